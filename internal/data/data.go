@@ -1,0 +1,75 @@
+// Package data holds what package datasets hands to the trainer: a source's
+// canonical name, its decoded and split rows, and their preprocessing.
+package data
+
+import "context"
+
+// Spec is a source in canonical form: two sources that give the same rows in
+// the same parts have equal specs. Its JSON is part of a run's key.
+type Spec struct {
+	Name       string  `json:"name"`
+	Digest     string  `json:"digest"`          // of the decoded content
+	Test       float64 `json:"test,omitempty"` // 0: the official test set
+	Validation float64 `json:"validation"`
+	Seed       uint64  `json:"seed,omitempty"`
+}
+
+// Package datasets fills these in as it is initialised. They let the trainer
+// look inside a datasets.Source, which is sealed, without that package
+// exporting the means.
+var (
+	// SpecOf checks a datasets.Source and returns its canonical form. It reads no data.
+	SpecOf func(source any) (Spec, error)
+	// SourceOf is the inverse of SpecOf.
+	SourceOf func(Spec) (source any, err error)
+	// Open reads and splits the data. It tells status, which may be nil, of slow work such as a download.
+	Open func(ctx context.Context, spec Spec, status func(string)) (*Set, error)
+)
+
+// Schema says what the columns of a row and its label mean.
+type Schema struct {
+	Columns []Column `json:"columns,omitempty"` // of a table
+	Image   Shape    `json:"image,omitzero"`    // of images
+	Target  string   `json:"target"`
+	Classes []string `json:"classes"`
+}
+
+// Column is one input of a table.
+type Column struct {
+	Name   string   `json:"name"`
+	Levels []string `json:"levels,omitempty"` // of a category, whose value is an index into them
+}
+
+// Shape is the size of an image, whose values are stored row by row with the channels last.
+type Shape struct {
+	Height   int `json:"height"`
+	Width    int `json:"width"`
+	Channels int `json:"channels"`
+}
+
+// Inputs returns the number of values in a row before preprocessing.
+func (s Schema) Inputs() int {
+	return len(s.Columns) + s.Image.Height*s.Image.Width*s.Image.Channels
+}
+
+// Set is a decoded and split source. It may be shared and must not be changed.
+type Set struct {
+	Schema
+	Pixels []uint8   // the images, one after another, or
+	Values []float32 // the table, row by row; NaN is missing
+	Labels []int32   // indices into Classes
+
+	Train, Validation, Test []int32 // row numbers
+}
+
+// Row copies row i, before preprocessing, into dst.
+func (s *Set) Row(dst []float32, i int) {
+	n := s.Inputs()
+	if s.Pixels == nil {
+		copy(dst, s.Values[i*n:(i+1)*n])
+		return
+	}
+	for j, p := range s.Pixels[i*n : (i+1)*n] {
+		dst[j] = float32(p)
+	}
+}
