@@ -1,0 +1,52 @@
+package datasets
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hybridnet-go/lab/internal/data"
+)
+
+// Source names data, and reads nothing until it is needed. It is one of this
+// package's benchmark sets, or a [Split] of one.
+type Source interface {
+	// String returns a short label, such as "Spambase" or "Spambase (split 3)".
+	String() string
+
+	// asSplit returns a Split itself, and Split{Source: it} for a bare source.
+	asSplit() Split
+}
+
+func init() {
+	data.SpecOf, data.SourceOf, data.Open = specOf, sourceOf, open
+}
+
+var errNoSource = errors.New("datasets: no source is given; name one, such as datasets.Spambase")
+
+// specOf is data.SpecOf.
+func specOf(source any) (data.Spec, error) {
+	s, ok := source.(Source)
+	if source == nil {
+		return data.Spec{}, errNoSource
+	} else if !ok {
+		return data.Spec{}, fmt.Errorf("datasets: a %T is not a source; name one, such as datasets.Spambase", source)
+	}
+	split, b, err := flatten(s)
+	if err != nil {
+		return data.Spec{}, err
+	}
+	return split.spec(b)
+}
+
+// sourceOf is data.SourceOf.
+func sourceOf(spec data.Spec) (any, error) {
+	b, err := benchmarkOf(spec)
+	if err != nil {
+		return nil, err
+	}
+	split := Split{Source: b.name, Test: spec.Test, Validation: spec.Validation, Seed: spec.Seed}.withoutDefaults(b)
+	if split == (Split{Source: b.name}) {
+		return b.name, nil
+	}
+	return split, nil
+}

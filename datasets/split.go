@@ -1,0 +1,121 @@
+package datasets
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/data"
+)
+
+// Split is a [Source] that says how another is divided into training, validation
+// and test rows. A bare source means Split{Source: it}.
+//
+// The test rows are drawn first, then the validation rows from the rest, each at
+// random with every class in proportion. Sizes are rounded to the nearest row, and
+// no part may be empty.
+//
+// A Split of a Split does not divide twice: it replaces the settings that it gives
+// and keeps those that it leaves at zero. So Split{Source: s, Seed: 2} redraws any s.
+type Split struct {
+	Source Source
+
+	// Test is the fraction of all rows to test on. Zero means the official test
+	// set, or 0.1 if there is none. Any other value pools an official test set
+	// with the other rows and draws a new one.
+	Test float64
+
+	// Validation is the fraction of the other rows to validate on. Zero means 0.2.
+	Validation float64
+
+	// Seed draws the split, and nothing else.
+	Seed uint64
+}
+
+const (
+	defaultTest       = 0.1
+	defaultValidation = 0.2
+	maxNesting        = 1000 // reached only by a *Split that contains itself
+)
+
+func (s Split) asSplit() Split { return s }
+
+// String returns the name of the data, followed by the settings that are not the defaults.
+func (s Split) String() string {
+	s, b, err := flatten(s)
+	if err != nil {
+		return "no data"
+	}
+	s = s.withoutDefaults(b)
+	var settings []string
+	if s.Seed != 0 {
+		settings = append(settings, fmt.Sprintf("split %d", s.Seed))
+	}
+	if s.Test != 0 {
+		settings = append(settings, fmt.Sprintf("test %.6g%%", 100*s.Test))
+	}
+	if s.Validation != 0 {
+		settings = append(settings, fmt.Sprintf("validation %.6g%%", 100*s.Validation))
+	}
+	if settings == nil {
+		return b.name.String()
+	}
+	return fmt.Sprintf("%s (%s)", b.name, strings.Join(settings, ", "))
+}
+
+// flatten merges the Splits around a bare source into one, and looks the source up.
+func flatten(source Source) (Split, *benchmark, error) {
+	var flat Split
+	for depth := range maxNesting {
+		if p, ok := source.(*Split); source == nil || ok && p == nil {
+			if depth == 0 {
+				return Split{}, nil, errNoSource
+			}
+			return Split{}, nil, errors.New("datasets: Split.Source is nil; name the data to split, such as datasets.Spambase")
+		}
+		s := source.asSplit()
+		flat = Split{s.Source, cmp.Or(flat.Test, s.Test), cmp.Or(flat.Validation, s.Validation), cmp.Or(flat.Seed, s.Seed)}
+		if name, ok := s.Source.(benchmarkName); ok {
+			return flat, name.lookUp(), nil
+		}
+		source = s.Source
+	}
+	return Split{}, nil, errors.New("datasets: a Split is its own Source; name the data to split, such as datasets.Spambase")
+}
+
+// spec checks a flat split of b and fills in its defaults.
+func (s Split) spec(b *benchmark) (data.Spec, error) {
+	if err := cmp.Or(checkFraction("Test", s.Test), checkFraction("Validation", s.Validation)); err != nil {
+		return data.Spec{}, err
+	}
+	spec := data.Spec{
+		Name:       b.name.String(),
+		Digest:     b.digest,
+		Test:       cmp.Or(s.Test, b.defaultTest()),
+		Validation: cmp.Or(s.Validation, defaultValidation),
+		Seed:       s.Seed,
+	}
+	if _, _, _, err := spec.Sizes(b.rows, b.official); err != nil {
+		return data.Spec{}, fmt.Errorf("datasets: %w", err)
+	}
+	return spec, nil
+}
+
+func checkFraction(field string, x float64) error {
+	if x >= 0 && x < 1 {
+		return nil
+	}
+	return fmt.Errorf("datasets: Split.%s is %v; give a fraction between 0 and 1, such as 0.25, or 0 for the default", field, x)
+}
+
+// withoutDefaults clears the fractions of a flat split of b that spell out a default.
+func (s Split) withoutDefaults(b *benchmark) Split {
+	if s.Test == b.defaultTest() {
+		s.Test = 0
+	}
+	if s.Validation == defaultValidation {
+		s.Validation = 0
+	}
+	return s
+}

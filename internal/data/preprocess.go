@@ -1,0 +1,218 @@
+package data
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+const pixelScale = float32(1.0 / 255)
+
+// Preprocessor turns a raw row into a network's input. It is learned on the
+// training rows and kept, as JSON, in the model file. One of its fields is set.
+type Preprocessor struct {
+	Columns    []Encoding `json:"columns,omitempty"`     // of a table
+	PixelMeans []float32  `json:"pixel_means,omitempty"` // of images, 0 to 255: what a missing pixel is taken for
+}
+
+// Encoding is what one column of a table becomes. A number x becomes
+// (x-Mean)/Deviation, or 0 if it is missing. A category, which has Shares,
+// becomes one output a level: one-hot, or Shares if it is missing.
+type Encoding struct {
+	Name      string    `json:"name"`
+	Mean      float64   `json:"mean"`
+	Deviation float64   `json:"deviation"`
+	Shares    []float32 `json:"shares,omitempty"`
+}
+
+// NewPreprocessor learns the preprocessing of s from its training rows alone.
+func NewPreprocessor(s *Set) *Preprocessor {
+	if s.Pixels != nil {
+		return &Preprocessor{PixelMeans: pixelMeans(s)}
+	}
+	p := &Preprocessor{Columns: make([]Encoding, len(s.Columns))}
+	present := make([]float32, 0, len(s.Train))
+	for j, c := range s.Columns {
+		present = present[:0]
+		for _, row := range s.Train {
+			if x := s.Values[int(row)*len(s.Columns)+j]; !math.IsNaN(float64(x)) {
+				present = append(present, x)
+			}
+		}
+		e := Encoding{Name: c.Name}
+		if len(c.Levels) > 0 {
+			e.Shares = levelShares(present, len(c.Levels))
+		} else {
+			e.Mean, e.Deviation = moments(present)
+		}
+		p.Columns[j] = e
+	}
+	return p
+}
+
+func pixelMeans(s *Set) []float32 {
+	n := s.Inputs()
+	sums := make([]uint64, n)
+	for _, row := range s.Train {
+		for j, x := range s.Pixels[int(row)*n:][:n] {
+			sums[j] += uint64(x)
+		}
+	}
+	means := make([]float32, n)
+	for j, sum := range sums {
+		means[j] = float32(float64(sum) / float64(max(len(s.Train), 1)))
+	}
+	return means
+}
+
+// levelShares returns how often each level occurs; with nothing to count, they are equally likely.
+func levelShares(values []float32, levels int) []float32 {
+	counts := make([]int, levels)
+	for _, x := range values {
+		counts[int(x)]++
+	}
+	shares := make([]float32, levels)
+	for i, count := range counts {
+		shares[i] = 1 / float32(levels)
+		if len(values) > 0 {
+			shares[i] = float32(float64(count) / float64(len(values)))
+		}
+	}
+	return shares
+}
+
+// moments returns the mean and the population standard deviation, which is 1
+// where it would be 0 so that a constant column is only centred.
+func moments(values []float32) (mean, deviation float64) {
+	if len(values) == 0 {
+		return 0, 1
+	}
+	// Sums of one float32 value are exact in float64, so a constant column's squares are exactly 0.
+	for _, x := range values {
+		mean += float64(x)
+	}
+	mean /= float64(len(values))
+	var squares float64
+	for _, x := range values {
+		d := float64(x) - mean
+		squares += float64(d * d) // the conversion forbids a fused multiply-add, which only some CPUs have
+	}
+	if squares == 0 {
+		return mean, 1
+	}
+	return mean, math.Sqrt(squares / float64(len(values)))
+}
+
+// Inputs returns the number of values in a raw row.
+func (p *Preprocessor) Inputs() int { return len(p.Columns) + len(p.PixelMeans) }
+
+// Width returns the number of values in a preprocessed row.
+func (p *Preprocessor) Width() int {
+	n := len(p.PixelMeans)
+	for i := range p.Columns {
+		n += max(len(p.Columns[i].Shares), 1)
+	}
+	return n
+}
+
+// PixelScale returns what Apply multiplies pixels by, or 0 for a table. With it
+// a device can keep images as bytes and still get Apply's bits.
+func (p *Preprocessor) PixelScale() float32 {
+	if len(p.PixelMeans) == 0 {
+		return 0
+	}
+	return pixelScale
+}
+
+// Apply preprocesses the Inputs values of raw into the first Width values of dst.
+// It allocates nothing unless it fails, and is safe for concurrent use.
+func (p *Preprocessor) Apply(dst, raw []float32) error {
+	if len(raw) != p.Inputs() {
+		return fmt.Errorf("the row has %d values, but the model takes %d", len(raw), p.Inputs())
+	}
+	if len(dst) < p.Width() {
+		return fmt.Errorf("room for %d preprocessed values, but a row gives %d", len(dst), p.Width())
+	}
+	if len(p.PixelMeans) > 0 {
+		return p.applyImage(dst, raw)
+	}
+	for j, x := range raw {
+		e := &p.Columns[j]
+		n, err := e.encode(dst, x)
+		if err != nil {
+			return fmt.Errorf("column %d (%q) %w", j, e.Name, err)
+		}
+		dst = dst[n:]
+	}
+	return nil
+}
+
+func (p *Preprocessor) applyImage(dst, raw []float32) error {
+	for j, x := range raw {
+		if !finite(float64(x)) {
+			if !math.IsNaN(float64(x)) {
+				return fmt.Errorf("column %d is %v; give a pixel from 0 to 255, or NaN if it is missing", j, x)
+			}
+			x = p.PixelMeans[j]
+		}
+		dst[j] = x * pixelScale
+	}
+	return nil
+}
+
+// encode writes the outputs for x at the start of dst and returns how many there are.
+func (e *Encoding) encode(dst []float32, x float32) (int, error) {
+	v, levels := float64(x), len(e.Shares)
+	switch {
+	case levels > 0 && math.IsNaN(v):
+		return copy(dst, e.Shares), nil
+	case levels > 0:
+		if v < 0 || v >= float64(levels) || v != math.Trunc(v) {
+			return 0, fmt.Errorf("is %v; give the index of one of its levels, 0 to %d, or NaN if it is missing", x, levels-1)
+		}
+		clear(dst[:levels])
+		dst[int(v)] = 1
+		return levels, nil
+	case math.IsNaN(v):
+		dst[0] = 0
+		return 1, nil
+	case math.IsInf(v, 0):
+		return 0, fmt.Errorf("is %v; give a finite number that fits a float32, or NaN if it is missing", x)
+	}
+	z := (v - e.Mean) / e.Deviation
+	if math.Abs(z) > math.MaxFloat32 {
+		return 0, fmt.Errorf("is %v, too far from its training mean %.4g to be standardised; check its units", x, e.Mean)
+	}
+	dst[0] = float32(z)
+	return 1, nil
+}
+
+// Check reports whether p, decoded from a file, is one that NewPreprocessor could have made.
+func (p *Preprocessor) Check() error {
+	switch {
+	case p == nil || p.Inputs() == 0:
+		return errors.New("the preprocessing lists no inputs")
+	case len(p.Columns) > 0 && len(p.PixelMeans) > 0:
+		return errors.New("the preprocessing is for both a table and images")
+	}
+	for j, mean := range p.PixelMeans {
+		if !within(mean, 255) {
+			return fmt.Errorf("the preprocessing gives pixel %d the mean %v, outside 0 to 255", j, mean)
+		}
+	}
+	for j, e := range p.Columns {
+		if len(e.Shares) == 0 && (!finite(e.Mean) || !finite(e.Deviation) || e.Deviation <= 0) {
+			return fmt.Errorf("the preprocessing gives column %d (%q) the mean %v and the deviation %v, which standardise nothing", j, e.Name, e.Mean, e.Deviation)
+		}
+		for _, share := range e.Shares {
+			if !within(share, 1) {
+				return fmt.Errorf("the preprocessing gives a level of column %d (%q) the share %v, outside 0 to 1", j, e.Name, share)
+			}
+		}
+	}
+	return nil
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+func within(x, limit float32) bool { return x >= 0 && x <= limit }
