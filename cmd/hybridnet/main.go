@@ -1,0 +1,67 @@
+// Hybridnet opens and runs Go notebooks that use the hybridnet library.
+//
+// Usage:
+//
+//	hybridnet lab [NOTEBOOK|FOLDER]
+//	hybridnet report NOTEBOOK [-o FILE]
+//	hybridnet doctor
+//
+// The manual's docs/commands.md describes each.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), endSignals()...)
+	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(status)
+}
+
+// endSignals leaves out the terminal's hang-up under nohup.
+func endSignals() []os.Signal {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signals
+}
+
+// run returns the exit status.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	understood := false
+	root := &cobra.Command{
+		Use:              "hybridnet",
+		Short:            "Hybrid neural-kernel networks in Go notebooks",
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
+	}
+	root.AddCommand(labCommand(), reportCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		fmt.Fprintln(stderr, "hybridnet: interrupted; run the same command to go on")
+		return 130
+	case !understood:
+		fmt.Fprintf(stderr, "hybridnet: %v\n\n%s", err, cmd.UsageString())
+		return 2
+	default:
+		fmt.Fprintf(stderr, "hybridnet: %v\n", err)
+		return 1
+	}
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hybridnet-go/lab/internal/notebook"
+	"github.com/hybridnet-go/lab/internal/setup"
+)
+
+func reportCommand() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "report NOTEBOOK",
+		Short: "Run a notebook without a browser and write it as HTML",
+		Long: `Report runs a notebook's cells in order and writes one file with their outputs.
+Runs that are in the store are not trained again.
+
+If a cell fails to compile, panics or exits with an error, report names it,
+writes nothing and exits with status 1. The notebook itself is never changed.`,
+		Example: `  hybridnet report notebooks/01-quickstart.ipynb
+  hybridnet report draft.ipynb -o executed.ipynb`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			n, err := notebook.Read(args[0])
+			if err != nil {
+				return err
+			}
+			path, err := n.Destination(output)
+			if err != nil {
+				return err
+			}
+			s, err := setup.New(ctx, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			session, err := s.Start(ctx, setup.NBConvert, setup.Kernel{OwnWorkspace: n.OwnWorkspace()})
+			if err != nil {
+				return err
+			}
+			defer session.Close()
+			if err := n.Execute(ctx, session, cmd.ErrOrStderr()); err != nil {
+				return err
+			}
+			if err := n.Export(ctx, session, path); err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
+			return nil
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html or an .ipynb (default: the notebook's name with .html)")
+	return cmd
+}

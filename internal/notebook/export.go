@@ -1,0 +1,101 @@
+package notebook
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/process"
+	"github.com/hybridnet-go/lab/internal/setup"
+)
+
+// formats turn an executed notebook into a file, by the file's extension.
+var formats = map[string]func(*Notebook, context.Context, *setup.Session) ([]byte, error){
+	".html":  (*Notebook).html,
+	".ipynb": (*Notebook).portable,
+}
+
+// Destination checks, before the cells take their time, that the notebook can
+// be exported to path, and returns it. An empty path means HTML beside the
+// notebook.
+func (n *Notebook) Destination(path string) (string, error) {
+	if path == "" {
+		path = stem(n.Path) + ".html"
+	}
+	if old, err := os.Stat(path); err == nil {
+		if source, err := os.Stat(n.Path); err == nil && os.SameFile(old, source) {
+			return "", fmt.Errorf("%s is the notebook itself, which is never overwritten: name another file with -o", path)
+		}
+		if !old.Mode().IsRegular() {
+			return "", fmt.Errorf("%s is not a plain file: name one with -o, such as report.html", path)
+		}
+	}
+	if formats[extension(path)] == nil {
+		return "", fmt.Errorf("cannot tell what to write to %s: end its name in %s", path, strings.Join(slices.Sorted(maps.Keys(formats)), " or "))
+	}
+	f, err := createBeside(path)
+	if err != nil {
+		return "", fmt.Errorf("cannot write %s (%w): name another place with -o", path, err)
+	}
+	return path, errors.Join(f.Close(), os.Remove(f.Name()))
+}
+
+// Export writes the notebook to a path that [Notebook.Destination] returned. An
+// earlier file there is replaced in one step, or not at all.
+func (n *Notebook) Export(ctx context.Context, s *setup.Session, path string) error {
+	data, err := formats[extension(path)](n, ctx, s)
+	if err != nil {
+		return err
+	}
+	f, err := createBeside(path)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if old, missing := os.Stat(path); missing == nil {
+		err = errors.Join(err, f.Chmod(old.Mode()))
+	}
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return fmt.Errorf("writing %s: %w", path, err)
+	}
+	return os.Rename(f.Name(), path)
+}
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// createBeside makes a new file in path's folder. Unlike os.CreateTemp it leaves
+// the permissions to the umask: a report is made to be shared.
+func createBeside(path string) (*os.File, error) {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(filepath.Join(dir, ".report-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+}
+
+func (n *Notebook) html(ctx context.Context, s *setup.Session) ([]byte, error) {
+	titled := *n
+	titled.Metadata = map[string]any{"title": stem(filepath.Base(n.Path))}
+	maps.Copy(titled.Metadata, n.Metadata)
+	input, err := encode(titled)
+	if err != nil {
+		return nil, err
+	}
+	// Reading from stdin in the notebook's folder lets Markdown's pictures be embedded.
+	cmd := s.Command(ctx, "--stdin", "--stdout", "--to", "html", "--embed-images")
+	cmd.Dir = filepath.Dir(n.Path)
+	cmd.Stdin = bytes.NewReader(input)
+	page, err := process.Output(cmd)
+	if err != nil {
+		return nil, fmt.Errorf("nbconvert could not turn %s into HTML: %w", n.Path, err)
+	}
+	return []byte(page + "\n"), nil
+}

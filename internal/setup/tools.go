@@ -1,0 +1,139 @@
+package setup
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// A Tool is a Go program that notebooks need, at a pinned version.
+//
+// Each is built inside its own module, from that module's go.mod and go.sum.
+// Unlike `go install`, this asks the module proxy for exact versions only, and
+// the library's own requirements stay free of tools.
+type Tool struct {
+	Name, Version string
+	module, sum   string
+	pkg           string // relative to the module
+	patch         patch
+}
+
+// A patch replaces the one occurrence of old in a copy of a module's file.
+type patch struct{ file, old, new string }
+
+// The pinned tools. Gopls only adds completion and hover.
+var (
+	GoNB = Tool{
+		Name: "gonb", Version: "v0.11.3", pkg: ".",
+		module: "github.com/janpfeifer/gonb", sum: "h1:aO9hpD2oEEvh7ZZ/oEXP0Z1bFGE2IetEbpYP5JPDg9g=",
+		// When a cell's program fails, GoNB prints "exit status 1" to the cell's
+		// stderr and tells Jupyter that all went well. No client can tell that from
+		// a cell that prints those words, so the kernel has to report the error.
+		patch: patch{
+			file: "internal/jpyexec/jpyexec.go",
+			old:  "_ = kernel.PublishWriteStream(exec.Msg, kernel.StreamStderr, errMsg)",
+			new:  "exec.Msg.Kernel().UnsubscribeInterrupt(interruptId); return errors.New(errMsg)",
+		},
+	}
+	Goimports = Tool{
+		Name: "goimports", Version: "v0.53.0", pkg: "./cmd/goimports",
+		module: "golang.org/x/tools", sum: "h1:T3bIVp3zjHG9/aEiFk6BXxFh5/Vcbk7JA5hRq1cG8IU=",
+	}
+	Gopls = Tool{
+		Name: "gopls", Version: "v0.23.0", pkg: ".",
+		module: "golang.org/x/tools/gopls", sum: "h1:Dn6mf9WXu9iLnTftDDMb9wV0c6Se7PjzEMqP0LEe08Y=",
+	}
+)
+
+// Path returns where t is, or will be. The folder's name covers all that the
+// build depends on: these tools parse Go, so they must be as new as the
+// toolchain, and a cluster's machines of several kinds may share a home.
+func (s *Setup) Path(t Tool) string {
+	build := sha256.Sum256(fmt.Append(nil, t.sum, t.patch, s.Go.Version, runtime.GOOS, runtime.GOARCH))
+	return filepath.Join(s.Cache, fmt.Sprintf("%s-%s-%x", t.Name, t.Version, build[:4]), t.Name)
+}
+
+// Has reports whether t has been built.
+func (s *Setup) Has(t Tool) bool {
+	_, err := exec.LookPath(s.Path(t))
+	return err == nil
+}
+
+// Build builds t unless that has been done.
+func (s *Setup) Build(ctx context.Context, t Tool) error {
+	if s.Has(t) {
+		return nil
+	}
+	dir := filepath.Dir(s.Path(t))
+	err := locked(ctx, dir, func() error {
+		if s.Has(t) {
+			return nil
+		}
+		// Clear what an interrupted build left.
+		work := filepath.Join(dir, "build")
+		if err := os.RemoveAll(work); err != nil {
+			return err
+		}
+		defer os.RemoveAll(work)
+		source, err := s.download(ctx, t)
+		if err != nil {
+			return err
+		}
+		if t.patch != (patch{}) {
+			if err := t.patch.apply(source, work); err != nil {
+				return err
+			}
+			source = work
+		}
+		built := filepath.Join(work, t.Name+".new")
+		if _, err := s.Go.run(ctx, source, nil, "build", "-buildvcs=false", "-o", built, t.pkg); err != nil {
+			return fmt.Errorf("%w\n%s", err, needsNetwork)
+		}
+		return os.Rename(built, s.Path(t))
+	})
+	if err != nil {
+		return fmt.Errorf("building %s %s: %w", t.Name, t.Version, err)
+	}
+	return nil
+}
+
+const needsNetwork = "The first start downloads Go modules: check the network and `go env GOPROXY`, then try again."
+
+// download returns the folder of t's module in Go's module cache.
+func (s *Setup) download(ctx context.Context, t Tool) (string, error) {
+	// Outside any module, so that no go.sum gains a line.
+	out, err := s.Go.run(ctx, "/", nil, "mod", "download", "-json", t.module+"@"+t.Version)
+	var module struct{ Dir, Sum, Error string }
+	if json.Unmarshal([]byte(out), &module) == nil && module.Error != "" {
+		return "", fmt.Errorf("%s\n%s", module.Error, needsNetwork)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w\n%s", err, needsNetwork)
+	}
+	if module.Sum != t.sum {
+		return "", fmt.Errorf("the download has checksum %s, not the pinned %s: check `go env GOPROXY`", module.Sum, t.sum)
+	}
+	return module.Dir, nil
+}
+
+// apply copies the folder from to the folder to, patched.
+func (p patch) apply(from, to string) error {
+	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
+		return err
+	}
+	path := filepath.Join(to, p.file)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if n := strings.Count(string(text), p.old); n != 1 {
+		return fmt.Errorf("the patch fits %d places in %s, not one: rewrite it for this version", n, p.file)
+	}
+	return os.WriteFile(path, []byte(strings.Replace(string(text), p.old, p.new, 1)), 0o644)
+}
