@@ -98,3 +98,18 @@ func (s *Stream) Perm(n int) []int32 {
 	}
 	return p
 }
+
+// Scope names a family of streams, such as those of one layer in one stage.
+type Scope struct {
+	Seed uint64
+	Name string
+}
+
+// In returns the scope of a part of s.
+func (s Scope) In(part string) Scope { return Scope{s.Seed, s.Name + "/" + part} }
+
+// Key returns the key for one use within s.
+func (s Scope) Key(use string) Key { return NewKey(s.Seed, s.In(use).Name) }
+
+// Stream returns the stream for one use within s.
+func (s Scope) Stream(use string) *Stream { return &Stream{key: s.Key(use)} }

@@ -1,0 +1,151 @@
+// Package compute is the interface between the layers and the hardware.
+//
+// A [Device] owns its memory and runs operations in the order they are issued,
+// possibly after the call has returned. The host sees results only through
+// Read, which is also where any earlier failure is reported. Whatever changes
+// from one training step to the next (the batch, the rate, the step's number)
+// comes from the device's schedule and not from an argument, so a step can be
+// recorded once and replayed.
+//
+// Operands of the wrong shape are bugs of the caller's, and panic. Operands
+// must not overlap, except that an element-wise operation may work in place.
+// Each element of a result depends on its operands' values alone: not on the
+// number of threads, nor on which other rows are in the batch.
+package compute
+
+import "github.com/hybridnet-go/lab/internal/random"
+
+// Device is a place to keep matrices and compute with them. It serves one
+// goroutine at a time.
+type Device interface {
+	// Name describes the device to a user.
+	Name() string
+	// Capacity is how many bytes of memory the device has.
+	Capacity() int64
+	// Close frees everything on the device.
+	Close()
+
+	// Alloc returns a matrix of zeros.
+	Alloc(rows, cols int) Matrix
+	// Table returns a matrix that only Copy and Gather may read, and nothing may write.
+	Table(Table) Matrix
+	// Free releases a matrix from Alloc or Table, and every view of it.
+	Free(Matrix)
+	// Write sets dst from values in row order, which it does not keep.
+	Write(dst Matrix, values []float32)
+	// Read waits for all earlier work and copies src to values, in row order.
+	Read(values []float32, src Matrix) error
+
+	// Schedule lays out the coming steps and makes the first one current.
+	Schedule(order []int32, steps []Step)
+	// Tick makes the next step current.
+	Tick()
+	// Record returns a function that does what step does. Each call of step
+	// must issue the same operations, and none of those above but Tick.
+	Record(step func()) func()
+
+	// Fill sets every element of dst.
+	Fill(dst Matrix, value float32)
+	// Copy sets dst = src.
+	Copy(dst, src Matrix)
+	// Gather sets row i of dst to row order[First+i] of src, for the current step.
+	Gather(dst, src Matrix)
+	// Add sets dst = scale·a + b, where b may be one row, which is repeated, or absent.
+	Add(dst Matrix, scale float32, a, b Matrix)
+	// Multiply sets dst = a ⊙ b, where b may be one row, which is repeated.
+	Multiply(dst, a, b Matrix)
+	// ScaleRows multiplies row i of src by element i of the one-row matrix scales.
+	ScaleRows(dst, src, scales Matrix)
+	// SumColumns sets the one-row matrix dst to scale times the sum of each column of src.
+	SumColumns(dst, src Matrix, scale float32)
+	// DotRows sets element i of the one-row matrix dst to aᵢ·bᵢ, or to the sum of aᵢ if b is absent.
+	DotRows(dst, a, b Matrix)
+	// Mask draws a dropout mask. Element (i, j) is 0 if word j%4 of
+	// key.Block(i<<32 + j/4, the current step's Number) is under rate·2³², else 1/(1−rate).
+	Mask(dst Matrix, rate float32, key random.Key)
+
+	Product(Product)
+	Radial(Radial)
+	CrossEntropy(CrossEntropy)
+	Update(Update)
+}
+
+// Table is a data set's rows on the host. A device may keep the slice.
+type Table struct {
+	Rows, Cols int
+	Values     []float32 // the rows one after another, or
+	Bytes      []uint8   // the same as bytes, each standing for its value times
+	Scale      float32
+}
+
+// Step is what distinguishes one training step from another.
+type Step struct {
+	First  int     // where the batch starts in the order
+	Number int     // from 1, through all epochs
+	Rate   float32 // the learning rate
+}
+
+// Map is a function applied to each element.
+type Map int
+
+// The maps that a Product can apply.
+const (
+	Identity Map = iota
+	ReLU
+	Tanh
+	Sigmoid
+	Cosine // Gain·cos x, accurate however large x is
+)
+
+// Product sets C = Map(Scale·A·B + Bias).
+type Product struct {
+	C, A, B        Matrix
+	TransA, TransB bool
+	Scale          float32 // 0 means 1
+	Bias           Matrix  // absent, one row, or C's shape; it may be C itself
+
+	Map   Map
+	Gain  float32 // of Cosine
+	Slope Matrix  // if present, receives the derivative of a Map other than Identity
+
+	// Steady promises that B will be used many times before it next changes,
+	// so that rearranging it is worth while. It does not affect the result.
+	Steady bool
+}
+
+// Radial turns inner products xᵢ·yⱼ into kernel values, in place:
+// K = exp(−γd²), with d² = max(0, ‖xᵢ‖² + ‖yⱼ‖² − 2xᵢ·yⱼ).
+type Radial struct {
+	K                  Matrix
+	Slope              Matrix // if present, receives 2·∂K/∂d², so that ∂K/∂x = Slope·(x − y)
+	RowNorms, ColNorms Matrix // one row each: ‖xᵢ‖² and ‖yⱼ‖²
+	Gamma              float32
+}
+
+// CrossEntropy is the loss −Σⱼ tⱼ·log softmax(z)ⱼ of the current step's batch.
+type CrossEntropy struct {
+	Logits  Matrix // z, a row an example
+	Targets Matrix // t, the same shape
+	Grad    Matrix // receives the gradient of the batch's mean loss
+	History Matrix // its rows from the step's First on receive the logits
+	Totals  Matrix // 1×2: the batch's summed loss and its count of right answers are added
+}
+
+// Rule is a way to move weights w along a gradient g, at the current step's rate η.
+type Rule int
+
+// The rules are PyTorch's, with t the step's number.
+const (
+	Momentum Rule = iota // m = β₁m + g;  w −= ηm
+	RMSprop              // v = β₂v + (1−β₂)g²;  w −= ηg/(√v + ε)
+	Adam                 // m = β₁m + (1−β₁)g;  v as above;  w −= η(m/(1−β₁ᵗ))/(√(v/(1−β₂ᵗ)) + ε)
+)
+
+// Update applies a Rule to W, with g = Grad + Decay·W.
+type Update struct {
+	Rule                  Rule
+	W, Grad               Matrix
+	M, V                  Matrix // the rule's state; absent if it has no use for one
+	Beta1, Beta2, Epsilon float32
+	Decay                 float32
+}

@@ -1,0 +1,89 @@
+package cpu
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+)
+
+//go:generate go run -C gen . -pkg cpu -out ../vector_amd64.s -stubs ../vector_amd64.go -table ../table_amd64.go
+
+// level is the inner loops for one instruction set. The portable level says
+// what each must compute. The element-wise ones work on as many values as their
+// first slice has, and trust the others to be as long.
+type level struct {
+	name  string
+	lanes int // values in a vector
+	panel int // columns in a packed panel of B, a whole number of vectors
+
+	tiles     [tileRows][]tile // by rows − 1 and vectors − 1
+	pack      func(dst, src []float32, k, stride, panels, panelStep int)
+	transpose func(dst, src []float32, blocks, dstStride, srcStride int)
+
+	affine              func(dst, a, b []float32, scale float32)
+	multiply            func(dst, a, b []float32)
+	dot                 func(a, b []float32) float32
+	relu, tanh, sigmoid func(dst, slope, src []float32)
+	cosine              func(dst, slope, src []float32, gain float32) (largest float32)
+	gaussian            func(k, slope, norms []float32, norm, gamma float32)
+
+	momentum, rmsprop, adam rule
+
+	peak func(rounds int) // twelve vectors of multiply-adds a round
+}
+
+// tile sets, or adds to, a tile of c, whose rows are blockCols apart, the
+// product of k columns of a with a packed panel b. Element (i, p) of a is at
+// i·rowStep + p·colStep. It may prefetch b from element ahead on, which need not exist.
+type tile func(c, a, b []float32, k, rowStep, colStep, ahead int, add bool)
+
+type rule func(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon float32)
+
+// Setting names the environment variable that caps the instruction level.
+const Setting = "HYBRIDNET_CPU"
+
+// usable lists the levels that this processor has and computes rightly with, best first.
+var usable = sync.OnceValue(func() []*level {
+	var levels []*level
+	for _, l := range supported() {
+		if l.agrees() {
+			levels = append(levels, l)
+		}
+	}
+	return append(levels, &portable)
+})
+
+// Levels names the instruction levels that this machine can use, best first.
+func Levels() []string {
+	var names []string
+	for _, l := range usable() {
+		names = append(names, l.name)
+	}
+	return names
+}
+
+// capped returns the best usable level that is no higher than the named one.
+func capped(name string) (*level, error) {
+	rank := map[string]int{"portable": 1, "avx2": 2, "avx512": 3, "auto": 3, "": 3}
+	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "")) }
+	for _, l := range usable() {
+		if rank[plain(l.name)] <= rank[plain(name)] {
+			return l, nil
+		}
+	}
+	return nil, fmt.Errorf("%s is %q; use avx512, avx2 or portable, or unset it", Setting, name)
+}
+
+// Open returns a device at the best level that the environment allows. It uses
+// at most the given number of threads; 0 is as many as the process may run.
+func Open(threads int) (*Device, error) {
+	l, err := capped(os.Getenv(Setting))
+	if err != nil {
+		return nil, err
+	}
+	return newDevice(l, threads), nil
+}
+
+// New is Open at the best level, whatever the environment says.
+func New(threads int) *Device { return newDevice(usable()[0], threads) }

@@ -1,0 +1,161 @@
+package cpu
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+const (
+	line            = 16       // float32 values in a cache line
+	assumedCapacity = 32 << 30 // bytes, where the system does not say
+)
+
+// buffer is what a matrix's Memory points to.
+type buffer struct {
+	values []float32
+	bytes  []uint8 // instead of values, in a table of pixels
+	scale  float32
+
+	version int // counts writes, so that a stale packed copy is noticed
+	packed  [2]packed
+}
+
+// aligned returns n zeros that start on a cache line.
+func aligned(n int) []float32 {
+	s := make([]float32, n+line)
+	skip := int(-uintptr(unsafe.Pointer(&s[0])) % (4 * line) / 4)
+	return s[skip : skip+n : skip+n]
+}
+
+// Alloc pads long rows to an odd number of cache lines. The rows of a tile
+// then fall in different cache sets, and a product can read A where it lies.
+func (d *Device) Alloc(rows, cols int) compute.Matrix {
+	stride := cols
+	if cols > 4*line {
+		stride = (ceilDiv(cols, line) | 1) * line
+	}
+	return compute.Matrix{Rows: rows, Cols: cols, Stride: stride, Memory: &buffer{values: aligned(rows * stride)}}
+}
+
+// Table shares the host's slice.
+func (d *Device) Table(t compute.Table) compute.Matrix {
+	return compute.Matrix{
+		Rows: t.Rows, Cols: t.Cols, Stride: t.Cols,
+		Memory: &buffer{values: t.Values, bytes: t.Bytes, scale: t.Scale},
+	}
+}
+
+// Free implements compute.Device.
+func (d *Device) Free(m compute.Matrix) {
+	if m.Present() {
+		*m.Memory.(*buffer) = buffer{}
+	}
+}
+
+// Write implements compute.Device.
+func (d *Device) Write(dst compute.Matrix, values []float32) {
+	v := target(dst, dst.Rows, dst.Cols)
+	checkLength(values, dst)
+	for i := range dst.Rows {
+		copy(v.row(i), values[i*dst.Cols:])
+	}
+}
+
+// Read never fails.
+func (d *Device) Read(values []float32, src compute.Matrix) error {
+	v := source(src, src.Rows, src.Cols)
+	checkLength(values, src)
+	for i := range src.Rows {
+		copy(values[i*src.Cols:], v.row(i))
+	}
+	return nil
+}
+
+func checkLength(values []float32, m compute.Matrix) {
+	if len(values) != m.Rows*m.Cols {
+		panic(fmt.Sprintf("cpu: %d values for a %d×%d matrix", len(values), m.Rows, m.Cols))
+	}
+}
+
+// view is a matrix whose shape has been checked. The zero view is absent.
+type view struct {
+	values       []float32
+	cols, stride int
+}
+
+func (v view) present() bool { return v.values != nil }
+
+func (v view) row(i int) []float32 { return v.values[i*v.stride:][:v.cols] }
+
+// span returns n values of row i from column j on, or as many of other if v is absent.
+func (v view) span(i, j, n int, other []float32) []float32 {
+	if !v.present() {
+		return other[:n]
+	}
+	return v.row(i)[j : j+n]
+}
+
+// source returns m for reading. The assembly checks no bounds, so every operand passes through here.
+func source(m compute.Matrix, rows, cols int) view {
+	if !m.Present() {
+		return view{}
+	}
+	checkShape(m, rows, cols)
+	if rows == 0 || cols == 0 {
+		return view{values: []float32{}}
+	}
+	return view{m.Memory.(*buffer).values[m.Offset:][:(rows-1)*m.Stride+cols], cols, m.Stride}
+}
+
+// repeated is source for an operand that may be one row, standing for them all.
+func repeated(m compute.Matrix, rows, cols int) view {
+	if m.Rows != 1 {
+		return source(m, rows, cols)
+	}
+	v := source(m, 1, cols)
+	v.stride = 0
+	return v
+}
+
+// target returns m for writing.
+func target(m compute.Matrix, rows, cols int) view {
+	if m.Present() {
+		m.Memory.(*buffer).version++
+	}
+	return source(m, rows, cols)
+}
+
+func checkShape(m compute.Matrix, rows, cols int) {
+	if m.Rows != rows || m.Cols != cols {
+		panic(fmt.Sprintf("cpu: an operand is %d×%d, not %d×%d", m.Rows, m.Cols, rows, cols))
+	}
+}
+
+// scratch is one worker's own memory.
+type scratch struct {
+	block  []float32 // of C, blockRows × blockCols
+	panels []float32 // of B, blockDepth × blockCols
+	spare  []float32 // a result that nobody wants
+	zeros  []float32
+	ones   []float32
+}
+
+// scratchFor returns the worker's scratch, with rows of at least cols values.
+func (d *Device) scratchFor(worker, cols int) *scratch {
+	s := d.scratch[worker]
+	if s == nil {
+		s = &scratch{block: aligned(blockRows * blockCols), panels: aligned(blockDepth * blockCols)}
+		d.scratch[worker] = s
+	}
+	if len(s.zeros) < cols {
+		s.spare, s.zeros, s.ones = aligned(cols), aligned(cols), aligned(cols)
+		for i := range s.ones {
+			s.ones[i] = 1
+		}
+	}
+	return s
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,0 +1,127 @@
+package cpu
+
+import "math"
+
+const portablePanel = 4
+
+// portable runs anywhere, and is what the assembly is tested against.
+var portable = level{
+	name:  "portable",
+	lanes: portablePanel,
+	panel: portablePanel,
+	tiles: [tileRows][]tile{
+		{portableTile(1)}, {portableTile(2)}, {portableTile(3)},
+		{portableTile(4)}, {portableTile(5)}, {portableTile(6)},
+	},
+	affine: func(dst, a, b []float32, scale float32) {
+		for i := range dst {
+			dst[i] = scale*a[i] + b[i]
+		}
+	},
+	multiply: func(dst, a, b []float32) {
+		for i := range dst {
+			dst[i] = a[i] * b[i]
+		}
+	},
+	dot: func(a, b []float32) float32 {
+		var sum float64
+		for i, x := range a {
+			sum += float64(x) * float64(b[i])
+		}
+		return float32(sum)
+	},
+	relu: func(dst, slope, src []float32) {
+		for i := range dst {
+			dst[i], slope[i] = max(src[i], 0), 0
+			if dst[i] > 0 {
+				slope[i] = 1
+			}
+		}
+	},
+	tanh: func(dst, slope, src []float32) {
+		for i := range dst {
+			y := float32(math.Tanh(float64(src[i])))
+			dst[i], slope[i] = y, 1-y*y
+		}
+	},
+	sigmoid: func(dst, slope, src []float32) {
+		for i := range dst {
+			y := flush(float32(1 / (1 + math.Exp(-float64(src[i])))))
+			dst[i], slope[i] = y, y*(1-y)
+		}
+	},
+	cosine: func(dst, slope, src []float32, gain float32) float32 {
+		for i := range dst {
+			dst[i], slope[i] = cosine(src[i], gain)
+		}
+		return 0 // no value is too large for math.Sincos
+	},
+	gaussian: func(k, slope, norms []float32, norm, gamma float32) {
+		for i := range k {
+			k[i] = flush(float32(math.Exp(float64(-gamma * max(0, norm+norms[i]-2*k[i])))))
+			slope[i] = -2 * gamma * k[i]
+		}
+	},
+	momentum: func(w, grad, m, _ []float32, rate, decay, beta1, _, _ float32) {
+		for i := range w {
+			m[i] = flush(beta1*m[i] + flush(grad[i]+decay*w[i]))
+			w[i] = flush(w[i] - rate*m[i])
+		}
+	},
+	rmsprop: func(w, grad, _, v []float32, rate, decay, _, beta2, epsilon float32) {
+		for i := range w {
+			g := flush(grad[i] + decay*w[i])
+			w[i] = flush(w[i] - rate*g/(spread(&v[i], g, beta2)+epsilon))
+		}
+	},
+	adam: func(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon float32) {
+		for i := range w {
+			g := flush(grad[i] + decay*w[i])
+			m[i] = flush(beta1*m[i] + (1-beta1)*g)
+			w[i] = flush(w[i] - rate*m[i]/(spread(&v[i], g, beta2)+epsilon))
+		}
+	},
+}
+
+// flush rounds a tiny x to a multiple of 2⁻⁵⁴. Values that decay towards zero
+// would otherwise become denormal, which many processors handle a hundred times
+// more slowly.
+func flush(x float32) float32 { return float32(x+0x1p-30) - 0x1p-30 }
+
+// spread updates the running mean v of g² and returns its root.
+func spread(v *float32, g, beta float32) float32 {
+	*v = 1e-30 + beta**v + (1-beta)*g*g
+	return float32(math.Sqrt(float64(*v)))
+}
+
+func cosine(x, gain float32) (y, slope float32) {
+	sin, cos := math.Sincos(float64(x))
+	return gain * float32(cos), -gain * float32(sin)
+}
+
+// portableTile works two rows at a time, which is as many sums as stay in
+// registers. An odd last row is paired with itself, so every row takes the same path.
+func portableTile(rows int) tile {
+	return func(c, a, b []float32, k, rowStep, colStep, _ int, add bool) {
+		for i := 0; i < rows; i += 2 {
+			upper, lower := i*rowStep, min(i+1, rows-1)*rowStep
+			var s0, s1, s2, s3, t0, t1, t2, t3 float32
+			for rest := b[:k*portablePanel]; len(rest) >= portablePanel; rest = rest[portablePanel:] {
+				x, y := a[upper], a[lower]
+				s0, s1, s2, s3 = s0+x*rest[0], s1+x*rest[1], s2+x*rest[2], s3+x*rest[3]
+				t0, t1, t2, t3 = t0+y*rest[0], t1+y*rest[1], t2+y*rest[2], t3+y*rest[3]
+				upper, lower = upper+colStep, lower+colStep
+			}
+			sums := [2][portablePanel]float32{{s0, s1, s2, s3}, {t0, t1, t2, t3}}
+			for r := range min(2, rows-i) {
+				row := c[(i+r)*blockCols:]
+				for j, sum := range sums[r] {
+					if add {
+						sum += row[j]
+					}
+					row[j] = sum
+				}
+			}
+		}
+	}
+}

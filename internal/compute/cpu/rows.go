@@ -1,0 +1,167 @@
+package cpu
+
+import (
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// minRows is the fewest elements of a row-wise operation worth handing to another thread.
+const minRows = 1 << 14
+
+// rowsJob applies a function to each row of some matrices. It carries that
+// function's operands, which a closure would have to allocate.
+type rowsJob struct {
+	*Device
+	row        func(j *rowsJob, s *scratch, i int)
+	n, cols    int
+	per        int // rows in a task
+	dst, other view
+	a, b       view
+	x          [5]float32
+
+	from  compute.Matrix // of a copy
+	index []int32
+	key   random.Key
+	rule  rule
+}
+
+// eachRow runs a job over a matrix of m's shape.
+func (d *Device) eachRow(m compute.Matrix, j rowsJob) {
+	if m.Rows == 0 || m.Cols == 0 {
+		return
+	}
+	j.Device, j.n, j.cols = d, m.Rows, m.Cols
+	j.per = max(ceilDiv(minRows, m.Cols), ceilDiv(m.Rows, 4*d.team.size()))
+	d.rows = j
+	d.team.run(&d.rows, ceilDiv(j.n, j.per))
+}
+
+func (j *rowsJob) task(worker, index int) {
+	s := j.scratchFor(worker, j.cols)
+	for i := index * j.per; i < min(j.n, (index+1)*j.per); i++ {
+		j.row(j, s, i)
+	}
+}
+
+// Fill implements compute.Device.
+func (d *Device) Fill(dst compute.Matrix, value float32) {
+	d.eachRow(dst, rowsJob{
+		dst: target(dst, dst.Rows, dst.Cols), x: [5]float32{value},
+		row: func(j *rowsJob, s *scratch, i int) { j.level.affine(j.dst.row(i), s.ones, s.zeros, j.x[0]) },
+	})
+}
+
+// Copy implements compute.Device.
+func (d *Device) Copy(dst, src compute.Matrix) {
+	checkShape(src, dst.Rows, dst.Cols)
+	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, row: copyRow})
+}
+
+// Gather implements compute.Device.
+func (d *Device) Gather(dst, src compute.Matrix) {
+	checkShape(src, src.Rows, dst.Cols)
+	index := d.order[d.steps[0].First:][:dst.Rows]
+	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, index: index, row: copyRow})
+}
+
+func copyRow(j *rowsJob, _ *scratch, i int) {
+	dst, buf := j.dst.row(i), j.from.Memory.(*buffer)
+	if j.index != nil {
+		i = int(j.index[i])
+	}
+	at := j.from.Offset + i*j.from.Stride
+	if buf.bytes == nil {
+		copy(dst, buf.values[at:][:len(dst)])
+		return
+	}
+	scale := buf.scale
+	for c, b := range buf.bytes[at:][:len(dst)] {
+		dst[c] = byteValues[b] * scale
+	}
+}
+
+// byteValues is a look-up, which is faster than the processor's conversion.
+var byteValues = func() (values [256]float32) {
+	for i := range values {
+		values[i] = float32(i)
+	}
+	return values
+}()
+
+// Add implements compute.Device.
+func (d *Device) Add(dst compute.Matrix, scale float32, a, b compute.Matrix) {
+	r, c := dst.Rows, dst.Cols
+	d.eachRow(dst, rowsJob{
+		dst: target(dst, r, c), a: source(a, r, c), b: repeated(b, r, c), x: [5]float32{scale},
+		row: func(j *rowsJob, s *scratch, i int) {
+			j.level.affine(j.dst.row(i), j.a.row(i), j.b.span(i, 0, j.cols, s.zeros), j.x[0])
+		},
+	})
+}
+
+// Multiply implements compute.Device.
+func (d *Device) Multiply(dst, a, b compute.Matrix) {
+	r, c := dst.Rows, dst.Cols
+	d.eachRow(dst, rowsJob{
+		dst: target(dst, r, c), a: source(a, r, c), b: repeated(b, r, c),
+		row: func(j *rowsJob, _ *scratch, i int) { j.level.multiply(j.dst.row(i), j.a.row(i), j.b.row(i)) },
+	})
+}
+
+// ScaleRows implements compute.Device.
+func (d *Device) ScaleRows(dst, src, scales compute.Matrix) {
+	r, c := dst.Rows, dst.Cols
+	d.eachRow(dst, rowsJob{
+		dst: target(dst, r, c), a: source(src, r, c), b: source(scales, 1, r),
+		row: func(j *rowsJob, s *scratch, i int) { j.level.affine(j.dst.row(i), j.a.row(i), s.zeros, j.b.values[i]) },
+	})
+}
+
+// SumColumns adds the rows in order, on one thread: it is a batch's worth of reading at most.
+func (d *Device) SumColumns(dst, src compute.Matrix, scale float32) {
+	sums, rows := target(dst, 1, src.Cols).row(0), source(src, src.Rows, src.Cols)
+	clear(sums)
+	for i := range src.Rows {
+		d.level.affine(sums, rows.row(i), sums, scale)
+	}
+}
+
+// DotRows implements compute.Device.
+func (d *Device) DotRows(dst, a, b compute.Matrix) {
+	r, c := a.Rows, a.Cols
+	d.eachRow(a, rowsJob{
+		dst: target(dst, 1, r), a: source(a, r, c), b: source(b, r, c),
+		row: func(j *rowsJob, s *scratch, i int) {
+			j.dst.values[i] = j.level.dot(j.a.row(i), j.b.span(i, 0, j.cols, s.ones))
+		},
+	})
+}
+
+// Mask implements compute.Device.
+func (d *Device) Mask(dst compute.Matrix, rate float32, key random.Key) {
+	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), x: [5]float32{rate}, key: key, row: maskRow})
+}
+
+func maskRow(j *rowsJob, _ *scratch, i int) {
+	threshold, values := uint64(float64(j.x[0])*(1<<32)), [2]float32{1 / (1 - j.x[0]), 0}
+	var block [4]uint32
+	row := j.dst.row(i)
+	for c := range row {
+		if c%4 == 0 {
+			block = j.key.Block(uint64(i)<<32+uint64(c/4), uint64(j.steps[0].Number))
+		}
+		row[c] = values[(uint64(block[c%4])-threshold)>>63] // a branch here would be mispredicted
+	}
+}
+
+// Radial implements compute.Device.
+func (d *Device) Radial(p compute.Radial) {
+	r, c := p.K.Rows, p.K.Cols
+	d.eachRow(p.K, rowsJob{
+		dst: target(p.K, r, c), other: target(p.Slope, r, c),
+		a: source(p.RowNorms, 1, r), b: source(p.ColNorms, 1, c), x: [5]float32{p.Gamma},
+		row: func(j *rowsJob, s *scratch, i int) {
+			j.level.gaussian(j.dst.row(i), j.other.span(i, 0, j.cols, s.spare), j.b.row(0), j.a.values[i], j.x[0])
+		},
+	})
+}

@@ -1,0 +1,91 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+)
+
+// agrees runs each of l's routines once and compares it with the portable one.
+// It takes well under a millisecond, and keeps assembly that a processor or an
+// emulator gets wrong from ever producing a result.
+func (l *level) agrees() bool {
+	return l.tilesAgree() && l.packs() && slices.EqualFunc(l.sample(), portable.sample(), near)
+}
+
+func near(a, b float32) bool { return math.Abs(float64(a-b)) <= 1e-4*(1+math.Abs(float64(b))) }
+
+// wave returns n values with no pattern that an indexing error could hide in.
+func wave(n int, phase, offset float64) []float32 {
+	x := make([]float32, n)
+	for i := range x {
+		x[i] = float32(offset + 3*math.Sin(phase+float64(i*i%101)))
+	}
+	return x
+}
+
+// sample returns the results of the element-wise routines on whole vectors and
+// a tail, with the value after each result to show that it was left alone.
+func (l *level) sample() []float32 {
+	const n = 37
+	a, b, positive := wave(n+1, 1, 0), wave(n+1, 2, 0), wave(n+1, 3, 4)
+	var all []float32
+	try := func(routine func(x, y, z []float32)) {
+		x, y, z := slices.Clone(a), slices.Clone(b), slices.Clone(positive)
+		routine(x[:n], y, z)
+		all = slices.Concat(all, x, y, z)
+	}
+	try(func(x, y, z []float32) { l.affine(x, y, z, 0.3) })
+	try(l.multiply)
+	try(func(x, y, z []float32) { z[0] = l.dot(x, y) })
+	for _, f := range []func(dst, slope, src []float32){l.relu, l.tanh, l.sigmoid} {
+		try(func(x, y, _ []float32) { f(x, y, b) })
+	}
+	try(func(x, y, z []float32) { l.cosine(x, y, z, 0.7) })
+	try(func(x, y, z []float32) { l.gaussian(x, y, z, 0.5, 0.2) })
+	for _, r := range []rule{l.momentum, l.rmsprop, l.adam} {
+		try(func(w, m, v []float32) { r(w, b, m, v, 0.1, 0.2, 0.9, 0.8, 0.01) })
+	}
+	return all
+}
+
+func (l *level) tilesAgree() bool {
+	const k = 7
+	a, b, before := wave(tileRows*k, 1, 0), wave(k*l.panel, 2, 0), wave(tileRows*blockCols, 3, 0)
+	want := slices.Clone(before)
+	for i := range tileRows {
+		for j := range l.panel {
+			for p := range k {
+				want[i*blockCols+j] += a[i*k+p] * b[p*l.panel+j]
+			}
+		}
+	}
+	c := make([]float32, len(before))
+	for last, tiles := range l.tiles {
+		for v, tile := range tiles {
+			copy(c, before)
+			tile(c, a, b, k, k, 1, 0, true)
+			for i, got := range c {
+				inside := i/blockCols <= last && i%blockCols < (v+1)*l.lanes
+				if inside && !near(got, want[i]) || !inside && got != before[i] {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+func (l *level) packs() bool {
+	const k = 16
+	n := 2 * l.panel
+	src, dst := wave(k*n, 1, 0), make([]float32, k*n)
+	for _, b := range []operand{{src, n, 1}, {src, 1, k}} {
+		l.packBlock(dst, b, k, n, k*l.panel)
+		for i, got := range dst {
+			if p, j := i/l.panel%k, i/(k*l.panel)*l.panel+i%l.panel; got != src[p*b.rowStep+j*b.colStep] {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,85 @@
+package cpu
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// CrossEntropy implements compute.Device.
+func (d *Device) CrossEntropy(p compute.CrossEntropy) {
+	r, c := p.Logits.Rows, p.Logits.Cols
+	first := d.steps[0].First
+	d.Copy(p.History.Slice(first, first+r), p.Logits)
+	d.losses = slices.Grow(d.losses[:0], 2*r)[:2*r]
+	d.eachRow(p.Logits, rowsJob{
+		dst: target(p.Grad, r, c), a: source(p.Logits, r, c), b: source(p.Targets, r, c),
+		other: view{d.losses, 2, 2}, row: crossEntropyRow,
+	})
+	totals := target(p.Totals, 1, 2).row(0)
+	var loss, right float32
+	for i := range r {
+		loss, right = loss+d.losses[2*i], right+d.losses[2*i+1]
+	}
+	totals[0], totals[1] = totals[0]+loss, totals[1]+right
+}
+
+func crossEntropyRow(j *rowsJob, _ *scratch, i int) {
+	grad, z, t := j.dst.row(i), j.a.row(i), j.b.row(i)
+	guess, truth := 0, 0
+	for c := range z {
+		if z[c] > z[guess] {
+			guess = c
+		}
+		if t[c] > t[truth] {
+			truth = c
+		}
+	}
+	var sum, weight, dot float64
+	for c := range z {
+		shifted := float64(z[c] - z[guess])
+		grad[c] = float32(math.Exp(shifted))
+		sum, weight, dot = sum+float64(grad[c]), weight+float64(t[c]), dot+float64(t[c])*shifted
+	}
+	for c := range z {
+		grad[c] = flush(float32((float64(grad[c])*weight/sum - float64(t[c])) / float64(j.n)))
+	}
+	out := j.other.row(i)
+	out[0], out[1] = float32(weight*math.Log(sum)-dot), 0
+	if guess == truth {
+		out[1] = 1
+	}
+}
+
+// Update implements compute.Device.
+func (d *Device) Update(p compute.Update) {
+	step := d.steps[0]
+	rate, epsilon := step.Rate, p.Epsilon
+	var apply rule
+	switch p.Rule {
+	case compute.Momentum:
+		apply = d.level.momentum
+	case compute.RMSprop:
+		apply = d.level.rmsprop
+	case compute.Adam:
+		// The two corrections for bias fold into the rate and ε.
+		t := float64(step.Number)
+		root := math.Sqrt(1 - math.Pow(float64(p.Beta2), t))
+		apply = d.level.adam
+		rate *= float32(root / (1 - math.Pow(float64(p.Beta1), t)))
+		epsilon *= float32(root)
+	}
+	if p.M.Present() == (p.Rule == compute.RMSprop) || p.V.Present() == (p.Rule == compute.Momentum) {
+		panic("cpu: an update's state does not suit its rule")
+	}
+	r, c := p.W.Rows, p.W.Cols
+	d.eachRow(p.W, rowsJob{
+		dst: target(p.W, r, c), other: source(p.Grad, r, c), a: target(p.M, r, c), b: target(p.V, r, c),
+		rule: apply, x: [5]float32{rate, p.Decay, p.Beta1, p.Beta2, epsilon},
+		row: func(j *rowsJob, s *scratch, i int) {
+			m, v := j.a.span(i, 0, j.cols, s.spare), j.b.span(i, 0, j.cols, s.spare)
+			j.rule(j.dst.row(i), j.other.row(i), m, v, j.x[0], j.x[1], j.x[2], j.x[3], j.x[4])
+		},
+	})
+}
