@@ -14,7 +14,7 @@ import (
 func endWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGTERM }
 
 // grace is the time that GoNB gives an interrupted cell to save its work.
-const grace = 5 * time.Second
+var grace = 5 * time.Second
 
 // EndOrphans waits for the processes whose environment holds mark (NAME=value)
 // to end, and kills those that do not. It takes those in a session led by the

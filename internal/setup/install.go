@@ -96,8 +96,10 @@ func (s *Setup) jupyter(ctx context.Context, app App) ([]string, error) {
 			if argv, err = s.privateJupyter(ctx, app); err == nil || ctx.Err() != nil {
 				return ctx.Err() // another process installed it meanwhile
 			}
-			prefix, err := s.installJupyter(ctx)
-			argv = app.command(prefix)
+			if err := s.installJupyter(ctx); err != nil {
+				return err
+			}
+			argv, err = s.privateJupyter(ctx, app)
 			return err
 		})
 	})
@@ -105,7 +107,7 @@ func (s *Setup) jupyter(ctx context.Context, app App) ([]string, error) {
 }
 
 // installJupyter falls through the installers until one works.
-func (s *Setup) installJupyter(ctx context.Context) (prefix string, err error) {
+func (s *Setup) installJupyter(ctx context.Context) error {
 	dir := filepath.Dir(s.current())
 	// What is here is broken or half made. An installer that outlived a killed
 	// set-up may still be writing to it, which the new folder's name makes harmless.
@@ -120,25 +122,25 @@ func (s *Setup) installJupyter(ctx context.Context) (prefix string, err error) {
 		}
 		attempt, err := os.MkdirTemp(dir, in.program+"-")
 		if err != nil {
-			return "", err
+			return err
 		}
 		// micromamba refuses a prefix that exists.
-		prefix = filepath.Join(attempt, "env")
+		prefix := filepath.Join(attempt, "env")
 		s.progress.log.Printf("Trying %s.", in.program)
 		if err = in.install(ctx, prefix); err == nil {
-			return prefix, os.Symlink(filepath.Join(filepath.Base(attempt), "env"), s.current())
+			return os.Symlink(filepath.Join(filepath.Base(attempt), "env"), s.current())
 		}
 		_ = os.RemoveAll(attempt)
 		if ctx.Err() != nil {
-			return "", ctx.Err()
+			return ctx.Err()
 		}
 		s.progress.log.Printf("%s could not install Jupyter: %v", in.program, err)
 		failed = append(failed, in.program)
 	}
 	if len(failed) == 0 {
-		return "", errors.New("there is nothing on PATH to install Jupyter with.\n" + NoInstaller)
+		return errors.New("there is nothing on PATH to install Jupyter with.\n" + NoInstaller)
 	}
-	return "", fmt.Errorf("installing Jupyter failed with %s, for the reasons above. The first start needs the network.\n%s",
+	return fmt.Errorf("installing Jupyter failed with %s, for the reasons above. The first start needs the network.\n%s",
 		strings.Join(failed, ", "), NoInstaller)
 }
 

@@ -6,17 +6,16 @@ import (
 	"time"
 )
 
+const (
+	silence  = 2 * time.Second // a step shorter than this is not mentioned
+	reminder = 20 * time.Second
+)
+
 // progress tells the user what is taking time, in whole lines that suit both a
 // terminal and a log.
-type progress struct {
-	log      *log.Logger
-	silence  time.Duration // a step shorter than this is not mentioned
-	reminder time.Duration
-}
+type progress struct{ log *log.Logger }
 
-func newProgress(w io.Writer) *progress {
-	return &progress{log: log.New(w, "", 0), silence: 2 * time.Second, reminder: 20 * time.Second}
-}
+func newProgress(w io.Writer) *progress { return &progress{log.New(w, "", 0)} }
 
 // step runs work, which what describes, as in "Building goimports".
 func (p *progress) step(what string, work func() error) error {
@@ -27,7 +26,7 @@ func (p *progress) step(what string, work func() error) error {
 	select {
 	case err := <-done:
 		return err
-	case <-time.After(p.silence):
+	case <-time.After(silence):
 		p.log.Printf("%s ...", what)
 	}
 	for {
@@ -37,7 +36,7 @@ func (p *progress) step(what string, work func() error) error {
 				p.log.Printf("%s: done in %v", what, elapsed())
 			}
 			return err
-		case <-time.After(p.reminder):
+		case <-time.After(reminder):
 			p.log.Printf("%s: %v so far", what, elapsed())
 		}
 	}
