@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 const storeVariable = "HYBRIDNET_STORE"
@@ -15,17 +16,17 @@ func store() Finding {
 		return folder("store", dir, storeVariable)
 	}
 	// Look where the quickstart's would be too.
-	detail := ".hybridnet beside each notebook, since " + storeVariable + " is not set"
+	lines := []string{".hybridnet beside each notebook, since " + storeVariable + " is not set"}
 	for _, dir := range []string{".hybridnet", filepath.Join("notebooks", ".hybridnet")} {
 		if _, err := os.Stat(dir); err == nil {
 			f := folder("store", dir, storeVariable)
 			if f.State == Problem {
 				return f
 			}
-			detail += "\n" + f.Detail
+			lines = append(lines, f.Detail)
 		}
 	}
-	return Finding{OK, "store", detail}
+	return Finding{OK, "store", strings.Join(lines, "\n")}
 }
 
 // folder checks a folder that will be written to, and that variable can move.

@@ -123,6 +123,18 @@ func TestFailure(t *testing.T) {
 	}
 }
 
+func TestCauseIsShortAndUseful(t *testing.T) {
+	for traceback, want := range map[string]string{
+		`["# gonb_0123abcd", "Cell[2]: Line 3\nfunc main() {\n\tfoo()\n ^\n\nundefined: foo", ""]`: "Cell[2]: Line 3: undefined: foo\n",
+		`["example.com/x: cannot find module providing package example.com/x", "Try %goworkfix"]`:  "!*GOPROXY= go get example.com/x",
+	} {
+		n := withCells(t, `{"cell_type": "code", "outputs": [{"output_type": "error", "traceback": `+traceback+`}]}`)
+		if got := n.Cells[0].cause(); !strings.HasSuffix(got, want) || strings.Contains(got, "gonb_") {
+			t.Errorf("got %q, want it to end in %q", got, want)
+		}
+	}
+}
+
 func TestDestination(t *testing.T) {
 	n := withCells(t)
 	t.Chdir(filepath.Dir(n.Path))

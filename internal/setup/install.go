@@ -138,7 +138,7 @@ func (s *Setup) installJupyter(ctx context.Context) error {
 		failed = append(failed, in.program)
 	}
 	if len(failed) == 0 {
-		return errors.New("there is nothing on PATH to install Jupyter with.\n" + NoInstaller)
+		return fmt.Errorf("there is nothing on PATH to install Jupyter with.\n%s", NoInstaller)
 	}
 	return fmt.Errorf("installing Jupyter failed with %s, for the reasons above. The first start needs the network.\n%s",
 		strings.Join(failed, ", "), NoInstaller)

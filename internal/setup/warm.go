@@ -9,8 +9,8 @@ import (
 // cellImports are the packages that a first cell should not have to wait for.
 var cellImports = []string{
 	ModulePath + "/hybridnet/...",
-	ModulePath + "/kernels",
-	ModulePath + "/datasets",
+	ModulePath + "/kernels/...",
+	ModulePath + "/datasets/...",
 	"gonum.org/v1/gonum/mat",
 	"gonum.org/v1/gonum/stat",
 	"gonum.org/v1/plot/plotter",
