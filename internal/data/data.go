@@ -8,7 +8,7 @@ import "context"
 // the same parts have equal specs. Its JSON is part of a run's key.
 type Spec struct {
 	Name       string  `json:"name"`
-	Digest     string  `json:"digest"`          // of the decoded content
+	Digest     string  `json:"digest"`         // of the decoded content
 	Test       float64 `json:"test,omitempty"` // 0: the official test set
 	Validation float64 `json:"validation"`
 	Seed       uint64  `json:"seed,omitempty"`

@@ -1,0 +1,29 @@
+package hybridnet
+
+import (
+	"cmp"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// Adam is the method of Kingma and Ba (2015). At step t,
+//
+//	m ← β₁m + (1−β₁)g,   v ← β₂v + (1−β₂)g²,
+//	w ← w − η·(m/(1−β₁ᵗ)) / (√(v/(1−β₂ᵗ)) + ε).
+type Adam struct {
+	Rate  float64 // η; default 0.001
+	Beta1 float64 // default 0.9
+	Beta2 float64 // default 0.999
+	Fuzz  float64 // ε; default 1e-8
+}
+
+func (t Adam) resolve() (Trainer, error) {
+	t = Adam{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Beta1, 0.9), cmp.Or(t.Beta2, 0.999), cmp.Or(t.Fuzz, 1e-8)}
+	return t, cmp.Or(checkPositive("Rate", t.Rate), checkFraction("Beta1", t.Beta1), checkFraction("Beta2", t.Beta2), checkPositive("Fuzz", t.Fuzz))
+}
+
+func (t Adam) rate() float64 { return t.Rate }
+
+func (t Adam) begin(l *lesson) func(int) {
+	return l.descend(compute.Update{Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Fuzz)})
+}

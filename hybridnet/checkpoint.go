@@ -1,0 +1,92 @@
+package hybridnet
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// A checkpoint is the model file of the weights as they are, with more tensors and a position.
+type checkpoint struct {
+	position
+	history []Epoch
+	layers  []LayerInfo
+	tensors tensorSource
+}
+
+// position is how far the epoch under way has got.
+type position struct {
+	Step int           `json:"step"`
+	Time time.Duration `json:"nanoseconds"`
+}
+
+// extras returns, by the prefix of their names, the matrices that only a checkpoint holds.
+func (t *training) extras() map[string]map[string]compute.Matrix {
+	return map[string]map[string]compute.Matrix{
+		"best.":    t.best,
+		"trainer.": t.state,
+		"epoch.":   {"outputs": t.feed.outputs, "totals": t.feed.totals},
+	}
+}
+
+// saveCheckpoint reports whether it saved one. Failing to is no reason to stop training.
+func (t *training) saveCheckpoint() bool {
+	s := t.stage
+	if s.Store == "" {
+		return false
+	}
+	err := s.store().SaveCheckpoint(s.key, t.writeCheckpoint)
+	if t.saved = time.Now(); err != nil {
+		s.note("A checkpoint could not be written to the store %s (%v).", s.Store, err)
+	}
+	return err == nil
+}
+
+func (t *training) writeCheckpoint(w io.Writer) error {
+	r, tensors, err := t.snapshot(Interrupted)
+	if err != nil {
+		return err
+	}
+	for prefix, matrices := range t.extras() {
+		if err := tensors.download(t.d, prefix, matrices); err != nil {
+			return err
+		}
+	}
+	return writeFile(w, map[string]any{modelEntry: r, checkpointEntry: position{t.step, time.Since(t.began)}}, tensors)
+}
+
+// readCheckpoint returns the stage's checkpoint, or nil if it has no sound one.
+func (s *stage) readCheckpoint() *checkpoint {
+	if s.Store == "" {
+		return nil
+	}
+	path := s.store().Checkpoint(s.key)
+	m, header, err := readWhole(path)
+	if err == nil {
+		c := &checkpoint{history: m.History, layers: m.core.layers, tensors: m.core.tensors}
+		if m.Key == s.key && json.Unmarshal([]byte(header.Metadata[checkpointEntry]), &c.position) == nil {
+			return c
+		}
+		err = fmt.Errorf("%s: %w: it is not this run's checkpoint", path, ErrDamaged)
+	}
+	s.reject(path, err)
+	return nil
+}
+
+func (t *training) resume(c *checkpoint) error {
+	if c.Step < 0 || c.Step > t.steps {
+		return fmt.Errorf("%w: it is at step %d of %d", ErrDamaged, c.Step, t.steps)
+	}
+	for prefix, matrices := range t.extras() {
+		for name, m := range matrices {
+			if err := fill(t.d, m, c.tensors, prefix+name); err != nil {
+				return err
+			}
+		}
+	}
+	t.history, t.step, t.began = c.history, c.Step, time.Now().Add(-c.Time)
+	return nil
+}

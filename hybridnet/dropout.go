@@ -1,0 +1,16 @@
+package hybridnet
+
+import (
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// Dropout zeroes each of its inputs with probability Rate and divides the others
+// by 1 − Rate. It does nothing when frozen, in validation or in prediction.
+type Dropout struct{ Rate float64 }
+
+func (l Dropout) resolve() (Layer, error) { return l, checkFraction("Rate", l.Rate) }
+
+func (l Dropout) build(inputs int, scope random.Scope) nn.Layer {
+	return nn.NewDropout(inputs, l.Rate, scope)
+}

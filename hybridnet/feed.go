@@ -1,0 +1,139 @@
+package hybridnet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/nn"
+)
+
+// prefixShare is the part of a device's memory that the frozen layers' outputs may take.
+const prefixShare = 0.25
+
+// feed is a data set on a device, as the first unfrozen layer sees it. The frozen
+// layers' outputs are kept if they fit and computed batch by batch if not, to the same bits.
+type feed struct {
+	d     compute.Device
+	table compute.Matrix // the preprocessed training, validation and test rows, in that order
+	input compute.Matrix // room for some of them
+
+	frozen *nn.Inference
+	kept   compute.Matrix // frozen's outputs for the training and validation rows, if present
+
+	targets     compute.Matrix // of the training rows
+	batch, grad compute.Matrix // a batch's targets, and the gradient of its loss
+	outputs     compute.Matrix // the net's, for the epoch's rows in their order so far
+	totals      compute.Matrix // the epoch's summed loss and right answers so far
+}
+
+func newFeed(d compute.Device, set *data.Set, pre *data.Preprocessor, frozen nn.Stack, batch int) (*feed, error) {
+	table, err := preprocess(set, pre)
+	if err != nil {
+		return nil, err
+	}
+	rows, classes := len(set.Train), len(set.Classes)
+	oneHot := make([]float32, rows*classes)
+	for i, row := range set.Train {
+		oneHot[i*classes+int(set.Labels[row])] = 1
+	}
+	return &feed{
+		d: d, table: d.Table(table), input: d.Alloc(max(batch, nn.Chunk), table.Cols),
+		frozen:  frozen.Inference(d, table.Cols, batch),
+		targets: d.Table(compute.Table{Rows: rows, Cols: classes, Values: oneHot}),
+		batch:   d.Alloc(batch, classes), grad: d.Alloc(batch, classes),
+		outputs: d.Alloc(rows, classes), totals: d.Alloc(1, 2),
+	}, nil
+}
+
+// preprocess lays out the three parts. Pixels stay bytes, which take a quarter of the memory.
+func preprocess(set *data.Set, pre *data.Preprocessor) (compute.Table, error) {
+	rows := slices.Concat(set.Train, set.Validation, set.Test)
+	t := compute.Table{Rows: len(rows), Cols: pre.Width(), Scale: pre.PixelScale()}
+	if t.Scale != 0 {
+		t.Bytes = make([]uint8, t.Rows*t.Cols)
+		for i, row := range rows {
+			copy(t.Bytes[i*t.Cols:], set.Pixels[int(row)*t.Cols:][:t.Cols])
+		}
+		return t, nil
+	}
+	t.Values = make([]float32, t.Rows*t.Cols)
+	raw := make([]float32, pre.Inputs())
+	for i, row := range rows {
+		set.Row(raw, int(row))
+		if err := pre.Apply(t.Values[i*t.Cols:], raw); err != nil {
+			return t, fmt.Errorf("row %d: %w", row, err)
+		}
+	}
+	return t, nil
+}
+
+func (f *feed) width() int { return f.frozen.Outputs() }
+
+// keep computes the frozen layers' outputs for the first rows, if they fit.
+func (f *feed) keep(ctx context.Context, rows int) error {
+	if 4*float64(rows)*float64(f.width()) > prefixShare*float64(f.d.Capacity()) {
+		return nil
+	}
+	kept := f.d.Alloc(rows, f.width())
+	err := f.chunks(ctx, 0, rows, func(at int, x compute.Matrix) { f.d.Copy(kept.Slice(at, at+x.Rows), x) })
+	if err == nil {
+		f.kept = kept
+	}
+	return err
+}
+
+// chunks visits the rows from lo to hi−1, a few hundred at a time.
+func (f *feed) chunks(ctx context.Context, lo, hi int, visit func(at int, x compute.Matrix)) error {
+	for at := lo; at < hi; at += nn.Chunk {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		end := min(at+nn.Chunk, hi)
+		if end <= f.kept.Rows {
+			visit(at, f.kept.Slice(at, end))
+			continue
+		}
+		x := f.input.Top(end - at)
+		f.d.Copy(x, f.table.Slice(at, end))
+		visit(at, f.frozen.Forward(x))
+	}
+	return nil
+}
+
+// apply returns net's outputs for the n rows from first on.
+func (f *feed) apply(ctx context.Context, net *nn.Inference, first, n int) ([]float32, error) {
+	y := f.d.Alloc(n, net.Outputs())
+	defer f.d.Free(y)
+	err := f.chunks(ctx, first, first+n, func(at int, x compute.Matrix) {
+		f.d.Copy(y.Slice(at-first, at-first+x.Rows), net.Forward(x))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return compute.Download(f.d, y)
+}
+
+// gather sets dst to the current step's batch.
+func (f *feed) gather(dst compute.Matrix) {
+	switch {
+	case f.kept.Present():
+		f.d.Gather(dst, f.kept)
+	case f.frozen.Empty():
+		f.d.Gather(dst, f.table)
+	default:
+		x := f.input.Top(dst.Rows)
+		f.d.Gather(x, f.table)
+		f.d.Copy(dst, f.frozen.Forward(x))
+	}
+}
+
+// loss accounts for the net's outputs on the current batch, and returns their gradient.
+func (f *feed) loss(outputs compute.Matrix) compute.Matrix {
+	targets, grad := f.batch.Top(outputs.Rows), f.grad.Top(outputs.Rows)
+	f.d.Gather(targets, f.targets)
+	f.d.CrossEntropy(compute.CrossEntropy{Logits: outputs, Targets: targets, Grad: grad, History: f.outputs, Totals: f.totals})
+	return grad
+}

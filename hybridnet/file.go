@@ -1,0 +1,197 @@
+package hybridnet
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+// formatVersion is that of the files written. All earlier ones must stay readable.
+const formatVersion = 1
+
+// The entries of a file's metadata.
+const (
+	formatEntry     = "hybridnet_format"
+	modelEntry      = "model"
+	checkpointEntry = "checkpoint"
+)
+
+// ErrDamaged is wrapped by the error for a model file that is cut short or altered.
+var ErrDamaged = safetensors.ErrDamaged
+
+type tensorMap map[string]safetensors.Tensor
+
+func (m tensorMap) get(name string) (safetensors.Tensor, error) {
+	t, ok := m[name]
+	if !ok {
+		return t, fmt.Errorf("%w: it has no %s", ErrDamaged, name)
+	}
+	return t, nil
+}
+
+// Save writes m to a safetensors file that needs nothing else: not the store,
+// the earlier stages or the data. A file already at path is replaced only once
+// the new one is complete.
+func (m *Model) Save(path string) error {
+	if err := m.check(); err != nil {
+		return err
+	}
+	if err := store.Replace(path, m.write); err != nil {
+		return fmt.Errorf("hybridnet: saving %s: %w", path, err)
+	}
+	return nil
+}
+
+func (m *Model) write(w io.Writer) (err error) {
+	tensors := tensorMap{}
+	for name := range m.core.shapes() {
+		if tensors[name], err = m.core.tensors(name); err != nil {
+			return err
+		}
+	}
+	r := m.core.record
+	r.Stages = slices.Clone(r.Stages)
+	r.last().Name = m.Run.Name
+	return writeFile(w, map[string]any{modelEntry: r}, tensors)
+}
+
+func writeFile(w io.Writer, entries map[string]any, tensors tensorMap) error {
+	metadata := map[string]string{formatEntry: strconv.Itoa(formatVersion)}
+	for name, entry := range entries {
+		text, err := json.Marshal(entry)
+		if err != nil {
+			return err
+		}
+		metadata[name] = string(text)
+	}
+	return safetensors.Write(w, metadata, tensors)
+}
+
+// Load reads a model that Save wrote, or one of a store's files.
+func Load(path string) (*Model, error) {
+	m, header, err := readWhole(path)
+	if err == nil && header.Metadata[checkpointEntry] != "" {
+		err = fmt.Errorf("%s is the checkpoint of an unfinished run; fit the run again to finish it", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("hybridnet: %w", err)
+	}
+	return m, nil
+}
+
+// readWhole returns a file's model, with all the file's tensors in memory.
+func readWhole(path string) (m *Model, header *safetensors.Header, err error) {
+	err = withFile(path, func(f *os.File, h *safetensors.Header) error {
+		tensors, err := h.ReadAll(f)
+		if err == nil {
+			header = h
+			m, err = modelOf(h, tensorMap(tensors).get)
+		}
+		return err
+	})
+	return m, header, err
+}
+
+// readLazily checks a file and returns its model, which reads tensors when they are wanted.
+func readLazily(path string) (m *Model, err error) {
+	err = withFile(path, func(f *os.File, first *safetensors.Header) error {
+		if err := first.Verify(f); err != nil {
+			return err
+		}
+		m, err = modelOf(first, func(name string) (t safetensors.Tensor, err error) {
+			err = withFile(path, func(f *os.File, h *safetensors.Header) (err error) {
+				if !maps.Equal(h.Metadata, first.Metadata) {
+					return errors.New("replaced since the model was read; fit the run again")
+				}
+				t, err = h.Read(f, name)
+				return err
+			})
+			return t, err
+		})
+		return err
+	})
+	return m, err
+}
+
+// withFile opens a model file, and puts its path in any error.
+func withFile(path string, use func(*os.File, *safetensors.Header) error) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a model's file", path)
+	}
+	h, err := safetensors.ReadHeader(f, info.Size())
+	if err == nil {
+		err = use(f, h)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func modelOf(h *safetensors.Header, tensors tensorSource) (*Model, error) {
+	version, err := strconv.Atoi(h.Metadata[formatEntry])
+	if err != nil {
+		return nil, safetensors.ErrForeign
+	}
+	if version > formatVersion {
+		return nil, fmt.Errorf("its format is version %d and this library reads up to %d; update the library", version, formatVersion)
+	}
+	var r record
+	if err := json.Unmarshal([]byte(h.Metadata[modelEntry]), &r); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	m, err := r.model(tensors)
+	if err != nil {
+		// The checksums held, so this is what some program wrote.
+		return nil, fmt.Errorf("this version of the library cannot use it, though a newer one may: %w", err)
+	}
+	for name, want := range m.core.shapes() {
+		got, ok := h.Shape(name)
+		if want.Rows = cmp.Or(want.Rows, max(got.Rows, 1)); !ok || got != want {
+			return nil, fmt.Errorf("%w: %s is missing or does not fit the model", ErrDamaged, name)
+		}
+	}
+	return m, nil
+}
+
+// shapes lists the tensors of a model's file. No rows means any number.
+func (c *core) shapes() map[string]safetensors.Shape {
+	shapes := map[string]safetensors.Shape{}
+	width := c.Preprocessing.Width()
+	for i, l := range c.layers {
+		for _, t := range storedTensors(l.Layer.build(width, random.Scope{}), c.Preprocessing) {
+			shapes[tensorName(i, t.Name)] = safetensors.Shape{Rows: t.Rows, Cols: t.Cols}
+		}
+		width = l.Outputs
+	}
+	if c.last().scored() {
+		for _, part := range []string{validationPart, testPart} {
+			shapes[part+".values"] = safetensors.Shape{Cols: width}
+			shapes[part+".labels"] = safetensors.Shape{Cols: 1, Ints: true}
+			shapes[part+".rows"] = safetensors.Shape{Cols: 1, Ints: true}
+		}
+	}
+	return shapes
+}
+
+// scored reports whether a stage has its validation and test predictions.
+func (s *stageRecord) scored() bool { return s.Best >= 0 && s.Stop != Interrupted }

@@ -1,0 +1,217 @@
+package hybridnet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+// Fitter trains runs. The zero Fitter uses the best device, has no store and is silent.
+// None of its fields is part of a run's key.
+type Fitter struct {
+	// Store is a folder of finished models and checkpoints, made when it is first
+	// needed. Any number of processes may share one.
+	Store string
+
+	// Device is "auto" or "cpu". The default is $HYBRIDNET_DEVICE, or else "auto".
+	Device string
+
+	// Threads is the most that the CPU may use. The default is [runtime.GOMAXPROCS].
+	Threads int
+
+	// Checkpoint is how often an unfinished run is saved to the store, beside when
+	// it is cancelled. The default is 30 seconds.
+	Checkpoint time.Duration
+
+	// Progress, if not nil, is called about ten times a second and after every
+	// epoch. Training waits for it.
+	Progress func(Progress)
+}
+
+// Progress is the state of a fit.
+type Progress struct {
+	Run           Run // the stage under way, resolved
+	Stage, Stages int // its number from 1, and how many the run has
+	Device        string
+
+	Status  string        // what is being done, if it is not training
+	Epoch   float64       // how many are done, with the fraction of the one under way
+	Left    time.Duration // an estimate for this stage; 0 until there is one
+	Train   Score         // the loss and accuracy so far in this epoch
+	History []Epoch       // of this stage; it must not be changed
+}
+
+// ErrDiverged is wrapped by the error for a run whose loss stopped being finite.
+var ErrDiverged = errors.New("training diverged")
+
+// Fit trains r with the zero Fitter.
+func Fit(ctx context.Context, r Run) (*Model, error) { return Fitter{}.Fit(ctx, r) }
+
+// Fit returns r's model, with the weights of its best validation epoch. It trains
+// those of r's stages that the store does not have.
+//
+// If training diverges or ctx is cancelled, Fit returns the model of that stage
+// as far as it got, together with an error that wraps [ErrDiverged] or ctx's. A
+// cancelled run goes on from the same step when it is fitted again. Trouble with
+// the store costs no model: it is reported in [Model.Notes].
+func (f Fitter) Fit(ctx context.Context, r Run) (*Model, error) {
+	r, err := r.Resolve()
+	if err != nil {
+		return nil, err
+	}
+	if f.Threads < 0 || f.Checkpoint < 0 {
+		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d and Checkpoint %v; neither may be negative", f.Threads, f.Checkpoint)
+	}
+	if f.Store != "" {
+		// A model reads its weights later, perhaps from another working folder.
+		if f.Store, err = filepath.Abs(f.Store); err != nil {
+			return nil, fmt.Errorf("hybridnet: the store: %w", err)
+		}
+	}
+	m, err := (&chain{Fitter: f, stages: len(r.Stages())}).fit(ctx, r)
+	if err != nil {
+		err = fmt.Errorf("hybridnet: %w", err)
+	}
+	return m, err
+}
+
+// chain is one call of Fit.
+type chain struct {
+	Fitter
+	stages int
+	set    *data.Set // held so that the next stage finds it decoded
+	notes  []string
+}
+
+func (c *chain) note(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(c.notes, text) {
+		c.notes = append(c.notes, text)
+	}
+}
+
+// fit returns the model of a resolved run, after those of the stages below it.
+func (c *chain) fit(ctx context.Context, r Run) (m *Model, err error) {
+	s := &stage{chain: c, run: r, number: len(r.Stages())}
+	switch from := origin(r.From).(type) {
+	case *Model:
+		s.parent = from
+	case Run:
+		if s.parent, err = c.fit(ctx, from); err != nil {
+			return s.parent, err
+		}
+	}
+	if m, err = s.fit(ctx); m != nil {
+		m.core.run, m.Run, m.Parent, m.Notes = r, r.clone(), s.parent, append(m.Notes, c.notes...)
+		if m.Stop == Diverged {
+			err = divergence(m)
+		}
+	}
+	if err != nil {
+		err = inStage(s.number, c.stages > 1, err)
+	}
+	return m, err
+}
+
+// fit returns the stage's model from the store, or trains and stores it.
+func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if s.id, err = identify(s.run, s.parent); err != nil {
+		return nil, err
+	}
+	if s.key = s.id.key(); s.Store == "" {
+		return s.train(ctx)
+	}
+	if m := s.stored(); m != nil {
+		m.FromStore = true
+		return m, nil
+	}
+	s.store().Tidy()
+	m, err := s.train(ctx)
+	if err != nil {
+		return m, err
+	}
+	m.Run.Name = s.run.Name
+	switch err := s.store().Publish(s.key, m.write); {
+	case errors.Is(err, fs.ErrExist):
+		m = cmp.Or(s.stored(), m) // another process was quicker, and all must agree on one model
+	case err != nil:
+		s.note("The model could not be written to the store %s (%v), so it will be trained again. Model.Save can put it elsewhere.", s.Store, err)
+	}
+	return m, nil
+}
+
+func (c *chain) store() store.Store { return store.Store(c.Store) }
+
+// stored returns the store's model for the stage, or nil.
+func (s *stage) stored() *Model {
+	path := s.store().Model(s.key)
+	m, err := readLazily(path)
+	if err == nil && (m.Key != s.key || m.Stop == Interrupted) {
+		err = fmt.Errorf("%s: %w: it is not this run's finished model", path, ErrDamaged)
+	}
+	if err != nil {
+		s.reject(path, err)
+		return nil
+	}
+	return m
+}
+
+// reject deals with a file of the store's that could not be used.
+func (s *stage) reject(path string, reason error) {
+	if _, err := os.Lstat(path); err != nil {
+		return // there is none
+	}
+	if errors.Is(reason, ErrDamaged) || errors.Is(reason, safetensors.ErrForeign) {
+		if aside, err := s.store().SetAside(path); err == nil {
+			s.note("A file in the store could not be used (%v). It is now %s, and the run was trained again.", reason, aside)
+			return
+		}
+	}
+	s.note("A file in the store could not be used (%v), so the run was trained again.", reason)
+}
+
+// divergence says what to do about a diverged model.
+func divergence(m *Model) error {
+	advice := fmt.Sprintf("lower %s's Rate from %g", kindOf(m.Run.Trainer), m.Run.Trainer.rate())
+	for i, l := range m.Layers {
+		if k, ok := l.Layer.(kernelLayer); ok && l.Spread[0] > 10 {
+			advice += fmt.Sprintf(", or layer %d's γ from %.3g, which is %.3g times what its inputs suggest", i, gammaOf(k.kernel()), l.Spread[0])
+		}
+	}
+	if m.Run.L2*m.Run.Trainer.rate() > 0.5 {
+		advice += fmt.Sprintf(", or L2 from %g", m.Run.L2)
+	}
+	return fmt.Errorf("%w: the loss stopped being finite in epoch %d; %s", ErrDiverged, len(m.History)+1, advice)
+}
+
+const deviceSetting = "HYBRIDNET_DEVICE"
+
+// openDevice is a variable so that tests can have a device with little memory.
+var openDevice = func(f Fitter) (compute.Device, error) {
+	name, setting := f.Device, "Fitter.Device"
+	if name == "" {
+		name, setting = os.Getenv(deviceSetting), deviceSetting
+	}
+	switch {
+	case name == "" || name == "auto" || name == "cpu":
+		return cpu.Open(f.Threads)
+	case name == "cuda" || strings.HasPrefix(name, "cuda:"):
+		return nil, fmt.Errorf("%s is %q, but this version trains only on the CPU; use \"auto\" or \"cpu\"", setting, name)
+	}
+	return nil, fmt.Errorf("%s is %q; use \"auto\" or \"cpu\"", setting, name)
+}

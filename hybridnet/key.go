@@ -1,0 +1,56 @@
+package hybridnet
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	"github.com/hybridnet-go/lab/internal/canon"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/kernels"
+)
+
+// resultsVersion goes up whenever a change alters what some run computes.
+const resultsVersion = 1
+
+// codec lists every type that a run's settings may hold.
+var codec = canon.New(
+	Dense{}, Dropout{}, RFF{}, Nystrom{},
+	SGD{}, RMSprop{}, Adam{},
+	Cosine{}, Constant{}, Decay{},
+	kernels.RBF{},
+)
+
+// identity is all that decides what a stage computes. Its hash is the stage's key.
+type identity struct {
+	Results  int             `json:"results"`
+	Data     data.Spec       `json:"data"`
+	Settings json.RawMessage `json:"settings"`
+	Retrain  []int           `json:"retrain,omitempty"`
+
+	ParentKey     string `json:"parent_key,omitempty"`
+	ParentWeights string `json:"parent_weights,omitempty"`
+}
+
+// identify returns the identity of a resolved run, whose From gave parent.
+func identify(r Run, parent *Model) (id identity, err error) {
+	id.Results = resultsVersion
+	if id.Data, err = data.SpecOf(r.Data); err != nil {
+		return id, err
+	}
+	if t, ok := r.From.(thawed); ok {
+		id.Retrain = t.layers
+	}
+	if parent != nil {
+		id.ParentKey, id.ParentWeights = parent.core.last().Key, parent.core.last().Weights
+	}
+	r.Name, r.Data, r.From = "", nil, nil
+	id.Settings, err = codec.Marshal(&r)
+	return id, err
+}
+
+func (id identity) key() string {
+	h := sha256.New()
+	_ = json.NewEncoder(h).Encode(id) // every field encodes, and a hash never fails
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}

@@ -1,0 +1,120 @@
+package hybridnet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/score"
+)
+
+// Predict returns the classes' probabilities, a row for each row of x. The rows
+// are given before preprocessing, in the order of m.Columns or as m.Image's pixels.
+func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
+	return m.apply(Output, x, score.Softmax)
+}
+
+// Features returns a layer's outputs for rows as Predict takes them. Those of
+// [Output] are the logits.
+func (m *Model) Features(layer int, x mat.Matrix) (*mat.Dense, error) {
+	return m.apply(layer, x, func(dst []float64, outputs []float32) {
+		for j, y := range outputs {
+			dst[j] = float64(y)
+		}
+	})
+}
+
+func (m *Model) apply(layer int, x mat.Matrix, convert func(dst []float64, outputs []float32)) (*mat.Dense, error) {
+	layer, err := m.layer(layer)
+	if err != nil {
+		return nil, err
+	}
+	if byValue(x) == nil {
+		return nil, errors.New("hybridnet: the matrix of rows is nil")
+	}
+	rows, cols := x.Dims()
+	if want := m.core.Preprocessing.Inputs(); cols != want || rows == 0 {
+		return nil, fmt.Errorf("hybridnet: the matrix is %d×%d, but the model takes rows of %d values", rows, cols, want)
+	}
+	result, row := mat.NewDense(rows, m.core.layers[layer].Outputs, nil), make([]float64, cols)
+	err = m.core.forward(context.Background(), layer, rows, func(dst []float32, i int) {
+		for j, v := range mat.Row(row, i, x) {
+			dst[j] = float32(v)
+		}
+	}, func(i int, outputs []float32) { convert(result.RawRowView(i), outputs) })
+	if err != nil {
+		return nil, fmt.Errorf("hybridnet: %w", err)
+	}
+	return result, nil
+}
+
+// predictor is a model ready to run up to one of its layers.
+type predictor struct {
+	*network
+	input compute.Matrix
+
+	layer int
+	arena *compute.Arena
+	net   *nn.Inference
+}
+
+// prepare returns the predictor, set for the given layer. The caller holds c.mu.
+func (c *core) prepare(layer int) (*predictor, error) {
+	if c.predictor == nil {
+		d, err := cpu.Open(0)
+		if err != nil {
+			return nil, err
+		}
+		n := newNetwork(d, c.Preprocessing)
+		for _, l := range c.layers {
+			if err := n.restore(l, random.Scope{}, c.tensors); err != nil {
+				return nil, err
+			}
+		}
+		c.predictor = &predictor{network: n, input: d.Alloc(nn.Chunk, n.pre.Width()), arena: &compute.Arena{Device: d}}
+	}
+	p := c.predictor
+	if p.net == nil || p.layer != layer {
+		p.arena.Close()
+		p.layer, p.net = layer, p.stack[:layer+1].Inference(p.arena, p.pre.Width(), 0)
+	}
+	return p, nil
+}
+
+// forward gets raw rows one by one, and puts a layer's outputs for each.
+func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []float32, i int), put func(i int, outputs []float32)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p, err := c.prepare(layer)
+	if err != nil {
+		return err
+	}
+	in, out, chunk := p.pre.Width(), p.net.Outputs(), min(rows, nn.Chunk)
+	raw, inputs, outputs := make([]float32, p.pre.Inputs()), make([]float32, chunk*in), make([]float32, chunk*out)
+	for lo := 0; lo < rows; lo += chunk {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		n := min(chunk, rows-lo)
+		for i := range n {
+			get(raw, lo+i)
+			if err := p.pre.Apply(inputs[i*in:], raw); err != nil {
+				return fmt.Errorf("row %d: %w", lo+i, err)
+			}
+		}
+		p.d.Write(p.input.Top(n), inputs[:n*in])
+		if err := p.d.Read(outputs[:n*out], p.net.Forward(p.input.Top(n))); err != nil {
+			return err
+		}
+		for i := range n {
+			put(lo+i, outputs[i*out:][:out])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package hybridnet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/score"
+)
+
+// Predictions are a model's answers for some of a source's rows.
+type Predictions struct {
+	Values *mat.Dense // as Predict gives them
+	Labels []int      // the true classes
+	Rows   []int      // row numbers in the source
+	Score  Score
+}
+
+// The parts whose predictions a model keeps.
+const (
+	validationPart = "validation"
+	testPart       = "test"
+)
+
+// Predictions returns the kept epoch's answers for the validation and test rows.
+// They are part of the model, so this needs neither the data nor the weights.
+func (m *Model) Predictions() (validation, test *Predictions, err error) {
+	if err := m.check(); err != nil {
+		return nil, nil, err
+	}
+	s := m.core.last()
+	if !s.scored() {
+		return nil, nil, fmt.Errorf("hybridnet: the model has no predictions, since its training stopped first (%s)", s.Stop)
+	}
+	if validation, err = readPredictions(m.core.tensors, validationPart, s.History[s.Best].Validation.score()); err == nil {
+		test, err = readPredictions(m.core.tensors, testPart, s.Test.score())
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("hybridnet: %w", err)
+	}
+	return validation, test, nil
+}
+
+// putPredictions adds the answers for some rows of a set.
+func (m tensorMap) putPredictions(part string, logits []float32, set *data.Set, rows []int32) {
+	classes := len(set.Classes)
+	values, p := make([]float32, len(logits)), make([]float64, classes)
+	for at := 0; at < len(logits); at += classes {
+		score.Softmax(p, logits[at:][:classes])
+		for j, x := range p {
+			values[at+j] = float32(x)
+		}
+	}
+	m[part+".values"] = safetensors.Tensor{Rows: len(rows), Cols: classes, Floats: values}
+	m[part+".labels"] = safetensors.Tensor{Rows: len(rows), Cols: 1, Ints: pick(set.Labels, rows)}
+	m[part+".rows"] = safetensors.Tensor{Rows: len(rows), Cols: 1, Ints: rows}
+}
+
+func readPredictions(from tensorSource, part string, s Score) (*Predictions, error) {
+	values, err1 := from(part + ".values")
+	labels, err2 := from(part + ".labels")
+	rows, err3 := from(part + ".rows")
+	if err := cmp.Or(err1, err2, err3); err != nil {
+		return nil, err
+	}
+	if labels.Rows != values.Rows || rows.Rows != values.Rows || slices.Min(labels.Ints) < 0 || int(slices.Max(labels.Ints)) >= values.Cols {
+		return nil, fmt.Errorf("%w: the %s predictions do not fit their labels", ErrDamaged, part)
+	}
+	p := &Predictions{Values: denseOf(values), Score: s}
+	for i := range values.Rows {
+		p.Labels, p.Rows = append(p.Labels, int(labels.Ints[i])), append(p.Rows, int(rows.Ints[i]))
+	}
+	return p, nil
+}
+
+// Evaluate predicts and scores a source's test rows. A source that m was trained
+// on is split as it was then; another split of it is refused.
+func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (*Predictions, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	p, err := m.core.evaluate(ctx, src)
+	if err != nil {
+		return nil, fmt.Errorf("hybridnet: %w", err)
+	}
+	return p, nil
+}
+
+func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions, error) {
+	src, err := splitAfter(c.run.Stages(), src)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := data.SpecOf(src)
+	if err != nil {
+		return nil, err
+	}
+	set, err := data.Open(ctx, spec, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.accepts(src, set.Schema, true); err != nil {
+		return nil, err
+	}
+	var logits []float32
+	err = c.forward(ctx, len(c.layers)-1, len(set.Test),
+		func(dst []float32, i int) { set.Row(dst, int(set.Test[i])) },
+		func(_ int, outputs []float32) { logits = append(logits, outputs...) })
+	if err != nil {
+		return nil, err
+	}
+	tensors := tensorMap{}
+	tensors.putPredictions(testPart, logits, set, set.Test)
+	return readPredictions(tensors.get, testPart, measure(logits, set, set.Test))
+}
+
+// accepts checks that a source has the model's inputs, and perhaps its outputs.
+func (c *core) accepts(src datasets.Source, got data.Schema, outputs bool) error {
+	want := c.last().Schema
+	if got.Image != want.Image || !reflect.DeepEqual(got.Columns, want.Columns) {
+		return fmt.Errorf("the %d inputs of %v are not the %d of %v, which the model was trained on", got.Inputs(), src, want.Inputs(), c.run.Data)
+	}
+	if outputs && !slices.Equal(got.Classes, want.Classes) {
+		return fmt.Errorf("the classes of %v are %q, but the model's are %q; a stage made with Then gets a new output layer", src, got.Classes, want.Classes)
+	}
+	return nil
+}

@@ -1,0 +1,193 @@
+package hybridnet
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/canon"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// record is all of a model but its tensors, as a file holds it. Every Model is
+// made from one, so a model that was just trained equals the one read back.
+type record struct {
+	Preprocessing *data.Preprocessor `json:"preprocessing"`
+	Stages        []stageRecord      `json:"stages"`
+}
+
+type stageRecord struct {
+	identity
+	Name    string `json:"name,omitempty"`
+	Key     string `json:"key"`
+	Weights string `json:"weights"` // the digest of the layers' tensors
+
+	Schema   data.Schema   `json:"schema"`
+	Layers   []layerRecord `json:"layers"`
+	History  []epochRecord `json:"history"`
+	Best     int           `json:"best"`
+	Stop     Stop          `json:"stop"`
+	Test     scoreRecord   `json:"test"`
+	Baseline scoreRecord   `json:"baseline"`
+	Device   string        `json:"device"`
+	Notes    []string      `json:"notes,omitempty"`
+}
+
+type layerRecord struct {
+	Layer  json.RawMessage `json:"layer"`
+	Stage  int             `json:"stage"`
+	Spread [2]canon.Number `json:"spread,omitzero"`
+}
+
+type epochRecord struct {
+	Train      scoreRecord   `json:"train"`
+	Validation scoreRecord   `json:"validation"`
+	Time       time.Duration `json:"nanoseconds"`
+}
+
+type scoreRecord map[Metric]canon.Number
+
+func recordScore(s Score) scoreRecord {
+	r := scoreRecord{}
+	for metric, x := range s.fields() {
+		r[metric] = canon.Number(*x)
+	}
+	return r
+}
+
+func (r scoreRecord) score() (s Score) {
+	for metric, x := range s.fields() {
+		*x = float64(r[metric])
+	}
+	return s
+}
+
+func recordHistory(history []Epoch) []epochRecord {
+	records := make([]epochRecord, len(history))
+	for i, e := range history {
+		records[i] = epochRecord{recordScore(e.Train), recordScore(e.Validation), e.Time}
+	}
+	return records
+}
+
+func recordLayers(layers []LayerInfo) (records []layerRecord, err error) {
+	for _, l := range layers {
+		r := layerRecord{Stage: l.Stage, Spread: [2]canon.Number{canon.Number(l.Spread[0]), canon.Number(l.Spread[1])}}
+		if r.Layer, err = codec.Marshal(&l.Layer); err != nil {
+			return nil, err
+		}
+		records = append(records, r)
+	}
+	return records, nil
+}
+
+func (r record) last() *stageRecord { return &r.Stages[len(r.Stages)-1] }
+
+// model checks r, which may come from a file, and returns its last stage.
+func (r record) model(tensors tensorSource) (m *Model, err error) {
+	if len(r.Stages) == 0 {
+		return nil, errors.New("it lists no stages")
+	}
+	if err := r.Preprocessing.Check(); err != nil {
+		return nil, err
+	}
+	for i := range r.Stages {
+		if m, err = (record{r.Preprocessing, r.Stages[:i+1]}).stage(m); err != nil {
+			return nil, fmt.Errorf("stage %d: %w", i+1, err)
+		}
+	}
+	m.core.tensors = tensors
+	return m, nil
+}
+
+func (r record) stage(parent *Model) (*Model, error) {
+	s := r.last()
+	run, err := s.run(parent)
+	if err != nil {
+		return nil, err
+	}
+	if s.Best < -1 || s.Best >= len(s.History) || s.Schema.Inputs() != r.Preprocessing.Inputs() || len(s.Layers) != len(run.hidden())+1 {
+		return nil, errors.New("its parts do not agree with each other")
+	}
+	layers, err := r.layers(run.unfrozen())
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{
+		Run: run.clone(), Key: s.Key, Parent: parent, Best: s.Best, Stop: s.Stop,
+		Test: s.Test.score(), Baseline: s.Baseline.score(),
+		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes),
+		Device: s.Device, Notes: slices.Clone(s.Notes),
+		core: &core{record: r, run: run, layers: layers},
+	}
+	for _, e := range s.History {
+		m.History = append(m.History, Epoch{e.Train.score(), e.Validation.score(), e.Time})
+	}
+	for _, l := range layers {
+		l.Tensors = slices.Clone(l.Tensors)
+		m.Layers = append(m.Layers, l)
+	}
+	for _, c := range s.Schema.Columns {
+		m.Columns = append(m.Columns, datasets.Column{Name: c.Name, Levels: slices.Clone(c.Levels)})
+	}
+	return m, nil
+}
+
+// run returns the stage's resolved run.
+func (s *stageRecord) run(parent *Model) (Run, error) {
+	r := Run{Net: Net{}}
+	if err := codec.Unmarshal(s.Settings, &r); err != nil {
+		return r, err
+	}
+	source, err := data.SourceOf(s.Data)
+	if err != nil {
+		return r, err
+	}
+	r.Name, r.Data = s.Name, source.(datasets.Source)
+	if parent != nil {
+		if r.From = parent.core.run; len(s.Retrain) > 0 {
+			r.From = thawed{from: r.From, layers: s.Retrain}
+		}
+	}
+	return r.clone().resolve()
+}
+
+func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
+	width := r.Preprocessing.Width()
+	for i, stored := range r.last().Layers {
+		l := LayerInfo{Stage: stored.Stage, Frozen: !slices.Contains(unfrozen, i), Spread: [2]float64{float64(stored.Spread[0]), float64(stored.Spread[1])}}
+		if err = codec.Unmarshal(stored.Layer, &l.Layer); err == nil {
+			l.Layer, err = l.Layer.resolve()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("layer %d: %w", i, err)
+		}
+		built := l.Layer.build(width, random.Scope{})
+		for _, t := range storedTensors(built, r.Preprocessing) {
+			if l.Tensors = append(l.Tensors, t.Name); t.Learnable {
+				l.Learned += t.Rows * t.Cols
+			} else {
+				l.Fixed += t.Rows * t.Cols
+			}
+		}
+		l.Outputs, width = built.Outputs(), built.Outputs()
+		layers = append(layers, l)
+	}
+	if width != len(r.last().Schema.Classes) {
+		return nil, errors.New("its output layer does not fit its classes")
+	}
+	return layers, nil
+}
+
+// storedTensors lists what a file holds of a layer: its own tensors, and its landmarks as raw rows.
+func storedTensors(l nn.Layer, pre *data.Preprocessor) []*nn.Tensor {
+	if a, ok := l.(nn.Anchored); ok {
+		return append(l.Tensors(), &nn.Tensor{Name: landmarksName, Rows: a.Landmarks(), Cols: pre.Inputs()})
+	}
+	return l.Tensors()
+}

@@ -1,0 +1,30 @@
+package hybridnet
+
+import (
+	"cmp"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// RMSprop divides each gradient by the root of its running mean square:
+//
+//	v ← ρv + (1−ρ)g²,   w ← w − ηg/(√v + ε).
+//
+// The fuzz is outside the root, as in PyTorch. The thesis has it inside, where
+// its ε does about what √ε does here.
+type RMSprop struct {
+	Rate float64 // η; default 0.001
+	Rho  float64 // ρ; default 0.9
+	Fuzz float64 // ε; default 1e-7
+}
+
+func (t RMSprop) resolve() (Trainer, error) {
+	t = RMSprop{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Rho, 0.9), cmp.Or(t.Fuzz, 1e-7)}
+	return t, cmp.Or(checkPositive("Rate", t.Rate), checkFraction("Rho", t.Rho), checkPositive("Fuzz", t.Fuzz))
+}
+
+func (t RMSprop) rate() float64 { return t.Rate }
+
+func (t RMSprop) begin(l *lesson) func(int) {
+	return l.descend(compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Fuzz)})
+}

@@ -1,0 +1,132 @@
+package hybridnet
+
+import (
+	"slices"
+
+	"github.com/hybridnet-go/lab/datasets"
+)
+
+// Run describes one stage of training. It is a plain value: declaring one
+// costs nothing, and equal runs give equal models.
+type Run struct {
+	// Name labels the run in figures and tables. It is not part of the key.
+	Name string
+
+	// Data is what the run learns from. A stage on the same source as From
+	// uses that one's split, and may leave Data nil.
+	Data datasets.Source
+
+	// From, if not nil, is the Run or *Model whose hidden layers lie, frozen,
+	// below Net.
+	From Start
+
+	// Net is this stage's hidden layers; the output layer and the loss follow
+	// from the data. With no From, a nil Net is the thesis's shallow hybrid,
+	// Dense{Units: 1024} then RFF{Features: 2048}, and Net{} is a linear model.
+	Net Net
+
+	Trainer  Trainer  // default RMSprop{}
+	Schedule Schedule // how the trainer's rate changes; default Cosine{}
+	Epochs   int      // passes over the training rows; default 20
+	Batch    int      // rows a step; default 128
+
+	// L2 is α in the penalty α‖w‖² on the weights of dense layers, the output
+	// layer among them. Biases and Nyström's W are not penalised.
+	L2 float64
+
+	// Watch is the validation score that picks the epoch to keep and that
+	// Patience watches. Of epochs that tie, the one with the lower loss is kept.
+	// The default is Accuracy.
+	Watch Metric
+
+	// Patience, if not 0, stops training after so many epochs without a gain.
+	Patience int
+
+	// Seed draws the weights, features, landmarks, batches and dropout, and
+	// never the split.
+	Seed uint64
+}
+
+// Start is what a stage builds on: a [Run] or a *[Model].
+type Start interface{ start() }
+
+func (Run) start()    {}
+func (*Model) start() {}
+
+// thawed is a Start that lets some of a run's layers go on learning.
+type thawed struct {
+	from   Start // a Run or a *Model
+	layers []int // none: all of them
+	same   bool  // instead of layers: those that from itself trained
+}
+
+func (thawed) start() {}
+
+// Output stands for the output layer wherever a layer is given by number.
+// Hidden layers are numbered from 0 through all the stages.
+const Output = -1
+
+// Then returns the next stage: r's trained hidden layers, frozen, then these
+// layers and a new output layer. It has r's settings and no name.
+func (r Run) Then(layers ...Layer) Run {
+	next := r.next(r.clone())
+	next.Net = layers
+	return next.clone()
+}
+
+// Retrain returns a stage that starts from r's trained net and trains only the
+// given layers, or all of them if none is given. It has r's settings and no name.
+func (r Run) Retrain(layers ...int) Run {
+	return r.next(thawed{from: r.clone(), layers: slices.Clone(layers)})
+}
+
+// Continue returns a stage that trains the layers that r trained for more
+// epochs, starting from the epoch that r kept. Like every stage it starts the
+// trainer's state and the schedule afresh.
+func (r Run) Continue(epochs int) Run {
+	next := r.next(thawed{from: r.clone(), same: true})
+	next.Epochs = epochs
+	return next
+}
+
+// Reseed returns r with the given seed in every stage. A *Model in the chain is
+// already trained and stays as it is.
+func (r Run) Reseed(seed uint64) Run {
+	return r.copyChain(func(stage *Run) { stage.Seed = seed })
+}
+
+func (r Run) next(from Start) Run {
+	next := r.clone()
+	next.Name, next.From, next.Net = "", from, nil
+	return next
+}
+
+func (r Run) clone() Run { return r.copyChain(func(*Run) {}) }
+
+// copyChain copies r deeply, calling edit on the copy of each stage.
+func (r Run) copyChain(edit func(*Run)) Run {
+	r.Data, r.Trainer, r.Schedule = byValue(r.Data), byValue(r.Trainer), byValue(r.Schedule)
+	r.Net = slices.Clone(r.Net)
+	for i, l := range r.Net {
+		r.Net[i] = byValue(l)
+	}
+	r.From = copyStart(r.From, edit)
+	edit(&r)
+	return r
+}
+
+func copyStart(s Start, edit func(*Run)) Start {
+	switch s := s.(type) {
+	case Run:
+		return s.copyChain(edit)
+	case *Run:
+		if s == nil {
+			return nil
+		}
+		return s.copyChain(edit)
+	case thawed:
+		s.from = copyStart(s.from, edit)
+		return s
+	}
+	return s
+}

@@ -1,0 +1,82 @@
+package nn
+
+import (
+	"math"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// affine is y = f(x·W + b), the form of dense layers and of Fourier features alike.
+type affine struct {
+	w, b Tensor
+	fn   compute.Map
+	gain float32
+}
+
+func (l *affine) Outputs() int       { return l.w.Cols }
+func (l *affine) Tensors() []*Tensor { return []*Tensor{&l.w, &l.b} }
+
+func (l *affine) Op(d compute.Device, m Mode) Op { return l.op(d, m) }
+
+func (l *affine) op(d compute.Device, m Mode) *affineOp {
+	m.Learn = m.Learn && l.w.Learnable
+	return &affineOp{
+		affine: l, d: d, Mode: m,
+		y:     d.Alloc(m.Rows, l.w.Cols),
+		slope: allocIf(d, l.fn != compute.Identity && (m.Learn || m.Propagate), m.Rows, l.w.Cols),
+		dx:    allocIf(d, m.Propagate, m.Rows, l.w.Rows),
+	}
+}
+
+type affineOp struct {
+	*affine
+	Mode
+	d               compute.Device
+	x, y, slope, dx compute.Matrix
+}
+
+func (o *affineOp) Forward(x compute.Matrix) compute.Matrix {
+	o.x = x
+	y := o.y.Top(x.Rows)
+	o.d.Product(compute.Product{
+		C: y, A: x, B: o.w.Value, Bias: o.b.Value, Steady: !o.Learn,
+		Map: o.fn, Gain: o.gain, Slope: o.slope.Top(x.Rows),
+	})
+	return y
+}
+
+func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
+	if o.slope.Present() {
+		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
+	}
+	if o.Learn {
+		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy})
+		if o.b.Learnable {
+			o.d.SumColumns(o.b.Grad, dy, 1)
+		}
+	}
+	dx := o.dx.Top(dy.Rows)
+	if o.Propagate {
+		o.d.Product(compute.Product{C: dx, A: dy, B: o.w.Value, TransB: true, Steady: !o.Learn})
+	}
+	return dx
+}
+
+type dense struct{ affine }
+
+// NewDense returns the layer y = f(x·W + b).
+func NewDense(inputs, units int, f compute.Map) Layer {
+	return &dense{affine{
+		w:  Tensor{Name: "weights", Rows: inputs, Cols: units, Learnable: true, Penalised: true},
+		b:  Tensor{Name: "bias", Rows: 1, Cols: units, Learnable: true},
+		fn: f,
+	}}
+}
+
+// Init draws W as Glorot and Bengio (2010) do, and leaves b at zero.
+func (l *dense) Init(d compute.Device, scope random.Scope, _ compute.Matrix) error {
+	limit, rng := math.Sqrt(6/float64(l.w.Rows+l.w.Cols)), scope.Stream("weights")
+	l.w.draw(d, func() float64 { return limit * (2*rng.Float64() - 1) })
+	return nil
+}

@@ -1,0 +1,54 @@
+package nn
+
+import (
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+type dropout struct {
+	width int
+	rate  float32
+	key   random.Key
+}
+
+// NewDropout returns a layer that, while learning, zeroes each value with the
+// given probability and scales the others by 1/(1−rate). It spares landmarks.
+func NewDropout(width int, rate float64, scope random.Scope) Layer {
+	return &dropout{width, float32(rate), scope.Key("mask")}
+}
+
+func (l *dropout) Outputs() int                                            { return l.width }
+func (l *dropout) Tensors() []*Tensor                                      { return nil }
+func (l *dropout) Init(compute.Device, random.Scope, compute.Matrix) error { return nil }
+
+func (l *dropout) Op(d compute.Device, m Mode) Op {
+	if !m.Learn || l.rate == 0 {
+		return identity{}
+	}
+	return &dropoutOp{l, d, m, d.Alloc(m.Rows, l.width), d.Alloc(m.Rows, l.width)}
+}
+
+type dropoutOp struct {
+	*dropout
+	d compute.Device
+	Mode
+	mask, y compute.Matrix
+}
+
+func (o *dropoutOp) Forward(x compute.Matrix) compute.Matrix {
+	mask, y, examples := o.mask.Top(x.Rows), o.y.Top(x.Rows), x.Rows-o.Guests
+	o.d.Mask(mask.Top(examples), o.rate, o.key)
+	o.d.Fill(mask.Slice(examples, x.Rows), 1)
+	o.d.Multiply(y, x, mask)
+	return y
+}
+
+func (o *dropoutOp) Backward(dy compute.Matrix) compute.Matrix {
+	o.d.Multiply(dy, dy, o.mask.Top(dy.Rows))
+	return dy
+}
+
+type identity struct{}
+
+func (identity) Forward(x compute.Matrix) compute.Matrix   { return x }
+func (identity) Backward(dy compute.Matrix) compute.Matrix { return dy }

@@ -1,0 +1,121 @@
+// Package safetensors reads and writes safetensors files of float32 and int32
+// matrices, with checksums.
+//
+// A file is the length of its header in eight little-endian bytes, that header
+// in JSON, and the tensors' values one after another. The format has no
+// checksums of its own, so two entries of the metadata carry them: "checksums"
+// is a JSON object of each tensor's CRC-32C, and "checksum" is the CRC-32C of
+// the other entries and of the tensors' names, types and shapes.
+package safetensors
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+)
+
+// Tensor is a matrix of one of the two types, row by row.
+type Tensor struct {
+	Rows, Cols int
+	Floats     []float32
+	Ints       []int32 // instead of Floats
+}
+
+// WriteTo writes t's values as a file holds them.
+func (t Tensor) WriteTo(w io.Writer) (int64, error) {
+	const chunk = 1 << 14
+	n := len(t.Floats) + len(t.Ints)
+	buf := make([]byte, 0, 4*min(n, chunk))
+	for lo := 0; lo < n; lo += chunk {
+		var values any
+		if hi := min(n, lo+chunk); t.Ints != nil {
+			values = t.Ints[lo:hi]
+		} else {
+			values = t.Floats[lo:hi]
+		}
+		encoded, err := binary.Append(buf, binary.LittleEndian, values)
+		if err == nil {
+			_, err = w.Write(encoded)
+		}
+		if err != nil {
+			return 4 * int64(lo), err
+		}
+	}
+	return 4 * int64(n), nil
+}
+
+// ErrDamaged is wrapped by every error that is the fault of a file's content.
+var ErrDamaged = errors.New("damaged")
+
+const metadataKey = "__metadata__"
+
+type entry struct {
+	Type    string   `json:"dtype"`
+	Shape   []int    `json:"shape"`
+	Offsets [2]int64 `json:"data_offsets"`
+}
+
+func castagnoli() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) }
+
+func headerChecksum(metadata map[string]string, entries map[string]entry) string {
+	sum := crc32.New(castagnoli())
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		if key != "checksum" {
+			_, _ = io.WriteString(sum, key+"\n"+metadata[key]+"\n") // a hash never fails
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		_, _ = fmt.Fprintln(sum, name, entries[name].Type, entries[name].Shape)
+	}
+	return strconv.FormatUint(uint64(sum.Sum32()), 10)
+}
+
+// Write writes a file. Equal arguments give equal bytes.
+func Write(w io.Writer, metadata map[string]string, tensors map[string]Tensor) error {
+	names := slices.Sorted(maps.Keys(tensors))
+	header, entries, checksums := map[string]any{}, map[string]entry{}, map[string]uint32{}
+	var offset int64
+	for _, name := range names {
+		t, sum := tensors[name], crc32.New(castagnoli())
+		size, _ := t.WriteTo(sum) // a hash never fails
+		if size != 4*int64(t.Rows)*int64(t.Cols) {
+			panic(fmt.Sprintf("safetensors: %s has %d values for its %d×%d shape", name, size/4, t.Rows, t.Cols))
+		}
+		e := entry{"F32", []int{t.Rows, t.Cols}, [2]int64{offset, offset + size}}
+		if t.Ints != nil {
+			e.Type = "I32"
+		}
+		header[name], entries[name], checksums[name], offset = e, e, sum.Sum32(), offset+size
+	}
+	sums, err := json.Marshal(checksums)
+	if err != nil {
+		return err
+	}
+	all := map[string]string{"checksums": string(sums)}
+	maps.Copy(all, metadata)
+	all["checksum"] = headerChecksum(all, entries)
+	header[metadataKey] = all
+
+	text, err := json.Marshal(header)
+	if err != nil {
+		return err
+	}
+	for len(text)%8 != 0 {
+		text = append(text, ' ')
+	}
+	if _, err := w.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(text))), text...)); err != nil {
+		return err
+	}
+	for _, name := range names {
+		if _, err := tensors[name].WriteTo(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
