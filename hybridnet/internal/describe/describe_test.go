@@ -1,0 +1,93 @@
+package describe
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/kernels"
+)
+
+func TestLabels(t *testing.T) {
+	type run = hybridnet.Run
+	dense, rff := hybridnet.Dense{Units: 8}, hybridnet.RFF{Features: 16}
+	net := func(layers ...hybridnet.Layer) run { return run{Data: datasets.Spambase, Net: layers} }
+	base := net(dense, rff)
+	with := func(edit func(*run)) run {
+		r := base
+		edit(&r)
+		return r
+	}
+	by := func(trainer hybridnet.Trainer) run { return with(func(r *run) { r.Trainer = trainer }) }
+	gamma := func(g float64) run { return net(dense, hybridnet.RFF{Kernel: kernels.RBF{Gamma: g}, Features: 16}) }
+
+	for _, c := range []struct {
+		runs []run
+		want []string
+	}{
+		{[]run{base}, []string{"Dense → RFF"}},
+		{[]run{base, base}, []string{"Dense → RFF", "Dense → RFF (2)"}},
+		{[]run{with(func(r *run) { r.Name = "mine" }), base.Reseed(3)}, []string{"mine", "seed 3"}},
+		{[]run{base, with(func(r *run) { r.Batch = 32 })}, []string{"batch 128", "batch 32"}},
+		{[]run{base, with(func(r *run) { r.Data = datasets.Titanic })}, []string{"Spambase", "Titanic"}},
+		{[]run{gamma(0.5), gamma(2)}, []string{"γ 0.5", "γ 2"}},
+		{
+			[]run{by(hybridnet.SGD{Rate: 0.1}), by(&hybridnet.SGD{Rate: 0.1, Momentum: 0.9}), by(hybridnet.Adam{})},
+			[]string{"SGD, momentum 0", "SGD, momentum 0.9", "Adam"},
+		},
+		{[]run{base, net(dense, hybridnet.Nystrom{})}, []string{"Dense → RFF", "Dense → Nystrom"}},
+		{
+			[]run{net(dense, hybridnet.Dropout{Rate: 0.1}), net(dense, hybridnet.Dropout{Rate: 0.2})},
+			[]string{"Dropout rate 0.1", "Dropout rate 0.2"},
+		},
+		{[]run{net(dense, dense), net(dense, hybridnet.Dense{Units: 4})}, []string{"Dense 2 units 8", "Dense 2 units 4"}},
+		{[]run{base, base.Then(dense, rff)}, []string{"1 stage", "2 stages"}},
+		{[]run{base.Then(rff), base.Then(rff).Reseed(1)}, []string{"seed 0", "seed 1"}},
+		{[]run{base.Then(rff), base.Then(hybridnet.RFF{Features: 4})}, []string{"features 16", "stage 2 features 4"}},
+	} {
+		if got := Labels(c.runs); !slices.Equal(got, c.want) {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+// Types that later work or a user may bring are described without being known here.
+func TestValueOfAnyType(t *testing.T) {
+	type loop struct{ Next *loop }
+	type own struct {
+		Zero    int
+		Given   mat.Matrix
+		Widths  []float64
+		Many    []int
+		Do      func()
+		private int
+	}
+	v := own{Given: mat.NewDense(3, 2, nil), Widths: []float64{0.5, 1e-7}, Many: make([]int, 20), Do: func() {}, private: 1}
+	if got, want := Value(&v), "own{Given: 3×2 matrix, Widths: [0.5, 1e-7], Many: 20 values, Do: func}"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	l := &loop{}
+	l.Next = l
+	if got := Value(l); len(got) > 200 {
+		t.Errorf("a value that points to itself gives %s", got)
+	}
+}
+
+func TestNumbers(t *testing.T) {
+	for _, c := range [][2]string{
+		{Number(12345.6, 3), "12346"}, {Number(0.000012, 3), "1.2e-5"}, {Number(3e12, 3), "3e12"},
+		{Score(0.93), "0.9300"}, {Score(math.NaN()), Missing}, {Score(2e30), "2e30"},
+		{Count(-123456), "-123,456"}, {Count(1234567), "1,234,567"},
+		{Duration(1240 * time.Millisecond), "1.2 s"}, {Duration(119700 * time.Millisecond), "2 min 00 s"},
+		{Duration(61 * time.Minute), "1 h 01 min"},
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %s, want %s", c[0], c[1])
+		}
+	}
+}

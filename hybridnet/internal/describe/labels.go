@@ -1,0 +1,166 @@
+package describe
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+)
+
+// Labels returns a distinct label for each run: its name if it has one, and
+// otherwise the settings in which it differs from the others, such as
+// "Adam, rate 0.01". A run with nothing to set it apart is called by its layers.
+func Labels(runs []hybridnet.Run) []string {
+	all := make([][]setting, len(runs))
+	values := map[place][]string{}
+	for i, r := range runs {
+		all[i] = settingsOf(r)
+		for _, s := range all[i] {
+			if !slices.Contains(values[s.place], s.value) {
+				values[s.place] = append(values[s.place], s.value)
+			}
+		}
+	}
+	labels := make([]string, len(runs))
+	seen := map[string]int{}
+	for i, r := range runs {
+		label := Line(r.Name)
+		if label == "" {
+			label = Line(differences(all[i], func(p place) bool { return len(values[p]) > 1 }))
+		}
+		if label == "" {
+			label = Layers(r)
+		}
+		if seen[label]++; seen[label] > 1 {
+			label += fmt.Sprintf(" (%d)", seen[label])
+		}
+		labels[i] = label
+	}
+	return labels
+}
+
+// A place is where in a run a setting lies. Its path holds the types that lead
+// to it, so SGD's rate is compared with SGD's and not with Adam's.
+type place struct {
+	stage int // from 1; 0 for the chain as a whole
+	path  string
+}
+
+type setting struct {
+	place
+	owner string // the layer that it belongs to, if any
+	name  string // empty where the value speaks for itself, as a type's name does
+	value string
+}
+
+func settingsOf(r hybridnet.Run) []setting {
+	if resolved, err := r.Resolve(); err == nil {
+		r = resolved
+	}
+	stages := r.Stages()
+	list := []setting{{value: Plural(len(stages), "stage")}}
+	for i, stage := range stages {
+		w := walker{stage: i + 1}
+		for name, field := range fields(reflect.ValueOf(stage)) {
+			switch name {
+			case "Name", "From":
+			case "Net":
+				w.net(stage.Net)
+			default:
+				w.value(name, "", name, field, 0)
+			}
+		}
+		list = append(list, w.list...)
+	}
+	return list
+}
+
+// walker lists the settings of one stage.
+type walker struct {
+	stage int
+	list  []setting
+}
+
+func (w *walker) add(path, owner, name, value string) {
+	w.list = append(w.list, setting{place{w.stage, path}, owner, name, value})
+}
+
+func (w *walker) value(path, owner, name string, v reflect.Value, depth int) {
+	selfEvident := v.Kind() == reflect.Interface && !v.IsNil()
+	v, _, isLeaf := leaf(v, depth)
+	switch {
+	case !isLeaf && v.Kind() == reflect.Struct:
+		kind := v.Type().Name()
+		w.add(path, owner, "", kind)
+		for name, field := range fields(v) {
+			w.value(path+"/"+kind+"/"+name, owner, name, field, depth+1)
+		}
+	case selfEvident:
+		w.add(path, owner, "", literal(v, depth))
+	default:
+		w.add(path, owner, word(name), literal(v, depth))
+	}
+}
+
+// net matches layers by kind and ordinal, so that a layer put between two
+// others does not make all that follow it differ.
+func (w *walker) net(net hybridnet.Net) {
+	kinds := make([]string, len(net))
+	for i, l := range net {
+		kinds[i] = kindOf(l)
+	}
+	w.add("Net", "", "", chain(kinds))
+	ordinal := map[string]int{}
+	for i, l := range net {
+		owner := kinds[i]
+		if ordinal[owner]++; ordinal[owner] > 1 || slices.Contains(kinds[i+1:], owner) {
+			owner += fmt.Sprintf(" %d", ordinal[owner])
+		}
+		if v, _, isLeaf := leaf(reflect.ValueOf(l), 0); !isLeaf && v.Kind() == reflect.Struct {
+			for name, field := range fields(v) {
+				w.value(fmt.Sprintf("Net/%s%d/%s", kinds[i], ordinal[kinds[i]], name), owner, name, field, 1)
+			}
+		}
+	}
+}
+
+// differences joins the settings that differ. Later stages inherit most
+// settings, so one that is the same in every stage is given once.
+func differences(all []setting, differs func(place) bool) string {
+	var parts []string
+	for _, s := range all {
+		if !differs(s.place) {
+			continue
+		}
+		text := strings.TrimSpace(s.name + " " + s.value)
+		ambiguous := slices.ContainsFunc(all, func(o setting) bool {
+			return o.stage == s.stage && o.name == s.name && o.owner != s.owner
+		})
+		if s.owner != "" && s.name != "" && ambiguous {
+			text = s.owner + " " + text
+		}
+		staged := slices.ContainsFunc(all, func(o setting) bool { return o.path == s.path && o.value != s.value })
+		if staged {
+			text = fmt.Sprintf("stage %d %s", s.stage, text)
+		}
+		if !slices.Contains(parts, text) {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// word is a field's name as it reads in a legend.
+func word(field string) string {
+	switch {
+	case field == "Gamma":
+		return "γ"
+	case field == "Rho":
+		return "ρ"
+	case field == strings.ToUpper(field):
+		return field
+	}
+	return strings.ToLower(field)
+}

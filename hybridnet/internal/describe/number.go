@@ -1,0 +1,65 @@
+package describe
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Missing stands for a number that was not measured.
+const Missing = "–"
+
+// Number writes x with at most so many significant digits, but never rounds
+// away the whole part of a number under a million.
+func Number(x float64, digits int) string {
+	if a := math.Abs(x); a < 1e6 && a >= math.Pow10(digits-1) {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	return shortExponent.Replace(strconv.FormatFloat(x, 'g', digits, 64))
+}
+
+var shortExponent = strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-")
+
+// Score writes a loss or a score with four decimals, so that columns line up.
+func Score(x float64) string {
+	switch {
+	case math.IsNaN(x):
+		return Missing
+	case math.Abs(x) >= 1e4:
+		return Number(x, 3)
+	}
+	return strconv.FormatFloat(x, 'f', 4, 64)
+}
+
+// Count writes n with its thousands set apart.
+func Count(n int) string {
+	s := strconv.Itoa(n)
+	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
+		s = s[:i] + "," + s[i:]
+	}
+	return s
+}
+
+// Plural writes "1 epoch" or "2 epochs".
+func Plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Count(n) + " " + noun
+}
+
+// Duration writes d as coarsely as one would say it.
+func Duration(d time.Duration) string {
+	s := int(d.Round(time.Second).Seconds())
+	switch {
+	case s < 10:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	case s < 100:
+		return fmt.Sprintf("%d s", s)
+	case s < 3600:
+		return fmt.Sprintf("%d min %02d s", s/60, s%60)
+	}
+	return fmt.Sprintf("%d h %02d min", s/3600, s%3600/60)
+}

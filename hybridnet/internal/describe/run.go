@@ -1,0 +1,148 @@
+package describe
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+)
+
+// Layers names the kinds of hidden layer in all of r's stages: "Dense → RFF".
+func Layers(r hybridnet.Run) string {
+	if resolved, err := r.Resolve(); err == nil {
+		r = resolved
+	}
+	var kinds []string
+	for _, stage := range r.Stages() {
+		for _, l := range stage.Net {
+			kinds = append(kinds, kindOf(l))
+		}
+	}
+	return chain(kinds)
+}
+
+func chain(kinds []string) string {
+	if len(kinds) == 0 {
+		return "no hidden layer"
+	}
+	return strings.Join(kinds, " → ")
+}
+
+func kindOf(l hybridnet.Layer) string {
+	v, text, isLeaf := leaf(reflect.ValueOf(l), 0)
+	if isLeaf {
+		return text
+	}
+	return v.Type().Name()
+}
+
+// Title is what one run is called: its name or its layers, and its data.
+func Title(r hybridnet.Run) string {
+	name := r.Name
+	if name == "" {
+		name = Layers(r)
+	}
+	if data := Data(r); data != "" {
+		name += " on " + data
+	}
+	return Line(name)
+}
+
+// Data names r's source, which a later stage may leave to an earlier one.
+func Data(r hybridnet.Run) (name string) {
+	for _, stage := range r.Stages() {
+		if stage.Data != nil {
+			name = Value(stage.Data)
+		}
+	}
+	return name
+}
+
+// Settings says how r is trained: a line for each stage, or one for all if they agree.
+func Settings(r hybridnet.Run) (lines []string) {
+	stages := r.Stages()
+	for _, stage := range stages {
+		lines = append(lines, training(stage))
+	}
+	switch {
+	case len(stages) == 1:
+		return lines
+	case !slices.ContainsFunc(lines, func(l string) bool { return l != lines[0] }):
+		return []string{"Every stage: " + lines[0]}
+	}
+	for i := range lines {
+		lines[i] = fmt.Sprintf("Stage %d: %s", i+1, lines[i])
+	}
+	return lines
+}
+
+// training lists every setting of r's own stage but its name, data and layers,
+// zeros among them, as "Trainer: Adam{Rate: 0.001}, Epochs: 20, L2: 0".
+func training(r hybridnet.Run) string {
+	var parts []string
+	for name, field := range fields(reflect.ValueOf(r)) {
+		switch name {
+		case "Name", "Data", "From", "Net":
+		default:
+			parts = append(parts, name+": "+literal(field, 0))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Watched is the score that picks r's kept epoch.
+func Watched(r hybridnet.Run) hybridnet.Metric {
+	if r.Watch == "" {
+		return hybridnet.Accuracy
+	}
+	return r.Watch
+}
+
+// Kept is the epoch whose weights m has, if it finished one.
+func Kept(m *hybridnet.Model) (hybridnet.Epoch, bool) {
+	if m.Best < 0 || m.Best >= len(m.History) {
+		return hybridnet.Epoch{}, false
+	}
+	return m.History[m.Best], true
+}
+
+// Outcome says in a line how m's training ended and how well it does.
+func Outcome(m *hybridnet.Model) string {
+	text := "no epoch finished"
+	if kept, ok := Kept(m); ok {
+		watch := Watched(m.Run)
+		text = fmt.Sprintf("kept epoch %d of %d, validation %s %s", m.Best+1, len(m.History), watch, Score(kept.Validation.Of(watch)))
+		if test := Score(m.Test.Of(watch)); test != Missing {
+			text += ", test " + test
+		}
+	}
+	if Failed(m) {
+		text = string(m.Stop) + "; " + text
+	}
+	return text
+}
+
+// Failed reports whether m's training was cut short.
+func Failed(m *hybridnet.Model) bool {
+	return m.Stop == hybridnet.Diverged || m.Stop == hybridnet.Interrupted
+}
+
+// Origin says what trained m, and whether it came from the store.
+func Origin(m *hybridnet.Model) string {
+	text := "trained on " + m.Device + " in " + Duration(Time(m))
+	if m.FromStore {
+		text = "from the store; " + text
+	}
+	return text
+}
+
+// Time is how long the epochs of m's own stage took.
+func Time(m *hybridnet.Model) (total time.Duration) {
+	for _, e := range m.History {
+		total += e.Time
+	}
+	return total
+}

@@ -1,0 +1,93 @@
+// Package describe puts runs, models and numbers into words, for figures,
+// tables and progress lines.
+//
+// Settings are read by reflection, so a new layer, trainer or field shows up
+// without a change here.
+package describe
+
+import (
+	"fmt"
+	"iter"
+	"reflect"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+)
+
+// maxDepth ends the descent into a user's value that points to itself.
+const maxDepth = 6
+
+// Value writes a layer, trainer or other setting much as it is written in Go,
+// without package names and zero fields: RFF{Kernel: RBF{Gamma: 0.5}, Features: 64}.
+func Value(v any) string { return literal(reflect.ValueOf(v), 0) }
+
+func literal(v reflect.Value, depth int) string {
+	v, text, ok := leaf(v, depth)
+	if ok {
+		return text
+	}
+	var parts []string
+	if v.Kind() != reflect.Struct {
+		for i := range v.Len() {
+			parts = append(parts, literal(v.Index(i), depth+1))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	for name, field := range fields(v) {
+		if !field.IsZero() {
+			parts = append(parts, name+": "+literal(field, depth+1))
+		}
+	}
+	return v.Type().Name() + "{" + strings.Join(parts, ", ") + "}"
+}
+
+// leaf follows pointers and interfaces. It returns the text of a value that
+// has no parts worth listing, or else the struct or short list that it found.
+func leaf(v reflect.Value, depth int) (_ reflect.Value, text string, ok bool) {
+	for ; ; v = v.Elem() {
+		indirect := v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface
+		if !v.IsValid() || indirect && v.IsNil() {
+			return v, "none", true
+		}
+		if v.Kind() == reflect.Interface {
+			continue
+		}
+		switch x := v.Interface().(type) {
+		case datasets.Source:
+			return v, x.String(), true
+		case mat.Matrix:
+			r, c := x.Dims()
+			return v, fmt.Sprintf("%d×%d matrix", r, c), true
+		}
+		if !indirect {
+			break
+		}
+	}
+	switch v.Kind() {
+	case reflect.Struct:
+		return v, "…", depth > maxDepth
+	case reflect.Slice, reflect.Array:
+		return v, Plural(v.Len(), "value"), v.Len() > 8 || depth > maxDepth
+	case reflect.Float32, reflect.Float64:
+		return v, Number(v.Float(), 4), true
+	case reflect.Func, reflect.Map, reflect.Chan:
+		return v, v.Kind().String(), true
+	}
+	if text = fmt.Sprint(v.Interface()); text == "" {
+		text = "none"
+	}
+	return v, text, true
+}
+
+// fields yields a struct's exported fields.
+func fields(v reflect.Value) iter.Seq2[string, reflect.Value] {
+	return func(yield func(string, reflect.Value) bool) {
+		for i := range v.NumField() {
+			if f := v.Type().Field(i); f.IsExported() && !yield(f.Name, v.Field(i)) {
+				return
+			}
+		}
+	}
+}

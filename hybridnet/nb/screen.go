@@ -1,0 +1,43 @@
+package nb
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/janpfeifer/gonb/gonbui"
+
+	"github.com/hybridnet-go/lab/hybridnet/viz"
+)
+
+// A screen is where one call's output goes. What follows progress takes its place.
+type screen interface {
+	progress(frame)
+	figure(*viz.Figure) error
+	table(*viz.Table)
+	text(string)
+
+	// withdraw removes the progress when nothing is to take its place.
+	withdraw()
+
+	// flush returns when all of it has arrived.
+	flush()
+}
+
+func newScreen() screen {
+	if gonbui.IsNotebook {
+		return &notebook{}
+	}
+	return newTerminal(os.Stdout, os.Stderr)
+}
+
+const (
+	statusFailed      = 1
+	statusInterrupted = 130 // as a shell reports SIGINT
+)
+
+// fail ends the cell as failed. A panic would bury the message in a stack trace.
+func fail(s screen, status int, message any) {
+	s.flush()
+	fmt.Fprintln(os.Stderr, message)
+	os.Exit(status)
+}

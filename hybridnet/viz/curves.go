@@ -1,0 +1,157 @@
+package viz
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+)
+
+// Curves draws the models' loss and accuracy by epoch, on the training and the
+// validation rows, with one more plot for each other score that a run watched.
+// A ring marks the epoch that was kept, and a cross the last before a run diverged.
+//
+// Epochs count through a model's stages, so a later stage starts where the
+// earlier one ended. An earlier stage that is not itself among the models is
+// drawn pale, and only once if several share it.
+//
+// The first entries of the figure's Legend are the models', in order; for a
+// single model they are its validation and its training curve.
+func Curves(models ...*hybridnet.Model) *Figure {
+	if err := checkModels("Curves", models...); err != nil {
+		return failedFigure(err)
+	}
+	labels := labelsOf(models)
+	f := &Figure{Title: titleOf(models)}
+	training := &Series{Label: "training", LineStyle: draw.LineStyle{Color: slate, Width: 0.8, Dashes: []vg.Length{3, 2}}}
+	var stages []*stage
+	for i, m := range models {
+		f.text += labels[i] + ": " + describe.Outcome(m) + "\n"
+		s := &Series{Label: labels[i], LineStyle: draw.LineStyle{Color: Color(i), Width: 1.4}}
+		s.Shape = shapes[i/len(palette)%len(shapes)]
+		if describe.Failed(m) {
+			s.Label += " (" + string(m.Stop) + ")"
+		}
+		f.Legend = append(f.Legend, s)
+		stages = append(stages, &stage{Model: m, series: s, training: training, crowded: len(models) > 4})
+	}
+	if len(models) == 1 {
+		f.Legend[0].Label, training.Color, training.Width = "validation", Color(1), 1.1
+		stages[0].alone = true
+		f.Legend = append(f.Legend, training)
+	} else {
+		f.Legend = append(f.Legend, nil, &Series{Label: "validation", LineStyle: draw.LineStyle{Color: slate, Width: 1.4}}, training)
+	}
+	stages = append(earlierStages(stages), stages...)
+	f.Legend = append(f.Legend, marksIn(stages)...)
+	for _, metric := range withWatched(models, hybridnet.Loss, hybridnet.Accuracy) {
+		f.Plots = append(f.Plots, curvePlot(stages, metric))
+	}
+	return f
+}
+
+// shapes tell runs apart once the colours repeat.
+var shapes = []draw.GlyphDrawer{nil, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.PlusGlyph{}}
+
+// earlierStages returns the stages that the listed ones build on and that are not listed themselves.
+func earlierStages(listed []*stage) (earlier []*stage) {
+	for _, s := range listed {
+		for parent := s.Parent; parent != nil; parent = parent.Parent {
+			same := func(o *stage) bool { return sameHistory(o.Model, parent) }
+			if slices.ContainsFunc(listed, same) {
+				break
+			}
+			if i := slices.IndexFunc(earlier, same); i >= 0 {
+				earlier[i].series = &Series{LineStyle: draw.LineStyle{Color: slate, Width: s.series.Width}}
+				continue
+			}
+			pale := *s
+			pale.Model, pale.earlier = parent, true
+			earlier = append(earlier, &pale)
+		}
+	}
+	return earlier
+}
+
+// sameHistory recognises one stage in two values, as two reads of the store give.
+func sameHistory(a, b *hybridnet.Model) bool {
+	return slices.EqualFunc(a.History, b.History, func(x, y hybridnet.Epoch) bool {
+		return math.Float64bits(x.Validation.Loss) == math.Float64bits(y.Validation.Loss)
+	})
+}
+
+// marksIn returns legend entries for the marks that the stages need.
+func marksIn(stages []*stage) (marks []*Series) {
+	add := func(s Series, needs func(*stage) bool) {
+		if slices.ContainsFunc(stages, needs) {
+			marks = append(marks, &s)
+		}
+	}
+	add(Series{Label: "kept epoch", LineStyle: draw.LineStyle{Color: slate}, Shape: ring{}},
+		func(s *stage) bool { _, ok := describe.Kept(s.Model); return ok })
+	add(Series{Label: "diverged", LineStyle: draw.LineStyle{Color: slate}, Shape: cross{}},
+		func(s *stage) bool { return s.Stop == hybridnet.Diverged && len(s.History) > 0 })
+	add(Series{Label: "earlier stage", LineStyle: draw.LineStyle{Color: paler(slate), Width: 1.4}},
+		func(s *stage) bool { return s.earlier && !s.alone })
+	return marks
+}
+
+func curvePlot(stages []*stage, metric hybridnet.Metric) *plot.Plot {
+	p := NewPlot()
+	p.X.Label.Text = "Epoch"
+	p.Y.Label.Text = capital(string(metric))
+	p.X.Tick.Marker = ticks{axis: &p.X, whole: true}
+	var values []float64
+	last := 2
+	for _, s := range stages {
+		last = max(last, s.offset()+len(s.History))
+		for _, e := range s.History {
+			values = append(values, e.Train.Of(metric), e.Validation.Of(metric))
+		}
+	}
+	values = slices.DeleteFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+	p.X.Min, p.X.Max = 0, float64(last)
+	scaleTo(&p.Y, values, metric)
+	p.Add(stageLines(stages), curves{stages, metric})
+	if len(values) == 0 && stages[0].Stop != "" {
+		p.Add(notice(fmt.Sprintf("no epoch finished (%s)", stages[0].Stop)))
+	}
+	return p
+}
+
+// scaleTo fits the axis to the values. Losses that span decades get a
+// logarithmic scale, and one that explodes may leave the plot, so that the
+// others stay legible.
+func scaleTo(a *plot.Axis, values []float64, metric hybridnet.Metric) {
+	if len(values) == 0 {
+		a.Min, a.Max = 0, 1
+		return
+	}
+	slices.Sort(values)
+	lo, hi, median := values[0], values[len(values)-1], values[(len(values)-1)/2]
+	if metric == hybridnet.Loss && median > 0 {
+		if hi > 1000*median {
+			i, _ := slices.BinarySearch(values, 1000*median)
+			hi = 2 * values[i-1]
+		}
+		if i := slices.IndexFunc(values, func(v float64) bool { return v > 0 }); hi > 10*median || hi > 100*values[i] {
+			pad := math.Pow(hi/values[i], 0.04)
+			a.Scale, a.Min, a.Max = plot.LogScale{}, values[i]/pad, hi*pad
+			return
+		}
+	}
+	pad := max(0.05*(hi-lo), 0.002*math.Abs(hi), 1e-6)
+	a.Min, a.Max = lo-pad, hi+pad
+	if lo >= 0 {
+		a.Min = max(a.Min, 0)
+	}
+	if metric != hybridnet.Loss && hi <= 1 {
+		a.Max = min(a.Max, 1)
+	}
+}

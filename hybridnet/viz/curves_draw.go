@@ -1,0 +1,210 @@
+package viz
+
+import (
+	"fmt"
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+)
+
+// A stage is one model's history and how to draw it. Its styles are read from
+// the legend's entries at the time of drawing, so that the user can change them.
+type stage struct {
+	*hybridnet.Model
+	series, training *Series
+
+	alone   bool // the figure's only run, whose training curve has a colour of its own
+	crowded bool // one of so many that training curves should recede
+	earlier bool // shown only because a listed model builds on it
+}
+
+// offset is the number of epochs that came before the stage.
+func (s *stage) offset() (n int) {
+	for m := s.Parent; m != nil; m = m.Parent {
+		n += len(m.History)
+	}
+	return n
+}
+
+func (s *stage) styles() (validation, training draw.LineStyle) {
+	validation, training = s.series.LineStyle, s.training.LineStyle
+	if !s.alone {
+		training.Color = validation.Color
+	}
+	if s.earlier {
+		validation.Color = paler(validation.Color)
+	}
+	if s.earlier || s.crowded {
+		training.Color = paler(training.Color)
+	}
+	return validation, training
+}
+
+func paler(c color.Color) color.Color {
+	if c == nil {
+		c = color.Black
+	}
+	return mix(c, color.White, 0.5)
+}
+
+// curves plots one score of every stage.
+type curves struct {
+	stages []*stage
+	metric hybridnet.Metric
+}
+
+// Plot draws training curves first and marks last, so that what matters most lies on top.
+func (cs curves) Plot(c draw.Canvas, p *plot.Plot) {
+	validation := make([][]vg.Point, len(cs.stages))
+	for i, s := range cs.stages {
+		_, style := s.styles()
+		stroke(c, style, cs.points(c, p, s, func(e hybridnet.Epoch) hybridnet.Score { return e.Train }))
+		validation[i] = cs.points(c, p, s, func(e hybridnet.Epoch) hybridnet.Score { return e.Validation })
+	}
+	for i, s := range cs.stages {
+		style, _ := s.styles()
+		stroke(c, style, validation[i])
+		every := max(1, len(validation[i])/6)
+		for j := i % every; s.series.Shape != nil && j < len(validation[i]); j += every {
+			mark(c, style.Color, s.series.Shape, validation[i][j])
+		}
+	}
+	for i, s := range cs.stages {
+		style, _ := s.styles()
+		points := validation[i]
+		if s.Best >= 0 && s.Best < len(points) {
+			mark(c, style.Color, ring{}, points[s.Best])
+		}
+		for j := len(points) - 1; s.Stop == hybridnet.Diverged && j >= 0; j-- {
+			if at := points[j]; !isGap(at) {
+				at.Y = min(at.Y, c.Max.Y)
+				mark(c, style.Color, cross{}, at)
+				break
+			}
+		}
+	}
+}
+
+// points returns where each epoch lies on c, with a gap for a value that the axis cannot place.
+func (cs curves) points(c draw.Canvas, p *plot.Plot, s *stage, part func(hybridnet.Epoch) hybridnet.Score) []vg.Point {
+	_, logY := p.Y.Scale.(plot.LogScale)
+	points, offset := make([]vg.Point, len(s.History)), s.offset()
+	for i, e := range s.History {
+		v := part(e).Of(cs.metric)
+		if math.IsNaN(v) || math.IsInf(v, 0) || logY && v <= 0 {
+			points[i].Y = vg.Length(math.NaN())
+			continue
+		}
+		// Far outside the plot is as good as infinitely far, and clips without overflow.
+		points[i] = vg.Point{X: c.X(p.X.Norm(float64(offset + i + 1))), Y: c.Y(min(max(p.Y.Norm(v), -100), 100))}
+	}
+	return points
+}
+
+func isGap(at vg.Point) bool { return math.IsNaN(float64(at.Y)) }
+
+// stroke joins the points between gaps, and shows one that has no neighbour as a dot.
+func stroke(c draw.Canvas, style draw.LineStyle, points []vg.Point) {
+	for start, i := 0, 0; i <= len(points) && style.Width > 0; i++ {
+		if i < len(points) && !isGap(points[i]) {
+			continue
+		}
+		if i-start == 1 {
+			c.DrawGlyph(draw.GlyphStyle{Color: style.Color, Radius: 1.4 * style.Width, Shape: draw.CircleGlyph{}}, points[start])
+		} else if i > start {
+			c.StrokeLines(style, c.ClipLinesXY(points[start:i])...)
+		}
+		start = i + 1
+	}
+}
+
+func mark(c draw.Canvas, with color.Color, shape draw.GlyphDrawer, at vg.Point) {
+	if slack := draw.Crop(c, -0.1, 0.1, -0.1, 0.1); !isGap(at) {
+		slack.DrawGlyph(draw.GlyphStyle{Color: with, Radius: markRadius, Shape: shape}, at)
+	}
+}
+
+// ring is a circle with a white middle, which stands out on a line of its colour.
+type ring struct{}
+
+func (ring) DrawGlyph(c *draw.Canvas, sty draw.GlyphStyle, at vg.Point) {
+	c.DrawGlyphNoClip(draw.GlyphStyle{Color: sty.Color, Radius: sty.Radius * 1.45, Shape: draw.CircleGlyph{}}, at)
+	c.DrawGlyphNoClip(draw.GlyphStyle{Color: color.White, Radius: sty.Radius * 0.8, Shape: draw.CircleGlyph{}}, at)
+}
+
+// cross is draw.CrossGlyph with a line as heavy as a curve's.
+type cross struct{}
+
+func (cross) DrawGlyph(c *draw.Canvas, sty draw.GlyphStyle, at vg.Point) {
+	line, r := draw.LineStyle{Color: sty.Color, Width: 1.4}, sty.Radius*1.4
+	c.StrokeLine2(line, at.X-r, at.Y-r, at.X+r, at.Y+r)
+	c.StrokeLine2(line, at.X-r, at.Y+r, at.X+r, at.Y-r)
+}
+
+// stageLines rules off the stages, as far as all the runs agree on where they begin.
+type stageLines []*stage
+
+func (stages stageLines) starts() []int {
+	var starts []int
+	for number := 1; ; number++ {
+		start := -1
+		for _, s := range stages {
+			depth := 0
+			for m := s.Model; m != nil; m = m.Parent {
+				depth++
+			}
+			if depth != number {
+				continue
+			}
+			if start >= 0 && start != s.offset() {
+				return starts
+			}
+			start = s.offset()
+		}
+		if start < 0 {
+			return starts
+		}
+		starts = append(starts, start)
+	}
+}
+
+func (stages stageLines) Plot(c draw.Canvas, p *plot.Plot) {
+	starts := stages.starts()
+	if len(starts) < 2 {
+		return
+	}
+	sty := p.X.Tick.Label
+	sty.Color, sty.XAlign = slate, text.XCenter
+	right := c.Max.X
+	for i := len(starts) - 1; i >= 0; i-- {
+		left := max(c.Min.X, c.X(p.X.Norm(float64(starts[i])+0.5)))
+		if i > 0 && left > c.Min.X && c.ContainsX(left) {
+			c.StrokeLine2(draw.LineStyle{Color: slate, Width: 0.5, Dashes: []vg.Length{1, 2}}, left, c.Min.Y, left, c.Max.Y+sty.Font.Size)
+		}
+		if label := fmt.Sprintf("stage %d", i+1); sty.Width(label) < right-left {
+			write(c, sty, vg.Point{X: (left + right) / 2, Y: c.Max.Y + 0.6*sty.Font.Size}, label)
+		}
+		right = min(right, left)
+	}
+}
+
+// GlyphBoxes keeps room above the data for the stages' names.
+func (stages stageLines) GlyphBoxes(p *plot.Plot) []plot.GlyphBox {
+	if len(stages.starts()) < 2 {
+		return nil
+	}
+	return []plot.GlyphBox{{Y: 1, Rectangle: vg.Rectangle{Max: vg.Point{Y: 1.2 * p.X.Tick.Label.Font.Size}}}}
+}
+
+// notice is text in the middle of a plot that has nothing to show.
+type notice string
+
+func (n notice) Plot(c draw.Canvas, _ *plot.Plot) {
+	write(c, centred(labelSize), c.Center(), string(n))
+}

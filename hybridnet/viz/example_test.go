@@ -1,0 +1,126 @@
+package viz_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/viz"
+)
+
+func fit(rate float64) *hybridnet.Model {
+	m, err := hybridnet.Fit(context.Background(), hybridnet.Run{
+		Data:    datasets.Titanic,
+		Net:     hybridnet.Net{hybridnet.Dense{Units: 8}, hybridnet.RFF{Features: 32}},
+		Trainer: hybridnet.RMSprop{Rate: rate},
+		Epochs:  5,
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	return m
+}
+
+func save(f *viz.Figure, name string) error {
+	dir, err := os.MkdirTemp("", "figures")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	return f.Save(filepath.Join(dir, name))
+}
+
+func ExampleCurves() {
+	f := viz.Curves(fit(0.01), fit(0.03))
+	fmt.Println(f.Legend[0].Label, "and", f.Legend[1].Label)
+
+	// For one column of a paper.
+	f.Title, f.Plots, f.Width = "", f.Plots[1:], 3.4*vg.Inch
+	f.Legend[0].Color = viz.Color(4)
+	fmt.Println(save(f, "accuracy.pdf"))
+	// Output:
+	// rate 0.01 and rate 0.03
+	// <nil>
+}
+
+func ExampleConfusion() {
+	f := viz.Confusion(fit(0.01))
+	fmt.Println(f.Title, save(f, "confusion.svg"))
+	// Output: Dense → RFF on Titanic <nil>
+}
+
+func ExampleImages() {
+	if err := viz.Images(datasets.FashionMNIST).Save("samples.png"); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func ExampleNewPlot() {
+	p := viz.NewPlot()
+	p.X.Label.Text, p.Y.Label.Text = "γ", "Validation accuracy"
+	p.X.Scale = plot.LogScale{}
+	points := plotter.XYs{{X: 0.01, Y: 0.91}, {X: 0.1, Y: 0.94}, {X: 1, Y: 0.88}}
+	line := &viz.Series{Label: "RFF", LineStyle: draw.LineStyle{Color: viz.Color(0), Width: 1.4}}
+	p.Add(&plotter.Line{XYs: points, LineStyle: line.LineStyle})
+
+	f := &viz.Figure{Plots: []*plot.Plot{p}, Legend: []*viz.Series{line}}
+	fmt.Println(save(f, "bandwidth.png"))
+	// Output: <nil>
+}
+
+func ExampleResults() {
+	for _, row := range viz.Results(fit(0.01), fit(0.03)).Rows {
+		fmt.Println(row[0])
+	}
+	// Output:
+	// rate 0.01
+	// rate 0.03
+	// majority baseline
+}
+
+func ExampleSummary() {
+	layers := viz.Summary(fit(0.01)).More[0]
+	fmt.Println(layers.Rows[0][:2])
+	// Output: [0 Dense{Units: 8}]
+}
+
+func ExampleDescribe() {
+	t := viz.Describe(datasets.Titanic)
+	t.Notes = nil
+	fmt.Println(t)
+	// Output:
+	// Titanic: 2,201 rows of 3 columns
+	// survived  training  validation  test   share
+	// no           1,073         268   149   67.7%
+	// yes            512         128    71   32.3%
+	// all          1,585         396   220  100.0%
+	//
+	// column  levels (training rows)
+	// class   1st (241), 2nd (201), 3rd (490), crew (653)
+	// age     adult (1,518), child (67)
+	// sex     female (340), male (1,245)
+}
+
+func ExampleTable_LaTeX() {
+	t := &viz.Table{Header: []string{"γ", "errors"}, Rows: [][]string{{"0.5", "6%"}}}
+	fmt.Println(t.LaTeX())
+	// Output:
+	// \begingroup\footnotesize\setlength{\tabcolsep}{4pt}
+	// \par\noindent\begin{tabular}{rr}
+	// \toprule
+	// $\gamma$ & errors \\
+	// \midrule
+	// 0.5 & 6\% \\
+	// \bottomrule
+	// \end{tabular}\par\medskip
+	// \endgroup
+}

@@ -1,0 +1,190 @@
+package viz
+
+import (
+	"errors"
+	"fmt"
+	"image/color"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	xfont "golang.org/x/image/font"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+	"github.com/hybridnet-go/lab/hybridnet/internal/picture"
+)
+
+// Figure is one or more gonum plots side by side, with a title above and a
+// legend below, where it hides no data. Any field may be changed before the
+// figure is shown or saved, and Figure{Plots: …} lays out plots of your own.
+type Figure struct {
+	// Title is set in the bold of the first plot's title style.
+	Title string
+
+	// Plots are the panels, row by row: up to three in a row, or two and two.
+	Plots []*plot.Plot
+
+	// Legend is set in the first plot's legend style. A nil entry separates groups.
+	Legend []*Series
+
+	// Width and Height are the size of the whole; 0 picks one to suit the contents.
+	Width, Height vg.Length
+
+	// Err is why the figure could not be made. Save returns it, and Draw draws it.
+	Err error
+
+	text string // what the figure says, for where it cannot be seen
+}
+
+const (
+	margin   = 6  // around the figure, in points
+	panelGap = 16 // between plots
+	printDPI = 300
+)
+
+// failedFigure has a blank plot so that code which restyles Plots[0] gets as
+// far as Save or nb.Show, which report the error.
+func failedFigure(err error) *Figure {
+	return &Figure{Plots: []*plot.Plot{NewPlot()}, Err: err}
+}
+
+// Size returns Width and Height, with the figure's own choice in place of 0.
+func (f *Figure) Size() (width, height vg.Length) {
+	rows, columns := f.grid()
+	panel := 2.5 * vg.Inch
+	width, height = f.Width, f.Height
+	if width <= 0 {
+		width = 7 * vg.Inch
+		if columns == 1 {
+			width = 5 * vg.Inch
+		}
+	}
+	if columns == 1 {
+		panel = width * 0.6
+	}
+	if height <= 0 {
+		height = vg.Length(rows)*(panel+panelGap) - panelGap + f.frameHeight(width)
+	}
+	return width, height
+}
+
+// frameHeight is the height of all but the plots.
+func (f *Figure) frameHeight(width vg.Length) vg.Length {
+	return 2*margin + f.titleHeight() + f.legend(width-2*margin).height()
+}
+
+func (f *Figure) grid() (rows, columns int) {
+	n := max(len(f.Plots), 1)
+	columns = min(n, 3)
+	if n == 4 {
+		columns = 2
+	}
+	return (n + columns - 1) / columns, columns
+}
+
+// lead is the plot that the figure's own text takes its style from.
+func (f *Figure) lead() *plot.Plot {
+	if len(f.Plots) == 0 || f.Plots[0] == nil {
+		return gridless()
+	}
+	return f.Plots[0]
+}
+
+func (f *Figure) titleHeight() vg.Length {
+	if f.Title == "" {
+		return 0
+	}
+	return 2 * f.lead().Title.TextStyle.Font.Size
+}
+
+func (f *Figure) legend(width vg.Length) legend {
+	return layOutLegend(f.Legend, f.lead().Legend.TextStyle, width)
+}
+
+// Draw draws the figure to fill c, which may be any gonum canvas or a part of one.
+func (f *Figure) Draw(c draw.Canvas) {
+	if background := f.lead().BackgroundColor; background != nil {
+		fill(c, background, c.Rectangle)
+	}
+	c = draw.Crop(c, margin, -margin, margin, -margin)
+	width := c.Size().X
+	if f.Err != nil {
+		sty := centred(labelSize)
+		write(c, sty, c.Center(), shorten(describe.Line(f.Err.Error()), sty, width))
+		return
+	}
+	if f.Title != "" {
+		sty := f.lead().Title.TextStyle
+		sty.XAlign = text.XCenter
+		if sty.Handler == lettering { // gonum's own handler cannot write bold to a PDF
+			sty.Font.Weight = xfont.WeightBold
+		}
+		write(c, sty, vg.Point{X: c.Center().X, Y: c.Max.Y - sty.Font.Size*0.6}, shorten(describe.Line(f.Title), sty, width))
+	}
+	key := f.legend(width)
+	key.draw(c)
+	c = draw.Crop(c, 0, 0, key.height(), -f.titleHeight())
+
+	rows, columns := f.grid()
+	padded := make([]*plot.Plot, rows*columns)
+	copy(padded, f.Plots)
+	table := slices.Collect(slices.Chunk(padded, columns))
+	areas := plot.Align(table, draw.Tiles{Rows: rows, Cols: columns, PadX: panelGap, PadY: panelGap}, c)
+	for i, p := range f.Plots {
+		if p != nil {
+			p.Draw(areas[i/columns][i%columns])
+		}
+	}
+}
+
+// Save writes the figure in the format that path ends in: .png (at 300 dots an
+// inch), .svg or .pdf.
+func (f *Figure) Save(path string) error {
+	if f.Err != nil {
+		return f.Err
+	}
+	var (
+		file []byte
+		err  error
+	)
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".png":
+		file, err = picture.PNG(f, printDPI)
+	case ".svg":
+		file, err = picture.SVG(f)
+	case ".pdf":
+		file, err = picture.PDF(f)
+	default:
+		err = errors.New("the name must end in .png, .svg or .pdf")
+	}
+	if err != nil {
+		return fmt.Errorf("saving %s: %w", path, err)
+	}
+	return os.WriteFile(path, file, 0o666)
+}
+
+// String says in plain text what the figure shows, for a terminal or a screen reader.
+func (f *Figure) String() string {
+	if f.Err != nil {
+		return f.Err.Error()
+	}
+	title := f.Title
+	if title == "" {
+		title = f.lead().Title.Text
+	}
+	head := "[figure]"
+	if title != "" {
+		head = "[figure: " + describe.Line(title) + "]"
+	}
+	return strings.TrimSpace(head + "\n" + f.text)
+}
+
+func fill(c draw.Canvas, with color.Color, r vg.Rectangle) {
+	c.SetColor(with)
+	c.Fill(r.Path())
+}

@@ -1,0 +1,60 @@
+package viz
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+)
+
+var errNilModel = errors.New("the model is nil; look at the error that Fit or Load returned with it")
+
+// checkModels refuses a nil model rather than skip it: a comparison that
+// quietly lacks a run misleads.
+func checkModels(caller string, models ...*hybridnet.Model) error {
+	switch i := slices.Index(models, nil); {
+	case len(models) == 0:
+		return fmt.Errorf("viz.%s: no models are given", caller)
+	case i >= 0 && len(models) == 1:
+		return fmt.Errorf("viz.%s: %w", caller, errNilModel)
+	case i >= 0:
+		return fmt.Errorf("viz.%s: number %d of %d: %w", caller, i+1, len(models), errNilModel)
+	}
+	return nil
+}
+
+func labelsOf(models []*hybridnet.Model) []string {
+	runs := make([]hybridnet.Run, len(models))
+	for i, m := range models {
+		runs[i] = m.Run
+	}
+	return describe.Labels(runs)
+}
+
+// titleOf is one model's title, or the data that several have in common.
+func titleOf(models []*hybridnet.Model) string {
+	if len(models) == 1 {
+		return describe.Title(models[0].Run)
+	}
+	data := describe.Data(models[0].Run)
+	if slices.ContainsFunc(models, func(m *hybridnet.Model) bool { return describe.Data(m.Run) != data }) {
+		return ""
+	}
+	return data
+}
+
+// withWatched adds to metrics those that the models watched.
+func withWatched(models []*hybridnet.Model, metrics ...hybridnet.Metric) []hybridnet.Metric {
+	for _, m := range models {
+		if watch := describe.Watched(m.Run); !slices.Contains(metrics, watch) {
+			metrics = append(metrics, watch)
+		}
+	}
+	return metrics
+}
+
+// capital starts one of this package's own words, which are ASCII, with a capital.
+func capital(s string) string { return strings.ToUpper(s[:1]) + s[1:] }

@@ -1,0 +1,76 @@
+package viz
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+)
+
+// reported are the scores that tables give.
+var reported = []hybridnet.Metric{
+	hybridnet.Loss, hybridnet.Accuracy, hybridnet.BalancedAccuracy, hybridnet.AUC, hybridnet.AveragePrecision,
+}
+
+const baselineName = "majority baseline"
+
+// Results tabulates the models, a row each: the epoch kept, its validation
+// scores, which are the ones to choose by, and its test scores. Below them is
+// the baseline of always answering with the training rows' commonest class.
+// Epochs and time are those of a model's last stage.
+func Results(models ...*hybridnet.Model) *Table {
+	if err := checkModels("Results", models...); err != nil {
+		return &Table{Err: err}
+	}
+	validation := withWatched(models, hybridnet.Loss, hybridnet.Accuracy)
+	t := &Table{Title: titleOf(models)}
+	t.Header = slices.Concat([]string{"run", "kept\nepoch"}, headings("validation", validation), headings("test", reported), []string{"time"})
+
+	var baselines [][]string
+	var data, devices []string
+	for i, label := range labelsOf(models) {
+		m := models[i]
+		if describe.Failed(m) {
+			label += " (" + string(m.Stop) + ")"
+		}
+		epoch, scores := describe.Missing, slices.Repeat([]string{describe.Missing}, len(validation))
+		if kept, ok := describe.Kept(m); ok {
+			epoch, scores = fmt.Sprintf("%d of %d", m.Best+1, len(m.History)), cells(kept.Validation, validation)
+		}
+		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported), []string{describe.Duration(describe.Time(m))}))
+
+		if name := describe.Data(m.Run); !slices.Contains(data, name) && m.Baseline.Accuracy > 0 {
+			label := baselineName
+			if data = append(data, name); t.Title == "" {
+				label += ", " + name
+			}
+			baselines = append(baselines, slices.Concat([]string{label, ""}, make([]string, len(validation)), cells(m.Baseline, reported)))
+		}
+		if !slices.Contains(devices, m.Device) {
+			devices = append(devices, m.Device)
+		}
+	}
+	t.Rows = append(t.Rows, baselines...)
+	if len(devices) > 1 {
+		t.Notes = append(t.Notes, "The times are from different devices: "+strings.Join(devices, "; ")+".")
+	}
+	return t
+}
+
+func headings(part string, metrics []hybridnet.Metric) []string {
+	list := make([]string, len(metrics))
+	for i, metric := range metrics {
+		list[i] = part + "\n" + strings.ReplaceAll(string(metric), " ", "\n")
+	}
+	return list
+}
+
+func cells(s hybridnet.Score, metrics []hybridnet.Metric) []string {
+	list := make([]string, len(metrics))
+	for i, metric := range metrics {
+		list[i] = describe.Score(s.Of(metric))
+	}
+	return list
+}

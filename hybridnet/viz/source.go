@@ -1,0 +1,114 @@
+package viz
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+)
+
+// Describe tabulates a source: the rows of each class in each part and, in
+// More, each column with its levels or its range on the training rows. Notes
+// has the credit. Limit is 12; set it to 0 to list every class and column.
+// It reads the data, and downloads it if need be.
+func Describe(src datasets.Source) *Table {
+	d, err := datasets.Load(context.Background(), src)
+	if err != nil {
+		return &Table{Err: fmt.Errorf("viz.Describe: %w", err)}
+	}
+	return sourceTable(src.String(), d)
+}
+
+func sourceTable(name string, d *datasets.Data) *Table {
+	parts := []datasets.Part{d.Train, d.Validation, d.Test}
+	n := len(d.Classes)
+	counts := make([][3]int, n+1) // the last is of all classes
+	for j, part := range parts {
+		for _, label := range part.Labels {
+			counts[label][j]++
+			counts[n][j]++
+		}
+	}
+	sum := func(c [3]int) int { return c[0] + c[1] + c[2] }
+	t := &Table{Header: []string{d.Target, "training", "validation", "test", "share"}, Limit: 12}
+	for i, class := range append(slices.Clone(d.Classes), "all") {
+		c := counts[i]
+		share := fmt.Sprintf("%.1f%%", 100*float64(sum(c))/float64(sum(counts[n])))
+		t.Rows = append(t.Rows, []string{class, describe.Count(c[0]), describe.Count(c[1]), describe.Count(c[2]), share})
+	}
+	if s := d.Image; s != (datasets.Shape{}) {
+		t.Title = fmt.Sprintf("%s: %s of %d×%d pixels and %s", name, describe.Plural(sum(counts[n]), "image"), s.Height, s.Width, describe.Plural(s.Channels, "channel"))
+	} else {
+		t.Title = fmt.Sprintf("%s: %s of %s", name, describe.Plural(sum(counts[n]), "row"), describe.Plural(len(d.Columns), "column"))
+		t.More = []*Table{columnTable(d)}
+	}
+	if d.Credit != "" {
+		t.Notes = []string{"Credit: " + d.Credit}
+	}
+	return t
+}
+
+// columnTable leaves out the columns of its own that no input has a use for.
+func columnTable(d *datasets.Data) *Table {
+	header := []string{"column", "levels (training rows)", "min", "median", "mean", "max", "missing"}
+	var rows [][]string
+	used := make([]bool, len(header))
+	for j, column := range d.Columns {
+		all := mat.Col(nil, j, d.Train.X)
+		total := len(all)
+		values := slices.DeleteFunc(all, math.IsNaN)
+		row := make([]string, len(header))
+		row[0] = column.Name
+		if column.Levels != nil {
+			row[1] = levelCounts(column.Levels, values)
+		} else if n := len(values); n > 0 {
+			slices.Sort(values)
+			for k, x := range []float64{values[0], (values[(n-1)/2] + values[n/2]) / 2, floats.Sum(values) / float64(n), values[n-1]} {
+				row[2+k] = describe.Number(x, 3)
+			}
+		}
+		if len(values) < total {
+			row[6] = describe.Count(total - len(values))
+		}
+		for k, cell := range row {
+			used[k] = used[k] || cell != ""
+		}
+		rows = append(rows, row)
+	}
+	keep := func(row []string) (kept []string) {
+		for k, cell := range row {
+			if used[k] {
+				kept = append(kept, cell)
+			}
+		}
+		return kept
+	}
+	t := &Table{Header: keep(header)}
+	for _, row := range rows {
+		t.Rows = append(t.Rows, keep(row))
+	}
+	return t
+}
+
+func levelCounts(levels []string, values []float64) string {
+	const most = 8
+	counts := make([]int, len(levels))
+	for _, v := range values {
+		counts[int(v)]++
+	}
+	var list []string
+	for i, level := range levels[:min(len(levels), most)] {
+		list = append(list, fmt.Sprintf("%s (%s)", level, describe.Count(counts[i])))
+	}
+	if len(levels) > most {
+		list = append(list, fmt.Sprintf("and %d more", len(levels)-most))
+	}
+	return strings.Join(list, ", ")
+}

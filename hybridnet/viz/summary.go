@@ -1,0 +1,88 @@
+package viz
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+)
+
+// Summary tabulates one model: the kept epoch's scores beside the majority
+// baseline; in More, its layers with every resolved value, numbered as Retrain
+// and Features take them; and in Notes, each stage's settings, why training
+// stopped, the device, whether it came from the store, and the model's own notes.
+func Summary(m *hybridnet.Model) *Table {
+	if err := checkModels("Summary", m); err != nil {
+		return &Table{Err: err}
+	}
+	t := &Table{Title: describe.Title(m.Run)}
+	if kept, ok := describe.Kept(m); ok {
+		t.Header = []string{""}
+		for _, metric := range reported {
+			t.Header = append(t.Header, string(metric))
+		}
+		row := func(name string, s hybridnet.Score) []string { return append([]string{name}, cells(s, reported)...) }
+		t.Rows = [][]string{
+			row("training", kept.Train), row("validation", kept.Validation),
+			row("test", m.Test), row(baselineName+" (test)", m.Baseline),
+		}
+	}
+	if len(m.Layers) > 0 {
+		t.More = []*Table{layerTable(m)}
+	}
+	t.Notes = slices.Concat(describe.Settings(m.Run), []string{ending(m)}, m.Notes)
+	return t
+}
+
+func layerTable(m *hybridnet.Model) *Table {
+	t := &Table{Header: []string{"#", "layer", "outputs", "weights", "fixed"}}
+	staged := m.Parent != nil
+	kernel := slices.ContainsFunc(m.Layers, func(l hybridnet.LayerInfo) bool { return l.Spread != [2]float64{} })
+	if kernel {
+		t.Header = append(t.Header, "γ × median d²\nbefore → after")
+	}
+	if staged {
+		t.Header = append(t.Header, "stage")
+	}
+	count := func(n int) string {
+		if n == 0 {
+			return ""
+		}
+		return describe.Count(n)
+	}
+	for i, l := range m.Layers {
+		name := describe.Value(l.Layer)
+		if i == len(m.Layers)-1 {
+			name += ", the output"
+		}
+		row := []string{strconv.Itoa(i), name, count(l.Outputs), count(l.Learned), count(l.Fixed)}
+		switch {
+		case l.Spread != [2]float64{}:
+			row = append(row, describe.Number(l.Spread[0], 3)+" → "+describe.Number(l.Spread[1], 3))
+		case kernel:
+			row = append(row, "")
+		}
+		if staged {
+			stage := strconv.Itoa(l.Stage)
+			if l.Frozen {
+				stage += ", frozen"
+			}
+			row = append(row, stage)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+func ending(m *hybridnet.Model) string {
+	text := "No epoch finished"
+	if _, ok := describe.Kept(m); ok {
+		text = fmt.Sprintf("Kept epoch %d of %d, by validation %s", m.Best+1, len(m.History), describe.Watched(m.Run))
+	}
+	if m.Stop != "" {
+		text += " (stopped: " + string(m.Stop) + ")"
+	}
+	return text + ". " + capital(describe.Origin(m)) + "."
+}

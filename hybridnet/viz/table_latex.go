@@ -1,0 +1,120 @@
+package viz
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// LaTeX returns the table for a document that uses the booktabs package.
+func (t *Table) LaTeX() string {
+	var out strings.Builder
+	out.WriteString("\\begingroup\\footnotesize\\setlength{\\tabcolsep}{4pt}\n")
+	for _, b := range t.blocks(0) {
+		switch {
+		case b.title:
+			fmt.Fprintf(&out, "\\par\\noindent\\textbf{%s}\\par\\nopagebreak\\smallskip\n", latex(b.paragraph))
+		case b.paragraph != "":
+			fmt.Fprintf(&out, "\\par\\noindent %s\\par\n", latex(b.paragraph))
+		default:
+			b.writeLaTeX(&out)
+		}
+	}
+	out.WriteString("\\endgroup")
+	return out.String()
+}
+
+func (b block) writeLaTeX(out *strings.Builder) {
+	fmt.Fprintf(out, "\\par\\noindent\\begin{tabular}{%s}\n\\toprule\n", b.columnTypes())
+	line := func(cells []string) { out.WriteString(strings.Join(cells, " & ") + " \\\\\n") }
+	if b.header != nil {
+		cells := make([]string, len(b.header))
+		for j, lines := range b.header {
+			side := "l"
+			if b.right[j] {
+				side = "r"
+			}
+			if cells[j] = strings.Join(latexAll(lines), `\\`); len(lines) > 1 {
+				cells[j] = `\begin{tabular}[b]{@{}` + side + `@{}}` + cells[j] + `\end{tabular}`
+			}
+		}
+		line(cells)
+		out.WriteString("\\midrule\n")
+	}
+	for _, row := range b.rows {
+		if row == nil {
+			line([]string{fmt.Sprintf(`\multicolumn{%d}{l}{%s}`, len(b.right), latex(b.gap))})
+		} else {
+			line(latexAll(row))
+		}
+	}
+	out.WriteString("\\bottomrule\n\\end{tabular}\\par\\medskip\n")
+}
+
+// columnTypes lets the widest column of text wrap if the table would overrun the line.
+func (b block) columnTypes() string {
+	const page, padding = 105, 2 // in characters
+	types, widths := make([]string, len(b.right)), make([]int, len(b.right))
+	total, widest := 0, -1
+	for j, right := range b.right {
+		if b.header != nil {
+			for _, line := range b.header[j] {
+				widths[j] = max(widths[j], textWidth(line))
+			}
+		}
+		for _, row := range b.rows {
+			if row != nil {
+				widths[j] = max(widths[j], textWidth(row[j]))
+			}
+		}
+		total += widths[j] + padding
+		if types[j] = "r"; !right {
+			if types[j] = "l"; widest < 0 || widths[j] > widths[widest] {
+				widest = j
+			}
+		}
+	}
+	if total > page && widest >= 0 {
+		types[widest] = fmt.Sprintf(`p{%.2f\linewidth}`, max(0.15, float64(page-total+widths[widest])/page))
+	}
+	return strings.Join(types, "")
+}
+
+func latexAll(texts []string) []string {
+	escaped := slices.Clone(texts)
+	for i, s := range escaped {
+		escaped[i] = latex(s)
+	}
+	return escaped
+}
+
+func latex(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		switch escape, ok := latexEscapes[r]; {
+		case ok:
+			out.WriteString(escape)
+		case r >= 'α' && r <= 'ω':
+			out.WriteString("$" + strings.Fields(greek)[r-'α'] + "$")
+		case strings.ContainsRune("#$%&_{}", r):
+			out.WriteString(`\` + string(r))
+		case strings.ContainsRune("[]*", r): // after \\ they would be read as its options
+			out.WriteString("{" + string(r) + "}")
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+const greek = `\alpha \beta \gamma \delta \epsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi o
+	\pi \rho \varsigma \sigma \tau \upsilon \phi \chi \psi \omega`
+
+var latexEscapes = map[rune]string{
+	'\\': `\textbackslash{}`, '~': `\textasciitilde{}`, '^': `\textasciicircum{}`,
+	'<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
+	'–': "--", '…': `\ldots{}`, '→': `$\rightarrow$`, '×': `$\times$`, '−': "$-$", '±': `$\pm$`,
+	'²': `\textsuperscript{2}`, '·': `$\cdot$`, '≤': `$\leq$`, '≥': `$\geq$`, '‖': `$\|$`,
+	'Γ': `$\Gamma$`, 'Δ': `$\Delta$`, 'Θ': `$\Theta$`, 'Λ': `$\Lambda$`, 'Ξ': `$\Xi$`,
+	'Π': `$\Pi$`, 'Σ': `$\Sigma$`, 'Φ': `$\Phi$`, 'Ψ': `$\Psi$`, 'Ω': `$\Omega$`,
+}
