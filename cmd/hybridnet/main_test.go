@@ -15,6 +15,7 @@ func TestMistakesAreCaughtBeforeAnySetUp(t *testing.T) {
 	}{
 		{"repor", 2, "Did you mean this?"},
 		{"report", 2, "hybridnet report NOTEBOOK"},
+		{"report a.ipynb --update -o a.html", 2, "[output update]"},
 		{"lab --port 70000", 2, "out of range"},
 		{"lab absent.ipynb", 1, "cannot open absent.ipynb"},
 		{"report absent.ipynb", 1, "there is no notebook absent.ipynb"},

@@ -10,7 +10,10 @@ import (
 )
 
 func reportCommand() *cobra.Command {
-	var output string
+	var (
+		output string
+		update bool
+	)
 	cmd := &cobra.Command{
 		Use:   "report NOTEBOOK",
 		Short: "Run a notebook without a browser and write it as HTML",
@@ -18,19 +21,22 @@ func reportCommand() *cobra.Command {
 Runs that are in the store are not trained again.
 
 If a cell fails to compile, panics or exits with an error, report names it,
-writes nothing and exits with status 1. The notebook itself is never changed.`,
+writes nothing and exits with status 1. Only --update changes the notebook itself.`,
 		Example: `  hybridnet report notebooks/01-quickstart.ipynb
-  hybridnet report draft.ipynb -o executed.ipynb`,
-		Args: cobra.ExactArgs(1),
+  hybridnet report draft.ipynb -o executed.ipynb
+  hybridnet report draft.ipynb --update`,
+		Args: cobra.MatchAll(cobra.ExactArgs(1), func(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			n, err := notebook.Read(args[0])
 			if err != nil {
 				return err
 			}
-			path, err := n.Destination(output)
-			if err != nil {
-				return err
+			path := n.Path
+			if !update {
+				if path, err = n.Destination(output); err != nil {
+					return err
+				}
 			}
 			s, err := setup.New(ctx, cmd.ErrOrStderr())
 			if err != nil {
@@ -44,7 +50,12 @@ writes nothing and exits with status 1. The notebook itself is never changed.`,
 			if err := n.Execute(ctx, session, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
-			if err := n.Export(ctx, session, path); err != nil {
+			if update {
+				err = n.Update(ctx, session)
+			} else {
+				err = n.Export(ctx, session, path)
+			}
+			if err != nil {
 				return err
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
@@ -52,5 +63,7 @@ writes nothing and exits with status 1. The notebook itself is never changed.`,
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html or an .ipynb (default: the notebook's name with .html)")
+	cmd.Flags().BoolVar(&update, "update", false, "write the new outputs into the notebook itself")
+	cmd.MarkFlagsMutuallyExclusive("output", "update")
 	return cmd
 }

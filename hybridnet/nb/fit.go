@@ -169,7 +169,7 @@ func (b *batch) end(s screen) {
 	interrupted := b.watch.stop()
 	switch {
 	case errors.Is(b.err, context.Canceled):
-		fail(s, statusInterrupted, b.err)
+		fail(s, statusInterrupted, interruption(b.err))
 	case b.err != nil:
 		fail(s, statusFailed, b.err)
 	case interrupted:

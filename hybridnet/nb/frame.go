@@ -29,6 +29,11 @@ type step struct {
 	score hybridnet.Score
 }
 
+// model is the stage under way, as far as a figure needs it.
+func (f frame) model() *hybridnet.Model {
+	return &hybridnet.Model{Run: f.Run, History: f.History, Best: -1}
+}
+
 // position says which run and stage is under way, where there are several.
 func (f frame) position() (parts []string) {
 	if len(f.labels) > 1 {
@@ -62,7 +67,7 @@ func (f frame) state() string {
 		parts = append(parts, "loss "+describe.Score(f.Train.Loss))
 	}
 	if n := len(f.History); n > 0 {
-		watch := describe.Watched(f.Run)
+		watch := describe.Watched(f.model())
 		parts = append(parts, fmt.Sprintf("validation %s %s", watch, describe.Score(f.History[n-1].Validation.Of(watch))))
 	}
 	return strings.Join(parts, " · ")
@@ -94,7 +99,7 @@ func (f frame) curves() *viz.Figure {
 	for _, m := range f.finished {
 		models = append(models, &hybridnet.Model{Run: m.Run, History: m.History, Best: m.Best, Stop: m.Stop})
 	}
-	models = append(models, &hybridnet.Model{Run: f.Run, History: f.History, Best: -1})
+	models = append(models, f.model())
 	ink := viz.Color(1) // the colour of a lone run's training curve
 	if len(models) > 1 {
 		ink = viz.Color(len(f.finished))
@@ -107,7 +112,7 @@ func (f frame) curves() *viz.Figure {
 	for i, p := range figure.Plots {
 		p.X.Max = max(p.X.Max, float64(f.Run.Epochs))
 		if i < 2 {
-			metric := []hybridnet.Metric{hybridnet.Loss, hybridnet.Accuracy}[i]
+			metric := []hybridnet.Metric{hybridnet.Loss, describe.Headline(models[0])}[i]
 			f.addTrail(p, metric, draw.LineStyle{Color: ink, Width: 0.8})
 		}
 	}

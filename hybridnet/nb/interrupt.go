@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -53,4 +54,13 @@ func watchInterrupts() *interrupts {
 		}
 		return interrupted
 	}}
+}
+
+// interruption words a cancelled fit's error for someone who pressed a button and made no context.
+func interruption(err error) string {
+	text := strings.TrimSuffix(err.Error(), context.Canceled.Error())
+	if !strings.Contains(text, "interrupted") {
+		return text + "interrupted before the first step"
+	}
+	return strings.TrimSuffix(text, ": ")
 }

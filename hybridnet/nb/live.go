@@ -17,7 +17,7 @@ const (
 	// displaced, so its whole time is counted as lost: at most 1 part in 51.
 	restFactor = 50
 
-	// longestRest keeps one frame that was held up from freezing the display.
+	// longestRest keeps frames that were held up from freezing the display.
 	longestRest = 10 * time.Second
 
 	// longestTrail is the most points kept within an epoch.
@@ -38,6 +38,7 @@ func startLive(draw func(frame), labels []string) *live {
 	l := &live{latest: frame{labels: labels}, news: make(chan struct{}, 1), quit: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
 		defer close(l.stopped)
+		var previous time.Duration
 		for {
 			select {
 			case <-l.news:
@@ -49,8 +50,12 @@ func startLive(draw func(frame), labels []string) *live {
 			l.mu.Unlock()
 			start := time.Now()
 			draw(f)
+			// One slow frame says little: the first loads the fonts, and any may lose the processor.
+			cost := time.Since(start)
+			pause := rest(min(cost, previous))
+			previous = cost
 			select {
-			case <-time.After(rest(time.Since(start))):
+			case <-time.After(pause):
 			case <-l.quit:
 				return
 			}

@@ -38,14 +38,22 @@ func wild() hybridnet.Run {
 	return r
 }
 
+// unstable gets through an epoch before it diverges: each step multiplies the weights by 1 − 2·L2·Rate.
+func unstable() hybridnet.Run {
+	r := wild()
+	r.Net, r.L2, r.Trainer, r.Schedule, r.Epochs = hybridnet.Net{}, 1, hybridnet.SGD{Rate: 1.5}, hybridnet.Constant{}, 20
+	return r
+}
+
 func invalid() hybridnet.Run { return small(-1) }
 
 var cells = map[string]func(){
-	"fit":      func() { Fit(small(3)) },
-	"endless":  func() { Fit(small(1e6)); fmt.Println("went on") },
-	"argument": func() { Show(viz.Confusion(Fit(small(3).Then(hybridnet.RFF{Features: 32})))) },
-	"invalid":  func() { Fit(invalid()); fmt.Println("went on") },
-	"diverges": func() { Fit(wild()); fmt.Println("went on") },
+	"fit":            func() { Fit(small(3)) },
+	"endless":        func() { Fit(small(1e6)); fmt.Println("went on") },
+	"argument":       func() { Show(viz.Confusion(Fit(small(3).Then(hybridnet.RFF{Features: 32})))) },
+	"invalid":        func() { Fit(invalid()); fmt.Println("went on") },
+	"diverges":       func() { Fit(wild()); fmt.Println("went on") },
+	"diverges later": func() { Fit(unstable()); fmt.Println("went on") },
 	"all": func() {
 		for _, m := range func() []*hybridnet.Model { return FitAll(small(3), wild(), wild().Then(), small(4)) }() {
 			fmt.Println(m.Stop)
@@ -126,7 +134,7 @@ func TestInterruptCheckpointsAndFailsTheCellInTime(t *testing.T) {
 	}
 	o, _, stopped := interruptAt(3)
 	o.check(t, statusInterrupted, "figure table")
-	contains(t, o.stderr, "nterrupted", "checkpoint")
+	contains(t, o.stderr, "interrupted after", "go on from its checkpoint\n")
 	if o.stdout != "" {
 		t.Errorf("the cell %s", o.stdout)
 	}
@@ -142,7 +150,8 @@ func TestFailuresEndTheCellWithAMessage(t *testing.T) {
 		{"show an error", "text", "it broke"},
 		{"show a failed figure", "text", "viz.Curves: the model is nil"},
 		{"show a nil model", "text", "*hybridnet.Model is nil"},
-		{"diverges", "figure table", "Rate"},
+		{"diverges", "table", "Rate"}, // no epoch, so no curves
+		{"diverges later", "figure table", "Rate"},
 	} {
 		t.Run(c.cell, func(t *testing.T) {
 			o := runCell(t, t.TempDir(), c.cell)

@@ -50,7 +50,7 @@ func Curves(models ...*hybridnet.Model) *Figure {
 	}
 	stages = append(earlierStages(stages), stages...)
 	f.Legend = append(f.Legend, marksIn(stages)...)
-	for _, metric := range withWatched(models, hybridnet.Loss, hybridnet.Accuracy) {
+	for _, metric := range union(models, followed) {
 		f.Plots = append(f.Plots, curvePlot(stages, metric))
 	}
 	return f
@@ -94,7 +94,7 @@ func marksIn(stages []*stage) (marks []*Series) {
 		}
 	}
 	add(Series{Label: "kept epoch", LineStyle: draw.LineStyle{Color: slate}, Shape: ring{}},
-		func(s *stage) bool { _, ok := describe.Kept(s.Model); return ok })
+		(*stage).ringed)
 	add(Series{Label: "diverged", LineStyle: draw.LineStyle{Color: slate}, Shape: cross{}},
 		func(s *stage) bool { return s.Stop == hybridnet.Diverged && len(s.History) > 0 })
 	add(Series{Label: "earlier stage", LineStyle: draw.LineStyle{Color: paler(slate), Width: 1.4}},

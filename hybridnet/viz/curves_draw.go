@@ -32,6 +32,12 @@ func (s *stage) offset() (n int) {
 	return n
 }
 
+// ringed reports whether the stage kept an epoch, other than the one that has its cross.
+func (s *stage) ringed() bool {
+	last := len(s.History) - 1
+	return s.Best >= 0 && (s.Best < last || s.Best == last && s.Stop != hybridnet.Diverged)
+}
+
 func (s *stage) styles() (validation, training draw.LineStyle) {
 	validation, training = s.series.LineStyle, s.training.LineStyle
 	if !s.alone {
@@ -78,7 +84,7 @@ func (cs curves) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, s := range cs.stages {
 		style, _ := s.styles()
 		points := validation[i]
-		if s.Best >= 0 && s.Best < len(points) {
+		if s.ringed() {
 			mark(c, style.Color, ring{}, points[s.Best])
 		}
 		for j := len(points) - 1; s.Stop == hybridnet.Diverged && j >= 0; j-- {

@@ -46,14 +46,21 @@ func titleOf(models []*hybridnet.Model) string {
 	return data
 }
 
-// withWatched adds to metrics those that the models watched.
-func withWatched(models []*hybridnet.Model, metrics ...hybridnet.Metric) []hybridnet.Metric {
+// union returns the scores that any of the models has in its list, each once.
+func union(models []*hybridnet.Model, list func(*hybridnet.Model) []hybridnet.Metric) (all []hybridnet.Metric) {
 	for _, m := range models {
-		if watch := describe.Watched(m.Run); !slices.Contains(metrics, watch) {
-			metrics = append(metrics, watch)
+		for _, metric := range list(m) {
+			if !slices.Contains(all, metric) {
+				all = append(all, metric)
+			}
 		}
 	}
-	return metrics
+	return all
+}
+
+// followed are the scores to follow m's training by.
+func followed(m *hybridnet.Model) []hybridnet.Metric {
+	return []hybridnet.Metric{hybridnet.Loss, describe.Headline(m), describe.Watched(m)}
 }
 
 // capital starts one of this package's own words, which are ASCII, with a capital.

@@ -9,13 +9,6 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 )
 
-// reported are the scores that tables give.
-var reported = []hybridnet.Metric{
-	hybridnet.Loss, hybridnet.Accuracy, hybridnet.BalancedAccuracy, hybridnet.AUC, hybridnet.AveragePrecision,
-}
-
-const baselineName = "majority baseline"
-
 // Results tabulates the models, a row each: the epoch kept, its validation
 // scores, which are the ones to choose by, and its test scores. Below them is
 // the baseline of always answering with the training rows' commonest class.
@@ -24,7 +17,7 @@ func Results(models ...*hybridnet.Model) *Table {
 	if err := checkModels("Results", models...); err != nil {
 		return &Table{Err: err}
 	}
-	validation := withWatched(models, hybridnet.Loss, hybridnet.Accuracy)
+	validation, reported := union(models, followed), union(models, describe.Reported)
 	t := &Table{Title: titleOf(models)}
 	t.Header = slices.Concat([]string{"run", "kept\nepoch"}, headings("validation", validation), headings("test", reported), []string{"time"})
 
@@ -41,8 +34,8 @@ func Results(models ...*hybridnet.Model) *Table {
 		}
 		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported), []string{describe.Duration(describe.Time(m))}))
 
-		if name := describe.Data(m.Run); !slices.Contains(data, name) && m.Baseline.Accuracy > 0 {
-			label := baselineName
+		if name := describe.Data(m.Run); !slices.Contains(data, name) && m.Baseline.Of(describe.Headline(m)) > 0 {
+			label := describe.Baseline(m)
 			if data = append(data, name); t.Title == "" {
 				label += ", " + name
 			}

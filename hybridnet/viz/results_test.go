@@ -49,7 +49,19 @@ func TestSummaryShowsWhatWasResolved(t *testing.T) {
 	contains(t, Summary(m).String(),
 		"0  RFF{Kernel: RBF{Gamma: 0.01235}, Features: 16}", "1,234", "1 → 2.5", "1, frozen", "1  Dense{Units: 2}, the output",
 		"Stage 2: Trainer: RMSprop{Rate: 0.001}", "Epochs: 10", "L2: 0", "Seed: 0",
-		"all epochs done", "From the store; trained on cpu", "a note", "majority baseline")
+		"of 10, by validation accuracy. From the store; trained on cpu", "a note", "majority baseline")
+	m.Stop = hybridnet.Stalled
+	contains(t, Summary(m).String(), "stopped: no progress")
+}
+
+func TestARegressionIsNotShownAsAClassifier(t *testing.T) {
+	m := madeUp(runAt(1e-3), 3, 1)
+	m.History[0].Validation.RMSE = 0.5
+	for _, text := range []string{Summary(m).String(), Results(m).String(), strings.Join(textsOf(Curves(m)), " ")} {
+		if !strings.Contains(text, "RMSE") || strings.Contains(text, "ccuracy") || strings.Contains(text, "majority") {
+			t.Errorf("got\n%s", text)
+		}
+	}
 }
 
 func TestTablesOfAwkwardModels(t *testing.T) {

@@ -20,13 +20,14 @@ func Summary(m *hybridnet.Model) *Table {
 	t := &Table{Title: describe.Title(m.Run)}
 	if kept, ok := describe.Kept(m); ok {
 		t.Header = []string{""}
+		reported := describe.Reported(m)
 		for _, metric := range reported {
 			t.Header = append(t.Header, string(metric))
 		}
 		row := func(name string, s hybridnet.Score) []string { return append([]string{name}, cells(s, reported)...) }
 		t.Rows = [][]string{
 			row("training", kept.Train), row("validation", kept.Validation),
-			row("test", m.Test), row(baselineName+" (test)", m.Baseline),
+			row("test", m.Test), row(describe.Baseline(m)+" (test)", m.Baseline),
 		}
 	}
 	if len(m.Layers) > 0 {
@@ -79,9 +80,9 @@ func layerTable(m *hybridnet.Model) *Table {
 func ending(m *hybridnet.Model) string {
 	text := "No epoch finished"
 	if _, ok := describe.Kept(m); ok {
-		text = fmt.Sprintf("Kept epoch %d of %d, by validation %s", m.Best+1, len(m.History), describe.Watched(m.Run))
+		text = fmt.Sprintf("Kept epoch %d of %d, by validation %s", m.Best+1, len(m.History), describe.Watched(m))
 	}
-	if m.Stop != "" {
+	if m.Stop != "" && m.Stop != hybridnet.Completed {
 		text += " (stopped: " + string(m.Stop) + ")"
 	}
 	return text + ". " + capital(describe.Origin(m)) + "."

@@ -31,7 +31,7 @@ func (n *Notebook) Destination(path string) (string, error) {
 	}
 	if old, err := os.Stat(path); err == nil {
 		if source, err := os.Stat(n.Path); err == nil && os.SameFile(old, source) {
-			return "", fmt.Errorf("%s is the notebook itself, which is never overwritten: name another file with -o", path)
+			return "", fmt.Errorf("%s is the notebook itself, which only --update overwrites: use that, or name another file with -o", path)
 		}
 		if !old.Mode().IsRegular() {
 			return "", fmt.Errorf("%s is not a plain file: name one with -o, such as report.html", path)
@@ -54,6 +54,29 @@ func (n *Notebook) Export(ctx context.Context, s *setup.Session, path string) er
 	if err != nil {
 		return err
 	}
+	return replace(path, data)
+}
+
+// Update writes the notebook back to its own file, as Export writes an .ipynb,
+// unless someone has saved that file since it was read.
+func (n *Notebook) Update(ctx context.Context, s *setup.Session) error {
+	data, err := n.portable(ctx, s)
+	if err != nil {
+		return err
+	}
+	path, err := filepath.EvalSymlinks(n.Path)
+	if err != nil {
+		return err
+	}
+	if now, err := os.ReadFile(path); err != nil {
+		return err
+	} else if !bytes.Equal(now, n.file) {
+		return fmt.Errorf("%s was changed while its cells ran, and is left as it is: run the command again", n.Path)
+	}
+	return replace(path, data)
+}
+
+func replace(path string, data []byte) error {
 	f, err := createBeside(path)
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ type Notebook struct {
 	Metadata map[string]any `json:"metadata"`
 	Format   int            `json:"nbformat"`
 	Minor    int            `json:"nbformat_minor"`
+
+	file []byte // as it was read
 }
 
 // A Cell holds code, Markdown or raw text.
@@ -88,11 +90,11 @@ func Read(path string) (*Notebook, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: name an .ipynb file that you can read", err)
 	}
+	n := &Notebook{Path: path, file: data}
 	// Editors on Windows add a byte-order mark.
 	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	n := &Notebook{Path: path}
 	if err := json.Unmarshal(data, n); err != nil {
 		return nil, fmt.Errorf("%s is not a Jupyter notebook: %s", path, describe(err, data))
 	}

@@ -182,3 +182,23 @@ func TestExportedNotebookNamesNoFolders(t *testing.T) {
 		}
 	}
 }
+
+func TestUpdateSparesANotebookSavedMeanwhile(t *testing.T) {
+	n := withCells(t, `{"cell_type": "code", "source": "a()"}`)
+	session := &setup.Session{Setup: &setup.Setup{}}
+	text := Text("a new output")
+	n.Cells[0].Outputs = []Output{{Type: "stream", Stream: "stdout", Text: &text}}
+	if err := n.Update(t.Context(), session); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile(n.Path); !strings.Contains(string(got), string(text)) {
+		t.Errorf("the notebook is now\n%s", got)
+	}
+
+	const edited = "the user's edit"
+	write(t, n.Path, edited)
+	err := n.Update(t.Context(), session)
+	if got, _ := os.ReadFile(n.Path); err == nil || string(got) != edited {
+		t.Errorf("got the error %v and the notebook %s", err, got)
+	}
+}

@@ -47,6 +47,10 @@ func TestLabels(t *testing.T) {
 		},
 		{[]run{net(dense, dense), net(dense, hybridnet.Dense{Units: 4})}, []string{"Dense 2 units 8", "Dense 2 units 4"}},
 		{[]run{base, base.Then(dense, rff)}, []string{"1 stage", "2 stages"}},
+		{
+			[]run{base.Then(dense, rff), net(dense, hybridnet.Nystrom{})},
+			[]string{"2 stages, Dense → RFF → Dense → RFF", "1 stage, Dense → Nystrom"},
+		},
 		{[]run{base.Then(rff), base.Then(rff).Reseed(1)}, []string{"seed 0", "seed 1"}},
 		{[]run{base.Then(rff), base.Then(hybridnet.RFF{Features: 4})}, []string{"features 16", "stage 2 features 4"}},
 	} {
@@ -84,7 +88,7 @@ func TestNumbers(t *testing.T) {
 		{Score(0.93), "0.9300"}, {Score(math.NaN()), Missing}, {Score(2e30), "2e30"},
 		{Count(-123456), "-123,456"}, {Count(1234567), "1,234,567"},
 		{Duration(1240 * time.Millisecond), "1.2 s"}, {Duration(119700 * time.Millisecond), "2 min 00 s"},
-		{Duration(61 * time.Minute), "1 h 01 min"},
+		{Duration(61 * time.Minute), "1 h 01 min"}, {Duration(31 * time.Millisecond), "0.03 s"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])

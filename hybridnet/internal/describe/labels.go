@@ -28,7 +28,7 @@ func Labels(runs []hybridnet.Run) []string {
 	for i, r := range runs {
 		label := Line(r.Name)
 		if label == "" {
-			label = Line(differences(all[i], func(p place) bool { return len(values[p]) > 1 }))
+			label = Line(differences(all[i], Layers(r), func(p place) bool { return len(values[p]) > 1 }))
 		}
 		if label == "" {
 			label = Layers(r)
@@ -127,8 +127,9 @@ func (w *walker) net(net hybridnet.Net) {
 }
 
 // differences joins the settings that differ. Later stages inherit most
-// settings, so one that is the same in every stage is given once.
-func differences(all []setting, differs func(place) bool) string {
+// settings, so one that is the same in every stage is given once. So
+// are the layers, of all stages together.
+func differences(all []setting, layers string, differs func(place) bool) string {
 	var parts []string
 	for _, s := range all {
 		if !differs(s.place) {
@@ -142,7 +143,9 @@ func differences(all []setting, differs func(place) bool) string {
 			text = s.owner + " " + text
 		}
 		staged := slices.ContainsFunc(all, func(o setting) bool { return o.path == s.path && o.value != s.value })
-		if staged {
+		if s.path == "Net" {
+			text = layers
+		} else if staged {
 			text = fmt.Sprintf("stage %d %s", s.stage, text)
 		}
 		if !slices.Contains(parts, text) {

@@ -54,6 +54,8 @@ func Plural(n int, noun string) string {
 func Duration(d time.Duration) string {
 	s := int(d.Round(time.Second).Seconds())
 	switch {
+	case d < 95*time.Millisecond:
+		return fmt.Sprintf("%.2f s", d.Seconds())
 	case s < 10:
 		return fmt.Sprintf("%.1f s", d.Seconds())
 	case s < 100:

@@ -93,14 +93,6 @@ func training(r hybridnet.Run) string {
 	return strings.Join(parts, ", ")
 }
 
-// Watched is the score that picks r's kept epoch.
-func Watched(r hybridnet.Run) hybridnet.Metric {
-	if r.Watch == "" {
-		return hybridnet.Accuracy
-	}
-	return r.Watch
-}
-
 // Kept is the epoch whose weights m has, if it finished one.
 func Kept(m *hybridnet.Model) (hybridnet.Epoch, bool) {
 	if m.Best < 0 || m.Best >= len(m.History) {
@@ -113,7 +105,7 @@ func Kept(m *hybridnet.Model) (hybridnet.Epoch, bool) {
 func Outcome(m *hybridnet.Model) string {
 	text := "no epoch finished"
 	if kept, ok := Kept(m); ok {
-		watch := Watched(m.Run)
+		watch := Watched(m)
 		text = fmt.Sprintf("kept epoch %d of %d, validation %s %s", m.Best+1, len(m.History), watch, Score(kept.Validation.Of(watch)))
 		if test := Score(m.Test.Of(watch)); test != Missing {
 			text += ", test " + test

@@ -1,0 +1,48 @@
+package describe
+
+import (
+	"slices"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+)
+
+const rmse hybridnet.Metric = "RMSE"
+
+// regression goes by the scores as well as the classes, which the model of a
+// fit under way does not have yet.
+func regression(m *hybridnet.Model) bool {
+	return len(m.Classes) == 0 && (m.Run.Watch == rmse || m.Baseline.RMSE > 0 ||
+		slices.ContainsFunc(m.History, func(e hybridnet.Epoch) bool { return e.Validation.RMSE > 0 }))
+}
+
+// Headline is the score that goes beside m's loss.
+func Headline(m *hybridnet.Model) hybridnet.Metric {
+	if regression(m) {
+		return rmse
+	}
+	return hybridnet.Accuracy
+}
+
+// Reported are the scores that tables give for m.
+func Reported(m *hybridnet.Model) []hybridnet.Metric {
+	if regression(m) {
+		return []hybridnet.Metric{hybridnet.Loss, rmse}
+	}
+	return []hybridnet.Metric{hybridnet.Loss, hybridnet.Accuracy, hybridnet.BalancedAccuracy, hybridnet.AUC, hybridnet.AveragePrecision}
+}
+
+// Watched is the score that picks m's kept epoch.
+func Watched(m *hybridnet.Model) hybridnet.Metric {
+	if m.Run.Watch == "" {
+		return Headline(m)
+	}
+	return m.Run.Watch
+}
+
+// Baseline names what m.Baseline is the score of.
+func Baseline(m *hybridnet.Model) string {
+	if regression(m) {
+		return "mean baseline"
+	}
+	return "majority baseline"
+}
