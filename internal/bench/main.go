@@ -1,0 +1,123 @@
+// Command bench times the same epochs in this library and in PyTorch.
+//
+//	go run ./internal/bench -python PYTHON[,PYTHON…] [-work NAME[,NAME…]]
+//
+// Each Python is one build of PyTorch, and tries its modes to find its fastest.
+// The contestants are processes that take turns, an epoch each, with a measure
+// of the machine's multiply-add peak in every round. Machines drift, so the
+// result is the median of the rounds' own ratios.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
+)
+
+func main() {
+	log.SetFlags(0)
+	pythons := flag.String("python", "python3", "Python programs that have PyTorch, separated by commas")
+	names := flag.String("work", "fashion-rff", "what to time, separated by commas: "+strings.Join(workNames(), ", "))
+	rounds := flag.Int("rounds", 5, "epochs to time, after one to warm up")
+	threads := flag.Int("threads", runtime.GOMAXPROCS(0), "threads for every contestant")
+	serving := flag.Bool("serve", false, "be this library's contestant")
+	flag.Parse()
+	if *rounds < 1 || *threads < 1 {
+		log.Fatal("-rounds and -threads must be at least 1")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+
+	for name := range strings.SplitSeq(*names, ",") {
+		w, ok := works[name]
+		if !ok {
+			log.Fatalf("there is no work %q; choose from %s", name, strings.Join(workNames(), ", "))
+		}
+		r := race{name: name, work: w, rounds: *rounds, threads: *threads}
+		var err error
+		if *serving {
+			err = r.serve(ctx)
+		} else {
+			err = r.run(ctx, strings.Split(*pythons, ","))
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+// A race is one piece of work, timed.
+type race struct {
+	work
+	name            string
+	rounds, threads int
+}
+
+func (r race) run(ctx context.Context, pythons []string) error {
+	dir, err := os.MkdirTemp("", "hybridnet-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	operations, err := r.export(ctx, dir)
+	if err != nil {
+		return err
+	}
+	device, err := cpu.Open(r.threads)
+	if err != nil {
+		return err
+	}
+	var all []*contestant
+	for _, command := range r.commands(dir, pythons) {
+		c, err := start(ctx, command)
+		if err != nil {
+			return err
+		}
+		defer c.stop()
+		all = append(all, c)
+	}
+
+	var peaks []float64
+	for range r.rounds {
+		peaks = append(peaks, device.Peak())
+		for _, c := range all {
+			if err := c.epoch(); err != nil {
+				return err
+			}
+		}
+	}
+	ours := all[0]
+	fmt.Printf("%s, %d rounds; multiply-add peak %.0f GFLOP/s\n", r.name, r.rounds, median(peaks)/1e9)
+	for _, c := range all {
+		fmt.Printf("  %s\n    %.3f s an epoch, %.0f MB at most, validation accuracy %.4f\n", c.name, median(c.seconds), c.last.Memory/1e6, c.last.Accuracy)
+		if c != ours {
+			ratios := divide(c.seconds, ours.seconds)
+			fmt.Printf("    hybridnet is %.2f times as fast (from %.2f to %.2f)\n", median(ratios), slices.Min(ratios), slices.Max(ratios))
+		} else if peaks[0] > 0 {
+			rates := divide(slices.Repeat([]float64{operations}, r.rounds), ours.seconds)
+			fmt.Printf("    %.0f%% of the peak, counting the products as the net is written\n", 100*median(divide(rates, peaks)))
+		}
+	}
+	return nil
+}
+
+func divide(a, b []float64) []float64 {
+	q := make([]float64, len(a))
+	for i := range q {
+		q[i] = a[i] / b[i]
+	}
+	return q
+}
+
+func median(values []float64) float64 {
+	s := slices.Sorted(slices.Values(values))
+	return (s[(len(s)-1)/2] + s[len(s)/2]) / 2
+}
