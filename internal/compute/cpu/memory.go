@@ -80,17 +80,20 @@ func checkLength(values []float32, m compute.Matrix) {
 }
 
 // view is a matrix whose shape has been checked. The zero view is absent.
+//
+// Its methods take a pointer. Copying the struct between two rows makes the
+// processor wait for the first row's stores, which have mostly missed the cache.
 type view struct {
 	values       []float32
 	cols, stride int
 }
 
-func (v view) present() bool { return v.values != nil }
+func (v *view) present() bool { return v.values != nil }
 
-func (v view) row(i int) []float32 { return v.values[i*v.stride:][:v.cols] }
+func (v *view) row(i int) []float32 { return v.values[i*v.stride:][:v.cols] }
 
 // span returns n values of row i from column j on, or as many of other if v is absent.
-func (v view) span(i, j, n int, other []float32) []float32 {
+func (v *view) span(i, j, n int, other []float32) []float32 {
 	if !v.present() {
 		return other[:n]
 	}

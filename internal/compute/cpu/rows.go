@@ -119,7 +119,7 @@ func (d *Device) ScaleRows(dst, src, scales compute.Matrix) {
 
 // SumColumns adds the rows in order, on one thread: it is a batch's worth of reading at most.
 func (d *Device) SumColumns(dst, src compute.Matrix, scale float32) {
-	sums, rows := target(dst, 1, src.Cols).row(0), source(src, src.Rows, src.Cols)
+	sums, rows := target(dst, 1, src.Cols).values, source(src, src.Rows, src.Cols)
 	clear(sums)
 	for i := range src.Rows {
 		d.level.affine(sums, rows.row(i), sums, scale)

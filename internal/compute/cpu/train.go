@@ -17,7 +17,7 @@ func (d *Device) CrossEntropy(p compute.CrossEntropy) {
 		dst: target(p.Grad, r, c), a: source(p.Logits, r, c), b: source(p.Targets, r, c),
 		other: view{d.losses, 2, 2}, row: crossEntropyRow,
 	})
-	totals := target(p.Totals, 1, 2).row(0)
+	totals := target(p.Totals, 1, 2).values
 	var loss, right float32
 	for i := range r {
 		loss, right = loss+d.losses[2*i], right+d.losses[2*i+1]
