@@ -36,6 +36,10 @@ func (n benchmarkName) String() string { return string(n) }
 
 func (n benchmarkName) asSplit() Split { return Split{Source: n} }
 
+func (n benchmarkName) defaultTest() float64 { return n.lookUp().defaultTest() }
+
+func (n benchmarkName) load() (*benchmark, error) { return n.lookUp(), nil }
+
 // lookUp returns the set of this name, or nil.
 func (n benchmarkName) lookUp() *benchmark {
 	for _, b := range benchmarks {
@@ -73,6 +77,9 @@ func (b *benchmark) defaultTest() float64 {
 // benchmarkOf returns the set of a spec, which may come from a file and is therefore checked.
 func benchmarkOf(spec data.Spec) (*benchmark, error) {
 	b := benchmarkName(spec.Name).lookUp()
+	if spec.Rows > 0 {
+		b = heldRows(spec)
+	}
 	if b == nil {
 		return nil, fmt.Errorf("datasets: this version of the library has no data set named %q; use the version that made the run", spec.Name)
 	}

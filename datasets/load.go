@@ -18,6 +18,7 @@ type Data struct {
 	Image   Shape    // the size of an image; zero for a table
 	Target  string   // what the label is
 	Classes []string
+	Targets []string // of a regression, which has no classes
 
 	Train, Validation, Test Part
 }
@@ -39,8 +40,9 @@ type Part struct {
 	// read-only view that copies nothing; [mat.DenseCopyOf] makes a matrix to change.
 	X mat.Matrix
 
-	Labels []int // indices into Classes
-	Rows   []int // row numbers in the whole set, ascending
+	Labels []int      // indices into Classes
+	Y      *mat.Dense // instead, a regression's targets
+	Rows   []int      // row numbers in the whole set, ascending
 }
 
 // Load reads and splits s, downloading it first if need be. Training does not
@@ -57,13 +59,16 @@ func Load(ctx context.Context, s Source) (*Data, error) {
 	// The set is shared with running fits, so whatever the caller could change is a copy.
 	d := &Data{
 		Name:       spec.Name,
-		Credit:     benchmarkName(spec.Name).lookUp().credit,
+		Targets:    slices.Clone(set.Targets),
 		Image:      Shape(set.Image),
 		Target:     set.Target,
 		Classes:    slices.Clone(set.Classes),
 		Train:      newPart(set, set.Train),
 		Validation: newPart(set, set.Validation),
 		Test:       newPart(set, set.Test),
+	}
+	if spec.Rows == 0 {
+		d.Credit = benchmarkName(spec.Name).lookUp().credit
 	}
 	for _, c := range set.Columns {
 		d.Columns = append(d.Columns, Column{Name: c.Name, Levels: slices.Clone(c.Levels)})
@@ -75,6 +80,9 @@ func newPart(set *data.Set, rows []int32) Part {
 	p := Part{X: &view{set, rows, set.Inputs()}, Labels: make([]int, len(rows)), Rows: make([]int, len(rows))}
 	for i, row := range rows {
 		p.Labels[i], p.Rows[i] = int(set.Labels[row]), int(row)
+	}
+	if len(set.Targets) > 0 {
+		p.Labels, p.Y = nil, mat.NewDense(len(rows), len(set.Targets), set.TargetsOf(rows))
 	}
 	return p
 }

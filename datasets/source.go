@@ -8,13 +8,21 @@ import (
 )
 
 // Source names data, and reads nothing until it is needed. It is one of this
-// package's benchmark sets, or a [Split] of one.
+// package's benchmark sets, a [Matrix], or a [Split] of either.
 type Source interface {
 	// String returns a short label, such as "Spambase" or "Spambase (split 3)".
 	String() string
 
 	// asSplit returns a Split itself, and Split{Source: it} for a bare source.
 	asSplit() Split
+}
+
+// bare is a Source that is not a Split.
+type bare interface {
+	Source
+	defaultTest() float64
+	// load returns what is known of the rows. It reads no file.
+	load() (*benchmark, error)
 }
 
 func init() {
@@ -31,7 +39,11 @@ func specOf(source any) (data.Spec, error) {
 	} else if !ok {
 		return data.Spec{}, fmt.Errorf("datasets: a %T is not a source; name one, such as datasets.Spambase", source)
 	}
-	split, b, err := flatten(s)
+	split, inner, err := flatten(s)
+	if err != nil {
+		return data.Spec{}, err
+	}
+	b, err := inner.load()
 	if err != nil {
 		return data.Spec{}, err
 	}
@@ -44,9 +56,13 @@ func sourceOf(spec data.Spec) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	split := Split{Source: b.name, Test: spec.Test, Validation: spec.Validation, Seed: spec.Seed}.withoutDefaults(b)
-	if split == (Split{Source: b.name}) {
-		return b.name, nil
+	var inner bare = b.name
+	if spec.Rows > 0 {
+		inner = held{b}
+	}
+	split := Split{inner, spec.Test, spec.Validation, spec.Seed, Scaling(spec.Scaling)}.withoutDefaults(inner)
+	if split == (Split{Source: inner}) {
+		return inner, nil
 	}
 	return split, nil
 }

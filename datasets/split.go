@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/hybridnet-go/lab/internal/data"
@@ -31,7 +33,21 @@ type Split struct {
 
 	// Seed draws the split, and nothing else.
 	Seed uint64
+
+	// Scaling is what becomes of a table's numbers. It is learned on the training rows.
+	Scaling Scaling
 }
+
+// Scaling is a way to bring a table's columns to one size. The zero Scaling
+// standardises each to mean 0 and deviation 1. Pixels are always divided by 255.
+type Scaling string
+
+// The other scalings.
+const (
+	MinMax   Scaling = "min-max"  // the training rows span 0 to 1, as χ² kernels need
+	Log      Scaling = "log"      // sign(x)·log(1 + |x|), then standardised: for long tails
+	Unscaled Scaling = "unscaled" // the numbers as they are
+)
 
 const (
 	defaultTest       = 0.1
@@ -58,26 +74,29 @@ func (s Split) String() string {
 	if s.Validation != 0 {
 		settings = append(settings, fmt.Sprintf("validation %.6g%%", 100*s.Validation))
 	}
-	if settings == nil {
-		return b.name.String()
+	if s.Scaling != "" {
+		settings = append(settings, string(s.Scaling))
 	}
-	return fmt.Sprintf("%s (%s)", b.name, strings.Join(settings, ", "))
+	if settings == nil {
+		return b.String()
+	}
+	return fmt.Sprintf("%s (%s)", b, strings.Join(settings, ", "))
 }
 
-// flatten merges the Splits around a bare source into one, and looks the source up.
-func flatten(source Source) (Split, *benchmark, error) {
+// flatten merges the Splits around a bare source into one, and returns that source too.
+func flatten(source Source) (Split, bare, error) {
 	var flat Split
 	for depth := range maxNesting {
-		if p, ok := source.(*Split); source == nil || ok && p == nil {
+		if v := reflect.ValueOf(source); source == nil || v.Kind() == reflect.Pointer && v.IsNil() {
 			if depth == 0 {
 				return Split{}, nil, errNoSource
 			}
 			return Split{}, nil, errors.New("datasets: Split.Source is nil; name the data to split, such as datasets.Spambase")
 		}
 		s := source.asSplit()
-		flat = Split{s.Source, cmp.Or(flat.Test, s.Test), cmp.Or(flat.Validation, s.Validation), cmp.Or(flat.Seed, s.Seed)}
-		if name, ok := s.Source.(benchmarkName); ok {
-			return flat, name.lookUp(), nil
+		flat = Split{s.Source, cmp.Or(flat.Test, s.Test), cmp.Or(flat.Validation, s.Validation), cmp.Or(flat.Seed, s.Seed), cmp.Or(flat.Scaling, s.Scaling)}
+		if inner, ok := source.(bare); ok {
+			return flat, inner, nil
 		}
 		source = s.Source
 	}
@@ -95,6 +114,19 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 		Test:       cmp.Or(s.Test, b.defaultTest()),
 		Validation: cmp.Or(s.Validation, defaultValidation),
 		Seed:       s.Seed,
+		Scaling:    data.Scaling(s.Scaling),
+	}
+	switch format := b.format.(type) {
+	case inMemory:
+		spec.Rows, spec.Regression, spec.Held = b.rows, format.regression, b
+	case embeddedTable:
+	default:
+		if s.Scaling != "" {
+			return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is for tables, and %s is images; leave it out", b.name)
+		}
+	}
+	if !slices.Contains([]Scaling{"", MinMax, Log, Unscaled}, s.Scaling) {
+		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is %q; use datasets.MinMax, Log or Unscaled, or leave it out", s.Scaling)
 	}
 	if _, _, _, err := spec.Sizes(b.rows, b.official); err != nil {
 		return data.Spec{}, fmt.Errorf("datasets: %w", err)
@@ -110,7 +142,7 @@ func checkFraction(field string, x float64) error {
 }
 
 // withoutDefaults clears the fractions of a flat split of b that spell out a default.
-func (s Split) withoutDefaults(b *benchmark) Split {
+func (s Split) withoutDefaults(b bare) Split {
 	if s.Test == b.defaultTest() {
 		s.Test = 0
 	}

@@ -2,8 +2,10 @@ package hybridnet
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/nn"
 )
 
 // Adam is the method of Kingma and Ba (2015). At step t,
@@ -19,11 +21,11 @@ type Adam struct {
 
 func (t Adam) resolve() (Trainer, error) {
 	t = Adam{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Beta1, 0.9), cmp.Or(t.Beta2, 0.999), cmp.Or(t.Fuzz, 1e-8)}
-	return t, cmp.Or(checkPositive("Rate", t.Rate), checkFraction("Beta1", t.Beta1), checkFraction("Beta2", t.Beta2), checkPositive("Fuzz", t.Fuzz))
+	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Beta1", t.Beta1), nn.CheckFraction("Beta2", t.Beta2), nn.CheckPositive("Fuzz", t.Fuzz))
 }
 
-func (t Adam) rate() float64 { return t.Rate }
+func (t Adam) gains(int) (rate, size float64) { return t.Rate, 0 }
 
-func (t Adam) begin(l *lesson) func(int) {
+func (t Adam) begin(_ context.Context, l *lesson) (func(int), error) {
 	return l.descend(compute.Update{Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Fuzz)})
 }

@@ -2,6 +2,7 @@ package hybridnet
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -35,7 +36,7 @@ func (t *training) extras() map[string]map[string]compute.Matrix {
 // saveCheckpoint reports whether it saved one. Failing to is no reason to stop training.
 func (t *training) saveCheckpoint() bool {
 	s := t.stage
-	if s.Store == "" {
+	if !s.storing() {
 		return false
 	}
 	err := s.store().SaveCheckpoint(s.key, t.writeCheckpoint)
@@ -55,16 +56,22 @@ func (t *training) writeCheckpoint(w io.Writer) error {
 			return err
 		}
 	}
-	return writeFile(w, map[string]any{modelEntry: r, checkpointEntry: position{t.step, time.Since(t.began)}}, tensors)
+	for name, rows := range t.bestLandmarks {
+		tensors["best."+name] = rows
+	}
+	return r.write(w, map[string]any{checkpointEntry: position{t.step, time.Since(t.began)}}, tensors)
 }
 
 // readCheckpoint returns the stage's checkpoint, or nil if it has no sound one.
 func (s *stage) readCheckpoint() *checkpoint {
-	if s.Store == "" {
+	if !s.storing() {
 		return nil
 	}
 	path := s.store().Checkpoint(s.key)
 	m, header, err := readWhole(path)
+	if errors.Is(err, errEdited) {
+		return nil
+	}
 	if err == nil {
 		c := &checkpoint{history: m.History, layers: m.core.layers, tensors: m.core.tensors}
 		if m.Key == s.key && json.Unmarshal([]byte(header.Metadata[checkpointEntry]), &c.position) == nil {
@@ -76,7 +83,7 @@ func (s *stage) readCheckpoint() *checkpoint {
 	return nil
 }
 
-func (t *training) resume(c *checkpoint) error {
+func (t *training) resume(c *checkpoint) (err error) {
 	if c.Step < 0 || c.Step > t.steps {
 		return fmt.Errorf("%w: it is at step %d of %d", ErrDamaged, c.Step, t.steps)
 	}
@@ -85,6 +92,11 @@ func (t *training) resume(c *checkpoint) error {
 			if err := fill(t.d, m, c.tensors, prefix+name); err != nil {
 				return err
 			}
+		}
+	}
+	for name := range t.bestLandmarks {
+		if t.bestLandmarks[name], err = c.tensors("best." + name); err != nil {
+			return err
 		}
 	}
 	t.history, t.step, t.began = c.history, c.Step, time.Now().Add(-c.Time)

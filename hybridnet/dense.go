@@ -33,7 +33,7 @@ func (l Dense) resolve() (Layer, error) {
 		return nil, fmt.Errorf("the Activation is %q; use hybridnet.ReLU, Tanh or Sigmoid, or none", l.Activation)
 	}
 	l.Units = cmp.Or(l.Units, 1024)
-	return l, checkSize("Units", l.Units)
+	return l, nn.CheckSize("Units", l.Units)
 }
 
 func (l Dense) build(inputs int, _ random.Scope) nn.Layer {

@@ -9,7 +9,7 @@ import (
 // by 1 − Rate. It does nothing when frozen, in validation or in prediction.
 type Dropout struct{ Rate float64 }
 
-func (l Dropout) resolve() (Layer, error) { return l, checkFraction("Rate", l.Rate) }
+func (l Dropout) resolve() (Layer, error) { return l, nn.CheckFraction("Rate", l.Rate) }
 
 func (l Dropout) build(inputs int, scope random.Scope) nn.Layer {
 	return nn.NewDropout(inputs, l.Rate, scope)

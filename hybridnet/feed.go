@@ -23,28 +23,29 @@ type feed struct {
 	frozen *nn.Inference
 	kept   compute.Matrix // frozen's outputs for the training and validation rows, if present
 
+	squared     bool           // the loss, else cross-entropy
 	targets     compute.Matrix // of the training rows
 	batch, grad compute.Matrix // a batch's targets, and the gradient of its loss
 	outputs     compute.Matrix // the net's, for the epoch's rows in their order so far
 	totals      compute.Matrix // the epoch's summed loss and right answers so far
 }
 
-func newFeed(d compute.Device, set *data.Set, pre *data.Preprocessor, frozen nn.Stack, batch int) (*feed, error) {
-	table, err := preprocess(set, pre)
+func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
+	table, err := preprocess(s.set, s.pre)
 	if err != nil {
 		return nil, err
 	}
-	rows, classes := len(set.Train), len(set.Classes)
-	oneHot := make([]float32, rows*classes)
-	for i, row := range set.Train {
-		oneHot[i*classes+int(set.Labels[row])] = 1
+	targets, err := s.task.targets(s.set, s.run)
+	if err != nil {
+		return nil, err
 	}
+	d, batch, rows, width := s.d, s.batch(), len(s.set.Train), s.set.Outputs()
 	return &feed{
 		d: d, table: d.Table(table), input: d.Alloc(max(batch, nn.Chunk), table.Cols),
 		frozen:  frozen.Inference(d, table.Cols, batch),
-		targets: d.Table(compute.Table{Rows: rows, Cols: classes, Values: oneHot}),
-		batch:   d.Alloc(batch, classes), grad: d.Alloc(batch, classes),
-		outputs: d.Alloc(rows, classes), totals: d.Alloc(1, 2),
+		targets: d.Table(compute.Table{Rows: rows, Cols: width, Values: targets}), squared: s.task.regression(),
+		batch: d.Alloc(batch, width), grad: d.Alloc(batch, width),
+		outputs: d.Alloc(rows, width), totals: d.Alloc(1, 2),
 	}, nil
 }
 
@@ -118,6 +119,7 @@ func (f *feed) apply(ctx context.Context, net *nn.Inference, first, n int) ([]fl
 
 // gather sets dst to the current step's batch.
 func (f *feed) gather(dst compute.Matrix) {
+	f.d.Gather(f.batch.Top(dst.Rows), f.targets)
 	switch {
 	case f.kept.Present():
 		f.d.Gather(dst, f.kept)
@@ -132,8 +134,12 @@ func (f *feed) gather(dst compute.Matrix) {
 
 // loss accounts for the net's outputs on the current batch, and returns their gradient.
 func (f *feed) loss(outputs compute.Matrix) compute.Matrix {
-	targets, grad := f.batch.Top(outputs.Rows), f.grad.Top(outputs.Rows)
-	f.d.Gather(targets, f.targets)
-	f.d.CrossEntropy(compute.CrossEntropy{Logits: outputs, Targets: targets, Grad: grad, History: f.outputs, Totals: f.totals})
+	grad := f.grad.Top(outputs.Rows)
+	f.d.Loss(compute.Loss{Squared: f.squared, Outputs: outputs, Targets: f.batch.Top(outputs.Rows), Grad: grad, History: f.outputs, Totals: f.totals})
 	return grad
+}
+
+// losses sets dst to each example's loss on the current batch, and accounts for nothing.
+func (f *feed) losses(dst, outputs compute.Matrix) {
+	f.d.Loss(compute.Loss{Squared: f.squared, Outputs: outputs, Targets: f.batch.Top(outputs.Rows), Each: dst})
 }

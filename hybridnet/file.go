@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/hybridnet-go/lab/internal/canon"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/internal/safetensors"
 	"github.com/hybridnet-go/lab/internal/store"
@@ -46,7 +47,11 @@ func (m *Model) Save(path string) error {
 	if err := m.check(); err != nil {
 		return err
 	}
-	if err := store.Replace(path, m.write); err != nil {
+	err := m.core.refs.unstorable()
+	if err == nil {
+		err = store.Replace(path, m.write)
+	}
+	if err != nil {
 		return fmt.Errorf("hybridnet: saving %s: %w", path, err)
 	}
 	return nil
@@ -61,11 +66,17 @@ func (m *Model) write(w io.Writer) (err error) {
 	}
 	r := m.core.record
 	r.Stages = slices.Clone(r.Stages)
+	for i, stage := range m.core.run.Stages() {
+		r.Stages[i].Name = stage.Name
+	}
 	r.last().Name = m.Run.Name
-	return writeFile(w, map[string]any{modelEntry: r}, tensors)
+	return r.write(w, map[string]any{}, tensors)
 }
 
-func writeFile(w io.Writer, entries map[string]any, tensors tensorMap) error {
+// write writes a file of r, with any other entries in its metadata.
+func (r record) write(w io.Writer, entries map[string]any, tensors tensorMap) error {
+	entries[modelEntry] = r
+	r.refs.addGiven(tensors)
 	metadata := map[string]string{formatEntry: strconv.Itoa(formatVersion)}
 	for name, entry := range entries {
 		text, err := json.Marshal(entry)
@@ -155,12 +166,14 @@ func modelOf(h *safetensors.Header, tensors tensorSource) (*Model, error) {
 	if version > formatVersion {
 		return nil, fmt.Errorf("its format is version %d and this library reads up to %d; update the library", version, formatVersion)
 	}
-	var r record
+	r := record{refs: &refs{kept: map[string]any{}, file: tensors}}
 	if err := json.Unmarshal([]byte(h.Metadata[modelEntry]), &r); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	m, err := r.model(tensors)
-	if err != nil {
+	if _, unknown := errors.AsType[canon.UnknownLabel](err); unknown || errors.Is(err, errEdited) {
+		return nil, fmt.Errorf("%w; call hybridnet.Register with the code that trained it", err)
+	} else if err != nil {
 		// The checksums held, so this is what some program wrote.
 		return nil, fmt.Errorf("this version of the library cannot use it, though a newer one may: %w", err)
 	}
@@ -186,8 +199,12 @@ func (c *core) shapes() map[string]safetensors.Shape {
 	if c.last().scored() {
 		for _, part := range []string{validationPart, testPart} {
 			shapes[part+".values"] = safetensors.Shape{Cols: width}
-			shapes[part+".labels"] = safetensors.Shape{Cols: 1, Ints: true}
 			shapes[part+".rows"] = safetensors.Shape{Cols: 1, Ints: true}
+			if c.last().Task.regression() {
+				shapes[part+".targets"] = safetensors.Shape{Cols: width}
+			} else {
+				shapes[part+".labels"] = safetensors.Shape{Cols: 1, Ints: true}
+			}
 		}
 	}
 	return shapes

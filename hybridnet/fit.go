@@ -1,22 +1,14 @@
 package hybridnet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/safetensors"
-	"github.com/hybridnet-go/lab/internal/store"
 )
 
 // Fitter trains runs. The zero Fitter uses the best device, has no store and is silent.
@@ -123,95 +115,4 @@ func (c *chain) fit(ctx context.Context, r Run) (m *Model, err error) {
 		err = inStage(s.number, c.stages > 1, err)
 	}
 	return m, err
-}
-
-// fit returns the stage's model from the store, or trains and stores it.
-func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if s.id, err = identify(s.run, s.parent); err != nil {
-		return nil, err
-	}
-	if s.key = s.id.key(); s.Store == "" {
-		return s.train(ctx)
-	}
-	if m := s.stored(); m != nil {
-		m.FromStore = true
-		return m, nil
-	}
-	s.store().Tidy()
-	m, err := s.train(ctx)
-	if err != nil {
-		return m, err
-	}
-	m.Run.Name = s.run.Name
-	switch err := s.store().Publish(s.key, m.write); {
-	case errors.Is(err, fs.ErrExist):
-		m = cmp.Or(s.stored(), m) // another process was quicker, and all must agree on one model
-	case err != nil:
-		s.note("The model could not be written to the store %s (%v), so it will be trained again. Model.Save can put it elsewhere.", s.Store, err)
-	}
-	return m, nil
-}
-
-func (c *chain) store() store.Store { return store.Store(c.Store) }
-
-// stored returns the store's model for the stage, or nil.
-func (s *stage) stored() *Model {
-	path := s.store().Model(s.key)
-	m, err := readLazily(path)
-	if err == nil && (m.Key != s.key || m.Stop == Interrupted) {
-		err = fmt.Errorf("%s: %w: it is not this run's finished model", path, ErrDamaged)
-	}
-	if err != nil {
-		s.reject(path, err)
-		return nil
-	}
-	return m
-}
-
-// reject deals with a file of the store's that could not be used.
-func (s *stage) reject(path string, reason error) {
-	if _, err := os.Lstat(path); err != nil {
-		return // there is none
-	}
-	if errors.Is(reason, ErrDamaged) || errors.Is(reason, safetensors.ErrForeign) {
-		if aside, err := s.store().SetAside(path); err == nil {
-			s.note("A file in the store could not be used (%v). It is now %s, and the run was trained again.", reason, aside)
-			return
-		}
-	}
-	s.note("A file in the store could not be used (%v), so the run was trained again.", reason)
-}
-
-// divergence says what to do about a diverged model.
-func divergence(m *Model) error {
-	advice := fmt.Sprintf("lower %s's Rate from %g", kindOf(m.Run.Trainer), m.Run.Trainer.rate())
-	for i, l := range m.Layers {
-		if k, ok := l.Layer.(kernelLayer); ok && l.Spread[0] > 10 {
-			advice += fmt.Sprintf(", or layer %d's γ from %.3g, which is %.3g times what its inputs suggest", i, gammaOf(k.kernel()), l.Spread[0])
-		}
-	}
-	if m.Run.L2*m.Run.Trainer.rate() > 0.5 {
-		advice += fmt.Sprintf(", or L2 from %g", m.Run.L2)
-	}
-	return fmt.Errorf("%w: the loss stopped being finite in epoch %d; %s", ErrDiverged, len(m.History)+1, advice)
-}
-
-const deviceSetting = "HYBRIDNET_DEVICE"
-
-// openDevice is a variable so that tests can have a device with little memory.
-var openDevice = func(f Fitter) (compute.Device, error) {
-	name, setting := f.Device, "Fitter.Device"
-	if name == "" {
-		name, setting = os.Getenv(deviceSetting), deviceSetting
-	}
-	switch {
-	case name == "" || name == "auto" || name == "cpu":
-		return cpu.Open(f.Threads)
-	case name == "cuda" || strings.HasPrefix(name, "cuda:"):
-		return nil, fmt.Errorf("%s is %q, but this version trains only on the CPU; use \"auto\" or \"cpu\"", setting, name)
-	}
-	return nil, fmt.Errorf("%s is %q; use \"auto\" or \"cpu\"", setting, name)
 }

@@ -15,10 +15,11 @@ const resultsVersion = 1
 
 // codec lists every type that a run's settings may hold.
 var codec = canon.New(
-	Dense{}, Dropout{}, RFF{}, Nystrom{},
-	SGD{}, RMSprop{}, Adam{},
+	Dense{}, Dropout{}, RFF{}, Fastfood{}, Nystrom{}, Parallel{}, Custom{},
+	SGD{}, RMSprop{}, Adam{}, SPSA{}, Ridge{},
 	Cosine{}, Constant{}, Decay{},
-	kernels.RBF{},
+	kernels.RBF{}, kernels.Laplacian{}, kernels.Matern{}, kernels.Linear{}, kernels.Polynomial{},
+	kernels.ArcCosine{}, kernels.ChiSquared{}, kernels.AdditiveChiSquared{},
 )
 
 // identity is all that decides what a stage computes. Its hash is the stage's key.
@@ -27,13 +28,15 @@ type identity struct {
 	Data     data.Spec       `json:"data"`
 	Settings json.RawMessage `json:"settings"`
 	Retrain  []int           `json:"retrain,omitempty"`
+	// Edit counts the stored models that differ from this one only by edits to a user's code.
+	Edit int `json:"edit,omitempty"`
 
 	ParentKey     string `json:"parent_key,omitempty"`
 	ParentWeights string `json:"parent_weights,omitempty"`
 }
 
 // identify returns the identity of a resolved run, whose From gave parent.
-func identify(r Run, parent *Model) (id identity, err error) {
+func identify(r Run, parent *Model, refs *refs) (id identity, err error) {
 	id.Results = resultsVersion
 	if id.Data, err = data.SpecOf(r.Data); err != nil {
 		return id, err
@@ -45,7 +48,7 @@ func identify(r Run, parent *Model) (id identity, err error) {
 		id.ParentKey, id.ParentWeights = parent.core.last().Key, parent.core.last().Weights
 	}
 	r.Name, r.Data, r.From = "", nil, nil
-	id.Settings, err = codec.Marshal(&r)
+	id.Settings, err = codec.Marshal(&r, refs)
 	return id, err
 }
 

@@ -1,7 +1,7 @@
 package hybridnet
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 
@@ -10,7 +10,7 @@ import (
 	"github.com/hybridnet-go/lab/kernels"
 )
 
-// Layer is one of [Dense], [Dropout], [RFF] and [Nystrom].
+// Layer is one of [Dense], [Dropout], [RFF], [Fastfood], [Nystrom], [Parallel] and [Custom].
 type Layer interface {
 	// resolve checks the settings and fills in the fixed defaults.
 	resolve() (Layer, error)
@@ -18,42 +18,114 @@ type Layer interface {
 	build(inputs int, scope random.Scope) nn.Layer
 }
 
-// Net is hidden layers, the lowest first.
+// Net is layers, the lowest first.
 type Net []Layer
 
-// kernelLayer is a layer with a bandwidth, which may come from its inputs.
+// kernelLayer is a layer with a kernel, whose γ may come from its inputs.
 type kernelLayer interface {
 	Layer
 	kernel() kernels.Kernel
 	withKernel(kernels.Kernel) Layer
 }
 
-func learns(l Layer) bool { return nn.Learns(l.build(1, random.Scope{})) }
+// sharing is a layer that holds pointers.
+type sharing interface {
+	// detach returns the layer with copies of what they point to.
+	detach() Layer
+}
+
+// anyWidth is the width to build a layer for, if only to see what sort it is.
+const anyWidth = 0
+
+func learns(l Layer) bool { return nn.Learns(l.build(anyWidth, random.Scope{})) }
 
 // kindOf names a layer's or trainer's type.
 func kindOf(v any) string { return reflect.TypeOf(v).Name() }
 
-// resolveKernel gives a kernel its one canonical form: γ itself, or else the multiple of the data's.
-func resolveKernel(k kernels.Kernel) (kernels.Kernel, error) {
-	k = byValue(k)
-	rbf, ok := k.(kernels.RBF)
-	if k != nil && !ok {
-		return nil, fmt.Errorf("the Kernel is a %T; use kernels.RBF", k)
+// resolveLayer is l.resolve for a layer that may be none of ours.
+func resolveLayer(l Layer) (Layer, error) {
+	if !codec.Knows(l) {
+		return nil, errors.New("use one of this package's layers, such as hybridnet.Dense{}, or hybridnet.Custom for your own")
 	}
-	rbf.Scale = cmp.Or(rbf.Scale, 1)
-	if err := cmp.Or(checkPositive("Gamma", rbf.Gamma), checkPositive("Scale", rbf.Scale)); err != nil || rbf.Gamma == 0 {
-		return rbf, err
-	}
-	rbf = kernels.RBF{Gamma: rbf.Gamma * rbf.Scale}
-	return rbf, checkPositive("Gamma times Scale", rbf.Gamma)
+	return l.resolve()
 }
 
-func gammaOf(k kernels.Kernel) float64 { return k.(kernels.RBF).Gamma }
-
-// adapt returns a resolved kernel with its γ, given the median squared distance between its inputs.
-func adapt(k kernels.Kernel, median float64) kernels.Kernel {
-	if rbf := k.(kernels.RBF); rbf.Gamma == 0 {
-		return kernels.RBF{Gamma: rbf.Scale / cmp.Or(median, 1)}
+// nameOf is how errors refer to a layer.
+func nameOf(what string, number int, l Layer) string {
+	if !codec.Knows(l) {
+		return fmt.Sprintf("%s %d is %#v", what, number, l)
 	}
-	return k
+	return fmt.Sprintf("%s %d (%s)", what, number, kindOf(l))
+}
+
+// copyLayer returns l by value, sharing nothing with it but a user's own code.
+func copyLayer(l Layer) Layer {
+	if l = byValue(l); !codec.Knows(l) {
+		return l
+	}
+	if k, ok := l.(kernelLayer); ok && codec.Knows(byValue(k.kernel())) {
+		l = k.withKernel(byValue(k.kernel()))
+	}
+	if s, ok := l.(sharing); ok {
+		return s.detach()
+	}
+	return l
+}
+
+// rewrite replaces l, or each branch within it, with what f makes of it.
+func rewrite(l Layer, f func(Layer) Layer) Layer {
+	p, ok := l.(Parallel)
+	if !ok {
+		return f(l)
+	}
+	branches := make(Net, len(p.Branches))
+	for i, b := range p.Branches {
+		branches[i] = rewrite(b, f)
+	}
+	p.Branches = branches
+	return p
+}
+
+// resolveKernel checks a kernel and gives it its one canonical form.
+func resolveKernel(k kernels.Kernel) (kernels.Kernel, error) {
+	form, err := nn.Describe(k)
+	if err != nil {
+		return nil, err
+	}
+	return form.Public().(kernels.Kernel), nil
+}
+
+// formOf takes a resolved kernel apart. Nil is no kernel.
+func formOf(k kernels.Kernel) (form nn.Kernel) {
+	if k != nil {
+		form, _ = nn.Describe(k) // it has been checked
+	}
+	return form
+}
+
+// adapt gives each kernel within a resolved layer its γ, from some of the layer's inputs.
+func adapt(l Layer, rows []float32, width int) Layer {
+	return rewrite(l, func(l Layer) Layer {
+		if k, ok := l.(kernelLayer); ok && k.kernel() != nil {
+			return k.withKernel(formOf(k.kernel()).Adapt(rows, width).Public().(kernels.Kernel))
+		}
+		return l
+	})
+}
+
+// byValue returns what an interface holds a pointer to, if that is a T as well.
+// Go lets &Dense{} stand for Dense{}, and the two must be one run.
+func byValue[T any](v T) T {
+	p := reflect.ValueOf(v)
+	if p.Kind() != reflect.Pointer {
+		return v
+	}
+	if p.IsNil() {
+		var none T
+		return none
+	}
+	if value, ok := reflect.TypeAssert[T](p.Elem()); ok {
+		return value
+	}
+	return v
 }

@@ -26,12 +26,13 @@ type Model struct {
 	Stop    Stop    // why training ended
 
 	Test     Score // of the kept epoch
-	Baseline Score // on the test rows, of always giving the training rows' shares of the classes
+	Baseline Score // on the test rows, of always giving the training rows' shares of the classes, or their mean
 
 	Layers  []LayerInfo       // of all the stages, and then the output layer
 	Columns []datasets.Column // the inputs, in the order that Predict takes them; nil for images
 	Image   datasets.Shape    // the size of an input image; zero for a table
 	Classes []string          // the outputs, in the order that Predict gives them
+	Targets []string          // the same of a regression
 
 	Device    string   // what trained it
 	FromStore bool     // this call did not train it
@@ -68,9 +69,9 @@ type LayerInfo struct {
 	Tensors        []string // the names that Model.Tensor takes
 	Learned, Fixed int      // how many numbers those hold, of each sort
 
-	// Spread is, for a kernel layer, γ times the median squared distance between
-	// its inputs, before and after training. A layer below can rescale the inputs,
-	// so γ sets only the first of these.
+	// Spread is, for a kernel layer, the median over its inputs of what its kernel
+	// takes (for RBF, γ‖x−y‖²), before and after training. A layer below can rescale
+	// the inputs, so γ sets only the first of these.
 	Spread [2]float64
 }
 
@@ -115,8 +116,8 @@ func (m *Model) layer(i int) (int, error) {
 	return i, nil
 }
 
-// Tensor returns a copy of one of a layer's matrices: its "weights", "bias",
-// "frequencies", "phases" or "landmarks". Each layer's documentation names its own.
+// Tensor returns a copy of one of a layer's matrices, such as its "weights",
+// "frequencies" or "landmarks". Each layer's documentation names its own, and so does [LayerInfo].
 func (m *Model) Tensor(layer int, name string) (*mat.Dense, error) {
 	layer, err := m.layer(layer)
 	if err != nil {

@@ -14,14 +14,13 @@ import (
 	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
-const landmarksName = "landmarks"
-
 // network is a model's layers on a device. It is built from the bottom up.
 type network struct {
 	d      compute.Device
 	pre    *data.Preprocessor
 	layers []LayerInfo
 	stack  nn.Stack
+	scopes []random.Scope
 	raw    tensorMap // the landmarks, before preprocessing
 }
 
@@ -37,39 +36,59 @@ func (n *network) width() int {
 	return n.stack[len(n.stack)-1].Outputs()
 }
 
-// push places a layer on top, with its tensors at zero. It asks for landmarks only if the layer has any.
-func (n *network) push(info LayerInfo, scope random.Scope, landmarks func(count int) (safetensors.Tensor, error)) (nn.Level, error) {
-	built := info.Layer.build(n.width(), scope)
-	// A layer whose tensors are all fixed is as good as frozen, and can join the kept prefix.
-	level := nn.Level{Layer: built, Learn: !info.Frozen && (nn.Learns(built) || len(built.Tensors()) == 0)}
-	nn.Place(n.d, built)
-	if a, ok := built.(nn.Anchored); ok {
-		rows, err := landmarks(a.Landmarks())
-		if err != nil {
-			return level, err
-		}
-		if level.Anchors, err = n.upload(rows); err != nil {
-			return level, err
-		}
-		n.raw[tensorName(len(n.stack), landmarksName)] = rows
+// push places a layer on top, with its tensors at zero.
+func (n *network) push(info LayerInfo, scope random.Scope) nn.Layer {
+	l := info.Layer.build(n.width(), scope)
+	nn.Place(n.d, l)
+	// A constant layer is as good as frozen, and can join the kept prefix.
+	level := nn.Level{Layer: l, Learn: !info.Frozen && !nn.Constant(l)}
+	if count := nn.Landmarks(l); count > 0 {
+		level.Anchors = n.d.Alloc(count, n.pre.Width())
 	}
-	n.layers, n.stack = append(n.layers, info), append(n.stack, level)
-	return level, nil
+	n.layers, n.stack, n.scopes = append(n.layers, info), append(n.stack, level), append(n.scopes, scope)
+	return l
+}
+
+// anchor gives a layer its landmarks, if it has any. It keeps the raw rows, which must not change.
+func (n *network) anchor(layer int, raw []float32) error {
+	anchors := n.stack[layer].Anchors
+	if !anchors.Present() {
+		return nil
+	}
+	if len(raw) != anchors.Rows*n.pre.Inputs() {
+		return fmt.Errorf("%w: the landmarks do not fit the model", ErrDamaged)
+	}
+	x, err := n.upload(n.d, raw)
+	if err != nil {
+		return err
+	}
+	n.d.Copy(anchors, x)
+	n.d.Free(x)
+	n.raw[tensorName(layer, nn.LandmarksName)] = safetensors.Tensor{Rows: anchors.Rows, Cols: n.pre.Inputs(), Floats: raw}
+	return nil
+}
+
+// reanchor gives a layer the landmarks that a source has for it.
+func (n *network) reanchor(layer int, from tensorSource) error {
+	if !n.stack[layer].Anchors.Present() {
+		return nil
+	}
+	rows, err := from(tensorName(layer, nn.LandmarksName))
+	if err != nil {
+		return err
+	}
+	return n.anchor(layer, rows.Floats)
 }
 
 // restore pushes a layer that has been trained.
 func (n *network) restore(info LayerInfo, scope random.Scope, from tensorSource) error {
 	i := len(n.stack)
-	level, err := n.push(info, scope, func(int) (safetensors.Tensor, error) { return from(tensorName(i, landmarksName)) })
-	if err != nil {
-		return err
-	}
-	for _, t := range level.Tensors() {
+	for _, t := range n.push(info, scope).Tensors() {
 		if err := fill(n.d, t.Value, from, tensorName(i, t.Name)); err != nil {
 			return err
 		}
 	}
-	return nil
+	return n.reanchor(i, from)
 }
 
 // fill sets a matrix from a stored tensor.
@@ -86,23 +105,25 @@ func fill(d compute.Device, dst compute.Matrix, from tensorSource, name string) 
 }
 
 // upload preprocesses raw rows into a new matrix.
-func (n *network) upload(rows safetensors.Tensor) (compute.Matrix, error) {
-	width := n.pre.Width()
-	values := make([]float32, rows.Rows*width)
-	for i := range rows.Rows {
-		if err := n.pre.Apply(values[i*width:], rows.Floats[i*rows.Cols:][:rows.Cols]); err != nil {
-			return compute.Matrix{}, err
+func (n *network) upload(d compute.Device, raw []float32) (compute.Matrix, error) {
+	in, width := n.pre.Inputs(), n.pre.Width()
+	rows := len(raw) / in
+	values := make([]float32, rows*width)
+	for i := range rows {
+		if err := n.pre.Apply(values[i*width:], raw[i*in:][:in]); err != nil {
+			return compute.Matrix{}, fmt.Errorf("row %d: %w", i, err)
 		}
 	}
-	return compute.Upload(n.d, rows.Rows, width, values), nil
+	return compute.Upload(d, rows, width, values), nil
 }
 
-// matrices returns the layers' tensors by the names that files give them; all, or those that are learning.
-func (n *network) matrices(learning bool) map[string]compute.Matrix {
-	all := map[string]compute.Matrix{}
+// matrices returns the layers' tensors by the names that files give them; all, or those that training may change.
+func (n *network) matrices(changing bool) map[string]compute.Matrix {
+	all, thawed := map[string]compute.Matrix{}, false
 	for i, level := range n.stack {
+		thawed = thawed || level.Learn
 		for _, t := range level.Tensors() {
-			if !learning || level.Learn && t.Learnable {
+			if !changing || level.Learn && t.Learnable || thawed && t.Derived {
 				all[tensorName(i, t.Name)] = t.Value
 			}
 		}

@@ -3,39 +3,79 @@ package hybridnet
 import (
 	"cmp"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/kernels"
 )
 
-// Nystrom is Giffon et al.'s adaptive Nyström map,
+// Nystrom is the map
 //
 //	z(x) = [k(x, l₁), …, k(x, lₘ)]·W.
 //
-// The landmarks l are training rows, drawn once. They pass through the layers
-// below at every step, so they follow those layers as they learn. W starts at
-// K₁₁^(−1/2), the inverse root of the landmarks' Gram matrix, and is learned.
+// The landmarks l are training rows. They pass through the layers below at every
+// step, so they follow those layers as they learn. W starts at K₁₁^(−1/2), the
+// inverse root of the landmarks' Gram matrix, and is learned, as Giffon et al.
+// propose. Above 512 landmarks, or if Exact is set, the inverse of a Cholesky
+// factor takes its place: it gives the same kernel at a fraction of the cost.
 //
 // Its tensors are "weights" (W) and "landmarks", which are rows before
 // preprocessing: a saved model contains that much of the training data.
 type Nystrom struct {
 	Kernel    kernels.Kernel // default kernels.RBF{}
 	Landmarks int            // m; default 256. If there are fewer training rows, some repeat.
+
+	// Sampling chooses the landmarks, by the layer's inputs. The default is uniform, without replacement.
+	Sampling kernels.Sampling
+	// Given, if not nil, is the landmarks, as rows that Model.Predict would take.
+	Given mat.Matrix
+	// Rank, if not 0, is the number of outputs: those of K₁₁'s largest eigenvalues.
+	Rank int
+
+	// Exact keeps W·Wᵀ the inverse of K₁₁, and learns no W. While the landmarks move,
+	// even in a frozen layer, K₁₁ is factored again every Refresh steps (default 50)
+	// and before each validation. No gradient passes through the factor.
+	Exact   bool
+	Refresh int
+
+	// Learn makes the landmarks weights. They then live among the layer's own
+	// inputs, and so does the tensor "landmarks".
+	Learn bool
+
+	// Redraw, if not 0, draws new landmarks after every so many epochs. The thesis
+	// has 1. What W has learned then means nothing, unless Carry is set: that solves
+	// for the W with which the features change least.
+	Redraw int
+	Carry  bool
+}
+
+func (l Nystrom) spec() nn.Nystrom {
+	return nn.Nystrom{
+		Kernel: formOf(l.Kernel), Count: l.Landmarks, Sampling: nn.Sampling(l.Sampling), Given: nn.Take(l.Given), Rank: l.Rank,
+		Exact: l.Exact, Refresh: l.Refresh, Learn: l.Learn, Redraw: l.Redraw, Carry: l.Carry,
+	}
 }
 
 func (l Nystrom) resolve() (_ Layer, err error) {
-	l.Landmarks = cmp.Or(l.Landmarks, 256)
-	l.Kernel, err = resolveKernel(l.Kernel)
-	return l, cmp.Or(err, checkSize("Landmarks", l.Landmarks))
+	if l.Kernel, err = resolveKernel(l.Kernel); err != nil {
+		return nil, err
+	}
+	spec, err := l.spec().Resolve()
+	l.Landmarks, l.Refresh = spec.Count, spec.Refresh
+	return l, cmp.Or(spec.Given.Check("Given", true), err)
 }
 
-func (l Nystrom) build(inputs int, _ random.Scope) nn.Layer {
-	return nn.NewNystrom(inputs, l.Landmarks, gammaOf(l.Kernel))
-}
+func (l Nystrom) build(inputs int, _ random.Scope) nn.Layer { return l.spec().Build(inputs) }
 
 func (l Nystrom) kernel() kernels.Kernel { return l.Kernel }
 
 func (l Nystrom) withKernel(k kernels.Kernel) Layer {
 	l.Kernel = k
+	return l
+}
+
+func (l Nystrom) detach() Layer {
+	l.Given = nn.Take(l.Given).Matrix()
 	return l
 }

@@ -11,17 +11,19 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
-	"github.com/hybridnet-go/lab/internal/score"
 )
 
-// Predict returns the classes' probabilities, a row for each row of x. The rows
-// are given before preprocessing, in the order of m.Columns or as m.Image's pixels.
+// Predict returns the classes' probabilities, or a regression's values, for each row of x.
+// The rows are given before preprocessing, in the order of m.Columns or as m.Image's pixels.
 func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
-	return m.apply(Output, x, score.Softmax)
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	return m.apply(Output, x, m.core.last().Task.convert)
 }
 
 // Features returns a layer's outputs for rows as Predict takes them. Those of
-// [Output] are the logits.
+// [Output] are the logits, or the standardised targets.
 func (m *Model) Features(layer int, x mat.Matrix) (*mat.Dense, error) {
 	return m.apply(layer, x, func(dst []float64, outputs []float32) {
 		for j, y := range outputs {

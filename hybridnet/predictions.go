@@ -11,16 +11,17 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/safetensors"
-	"github.com/hybridnet-go/lab/internal/score"
 )
 
 // Predictions are a model's answers for some of a source's rows.
 type Predictions struct {
-	Values *mat.Dense // as Predict gives them
-	Labels []int      // the true classes
-	Rows   []int      // row numbers in the source
-	Score  Score
+	Values  *mat.Dense // as Predict gives them
+	Labels  []int      // the true classes, or
+	Targets *mat.Dense // a regression's true values
+	Rows    []int      // row numbers in the source
+	Score   Score
 }
 
 // The parts whose predictions a model keeps.
@@ -39,8 +40,8 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	if !s.scored() {
 		return nil, nil, fmt.Errorf("hybridnet: the model has no predictions, since its training stopped first (%s)", s.Stop)
 	}
-	if validation, err = readPredictions(m.core.tensors, validationPart, s.History[s.Best].Validation.score()); err == nil {
-		test, err = readPredictions(m.core.tensors, testPart, s.Test.score())
+	if validation, err = s.Task.readPredictions(m.core.tensors, validationPart, s.History[s.Best].Validation.score()); err == nil {
+		test, err = s.Task.readPredictions(m.core.tensors, testPart, s.Test.score())
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("hybridnet: %w", err)
@@ -48,34 +49,43 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	return validation, test, nil
 }
 
-// putPredictions adds the answers for some rows of a set.
-func (m tensorMap) putPredictions(part string, logits []float32, set *data.Set, rows []int32) {
-	classes := len(set.Classes)
-	values, p := make([]float32, len(logits)), make([]float64, classes)
-	for at := 0; at < len(logits); at += classes {
-		score.Softmax(p, logits[at:][:classes])
-		for j, x := range p {
-			values[at+j] = float32(x)
-		}
+// putPredictions adds the answers for some rows of a set, and the truth.
+func (m tensorMap) putPredictions(part string, t task, outputs []float32, set *data.Set, rows []int32) {
+	matrix := func(values []float64) safetensors.Tensor {
+		return safetensors.Tensor{Rows: len(rows), Cols: set.Outputs(), Floats: nn.Narrow(mat.NewDense(len(rows), set.Outputs(), values))}
 	}
-	m[part+".values"] = safetensors.Tensor{Rows: len(rows), Cols: classes, Floats: values}
-	m[part+".labels"] = safetensors.Tensor{Rows: len(rows), Cols: 1, Ints: pick(set.Labels, rows)}
+	m[part+".values"] = matrix(t.convertAll(outputs, set.Outputs()))
 	m[part+".rows"] = safetensors.Tensor{Rows: len(rows), Cols: 1, Ints: rows}
+	if t.regression() {
+		m[part+".targets"] = matrix(set.TargetsOf(rows))
+	} else {
+		m[part+".labels"] = safetensors.Tensor{Rows: len(rows), Cols: 1, Ints: pick(set.Labels, rows)}
+	}
 }
 
-func readPredictions(from tensorSource, part string, s Score) (*Predictions, error) {
+func (t task) readPredictions(from tensorSource, part string, s Score) (*Predictions, error) {
+	truthName := ".labels"
+	if t.regression() {
+		truthName = ".targets"
+	}
 	values, err1 := from(part + ".values")
-	labels, err2 := from(part + ".labels")
+	truth, err2 := from(part + truthName)
 	rows, err3 := from(part + ".rows")
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return nil, err
 	}
-	if labels.Rows != values.Rows || rows.Rows != values.Rows || slices.Min(labels.Ints) < 0 || int(slices.Max(labels.Ints)) >= values.Cols {
-		return nil, fmt.Errorf("%w: the %s predictions do not fit their labels", ErrDamaged, part)
+	if truth.Rows != values.Rows || rows.Rows != values.Rows || slices.ContainsFunc(truth.Ints, func(c int32) bool { return c < 0 || int(c) >= values.Cols }) {
+		return nil, fmt.Errorf("%w: the %s predictions do not fit their rows", ErrDamaged, part)
 	}
 	p := &Predictions{Values: denseOf(values), Score: s}
-	for i := range values.Rows {
-		p.Labels, p.Rows = append(p.Labels, int(labels.Ints[i])), append(p.Rows, int(rows.Ints[i]))
+	if t.regression() {
+		p.Targets = denseOf(truth)
+	}
+	for _, label := range truth.Ints {
+		p.Labels = append(p.Labels, int(label))
+	}
+	for _, row := range rows.Ints {
+		p.Rows = append(p.Rows, int(row))
 	}
 	return p, nil
 }
@@ -116,9 +126,9 @@ func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions,
 	if err != nil {
 		return nil, err
 	}
-	tensors := tensorMap{}
-	tensors.putPredictions(testPart, logits, set, set.Test)
-	return readPredictions(tensors.get, testPart, measure(logits, set, set.Test))
+	tensors, t := tensorMap{}, c.last().Task
+	tensors.putPredictions(testPart, t, logits, set, set.Test)
+	return t.readPredictions(tensors.get, testPart, t.measure(logits, set, set.Test))
 }
 
 // accepts checks that a source has the model's inputs, and perhaps its outputs.
@@ -127,8 +137,9 @@ func (c *core) accepts(src datasets.Source, got data.Schema, outputs bool) error
 	if got.Image != want.Image || !reflect.DeepEqual(got.Columns, want.Columns) {
 		return fmt.Errorf("the %d inputs of %v are not the %d of %v, which the model was trained on", got.Inputs(), src, want.Inputs(), c.run.Data)
 	}
-	if outputs && !slices.Equal(got.Classes, want.Classes) {
-		return fmt.Errorf("the classes of %v are %q, but the model's are %q; a stage made with Then gets a new output layer", src, got.Classes, want.Classes)
+	if outputs && !(slices.Equal(got.Classes, want.Classes) && slices.Equal(got.Targets, want.Targets)) {
+		return fmt.Errorf("the classes or targets of %v are %q, but the model's are %q; a stage made with Then gets a new output layer",
+			src, slices.Concat(got.Classes, got.Targets), slices.Concat(want.Classes, want.Targets))
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/canon"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/probe"
 	"github.com/hybridnet-go/lab/internal/random"
 )
 
@@ -19,6 +20,8 @@ import (
 type record struct {
 	Preprocessing *data.Preprocessor `json:"preprocessing"`
 	Stages        []stageRecord      `json:"stages"`
+
+	refs *refs
 }
 
 type stageRecord struct {
@@ -28,6 +31,7 @@ type stageRecord struct {
 	Weights string `json:"weights"` // the digest of the layers' tensors
 
 	Schema   data.Schema   `json:"schema"`
+	Task     task          `json:"target_scales,omitempty"`
 	Layers   []layerRecord `json:"layers"`
 	History  []epochRecord `json:"history"`
 	Best     int           `json:"best"`
@@ -42,6 +46,7 @@ type layerRecord struct {
 	Layer  json.RawMessage `json:"layer"`
 	Stage  int             `json:"stage"`
 	Spread [2]canon.Number `json:"spread,omitzero"`
+	Probe  []canon.Number  `json:"probe,omitempty"` // of a user's code
 }
 
 type epochRecord struct {
@@ -75,13 +80,17 @@ func recordHistory(history []Epoch) []epochRecord {
 	return records
 }
 
-func recordLayers(layers []LayerInfo) (records []layerRecord, err error) {
-	for _, l := range layers {
+func recordLayers(n *network, refs *refs) (records []layerRecord, err error) {
+	width := n.pre.Width()
+	for i, l := range n.layers {
 		r := layerRecord{Stage: l.Stage, Spread: [2]canon.Number{canon.Number(l.Spread[0]), canon.Number(l.Spread[1])}}
-		if r.Layer, err = codec.Marshal(&l.Layer); err != nil {
+		if r.Layer, err = codec.Marshal(&l.Layer, refs); err != nil {
 			return nil, err
 		}
-		records = append(records, r)
+		if refs.unstorable() == nil {
+			r.Probe = fingerprint(l.Layer, width)
+		}
+		records, width = append(records, r), n.stack[i].Outputs()
 	}
 	return records, nil
 }
@@ -97,7 +106,7 @@ func (r record) model(tensors tensorSource) (m *Model, err error) {
 		return nil, err
 	}
 	for i := range r.Stages {
-		if m, err = (record{r.Preprocessing, r.Stages[:i+1]}).stage(m); err != nil {
+		if m, err = (record{r.Preprocessing, r.Stages[:i+1], r.refs}).stage(m); err != nil {
 			return nil, fmt.Errorf("stage %d: %w", i+1, err)
 		}
 	}
@@ -107,21 +116,22 @@ func (r record) model(tensors tensorSource) (m *Model, err error) {
 
 func (r record) stage(parent *Model) (*Model, error) {
 	s := r.last()
-	run, err := s.run(parent)
+	run, err := s.run(parent, r.refs)
 	if err != nil {
 		return nil, err
 	}
-	if s.Best < -1 || s.Best >= len(s.History) || s.Schema.Inputs() != r.Preprocessing.Inputs() || len(s.Layers) != len(run.hidden())+1 {
+	if s.Best < -1 || s.Best >= len(s.History) || s.Schema.Inputs() != r.Preprocessing.Inputs() ||
+		len(s.Layers) != len(run.hidden())+1 || len(s.Task) != len(s.Schema.Targets) {
 		return nil, errors.New("its parts do not agree with each other")
 	}
-	layers, err := r.layers(run.unfrozen())
+	layers, err := r.layers(run.learning())
 	if err != nil {
 		return nil, err
 	}
 	m := &Model{
 		Run: run.clone(), Key: s.Key, Parent: parent, Best: s.Best, Stop: s.Stop,
 		Test: s.Test.score(), Baseline: s.Baseline.score(),
-		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes),
+		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes), Targets: slices.Clone(s.Schema.Targets),
 		Device: s.Device, Notes: slices.Clone(s.Notes),
 		core: &core{record: r, run: run, layers: layers},
 	}
@@ -139,9 +149,9 @@ func (r record) stage(parent *Model) (*Model, error) {
 }
 
 // run returns the stage's resolved run.
-func (s *stageRecord) run(parent *Model) (Run, error) {
+func (s *stageRecord) run(parent *Model, refs *refs) (Run, error) {
 	r := Run{Net: Net{}}
-	if err := codec.Unmarshal(s.Settings, &r); err != nil {
+	if err := codec.Unmarshal(s.Settings, &r, refs); err != nil {
 		return r, err
 	}
 	source, err := data.SourceOf(s.Data)
@@ -161,8 +171,14 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 	width := r.Preprocessing.Width()
 	for i, stored := range r.last().Layers {
 		l := LayerInfo{Stage: stored.Stage, Frozen: !slices.Contains(unfrozen, i), Spread: [2]float64{float64(stored.Spread[0]), float64(stored.Spread[1])}}
-		if err = codec.Unmarshal(stored.Layer, &l.Layer); err == nil {
-			l.Layer, err = l.Layer.resolve()
+		if err = codec.Unmarshal(stored.Layer, &l.Layer, r.refs); err == nil {
+			l.Layer, err = resolveLayer(l.Layer)
+		}
+		if err == nil {
+			err = nn.CheckCustom(l.Layer.build(width, random.Scope{}))
+		}
+		if err == nil && stored.Probe != nil && !probe.Same(stored.Probe, fingerprint(l.Layer, width)) {
+			err = errEdited
 		}
 		if err != nil {
 			return nil, fmt.Errorf("layer %d: %w", i, err)
@@ -178,7 +194,7 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 		l.Outputs, width = built.Outputs(), built.Outputs()
 		layers = append(layers, l)
 	}
-	if width != len(r.last().Schema.Classes) {
+	if width != r.last().Schema.Outputs() {
 		return nil, errors.New("its output layer does not fit its classes")
 	}
 	return layers, nil
@@ -186,8 +202,8 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 
 // storedTensors lists what a file holds of a layer: its own tensors, and its landmarks as raw rows.
 func storedTensors(l nn.Layer, pre *data.Preprocessor) []*nn.Tensor {
-	if a, ok := l.(nn.Anchored); ok {
-		return append(l.Tensors(), &nn.Tensor{Name: landmarksName, Rows: a.Landmarks(), Cols: pre.Inputs()})
+	if count := nn.Landmarks(l); count > 0 {
+		return append(l.Tensors(), &nn.Tensor{Name: nn.LandmarksName, Rows: count, Cols: pre.Inputs()})
 	}
 	return l.Tensors()
 }

@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/nn"
 )
 
 // Resolve checks every stage of r and returns a copy with the defaults filled
@@ -18,64 +19,6 @@ func (r Run) Resolve() (Run, error) {
 		return Run{}, fmt.Errorf("hybridnet: %w", err)
 	}
 	return r, nil
-}
-
-// Stages returns the runs of r's chain, from the first to r itself.
-func (r Run) Stages() []Run {
-	if parent, ok := runOf(r.From); ok {
-		return append(parent.Stages(), r)
-	}
-	return []Run{r}
-}
-
-// runOf returns the run that a Start is, or was trained from.
-func runOf(s Start) (Run, bool) {
-	switch s := origin(s).(type) {
-	case Run:
-		return s, true
-	case *Model:
-		if s.core != nil {
-			return s.core.run, true
-		}
-		return s.Run, true
-	}
-	return Run{}, false
-}
-
-// origin returns the Run or *Model behind a Start, or nil.
-func origin(s Start) Start {
-	if t, ok := s.(thawed); ok {
-		s = t.from
-	}
-	return byValue(s)
-}
-
-// hidden returns the hidden layers of all of r's stages.
-func (r Run) hidden() (net Net) {
-	for _, stage := range r.Stages() {
-		net = append(net, stage.Net...)
-	}
-	return net
-}
-
-// keepsOutput reports whether r starts from its parent's output layer.
-func (r Run) keepsOutput() bool {
-	_, ok := r.From.(thawed)
-	return ok && len(r.Net) == 0
-}
-
-// unfrozen lists the layers that a resolved run trains, in ascending order.
-func (r Run) unfrozen() (layers []int) {
-	if t, ok := r.From.(thawed); ok {
-		layers = slices.Clone(t.layers)
-	}
-	if !r.keepsOutput() {
-		top := len(r.hidden())
-		for i := top - len(r.Net); i <= top; i++ {
-			layers = append(layers, i)
-		}
-	}
-	return layers
 }
 
 // resolve is Resolve on a run that the caller does not share.
@@ -104,7 +47,7 @@ func (r Run) resolve() (_ Run, err error) {
 		t.from = r.From
 		r.From = t
 	}
-	for _, part := range []func() error{r.resolveData, r.resolveNet, r.resolveThawed, r.resolveTraining} {
+	for _, part := range []func() error{r.resolveData, r.resolveNet, r.resolveThawed, r.resolveTrainer, r.resolveLoss} {
 		if err := part(); err != nil {
 			return r, inStage(len(r.Stages()), r.From != nil, err)
 		}
@@ -133,41 +76,14 @@ func (r *Run) resolveData() (err error) {
 	return err
 }
 
-// splitAfter returns src in canonical form, split as any of the earlier stages split it.
-func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
-	spec, err := data.SpecOf(src)
-	if err != nil {
-		return nil, err
-	}
-	canonical, err := data.SourceOf(spec)
-	if err != nil {
-		return nil, err
-	}
-	_, ownSplit := canonical.(datasets.Split)
-	for i, stage := range earlier {
-		used, err := data.SpecOf(stage.Data)
-		switch {
-		case err != nil:
-			return nil, err
-		case used.Digest != spec.Digest:
-		case used == spec || !ownSplit:
-			return stage.Data, nil
-		default:
-			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
-		}
-	}
-	return canonical.(datasets.Source), nil
-}
-
-func (r *Run) resolveNet() error {
+func (r *Run) resolveNet() (err error) {
 	first := len(r.hidden()) - len(r.Net)
+	if r.Net == nil {
+		r.Net = Net{}
+	}
 	for i, l := range r.Net {
-		if !codec.Knows(l) {
-			return fmt.Errorf("layer %d is %#v; use one of this package's layers, such as hybridnet.Dense{}", first+i, l)
-		}
-		var err error
-		if r.Net[i], err = l.resolve(); err != nil {
-			return fmt.Errorf("layer %d (%s): %w", first+i, kindOf(l), err)
+		if r.Net[i], err = resolveLayer(l); err != nil {
+			return fmt.Errorf("%s: %w", nameOf("layer", first+i, l), err)
 		}
 	}
 	return nil
@@ -205,21 +121,19 @@ func (r *Run) resolveThawed() error {
 	return nil
 }
 
-func (r *Run) resolveTraining() error {
+func (r *Run) resolveTrainer() error {
 	if r.Trainer == nil {
 		r.Trainer = RMSprop{}
 	}
 	if r.Schedule == nil {
 		r.Schedule = Cosine{}
 	}
-	r.Epochs, r.Batch, r.Watch = cmp.Or(r.Epochs, 20), cmp.Or(r.Batch, 128), cmp.Or(r.Watch, Accuracy)
+	r.Epochs, r.Batch = cmp.Or(r.Epochs, 20), cmp.Or(r.Batch, 128)
 	switch {
 	case !codec.Knows(r.Trainer):
 		return fmt.Errorf("Run.Trainer is a %T; use one of this package's trainers, such as hybridnet.Adam{}", r.Trainer)
 	case !codec.Knows(r.Schedule):
 		return fmt.Errorf("Run.Schedule is a %T; use hybridnet.Cosine, Constant or Decay", r.Schedule)
-	case new(Score).fields()[r.Watch] == nil:
-		return fmt.Errorf("Run.Watch is %q; use hybridnet.Accuracy, Loss, BalancedAccuracy, AUC or AveragePrecision", r.Watch)
 	}
 	trainer, err := r.Trainer.resolve()
 	if err != nil {
@@ -228,5 +142,41 @@ func (r *Run) resolveTraining() error {
 	if r.Trainer, err = trainer, r.Schedule.check(); err != nil {
 		return fmt.Errorf("%s: %w", kindOf(r.Schedule), err)
 	}
-	return cmp.Or(checkSize("Run.Epochs", r.Epochs), checkSize("Run.Batch", r.Batch), checkSize("Run.Patience", r.Patience), checkPositive("Run.L2", r.L2))
+	err = cmp.Or(nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch), nn.CheckSize("Run.Patience", r.Patience), nn.CheckPositive("Run.L2", r.L2))
+	if _, ok := trainer.(Ridge); ok {
+		r.Epochs, r.Schedule, r.L2, r.Patience = 1, Constant{}, 0, 0
+		if !slices.Contains(r.unfrozen(), len(r.hidden())) {
+			return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; use Retrain(hybridnet.Output), or another trainer")
+		}
+	}
+	return err
+}
+
+// resolveLoss checks the settings that depend on the task.
+func (r *Run) resolveLoss() error {
+	spec, err := data.SpecOf(r.Data)
+	if err != nil {
+		return err
+	}
+	if len(r.ClassWeights) == 0 {
+		r.ClassWeights = nil
+	}
+	if spec.Regression {
+		if r.ClassWeights != nil || r.Balanced || r.Smoothing != 0 {
+			return fmt.Errorf("%v is a regression, and has no classes for ClassWeights, Balanced or Smoothing; leave them out", r.Data)
+		}
+		if r.Watch = cmp.Or(r.Watch, RMSE); r.Watch != RMSE && r.Watch != Loss {
+			return fmt.Errorf("Run.Watch is %q, but %v is a regression; use hybridnet.RMSE or Loss", r.Watch, r.Data)
+		}
+		return nil
+	}
+	if r.Watch = cmp.Or(r.Watch, Accuracy); r.Watch == RMSE || new(Score).fields()[r.Watch] == nil {
+		return fmt.Errorf("Run.Watch is %q; for a classifier use hybridnet.Accuracy, Loss, BalancedAccuracy, AUC or AveragePrecision", r.Watch)
+	}
+	for _, class := range slices.Sorted(maps.Keys(r.ClassWeights)) {
+		if err := nn.CheckPositive(fmt.Sprintf("Run.ClassWeights[%q]", class), r.ClassWeights[class]); err != nil {
+			return err
+		}
+	}
+	return nn.CheckFraction("Run.Smoothing", r.Smoothing)
 }

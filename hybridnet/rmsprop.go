@@ -2,8 +2,10 @@ package hybridnet
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/nn"
 )
 
 // RMSprop divides each gradient by the root of its running mean square:
@@ -20,11 +22,11 @@ type RMSprop struct {
 
 func (t RMSprop) resolve() (Trainer, error) {
 	t = RMSprop{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Rho, 0.9), cmp.Or(t.Fuzz, 1e-7)}
-	return t, cmp.Or(checkPositive("Rate", t.Rate), checkFraction("Rho", t.Rho), checkPositive("Fuzz", t.Fuzz))
+	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Rho", t.Rho), nn.CheckPositive("Fuzz", t.Fuzz))
 }
 
-func (t RMSprop) rate() float64 { return t.Rate }
+func (t RMSprop) gains(int) (rate, size float64) { return t.Rate, 0 }
 
-func (t RMSprop) begin(l *lesson) func(int) {
+func (t RMSprop) begin(_ context.Context, l *lesson) (func(int), error) {
 	return l.descend(compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Fuzz)})
 }

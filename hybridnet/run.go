@@ -1,6 +1,7 @@
 package hybridnet
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -34,9 +35,18 @@ type Run struct {
 	// layer among them. Biases and Nyström's W are not penalised.
 	L2 float64
 
+	// ClassWeights multiplies the training loss of the named classes' rows; the others
+	// have 1. Balanced also divides each class's by its number of rows. The weights
+	// are then scaled to a mean of 1. Scores are never weighted.
+	ClassWeights map[string]float64
+	Balanced     bool
+
+	// Smoothing is the share of each training label that is spread evenly over all the classes.
+	Smoothing float64
+
 	// Watch is the validation score that picks the epoch to keep and that
 	// Patience watches. Of epochs that tie, the one with the lower loss is kept.
-	// The default is Accuracy.
+	// The default is Accuracy, or for a regression RMSE.
 	Watch Metric
 
 	// Patience, if not 0, stops training after so many epochs without a gain.
@@ -105,14 +115,30 @@ func (r Run) clone() Run { return r.copyChain(func(*Run) {}) }
 
 // copyChain copies r deeply, calling edit on the copy of each stage.
 func (r Run) copyChain(edit func(*Run)) Run {
-	r.Data, r.Trainer, r.Schedule = byValue(r.Data), byValue(r.Trainer), byValue(r.Schedule)
-	r.Net = slices.Clone(r.Net)
-	for i, l := range r.Net {
-		r.Net[i] = byValue(l)
-	}
+	r.Data, r.Trainer, r.Schedule = copySource(r.Data, 0), byValue(r.Trainer), byValue(r.Schedule)
+	r.Net, r.ClassWeights = r.Net.clone(), maps.Clone(r.ClassWeights)
 	r.From = copyStart(r.From, edit)
 	edit(&r)
 	return r
+}
+
+func (n Net) clone() Net {
+	n = slices.Clone(n)
+	for i, l := range n {
+		n[i] = copyLayer(l)
+	}
+	return n
+}
+
+// copySource copies a source's settings, and not the rows of a Matrix.
+func copySource(src datasets.Source, depth int) datasets.Source {
+	const deepest = 100 // a Split may contain itself
+	src = byValue(src)
+	if split, ok := src.(datasets.Split); ok && depth < deepest {
+		split.Source = copySource(split.Source, depth+1)
+		return split
+	}
+	return src
 }
 
 func copyStart(s Start, edit func(*Run)) Start {

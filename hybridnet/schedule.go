@@ -1,6 +1,10 @@
 package hybridnet
 
-import "math"
+import (
+	"math"
+
+	"github.com/hybridnet-go/lab/internal/nn"
+)
 
 // Schedule is how a trainer's rate changes through a stage: [Cosine], [Constant] or [Decay].
 type Schedule interface {
@@ -25,5 +29,5 @@ func (Constant) factor(int, float64) float64 { return 1 }
 // Decay is the thesis's schedule: after t epochs the rate is divided by 1 + K·t.
 type Decay struct{ K float64 }
 
-func (s Decay) check() error                         { return checkPositive("K", s.K) }
+func (s Decay) check() error                         { return nn.CheckPositive("K", s.K) }
 func (s Decay) factor(epochs int, _ float64) float64 { return 1 / (1 + s.K*float64(epochs)) }

@@ -3,16 +3,16 @@ package hybridnet
 import (
 	"math"
 
-	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/score"
 )
 
 // Score is how well a model does on some rows. What was not measured, or what
-// the rows do not define (an AUC with one class), is NaN.
+// the rows do not define (an AUC with one class), is NaN. A classifier's RMSE is 0,
+// and so is all but a regression's Loss and RMSE.
 type Score struct {
-	Loss     float64 // the mean cross-entropy, without the L2 penalty
+	Loss     float64 // without the L2 penalty: the cross-entropy, or the mean squared error of standardised targets
 	Accuracy float64
-	RMSE     float64 // of a regression; 0 for a classifier
+	RMSE     float64 // in the targets' own units, over all of them
 
 	// These are means over the classes, each against the rest. With two classes,
 	// AUC and AveragePrecision are those of the second.
@@ -31,11 +31,12 @@ const (
 	BalancedAccuracy Metric = "balanced accuracy"
 	AUC              Metric = "AUC"
 	AveragePrecision Metric = "average precision"
+	RMSE             Metric = "RMSE"
 )
 
 func (s *Score) fields() map[Metric]*float64 {
 	return map[Metric]*float64{
-		Loss: &s.Loss, Accuracy: &s.Accuracy,
+		Loss: &s.Loss, Accuracy: &s.Accuracy, RMSE: &s.RMSE,
 		BalancedAccuracy: &s.BalancedAccuracy, AUC: &s.AUC, AveragePrecision: &s.AveragePrecision,
 	}
 }
@@ -50,8 +51,8 @@ func (s Score) Of(m Metric) float64 {
 
 // gain is positive if a is better than b by this metric, and 0 or NaN if neither is.
 func (m Metric) gain(a, b Score) float64 {
-	if m == Loss {
-		return b.Loss - a.Loss
+	if m == Loss || m == RMSE {
+		return b.Of(m) - a.Of(m)
 	}
 	return a.Of(m) - b.Of(m)
 }
@@ -65,22 +66,4 @@ func unmeasured() (s Score) {
 
 func classifierScore(c score.Classes) Score {
 	return Score{Loss: c.Loss, Accuracy: c.Accuracy, BalancedAccuracy: c.BalancedAccuracy, AUC: c.AUC, AveragePrecision: c.AveragePrecision}
-}
-
-// measure scores the output layer's values for some rows of a set.
-func measure(outputs []float32, set *data.Set, rows []int32) Score {
-	return classifierScore(score.Classify(outputs, pick(set.Labels, rows), len(set.Classes)))
-}
-
-// baseline scores, on some rows of a set, a model that ignores its inputs.
-func baseline(set *data.Set, rows []int32) Score {
-	return classifierScore(score.Majority(pick(set.Labels, set.Train), pick(set.Labels, rows), len(set.Classes)))
-}
-
-func pick(values, at []int32) []int32 {
-	picked := make([]int32, len(at))
-	for i, j := range at {
-		picked[i] = values[j]
-	}
-	return picked
 }

@@ -2,8 +2,10 @@ package hybridnet
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/nn"
 )
 
 // SGD is stochastic gradient descent with momentum μ:
@@ -16,11 +18,11 @@ type SGD struct {
 
 func (t SGD) resolve() (Trainer, error) {
 	t.Rate = cmp.Or(t.Rate, 0.1)
-	return t, cmp.Or(checkPositive("Rate", t.Rate), checkFraction("Momentum", t.Momentum))
+	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Momentum", t.Momentum))
 }
 
-func (t SGD) rate() float64 { return t.Rate }
+func (t SGD) gains(int) (rate, size float64) { return t.Rate, 0 }
 
-func (t SGD) begin(l *lesson) func(int) {
+func (t SGD) begin(_ context.Context, l *lesson) (func(int), error) {
 	return l.descend(compute.Update{Rule: compute.Momentum, Beta1: float32(t.Momentum)})
 }

@@ -3,17 +3,12 @@ package hybridnet
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
-	"github.com/hybridnet-go/lab/internal/safetensors"
 )
-
-// probeRows is how many training rows the median squared distance is taken over.
-const probeRows = 256
 
 // stage is one run of a chain, on its way to a model.
 type stage struct {
@@ -22,11 +17,13 @@ type stage struct {
 	number int
 	parent *Model
 	id     identity
-	key    string
+	key    string // empty if the run cannot be stored
+	refs   *refs
 
-	d   compute.Device
-	pre *data.Preprocessor
-	net *network
+	d    compute.Device
+	pre  *data.Preprocessor
+	task task
+	net  *network
 }
 
 func (s *stage) scope() random.Scope {
@@ -34,6 +31,9 @@ func (s *stage) scope() random.Scope {
 }
 
 func (s *stage) batch() int { return min(s.run.Batch, len(s.set.Train)) }
+
+// storing reports whether the stage has a place in a store.
+func (s *stage) storing() bool { return s.Store != "" && s.key != "" }
 
 // tell reports progress, filling in what is the same through the stage.
 func (s *stage) tell(p Progress) {
@@ -51,22 +51,13 @@ func (s *stage) train(ctx context.Context) (_ *Model, err error) {
 		return nil, err
 	}
 	defer s.d.Close()
-	s.status(fmt.Sprintf("reading %v", s.run.Data))
-	if s.set, err = data.Open(ctx, s.id.Data, s.status); err != nil {
+	if err := s.read(ctx); err != nil {
 		return nil, err
-	}
-	if s.parent == nil {
-		s.pre = data.NewPreprocessor(s.set)
-	} else if err := s.parent.core.accepts(s.run.Data, s.set.Schema, s.run.keepsOutput()); err != nil {
-		return nil, err
-	} else {
-		s.pre = s.parent.core.Preprocessing
 	}
 	plan := s.plan()
-	if err := s.checkMemory(plan); err != nil {
+	if err := s.check(plan); err != nil {
 		return nil, err
 	}
-
 	saved := s.readCheckpoint()
 	if err := s.build(ctx, plan, saved); err != nil {
 		return nil, err
@@ -84,35 +75,20 @@ func (s *stage) train(ctx context.Context) (_ *Model, err error) {
 	return t.run(ctx)
 }
 
-// planned is a layer that the stage's net will have.
-type planned struct {
-	LayerInfo
-	scope     random.Scope
-	inherited bool
-}
-
-// plan lists the layers. Each has its own streams, named by its kind and its ordinal among that kind.
-func (s *stage) plan() (plan []planned) {
-	ordinals, unfrozen := map[string]int{}, s.run.unfrozen()
-	add := func(l LayerInfo, kind string, inherited bool) {
-		l.Frozen = !slices.Contains(unfrozen, len(plan))
-		plan = append(plan, planned{l, s.scope().In(fmt.Sprintf("%s %d", kind, ordinals[kind])), inherited})
-		ordinals[kind]++
+// read opens the data, and learns or inherits its preprocessing.
+func (s *stage) read(ctx context.Context) (err error) {
+	s.status(fmt.Sprintf("reading %v", s.run.Data))
+	if s.set, err = data.Open(ctx, s.id.Data, s.status); err != nil {
+		return err
 	}
-	if s.parent != nil {
-		for i, l := range s.parent.core.layers {
-			if i < len(s.parent.core.layers)-1 || s.run.keepsOutput() {
-				add(l, "inherited "+kindOf(l.Layer), true)
-			}
-		}
+	if s.task = data.TargetScales(s.set); s.parent == nil {
+		s.pre = data.NewPreprocessor(s.set)
+		return nil
 	}
-	for _, l := range s.run.Net {
-		add(LayerInfo{Layer: l, Stage: s.number}, kindOf(l), false)
+	if s.pre = s.parent.core.Preprocessing; s.run.keepsOutput() {
+		s.task = s.parent.core.last().Task
 	}
-	if !s.run.keepsOutput() {
-		add(LayerInfo{Layer: Dense{Units: len(s.set.Classes)}, Stage: s.number}, "output", false)
-	}
-	return plan
+	return s.parent.core.accepts(s.run.Data, s.set.Schema, s.run.keepsOutput())
 }
 
 // build puts the planned layers on the device.
@@ -132,7 +108,7 @@ func (s *stage) build(ctx context.Context, plan []planned, saved *checkpoint) er
 			err = s.grow(p)
 		}
 		if err != nil {
-			return fmt.Errorf("layer %d (%s): %w", i, kindOf(p.Layer), err)
+			return fmt.Errorf("%s: %w", nameOf("layer", i, p.Layer), err)
 		}
 	}
 	return nil
@@ -140,91 +116,95 @@ func (s *stage) build(ctx context.Context, plan []planned, saved *checkpoint) er
 
 // grow adds a new layer, taking its γ and landmarks from the training rows.
 func (s *stage) grow(p planned) error {
-	below := s.net.stack
-	if l, ok := p.Layer.(kernelLayer); ok {
-		median, err := s.median(below)
+	arena := &compute.Arena{Device: s.d}
+	defer arena.Close()
+	i := len(s.net.stack)
+	var probe compute.Matrix
+	if hasKernel(p.Layer) {
+		var err error
+		if probe, err = s.probe(arena, i); err != nil {
+			return err
+		}
+		rows, err := compute.Download(s.d, probe)
 		if err != nil {
 			return err
 		}
-		k := adapt(l.kernel(), median)
-		p.Layer, p.Spread = l.withKernel(k), [2]float64{gammaOf(k) * median, gammaOf(k) * median}
+		p.Layer = adapt(p.Layer, rows, probe.Cols)
 	}
-	level, err := s.net.push(p.LayerInfo, p.scope, func(count int) (safetensors.Tensor, error) {
-		return s.sample(count, p.scope.Stream("landmarks")), nil
-	})
+	layer := s.net.push(p.LayerInfo, p.scope)
+	landmarks, err := layer.Init(arena, p.scope, s.rowsBelow(i))
 	if err != nil {
 		return err
 	}
-	var landmarks compute.Matrix
-	if level.Anchors.Present() {
-		landmarks = below.Apply(s.d, level.Anchors)
-		defer s.d.Free(landmarks)
+	if err := s.net.anchor(i, landmarks); err != nil || !probe.Present() {
+		return err
 	}
-	return level.Init(s.d, p.scope, landmarks)
+	spread, err := nn.Spread(arena, layer, probe)
+	s.net.layers[i].Spread = [2]float64{spread, spread}
+	return err
 }
 
-// sample draws raw training rows, repeating none until all have been drawn.
-func (s *stage) sample(count int, rng *random.Stream) safetensors.Tensor {
-	order, width := rng.Perm(len(s.set.Train)), s.set.Inputs()
-	t := safetensors.Tensor{Rows: count, Cols: width, Floats: make([]float32, count*width)}
-	for i := range count {
-		s.set.Row(t.Floats[i*width:][:width], int(s.set.Train[order[i%len(order)]]))
-	}
-	return t
+func hasKernel(l Layer) (has bool) {
+	rewrite(l, func(l Layer) Layer {
+		_, is := l.(kernelLayer)
+		has = has || is
+		return l
+	})
+	return has
 }
 
-// median returns the median squared distance between some training rows, after the given layers.
-func (s *stage) median(below nn.Stack) (float64, error) {
-	x, err := s.net.upload(s.sample(min(probeRows, len(s.set.Train)), s.scope().Stream("probe")))
-	if err != nil {
-		return 0, err
-	}
-	defer s.d.Free(x)
-	y := below.Apply(s.d, x)
-	defer s.d.Free(y)
-	values, err := compute.Download(s.d, y)
-	return nn.MedianSquaredDistance(values, y.Cols), err
+// probe returns a layer's inputs for the training rows that bandwidths are measured on.
+func (s *stage) probe(d compute.Device, layer int) (compute.Matrix, error) {
+	rows := s.rowsBelow(layer)
+	some := s.scope().Stream("probe").Perm(rows.Len())[:min(nn.ProbeRows, rows.Len())]
+	return rows.Inputs(d, rows.Raw(some))
 }
 
-// respread measures again the spread of each kernel layer whose inputs have been learning.
+// respread measures again the spread of each kernel layer whose γ or inputs have been learning.
 func (s *stage) respread() error {
+	arena := &compute.Arena{Device: s.d}
+	defer arena.Close()
 	moved := false
 	for i, level := range s.net.stack {
-		if l, ok := s.net.layers[i].Layer.(kernelLayer); ok && moved {
-			median, err := s.median(s.net.stack[:i])
+		moved = moved || level.Learn
+		if info := &s.net.layers[i]; moved && info.Spread[0] != 0 {
+			probe, err := s.probe(arena, i)
 			if err != nil {
 				return err
 			}
-			s.net.layers[i].Spread[1] = gammaOf(l.kernel()) * median
+			if info.Spread[1], err = nn.Spread(arena, level.Layer, probe); err != nil {
+				return err
+			}
 		}
-		moved = moved || level.Learn && nn.Learns(level.Layer)
 	}
 	return nil
 }
 
-// checkMemory refuses a net that clearly cannot fit, before any of it is allocated.
-func (s *stage) checkMemory(plan []planned) error {
-	var total, most float64
-	width, largest := s.pre.Width(), 0
-	for i, p := range plan {
-		l := p.Layer.build(width, p.scope)
-		// Outputs, slopes and gradients, for a batch and for a chunk of validation rows.
-		values := 3 * float64(s.batch()+nn.Chunk) * float64(l.Outputs())
-		for _, t := range storedTensors(l, s.pre) {
-			copies := 4.0 // itself, packed both ways, and on the host
-			if t.Learnable && !p.Frozen {
-				copies += 4 // its gradient, the trainer's state and the best epoch's
-			}
-			values += copies * float64(t.Rows) * float64(t.Cols)
-		}
-		if total += 4 * values; values > most {
-			most, largest = values, i
-		}
-		width = l.Outputs()
+// trainingRows is the training rows as one of the net's layers sees them.
+type trainingRows struct {
+	set   *data.Set
+	net   *network
+	layer int
+}
+
+func (s *stage) rowsBelow(layer int) nn.Rows { return trainingRows{s.set, s.net, layer} }
+
+func (r trainingRows) Len() int            { return len(r.set.Train) }
+func (r trainingRows) Class(i int32) int32 { return r.set.Labels[r.set.Train[i]] }
+
+func (r trainingRows) Raw(indices []int32) []float32 {
+	width := r.set.Inputs()
+	raw := make([]float32, len(indices)*width)
+	for i, at := range indices {
+		r.set.Row(raw[i*width:][:width], int(r.set.Train[at]))
 	}
-	if capacity := float64(s.d.Capacity()); total > capacity {
-		return fmt.Errorf("the net needs about %.3g GB and %s has %.3g GB; most is for layer %d (%s), so make that or the layer below it smaller, or lower Batch",
-			total/1e9, s.d.Name(), capacity/1e9, largest, kindOf(plan[largest].Layer))
+	return raw
+}
+
+func (r trainingRows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
+	x, err := r.net.upload(d, raw)
+	if err != nil {
+		return x, err
 	}
-	return nil
+	return r.net.stack[:r.layer].Apply(d, x), nil
 }

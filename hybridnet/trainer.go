@@ -1,62 +1,85 @@
 package hybridnet
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/random"
 )
 
-// Trainer is one of [SGD], [RMSprop] and [Adam].
+// Trainer is one of [SGD], [RMSprop], [Adam], [SPSA] and [Ridge].
 type Trainer interface {
 	// resolve checks the settings and fills in the defaults.
 	resolve() (Trainer, error)
-	// rate is what the schedule scales.
-	rate() float64
-	// begin prepares to train, and returns the whole of a step on n rows.
-	begin(*lesson) (step func(n int))
+	// gains returns, for a step numbered from 1, the rate before the schedule and the size of a perturbation.
+	gains(step int) (rate, size float64)
+	// begin prepares to train, and returns the whole of a step on n rows. It is
+	// called again whenever landmarks have been replaced.
+	begin(context.Context, *lesson) (step func(n int), err error)
+}
+
+// backPropagates reports whether t needs every layer's derivative.
+func backPropagates(t Trainer) bool {
+	switch t.(type) {
+	case SPSA, Ridge:
+		return false
+	}
+	return true
 }
 
 // A lesson is what a trainer works with.
 type lesson struct {
-	d     compute.Device
-	stack nn.Stack // from the first unfrozen layer up
+	d     compute.Device // what is allocated here lasts until begin is next called
+	stack nn.Stack       // from the first unfrozen layer up
+	set   *data.Set
 	feed  *feed
 	batch int
 	l2    float64
+	scope random.Scope
 
 	state map[string]compute.Matrix // the trainer's, which checkpoints hold
 }
 
-// keep returns a matrix of zeros that survives an interruption.
+// keep returns a matrix that starts at zero and lasts through the stage, interrupted or not.
 func (l *lesson) keep(name string, rows, cols int) compute.Matrix {
-	l.state[name] = l.d.Alloc(rows, cols)
+	if !l.state[name].Present() {
+		l.state[name] = l.feed.d.Alloc(rows, cols)
+	}
 	return l.state[name]
 }
 
-// descend returns a step that back-propagates and then applies a rule to every learning tensor.
-func (l *lesson) descend(rule compute.Update) func(n int) {
-	net := l.stack.Training(l.d, l.feed.width(), l.batch)
-	updates := make([]compute.Update, len(net.Params))
-	for i, p := range net.Params {
+// updates applies a rule to each of some tensors. Their state is kept under the given prefix.
+func (l *lesson) updates(prefix string, params []*nn.Tensor, rule compute.Update) (updates []compute.Update) {
+	for i, p := range params {
 		u := rule
-		u.W, u.Grad = p.Value, p.Grad
+		u.W, u.Grad, u.Pace = p.Value, p.Grad, cmp.Or(rule.Pace, 1)*cmp.Or(p.Pace, 1)
 		if p.Penalised {
 			u.Decay = float32(2 * l.l2) // the gradient of α‖w‖² is 2αw
 		}
 		if rule.Rule != compute.RMSprop {
-			u.M = l.keep(fmt.Sprintf("%d.m", i), p.Rows, p.Cols)
+			u.M = l.keep(fmt.Sprintf("%s%d.m", prefix, i), p.Rows, p.Cols)
 		}
 		if rule.Rule != compute.Momentum {
-			u.V = l.keep(fmt.Sprintf("%d.v", i), p.Rows, p.Cols)
+			u.V = l.keep(fmt.Sprintf("%s%d.v", prefix, i), p.Rows, p.Cols)
 		}
-		updates[i] = u
+		updates = append(updates, u)
 	}
+	return updates
+}
+
+// descend returns a step that back-propagates and then applies a rule to every learning tensor.
+func (l *lesson) descend(rule compute.Update) (func(n int), error) {
+	net := l.stack.Training(l.d, l.feed.width(), l.batch, true)
+	updates := l.updates("", net.Params, rule)
 	return func(n int) {
 		l.feed.gather(net.Input(n))
 		net.Backward(l.feed.loss(net.Forward(n)))
 		for _, u := range updates {
 			l.d.Update(u)
 		}
-	}
+	}, nil
 }

@@ -1,24 +1,27 @@
 package kernels
 
 import (
-	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/hybridnet-go/lab/internal/nn"
 )
 
-// RBF is the Gaussian kernel, exp(−γ‖x−y‖²).
+// RBF is the Gaussian kernel, exp(−γ‖x−y‖²). Its frequencies are N(0, 2γ).
 type RBF struct {
-	// Gamma is γ. Zero takes it from the data: 1 over the median of the non-zero
-	// squared distances between the layer's inputs, before training.
-	Gamma float64
-
-	// Scale, if not 0, multiplies γ. It lets a sweep be centred on the data's own γ.
-	Scale float64
+	Gamma float64 // 0: from the data
+	Scale float64 // multiplies γ
+	Learn Learning
 }
 
-// Eval returns k(x, y). Having no data, it takes a zero Gamma for 1.
+// Eval returns k(x, y).
 func (k RBF) Eval(x, y []float64) float64 {
 	d := floats.Distance(x, y, 2)
-	return math.Exp(-cmp.Or(k.Gamma, 1) * cmp.Or(k.Scale, 1) * d * d)
+	return math.Exp(-gammaOf(k.Gamma, k.Scale) * d * d)
+}
+
+func (k RBF) describe() (nn.Kernel, error) {
+	with := func(gamma, scale float64) any { return RBF{gamma, scale, k.Learn} }
+	return withBandwidth(nn.Kernel{Family: nn.Gaussian, With: with}, k.Gamma, k.Scale, k.Learn)
 }

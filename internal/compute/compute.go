@@ -65,9 +65,18 @@ type Device interface {
 	Mask(dst Matrix, rate float32, key random.Key)
 
 	Product(Product)
+
 	Radial(Radial)
-	CrossEntropy(CrossEntropy)
+	Zonal(Zonal)
+	Pairwise(Pairwise)
+	PairwiseGrad(PairwiseGrad)
+	Fastfood(Fastfood)
+	FastfoodGrad(FastfoodGrad)
+
+	Loss(Loss)
 	Update(Update)
+	Perturb(Perturb)
+	Estimate(Estimate)
 }
 
 // Table is a data set's rows on the host. A device may keep the slice.
@@ -83,18 +92,20 @@ type Step struct {
 	First  int     // where the batch starts in the order
 	Number int     // from 1, through all epochs
 	Rate   float32 // the learning rate
+	Size   float32 // of a perturbation
 }
 
 // Map is a function applied to each element.
 type Map int
 
-// The maps that a Product can apply.
+// The maps that an operation can apply.
 const (
 	Identity Map = iota
 	ReLU
 	Tanh
 	Sigmoid
 	Cosine // Gain·cos x, accurate however large x is
+	Exp    // of x up to 60; a result under 2⁻⁵⁴ may be 0
 )
 
 // Product sets C = Map(Scale·A·B + Bias).
@@ -111,41 +122,4 @@ type Product struct {
 	// Steady promises that B will be used many times before it next changes,
 	// so that rearranging it is worth while. It does not affect the result.
 	Steady bool
-}
-
-// Radial turns inner products xᵢ·yⱼ into kernel values, in place:
-// K = exp(−γd²), with d² = max(0, ‖xᵢ‖² + ‖yⱼ‖² − 2xᵢ·yⱼ).
-type Radial struct {
-	K                  Matrix
-	Slope              Matrix // if present, receives 2·∂K/∂d², so that ∂K/∂x = Slope·(x − y)
-	RowNorms, ColNorms Matrix // one row each: ‖xᵢ‖² and ‖yⱼ‖²
-	Gamma              float32
-}
-
-// CrossEntropy is the loss −Σⱼ tⱼ·log softmax(z)ⱼ of the current step's batch.
-type CrossEntropy struct {
-	Logits  Matrix // z, a row an example
-	Targets Matrix // t, the same shape
-	Grad    Matrix // receives the gradient of the batch's mean loss
-	History Matrix // its rows from the step's First on receive the logits
-	Totals  Matrix // 1×2: the batch's summed loss and its count of right answers are added
-}
-
-// Rule is a way to move weights w along a gradient g, at the current step's rate η.
-type Rule int
-
-// The rules are PyTorch's, with t the step's number.
-const (
-	Momentum Rule = iota // m = β₁m + g;  w −= ηm
-	RMSprop              // v = β₂v + (1−β₂)g²;  w −= ηg/(√v + ε)
-	Adam                 // m = β₁m + (1−β₁)g;  v as above;  w −= η(m/(1−β₁ᵗ))/(√(v/(1−β₂ᵗ)) + ε)
-)
-
-// Update applies a Rule to W, with g = Grad + Decay·W.
-type Update struct {
-	Rule                  Rule
-	W, Grad               Matrix
-	M, V                  Matrix // the rule's state; absent if it has no use for one
-	Beta1, Beta2, Epsilon float32
-	Decay                 float32
 }

@@ -12,6 +12,12 @@ type Spec struct {
 	Test       float64 `json:"test,omitempty"` // 0: the official test set
 	Validation float64 `json:"validation"`
 	Seed       uint64  `json:"seed,omitempty"`
+	Scaling    Scaling `json:"scaling,omitempty"`
+
+	// Of rows that a program holds in memory.
+	Rows       int  `json:"rows,omitempty"`
+	Regression bool `json:"regression,omitempty"`
+	Held       any  `json:"-"` // package datasets' copy of them; nil in a spec from a file
 }
 
 // Package datasets fills these in as it is initialised. They let the trainer
@@ -32,6 +38,7 @@ type Schema struct {
 	Image   Shape    `json:"image,omitzero"`    // of images
 	Target  string   `json:"target"`
 	Classes []string `json:"classes"`
+	Targets []string `json:"targets,omitempty"` // of a regression, which has no classes
 }
 
 // Column is one input of a table.
@@ -52,12 +59,18 @@ func (s Schema) Inputs() int {
 	return len(s.Columns) + s.Image.Height*s.Image.Width*s.Image.Channels
 }
 
+// Outputs returns the number of classes or targets.
+func (s Schema) Outputs() int { return len(s.Classes) + len(s.Targets) }
+
 // Set is a decoded and split source. It may be shared and must not be changed.
 type Set struct {
 	Schema
 	Pixels []uint8   // the images, one after another, or
 	Values []float32 // the table, row by row; NaN is missing
-	Labels []int32   // indices into Classes
+	Labels []int32   // indices into Classes; all 0 in a regression
+	Y      []float64 // a regression's targets, row by row
+
+	Scaling Scaling // that its numbers are to have
 
 	Train, Validation, Test []int32 // row numbers
 }
@@ -72,4 +85,14 @@ func (s *Set) Row(dst []float32, i int) {
 	for j, p := range s.Pixels[i*n : (i+1)*n] {
 		dst[j] = float32(p)
 	}
+}
+
+// TargetsOf returns a regression's targets for some rows, one row after another.
+func (s *Set) TargetsOf(rows []int32) []float64 {
+	n := len(s.Targets)
+	y := make([]float64, 0, len(rows)*n)
+	for _, row := range rows {
+		y = append(y, s.Y[int(row)*n:][:n]...)
+	}
+	return y
 }

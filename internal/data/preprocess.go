@@ -16,12 +16,14 @@ type Preprocessor struct {
 }
 
 // Encoding is what one column of a table becomes. A number x becomes
-// (x-Mean)/Deviation, or 0 if it is missing. A category, which has Shares,
-// becomes one output a level: one-hot, or Shares if it is missing.
+// (x-Mean)/Deviation, after the logarithm if Log is set, or Missing. A category,
+// which has Shares, becomes one output a level: one-hot, or Shares if it is missing.
 type Encoding struct {
 	Name      string    `json:"name"`
 	Mean      float64   `json:"mean"`
 	Deviation float64   `json:"deviation"`
+	Log       bool      `json:"log,omitempty"`
+	Missing   float32   `json:"missing,omitempty"` // the training rows' mean, scaled
 	Shares    []float32 `json:"shares,omitempty"`
 }
 
@@ -43,7 +45,7 @@ func NewPreprocessor(s *Set) *Preprocessor {
 		if len(c.Levels) > 0 {
 			e.Shares = levelShares(present, len(c.Levels))
 		} else {
-			e.Mean, e.Deviation = moments(present)
+			e.learn(present, s.Scaling)
 		}
 		p.Columns[j] = e
 	}
@@ -174,10 +176,13 @@ func (e *Encoding) encode(dst []float32, x float32) (int, error) {
 		dst[int(v)] = 1
 		return levels, nil
 	case math.IsNaN(v):
-		dst[0] = 0
+		dst[0] = e.Missing
 		return 1, nil
 	case math.IsInf(v, 0):
 		return 0, fmt.Errorf("is %v; give a finite number that fits a float32, or NaN if it is missing", x)
+	}
+	if e.Log {
+		v = float64(signedLog(x))
 	}
 	z := (v - e.Mean) / e.Deviation
 	if math.Abs(z) > math.MaxFloat32 {

@@ -46,6 +46,7 @@ func (s *Set) Split(spec Spec, official int) (*Set, error) {
 	}
 	// The draws have a stream each, so the test rows do not depend on Validation.
 	out := *s
+	out.Scaling = spec.Scaling
 	if spec.Test == 0 {
 		rows, out.Test = rows[:n-test], slices.Clone(rows[n-test:])
 	} else {
@@ -57,7 +58,7 @@ func (s *Set) Split(spec Spec, official int) (*Set, error) {
 
 // draw takes k of rows at random, each class in proportion. Both results keep the order of rows.
 func (s *Set) draw(rows []int32, k int, r *random.Stream) (left, taken []int32) {
-	counts := make([]int, len(s.Classes))
+	counts := make([]int, max(len(s.Classes), 1))
 	for _, row := range rows {
 		counts[s.Labels[row]]++
 	}

@@ -75,8 +75,8 @@ func NewDense(inputs, units int, f compute.Map) Layer {
 }
 
 // Init draws W as Glorot and Bengio (2010) do, and leaves b at zero.
-func (l *dense) Init(d compute.Device, scope random.Scope, _ compute.Matrix) error {
+func (l *dense) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
 	limit, rng := math.Sqrt(6/float64(l.w.Rows+l.w.Cols)), scope.Stream("weights")
 	l.w.draw(d, func() float64 { return limit * (2*rng.Float64() - 1) })
-	return nil
+	return nil, nil
 }

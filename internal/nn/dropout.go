@@ -17,9 +17,9 @@ func NewDropout(width int, rate float64, scope random.Scope) Layer {
 	return &dropout{width, float32(rate), scope.Key("mask")}
 }
 
-func (l *dropout) Outputs() int                                            { return l.width }
-func (l *dropout) Tensors() []*Tensor                                      { return nil }
-func (l *dropout) Init(compute.Device, random.Scope, compute.Matrix) error { return nil }
+func (l *dropout) Outputs() int                                               { return l.width }
+func (l *dropout) Tensors() []*Tensor                                         { return nil }
+func (l *dropout) Init(compute.Device, random.Scope, Rows) ([]float32, error) { return nil, nil }
 
 func (l *dropout) Op(d compute.Device, m Mode) Op {
 	if !m.Learn || l.rate == 0 {

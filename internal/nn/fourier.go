@@ -1,35 +1,146 @@
 package nn
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/random"
 )
 
-// fourier is Rahimi and Recht's (2007) random feature map,
+// Fourier describes Rahimi and Recht's (2007) random feature map, in either form:
 //
-//	z(x) = √(2/D)·cos(x·Ω + b),   Ω ~ N(0, 2γ),   b ~ U(0, 2π),
+//	z(x) = √(2/D)·cos(x·Ω + b),  b ~ U(0, 2π),    or    √(2/D)·[cos(x·Ω), sin(x·Ω)].
 //
-// for which z(x)·z(y) tends to exp(−γ‖x−y‖²) as the number of features D grows.
-type fourier struct {
-	affine
-	gamma float64
+// With Ω's columns from the kernel's spectral density, z(x)·z(y) tends to k(x, y) as D grows.
+type Fourier struct {
+	Kernel            Kernel
+	Features          int
+	Pairs, Orthogonal bool
+	Learn             bool
+	Given             *Given // Ω; then there is no Kernel
 }
 
-// NewFourier returns random Fourier features of the Gaussian kernel.
-func NewFourier(inputs, features int, gamma float64) Layer {
-	return &fourier{affine{
-		w:    Tensor{Name: "frequencies", Rows: inputs, Cols: features},
-		b:    Tensor{Name: "phases", Rows: 1, Cols: features},
+// Resolve checks f and fills in its defaults.
+func (f Fourier) Resolve() (Fourier, error) {
+	if f.Given == nil {
+		f.Features = cmp.Or(f.Features, 2048)
+		if f.Pairs && f.Features%2 != 0 {
+			return f, fmt.Errorf("with Pairs, Features must be even, not %d", f.Features)
+		}
+		return f, cmp.Or(CheckSize("Features", f.Features), f.Kernel.checkSpectrum(f.Orthogonal, "Orthogonal needs"))
+	}
+	features := f.Given.Cols
+	if f.Pairs {
+		features *= 2
+	}
+	if f.Features != 0 && f.Features != features {
+		return f, fmt.Errorf("the Frequencies give %d features, but Features is %d; leave it at 0", features, f.Features)
+	}
+	if f.Features = features; f.Orthogonal || f.Kernel.With != nil {
+		return f, errors.New("given Frequencies are used as they are; leave out Kernel and Orthogonal")
+	}
+	return f, nil
+}
+
+// Build makes the layer.
+func (f Fourier) Build(inputs int) Layer {
+	l := &fourier{Fourier: f, affine: affine{
+		w:    Tensor{Name: "frequencies", Rows: inputs, Cols: f.Features, Learnable: f.Learn},
+		b:    Tensor{Name: "phases", Rows: 1, Cols: f.Features},
 		fn:   compute.Cosine,
-		gain: float32(math.Sqrt(2 / float64(features))),
-	}, gamma}
+		gain: float32(math.Sqrt(2 / float64(f.Features))),
+	}}
+	if f.Pairs {
+		l.w.Cols /= 2
+		return withBandwidth(&pairs{l}, f.Kernel, inputs)
+	}
+	return withBandwidth(l, f.Kernel, inputs)
 }
 
-func (l *fourier) Init(d compute.Device, scope random.Scope, _ compute.Matrix) error {
-	deviation, frequencies, phases := math.Sqrt(2*l.gamma), scope.Stream("frequencies"), scope.Stream("phases")
-	l.w.draw(d, func() float64 { return deviation * frequencies.Normal() })
-	l.b.draw(d, func() float64 { return 2 * math.Pi * phases.Float64() })
-	return nil
+type fourier struct {
+	Fourier
+	affine
+}
+
+func (l *fourier) kernel() Kernel { return l.Kernel }
+
+func (l *fourier) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+	drawPhases(d, &l.b, scope)
+	return nil, l.initFrequencies(d, scope)
+}
+
+func drawPhases(d compute.Device, t *Tensor, scope random.Scope) {
+	rng := scope.Stream("phases")
+	t.draw(d, func() float64 { return 2 * math.Pi * rng.Float64() })
+}
+
+func (l *fourier) initFrequencies(d compute.Device, scope random.Scope) error {
+	if g := l.Given; g != nil {
+		if g.Rows != l.w.Rows {
+			return fmt.Errorf("the Frequencies are %d×%d, but the layer has %d inputs; give a row for each input and a column for each frequency", g.Rows, g.Cols, l.w.Rows)
+		}
+		d.Write(l.w.Value, g.Values)
+		return nil
+	}
+	values, err := l.Kernel.frequencies(scope, l.w.Rows, l.w.Cols, l.Orthogonal)
+	if err == nil {
+		d.Write(l.w.Value, values)
+	}
+	return err
+}
+
+// pairs is the second form, which has half as many frequencies and no phases.
+type pairs struct{ of *fourier }
+
+func (l *pairs) kernel() Kernel     { return l.of.Kernel }
+func (l *pairs) Outputs() int       { return l.of.Features }
+func (l *pairs) Tensors() []*Tensor { return []*Tensor{&l.of.w} }
+
+func (l *pairs) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+	return nil, l.of.initFrequencies(d, scope)
+}
+
+func (l *pairs) Op(d compute.Device, m Mode) Op {
+	w := &l.of.w
+	m.Learn = m.Learn && w.Learnable
+	return &pairsOp{d: d, Mode: m, w: w, gain: l.of.gain, y: d.Alloc(m.Rows, 2*w.Cols), dx: allocIf(d, m.Propagate, m.Rows, w.Rows)}
+}
+
+type pairsOp struct {
+	Mode
+	d        compute.Device
+	w        *Tensor
+	gain     float32
+	x, y, dx compute.Matrix
+}
+
+func halves(m compute.Matrix) (left, right compute.Matrix) {
+	return m.Columns(0, m.Cols/2), m.Columns(m.Cols/2, m.Cols)
+}
+
+func (o *pairsOp) Forward(x compute.Matrix) compute.Matrix {
+	o.x = x
+	// The slope of the cosine at −x·Ω is the sine at x·Ω.
+	cos, sin := halves(o.y.Top(x.Rows))
+	o.d.Product(compute.Product{C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Steady: !o.Learn})
+	return o.y.Top(x.Rows)
+}
+
+func (o *pairsOp) Backward(dy compute.Matrix) compute.Matrix {
+	cos, sin := halves(o.y.Top(dy.Rows))
+	phase, other := halves(dy)
+	o.d.Multiply(phase, phase, sin)
+	o.d.Multiply(other, other, cos)
+	o.d.Add(phase, -1, phase, other)
+	if o.Learn {
+		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: phase})
+	}
+	dx := o.dx.Top(dy.Rows)
+	if o.Propagate {
+		o.d.Product(compute.Product{C: dx, A: phase, B: o.w.Value, TransB: true, Steady: !o.Learn})
+	}
+	return dx
 }

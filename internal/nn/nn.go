@@ -15,7 +15,9 @@ type Tensor struct {
 	Name       string
 	Rows, Cols int
 	Learnable  bool
-	Penalised  bool // by L2
+	Derived    bool    // not learned, yet training may change it
+	Penalised  bool    // by L2
+	Pace       float32 // multiplies the trainer's rate; 0 means 1
 
 	Value compute.Matrix // absent until the layer is placed on a device
 	Grad  compute.Matrix // absent unless the layer is learning
@@ -25,43 +27,85 @@ type Tensor struct {
 type Layer interface {
 	Outputs() int
 	Tensors() []*Tensor
-	// Init sets the placed tensors to their first values. A layer with
-	// landmarks is given them, as its own inputs.
-	Init(d compute.Device, scope random.Scope, landmarks compute.Matrix) error
+	// Init sets the placed tensors to their first values. An Anchored layer returns
+	// its landmarks as raw rows. What it allocates is the caller's to free.
+	Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float32, err error)
 	Op(d compute.Device, m Mode) Op
 }
 
-// Anchored is a layer that compares its inputs with landmarks. The landmarks
-// are rows of the network's input, and reach it through the layers below.
-// Unless its Mode has Propagate set, its Op is an Embedder. With Propagate set,
-// they are the last rows of every input, and have no rows in the output.
-type Anchored interface {
-	Layer
-	Landmarks() int
+// Rows are the training rows, for a layer to choose landmarks from.
+type Rows interface {
+	Len() int
+	// Class is row i's, from 0.
+	Class(i int32) int32
+	// Raw returns some rows as the network takes them, one after another.
+	Raw(indices []int32) []float32
+	// Inputs returns a new matrix of what the layer's inputs are for raw rows.
+	Inputs(d compute.Device, raw []float32) (compute.Matrix, error)
+}
+
+// Anchored is a layer that may compare its inputs with landmarks, which are rows
+// of the network's input and reach it through the layers below. If it has any,
+// its Op is an Embedder.
+type Anchored interface{ Landmarks() int }
+
+// Landmarks returns how many landmarks l must be given.
+func Landmarks(l Layer) int {
+	if a, ok := l.(Anchored); ok {
+		return a.Landmarks()
+	}
+	return 0
+}
+
+// composite is a layer that is made of others.
+type composite interface{ parts() []Layer }
+
+// anyPart reports whether l, or a layer within it, is a T that passes the test.
+func anyPart[T any](l Layer, test func(T) bool) bool {
+	if t, ok := l.(T); ok && test(t) {
+		return true
+	}
+	if c, ok := l.(composite); ok {
+		for _, part := range c.parts() {
+			if anyPart(part, test) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Mode is how a layer is to be run. With only Rows set it is inference.
 type Mode struct {
 	Rows      int  // the most that an input will have, guests included
-	Guests    int  // how many at the end of each input are landmarks, not examples
+	Guests    int  // how many at the end of each input are landmarks of layers above, not examples
 	Learn     bool // the layer is not frozen: Backward sets its tensors' gradients
-	Propagate bool // a layer below is learning: Backward returns the input's gradient
+	Propagate bool // Backward returns the input's gradient
 }
 
 // Op is a layer with buffers. What it returns is valid until it is next called.
 type Op interface {
+	// Forward leaves x as it is.
 	Forward(x compute.Matrix) compute.Matrix
 	// Backward takes the gradient of the last Forward's output, which it may overwrite.
 	Backward(dy compute.Matrix) compute.Matrix
 }
 
-// Embedder is an Op that keeps its landmarks from one input to the next.
+// Embedder is an Op with landmarks.
 type Embedder interface {
+	Op
+	// Embed sets the landmarks, as inputs of the layer. They must stay as they are until the next call.
 	Embed(landmarks compute.Matrix)
+	// LandmarkGrad returns their gradient, after a Backward that propagates.
+	LandmarkGrad() compute.Matrix
 }
 
-// refresher is an Op that keeps something derived from tensors.
-type refresher interface{ refresh() }
+// refresh brings up to date whatever an Op keeps that it derived from tensors.
+func refresh(op Op) {
+	if r, ok := op.(interface{ refresh() }); ok {
+		r.refresh()
+	}
+}
 
 // Place gives l's tensors memory on d.
 func Place(d compute.Device, l Layer) {
@@ -80,12 +124,23 @@ func Learns(l Layer) bool {
 	return false
 }
 
+// Constant reports whether l does the same in training as in inference, and always will.
+func Constant(l Layer) bool {
+	return !Learns(l) && !Redraws(l) && !anyPart(l, func(*dropout) bool { return true })
+}
+
 // allocIf returns a matrix if it is needed, and an absent one if not.
 func allocIf(d compute.Device, needed bool, rows, cols int) compute.Matrix {
 	if !needed {
 		return compute.Matrix{}
 	}
 	return d.Alloc(rows, cols)
+}
+
+func filled(d compute.Device, rows, cols int, value float32) compute.Matrix {
+	m := d.Alloc(rows, cols)
+	d.Fill(m, value)
+	return m
 }
 
 // draw sets t's values, row by row.

@@ -1,114 +1,206 @@
 package nn
 
 import (
+	"cmp"
 	"errors"
-	"math"
-
-	"gonum.org/v1/gonum/mat"
+	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/random"
 )
 
-// nystrom is the adaptive Nyström map of Giffon, Ayache, Artières and Kadri (2019),
+// Nystrom describes the map
 //
 //	z(x) = [k(x, l₁), …, k(x, lₘ)]·W.
 //
-// W starts at K₁₁^(−1/2), where K₁₁ is the landmarks' Gram matrix, so that
-// z(x)·z(y) starts as Nyström's approximation of k(x, y); then it is learned.
+// With W·Wᵀ the inverse of the landmarks' Gram matrix K₁₁, z(x)·z(y) is Nyström's
+// approximation of k(x, y) (Williams and Seeger, 2001). The exact map keeps W so;
+// the adaptive one of Giffon, Ayache, Artières and Kadri (2019) starts there and learns it.
+type Nystrom struct {
+	Kernel   Kernel
+	Count    int // of landmarks
+	Sampling Sampling
+	Given    *Given // the landmarks, as raw rows
+	Rank     int    // if not 0, how many of K₁₁'s eigenvectors are used
+
+	Exact   bool
+	Refresh int // steps between factorings of an exact map
+
+	Learn  bool // the landmarks
+	Redraw int  // epochs between draws of the landmarks
+	Carry  bool // W over to new landmarks
+}
+
+// Resolve checks n and fills in its defaults.
+func (n Nystrom) Resolve() (Nystrom, error) {
+	if n.Given != nil {
+		n.Count = cmp.Or(n.Count, n.Given.Rows)
+	}
+	if n.Count = cmp.Or(n.Count, 256); n.Exact {
+		n.Refresh = cmp.Or(n.Refresh, 50)
+	}
+	err := cmp.Or(CheckSize("Landmarks", n.Count), CheckSize("Rank", n.Rank), CheckSize("Refresh", n.Refresh), CheckSize("Redraw", n.Redraw))
+	switch {
+	case err != nil:
+	case samplers[n.Sampling] == nil:
+		err = fmt.Errorf("there is no Sampling %q; use one of package kernels' constants, such as kernels.KMeans", n.Sampling)
+	case n.Given != nil && n.Count != n.Given.Rows:
+		err = fmt.Errorf("%d landmarks are given, but Landmarks is %d; leave it at 0", n.Given.Rows, n.Count)
+	case n.Given != nil && (n.Sampling != Uniform || n.Redraw > 0):
+		err = errors.New("given landmarks are not drawn; leave out Sampling and Redraw")
+	case n.Rank > n.Count:
+		err = fmt.Errorf("the Rank is %d, but there are only %d landmarks", n.Rank, n.Count)
+	case n.Refresh > 0 && !n.Exact:
+		err = errors.New("an adaptive layer learns W and never factors it again; set Exact, or leave out Refresh")
+	case n.Learn && n.Redraw > 0:
+		err = errors.New("drawing landmarks again would discard what they had learned; leave out Learn or Redraw")
+	case n.Carry && n.Redraw == 0:
+		err = errors.New("there is nothing to Carry W over to unless Redraw is set")
+	case n.Carry && n.Exact:
+		err = errors.New("an Exact layer's W follows from its landmarks, so it cannot be carried over; leave out Carry or Exact")
+	case n.Kernel.indefinite() && (n.Sampling == Weighted || n.Sampling == Leverage):
+		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not", n.Sampling, n.Kernel.Name)
+	}
+	return n, err
+}
+
+// Build makes the layer.
+func (n Nystrom) Build(inputs int) Layer {
+	w := Tensor{Name: "weights", Rows: n.Count, Cols: cmp.Or(n.Rank, n.Count), Learnable: !n.Exact, Derived: n.Exact}
+	l := withBandwidth(&nystrom{
+		Nystrom: n, inputs: inputs, mix: affine{w: w},
+		scales: Tensor{Name: "scales", Rows: 1, Cols: n.Count, Derived: true},
+	}, n.Kernel, inputs)
+	if n.Learn {
+		return &learnedLandmarks{l, Tensor{Name: LandmarksName, Rows: n.Count, Cols: inputs, Learnable: true}}
+	}
+	return l
+}
+
+// LandmarksName is what a layer's landmarks are called among its tensors.
+const LandmarksName = "landmarks"
+
 type nystrom struct {
+	Nystrom
 	inputs int
-	gamma  float64
 	mix    affine // W, and no bias
+	scales Tensor // of weighted landmarks; W includes them
 }
 
-// NewNystrom returns an adaptive Nyström layer with the Gaussian kernel.
-func NewNystrom(inputs, landmarks int, gamma float64) Layer {
-	w := Tensor{Name: "weights", Rows: landmarks, Cols: landmarks, Learnable: true}
-	return &nystrom{inputs, gamma, affine{w: w}}
+func (l *nystrom) kernel() Kernel { return l.Kernel }
+func (l *nystrom) Outputs() int   { return l.mix.w.Cols }
+func (l *nystrom) Landmarks() int { return l.Count }
+
+func (l *nystrom) Tensors() []*Tensor {
+	if l.Sampling == Weighted {
+		return []*Tensor{&l.mix.w, &l.scales}
+	}
+	return []*Tensor{&l.mix.w}
 }
 
-func (l *nystrom) Outputs() int       { return l.mix.w.Cols }
-func (l *nystrom) Landmarks() int     { return l.mix.w.Rows }
-func (l *nystrom) Tensors() []*Tensor { return []*Tensor{&l.mix.w} }
-
-func (l *nystrom) Init(d compute.Device, _ random.Scope, landmarks compute.Matrix) error {
-	values, err := compute.Download(d, landmarks)
+func (l *nystrom) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
+	raw, landmarks, err := l.choose(d, scope.Stream("landmarks"), rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	m := l.Landmarks()
-	gram := mat.NewSymDense(m, nil)
-	for i := range m {
-		for j := i; j < m; j++ {
-			d2 := squaredDistance(values[i*l.inputs:][:l.inputs], values[j*l.inputs:][:l.inputs])
-			gram.SetSym(i, j, math.Exp(-l.gamma*d2))
-		}
-	}
-	root, err := inverseRoot(gram)
-	if err != nil {
-		return err
-	}
-	i := -1
-	l.mix.w.draw(d, func() float64 { i++; return root.At(i/m, i%m) })
-	return nil
+	return raw, l.factor(d, landmarks, false)
 }
 
-// eigenFloor is the share of the largest eigenvalue under which one counts as
-// zero. Smaller ones would magnify the float32 rounding of the kernel's values.
-const eigenFloor = 1e-6
-
-// inverseRoot returns the pseudo-inverse of k's square root. Repeated landmarks make k singular.
-func inverseRoot(k *mat.SymDense) (*mat.Dense, error) {
-	var eigen mat.EigenSym
-	if math.IsNaN(mat.Sum(k)) || !eigen.Factorize(k, true) {
-		return nil, errors.New("the landmarks' Gram matrix has no eigendecomposition; check that the layer's inputs are finite")
-	}
-	var vectors, scaled, root mat.Dense
-	eigen.VectorsTo(&vectors)
-	values := eigen.Values(nil) // ascending
-	scaled.Apply(func(_, j int, v float64) float64 {
-		if values[j] <= eigenFloor*values[len(values)-1] || values[j] <= 0 {
-			return 0
+// choose returns landmarks, raw and as the layer's inputs.
+func (l *nystrom) choose(d compute.Device, rng *random.Stream, rows Rows) (raw []float32, landmarks compute.Matrix, err error) {
+	if l.Given != nil {
+		if raw = l.Given.Values; l.Given.Cols != len(rows.Raw([]int32{0})) {
+			return nil, landmarks, fmt.Errorf("the given landmarks have %d columns, but a row of the data has %d; give a landmark a row", l.Given.Cols, len(rows.Raw([]int32{0})))
 		}
-		return v / math.Sqrt(values[j])
-	}, &vectors)
-	root.Mul(&scaled, vectors.T())
-	return &root, nil
+	} else {
+		indices, err := samplers[l.Sampling](sampler{l, d, rng, rows})
+		if err != nil {
+			return nil, landmarks, err
+		}
+		raw = rows.Raw(indices)
+	}
+	if landmarks, err = rows.Inputs(d, raw); err != nil {
+		err = fmt.Errorf("the landmarks: %w", err)
+	}
+	return raw, landmarks, err
 }
 
 func (l *nystrom) Op(d compute.Device, m Mode) Op {
-	o := &nystromOp{d: d, joint: m.Propagate, m: l.Landmarks(), dx: allocIf(d, m.Propagate, m.Rows, l.inputs)}
-	if o.joint {
-		m.Rows -= o.m
+	return &nystromOp{
+		gram: l.Kernel.gram(d, m.Rows, l.Count, l.inputs, m.Propagate), mix: l.mix.op(d, m),
+		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate, l.Count, l.inputs),
 	}
-	o.gram, o.mix = newGram(d, l.gamma, m.Rows, o.m, l.inputs, o.joint), l.mix.op(d, m)
-	return o
 }
 
 type nystromOp struct {
-	d     compute.Device
-	joint bool // the landmarks come with each input
-	m     int
-	gram  *gram
-	mix   Op
-	dx    compute.Matrix
+	gram   gram
+	mix    Op
+	dx, dl compute.Matrix
 }
 
 func (o *nystromOp) Embed(landmarks compute.Matrix) { o.gram.setLandmarks(landmarks) }
+func (o *nystromOp) LandmarkGrad() compute.Matrix   { return o.dl }
 
-func (o *nystromOp) Forward(x compute.Matrix) compute.Matrix {
-	if o.joint {
-		o.Embed(x.Slice(x.Rows-o.m, x.Rows))
-		x = x.Top(x.Rows - o.m)
-	}
-	return o.mix.Forward(o.gram.forward(x))
-}
+func (o *nystromOp) Forward(x compute.Matrix) compute.Matrix { return o.mix.Forward(o.gram.forward(x)) }
 
 func (o *nystromOp) Backward(dy compute.Matrix) compute.Matrix {
-	dk, dx := o.mix.Backward(dy), o.dx.Top(dy.Rows+o.m)
-	if o.joint {
-		o.gram.backward(dx.Top(dy.Rows), dx.Slice(dy.Rows, dx.Rows), dk)
+	dk, dx := o.mix.Backward(dy), o.dx.Top(dy.Rows)
+	if dx.Present() {
+		o.gram.backward(dx, o.dl, dk)
+	}
+	return dx
+}
+
+// learnedLandmarks holds a layer's landmarks in its own input space, and learns them.
+type learnedLandmarks struct {
+	inner Layer
+	t     Tensor
+}
+
+func (l *learnedLandmarks) parts() []Layer     { return []Layer{l.inner} }
+func (l *learnedLandmarks) Outputs() int       { return l.inner.Outputs() }
+func (l *learnedLandmarks) Tensors() []*Tensor { return append(l.inner.Tensors(), &l.t) }
+
+func (l *learnedLandmarks) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
+	raw, err := l.inner.Init(d, scope, rows)
+	if err != nil {
+		return nil, err
+	}
+	landmarks, err := rows.Inputs(d, raw)
+	if err == nil {
+		d.Copy(l.t.Value, landmarks)
+	}
+	return nil, err
+}
+
+func (l *learnedLandmarks) Op(d compute.Device, m Mode) Op {
+	m.Propagate = m.Propagate || m.Learn
+	return &learnedOp{d, &l.t, l.inner.Op(d, m).(Embedder), m.Learn}
+}
+
+type learnedOp struct {
+	d     compute.Device
+	t     *Tensor
+	op    Embedder
+	learn bool
+}
+
+func (o *learnedOp) refresh() {
+	refresh(o.op)
+	o.op.Embed(o.t.Value)
+}
+
+func (o *learnedOp) Forward(x compute.Matrix) compute.Matrix {
+	if o.learn {
+		o.op.Embed(o.t.Value)
+	}
+	return o.op.Forward(x)
+}
+
+func (o *learnedOp) Backward(dy compute.Matrix) compute.Matrix {
+	dx := o.op.Backward(dy)
+	if o.learn {
+		o.d.Copy(o.t.Grad, o.op.LandmarkGrad())
 	}
 	return dx
 }

@@ -63,9 +63,7 @@ func (n *Inference) Empty() bool { return len(n.ops) == 0 }
 // Refresh must be called when tensors have changed.
 func (n *Inference) Refresh() {
 	for i, op := range n.ops {
-		if r, ok := op.(refresher); ok {
-			r.refresh()
-		}
+		refresh(op)
 		if e := n.embed[i]; e.anchors.Present() {
 			below := Inference{d: n.d, ops: n.ops[:i]}
 			below.Apply(e.landmarks, e.anchors)
@@ -102,19 +100,23 @@ func (s Stack) Apply(d compute.Device, x compute.Matrix) compute.Matrix {
 	return y
 }
 
-// Split parts s below its first unfrozen layer. The upper part's anchors have
-// passed through the lower part, and are new matrices.
-func (s Stack) Split(d compute.Device) (frozen, upper Stack) {
+// Frozen returns the layers below the first unfrozen one.
+func (s Stack) Frozen() Stack {
 	first := 0
 	for first < len(s) && !s[first].Learn {
 		first++
 	}
-	frozen = s[:first]
-	for _, l := range s[first:] {
+	return s[:first]
+}
+
+// Upper returns the other layers. Their anchors have passed through the frozen ones, and are new matrices.
+func (s Stack) Upper(d compute.Device) (upper Stack) {
+	frozen := s.Frozen()
+	for _, l := range s[len(frozen):] {
 		if l.Anchors.Present() {
 			l.Anchors = frozen.Apply(d, l.Anchors)
 		}
 		upper = append(upper, l)
 	}
-	return frozen, upper
+	return upper
 }

@@ -2,7 +2,7 @@ package nn
 
 import "github.com/hybridnet-go/lab/internal/compute"
 
-// Training runs a stack forwards and backwards on batches.
+// Training runs a stack on batches.
 //
 // Landmarks that lie above a learning layer move as it learns. They travel
 // with every batch as guest rows, so gradients reach that layer through both
@@ -10,17 +10,30 @@ import "github.com/hybridnet-go/lab/internal/compute"
 type Training struct {
 	// Params are the tensors that learn.
 	Params []*Tensor
+	// Links are the layers, the lowest first. One may stand for two.
+	Links []Link
 
 	d      compute.Device
-	ops    []Op
-	lowest int // the first op that Backward need reach
+	lowest int // the first link that Backward need reach
 	input  compute.Matrix
 	guests compute.Matrix
 }
 
+// Link is a layer in training.
+type Link struct {
+	Op
+	Params []*Tensor
+	X, Y   compute.Matrix // its input and output in the last Forward
+
+	// Separable is whether each row of Y affects only its own example's loss,
+	// and Backward can take their gradient to the Params.
+	Separable bool
+}
+
 // Training prepares to train s, which must have something to learn, on batches
-// of at most the given size.
-func (s Stack) Training(d compute.Device, width, batch int) *Training {
+// of at most the given size. Without gradients, Backward must not be called, and
+// each link is one layer that goes back only as far as its own tensors.
+func (s Stack) Training(d compute.Device, width, batch int, gradients bool) *Training {
 	learning := 0 // the first layer that has a gradient
 	for !s[learning].Learn || !Learns(s[learning].Layer) {
 		learning++
@@ -30,33 +43,45 @@ func (s Stack) Training(d compute.Device, width, batch int) *Training {
 		guests += l.Anchors.Rows
 	}
 	t := &Training{d: d, input: d.Alloc(batch+guests, width), guests: d.Alloc(guests, width)}
-	for _, l := range s {
-		for _, p := range l.Tensors() {
-			if l.Learn && p.Learnable {
-				p.Grad = d.Alloc(p.Rows, p.Cols)
-				t.Params = append(t.Params, p)
-			}
-		}
-	}
-
 	for i := 0; i < len(s); {
-		m := Mode{Rows: batch + guests, Guests: guests, Learn: s[i].Learn, Propagate: i > learning}
-		op, layers := s.op(d, i, m)
-		if r, ok := op.(refresher); ok {
-			r.refresh()
+		anchors, joint := s[i].Anchors, i > learning && s[i].Anchors.Present()
+		if joint {
+			guests -= anchors.Rows
+			d.Copy(t.guests.Slice(guests, guests+anchors.Rows), anchors)
 		}
-		if a := s[i].Anchors; a.Present() && m.Propagate {
-			guests -= a.Rows
-			d.Copy(t.guests.Slice(guests, guests+a.Rows), a)
-		} else if a.Present() {
-			op.(Embedder).Embed(s[:i].Apply(d, a))
+		m := Mode{Rows: batch + guests, Guests: guests, Learn: s[i].Learn, Propagate: gradients && i > learning}
+		link := Link{Params: s[i].learnable(d), Separable: guests == 0 && Differentiable(s[i].Layer, m)}
+		layers := 1
+		if gradients {
+			link.Op, layers = s.op(d, i, m)
+		} else {
+			link.Op = s[i].Op(d, m)
+		}
+		refresh(link.Op)
+		if joint {
+			link.Op = &jointOp{d, link.Op.(Embedder), anchors.Rows, allocIf(d, m.Propagate, m.Rows+anchors.Rows, width)}
+		} else if anchors.Present() {
+			link.Op.(Embedder).Embed(s[:i].Apply(d, anchors))
 		}
 		if i == learning {
-			t.lowest = len(t.ops)
+			t.lowest = len(t.Links)
 		}
-		t.ops, i = append(t.ops, op), i+layers
+		t.Params, t.Links = append(t.Params, link.Params...), append(t.Links, link)
+		i += layers
+		width = s[i-1].Outputs()
 	}
 	return t
+}
+
+// learnable returns the tensors that l is learning, with room for their gradients.
+func (l Level) learnable(d compute.Device) (params []*Tensor) {
+	for _, p := range l.Tensors() {
+		if l.Learn && p.Learnable {
+			p.Grad = d.Alloc(p.Rows, p.Cols)
+			params = append(params, p)
+		}
+	}
+	return params
 }
 
 // Input is where to put a batch of n rows.
@@ -66,12 +91,48 @@ func (t *Training) Input(n int) compute.Matrix { return t.input.Top(n) }
 func (t *Training) Forward(n int) compute.Matrix {
 	x := t.input.Top(n + t.guests.Rows)
 	t.d.Copy(x.Slice(n, x.Rows), t.guests)
-	return forward(t.ops, x)
+	for i := range t.Links {
+		l := &t.Links[i]
+		l.X, l.Y = x, l.Forward(x)
+		x = l.Y
+	}
+	return x
+}
+
+// From returns the outputs if x were the input of the given link. The links below are left as they are.
+func (t *Training) From(link int, x compute.Matrix) compute.Matrix {
+	for i := link; i < len(t.Links); i++ {
+		x = t.Links[i].Forward(x)
+	}
+	return x
 }
 
 // Backward sets the Params' gradients, given that of the last outputs.
 func (t *Training) Backward(dy compute.Matrix) {
-	for i := len(t.ops) - 1; i >= t.lowest; i-- {
-		dy = t.ops[i].Backward(dy)
+	for i := len(t.Links) - 1; i >= t.lowest; i-- {
+		dy = t.Links[i].Backward(dy)
 	}
+}
+
+// jointOp takes a layer's landmarks from the last rows of each input.
+type jointOp struct {
+	d         compute.Device
+	op        Embedder
+	landmarks int
+	dx        compute.Matrix
+}
+
+func (o *jointOp) Forward(x compute.Matrix) compute.Matrix {
+	n := x.Rows - o.landmarks
+	o.op.Embed(x.Slice(n, x.Rows))
+	return o.op.Forward(x.Top(n))
+}
+
+func (o *jointOp) Backward(dy compute.Matrix) compute.Matrix {
+	rows, dx := o.op.Backward(dy), o.dx.Top(dy.Rows+o.landmarks)
+	if dx.Present() {
+		o.d.Copy(dx.Top(dy.Rows), rows)
+		o.d.Copy(dx.Slice(dy.Rows, dx.Rows), o.op.LandmarkGrad())
+	}
+	return dx
 }

@@ -63,6 +63,12 @@ func ReadHeader(r io.ReaderAt, size int64) (*Header, error) {
 		json.Unmarshal([]byte(h.Metadata["checksums"]), &h.checksums) != nil {
 		return nil, damaged("its header fails its checksum")
 	}
+	// Go's decoder ignores the case of a field's name, and Python's does not.
+	for _, field := range []string{`"dtype"`, `"shape"`, `"data_offsets"`} {
+		if bytes.Count(text, []byte(field)) < len(h.entries) {
+			return nil, damaged("a tensor has no %s", field)
+		}
+	}
 	return h, h.checkLayout(size - h.start)
 }
 

@@ -41,7 +41,7 @@ func (s Store) Checkpoint(key string) string {
 func (s Store) Publish(key string, write func(io.Writer) error) error {
 	path := s.Model(key)
 	if err := s.prepare(path); err != nil {
-		return err
+		return errors.New(err.Error()) // not wrapped, since a dangling link gives fs.ErrExist too
 	}
 	err := commit(path, write, link)
 	if err == nil || errors.Is(err, fs.ErrExist) {

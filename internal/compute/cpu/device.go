@@ -26,6 +26,7 @@ type Device struct {
 	product productJob
 	packing packJob
 	rows    rowsJob
+	stacks  stacksJob
 	losses  []float32
 }
 

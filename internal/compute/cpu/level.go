@@ -21,12 +21,20 @@ type level struct {
 	pack      func(dst, src []float32, k, stride, panels, panelStep int)
 	transpose func(dst, src []float32, blocks, dstStride, srcStride int)
 
-	affine              func(dst, a, b []float32, scale float32)
-	multiply            func(dst, a, b []float32)
-	dot                 func(a, b []float32) float32
-	relu, tanh, sigmoid func(dst, slope, src []float32)
-	cosine              func(dst, slope, src []float32, gain float32) (largest float32)
-	gaussian            func(k, slope, norms []float32, norm, gamma float32)
+	affine                   func(dst, a, b []float32, scale float32)
+	multiply                 func(dst, a, b []float32)
+	dot                      func(a, b []float32) float32
+	relu, tanh, sigmoid, exp func(dst, slope, src []float32)
+	cosine                   func(dst, slope, src []float32, gain float32) (largest float32)
+	gaussian                 func(k, slope, norms []float32, norm, gamma float32)
+
+	absolute, chi, harmonic                func(a, b []float32) float32
+	absoluteSlope, chiSlope, harmonicSlope func(dst, a, b []float32, scale float32)
+
+	// These work on whole blocks of compute.MinStack values.
+	mixNear         func(dst, a, b []float32)
+	mixTwo, mixFour func(x []float32, step int)
+	permute         func(dst, src []float32, order []int32)
 
 	momentum, rmsprop, adam rule
 

@@ -143,6 +143,7 @@ type scratch struct {
 	spare  []float32 // a result that nobody wants
 	zeros  []float32
 	ones   []float32
+	work   [5][]float32 // more rows, made when first wanted
 }
 
 // scratchFor returns the worker's scratch, with rows of at least cols values.
@@ -152,13 +153,27 @@ func (d *Device) scratchFor(worker, cols int) *scratch {
 		s = &scratch{block: aligned(blockRows * blockCols), panels: aligned(blockDepth * blockCols)}
 		d.scratch[worker] = s
 	}
+	s.widen(cols)
+	return s
+}
+
+func (s *scratch) widen(cols int) {
 	if len(s.zeros) < cols {
 		s.spare, s.zeros, s.ones = aligned(cols), aligned(cols), aligned(cols)
 		for i := range s.ones {
 			s.ones[i] = 1
 		}
 	}
-	return s
+}
+
+// rows returns the scratch's rows for working in, n values long.
+func (s *scratch) rows(n int) (a, b, c, d, e []float32) {
+	if len(s.work[0]) < n {
+		for i := range s.work {
+			s.work[i] = aligned(n)
+		}
+	}
+	return s.work[0][:n], s.work[1][:n], s.work[2][:n], s.work[3][:n], s.work[4][:n]
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -56,6 +56,33 @@ var portable = level{
 		}
 		return 0 // no value is too large for math.Sincos
 	},
+	exp: func(dst, slope, src []float32) {
+		for i := range dst {
+			y := flush(float32(math.Exp(float64(min(src[i], 60)))))
+			dst[i], slope[i] = y, y
+		}
+	},
+	absolute:      sumOf(absoluteTerm),
+	chi:           sumOf(chiTerm),
+	harmonic:      sumOf(harmonicTerm),
+	absoluteSlope: slopesOf(absoluteTerm),
+	chiSlope:      slopesOf(chiTerm),
+	harmonicSlope: slopesOf(harmonicTerm),
+	mixNear: func(dst, a, b []float32) {
+		for i := range dst {
+			dst[i] = a[i] * b[i]
+		}
+		for step := 1; step < 4*portablePanel; step *= 2 {
+			mixTwo(dst, step)
+		}
+	},
+	mixTwo:  mixTwo,
+	mixFour: func(x []float32, step int) { mixTwo(x, step); mixTwo(x, 2*step) },
+	permute: func(dst, src []float32, order []int32) {
+		for i := range dst {
+			dst[i] = src[order[i]]
+		}
+	},
 	gaussian: func(k, slope, norms []float32, norm, gamma float32) {
 		for i := range k {
 			k[i] = flush(float32(math.Exp(float64(-gamma * max(0, norm+norms[i]-2*k[i])))))
@@ -97,6 +124,55 @@ func spread(v *float32, g, beta float32) float32 {
 func cosine(x, gain float32) (y, slope float32) {
 	sin, cos := math.Sincos(float64(x))
 	return gain * float32(cos), -gain * float32(sin)
+}
+
+func absoluteTerm(x, y float32) (value, slope float32) {
+	if x == y {
+		return 0, 0
+	}
+	slope = float32(math.Copysign(1, float64(x-y)))
+	return slope * (x - y), slope
+}
+
+func chiTerm(x, y float32) (value, slope float32) {
+	x, y = max(x, 0), max(y, 0)
+	q := (x - y) / (x + y + 1e-30)
+	return q * (x - y), q * (2 - q)
+}
+
+func harmonicTerm(x, y float32) (value, slope float32) {
+	x, y = max(x, 0), max(y, 0)
+	q := y / (x + y + 1e-30)
+	return 2 * q * x, 2 * q * q
+}
+
+func sumOf(term func(x, y float32) (value, slope float32)) func(a, b []float32) float32 {
+	return func(a, b []float32) float32 {
+		var sum float64
+		for i, x := range a {
+			value, _ := term(x, b[i])
+			sum += float64(value)
+		}
+		return float32(sum)
+	}
+}
+
+func slopesOf(term func(x, y float32) (value, slope float32)) func(dst, a, b []float32, scale float32) {
+	return func(dst, a, b []float32, scale float32) {
+		for i := range dst {
+			_, slope := term(a[i], b[i])
+			dst[i] += scale * slope
+		}
+	}
+}
+
+// mixTwo replaces each pair of values that are step apart with their sum and difference.
+func mixTwo(x []float32, step int) {
+	for ; len(x) > 0; x = x[2*step:] {
+		for i, a := range x[:step] {
+			x[i], x[i+step] = a+x[i+step], a-x[i+step]
+		}
+	}
 }
 
 // portableTile works two rows at a time, which is as many sums as stay in

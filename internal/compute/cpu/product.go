@@ -138,21 +138,27 @@ func (j *productJob) finish(s *scratch, sums []float32, row, col int) {
 		return
 	}
 	l.affine(sums, sums, bias, j.scale)
-	slope := j.slope.span(row, col, n, s.spare)
-	switch j.fn {
+	l.apply(j.fn, dst, j.slope.span(row, col, n, s.spare), sums, j.gain)
+}
+
+// apply sets dst and slope to the values and derivatives at src of a map other than the identity.
+func (l *level) apply(fn compute.Map, dst, slope, src []float32, gain float32) {
+	switch fn {
 	case compute.ReLU:
-		l.relu(dst, slope, sums)
+		l.relu(dst, slope, src)
 	case compute.Tanh:
-		l.tanh(dst, slope, sums)
+		l.tanh(dst, slope, src)
 	case compute.Sigmoid:
-		l.sigmoid(dst, slope, sums)
+		l.sigmoid(dst, slope, src)
+	case compute.Exp:
+		l.exp(dst, slope, src)
 	case compute.Cosine:
-		if l.cosine(dst, slope, sums, j.gain) <= maxPhase {
+		if l.cosine(dst, slope, src, gain) <= maxPhase {
 			return
 		}
-		for i, x := range sums {
+		for i, x := range src {
 			if math.Abs(float64(x)) > maxPhase {
-				dst[i], slope[i] = cosine(x, j.gain)
+				dst[i], slope[i] = cosine(x, gain)
 			}
 		}
 	}

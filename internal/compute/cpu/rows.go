@@ -17,12 +17,19 @@ type rowsJob struct {
 	per        int // rows in a task
 	dst, other view
 	a, b       view
+	more       [2]view
 	x          [5]float32
+	kind       int // a shape, term or degree
+	fn         compute.Map
+	cost       int // how many elements' worth of work a row is, if more than its own
 
 	from  compute.Matrix // of a copy
 	index []int32
 	key   random.Key
 	rule  rule
+
+	weights operand // of a pairwise gradient, with a column for each of so many
+	others  int
 }
 
 // eachRow runs a job over a matrix of m's shape.
@@ -31,7 +38,7 @@ func (d *Device) eachRow(m compute.Matrix, j rowsJob) {
 		return
 	}
 	j.Device, j.n, j.cols = d, m.Rows, m.Cols
-	j.per = max(ceilDiv(minRows, m.Cols), ceilDiv(m.Rows, 4*d.team.size()))
+	j.per = max(ceilDiv(minRows, max(m.Cols, j.cost)), ceilDiv(m.Rows, 4*d.team.size()))
 	d.rows = j
 	d.team.run(&d.rows, ceilDiv(j.n, j.per))
 }
@@ -152,16 +159,4 @@ func maskRow(j *rowsJob, _ *scratch, i int) {
 		}
 		row[c] = values[(uint64(block[c%4])-threshold)>>63] // a branch here would be mispredicted
 	}
-}
-
-// Radial implements compute.Device.
-func (d *Device) Radial(p compute.Radial) {
-	r, c := p.K.Rows, p.K.Cols
-	d.eachRow(p.K, rowsJob{
-		dst: target(p.K, r, c), other: target(p.Slope, r, c),
-		a: source(p.RowNorms, 1, r), b: source(p.ColNorms, 1, c), x: [5]float32{p.Gamma},
-		row: func(j *rowsJob, s *scratch, i int) {
-			j.level.gaussian(j.dst.row(i), j.other.span(i, 0, j.cols, s.spare), j.b.row(0), j.a.values[i], j.x[0])
-		},
-	})
 }

@@ -3,6 +3,8 @@ package cpu
 import (
 	"math"
 	"slices"
+
+	"github.com/hybridnet-go/lab/internal/compute"
 )
 
 // agrees runs each of l's routines once and compares it with the portable one.
@@ -37,7 +39,7 @@ func (l *level) sample() []float32 {
 	try(func(x, y, z []float32) { l.affine(x, y, z, 0.3) })
 	try(l.multiply)
 	try(func(x, y, z []float32) { z[0] = l.dot(x, y) })
-	for _, f := range []func(dst, slope, src []float32){l.relu, l.tanh, l.sigmoid} {
+	for _, f := range []func(dst, slope, src []float32){l.relu, l.tanh, l.sigmoid, l.exp} {
 		try(func(x, y, _ []float32) { f(x, y, b) })
 	}
 	try(func(x, y, z []float32) { l.cosine(x, y, z, 0.7) })
@@ -45,7 +47,20 @@ func (l *level) sample() []float32 {
 	for _, r := range []rule{l.momentum, l.rmsprop, l.adam} {
 		try(func(w, m, v []float32) { r(w, b, m, v, 0.1, 0.2, 0.9, 0.8, 0.01) })
 	}
-	return all
+	for _, t := range []compute.Term{compute.Absolute, compute.Chi, compute.Harmonic} {
+		sum, slopes := l.term(t)
+		try(func(x, y, z []float32) { z[0] = sum(x, y) })
+		try(func(x, y, z []float32) { slopes(x, y, z, 0.3) })
+	}
+	const size = 8 * compute.MinStack
+	mixed, moved, order := make([]float32, size), make([]float32, size), make([]int32, size)
+	for i := range order {
+		order[i] = int32(i * 37 % size)
+	}
+	l.hadamard(mixed, wave(size, 1, 0), wave(size, 2, 0))
+	l.hadamard(mixed[:size/2], wave(size, 3, 0), wave(size, 4, 0))
+	l.permute(moved, mixed, order)
+	return append(all, moved...)
 }
 
 func (l *level) tilesAgree() bool {

@@ -1,32 +1,50 @@
 package cpu
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 )
 
-// CrossEntropy implements compute.Device.
-func (d *Device) CrossEntropy(p compute.CrossEntropy) {
-	r, c := p.Logits.Rows, p.Logits.Cols
-	first := d.steps[0].First
-	d.Copy(p.History.Slice(first, first+r), p.Logits)
+// Loss implements compute.Device.
+func (d *Device) Loss(p compute.Loss) {
+	r, c := p.Outputs.Rows, p.Outputs.Cols
+	if p.History.Present() {
+		first := d.steps[0].First
+		d.Copy(p.History.Slice(first, first+r), p.Outputs)
+	}
 	d.losses = slices.Grow(d.losses[:0], 2*r)[:2*r]
-	d.eachRow(p.Logits, rowsJob{
-		dst: target(p.Grad, r, c), a: source(p.Logits, r, c), b: source(p.Targets, r, c),
+	job := rowsJob{
+		dst: target(p.Grad, r, c), a: source(p.Outputs, r, c), b: source(p.Targets, r, c),
 		other: view{d.losses, 2, 2}, row: crossEntropyRow,
-	})
-	totals := target(p.Totals, 1, 2).values
+	}
+	if p.Squared {
+		job.row = squaredRow
+	}
+	d.eachRow(p.Outputs, job)
+	each, totals := target(p.Each, 1, r).values, target(p.Totals, 1, 2).values
 	var loss, right float32
 	for i := range r {
-		loss, right = loss+d.losses[2*i], right+d.losses[2*i+1]
+		if loss, right = loss+d.losses[2*i], right+d.losses[2*i+1]; each != nil {
+			each[i] = d.losses[2*i]
+		}
 	}
-	totals[0], totals[1] = totals[0]+loss, totals[1]+right
+	if totals != nil {
+		totals[0], totals[1] = totals[0]+loss, totals[1]+right
+	}
 }
 
-func crossEntropyRow(j *rowsJob, _ *scratch, i int) {
-	grad, z, t := j.dst.row(i), j.a.row(i), j.b.row(i)
+func squaredRow(j *rowsJob, s *scratch, i int) {
+	grad, out := j.dst.span(i, 0, j.cols, s.spare), j.other.row(i)
+	j.level.affine(grad, j.b.row(i), j.a.row(i), -1)
+	out[0], out[1] = j.level.dot(grad, grad)/float32(j.cols), 0
+	j.level.affine(grad, grad, s.zeros, 2/float32(j.cols*j.n))
+}
+
+func crossEntropyRow(j *rowsJob, s *scratch, i int) {
+	grad, z, t := j.dst.span(i, 0, j.cols, s.spare), j.a.row(i), j.b.row(i)
 	guess, truth := 0, 0
 	for c := range z {
 		if z[c] > z[guess] {
@@ -55,7 +73,7 @@ func crossEntropyRow(j *rowsJob, _ *scratch, i int) {
 // Update implements compute.Device.
 func (d *Device) Update(p compute.Update) {
 	step := d.steps[0]
-	rate, epsilon := step.Rate, p.Epsilon
+	rate, epsilon := step.Rate*cmp.Or(p.Pace, 1), p.Epsilon
 	var apply rule
 	switch p.Rule {
 	case compute.Momentum:

@@ -32,7 +32,40 @@ func sigmoidAVX2(dst []float32, slope []float32, src []float32)
 func cosineAVX2(dst []float32, slope []float32, src []float32, gain float32) float32
 
 //go:noescape
+func expAVX2(dst []float32, slope []float32, src []float32)
+
+//go:noescape
 func gaussianAVX2(k []float32, slope []float32, norms []float32, norm float32, gamma float32)
+
+//go:noescape
+func absoluteAVX2(a []float32, b []float32) float32
+
+//go:noescape
+func absoluteSlopeAVX2(dst []float32, a []float32, b []float32, scale float32)
+
+//go:noescape
+func chiAVX2(a []float32, b []float32) float32
+
+//go:noescape
+func chiSlopeAVX2(dst []float32, a []float32, b []float32, scale float32)
+
+//go:noescape
+func harmonicAVX2(a []float32, b []float32) float32
+
+//go:noescape
+func harmonicSlopeAVX2(dst []float32, a []float32, b []float32, scale float32)
+
+//go:noescape
+func mixNearAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func mixTwoAVX2(x []float32, step int)
+
+//go:noescape
+func mixFourAVX2(x []float32, step int)
+
+//go:noescape
+func permuteAVX2(dst []float32, src []float32, order []int32)
 
 //go:noescape
 func momentumAVX2(w []float32, grad []float32, m []float32, v []float32, rate float32, decay float32, beta1 float32, beta2 float32, epsilon float32)
@@ -107,7 +140,40 @@ func sigmoidAVX512(dst []float32, slope []float32, src []float32)
 func cosineAVX512(dst []float32, slope []float32, src []float32, gain float32) float32
 
 //go:noescape
+func expAVX512(dst []float32, slope []float32, src []float32)
+
+//go:noescape
 func gaussianAVX512(k []float32, slope []float32, norms []float32, norm float32, gamma float32)
+
+//go:noescape
+func absoluteAVX512(a []float32, b []float32) float32
+
+//go:noescape
+func absoluteSlopeAVX512(dst []float32, a []float32, b []float32, scale float32)
+
+//go:noescape
+func chiAVX512(a []float32, b []float32) float32
+
+//go:noescape
+func chiSlopeAVX512(dst []float32, a []float32, b []float32, scale float32)
+
+//go:noescape
+func harmonicAVX512(a []float32, b []float32) float32
+
+//go:noescape
+func harmonicSlopeAVX512(dst []float32, a []float32, b []float32, scale float32)
+
+//go:noescape
+func mixNearAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func mixTwoAVX512(x []float32, step int)
+
+//go:noescape
+func mixFourAVX512(x []float32, step int)
+
+//go:noescape
+func permuteAVX512(dst []float32, src []float32, order []int32)
 
 //go:noescape
 func momentumAVX512(w []float32, grad []float32, m []float32, v []float32, rate float32, decay float32, beta1 float32, beta2 float32, epsilon float32)

@@ -246,13 +246,13 @@ loop:
 	CMPQ      SI, $0x08
 	JL        tail
 	VMOVUPS   (BX)(AX*4), Y0
-	VPMAXSD   c00000000<>+0(SB), Y0, Y1
-	VPMINSD   c00000001<>+0(SB), Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   c00000000<>+0(SB), Y2
-	VMAXPS    Y0, Y2, Y0
-	VMOVUPS   Y0, (CX)(AX*4)
-	VMOVUPS   Y1, (DX)(AX*4)
+	VMOVUPS   c00000000<>+0(SB), Y1
+	VMAXPS    Y0, Y1, Y1
+	VPMAXSD   c00000000<>+0(SB), Y0, Y0
+	VPMINSD   c00000001<>+0(SB), Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   Y1, (CX)(AX*4)
+	VMOVUPS   Y0, (DX)(AX*4)
 	ADDQ      $0x08, AX
 	SUBQ      $0x08, SI
 	JMP       loop
@@ -264,13 +264,13 @@ tail:
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
 	VMASKMOVPS   (BX)(AX*4), Y0, Y1
-	VPMAXSD      c00000000<>+0(SB), Y1, Y2
-	VPMINSD      c00000001<>+0(SB), Y2, Y2
-	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      c00000000<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
-	VMASKMOVPS   Y2, Y0, (DX)(AX*4)
+	VMOVUPS      c00000000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y2
+	VPMAXSD      c00000000<>+0(SB), Y1, Y1
+	VPMINSD      c00000001<>+0(SB), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMASKMOVPS   Y2, Y0, (CX)(AX*4)
+	VMASKMOVPS   Y1, Y0, (DX)(AX*4)
 
 done:
 	VZEROUPPER
@@ -862,6 +862,83 @@ DATA cbc088889<>+48(SB)/8, $0xbc088889bc088889
 DATA cbc088889<>+56(SB)/8, $0xbc088889bc088889
 GLOBL cbc088889<>(SB), RODATA|NOPTR, $64
 
+// func expAVX2(dst []float32, slope []float32, src []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·expAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), CX
+	MOVQ slope_base+24(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ         SI, $0x08
+	JL           tail
+	VMOVUPS      (BX)(AX*4), Y0
+	VMOVUPS      cc2700000<>+0(SB), Y1
+	VMAXPS       Y0, Y1, Y0
+	VMOVUPS      c42700000<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VMOVUPS      c4b400000<>+0(SB), Y1
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y0, Y1
+	VSUBPS       c4b400000<>+0(SB), Y1, Y2
+	VMOVUPS      Y0, Y0
+	VFNMADD231PS c3f317218<>+0(SB), Y2, Y0
+	VFNMADD231PS cb102e308<>+0(SB), Y2, Y0
+	VPSLLD       $0x17, Y1, Y1
+	VMOVUPS      c39500d01<>+0(SB), Y2
+	VFMADD213PS  c3ab60b61<>+0(SB), Y0, Y2
+	VFMADD213PS  c3c088889<>+0(SB), Y0, Y2
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y0, Y2
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y0, Y2
+	VFMADD213PS  c3f000000<>+0(SB), Y0, Y2
+	VFMADD213PS  c3f800000<>+0(SB), Y0, Y2
+	VFMADD213PS  c3f800000<>+0(SB), Y0, Y2
+	VPADDD       Y1, Y2, Y0
+	VADDPS       c30800000<>+0(SB), Y0, Y0
+	VSUBPS       c30800000<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (CX)(AX*4)
+	VMOVUPS      Y0, (DX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, SI
+	JMP          loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (BX)(AX*4), Y0, Y1
+	VMOVUPS      cc2700000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      c42700000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      c4b400000<>+0(SB), Y2
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       c4b400000<>+0(SB), Y2, Y3
+	VMOVUPS      Y1, Y1
+	VFNMADD231PS c3f317218<>+0(SB), Y3, Y1
+	VFNMADD231PS cb102e308<>+0(SB), Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMOVUPS      c39500d01<>+0(SB), Y3
+	VFMADD213PS  c3ab60b61<>+0(SB), Y1, Y3
+	VFMADD213PS  c3c088889<>+0(SB), Y1, Y3
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  c3f000000<>+0(SB), Y1, Y3
+	VFMADD213PS  c3f800000<>+0(SB), Y1, Y3
+	VFMADD213PS  c3f800000<>+0(SB), Y1, Y3
+	VPADDD       Y2, Y3, Y1
+	VADDPS       c30800000<>+0(SB), Y1, Y1
+	VSUBPS       c30800000<>+0(SB), Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+	VMASKMOVPS   Y1, Y0, (DX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
 // func gaussianAVX2(k []float32, slope []float32, norms []float32, norm float32, gamma float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·gaussianAVX2(SB), NOSPLIT, $0-80
@@ -955,6 +1032,575 @@ tail:
 	VMASKMOVPS   Y0, Y2, (DX)(AX*4)
 
 done:
+	VZEROUPPER
+	RET
+
+// func absoluteAVX2(a []float32, b []float32) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·absoluteAVX2(SB), NOSPLIT, $0-52
+	VXORPS Y0, Y0, Y0
+	MOVQ   a_base+0(FP), CX
+	MOVQ   b_base+24(FP), DX
+	MOVQ   a_len+8(FP), BX
+	XORQ   AX, AX
+
+loop:
+	CMPQ    BX, $0x08
+	JL      tail
+	VMOVUPS (CX)(AX*4), Y1
+	VMOVUPS (DX)(AX*4), Y2
+	VSUBPS  Y2, Y1, Y1
+	VANDPS  c7fffffff<>+0(SB), Y1, Y1
+	VADDPS  Y1, Y0, Y0
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	JMP     loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(AX*4), Y1, Y2
+	VMASKMOVPS   (DX)(AX*4), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VANDPS       c7fffffff<>+0(SB), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+
+done:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VZEROUPPER
+	MOVSS        X0, ret+48(FP)
+	RET
+
+// func absoluteSlopeAVX2(dst []float32, a []float32, b []float32, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·absoluteSlopeAVX2(SB), NOSPLIT, $0-76
+	VBROADCASTSS scale+72(FP), Y0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ        SI, $0x08
+	JL          tail
+	VMOVUPS     (CX)(AX*4), Y1
+	VMOVUPS     (DX)(AX*4), Y2
+	VMOVUPS     (BX)(AX*4), Y3
+	VSUBPS      Y3, Y2, Y4
+	VPMAXSD     c00000000<>+0(SB), Y4, Y4
+	VPMINSD     c00000001<>+0(SB), Y4, Y4
+	VCVTDQ2PS   Y4, Y4
+	VSUBPS      Y2, Y3, Y2
+	VPMAXSD     c00000000<>+0(SB), Y2, Y2
+	VPMINSD     c00000001<>+0(SB), Y2, Y2
+	VCVTDQ2PS   Y2, Y2
+	VSUBPS      Y2, Y4, Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (CX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	JMP         loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(AX*4), Y1, Y2
+	VMASKMOVPS   (DX)(AX*4), Y1, Y3
+	VMASKMOVPS   (BX)(AX*4), Y1, Y4
+	VSUBPS       Y4, Y3, Y5
+	VPMAXSD      c00000000<>+0(SB), Y5, Y5
+	VPMINSD      c00000001<>+0(SB), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VSUBPS       Y3, Y4, Y3
+	VPMAXSD      c00000000<>+0(SB), Y3, Y3
+	VPMINSD      c00000001<>+0(SB), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VSUBPS       Y3, Y5, Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chiAVX2(a []float32, b []float32) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·chiAVX2(SB), NOSPLIT, $0-52
+	VXORPS Y0, Y0, Y0
+	MOVQ   a_base+0(FP), CX
+	MOVQ   b_base+24(FP), DX
+	MOVQ   a_len+8(FP), BX
+	XORQ   AX, AX
+
+loop:
+	CMPQ    BX, $0x08
+	JL      tail
+	VMOVUPS (CX)(AX*4), Y1
+	VMOVUPS (DX)(AX*4), Y2
+	VMOVUPS c00000000<>+0(SB), Y3
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS c00000000<>+0(SB), Y3
+	VMAXPS  Y2, Y3, Y2
+	VSUBPS  Y2, Y1, Y3
+	VADDPS  Y2, Y1, Y4
+	VADDPS  c0da24260<>+0(SB), Y4, Y4
+	VDIVPS  Y4, Y3, Y3
+	VSUBPS  Y2, Y1, Y1
+	VMULPS  Y1, Y3, Y1
+	VADDPS  Y1, Y0, Y0
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	JMP     loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(AX*4), Y1, Y2
+	VMASKMOVPS   (DX)(AX*4), Y1, Y1
+	VMOVUPS      c00000000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      c00000000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VSUBPS       Y1, Y2, Y3
+	VADDPS       Y1, Y2, Y4
+	VADDPS       c0da24260<>+0(SB), Y4, Y4
+	VDIVPS       Y4, Y3, Y3
+	VSUBPS       Y1, Y2, Y1
+	VMULPS       Y1, Y3, Y1
+	VADDPS       Y1, Y0, Y0
+
+done:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VZEROUPPER
+	MOVSS        X0, ret+48(FP)
+	RET
+
+DATA c0da24260<>+0(SB)/8, $0x0da242600da24260
+DATA c0da24260<>+8(SB)/8, $0x0da242600da24260
+DATA c0da24260<>+16(SB)/8, $0x0da242600da24260
+DATA c0da24260<>+24(SB)/8, $0x0da242600da24260
+DATA c0da24260<>+32(SB)/8, $0x0da242600da24260
+DATA c0da24260<>+40(SB)/8, $0x0da242600da24260
+DATA c0da24260<>+48(SB)/8, $0x0da242600da24260
+DATA c0da24260<>+56(SB)/8, $0x0da242600da24260
+GLOBL c0da24260<>(SB), RODATA|NOPTR, $64
+
+// func chiSlopeAVX2(dst []float32, a []float32, b []float32, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chiSlopeAVX2(SB), NOSPLIT, $0-76
+	VBROADCASTSS scale+72(FP), Y0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ        SI, $0x08
+	JL          tail
+	VMOVUPS     (CX)(AX*4), Y1
+	VMOVUPS     (DX)(AX*4), Y2
+	VMOVUPS     (BX)(AX*4), Y3
+	VMOVUPS     c00000000<>+0(SB), Y4
+	VMAXPS      Y2, Y4, Y2
+	VMOVUPS     c00000000<>+0(SB), Y4
+	VMAXPS      Y3, Y4, Y3
+	VSUBPS      Y3, Y2, Y4
+	VADDPS      Y3, Y2, Y2
+	VADDPS      c0da24260<>+0(SB), Y2, Y2
+	VDIVPS      Y2, Y4, Y2
+	VMOVUPS     c40000000<>+0(SB), Y3
+	VSUBPS      Y2, Y3, Y3
+	VMULPS      Y3, Y2, Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (CX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	JMP         loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(AX*4), Y1, Y2
+	VMASKMOVPS   (DX)(AX*4), Y1, Y3
+	VMASKMOVPS   (BX)(AX*4), Y1, Y4
+	VMOVUPS      c00000000<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMOVUPS      c00000000<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VSUBPS       Y4, Y3, Y5
+	VADDPS       Y4, Y3, Y3
+	VADDPS       c0da24260<>+0(SB), Y3, Y3
+	VDIVPS       Y3, Y5, Y3
+	VMOVUPS      c40000000<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func harmonicAVX2(a []float32, b []float32) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·harmonicAVX2(SB), NOSPLIT, $0-52
+	VXORPS Y0, Y0, Y0
+	MOVQ   a_base+0(FP), CX
+	MOVQ   b_base+24(FP), DX
+	MOVQ   a_len+8(FP), BX
+	XORQ   AX, AX
+
+loop:
+	CMPQ    BX, $0x08
+	JL      tail
+	VMOVUPS (CX)(AX*4), Y1
+	VMOVUPS (DX)(AX*4), Y2
+	VMOVUPS c00000000<>+0(SB), Y3
+	VMAXPS  Y1, Y3, Y1
+	VMOVUPS c00000000<>+0(SB), Y3
+	VMAXPS  Y2, Y3, Y2
+	VADDPS  Y2, Y1, Y3
+	VADDPS  c0da24260<>+0(SB), Y3, Y3
+	VDIVPS  Y3, Y2, Y2
+	VADDPS  Y2, Y2, Y2
+	VMULPS  Y1, Y2, Y1
+	VADDPS  Y1, Y0, Y0
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	JMP     loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(AX*4), Y1, Y2
+	VMASKMOVPS   (DX)(AX*4), Y1, Y1
+	VMOVUPS      c00000000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      c00000000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y3
+	VADDPS       c0da24260<>+0(SB), Y3, Y3
+	VDIVPS       Y3, Y1, Y1
+	VADDPS       Y1, Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+
+done:
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0x4e, X0, X1
+	VADDPS       X1, X0, X0
+	VPERMILPS    $0xb1, X0, X1
+	VADDPS       X1, X0, X0
+	VZEROUPPER
+	MOVSS        X0, ret+48(FP)
+	RET
+
+// func harmonicSlopeAVX2(dst []float32, a []float32, b []float32, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·harmonicSlopeAVX2(SB), NOSPLIT, $0-76
+	VBROADCASTSS scale+72(FP), Y0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ        SI, $0x08
+	JL          tail
+	VMOVUPS     (CX)(AX*4), Y1
+	VMOVUPS     (DX)(AX*4), Y2
+	VMOVUPS     (BX)(AX*4), Y3
+	VMOVUPS     c00000000<>+0(SB), Y4
+	VMAXPS      Y2, Y4, Y2
+	VMOVUPS     c00000000<>+0(SB), Y4
+	VMAXPS      Y3, Y4, Y3
+	VADDPS      Y3, Y2, Y2
+	VADDPS      c0da24260<>+0(SB), Y2, Y2
+	VDIVPS      Y2, Y3, Y2
+	VADDPS      Y2, Y2, Y3
+	VMULPS      Y2, Y3, Y2
+	VFMADD231PS Y2, Y0, Y1
+	VMOVUPS     Y1, (CX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, SI
+	JMP         loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(AX*4), Y1, Y2
+	VMASKMOVPS   (DX)(AX*4), Y1, Y3
+	VMASKMOVPS   (BX)(AX*4), Y1, Y4
+	VMOVUPS      c00000000<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMOVUPS      c00000000<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y3
+	VADDPS       c0da24260<>+0(SB), Y3, Y3
+	VDIVPS       Y3, Y4, Y3
+	VADDPS       Y3, Y3, Y4
+	VMULPS       Y3, Y4, Y3
+	VFMADD231PS  Y3, Y0, Y2
+	VMASKMOVPS   Y2, Y1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA signs0<>+0(SB)/4, $(1.0)
+DATA signs0<>+4(SB)/4, $(-1.0)
+DATA signs0<>+8(SB)/4, $(1.0)
+DATA signs0<>+12(SB)/4, $(-1.0)
+DATA signs0<>+16(SB)/4, $(1.0)
+DATA signs0<>+20(SB)/4, $(-1.0)
+DATA signs0<>+24(SB)/4, $(1.0)
+DATA signs0<>+28(SB)/4, $(-1.0)
+DATA signs0<>+32(SB)/4, $(1.0)
+DATA signs0<>+36(SB)/4, $(-1.0)
+DATA signs0<>+40(SB)/4, $(1.0)
+DATA signs0<>+44(SB)/4, $(-1.0)
+DATA signs0<>+48(SB)/4, $(1.0)
+DATA signs0<>+52(SB)/4, $(-1.0)
+DATA signs0<>+56(SB)/4, $(1.0)
+DATA signs0<>+60(SB)/4, $(-1.0)
+GLOBL signs0<>(SB), RODATA|NOPTR, $64
+
+DATA signs1<>+0(SB)/4, $(1.0)
+DATA signs1<>+4(SB)/4, $(1.0)
+DATA signs1<>+8(SB)/4, $(-1.0)
+DATA signs1<>+12(SB)/4, $(-1.0)
+DATA signs1<>+16(SB)/4, $(1.0)
+DATA signs1<>+20(SB)/4, $(1.0)
+DATA signs1<>+24(SB)/4, $(-1.0)
+DATA signs1<>+28(SB)/4, $(-1.0)
+DATA signs1<>+32(SB)/4, $(1.0)
+DATA signs1<>+36(SB)/4, $(1.0)
+DATA signs1<>+40(SB)/4, $(-1.0)
+DATA signs1<>+44(SB)/4, $(-1.0)
+DATA signs1<>+48(SB)/4, $(1.0)
+DATA signs1<>+52(SB)/4, $(1.0)
+DATA signs1<>+56(SB)/4, $(-1.0)
+DATA signs1<>+60(SB)/4, $(-1.0)
+GLOBL signs1<>(SB), RODATA|NOPTR, $64
+
+DATA signs2<>+0(SB)/4, $(1.0)
+DATA signs2<>+4(SB)/4, $(1.0)
+DATA signs2<>+8(SB)/4, $(1.0)
+DATA signs2<>+12(SB)/4, $(1.0)
+DATA signs2<>+16(SB)/4, $(-1.0)
+DATA signs2<>+20(SB)/4, $(-1.0)
+DATA signs2<>+24(SB)/4, $(-1.0)
+DATA signs2<>+28(SB)/4, $(-1.0)
+DATA signs2<>+32(SB)/4, $(1.0)
+DATA signs2<>+36(SB)/4, $(1.0)
+DATA signs2<>+40(SB)/4, $(1.0)
+DATA signs2<>+44(SB)/4, $(1.0)
+DATA signs2<>+48(SB)/4, $(-1.0)
+DATA signs2<>+52(SB)/4, $(-1.0)
+DATA signs2<>+56(SB)/4, $(-1.0)
+DATA signs2<>+60(SB)/4, $(-1.0)
+GLOBL signs2<>(SB), RODATA|NOPTR, $64
+
+// func mixNearAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, FMA3
+TEXT ·mixNearAVX2(SB), NOSPLIT, $0-72
+	VMOVUPS signs0<>+0(SB), Y0
+	VMOVUPS signs1<>+0(SB), Y1
+	VMOVUPS signs2<>+0(SB), Y2
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    dst_len+8(FP), SI
+	XORQ    BX, BX
+
+block:
+	VMOVUPS     (CX)(BX*4), Y3
+	VMULPS      (DX)(BX*4), Y3, Y3
+	VPERMILPS   $0xb1, Y3, Y4
+	VFMADD231PS Y0, Y3, Y4
+	VPERMILPS   $0x4e, Y4, Y3
+	VFMADD231PS Y1, Y4, Y3
+	VPERM2F128  $0x01, Y3, Y3, Y4
+	VFMADD231PS Y2, Y3, Y4
+	VMOVUPS     32(CX)(BX*4), Y3
+	VMULPS      32(DX)(BX*4), Y3, Y3
+	VPERMILPS   $0xb1, Y3, Y5
+	VFMADD231PS Y0, Y3, Y5
+	VPERMILPS   $0x4e, Y5, Y3
+	VFMADD231PS Y1, Y5, Y3
+	VPERM2F128  $0x01, Y3, Y3, Y5
+	VFMADD231PS Y2, Y3, Y5
+	VMOVUPS     64(CX)(BX*4), Y3
+	VMULPS      64(DX)(BX*4), Y3, Y3
+	VPERMILPS   $0xb1, Y3, Y6
+	VFMADD231PS Y0, Y3, Y6
+	VPERMILPS   $0x4e, Y6, Y3
+	VFMADD231PS Y1, Y6, Y3
+	VPERM2F128  $0x01, Y3, Y3, Y6
+	VFMADD231PS Y2, Y3, Y6
+	VMOVUPS     96(CX)(BX*4), Y3
+	VMULPS      96(DX)(BX*4), Y3, Y3
+	VPERMILPS   $0xb1, Y3, Y7
+	VFMADD231PS Y0, Y3, Y7
+	VPERMILPS   $0x4e, Y7, Y3
+	VFMADD231PS Y1, Y7, Y3
+	VPERM2F128  $0x01, Y3, Y3, Y7
+	VFMADD231PS Y2, Y3, Y7
+	VADDPS      Y5, Y4, Y3
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      Y7, Y6, Y5
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      Y5, Y3, Y7
+	VSUBPS      Y5, Y3, Y3
+	VADDPS      Y6, Y4, Y5
+	VSUBPS      Y6, Y4, Y4
+	VMOVUPS     Y7, (AX)(BX*4)
+	VMOVUPS     Y5, 32(AX)(BX*4)
+	VMOVUPS     Y3, 64(AX)(BX*4)
+	VMOVUPS     Y4, 96(AX)(BX*4)
+	ADDQ        $0x20, BX
+	CMPQ        BX, SI
+	JL          block
+	VZEROUPPER
+	RET
+
+// func mixTwoAVX2(x []float32, step int)
+// Requires: AVX
+TEXT ·mixTwoAVX2(SB), NOSPLIT, $0-32
+	MOVQ x_base+0(FP), AX
+	MOVQ step+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ x_len+8(FP), DX
+	LEAQ (AX)(DX*4), DX
+	LEAQ (CX)(CX*2), BX
+
+block:
+	LEAQ (AX)(CX*1), BX
+
+vector:
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(CX*1), Y1
+	VADDPS  Y1, Y0, Y2
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y0, (AX)(CX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, BX
+	JB      vector
+	LEAQ    (AX)(CX*1), AX
+	CMPQ    AX, DX
+	JB      block
+	VZEROUPPER
+	RET
+
+// func mixFourAVX2(x []float32, step int)
+// Requires: AVX
+TEXT ·mixFourAVX2(SB), NOSPLIT, $0-32
+	MOVQ x_base+0(FP), AX
+	MOVQ step+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ x_len+8(FP), DX
+	LEAQ (AX)(DX*4), DX
+	LEAQ (CX)(CX*2), BX
+
+block:
+	LEAQ (AX)(CX*1), SI
+
+vector:
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(CX*1), Y1
+	VMOVUPS (AX)(CX*2), Y2
+	VMOVUPS (AX)(BX*1), Y3
+	VADDPS  Y1, Y0, Y4
+	VSUBPS  Y1, Y0, Y0
+	VADDPS  Y3, Y2, Y1
+	VSUBPS  Y3, Y2, Y2
+	VADDPS  Y1, Y4, Y3
+	VSUBPS  Y1, Y4, Y1
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y2, Y0, Y0
+	VMOVUPS Y3, (AX)
+	VMOVUPS Y4, (AX)(CX*1)
+	VMOVUPS Y1, (AX)(CX*2)
+	VMOVUPS Y0, (AX)(BX*1)
+	ADDQ    $0x20, AX
+	CMPQ    AX, SI
+	JB      vector
+	LEAQ    (AX)(BX*1), AX
+	CMPQ    AX, DX
+	JB      block
+	VZEROUPPER
+	RET
+
+// func permuteAVX2(dst []float32, src []float32, order []int32)
+// Requires: AVX
+TEXT ·permuteAVX2(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ order_base+48(FP), DX
+	MOVQ dst_len+8(FP), SI
+	XORQ BX, BX
+
+block:
+	MOVQ      (DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, (AX)(BX*4)
+	MOVQ      8(DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, 8(AX)(BX*4)
+	MOVQ      16(DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, 16(AX)(BX*4)
+	MOVQ      24(DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, 24(AX)(BX*4)
+	ADDQ      $0x08, BX
+	CMPQ      BX, SI
+	JL        block
 	VZEROUPPER
 	RET
 
@@ -1093,16 +1739,6 @@ tail:
 done:
 	VZEROUPPER
 	RET
-
-DATA c0da24260<>+0(SB)/8, $0x0da242600da24260
-DATA c0da24260<>+8(SB)/8, $0x0da242600da24260
-DATA c0da24260<>+16(SB)/8, $0x0da242600da24260
-DATA c0da24260<>+24(SB)/8, $0x0da242600da24260
-DATA c0da24260<>+32(SB)/8, $0x0da242600da24260
-DATA c0da24260<>+40(SB)/8, $0x0da242600da24260
-DATA c0da24260<>+48(SB)/8, $0x0da242600da24260
-DATA c0da24260<>+56(SB)/8, $0x0da242600da24260
-GLOBL c0da24260<>(SB), RODATA|NOPTR, $64
 
 // func adamAVX2(w []float32, grad []float32, m []float32, v []float32, rate float32, decay float32, beta1 float32, beta2 float32, epsilon float32)
 // Requires: AVX, AVX2, FMA3
@@ -2838,13 +3474,13 @@ loop:
 	CMPQ      SI, $0x10
 	JL        tail
 	VMOVUPS   (BX)(AX*4), Z0
-	VPMAXSD   c00000000<>+0(SB), Z0, Z1
-	VPMINSD   c00000001<>+0(SB), Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   c00000000<>+0(SB), Z2
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, (CX)(AX*4)
-	VMOVUPS   Z1, (DX)(AX*4)
+	VMOVUPS   c00000000<>+0(SB), Z1
+	VMAXPS    Z0, Z1, Z1
+	VPMAXSD   c00000000<>+0(SB), Z0, Z0
+	VPMINSD   c00000001<>+0(SB), Z0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z1, (CX)(AX*4)
+	VMOVUPS   Z0, (DX)(AX*4)
 	ADDQ      $0x10, AX
 	SUBQ      $0x10, SI
 	JMP       loop
@@ -2857,13 +3493,13 @@ tail:
 	DECL      DI
 	KMOVW     DI, K1
 	VMOVUPS.Z (BX)(AX*4), K1, Z0
-	VPMAXSD   c00000000<>+0(SB), Z0, Z1
-	VPMINSD   c00000001<>+0(SB), Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   c00000000<>+0(SB), Z2
-	VMAXPS    Z0, Z2, Z0
-	VMOVUPS   Z0, K1, (CX)(AX*4)
-	VMOVUPS   Z1, K1, (DX)(AX*4)
+	VMOVUPS   c00000000<>+0(SB), Z1
+	VMAXPS    Z0, Z1, Z1
+	VPMAXSD   c00000000<>+0(SB), Z0, Z0
+	VPMINSD   c00000001<>+0(SB), Z0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   Z1, K1, (CX)(AX*4)
+	VMOVUPS   Z0, K1, (DX)(AX*4)
 
 done:
 	VZEROUPPER
@@ -3150,6 +3786,84 @@ done:
 	MOVSS         X1, ret+80(FP)
 	RET
 
+// func expAVX512(dst []float32, slope []float32, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·expAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), CX
+	MOVQ slope_base+24(FP), DX
+	MOVQ src_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ         SI, $0x10
+	JL           tail
+	VMOVUPS      (BX)(AX*4), Z0
+	VMOVUPS      cc2700000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      c42700000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      c4b400000<>+0(SB), Z1
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z0, Z1
+	VSUBPS       c4b400000<>+0(SB), Z1, Z2
+	VMOVUPS      Z0, Z0
+	VFNMADD231PS c3f317218<>+0(SB), Z2, Z0
+	VFNMADD231PS cb102e308<>+0(SB), Z2, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VMOVUPS      c39500d01<>+0(SB), Z2
+	VFMADD213PS  c3ab60b61<>+0(SB), Z0, Z2
+	VFMADD213PS  c3c088889<>+0(SB), Z0, Z2
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  c3f000000<>+0(SB), Z0, Z2
+	VFMADD213PS  c3f800000<>+0(SB), Z0, Z2
+	VFMADD213PS  c3f800000<>+0(SB), Z0, Z2
+	VPADDD       Z1, Z2, Z0
+	VADDPS       c30800000<>+0(SB), Z0, Z0
+	VSUBPS       c30800000<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (CX)(AX*4)
+	VMOVUPS      Z0, (DX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, SI
+	JMP          loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	XORL         DI, DI
+	BTSL         SI, DI
+	DECL         DI
+	KMOVW        DI, K1
+	VMOVUPS.Z    (BX)(AX*4), K1, Z0
+	VMOVUPS      cc2700000<>+0(SB), Z1
+	VMAXPS       Z0, Z1, Z0
+	VMOVUPS      c42700000<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VMOVUPS      c4b400000<>+0(SB), Z1
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z0, Z1
+	VSUBPS       c4b400000<>+0(SB), Z1, Z2
+	VMOVUPS      Z0, Z0
+	VFNMADD231PS c3f317218<>+0(SB), Z2, Z0
+	VFNMADD231PS cb102e308<>+0(SB), Z2, Z0
+	VPSLLD       $0x17, Z1, Z1
+	VMOVUPS      c39500d01<>+0(SB), Z2
+	VFMADD213PS  c3ab60b61<>+0(SB), Z0, Z2
+	VFMADD213PS  c3c088889<>+0(SB), Z0, Z2
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z0, Z2
+	VFMADD213PS  c3f000000<>+0(SB), Z0, Z2
+	VFMADD213PS  c3f800000<>+0(SB), Z0, Z2
+	VFMADD213PS  c3f800000<>+0(SB), Z0, Z2
+	VPADDD       Z1, Z2, Z0
+	VADDPS       c30800000<>+0(SB), Z0, Z0
+	VSUBPS       c30800000<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, K1, (CX)(AX*4)
+	VMOVUPS      Z0, K1, (DX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
 // func gaussianAVX512(k []float32, slope []float32, norms []float32, norm float32, gamma float32)
 // Requires: AVX, AVX512F
 TEXT ·gaussianAVX512(SB), NOSPLIT, $0-80
@@ -3244,6 +3958,550 @@ tail:
 	VMOVUPS      Z0, K1, (DX)(AX*4)
 
 done:
+	VZEROUPPER
+	RET
+
+// func absoluteAVX512(a []float32, b []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·absoluteAVX512(SB), NOSPLIT, $0-52
+	VXORPS Z0, Z0, Z0
+	MOVQ   a_base+0(FP), CX
+	MOVQ   b_base+24(FP), DX
+	MOVQ   a_len+8(FP), BX
+	XORQ   AX, AX
+
+loop:
+	CMPQ    BX, $0x10
+	JL      tail
+	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS (DX)(AX*4), Z2
+	VSUBPS  Z2, Z1, Z1
+	VANDPS  c7fffffff<>+0(SB), Z1, Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, BX
+	JMP     loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(AX*4), K1, Z1
+	VMOVUPS.Z (DX)(AX*4), K1, Z2
+	VSUBPS    Z2, Z1, Z1
+	VANDPS    c7fffffff<>+0(SB), Z1, Z1
+	VADDPS    Z1, Z0, Z0
+
+done:
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0x4e, X0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0xb1, X0, X1
+	VADDPS        X1, X0, X0
+	VZEROUPPER
+	MOVSS         X0, ret+48(FP)
+	RET
+
+// func absoluteSlopeAVX512(dst []float32, a []float32, b []float32, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·absoluteSlopeAVX512(SB), NOSPLIT, $0-76
+	VBROADCASTSS scale+72(FP), Z0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ        SI, $0x10
+	JL          tail
+	VMOVUPS     (CX)(AX*4), Z1
+	VMOVUPS     (DX)(AX*4), Z2
+	VMOVUPS     (BX)(AX*4), Z3
+	VSUBPS      Z3, Z2, Z4
+	VPMAXSD     c00000000<>+0(SB), Z4, Z4
+	VPMINSD     c00000001<>+0(SB), Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VSUBPS      Z2, Z3, Z2
+	VPMAXSD     c00000000<>+0(SB), Z2, Z2
+	VPMINSD     c00000001<>+0(SB), Z2, Z2
+	VCVTDQ2PS   Z2, Z2
+	VSUBPS      Z2, Z4, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (CX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	JMP         loop
+
+tail:
+	TESTQ       SI, SI
+	JZ          done
+	XORL        DI, DI
+	BTSL        SI, DI
+	DECL        DI
+	KMOVW       DI, K1
+	VMOVUPS.Z   (CX)(AX*4), K1, Z1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z2
+	VMOVUPS.Z   (BX)(AX*4), K1, Z3
+	VSUBPS      Z3, Z2, Z4
+	VPMAXSD     c00000000<>+0(SB), Z4, Z4
+	VPMINSD     c00000001<>+0(SB), Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VSUBPS      Z2, Z3, Z2
+	VPMAXSD     c00000000<>+0(SB), Z2, Z2
+	VPMINSD     c00000001<>+0(SB), Z2, Z2
+	VCVTDQ2PS   Z2, Z2
+	VSUBPS      Z2, Z4, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chiAVX512(a []float32, b []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·chiAVX512(SB), NOSPLIT, $0-52
+	VXORPS Z0, Z0, Z0
+	MOVQ   a_base+0(FP), CX
+	MOVQ   b_base+24(FP), DX
+	MOVQ   a_len+8(FP), BX
+	XORQ   AX, AX
+
+loop:
+	CMPQ    BX, $0x10
+	JL      tail
+	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS (DX)(AX*4), Z2
+	VMOVUPS c00000000<>+0(SB), Z3
+	VMAXPS  Z1, Z3, Z1
+	VMOVUPS c00000000<>+0(SB), Z3
+	VMAXPS  Z2, Z3, Z2
+	VSUBPS  Z2, Z1, Z3
+	VADDPS  Z2, Z1, Z4
+	VADDPS  c0da24260<>+0(SB), Z4, Z4
+	VDIVPS  Z4, Z3, Z3
+	VSUBPS  Z2, Z1, Z1
+	VMULPS  Z1, Z3, Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, BX
+	JMP     loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(AX*4), K1, Z1
+	VMOVUPS.Z (DX)(AX*4), K1, Z2
+	VMOVUPS   c00000000<>+0(SB), Z3
+	VMAXPS    Z1, Z3, Z1
+	VMOVUPS   c00000000<>+0(SB), Z3
+	VMAXPS    Z2, Z3, Z2
+	VSUBPS    Z2, Z1, Z3
+	VADDPS    Z2, Z1, Z4
+	VADDPS    c0da24260<>+0(SB), Z4, Z4
+	VDIVPS    Z4, Z3, Z3
+	VSUBPS    Z2, Z1, Z1
+	VMULPS    Z1, Z3, Z1
+	VADDPS    Z1, Z0, Z0
+
+done:
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0x4e, X0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0xb1, X0, X1
+	VADDPS        X1, X0, X0
+	VZEROUPPER
+	MOVSS         X0, ret+48(FP)
+	RET
+
+// func chiSlopeAVX512(dst []float32, a []float32, b []float32, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·chiSlopeAVX512(SB), NOSPLIT, $0-76
+	VBROADCASTSS scale+72(FP), Z0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ        SI, $0x10
+	JL          tail
+	VMOVUPS     (CX)(AX*4), Z1
+	VMOVUPS     (DX)(AX*4), Z2
+	VMOVUPS     (BX)(AX*4), Z3
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z2, Z4, Z2
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z3, Z4, Z3
+	VSUBPS      Z3, Z2, Z4
+	VADDPS      Z3, Z2, Z2
+	VADDPS      c0da24260<>+0(SB), Z2, Z2
+	VDIVPS      Z2, Z4, Z2
+	VMOVUPS     c40000000<>+0(SB), Z3
+	VSUBPS      Z2, Z3, Z3
+	VMULPS      Z3, Z2, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (CX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	JMP         loop
+
+tail:
+	TESTQ       SI, SI
+	JZ          done
+	XORL        DI, DI
+	BTSL        SI, DI
+	DECL        DI
+	KMOVW       DI, K1
+	VMOVUPS.Z   (CX)(AX*4), K1, Z1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z2
+	VMOVUPS.Z   (BX)(AX*4), K1, Z3
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z2, Z4, Z2
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z3, Z4, Z3
+	VSUBPS      Z3, Z2, Z4
+	VADDPS      Z3, Z2, Z2
+	VADDPS      c0da24260<>+0(SB), Z2, Z2
+	VDIVPS      Z2, Z4, Z2
+	VMOVUPS     c40000000<>+0(SB), Z3
+	VSUBPS      Z2, Z3, Z3
+	VMULPS      Z3, Z2, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func harmonicAVX512(a []float32, b []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·harmonicAVX512(SB), NOSPLIT, $0-52
+	VXORPS Z0, Z0, Z0
+	MOVQ   a_base+0(FP), CX
+	MOVQ   b_base+24(FP), DX
+	MOVQ   a_len+8(FP), BX
+	XORQ   AX, AX
+
+loop:
+	CMPQ    BX, $0x10
+	JL      tail
+	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS (DX)(AX*4), Z2
+	VMOVUPS c00000000<>+0(SB), Z3
+	VMAXPS  Z1, Z3, Z1
+	VMOVUPS c00000000<>+0(SB), Z3
+	VMAXPS  Z2, Z3, Z2
+	VADDPS  Z2, Z1, Z3
+	VADDPS  c0da24260<>+0(SB), Z3, Z3
+	VDIVPS  Z3, Z2, Z2
+	VADDPS  Z2, Z2, Z2
+	VMULPS  Z1, Z2, Z1
+	VADDPS  Z1, Z0, Z0
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, BX
+	JMP     loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(AX*4), K1, Z1
+	VMOVUPS.Z (DX)(AX*4), K1, Z2
+	VMOVUPS   c00000000<>+0(SB), Z3
+	VMAXPS    Z1, Z3, Z1
+	VMOVUPS   c00000000<>+0(SB), Z3
+	VMAXPS    Z2, Z3, Z2
+	VADDPS    Z2, Z1, Z3
+	VADDPS    c0da24260<>+0(SB), Z3, Z3
+	VDIVPS    Z3, Z2, Z2
+	VADDPS    Z2, Z2, Z2
+	VMULPS    Z1, Z2, Z1
+	VADDPS    Z1, Z0, Z0
+
+done:
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0x4e, X0, X1
+	VADDPS        X1, X0, X0
+	VPERMILPS     $0xb1, X0, X1
+	VADDPS        X1, X0, X0
+	VZEROUPPER
+	MOVSS         X0, ret+48(FP)
+	RET
+
+// func harmonicSlopeAVX512(dst []float32, a []float32, b []float32, scale float32)
+// Requires: AVX, AVX512F
+TEXT ·harmonicSlopeAVX512(SB), NOSPLIT, $0-76
+	VBROADCASTSS scale+72(FP), Z0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         a_base+24(FP), DX
+	MOVQ         b_base+48(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ        SI, $0x10
+	JL          tail
+	VMOVUPS     (CX)(AX*4), Z1
+	VMOVUPS     (DX)(AX*4), Z2
+	VMOVUPS     (BX)(AX*4), Z3
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z2, Z4, Z2
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z3, Z4, Z3
+	VADDPS      Z3, Z2, Z2
+	VADDPS      c0da24260<>+0(SB), Z2, Z2
+	VDIVPS      Z2, Z3, Z2
+	VADDPS      Z2, Z2, Z3
+	VMULPS      Z2, Z3, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, (CX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, SI
+	JMP         loop
+
+tail:
+	TESTQ       SI, SI
+	JZ          done
+	XORL        DI, DI
+	BTSL        SI, DI
+	DECL        DI
+	KMOVW       DI, K1
+	VMOVUPS.Z   (CX)(AX*4), K1, Z1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z2
+	VMOVUPS.Z   (BX)(AX*4), K1, Z3
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z2, Z4, Z2
+	VMOVUPS     c00000000<>+0(SB), Z4
+	VMAXPS      Z3, Z4, Z3
+	VADDPS      Z3, Z2, Z2
+	VADDPS      c0da24260<>+0(SB), Z2, Z2
+	VDIVPS      Z2, Z3, Z2
+	VADDPS      Z2, Z2, Z3
+	VMULPS      Z2, Z3, Z2
+	VFMADD231PS Z2, Z0, Z1
+	VMOVUPS     Z1, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA signs3<>+0(SB)/4, $(1.0)
+DATA signs3<>+4(SB)/4, $(1.0)
+DATA signs3<>+8(SB)/4, $(1.0)
+DATA signs3<>+12(SB)/4, $(1.0)
+DATA signs3<>+16(SB)/4, $(1.0)
+DATA signs3<>+20(SB)/4, $(1.0)
+DATA signs3<>+24(SB)/4, $(1.0)
+DATA signs3<>+28(SB)/4, $(1.0)
+DATA signs3<>+32(SB)/4, $(-1.0)
+DATA signs3<>+36(SB)/4, $(-1.0)
+DATA signs3<>+40(SB)/4, $(-1.0)
+DATA signs3<>+44(SB)/4, $(-1.0)
+DATA signs3<>+48(SB)/4, $(-1.0)
+DATA signs3<>+52(SB)/4, $(-1.0)
+DATA signs3<>+56(SB)/4, $(-1.0)
+DATA signs3<>+60(SB)/4, $(-1.0)
+GLOBL signs3<>(SB), RODATA|NOPTR, $64
+
+// func mixNearAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F
+TEXT ·mixNearAVX512(SB), NOSPLIT, $0-72
+	VMOVUPS signs0<>+0(SB), Z0
+	VMOVUPS signs1<>+0(SB), Z1
+	VMOVUPS signs2<>+0(SB), Z2
+	VMOVUPS signs3<>+0(SB), Z3
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    a_base+24(FP), CX
+	MOVQ    b_base+48(FP), DX
+	MOVQ    dst_len+8(FP), SI
+	XORQ    BX, BX
+
+block:
+	VMOVUPS     (CX)(BX*4), Z4
+	VMULPS      (DX)(BX*4), Z4, Z4
+	VPERMILPS   $0xb1, Z4, Z5
+	VFMADD231PS Z0, Z4, Z5
+	VPERMILPS   $0x4e, Z5, Z4
+	VFMADD231PS Z1, Z5, Z4
+	VSHUFF32X4  $0xb1, Z4, Z4, Z5
+	VFMADD231PS Z2, Z4, Z5
+	VSHUFF32X4  $0x4e, Z5, Z5, Z4
+	VFMADD231PS Z3, Z5, Z4
+	VMOVUPS     64(CX)(BX*4), Z5
+	VMULPS      64(DX)(BX*4), Z5, Z5
+	VPERMILPS   $0xb1, Z5, Z6
+	VFMADD231PS Z0, Z5, Z6
+	VPERMILPS   $0x4e, Z6, Z5
+	VFMADD231PS Z1, Z6, Z5
+	VSHUFF32X4  $0xb1, Z5, Z5, Z6
+	VFMADD231PS Z2, Z5, Z6
+	VSHUFF32X4  $0x4e, Z6, Z6, Z5
+	VFMADD231PS Z3, Z6, Z5
+	VMOVUPS     128(CX)(BX*4), Z6
+	VMULPS      128(DX)(BX*4), Z6, Z6
+	VPERMILPS   $0xb1, Z6, Z7
+	VFMADD231PS Z0, Z6, Z7
+	VPERMILPS   $0x4e, Z7, Z6
+	VFMADD231PS Z1, Z7, Z6
+	VSHUFF32X4  $0xb1, Z6, Z6, Z7
+	VFMADD231PS Z2, Z6, Z7
+	VSHUFF32X4  $0x4e, Z7, Z7, Z6
+	VFMADD231PS Z3, Z7, Z6
+	VMOVUPS     192(CX)(BX*4), Z7
+	VMULPS      192(DX)(BX*4), Z7, Z7
+	VPERMILPS   $0xb1, Z7, Z8
+	VFMADD231PS Z0, Z7, Z8
+	VPERMILPS   $0x4e, Z8, Z7
+	VFMADD231PS Z1, Z8, Z7
+	VSHUFF32X4  $0xb1, Z7, Z7, Z8
+	VFMADD231PS Z2, Z7, Z8
+	VSHUFF32X4  $0x4e, Z8, Z8, Z7
+	VFMADD231PS Z3, Z8, Z7
+	VADDPS      Z5, Z4, Z8
+	VSUBPS      Z5, Z4, Z4
+	VADDPS      Z7, Z6, Z5
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      Z5, Z8, Z7
+	VSUBPS      Z5, Z8, Z5
+	VADDPS      Z6, Z4, Z8
+	VSUBPS      Z6, Z4, Z4
+	VMOVUPS     Z7, (AX)(BX*4)
+	VMOVUPS     Z8, 64(AX)(BX*4)
+	VMOVUPS     Z5, 128(AX)(BX*4)
+	VMOVUPS     Z4, 192(AX)(BX*4)
+	ADDQ        $0x40, BX
+	CMPQ        BX, SI
+	JL          block
+	VZEROUPPER
+	RET
+
+// func mixTwoAVX512(x []float32, step int)
+// Requires: AVX, AVX512F
+TEXT ·mixTwoAVX512(SB), NOSPLIT, $0-32
+	MOVQ x_base+0(FP), AX
+	MOVQ step+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ x_len+8(FP), DX
+	LEAQ (AX)(DX*4), DX
+	LEAQ (CX)(CX*2), BX
+
+block:
+	LEAQ (AX)(CX*1), BX
+
+vector:
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(CX*1), Z1
+	VADDPS  Z1, Z0, Z2
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z0, (AX)(CX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, BX
+	JB      vector
+	LEAQ    (AX)(CX*1), AX
+	CMPQ    AX, DX
+	JB      block
+	VZEROUPPER
+	RET
+
+// func mixFourAVX512(x []float32, step int)
+// Requires: AVX, AVX512F
+TEXT ·mixFourAVX512(SB), NOSPLIT, $0-32
+	MOVQ x_base+0(FP), AX
+	MOVQ step+24(FP), CX
+	SHLQ $0x02, CX
+	MOVQ x_len+8(FP), DX
+	LEAQ (AX)(DX*4), DX
+	LEAQ (CX)(CX*2), BX
+
+block:
+	LEAQ (AX)(CX*1), SI
+
+vector:
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(CX*1), Z1
+	VMOVUPS (AX)(CX*2), Z2
+	VMOVUPS (AX)(BX*1), Z3
+	VADDPS  Z1, Z0, Z4
+	VSUBPS  Z1, Z0, Z0
+	VADDPS  Z3, Z2, Z1
+	VSUBPS  Z3, Z2, Z2
+	VADDPS  Z1, Z4, Z3
+	VSUBPS  Z1, Z4, Z1
+	VADDPS  Z2, Z0, Z4
+	VSUBPS  Z2, Z0, Z0
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, (AX)(CX*1)
+	VMOVUPS Z1, (AX)(CX*2)
+	VMOVUPS Z0, (AX)(BX*1)
+	ADDQ    $0x40, AX
+	CMPQ    AX, SI
+	JB      vector
+	LEAQ    (AX)(BX*1), AX
+	CMPQ    AX, DX
+	JB      block
+	VZEROUPPER
+	RET
+
+// func permuteAVX512(dst []float32, src []float32, order []int32)
+// Requires: AVX
+TEXT ·permuteAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ order_base+48(FP), DX
+	MOVQ dst_len+8(FP), SI
+	XORQ BX, BX
+
+block:
+	MOVQ      (DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, (AX)(BX*4)
+	MOVQ      8(DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, 8(AX)(BX*4)
+	MOVQ      16(DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, 16(AX)(BX*4)
+	MOVQ      24(DX)(BX*4), R8
+	MOVL      R8, DI
+	SHRQ      $0x20, R8
+	VMOVSS    (CX)(DI*4), X0
+	VINSERTPS $0x10, (CX)(R8*4), X0, X0
+	VMOVLPS   X0, 24(AX)(BX*4)
+	ADDQ      $0x08, BX
+	CMPQ      BX, SI
+	JL        block
 	VZEROUPPER
 	RET
 

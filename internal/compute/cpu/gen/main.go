@@ -17,7 +17,7 @@ import (
 
 // routines are the fields of cpu's level type that have assembly.
 var routines = []struct {
-	name string
+	name string // or names, with spaces between
 	emit func(isa)
 }{
 	{"pack", pack},
@@ -28,7 +28,15 @@ var routines = []struct {
 	{"tanh", tanh},
 	{"sigmoid", sigmoid},
 	{"cosine", cosine},
+	{"exp", exponential},
 	{"gaussian", gaussian},
+	{"absolute absoluteSlope", absolute},
+	{"chi chiSlope", chi},
+	{"harmonic harmonicSlope", harmonic},
+	{"mixNear", mixNear},
+	{"mixTwo", mixFar("mixTwo", 2)},
+	{"mixFour", mixFar("mixFour", 4)},
+	{"permute", permute},
 	{"momentum", momentum},
 	{"rmsprop", rmsprop},
 	{"adam", adam},
@@ -48,7 +56,9 @@ func main() {
 			strings.ToLower(s.name), strings.Replace(s.name, "512", "-512", 1), s.lanes, s.lanes*s.vectors)
 		for _, r := range routines {
 			r.emit(s)
-			fmt.Fprintf(&list, "%s: %[1]s%s,\n", r.name, s.name)
+			for name := range strings.FieldsSeq(r.name) {
+				fmt.Fprintf(&list, "%s: %[1]s%s,\n", name, s.name)
+			}
 		}
 		list.WriteString("tiles: [tileRows][]tile{\n")
 		for rows := 1; rows <= tileRows; rows++ {

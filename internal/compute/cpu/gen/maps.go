@@ -48,10 +48,14 @@ func activation(s isa, name string, f func(x vec) (y, slope vec)) {
 
 func relu(s isa) {
 	activation(s, "relu", func(x vec) (y, slope vec) {
-		// Read as an integer, x is at least 1 exactly when it is positive.
-		slope = s.apply(b.VPMINSD, s.apply(b.VPMAXSD, x, bits(0)), bits(1))
-		b.VCVTDQ2PS(slope, slope)
-		return s.atLeast(x, 0), slope
+		return s.atLeast(x, 0), s.positive(x)
+	})
+}
+
+func exponential(s isa) {
+	activation(s, "exp", func(x vec) (y, slope vec) {
+		y = s.flush(s.exp(x))
+		return y, y
 	})
 }
 

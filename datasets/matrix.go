@@ -1,0 +1,175 @@
+package datasets
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/internal/data"
+)
+
+// Matrix is a [Source] of rows that the program holds. With Labels it is a
+// classification, and with Y a regression.
+//
+// It is copied and hashed when a run on it is fitted, so a changed value is a new
+// run. A model file does not hold it: to train a loaded model further, give the Matrix again.
+type Matrix struct {
+	Name string     // a label; default "matrix"
+	X    mat.Matrix // a row an example; NaN is missing
+
+	Labels []int      // each row's class, from 0, or
+	Y      mat.Matrix // each row's targets, a column each
+
+	// These name X's columns, and the classes or Y's columns. The default is their numbers.
+	Columns, Outputs []string
+}
+
+// String returns the name.
+func (m Matrix) String() string { return cmp.Or(m.Name, "matrix") }
+
+func (m Matrix) asSplit() Split       { return Split{Source: m} }
+func (m Matrix) defaultTest() float64 { return defaultTest }
+
+func (m Matrix) load() (*benchmark, error) {
+	set, err := m.copy()
+	if err != nil {
+		return nil, fmt.Errorf("datasets: %s: %w", m, err)
+	}
+	h := sha256.New()
+	err = json.NewEncoder(h).Encode(set.Schema)
+	for _, values := range []any{set.Values, set.Labels, set.Y} {
+		err = cmp.Or(err, binary.Write(h, binary.LittleEndian, values))
+	}
+	return &benchmark{
+		name: benchmarkName(m.String()), digest: hex.EncodeToString(h.Sum(nil)),
+		rows: len(set.Labels), format: inMemory{set, set.Y != nil},
+	}, err
+}
+
+func absent(m mat.Matrix) bool {
+	v := reflect.ValueOf(m)
+	return m == nil || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
+func (m Matrix) copy() (*data.Set, error) {
+	if absent(m.X) {
+		return nil, errors.New("Matrix.X is nil; give the rows")
+	}
+	rows, cols := m.X.Dims()
+	if rows == 0 || cols == 0 {
+		return nil, errors.New("Matrix.X is empty")
+	}
+	if (m.Labels == nil) == absent(m.Y) {
+		return nil, errors.New("give either Matrix.Labels, to classify, or Matrix.Y, for a regression")
+	}
+	names, err := namesOf("Columns", m.Columns, "x", cols)
+	if err != nil {
+		return nil, err
+	}
+	set := &data.Set{Values: make([]float32, 0, rows*cols), Labels: make([]int32, rows)}
+	for _, name := range names {
+		set.Columns = append(set.Columns, data.Column{Name: name})
+	}
+	row := make([]float64, cols)
+	for i := range rows {
+		for j, x := range mat.Row(row, i, m.X) {
+			if math.Abs(x) > math.MaxFloat32 {
+				return nil, fmt.Errorf("Matrix.X has %v in row %d, column %d; give a number that fits a float32, or NaN if it is missing", x, i, j)
+			}
+			set.Values = append(set.Values, float32(x))
+		}
+	}
+	if m.Labels == nil {
+		return set, m.copyTargets(set)
+	}
+	return set, m.copyLabels(set)
+}
+
+func (m Matrix) copyLabels(set *data.Set) (err error) {
+	if len(m.Labels) != len(set.Labels) {
+		return fmt.Errorf("there are %d Labels for the %d rows of X", len(m.Labels), len(set.Labels))
+	}
+	most := cmp.Or(len(m.Outputs), len(m.Labels))
+	for i, label := range m.Labels {
+		if label < 0 || label >= most {
+			return fmt.Errorf("the label of row %d is %d; number the classes from 0, with none above %d", i, label, most-1)
+		}
+		set.Labels[i] = int32(label)
+	}
+	if slices.Min(m.Labels) == slices.Max(m.Labels) {
+		return fmt.Errorf("every label is %d; a classifier needs two classes", m.Labels[0])
+	}
+	set.Target = "class"
+	set.Classes, err = namesOf("Outputs", m.Outputs, "", cmp.Or(len(m.Outputs), slices.Max(m.Labels)+1))
+	return err
+}
+
+func (m Matrix) copyTargets(set *data.Set) (err error) {
+	rows, cols := m.Y.Dims()
+	if rows != len(set.Labels) || cols == 0 {
+		return fmt.Errorf("Matrix.Y is %d×%d, but X has %d rows", rows, cols, len(set.Labels))
+	}
+	set.Y = mat.DenseCopyOf(m.Y).RawMatrix().Data
+	if i := slices.IndexFunc(set.Y, func(y float64) bool { return !(math.Abs(y) <= math.MaxFloat32) }); i >= 0 {
+		return fmt.Errorf("Matrix.Y has %v in row %d, column %d; a target must be a number that fits a float32", set.Y[i], i/cols, i%cols)
+	}
+	set.Targets, err = namesOf("Outputs", m.Outputs, "y", cols)
+	return err
+}
+
+// namesOf checks n names, or makes them from a prefix.
+func namesOf(field string, names []string, prefix string, n int) (made []string, err error) {
+	if len(names) == 0 {
+		for i := range n {
+			made = append(made, prefix+strconv.Itoa(i))
+		}
+		return made, nil
+	}
+	if len(names) != n {
+		return nil, fmt.Errorf("Matrix.%s has %d names for %d columns", field, len(names), n)
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(names)))) != n {
+		return nil, fmt.Errorf("Matrix.%s has the same name twice", field)
+	}
+	return slices.Clone(names), nil
+}
+
+// held is a Matrix that has been copied and hashed.
+type held struct{ b *benchmark }
+
+func (h held) String() string            { return h.b.name.String() }
+func (h held) asSplit() Split            { return Split{Source: h} }
+func (h held) defaultTest() float64      { return defaultTest }
+func (h held) load() (*benchmark, error) { return h.b, nil }
+
+// inMemory is the format of a Matrix. One that a file names has no set.
+type inMemory struct {
+	set        *data.Set
+	regression bool
+}
+
+func (f inMemory) read(context.Context, *benchmark, func(string)) (*data.Set, error) {
+	if f.set == nil {
+		return nil, errors.New("its rows were in another program's memory, and a model file does not hold them; give the same datasets.Matrix again")
+	}
+	return f.set, nil
+}
+
+// heldRows returns the Matrix of a spec, or what stands for it.
+func heldRows(spec data.Spec) *benchmark {
+	if b, ok := spec.Held.(*benchmark); ok {
+		return b
+	}
+	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, format: inMemory{regression: spec.Regression}}
+}

@@ -1,0 +1,53 @@
+package hybridnet
+
+import "fmt"
+
+// rateAdvice names the setting of a trainer's that is likeliest to be wrong, and its value.
+func rateAdvice(t Trainer) (name string, value float64) {
+	switch t := t.(type) {
+	case Ridge:
+		return "Alpha", t.Alpha
+	case SPSA:
+		return "Rate", t.Rate
+	}
+	rate, _ := t.gains(1)
+	return "Rate", rate
+}
+
+// divergence says what to do about a diverged model.
+func divergence(m *Model) error {
+	name, rate := rateAdvice(m.Run.Trainer)
+	advice := fmt.Sprintf("lower %s's %s from %g", kindOf(m.Run.Trainer), name, rate)
+	if _, ok := m.Run.Trainer.(Ridge); ok {
+		advice = "check the hidden layers' settings"
+	}
+	for i, l := range m.Layers {
+		if k, ok := l.Layer.(kernelLayer); ok && l.Spread[0] > 10 {
+			advice += fmt.Sprintf(", or layer %d's γ from %.3g, which is %.3g times what its inputs suggest", i, formOf(k.kernel()).Gamma, l.Spread[0])
+		}
+	}
+	if m.Run.L2*rate > 0.5 {
+		advice += fmt.Sprintf(", or L2 from %g", m.Run.L2)
+	}
+	return fmt.Errorf("%w: the loss stopped being finite in epoch %d; %s", ErrDiverged, len(m.History)+1, advice)
+}
+
+// advice warns of a model that learned nothing. Bounded features keep the loss
+// finite however wrong the rate or γ is, so this is how most such runs end.
+func (s *stage) advice(kept Score) []string {
+	if s.run.Watch.gain(kept, s.task.baseline(s.set, s.set.Validation)) > 0 {
+		return nil
+	}
+	baseline := "majority baseline's"
+	if s.task.regression() {
+		baseline = "training mean's"
+	}
+	name, rate := rateAdvice(s.run.Trainer)
+	text := fmt.Sprintf("The validation %s is no better than the %s. Try more epochs, or another %s than %g", s.run.Watch, baseline, name, rate)
+	for i, l := range s.net.layers {
+		if spread := l.Spread[1]; spread > 30 || spread > 0 && spread < 0.01 {
+			text += fmt.Sprintf("; in layer %d, γ times the median distance ended at %.3g, and about 1 is usual", i, spread)
+		}
+	}
+	return []string{text + "."}
+}

@@ -1,0 +1,114 @@
+package hybridnet
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/data"
+)
+
+// Stages returns the runs of r's chain, from the first to r itself.
+func (r Run) Stages() []Run {
+	if parent, ok := runOf(r.From); ok {
+		return append(parent.Stages(), r)
+	}
+	return []Run{r}
+}
+
+// runOf returns the run that a Start is, or was trained from.
+func runOf(s Start) (Run, bool) {
+	switch s := origin(s).(type) {
+	case Run:
+		return s, true
+	case *Model:
+		if s.core != nil {
+			return s.core.run, true
+		}
+		return s.Run, true
+	}
+	return Run{}, false
+}
+
+// origin returns the Run or *Model behind a Start, or nil.
+func origin(s Start) Start {
+	if t, ok := s.(thawed); ok {
+		s = t.from
+	}
+	return byValue(s)
+}
+
+// hidden returns the hidden layers of all of r's stages.
+func (r Run) hidden() (net Net) {
+	for _, stage := range r.Stages() {
+		net = append(net, stage.Net...)
+	}
+	return net
+}
+
+// keepsOutput reports whether r starts from its parent's output layer.
+func (r Run) keepsOutput() bool {
+	_, ok := r.From.(thawed)
+	return ok && len(r.Net) == 0
+}
+
+// unfrozen lists the layers that a resolved run trains, in ascending order.
+func (r Run) unfrozen() (layers []int) {
+	if t, ok := r.From.(thawed); ok {
+		layers = slices.Clone(t.layers)
+	}
+	if !r.keepsOutput() {
+		top := len(r.hidden())
+		for i := top - len(r.Net); i <= top; i++ {
+			layers = append(layers, i)
+		}
+	}
+	return layers
+}
+
+// learning lists those of them that its trainer changes.
+func (r Run) learning() []int {
+	if _, ok := r.Trainer.(Ridge); ok {
+		return []int{len(r.hidden())}
+	}
+	return r.unfrozen()
+}
+
+// splitAfter returns src in canonical form, split and scaled as the earlier stages had it.
+func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
+	spec, err := data.SpecOf(src)
+	if err != nil {
+		return nil, err
+	}
+	for i, stage := range earlier {
+		used, err := data.SpecOf(stage.Data)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 && spec.Scaling != "" && spec.Scaling != used.Scaling {
+			return nil, fmt.Errorf("the net's inputs are scaled as those of %v were, so %v cannot have its own Scaling; leave that out", stage.Data, src)
+		}
+		if used.Digest != spec.Digest {
+			continue
+		}
+		if spec.Scaling = ""; !isBare(spec) && [3]any{spec.Test, spec.Validation, spec.Seed} != [3]any{used.Test, used.Validation, used.Seed} {
+			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
+		}
+		used.Held = cmp.Or(spec.Held, used.Held) // a stage from a file has no rows
+		spec = used
+		break
+	}
+	canonical, err := data.SourceOf(spec)
+	if err != nil {
+		return nil, err
+	}
+	return canonical.(datasets.Source), nil
+}
+
+// isBare reports whether a spec has only the default settings.
+func isBare(spec data.Spec) bool {
+	canonical, _ := data.SourceOf(spec) // it came from SpecOf
+	_, split := canonical.(datasets.Split)
+	return !split
+}

@@ -1,0 +1,136 @@
+package hybridnet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/nn"
+)
+
+// run trains until there is a reason to stop.
+func (t *training) run(ctx context.Context) (*Model, error) {
+	var err error
+	stop := t.reasonToStop()
+	for ; stop == "" && err == nil; stop = t.reasonToStop() {
+		err = t.epoch(ctx)
+	}
+	var m *Model
+	if errors.Is(err, ErrDiverged) || errors.Is(err, nn.ErrNotFinite) {
+		m, err = t.finish(context.WithoutCancel(ctx), Diverged)
+	} else if err == nil {
+		m, err = t.finish(ctx, stop)
+	}
+	if err == nil || !errors.Is(err, ctx.Err()) {
+		return m, err
+	}
+	where := fmt.Sprintf("interrupted after %.1f of %d epochs", math.Floor(10*t.position())/10, t.stage.run.Epochs)
+	if t.saveCheckpoint() {
+		where += "; fit the run again to go on from its checkpoint"
+	}
+	m, failure := t.finish(ctx, Interrupted)
+	return m, cmp.Or(failure, fmt.Errorf("%s: %w", where, err))
+}
+
+func (t *training) position() float64 {
+	return float64(len(t.history)) + float64(t.step)/float64(t.steps)
+}
+
+// bestEpoch returns the epoch to keep, and the last that gained on the watched score. Both are -1 at first.
+func bestEpoch(history []Epoch, watch Metric) (best, gained int) {
+	best, gained = -1, -1
+	for i, e := range history {
+		gain := 1.0
+		if best >= 0 {
+			gain = watch.gain(e.Validation, history[best].Validation)
+		}
+		switch {
+		case gain > 0:
+			best, gained = i, i
+		case gain < 0:
+		case e.Validation.Loss < history[best].Validation.Loss:
+			best = i
+		}
+	}
+	return best, gained
+}
+
+func (t *training) reasonToStop() Stop {
+	r := t.stage.run
+	if len(t.history) >= r.Epochs {
+		return Completed
+	}
+	if r.Patience == 0 {
+		return ""
+	}
+	if _, gained := bestEpoch(t.history, r.Watch); len(t.history)-1-gained >= r.Patience {
+		return Stalled
+	}
+	return ""
+}
+
+// epoch takes the steps that are left of this epoch, and validates.
+func (t *training) epoch(ctx context.Context) error {
+	s := t.stage
+	order := s.scope().Stream(fmt.Sprintf("epoch %d", len(t.history))).Perm(len(s.set.Train))
+	t.d.Schedule(order, t.schedule())
+	for t.step < t.steps {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if t.step++; t.step < t.steps {
+			t.full()
+		} else {
+			t.last()
+		}
+		if t.exact {
+			if err := t.stack.Refactor(s.d, t.step%t.steps); err != nil {
+				return err
+			}
+		}
+		if err := t.look(); err != nil {
+			return err
+		}
+	}
+
+	outputs, err := compute.Download(t.d, t.feed.outputs)
+	if err != nil {
+		return err
+	}
+	e := Epoch{Train: s.task.measure(outputs, s.set, pick(s.set.Train, order))}
+	t.inference.Refresh()
+	if outputs, err = t.feed.apply(ctx, t.inference, len(s.set.Train), len(s.set.Validation)); err != nil {
+		return err
+	}
+	e.Validation = s.task.measure(outputs, s.set, s.set.Validation)
+	if _, err := t.running(); err != nil || !finite(e.Train.Loss+e.Validation.Loss) {
+		return cmp.Or(err, ErrDiverged)
+	}
+	e.Time = time.Since(t.began)
+	t.history, t.step, t.began = append(t.history, e), 0, time.Now()
+	if best, _ := bestEpoch(t.history, s.run.Watch); best == len(t.history)-1 {
+		t.keepBest()
+	}
+	t.d.Fill(t.feed.totals, 0)
+	t.report(e.Train)
+	return t.redraw(ctx)
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// schedule lays out the steps that are left of this epoch.
+func (t *training) schedule() []compute.Step {
+	r, epoch := t.stage.run, len(t.history)
+	steps := make([]compute.Step, 0, t.steps-t.step)
+	for i := t.step; i < t.steps; i++ {
+		done := epoch*t.steps + i
+		factor := r.Schedule.factor(epoch, float64(done)/float64(r.Epochs*t.steps))
+		rate, size := r.Trainer.gains(done + 1)
+		steps = append(steps, compute.Step{First: i * t.batch, Number: done + 1, Rate: float32(rate * factor), Size: float32(size)})
+	}
+	return steps
+}

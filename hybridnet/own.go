@@ -1,0 +1,163 @@
+package hybridnet
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/canon"
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/probe"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/kernels"
+)
+
+// Register lets runs with your own kernel or [Function] be stored, saved and
+// loaded. Give any value of its type, and a label such as "cauchy/v1". Do so before
+// Fit or Load, in an init function. A run with code that is not registered
+// trains every time, and its model says why.
+//
+// The label and the value's fields go into the run's key, but code cannot be
+// hashed. So a model keeps what the code gave on a few probe inputs: if that has
+// changed, Fit trains again and Load refuses. An edit that the probes miss is not
+// noticed. Change the label whenever you change the code.
+func Register(label string, own any) error {
+	switch v := own.(type) {
+	case kernels.Kernel:
+		if own = byValue(v); codec.Knows(own) {
+			return fmt.Errorf("hybridnet: %T is built in, and needs no label", own)
+		}
+	case Function:
+		own = byValue(v)
+	default:
+		return notOwn(own)
+	}
+	if own == nil || label == "" {
+		return errors.New(`hybridnet: Register needs a value that is not nil, and a label such as "cauchy/v1"`)
+	}
+	codec.Register(label, own)
+	return nil
+}
+
+func notOwn(v any) error {
+	return fmt.Errorf("hybridnet: a %T is neither a kernels.Kernel nor a hybridnet.Function; compare its methods with theirs", v)
+}
+
+// Check tries your own kernel or [Function] on random rows of the given width, and
+// says what is wrong and where. It compares gradients with finite differences, and
+// a kernel with its mirror image and with the mean over its frequencies.
+func Check(own any, inputs int) (err error) {
+	if inputs < 1 || inputs > 1<<20 {
+		return fmt.Errorf("hybridnet: Check cannot try rows of %d inputs; a few are enough", inputs)
+	}
+	switch v := own.(type) {
+	case Custom:
+		return Check(v.Function, inputs)
+	case kernels.Kernel:
+		var k nn.Kernel
+		if k, err = nn.Describe(v); err == nil && k.Family == nn.Own {
+			err = probe.CheckKernel(k, inputs)
+		}
+	case Function:
+		err = probe.CheckLayer(Custom{v}.spec(inputs))
+	default:
+		return notOwn(own)
+	}
+	if t := reflect.TypeOf(own); err == nil {
+		err = probe.CheckMethods(t)
+	}
+	if err != nil {
+		return fmt.Errorf("hybridnet: %T: %w", own, err)
+	}
+	return nil
+}
+
+// fingerprint returns what the user's code within a layer gives on probe inputs.
+func fingerprint(l Layer, inputs int) (values []canon.Number) {
+	rewrite(l, func(l Layer) Layer {
+		if c, ok := l.(Custom); ok {
+			values = append(values, probe.Layer(c.spec(inputs))...)
+		} else if k, ok := l.(kernelLayer); ok && k.kernel() != nil && !codec.Knows(k.kernel()) {
+			values = append(values, probe.Kernel(formOf(k.kernel()), inputs)...)
+		}
+		return l
+	})
+	return values
+}
+
+var errEdited = errors.New("its registered code no longer gives the results that it gave when the model was trained")
+
+// refs holds the values in a model's settings that its JSON only names: a user's
+// matrices, which the file has as tensors, and code that cannot be stored.
+type refs struct {
+	kept    map[string]any
+	reasons []string     // why the model cannot be stored
+	file    tensorSource // where to look for a matrix that is not yet kept
+}
+
+const givenPrefix = "given."
+
+func (r *refs) clone() *refs {
+	if r == nil {
+		return &refs{kept: map[string]any{}}
+	}
+	return &refs{kept: maps.Clone(r.kept), reasons: slices.Clone(r.reasons)}
+}
+
+// Put implements canon.Refs.
+func (r *refs) Put(v any, reason error) (string, error) {
+	name := fmt.Sprint("unstored.", len(r.kept))
+	if g, ok := v.(*nn.Given); ok {
+		name = givenPrefix + g.Digest
+	} else {
+		text := fmt.Sprintf("%T cannot be stored (%v)", v, reason)
+		if errors.Is(reason, canon.ErrUnregistered) {
+			text = fmt.Sprintf("%T is your own code, and has no label; call hybridnet.Register before fitting", v)
+		}
+		if !slices.Contains(r.reasons, text) {
+			r.reasons = append(r.reasons, text)
+		}
+	}
+	r.kept[name] = v
+	return name, nil
+}
+
+// Get implements canon.Refs.
+func (r *refs) Get(name string) (any, error) {
+	if v, ok := r.kept[name]; ok {
+		return v, nil
+	}
+	if r.file == nil || !strings.HasPrefix(name, givenPrefix) {
+		return nil, fmt.Errorf("it has no %s", name)
+	}
+	t, err := r.file(name)
+	if err != nil {
+		return nil, err
+	}
+	g := nn.NewGiven(t.Rows, t.Cols, t.Floats)
+	if name != givenPrefix+g.Digest {
+		return nil, fmt.Errorf("%w: %s is not the matrix that was given", ErrDamaged, name)
+	}
+	r.kept[name] = g
+	return g, nil
+}
+
+// unstorable returns why a model cannot be written, or nil.
+func (r *refs) unstorable() error {
+	if len(r.reasons) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(r.reasons, "; "))
+}
+
+// addGiven adds the user's matrices to a file's tensors.
+func (r *refs) addGiven(tensors tensorMap) {
+	for name, v := range r.kept {
+		if g, ok := v.(*nn.Given); ok {
+			tensors[name] = safetensors.Tensor{Rows: g.Rows, Cols: g.Cols, Floats: g.Values}
+		}
+	}
+}

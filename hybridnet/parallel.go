@@ -1,0 +1,49 @@
+package hybridnet
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// Parallel gives its input to each of several layers, and puts their outputs side
+// by side. It is how a net uses several kernels, or several bandwidths, at once.
+//
+// A branch's tensors have its number before their names, as in "1.frequencies".
+// The sampled "landmarks" are those of all the branches, one after another.
+type Parallel struct {
+	Branches Net
+
+	// Sum adds the outputs instead, which must be equally many, with a learned
+	// weight for each branch. Those are the tensor "weights", and start at 1/√branches.
+	Sum bool
+}
+
+func (l Parallel) resolve() (Layer, error) {
+	if len(l.Branches) == 0 {
+		return nil, errors.New("it has no Branches")
+	}
+	branches := make(Net, len(l.Branches))
+	for i, b := range l.Branches {
+		var err error
+		if branches[i], err = resolveLayer(b); err != nil {
+			return nil, fmt.Errorf("%s: %w", nameOf("branch", i, b), err)
+		}
+	}
+	return Parallel{branches, l.Sum}, nil
+}
+
+func (l Parallel) build(inputs int, scope random.Scope) nn.Layer {
+	branches := make([]nn.Layer, len(l.Branches))
+	for i, b := range l.Branches {
+		branches[i] = b.build(inputs, nn.BranchScope(scope, i))
+	}
+	return nn.NewParallel(inputs, branches, l.Sum)
+}
+
+func (l Parallel) detach() Layer {
+	l.Branches = l.Branches.clone()
+	return l
+}

@@ -1,0 +1,93 @@
+package hybridnet
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// planned is a layer that the stage's net will have.
+type planned struct {
+	LayerInfo
+	scope     random.Scope
+	inherited bool
+}
+
+// plan lists the layers. Each has its own streams, named by its kind and its ordinal among that kind.
+func (s *stage) plan() (plan []planned) {
+	ordinals, learning := map[string]int{}, s.run.learning()
+	add := func(l LayerInfo, kind string, inherited bool) {
+		l.Frozen = !slices.Contains(learning, len(plan))
+		plan = append(plan, planned{l, s.scope().In(fmt.Sprintf("%s %d", kind, ordinals[kind])), inherited})
+		ordinals[kind]++
+	}
+	if s.parent != nil {
+		for i, l := range s.parent.core.layers {
+			if i < len(s.parent.core.layers)-1 || s.run.keepsOutput() {
+				add(l, "inherited "+kindOf(l.Layer), true)
+			}
+		}
+	}
+	for _, l := range s.run.Net {
+		add(LayerInfo{Layer: l, Stage: s.number}, kindOf(l), false)
+	}
+	if !s.run.keepsOutput() {
+		add(LayerInfo{Layer: Dense{Units: s.set.Outputs()}, Stage: s.number}, "output", false)
+	}
+	return plan
+}
+
+// check refuses a net that cannot be trained, before any of it is allocated.
+func (s *stage) check(plan []planned) error {
+	var total, most float64
+	width, largest := s.pre.Width(), 0
+	nonNegative, learningBelow := s.nonNegativeInputs, false
+	for i, p := range plan {
+		l := p.Layer.build(width, p.scope)
+		if err := s.checkLayer(l, nn.Mode{Learn: !p.Frozen, Propagate: learningBelow}, nonNegative); err != nil {
+			return fmt.Errorf("%s: %w", nameOf("layer", i, p.Layer), err)
+		}
+		bytes := nn.Bytes(l, width, s.batch()+nn.Chunk, !p.Frozen)
+		if total += bytes; bytes > most {
+			most, largest = bytes, i
+		}
+		below := nonNegative
+		nonNegative = func() bool { return nn.NonNegative(l, below) }
+		width, learningBelow = l.Outputs(), learningBelow || !p.Frozen && nn.Learns(l)
+	}
+	if !learningBelow {
+		return fmt.Errorf("none of the layers to retrain has weights")
+	}
+	if capacity := float64(s.d.Capacity()); total > capacity {
+		return fmt.Errorf("the net needs about %.3g GB and %s has %.3g GB; most is for %s, so make that or the layer below it smaller, or lower Batch",
+			total/1e9, s.d.Name(), capacity/1e9, nameOf("layer", largest, plan[largest].Layer))
+	}
+	return nil
+}
+
+func (s *stage) checkLayer(l nn.Layer, m nn.Mode, nonNegative func() bool) error {
+	switch {
+	case backPropagates(s.run.Trainer) && !nn.Differentiable(l, m):
+		return fmt.Errorf("%s needs its gradient, and its code has no Backward or Grad method; add that (Check finds a wrong signature), "+
+			"train with SPSA, or leave nothing to learn at or below it", kindOf(s.run.Trainer))
+	case nn.NeedsNonNegative(l) && !nonNegative():
+		return fmt.Errorf("a χ² kernel's inputs must not be negative, and these can be; put a Dense layer with ReLU or Sigmoid below it, " +
+			"or make it the first layer and give the data's Split the Scaling datasets.MinMax")
+	case nn.NeedsClasses(l) && len(s.set.Classes) == 0 && m.Learn:
+		return fmt.Errorf("%v is a regression, so landmarks cannot be chosen by class; use another Sampling", s.run.Data)
+	}
+	return nn.CheckCustom(l)
+}
+
+// nonNegativeInputs reports whether that is what the training rows are, after preprocessing.
+func (s *stage) nonNegativeInputs() bool {
+	raw, row := make([]float32, s.pre.Inputs()), make([]float32, s.pre.Width())
+	for i := 0; i < len(s.set.Train) && s.set.Pixels == nil; i++ {
+		if s.set.Row(raw, int(s.set.Train[i])); s.pre.Apply(row, raw) != nil || slices.Min(row) < 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,63 @@
+package hybridnet
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// lookEvery is how often training looks at its loss, to report it and to notice divergence.
+const lookEvery = 100 * time.Millisecond
+
+// look checks the loss, reports and saves a checkpoint, as each falls due.
+func (t *training) look() error {
+	now := time.Now()
+	if now.Sub(t.saved) >= cmp.Or(t.stage.Checkpoint, 30*time.Second) {
+		t.saveCheckpoint()
+	}
+	if now.Sub(t.looked) < lookEvery {
+		return nil
+	}
+	running, err := t.running()
+	if err == nil {
+		t.report(running)
+	}
+	return err
+}
+
+// running returns the epoch's training score so far, or ErrDiverged.
+func (t *training) running() (Score, error) {
+	totals, err := compute.Download(t.d, t.feed.totals)
+	if err != nil {
+		return Score{}, err
+	}
+	s, rows := unmeasured(), float64(min(t.step*t.batch, len(t.stage.set.Train)))
+	if s.Loss, s.Accuracy = float64(totals[0])/rows, float64(totals[1])/rows; !finite(s.Loss) {
+		return s, ErrDiverged
+	}
+	if t.stage.task.regression() {
+		s.Accuracy = math.NaN()
+	}
+	return s, nil
+}
+
+func (t *training) report(train Score) {
+	t.looked = time.Now()
+	if t.stage.Progress == nil {
+		return
+	}
+	// The last few epochs say best how long the next will take.
+	recent := t.history[max(0, len(t.history)-5):]
+	spent := time.Since(t.began)
+	for _, e := range recent {
+		spent += e.Time
+	}
+	p := Progress{Epoch: t.position(), Train: train, History: slices.Clip(t.history)}
+	if done := p.Epoch - float64(len(t.history)-len(recent)); spent >= lookEvery || len(recent) > 0 {
+		p.Left = time.Duration(min(float64(spent)/done*(float64(t.stage.run.Epochs)-p.Epoch), 1<<62))
+	}
+	t.stage.tell(p)
+}

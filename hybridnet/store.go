@@ -1,0 +1,90 @@
+package hybridnet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+// fit returns the stage's model from the store, or trains and stores it.
+func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if s.refs = (*refs)(nil).clone(); s.parent != nil {
+		s.refs = s.parent.core.refs.clone()
+	}
+	if s.id, err = identify(s.run, s.parent, s.refs); err != nil {
+		return nil, err
+	}
+	if err := s.refs.unstorable(); err == nil {
+		s.key = s.id.key()
+	} else if s.Store != "" {
+		s.note("This run is trained every time, and an interruption loses it: %v.", err)
+	}
+	if !s.storing() {
+		return s.train(ctx)
+	}
+	if m := s.stored(); m != nil {
+		m.FromStore = true
+		return m, nil
+	}
+	if s.id.Edit > 0 {
+		s.note("The code of a registered kernel or layer has changed since this run was stored, so it was trained again. Give edited code a new label: the probes do not notice every change.")
+	}
+	s.store().Tidy()
+	m, err := s.train(ctx)
+	if err != nil {
+		return m, err
+	}
+	m.Run.Name = s.run.Name
+	switch err := s.store().Publish(s.key, m.write); {
+	case errors.Is(err, fs.ErrExist):
+		m = cmp.Or(s.stored(), m) // another process was quicker, and all must agree on one model
+	case err != nil:
+		s.note("The model could not be written to the store %s (%v), so it will be trained again. Model.Save can put it elsewhere.", s.Store, err)
+	}
+	return m, nil
+}
+
+func (c *chain) store() store.Store { return store.Store(c.Store) }
+
+// stored returns the store's model for the stage, or nil. It moves the stage's key
+// past the models that other versions of a user's code have trained.
+func (s *stage) stored() *Model {
+	path := s.store().Model(s.key)
+	m, err := readLazily(path)
+	if errors.Is(err, errEdited) {
+		s.id.Edit++
+		s.key = s.id.key()
+		return s.stored()
+	}
+	if err == nil && (m.Key != s.key || m.Stop == Interrupted) {
+		err = fmt.Errorf("%s: %w: it is not this run's finished model", path, ErrDamaged)
+	}
+	if err != nil {
+		s.reject(path, err)
+		return nil
+	}
+	return m
+}
+
+// reject deals with a file of the store's that could not be used.
+func (s *stage) reject(path string, reason error) {
+	if _, err := os.Lstat(path); err != nil {
+		return // there is none
+	}
+	if errors.Is(reason, ErrDamaged) || errors.Is(reason, safetensors.ErrForeign) {
+		if aside, err := s.store().SetAside(path); err == nil {
+			s.note("A file in the store could not be used (%v). It is now %s, and the run was trained again.", reason, aside)
+			return
+		}
+	}
+	s.note("A file in the store could not be used (%v), so the run was trained again.", reason)
+}

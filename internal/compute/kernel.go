@@ -1,0 +1,102 @@
+package compute
+
+// Shape is a kernel as a function of the squared distance d² = r².
+type Shape int
+
+// The shapes. In Matérn's, s = √(2ν)·γr.
+const (
+	Gaussian Shape = iota // exp(−γd²)
+	Matern12              // exp(−s)
+	Matern32              // (1 + s)·exp(−s)
+	Matern52              // (1 + s + s²/3)·exp(−s)
+)
+
+// Resolution is the share of ‖x‖² + ‖y‖² under which ‖x‖² + ‖y‖² − 2x·y is only
+// rounding, and the same for 1 − cos θ. Kernels with a corner at x = y would
+// magnify it, so there they take the rows for equal, with a slope of 0.
+const Resolution = 1e-6
+
+// Radial turns inner products xᵢ·yⱼ into kernel values, in place, by way of
+// d² = max(0, ‖xᵢ‖² + ‖yⱼ‖² − 2xᵢ·yⱼ).
+type Radial struct {
+	K                  Matrix
+	Slope              Matrix // if present, receives 2·∂K/∂d², so that ∂K/∂x = Slope·(x − y)
+	RowNorms, ColNorms Matrix // one row each: ‖xᵢ‖² and ‖yⱼ‖²
+	Shape              Shape
+	Gamma              float32
+}
+
+// Zonal turns inner products into the values of the polynomial kernel
+// (γx·y + Offset)ⁿ, in place. If Angular is set it gives the arc-cosine kernel
+// ‖x‖ⁿ‖y‖ⁿJₙ(θ)/π instead, for n up to 2, with a right angle to any zero row.
+type Zonal struct {
+	K Matrix
+	// If present, these receive what makes ∂K/∂x = Slope·y + RowSlope·x and ∂K/∂y = Slope·x + ColSlope·y.
+	Slope, RowSlope, ColSlope Matrix
+	RowNorms, ColNorms        Matrix // as in Radial
+
+	Angular       bool
+	Degree        int // n
+	Gamma, Offset float32
+}
+
+// Term is a symmetric function of two coordinates. Those of χ² take a negative
+// coordinate for 0, and are 0, with their slopes, where both are.
+type Term int
+
+// The terms.
+const (
+	Absolute Term = iota // |x − y|
+	Chi                  // (x − y)²/(x + y)
+	Harmonic             // 2xy/(x + y)
+)
+
+// Pairwise sets Kᵢⱼ = Map(Scale·Σₖ Term(Xᵢₖ, Yⱼₖ)).
+type Pairwise struct {
+	K, X, Y Matrix
+	Term    Term
+	Scale   float32
+	Map     Map    // not Cosine
+	Slope   Matrix // if present, receives the derivative of a Map other than Identity
+}
+
+// PairwiseGrad sets DXᵢₖ = Scale·Σⱼ Gᵢⱼ·∂Term/∂x(Xᵢₖ, Yⱼₖ).
+type PairwiseGrad struct {
+	DX, X, Y Matrix
+	G        Matrix
+	TransG   bool
+	Term     Term
+	Scale    float32
+}
+
+// MinStack is the least Size of Stacks.
+const MinStack = 64
+
+// Stacks are Fastfood's matrix V. Each row of its tensors is one stack,
+//
+//	Scale·diag(S)·H·diag(G)·Π·H·diag(B),
+//
+// where H is the Hadamard matrix of ±1 and (Πx)ᵢ = x[Order[i]]. The tensors'
+// width is a power of two, at least MinStack. Inputs are padded to it with
+// zeros, and the last stack's spare outputs are dropped.
+type Stacks struct {
+	B, Order, G, S Matrix
+	Scale          float32
+}
+
+// Fastfood sets each row of Y to Gain·cos(Vx + Phase).
+type Fastfood struct {
+	Stacks
+	Y, X  Matrix
+	Phase Matrix // one row
+	Gain  float32
+	Slope Matrix // if present, receives the derivative by the phase
+}
+
+// FastfoodGrad takes the gradient DY of Fastfood's Y back. Its results may be absent.
+type FastfoodGrad struct {
+	Stacks
+	X, DY, Slope Matrix
+	DX           Matrix
+	DB, DG, DS   Matrix // all or none: a row an example, with its stacks' gradients side by side
+}

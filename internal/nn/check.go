@@ -1,0 +1,52 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+)
+
+// maxSize keeps products of sizes within an int. Memory is the real limit.
+const maxSize = 1 << 30
+
+// CheckSize accepts a count, or 0 for its default.
+func CheckSize(field string, n int) error {
+	if n < 0 || n > maxSize {
+		return fmt.Errorf("%s is %d; give a number from 1 to 2³⁰, or 0 for the default", field, n)
+	}
+	return nil
+}
+
+// CheckPositive accepts 0 and the positive numbers that a float32 can hold.
+func CheckPositive(field string, x float64) error {
+	if x == 0 || x >= math.SmallestNonzeroFloat32 && x <= math.MaxFloat32 {
+		return nil
+	}
+	return fmt.Errorf("%s is %v; give a positive number that fits a float32, or leave it at 0", field, x)
+}
+
+// CheckFraction accepts a number in [0, 1).
+func CheckFraction(field string, x float64) error {
+	if x >= 0 && float32(x) < 1 {
+		return nil
+	}
+	return fmt.Errorf("%s is %v; give a number that is at least 0 and under 1", field, x)
+}
+
+// Bytes estimates the memory that l takes to run on so many rows at a time.
+func Bytes(l Layer, inputs, rows int, learning bool) float64 {
+	// Outputs, slopes and gradients.
+	values := float64(rows) * (3*float64(l.Outputs()) + float64(inputs))
+	for _, t := range l.Tensors() {
+		copies := 4.0 // itself, packed both ways, and on the host
+		if t.Learnable && learning {
+			copies += 4 // its gradient, the trainer's state and the best epoch's
+		}
+		values += copies * float64(t.Rows) * float64(t.Cols)
+	}
+	anyPart(l, func(l *nystrom) bool {
+		m := float64(l.Count)
+		values += 8*m*m + 6*m*float64(inputs) + 3*m*float64(rows) // factoring is in float64
+		return false
+	})
+	return 4 * values
+}

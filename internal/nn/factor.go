@@ -1,0 +1,136 @@
+package nn
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+const (
+	// eigenFloor is the share of the largest eigenvalue under which one counts as
+	// zero. Smaller ones would magnify the float32 rounding of the kernel's values.
+	eigenFloor = 1e-6
+
+	// mostEigen is the most landmarks whose W is the symmetric root by default. Above
+	// it the eigendecomposition takes seconds, and a Cholesky factor a fiftieth of that.
+	mostEigen = 512
+)
+
+// ErrNotFinite is the error for a matrix that cannot be factored.
+var ErrNotFinite = errors.New("the kernel's values are not all finite; check its settings and the layer's inputs")
+
+// factor sets W so that W·Wᵀ inverts the landmarks' Gram matrix K. Many W do. The
+// layers above have learned from the last one, so the choice must change little
+// when K does: the symmetric root and the Cholesky factor without pivoting both qualify,
+// and a truncated factor is turned to face the one before.
+func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, again bool) error {
+	gram, err := ToHost(d, l.Kernel.Gram(d, landmarks, landmarks))
+	if err != nil {
+		return err
+	}
+	if !(math.Abs(mat.Sum(gram)) <= math.MaxFloat64) {
+		return ErrNotFinite
+	}
+	// Drineas and Mahoney factor D·K·D and scale the kernel's values by D as well.
+	k, scale := gram, func(int) float64 { return 1 }
+	if l.Sampling == Weighted {
+		scales := fetch(d, l.scales.Value).RawRowView(0)
+		k, scale = &mat.Dense{}, func(i int) float64 { return scales[i] }
+		k.Apply(func(i, j int, v float64) float64 { return scales[i] * v * scales[j] }, gram)
+	}
+	var w *mat.Dense
+	if sym := symmetric(k); l.Rank == 0 && !l.Kernel.indefinite() && (l.Exact || l.Count > mostEigen) {
+		w = inverseCholesky(sym)
+	} else if w, err = inverseRoot(sym, l.Rank); err != nil {
+		return err
+	}
+	w.Apply(func(i, _ int, v float64) float64 { return scale(i) * v }, w)
+	if again && l.Rank > 0 {
+		w = facing(w, fetch(d, l.mix.w.Value), gram)
+	}
+	d.Write(l.mix.w.Value, Narrow(w))
+	return nil
+}
+
+// symmetric returns a view of a square matrix's upper triangle.
+func symmetric(m *mat.Dense) *mat.SymDense {
+	return mat.NewSymDense(m.RawMatrix().Rows, m.RawMatrix().Data)
+}
+
+// inverseRoot returns the pseudo-inverse U·Λ^(−1/2)·Uᵀ of k's square root, or
+// with a rank the leading columns of U·Λ^(−1/2). Repeated landmarks make k singular.
+func inverseRoot(k *mat.SymDense, rank int) (*mat.Dense, error) {
+	var eigen mat.EigenSym
+	if !eigen.Factorize(k, true) {
+		return nil, ErrNotFinite
+	}
+	var vectors, scaled, root mat.Dense
+	eigen.VectorsTo(&vectors)
+	values := eigen.Values(nil) // ascending
+	last := len(values) - 1
+	floor := eigenFloor * max(values[last], -values[0])
+	scaled.Apply(func(_, j int, v float64) float64 {
+		if values[j] <= floor {
+			return 0
+		}
+		return v / math.Sqrt(values[j])
+	}, &vectors)
+	if rank == 0 {
+		root.Mul(&scaled, vectors.T())
+	} else {
+		root.Apply(func(i, j int, _ float64) float64 { return scaled.At(i, last-j) }, scaled.Slice(0, len(values), 0, rank))
+	}
+	return &root, nil
+}
+
+// Cholesky returns the upper triangular U with UᵀU = k + εI, for a finite k. It
+// raises ε from the given value until there is one.
+func Cholesky(k *mat.SymDense, epsilon float64) blas64.Triangular {
+	n := k.SymmetricDim()
+	raised := mat.NewSymDense(n, nil)
+	for epsilon = max(epsilon, 1e-30); ; epsilon *= 10 {
+		raised.CopySym(k)
+		for i := range n {
+			raised.SetSym(i, i, k.At(i, i)+epsilon)
+		}
+		if u, ok := lapack64.Potrf(raised.RawSymmetric()); ok {
+			return u
+		}
+	}
+}
+
+// inverseCholesky returns U⁻¹. Its ε does what inverseRoot's floor does.
+func inverseCholesky(k *mat.SymDense) *mat.Dense {
+	u := Cholesky(k, eigenFloor*mat.Norm(k, 1)) // the norm bounds the largest eigenvalue
+	lapack64.Trtri(u)
+	return mat.NewDense(u.N, u.N, u.Data)
+}
+
+// Solve overwrites b with x such that UᵀU·x = b.
+func Solve(u blas64.Triangular, b *mat.Dense) {
+	blas64.Trsm(blas.Left, blas.Trans, 1, u, b.RawMatrix())
+	blas64.Trsm(blas.Left, blas.NoTrans, 1, u, b.RawMatrix())
+}
+
+// facing returns w turned so that the landmarks' features k·w are as near as can be to k·old.
+// It is the orthogonal Procrustes problem.
+func facing(w, old, k *mat.Dense) *mat.Dense {
+	var now, before, cross, u, v, turned mat.Dense
+	now.Mul(k, w)
+	before.Mul(k, old)
+	cross.Mul(now.T(), &before)
+	var svd mat.SVD
+	if !svd.Factorize(&cross, mat.SVDThin) {
+		return w
+	}
+	svd.UTo(&u)
+	svd.VTo(&v)
+	turned.Product(w, &u, v.T())
+	return &turned
+}

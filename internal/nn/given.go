@@ -1,0 +1,72 @@
+package nn
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+)
+
+// Given is a copy of a user's matrix, which is never changed.
+type Given struct {
+	Rows, Cols int
+	Values     []float32
+	Digest     string
+}
+
+// NewGiven returns the matrix of the given values, which it keeps.
+func NewGiven(rows, cols int, values []float32) *Given {
+	h := sha256.New()
+	_, _ = fmt.Fprintln(h, rows, cols) // a hash never fails
+	_ = binary.Write(h, binary.LittleEndian, values)
+	return &Given{rows, cols, values, hex.EncodeToString(h.Sum(nil)[:16])}
+}
+
+// Take copies m, unless it is a copy already. It returns nil for nil.
+func Take(m mat.Matrix) *Given {
+	if g, ok := m.(*Given); ok {
+		return g
+	}
+	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil
+	}
+	rows, cols := m.Dims()
+	return NewGiven(rows, cols, Narrow(m))
+}
+
+// Check refuses an empty matrix, and one with a value that is not finite. NaN may be allowed.
+func (g *Given) Check(field string, missing bool) error {
+	if g == nil {
+		return nil
+	}
+	if len(g.Values) == 0 {
+		return fmt.Errorf("%s is an empty matrix", field)
+	}
+	bad := func(x float32) bool { return math.IsInf(float64(x), 0) || !missing && math.IsNaN(float64(x)) }
+	if i := slices.IndexFunc(g.Values, bad); i >= 0 {
+		return fmt.Errorf("%s has %v in row %d, column %d; give finite numbers that fit a float32", field, g.Values[i], i/g.Cols, i%g.Cols)
+	}
+	return nil
+}
+
+// Matrix returns g in an interface that is nil if g is.
+func (g *Given) Matrix() mat.Matrix {
+	if g == nil {
+		return nil
+	}
+	return g
+}
+
+// Dims implements mat.Matrix.
+func (g *Given) Dims() (r, c int) { return g.Rows, g.Cols }
+
+// At implements mat.Matrix.
+func (g *Given) At(i, j int) float64 { return float64(g.Values[i*g.Cols:][:g.Cols][j]) }
+
+// T implements mat.Matrix.
+func (g *Given) T() mat.Matrix { return mat.Transpose{Matrix: g} }

@@ -1,0 +1,182 @@
+package nn
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// Family is a sort of kernel.
+type Family int
+
+// The families. Package kernels gives their formulas.
+const (
+	Gaussian Family = iota
+	Matern
+	Manhattan
+	Polynomial
+	ArcCosine
+	ChiExponential
+	ChiTanh
+	ChiAdditive
+	Own // a user's Go code
+)
+
+// Learning is how many of a kernel's γ are learned.
+type Learning int
+
+// The ways.
+const (
+	Fixed Learning = iota
+	Shared
+	PerInput
+)
+
+// Kernel is a kernels.Kernel, checked and taken apart.
+type Kernel struct {
+	Family Family
+	Name   string
+	Gamma  float64 // 0 if the family has none, or until Adapt has given it
+	Scale  float64 // what Adapt multiplies the data's γ by; 0 if there is no need to adapt
+	Learn  Learning
+	Degree int // of a polynomial or arc-cosine kernel; 2ν for Matérn's
+	Offset float64
+
+	// Of a user's kernel. All but Eval may be nil.
+	Eval      func(x, y []float64) float64
+	Grad      func(dx, x, y []float64)
+	Frequency func(w []float64, rng *rand.Rand)
+
+	// With returns the kernels.Kernel that has these values and is otherwise the same.
+	With func(gamma, scale float64) any
+}
+
+// Describe checks a kernels.Kernel and takes it apart. Package kernels sets it as
+// it is initialised, and so need not export the means. Nil is the default kernel.
+var Describe func(kernel any) (Kernel, error)
+
+// Public returns the kernels.Kernel that k is, in canonical form.
+func (k Kernel) Public() any { return k.With(k.Gamma, k.Scale) }
+
+// power is p such that multiplying the inputs by s does what multiplying γ by sᵖ does.
+func (k Kernel) power() float64 {
+	if k.Family == Gaussian || k.Family == Polynomial {
+		return 2
+	}
+	return 1
+}
+
+// NonNegative reports whether k's inputs must not be negative.
+func (k Kernel) NonNegative() bool {
+	return k.Family == ChiExponential || k.Family == ChiTanh || k.Family == ChiAdditive
+}
+
+// indefinite reports whether k's Gram matrices are known to have negative eigenvalues.
+func (k Kernel) indefinite() bool {
+	return k.Family == ChiTanh || k.Family == Polynomial && k.Offset < 0
+}
+
+// ProbeRows is how many rows a kernel's bandwidth is measured on.
+const ProbeRows = 256
+
+// Adapt returns k with its γ, taking it from some of its inputs if need be.
+func (k Kernel) Adapt(rows []float32, width int) Kernel {
+	if k.Scale == 0 {
+		return k
+	}
+	k.Gamma, k.Scale = k.Scale, 0
+	if median := k.median(rows, width); median > 0 {
+		k.Gamma = min(max(k.Gamma/median, 1e-30), 1e30)
+	}
+	return k
+}
+
+// median returns the median, over pairs of rows, of what γ multiplies, leaving out zeros.
+// For a polynomial it is that of the squared lengths.
+func (k Kernel) median(rows []float32, width int) float64 {
+	var all []float64
+	zeros := make([]float32, width)
+	for i := 0; i < len(rows); i += width {
+		if k.Family == Polynomial {
+			all = append(all, k.distance(rows[i:i+width], zeros))
+			continue
+		}
+		for j := 0; j < i; j += width {
+			all = append(all, k.distance(rows[i:i+width], rows[j:j+width]))
+		}
+	}
+	if all = slices.DeleteFunc(all, func(d float64) bool { return !(d > 0) }); len(all) == 0 {
+		return 0
+	}
+	slices.Sort(all)
+	return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
+}
+
+func (k Kernel) distance(x, y []float32) (sum float64) {
+	y = y[:len(x)]
+	switch k.Family {
+	case Manhattan:
+		for i, v := range x {
+			sum += math.Abs(float64(v) - float64(y[i]))
+		}
+	case ChiExponential, ChiTanh:
+		for i, v := range x {
+			if a, b := float64(max(v, 0)), float64(max(y[i], 0)); a+b > 0 {
+				sum += (a - b) * (a - b) / (a + b)
+			}
+		}
+	default:
+		for i, v := range x {
+			d := float64(v) - float64(y[i])
+			sum += d * d
+		}
+		if k.Family == Matern {
+			return math.Sqrt(sum)
+		}
+	}
+	return sum
+}
+
+// kernelled is a layer that is one kernel's feature map.
+type kernelled interface{ kernel() Kernel }
+
+// Spread returns γ times the median distance between some of l's inputs, with γ
+// as it has been learned. It is 0 unless l has exactly one bandwidth.
+func Spread(d compute.Device, l Layer, x compute.Matrix) (float64, error) {
+	switch l := l.(type) {
+	case *learnedLandmarks:
+		return Spread(d, l.inner, x)
+	case *bandwidth:
+		return Spread(d, l.inner, l.apply(d, x))
+	case kernelled:
+		k := l.kernel()
+		if k.Gamma == 0 {
+			return 0, nil
+		}
+		rows, err := compute.Download(d, x)
+		return k.Gamma * k.median(rows, x.Cols), err
+	}
+	return 0, nil
+}
+
+// NeedsNonNegative reports whether l's inputs must not be negative.
+func NeedsNonNegative(l Layer) bool {
+	return anyPart(l, func(l *nystrom) bool { return l.Kernel.NonNegative() })
+}
+
+// NonNegative reports whether l's outputs are never negative, given a way to tell whether its inputs are.
+func NonNegative(l Layer, inputs func() bool) bool {
+	switch l := l.(type) {
+	case *dense:
+		return l.fn == compute.ReLU || l.fn == compute.Sigmoid
+	case *dropout:
+		return inputs()
+	case *custom:
+		return true // its author knows
+	case *parallel:
+		return !l.summed() && !slices.ContainsFunc(l.branches, func(b Layer) bool { return !NonNegative(b, inputs) })
+	}
+	return false
+}

@@ -1,0 +1,178 @@
+package nn
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// parallel gives one input to several layers, and puts their outputs zₖ side by
+// side or takes Σ αₖ·zₖ with learned α. Its landmarks are theirs, one after another.
+type parallel struct {
+	inputs   int
+	branches []Layer
+	alpha    Tensor // no rows unless it sums
+}
+
+// NewParallel joins layers that take the given number of inputs. Those to be summed
+// must be equally wide. Their tensors' names gain the branch's number.
+func NewParallel(inputs int, branches []Layer, sum bool) Layer {
+	l := &parallel{inputs: inputs, branches: branches}
+	for i, b := range branches {
+		for _, t := range b.Tensors() {
+			t.Name = fmt.Sprintf("%d.%s", i, t.Name)
+		}
+	}
+	if sum {
+		l.alpha = Tensor{Name: "weights", Rows: len(branches), Cols: 1, Learnable: true, Pace: bandwidthPace}
+	}
+	return l
+}
+
+// BranchScope returns the scope of a parallel layer's branch.
+func BranchScope(scope random.Scope, i int) random.Scope {
+	return scope.In(fmt.Sprintf("branch %d", i))
+}
+
+func (l *parallel) parts() []Layer { return l.branches }
+func (l *parallel) summed() bool   { return l.alpha.Rows > 0 }
+func (l *parallel) Landmarks() int { return l.firstLandmark(len(l.branches)) }
+
+func (l *parallel) firstLandmark(branch int) (n int) {
+	for _, b := range l.branches[:branch] {
+		n += Landmarks(b)
+	}
+	return n
+}
+
+func (l *parallel) Outputs() (n int) {
+	if l.summed() {
+		return l.branches[0].Outputs()
+	}
+	for _, b := range l.branches {
+		n += b.Outputs()
+	}
+	return n
+}
+
+func (l *parallel) Tensors() (all []*Tensor) {
+	for _, b := range l.branches {
+		all = append(all, b.Tensors()...)
+	}
+	if l.summed() {
+		all = append(all, &l.alpha)
+	}
+	return all
+}
+
+// Init starts α where a sum of independent random features has the mean of their kernels.
+func (l *parallel) Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float32, err error) {
+	for i, b := range l.branches {
+		if l.summed() && b.Outputs() != l.Outputs() {
+			return nil, fmt.Errorf("branch %d has %d outputs and branch 0 has %d; those of a Sum must be equally many", i, b.Outputs(), l.Outputs())
+		}
+		raw, err := b.Init(d, BranchScope(scope, i), rows)
+		if err != nil {
+			return nil, fmt.Errorf("branch %d: %w", i, err)
+		}
+		anchors = append(anchors, raw...)
+	}
+	if l.summed() {
+		d.Fill(l.alpha.Value, float32(1/math.Sqrt(float64(len(l.branches)))))
+	}
+	return anchors, nil
+}
+
+func (l *parallel) Op(d compute.Device, m Mode) Op {
+	width := l.Outputs()
+	o := &parallelOp{
+		parallel: l, Mode: m, d: d, z: make([]compute.Matrix, len(l.branches)), y: d.Alloc(m.Rows, width),
+		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate && l.Landmarks() > 0, l.Landmarks(), l.inputs),
+	}
+	for _, b := range l.branches {
+		o.ops, o.needed = append(o.ops, b.Op(d, m)), append(o.needed, m.Propagate || m.Learn && Learns(b))
+	}
+	if l.summed() {
+		o.ones, o.weights, o.term, o.dots = filled(d, 1, width, 1), d.Alloc(len(l.branches), width), d.Alloc(m.Rows, width), d.Alloc(1, m.Rows)
+	}
+	return o
+}
+
+type parallelOp struct {
+	*parallel
+	Mode
+	d         compute.Device
+	ops       []Op
+	needed    []bool // whether Backward has anything to do
+	z         []compute.Matrix
+	y, dx, dl compute.Matrix
+
+	ones, weights, term, dots compute.Matrix // of a sum; row k of weights is αₖ throughout
+}
+
+func (o *parallelOp) refresh() {
+	for _, op := range o.ops {
+		refresh(op)
+	}
+}
+
+func (o *parallelOp) share(all compute.Matrix, branch int) compute.Matrix {
+	return all.Slice(o.firstLandmark(branch), o.firstLandmark(branch+1))
+}
+
+func (o *parallelOp) Embed(landmarks compute.Matrix) {
+	for i, op := range o.ops {
+		if own := o.share(landmarks, i); own.Rows > 0 {
+			op.(Embedder).Embed(own)
+		}
+	}
+}
+
+func (o *parallelOp) LandmarkGrad() compute.Matrix { return o.dl }
+
+func (o *parallelOp) Forward(x compute.Matrix) compute.Matrix {
+	y, term, at := o.y.Top(x.Rows), o.term.Top(x.Rows), 0
+	if o.summed() {
+		o.d.Product(compute.Product{C: o.weights, A: o.alpha.Value, B: o.ones})
+		o.d.Fill(y, 0)
+	}
+	for i, op := range o.ops {
+		z := op.Forward(x)
+		if o.z[i] = z; o.summed() {
+			o.d.Multiply(term, z, o.weights.Slice(i, i+1))
+			o.d.Add(y, 1, y, term)
+		} else {
+			o.d.Copy(y.Columns(at, at+z.Cols), z)
+			at += z.Cols
+		}
+	}
+	return y
+}
+
+func (o *parallelOp) Backward(dy compute.Matrix) compute.Matrix {
+	dx, dots, at := o.dx.Top(dy.Rows), o.dots.Columns(0, dy.Rows), 0
+	if o.Propagate {
+		o.d.Fill(dx, 0)
+	}
+	for i, op := range o.ops {
+		dz := o.term.Top(dy.Rows)
+		if !o.summed() {
+			dz, at = dy.Columns(at, at+o.z[i].Cols), at+o.z[i].Cols
+		} else if o.d.Multiply(dz, dy, o.weights.Slice(i, i+1)); o.Learn {
+			o.d.DotRows(dots, dy, o.z[i])
+			o.d.DotRows(o.alpha.Grad.Slice(i, i+1), dots, compute.Matrix{})
+		}
+		if !o.needed[i] {
+			continue
+		}
+		if part := op.Backward(dz); o.Propagate {
+			o.d.Add(dx, 1, dx, part)
+			if own := o.share(o.dl, i); own.Rows > 0 {
+				o.d.Copy(own, op.(Embedder).LandmarkGrad())
+			}
+		}
+	}
+	return dx
+}

@@ -1,0 +1,217 @@
+package nn
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// Sampling is a way to choose landmarks. Package kernels documents each.
+type Sampling string
+
+// The ways.
+const (
+	Uniform     Sampling = ""
+	Replacement Sampling = "with replacement"
+	ByClass     Sampling = "by class"
+	KMeans      Sampling = "k-means++"
+	Weighted    Sampling = "Drineas-Mahoney"
+	Leverage    Sampling = "ridge leverage"
+)
+
+// samplers return the indices of training rows.
+var samplers = map[Sampling]func(sampler) ([]int32, error){
+	Uniform:     sampler.uniform,
+	Replacement: sampler.withReplacement,
+	ByClass:     sampler.byClass,
+	KMeans:      sampler.kMeans,
+	Weighted:    sampler.weighted,
+	Leverage:    sampler.leverage,
+}
+
+// NeedsClasses reports whether l chooses landmarks by class.
+func NeedsClasses(l Layer) bool {
+	return anyPart(l, func(l *nystrom) bool { return l.Sampling == ByClass })
+}
+
+type sampler struct {
+	*nystrom
+	d    compute.Device
+	rng  *random.Stream
+	rows Rows
+}
+
+// first returns as many of order as there are landmarks, starting again if it runs out.
+func (s sampler) first(order []int32) []int32 {
+	chosen := make([]int32, s.Count)
+	for i := range chosen {
+		chosen[i] = order[i%len(order)]
+	}
+	return chosen
+}
+
+// pool returns the random training rows that a costly choice is made among, and the layer's inputs for them.
+func (s sampler) pool() (indices []int32, x compute.Matrix, err error) {
+	indices = s.rng.Perm(s.rows.Len())
+	indices = indices[:min(len(indices), max(4096, 4*s.Count))]
+	x, err = s.rows.Inputs(s.d, s.rows.Raw(indices))
+	return indices, x, err
+}
+
+func (s sampler) uniform() ([]int32, error) { return s.first(s.rng.Perm(s.rows.Len())), nil }
+
+func (s sampler) withReplacement() ([]int32, error) {
+	chosen := make([]int32, s.Count)
+	for i := range chosen {
+		chosen[i] = int32(s.rng.IntN(s.rows.Len()))
+	}
+	return chosen, nil
+}
+
+// byClass deals to the classes in turn, for as long as each has rows.
+func (s sampler) byClass() ([]int32, error) {
+	order, turn, seen := s.rng.Perm(s.rows.Len()), make([]int, s.rows.Len()), map[int32]int{}
+	for _, i := range order {
+		turn[i] = seen[s.rows.Class(i)]
+		seen[s.rows.Class(i)]++
+	}
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(turn[a], turn[b]) })
+	return s.first(order), nil
+}
+
+// draw returns an index with probability in proportion to its weight; any, if all are 0.
+func (s sampler) draw(weights []float64) int {
+	left, last := s.rng.Float64()*floats.Sum(weights), s.rng.IntN(len(weights))
+	for i, w := range weights {
+		if w > 0 {
+			if last, left = i, left-w; left < 0 {
+				break
+			}
+		}
+	}
+	return last
+}
+
+// kMeans is the seeding of Arthur and Vassilvitskii (2007): each landmark is drawn
+// in proportion to its squared distance from the nearest one so far.
+func (s sampler) kMeans() ([]int32, error) {
+	indices, x, err := s.pool()
+	if err != nil {
+		return nil, err
+	}
+	mean, norms, dots := s.d.Alloc(1, x.Cols), s.d.Alloc(1, x.Rows), s.d.Alloc(1, x.Rows)
+	s.d.SumColumns(mean, x, -1/float32(x.Rows))
+	s.d.Add(x, 1, x, mean)
+	s.d.DotRows(norms, x, x)
+	squares, nearest := fetch(s.d, norms).RawRowView(0), make([]float64, x.Rows)
+	var chosen []int32
+	for len(chosen) < s.Count {
+		at := s.draw(nearest)
+		s.d.Product(compute.Product{C: dots, A: x.Slice(at, at+1), B: x, TransB: true, Steady: true})
+		for i, dot := range fetch(s.d, dots).RawRowView(0) {
+			d2 := squares[i] + squares[at] - 2*dot
+			if d2 <= compute.Resolution*(squares[i]+squares[at]) {
+				d2 = 0
+			}
+			if len(chosen) == 0 || d2 < nearest[i] {
+				nearest[i] = d2
+			}
+		}
+		chosen = append(chosen, indices[at])
+	}
+	return chosen, nil
+}
+
+// diagonal returns k(xᵢ, xᵢ).
+func (s sampler) diagonal(x compute.Matrix) (values []float64, err error) {
+	const block = 16
+	arena := &compute.Arena{Device: s.d}
+	for lo := 0; lo < x.Rows && err == nil; lo += block {
+		rows := x.Slice(lo, min(lo+block, x.Rows))
+		var k *mat.Dense
+		k, err = ToHost(arena, s.Kernel.Gram(arena, rows, rows))
+		for i := range rows.Rows {
+			values = append(values, k.At(i, i))
+		}
+		arena.Close()
+	}
+	if !(floats.Dot(values, values) <= math.MaxFloat64) {
+		return nil, cmp.Or(err, ErrNotFinite)
+	}
+	if floats.Max(values) <= 0 {
+		return nil, cmp.Or(err, errors.New("k(x, x) is not positive for any row, so the rows cannot be weighted by it; use another Sampling"))
+	}
+	return values, err
+}
+
+// weighted is the sampling of Drineas and Mahoney (2005): with replacement, with
+// probabilities pᵢ ∝ k(xᵢ, xᵢ)², and each landmark scaled by 1/√(m·pᵢ).
+func (s sampler) weighted() ([]int32, error) {
+	indices, x, err := s.pool()
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.diagonal(x)
+	if err != nil {
+		return nil, err
+	}
+	floats.Mul(p, p)
+	floats.Scale(1/floats.Sum(p), p)
+	var chosen []int32
+	s.scales.draw(s.d, func() float64 {
+		at := s.draw(p)
+		chosen = append(chosen, indices[at])
+		return 1 / math.Sqrt(float64(s.Count)*p[at])
+	})
+	return chosen, nil
+}
+
+// leverage draws without replacement, in proportion to ridge leverage scores. As
+// in Musco and Musco (2017) they are estimated from a uniform sample S,
+//
+//	τᵢ ∝ k(xᵢ, xᵢ) − k(xᵢ, S)·(K(S, S) + λI)⁻¹·k(S, xᵢ),
+//
+// with λ the sum of K(S, S)'s eigenvalues after the first r, over r; here r = m/2.
+func (s sampler) leverage() ([]int32, error) {
+	indices, x, err := s.pool()
+	if err != nil {
+		return nil, err
+	}
+	scores, err := s.diagonal(x)
+	if err != nil {
+		return nil, err
+	}
+	n := min(x.Rows, max(2*s.Count, 128), 768)
+	k := s.Kernel.Gram(s.d, x, x.Top(n))
+	own := symmetric(fetch(s.d, k.Top(n)))
+	var eigen mat.EigenSym
+	if !(math.Abs(mat.Sum(own)) <= math.MaxFloat64) || !eigen.Factorize(own, false) {
+		return nil, ErrNotFinite
+	}
+	values, r := eigen.Values(nil), max(1, min(s.Count, n)/2)
+	ridge := max(floats.Sum(values[:n-r])/float64(r), 10*eigenFloor*values[n-1])
+	for i := range n {
+		own.SetSym(i, i, own.At(i, i)+ridge)
+	}
+	features, explained := s.d.Alloc(x.Rows, n), s.d.Alloc(1, x.Rows)
+	s.d.Product(compute.Product{C: features, A: k, B: compute.Upload(s.d, n, n, Narrow(inverseCholesky(own)))})
+	s.d.DotRows(explained, features, features)
+
+	// Sorting by an exponential draw over the weight samples without replacement.
+	keys, order := make([]float64, x.Rows), make([]int32, x.Rows)
+	for i, e := range fetch(s.d, explained).RawRowView(0) {
+		keys[i], order[i] = -math.Log1p(-s.rng.Float64())/max(scores[i]-e, 1e-9*ridge), int32(i)
+	}
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(keys[a], keys[b]) })
+	for i, at := range order {
+		order[i] = indices[at]
+	}
+	return s.first(order), nil
+}
