@@ -1,0 +1,317 @@
+package computetest
+
+import (
+	"math"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+// epsilon is a few roundings of a float32 near 1.
+const epsilon = 5e-7
+
+// operations each issue one operation, and say what its results must be.
+var operations = map[string]func(*trial){
+	"Write":            write,
+	"Fill":             fill,
+	"Copy":             copyRows,
+	"Gather":           gather,
+	"Add":              add,
+	"Multiply":         multiply,
+	"ScaleRows":        scaleRows,
+	"SumColumns":       sumColumns,
+	"DotRows":          dotRows,
+	"Mask":             mask,
+	"Product":          product(compute.Identity),
+	"Product, ReLU":    product(compute.ReLU),
+	"Product, Tanh":    product(compute.Tanh),
+	"Product, Sigmoid": product(compute.Sigmoid),
+	"Product, Cosine":  product(compute.Cosine),
+	"Radial":           radial,
+	"CrossEntropy":     crossEntropy,
+	"Update, Momentum": update(compute.Momentum),
+	"Update, RMSprop":  update(compute.RMSprop),
+	"Update, Adam":     update(compute.Adam),
+}
+
+const gain = 0.75
+
+// elementMaps give each Map's value and derivative.
+var elementMaps = map[compute.Map]func(x float64) (y, slope float64){
+	compute.Identity: func(x float64) (float64, float64) { return x, 1 },
+	compute.ReLU:     func(x float64) (float64, float64) { return max(x, 0), math.Ceil(min(max(x, 0), 1)) },
+	compute.Tanh:     func(x float64) (float64, float64) { return math.Tanh(x), math.Pow(math.Cosh(x), -2) },
+	compute.Sigmoid:  func(x float64) (float64, float64) { return 1 / (1 + math.Exp(-x)), 1 / (2 + 2*math.Cosh(x)) },
+	compute.Cosine:   func(x float64) (float64, float64) { return gain * math.Cos(x), -gain * math.Sin(x) },
+}
+
+func exactly(f func(i, j int) float64) formula {
+	return func(i, j int) (float64, float64) { return f(i, j), 0 }
+}
+
+// nearly is for results of about 1 or less.
+func nearly(f func(i, j int) float64) formula {
+	return func(i, j int) (float64, float64) { return f(i, j), epsilon }
+}
+
+// sum adds n terms, and allows for float32's error in any order of adding them.
+func sum(n int, term func(int) float64) (total, tolerance float64) {
+	for i := range n {
+		x := term(i)
+		total, tolerance = total+x, tolerance+math.Abs(x)
+	}
+	return total, epsilon * tolerance
+}
+
+func write(c *trial) {
+	dst, src := c.matrix(c.m, c.n), c.matrix(c.m, c.n)
+	values := c.read(src.Matrix)
+	c.d.Write(dst.Matrix, values)
+	clear(values) // which the device must not have kept
+	dst.want = exactly(src.at)
+}
+
+func fill(c *trial) {
+	dst := c.matrix(c.m, c.n)
+	c.d.Fill(dst.Matrix, -2.5)
+	dst.want = exactly(func(int, int) float64 { return -2.5 })
+}
+
+// source returns a view of a matrix, of a table of values or of a table of bytes.
+func (c *trial) source(rows, cols int) (compute.Matrix, func(i, j int) float64) {
+	o := c.matrix(rows, cols)
+	t, at := compute.Table{Rows: o.whole.Rows, Cols: o.whole.Cols}, o.at
+	switch c.rng.IntN(3) {
+	case 0:
+		return o.Matrix, at
+	case 1:
+		t.Values = o.before
+	default:
+		t.Bytes, t.Scale = make([]uint8, len(o.before)), 1.0/255
+		for i := range t.Bytes {
+			t.Bytes[i] = uint8(c.rng.Uint32())
+		}
+		at = func(i, j int) float64 { return float64(float32(t.Bytes[(o.top+i)*t.Cols+o.left+j]) * t.Scale) }
+	}
+	table := c.d.Table(t)
+	c.Cleanup(func() { c.d.Free(table) })
+	return table.Slice(o.top, o.top+rows).Columns(o.left, o.left+cols), at
+}
+
+func copyRows(c *trial) {
+	dst := c.matrix(c.m, c.n)
+	src, at := c.source(c.m, c.n)
+	c.d.Copy(dst.Matrix, src)
+	dst.want = exactly(at)
+}
+
+func gather(c *trial) {
+	dst, order := c.matrix(c.m, c.n), make([]int32, c.m+5)
+	src, at := c.source(c.k, c.n)
+	for i := range order {
+		order[i] = c.rng.Int32N(int32(c.k))
+	}
+	c.d.Schedule(order, []compute.Step{{First: 3, Number: 1}})
+	c.d.Gather(dst.Matrix, src)
+	dst.want = exactly(func(i, j int) float64 { return at(int(order[3+i]), j) })
+}
+
+func add(c *trial) {
+	a, full := c.matrix(c.m, c.n), c.matrix(c.m, c.n)
+	b, dst := c.oneOf(full, c.matrix(1, c.n), &operand{}), c.oneOf(c.matrix(c.m, c.n), a, full)
+	c.d.Add(dst.Matrix, -0.75, a.Matrix, b.Matrix)
+	dst.want = nearly(func(i, j int) float64 { return -0.75*a.at(i, j) + b.at(i, j) })
+}
+
+func multiply(c *trial) {
+	a, full := c.matrix(c.m, c.n), c.matrix(c.m, c.n)
+	b, dst := c.oneOf(full, c.matrix(1, c.n), a), c.oneOf(c.matrix(c.m, c.n), a, full)
+	c.d.Multiply(dst.Matrix, a.Matrix, b.Matrix)
+	dst.want = nearly(func(i, j int) float64 { return a.at(i, j) * b.at(i, j) })
+}
+
+func scaleRows(c *trial) {
+	src, scales := c.matrix(c.m, c.n), c.matrix(1, c.m)
+	dst := c.oneOf(c.matrix(c.m, c.n), src)
+	c.d.ScaleRows(dst.Matrix, src.Matrix, scales.Matrix)
+	dst.want = nearly(func(i, j int) float64 { return src.at(i, j) * scales.at(0, i) })
+}
+
+func sumColumns(c *trial) {
+	dst, src := c.matrix(1, c.n), c.matrix(c.m, c.n)
+	c.d.SumColumns(dst.Matrix, src.Matrix, -0.75)
+	dst.want = func(_, j int) (float64, float64) {
+		return sum(c.m, func(i int) float64 { return -0.75 * src.at(i, j) })
+	}
+}
+
+func dotRows(c *trial) {
+	dst, a := c.matrix(1, c.m), c.matrix(c.m, c.n)
+	b := c.oneOf(c.matrix(c.m, c.n), a, &operand{})
+	c.d.DotRows(dst.Matrix, a.Matrix, b.Matrix)
+	dst.want = func(_, i int) (float64, float64) {
+		return sum(c.n, func(j int) float64 {
+			if !b.Present() {
+				return a.at(i, j)
+			}
+			return a.at(i, j) * b.at(i, j)
+		})
+	}
+}
+
+func mask(c *trial) {
+	dst, key, rate := c.matrix(c.m, c.n), random.NewKey(c.seed, "mask"), float64(c.rng.IntN(4))/4
+	c.d.Schedule(nil, []compute.Step{{Number: c.k}})
+	c.d.Mask(dst.Matrix, float32(rate), key)
+	dst.want = nearly(func(i, j int) float64 {
+		if float64(key.Block(uint64(i)<<32+uint64(j/4), uint64(c.k))[j%4]) < rate*(1<<32) {
+			return 0
+		}
+		return 1 / (1 - rate)
+	})
+}
+
+// factor returns an operand that is rows×cols once transposed, if it is to be.
+func (c *trial) factor(rows, cols int, trans bool) (compute.Matrix, func(i, j int) float64) {
+	if !trans {
+		o := c.matrix(rows, cols)
+		return o.Matrix, o.at
+	}
+	o := c.matrix(cols, rows)
+	return o.Matrix, func(i, j int) float64 { return o.at(j, i) }
+}
+
+func product(f compute.Map) func(*trial) {
+	return func(c *trial) {
+		for range f { // so that each map meets other settings on a shape
+			c.coin()
+		}
+		p, scale := compute.Product{TransA: c.coin(), TransB: c.coin(), Steady: c.coin(), Map: f, Gain: gain}, 1.0
+		if c.coin() {
+			p.Scale, scale = -0.5, -0.5
+		}
+		dst, slope := c.matrix(c.m, c.n), &operand{}
+		if f != compute.Identity && c.coin() {
+			slope = c.matrix(c.m, c.n)
+		}
+		bias := c.oneOf(&operand{}, c.matrix(1, c.n), c.matrix(c.m, c.n), dst)
+		var a, b func(i, j int) float64
+		p.A, a = c.factor(c.m, c.k, p.TransA)
+		p.B, b = c.factor(c.k, c.n, p.TransB)
+		p.C, p.Bias, p.Slope = dst.Matrix, bias.Matrix, slope.Matrix
+		c.d.Product(p)
+
+		argument := func(i, j int) (float64, float64) {
+			x, tolerance := sum(c.k, func(p int) float64 { return scale * a(i, p) * b(p, j) })
+			return x + bias.at(i, j), tolerance + epsilon // no map is steeper than 1
+		}
+		dst.want = func(i, j int) (float64, float64) {
+			x, tolerance := argument(i, j)
+			y, _ := elementMaps[f](x)
+			return y, tolerance
+		}
+		slope.want = func(i, j int) (float64, float64) {
+			x, tolerance := argument(i, j)
+			if f == compute.ReLU && (math.IsNaN(x) || math.Abs(x) <= tolerance) {
+				return 0, unspecified
+			}
+			_, y := elementMaps[f](x)
+			return y, tolerance
+		}
+	}
+}
+
+func radial(c *trial) {
+	const gamma = 0.75
+	// Many of these "distances" are negative, and must be taken for 0.
+	k, rows, cols := c.matrix(c.m, c.n), c.uniform(1, c.m, 0, 2), c.uniform(1, c.n, 0, 2)
+	slope := c.oneOf(c.matrix(c.m, c.n), &operand{})
+	c.d.Radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma})
+	value := func(i, j int) float64 { return math.Exp(-gamma * max(0, rows.at(0, i)+cols.at(0, j)-2*k.at(i, j))) }
+	k.want, slope.want = nearly(value), nearly(func(i, j int) float64 { return -2 * gamma * value(i, j) })
+}
+
+func crossEntropy(c *trial) {
+	const first = 2
+	offset := float64(c.rng.IntN(2)) * 1000 // whose exponential overflows
+	z, grad, history := c.uniform(c.m, c.n, offset-5, offset+5), c.matrix(c.m, c.n), c.matrix(c.m+3, c.n)
+	totals, soft := c.filled(1, 2, func(int, int) float64 { return 3 }), float64(c.rng.IntN(2))/float64(4*c.n)
+	logSums, labels, right := make([]float64, c.m), make([]int, c.m), 3.0
+	for i := range c.m {
+		guess := 0
+		for j := range c.n {
+			if logSums[i] += math.Exp(z.at(i, j) - offset); z.at(i, j) > z.at(i, guess) {
+				guess = j
+			}
+		}
+		if logSums[i], labels[i] = offset+math.Log(logSums[i]), guess; c.coin() {
+			labels[i] = c.rng.IntN(c.n)
+		}
+		if labels[i] == guess {
+			right++
+		}
+	}
+	t := c.filled(c.m, c.n, func(i, j int) float64 {
+		if j == labels[i] {
+			return 1 - soft*float64(c.n-1)
+		}
+		return soft
+	})
+	c.d.Schedule(nil, []compute.Step{{First: first, Number: 1}})
+	c.d.CrossEntropy(compute.CrossEntropy{Logits: z.Matrix, Targets: t.Matrix, Grad: grad.Matrix, History: history.Matrix, Totals: totals.Matrix})
+
+	grad.want = func(i, j int) (float64, float64) {
+		return (math.Exp(z.at(i, j)-logSums[i]) - t.at(i, j)) / float64(c.m), epsilon / float64(c.m)
+	}
+	history.want = exactly(func(i, j int) float64 {
+		if i < first || i >= first+c.m {
+			return history.at(i, j)
+		}
+		return z.at(i-first, j)
+	})
+	loss, tolerance := sum(c.m*c.n, func(at int) float64 { i, j := at/c.n, at%c.n; return t.at(i, j) * (logSums[i] - z.at(i, j)) })
+	totals.want = func(_, j int) (float64, float64) {
+		switch {
+		case j == 0:
+			return 3 + loss, 2 * (tolerance + epsilon)
+		case math.IsNaN(loss):
+			return 0, unspecified
+		}
+		return right, 0
+	}
+}
+
+func update(rule compute.Rule) func(*trial) {
+	const rate, beta1, beta2, fuzz, decay = 0.125, 0.875, 0.9375, 0.0625, 0.25
+	return func(c *trial) {
+		w, grad, m, v := c.matrix(c.m, c.n), c.matrix(c.m, c.n), &operand{}, &operand{}
+		if rule != compute.RMSprop {
+			m = c.matrix(c.m, c.n)
+		}
+		if rule != compute.Momentum {
+			v = c.uniform(c.m, c.n, 0.1, 1)
+		}
+		c.d.Schedule(nil, []compute.Step{{Number: c.k, Rate: rate}})
+		c.d.Update(compute.Update{Rule: rule, W: w.Matrix, Grad: grad.Matrix, M: m.Matrix, V: v.Matrix, Beta1: beta1, Beta2: beta2, Epsilon: fuzz, Decay: decay})
+
+		g := func(i, j int) float64 { return grad.at(i, j) + decay*w.at(i, j) }
+		square := func(i, j int) float64 { return beta2*v.at(i, j) + (1-beta2)*g(i, j)*g(i, j) }
+		mean := func(i, j int) float64 {
+			if rule == compute.Momentum {
+				return beta1*m.at(i, j) + g(i, j)
+			}
+			return beta1*m.at(i, j) + (1-beta1)*g(i, j)
+		}
+		m.want, v.want = nearly(mean), nearly(square)
+		w.want = nearly(func(i, j int) float64 {
+			step, t := mean(i, j), float64(c.k)
+			switch rule {
+			case compute.RMSprop:
+				step = g(i, j) / (math.Sqrt(square(i, j)) + fuzz)
+			case compute.Adam:
+				step = step / (1 - math.Pow(beta1, t)) / (math.Sqrt(square(i, j)/(1-math.Pow(beta2, t))) + fuzz)
+			}
+			return w.at(i, j) - rate*step
+		})
+	}
+}
