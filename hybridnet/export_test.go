@@ -1,0 +1,29 @@
+package hybridnet
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// WrapDevices passes every device that training opens through wrap, until the test ends.
+func WrapDevices(t *testing.T, wrap func(compute.Device) compute.Device) {
+	open := openDevice
+	t.Cleanup(func() { openDevice = open })
+	openDevice = func(f Fitter) (compute.Device, error) {
+		d, err := open(f)
+		if err != nil {
+			return nil, err
+		}
+		return wrap(d), nil
+	}
+}
+
+// StoredTypes names the types that a run's settings may hold.
+func StoredTypes() (names []string) {
+	for _, name := range reflect.ValueOf(codec).Elem().FieldByName("types").MapKeys() {
+		names = append(names, name.String())
+	}
+	return names
+}
