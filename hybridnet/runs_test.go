@@ -116,11 +116,11 @@ func account(m *hn.Model) string {
 	if m == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s%s %q, best %d, test %v, baseline %v\n%+v\n", account(m.Parent), m.Key, m.Stop, m.Best, m.Test, m.Baseline, m.Layers)
+	text := fmt.Appendf(nil, "%s%s %q, best %d, test %v, baseline %v\n%+v\n", account(m.Parent), m.Key, m.Stop, m.Best, m.Test, m.Baseline, m.Layers)
 	for _, e := range m.History {
-		text += fmt.Sprintln(e.Train, e.Validation)
+		text = fmt.Appendln(text, e.Train, e.Validation)
 	}
-	return text
+	return string(text)
 }
 
 func wantSame(t *testing.T, got, want *hn.Model) {

@@ -87,7 +87,8 @@ func TestDiscreteDistributions(t *testing.T) {
 		}
 		var chi2 float64
 		for _, count := range counts {
-			chi2 += math.Pow(count-n/outcomes, 2) / (n / outcomes)
+			excess := count - n/outcomes
+			chi2 += excess * excess / (n / outcomes)
 		}
 		if len(counts) != outcomes || chi2 > (distuv.ChiSquared{K: outcomes - 1}).Quantile(0.999) {
 			t.Errorf("%s: χ² is %v for %v", name, chi2, counts)
