@@ -57,6 +57,7 @@ func NewServer(target string) (Server, error) {
 // ready with the address to visit. The session must be one of
 // [setup.JupyterLab].
 func (s Server) Run(ctx context.Context, session *setup.Session, ready func(address string)) error {
+	noNewsPrompt(session.Setup.Settings())
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
 	cmd := session.Command(serving, s.args()...)
@@ -91,6 +92,15 @@ func (s Server) Run(ctx context.Context, session *setup.Session, ready func(addr
 		return fmt.Errorf("JupyterLab stopped (%w); `hybridnet doctor` checks the set-up%s", cmp.Or(err, errors.New("before it was ready")), process.Quote(log.String()))
 	}
 	return nil
+}
+
+// noNewsPrompt keeps JupyterLab from asking whether to fetch news, which it has no address for.
+func noNewsPrompt(settings string) {
+	const off = `{"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}}`
+	path := filepath.Join(settings, "labconfig", "default_setting_overrides.json")
+	if _, err := os.Stat(path); err != nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = os.WriteFile(path, []byte(off), 0o600) // at worst, it asks
+	}
 }
 
 func (s Server) page() string {

@@ -121,6 +121,9 @@ func (s *Session) writeKernelspec(k Kernel) error {
 	return os.WriteFile(filepath.Join(dir, "kernel.json"), text, 0o600)
 }
 
+// Settings returns the folder that stands in for the user's own Jupyter settings.
+func (s *Setup) Settings() string { return filepath.Join(s.Cache, "settings") }
+
 // Command returns a command that runs the session's Jupyter program. The user's
 // own Jupyter settings are not read: they may switch off the token, or change
 // what a report holds. Jupyter's runtime files go to s.Dir.
@@ -129,7 +132,7 @@ func (s *Session) Command(ctx context.Context, args ...string) *exec.Cmd {
 	search := append([]string{s.Dir}, filepath.SplitList(os.Getenv("JUPYTER_PATH"))...)
 	cmd.Env = append(os.Environ(),
 		"JUPYTER_PATH="+strings.Join(search, ":"),
-		"JUPYTER_CONFIG_DIR="+filepath.Join(s.Setup.Cache, "settings"),
+		"JUPYTER_CONFIG_DIR="+s.Setup.Settings(),
 		"JUPYTER_RUNTIME_DIR="+s.Dir,
 	)
 	return cmd
