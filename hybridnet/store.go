@@ -77,7 +77,7 @@ func (s *stage) stored() *Model {
 
 // reject deals with a file of the store's that could not be used.
 func (s *stage) reject(path string, reason error) {
-	if _, err := os.Lstat(path); err != nil {
+	if _, err := os.Lstat(path); err != nil || errors.Is(reason, fs.ErrNotExist) {
 		return // there is none
 	}
 	if errors.Is(reason, ErrDamaged) || errors.Is(reason, safetensors.ErrForeign) {

@@ -42,7 +42,7 @@ func TestMarshal(t *testing.T) {
 			`{"Figures":[{"type":"point"},{"Radius":0.1,"type":"circle"}],"Seed":18446744073709551615,"Title":"a"}`,
 		},
 	} {
-		if got, err := codec.Marshal(&c.value); err != nil || string(got) != c.want {
+		if got, err := codec.Marshal(&c.value, nil); err != nil || string(got) != c.want {
 			t.Errorf("got %s, %v; want %s", got, err, c.want)
 		}
 	}
@@ -52,7 +52,7 @@ func TestOnlyExactTypesAreKnown(t *testing.T) {
 	outer := circle{}
 	type circle struct{ point } // has a known type's name
 	for _, f := range []figure{disc{}, &outer, circle{}, nil} {
-		if text, err := codec.Marshal(&drawing{Figures: []figure{f}}); err == nil || !strings.Contains(err.Error(), "Figures") {
+		if text, err := codec.Marshal(&drawing{Figures: []figure{f}}, nil); err == nil || !strings.Contains(err.Error(), "Figures") {
 			t.Errorf("%T gave %s, %v", f, text, err)
 		}
 	}
@@ -63,12 +63,12 @@ func TestRoundTrip(t *testing.T) {
 	figures := rapid.OneOf(circles, rapid.Just[figure](point{}))
 	for seed := range 200 {
 		want := drawing{Title: rapid.String().Example(seed), Seed: rapid.Uint64().Example(seed), Figures: rapid.SliceOfN(figures, 1, 4).Example(seed)}
-		text, err := codec.Marshal(&want)
+		text, err := codec.Marshal(&want, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		var got drawing
-		if err := codec.Unmarshal(text, &got); err != nil || !reflect.DeepEqual(got, want) {
+		if err := codec.Unmarshal(text, &got, nil); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gave %+v, %v", text, got, err)
 		}
 	}
@@ -86,7 +86,7 @@ func TestUnmarshalNamesWhatItDoesNotKnow(t *testing.T) {
 
 		`{"Figures":[{"type":"point","Radius":1}]}`: "Radius",
 	} {
-		if err := codec.Unmarshal([]byte(text), new(drawing)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := codec.Unmarshal([]byte(text), new(drawing), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}

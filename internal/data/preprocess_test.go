@@ -153,7 +153,7 @@ func checkRoundTrip(t interface{ Fatal(...any) }, p *Preprocessor) {
 		t.Fatal(err)
 	}
 	// %x prints every bit of a float.
-	if fmt.Sprintf("%x", *p) != fmt.Sprintf("%x", *q) || q.Check() != nil {
+	if fmt.Sprintf("%#v", *p) != fmt.Sprintf("%#v", *q) || q.Check() != nil {
 		t.Fatal(p, "became", q, q.Check())
 	}
 }

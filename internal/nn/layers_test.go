@@ -20,11 +20,11 @@ func dropoutOf(rate float64) maker {
 }
 
 func fourierOf(features int, gamma float64) maker {
-	return func(in int) Level { return Level{Layer: NewFourier(in, features, gamma)} }
+	return func(in int) Level { return Level{Layer: Fourier{Kernel: Kernel{Gamma: gamma}, Features: features}.Build(in)} }
 }
 
 func nystromOf(landmarks int, gamma float64) maker {
-	return func(in int) Level { return Level{Layer: NewNystrom(in, landmarks, gamma), Learn: true} }
+	return func(in int) Level { return Level{Layer: Nystrom{Kernel: Kernel{Gamma: gamma}, Count: landmarks}.Build(in), Learn: true} }
 }
 
 func frozen(m maker) maker {
@@ -67,21 +67,23 @@ func normal(name string, n int) []float32 {
 	return values
 }
 
-// build places and initialises layers. Landmarks are the first of the given rows, or else drawn.
+// build places and initialises layers. Landmarks are chosen among the given rows, or else normal ones.
 func build(t *testing.T, d compute.Device, makers []maker, landmarks ...float32) (s Stack) {
 	t.Helper()
 	in := width
 	for i, m := range makers {
 		l, name := m(in), fmt.Sprint("layer ", i)
 		Place(d, l.Layer)
-		var embedded compute.Matrix
-		if a, ok := l.Layer.(Anchored); ok {
-			n := a.Landmarks() * width
-			l.Anchors = compute.Upload(d, a.Landmarks(), width, append(landmarks, normal(name, n)...)[:n])
-			embedded = s.Apply(d, l.Anchors)
+		n := max(16*width, Landmarks(l.Layer)*width)
+		if len(landmarks) > 0 {
+			n = len(landmarks)
 		}
-		if err := l.Init(d, random.Scope{Name: name}, embedded); err != nil {
+		anchors, err := l.Init(d, random.Scope{Name: name}, someRows{append(landmarks, normal(name, n)...)[:n], s})
+		if err != nil {
 			t.Fatal(err)
+		}
+		if anchors != nil {
+			l.Anchors = compute.Upload(d, len(anchors)/width, width, anchors)
 		}
 		s, in = append(s, l), l.Outputs()
 	}
@@ -95,4 +97,24 @@ func read(t *testing.T, d compute.Device, m compute.Matrix) []float32 {
 		t.Fatal(err)
 	}
 	return values
+}
+
+// someRows are rows as the layer above a stack sees them.
+type someRows struct {
+	values []float32
+	below  Stack
+}
+
+func (r someRows) Len() int            { return len(r.values) / width }
+func (r someRows) Class(i int32) int32 { return i % 2 }
+
+func (r someRows) Raw(indices []int32) (raw []float32) {
+	for _, i := range indices {
+		raw = append(raw, r.values[i*width:][:width]...)
+	}
+	return raw
+}
+
+func (r someRows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
+	return r.below.Apply(d, compute.Upload(d, len(raw)/width, width, raw)), nil
 }

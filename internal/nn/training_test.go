@@ -32,8 +32,8 @@ func eachNet(t *testing.T, test func(t *testing.T, d compute.Device, s Stack)) {
 func TestGradientsAgainstFiniteDifferences(t *testing.T) {
 	eachNet(t, func(t *testing.T, d compute.Device, s Stack) {
 		const rows, h = batch - 2, 1.0 / 512
-		net, outputs := s.Training(d, width, batch), s[len(s)-1].Outputs()
-		if folded := len(net.ops) < len(s); folded != strings.Contains(t.Name(), "folded") {
+		net, outputs := s.Training(d, width, batch, true), s[len(s)-1].Outputs()
+		if folded := len(net.Links) < len(s); folded != strings.Contains(t.Name(), "folded") {
 			t.Fatalf("folded: %v", folded)
 		}
 		dy := normal("dy", batch*outputs)
@@ -66,7 +66,7 @@ func TestGradientsAgainstFiniteDifferences(t *testing.T) {
 
 func TestParamsAreTheUnfrozenLearnableTensors(t *testing.T) {
 	eachNet(t, func(t *testing.T, d compute.Device, s Stack) {
-		params := s.Training(d, width, batch).Params
+		params := s.Training(d, width, batch, true).Params
 		for i, l := range s {
 			for _, p := range l.Tensors() {
 				if got := slices.Contains(params, p); got != (l.Learn && p.Learnable) {
@@ -91,9 +91,9 @@ func TestEveryPathComputesOneFunction(t *testing.T) {
 			}
 			byLayer = Stack{l}.Apply(d, byLayer)
 		}
-		net := s.Training(d, width, batch)
+		net := s.Training(d, width, batch, true)
 		d.Copy(net.Input(batch), x)
-		lower, upper := s.Split(d)
+		lower, upper := s.Frozen(), s.Upper(d)
 		for name, y := range map[string]compute.Matrix{"inference": s.Apply(d, x), "training": net.Forward(batch), "split": upper.Apply(d, lower.Apply(d, x))} {
 			if got, want := read(t, d, y), read(t, d, byLayer); !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-5 }) {
 				t.Errorf("%s gives %v, and the layers one by one %v", name, got, want)
@@ -106,7 +106,7 @@ func TestRefreshFollowsTheTensors(t *testing.T) {
 	eachNet(t, func(t *testing.T, d compute.Device, s Stack) {
 		x, old := compute.Upload(d, batch, width, normal("x", batch*width)), s.Inference(d, width, 0)
 		old.Forward(x)
-		for _, p := range s.Training(d, width, batch).Params {
+		for _, p := range s.Training(d, width, batch, true).Params {
 			d.Add(p.Value, 0.5, p.Value, compute.Matrix{})
 		}
 		if old.Refresh(); !slices.Equal(read(t, d, old.Forward(x)), read(t, d, s.Apply(d, x))) {

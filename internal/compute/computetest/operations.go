@@ -258,7 +258,7 @@ func crossEntropy(c *trial) {
 		return soft
 	})
 	c.d.Schedule(nil, []compute.Step{{First: first, Number: 1}})
-	c.d.CrossEntropy(compute.CrossEntropy{Logits: z.Matrix, Targets: t.Matrix, Grad: grad.Matrix, History: history.Matrix, Totals: totals.Matrix})
+	c.d.Loss(compute.Loss{Outputs: z.Matrix, Targets: t.Matrix, Grad: grad.Matrix, History: history.Matrix, Totals: totals.Matrix})
 
 	grad.want = func(i, j int) (float64, float64) {
 		return (math.Exp(z.at(i, j)-logSums[i]) - t.at(i, j)) / float64(c.m), epsilon / float64(c.m)

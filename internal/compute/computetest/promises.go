@@ -117,7 +117,7 @@ func steady(c *trial) {
 		func() { d.Radial(compute.Radial{K: b, RowNorms: row, ColNorms: row, Gamma: 1}) },
 		func() { d.Radial(compute.Radial{K: got, Slope: b, RowNorms: row, ColNorms: row, Gamma: 1}) },
 		func() {
-			d.CrossEntropy(compute.CrossEntropy{Logits: a, Targets: other, Grad: b, History: got, Totals: d.Alloc(1, 2)})
+			d.Loss(compute.Loss{Outputs: a, Targets: other, Grad: b, History: got, Totals: d.Alloc(1, 2)})
 		},
 		func() { d.Update(compute.Update{W: b, Grad: a, M: d.Alloc(n, n)}) },
 	} {
@@ -166,7 +166,7 @@ func replay(c *trial) {
 			d.Gather(x, table)
 			d.Mask(mask, 0.25, random.Key{1, 2})
 			d.Product(compute.Product{C: z, A: x, B: w, Steady: true})
-			d.CrossEntropy(compute.CrossEntropy{Logits: z, Targets: mask, Grad: dz, History: history, Totals: totals})
+			d.Loss(compute.Loss{Outputs: z, Targets: mask, Grad: dz, History: history, Totals: totals})
 			d.Product(compute.Product{C: grad, A: x, TransA: true, B: dz})
 			d.Update(compute.Update{Rule: compute.Adam, W: w, Grad: grad, M: m, V: v, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-8})
 			d.Tick()
