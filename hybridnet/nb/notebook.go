@@ -44,7 +44,7 @@ func (n *notebook) progress(f frame) {
 	if done, known := f.done(); known {
 		bar = fmt.Sprintf(`<progress value="%.4f"></progress>`, done)
 	}
-	page += `<div style="font-variant-numeric:tabular-nums">` + bar + " " + describe.HTML(f.String()) + "</div>"
+	page += `<div style="font-size:12px;font-variant-numeric:tabular-nums">` + bar + " " + describe.HTML(f.String()) + "</div>"
 	if n.live == "" {
 		n.live = gonbui.UniqueId()
 	}

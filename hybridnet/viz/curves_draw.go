@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image/color"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
@@ -188,8 +189,8 @@ func (stages stageLines) Plot(c draw.Canvas, p *plot.Plot) {
 	sty := p.X.Tick.Label
 	sty.Color, sty.XAlign = slate, text.XCenter
 	right := c.Max.X
-	for i := len(starts) - 1; i >= 0; i-- {
-		left := max(c.Min.X, c.X(p.X.Norm(float64(starts[i])+0.5)))
+	for i, start := range slices.Backward(starts) {
+		left := max(c.Min.X, c.X(p.X.Norm(float64(start)+0.5)))
 		if i > 0 && left > c.Min.X && c.ContainsX(left) {
 			c.StrokeLine2(draw.LineStyle{Color: slate, Width: 0.5, Dashes: []vg.Length{1, 2}}, left, c.Min.Y, left, c.Max.Y+sty.Font.Size)
 		}

@@ -85,13 +85,14 @@ func TestLaTeXCompiles(t *testing.T) {
 	if _, err := exec.LookPath("pdflatex"); err != nil {
 		t.Skip("pdflatex is not installed")
 	}
-	document := `\documentclass{article}\usepackage{booktabs}\begin{document}`
+	var document strings.Builder
+	document.WriteString(`\documentclass{article}\usepackage{booktabs}\begin{document}`)
 	tables := []*Table{Describe(datasets.Spambase), Results(awkward()["wordy"]...), Summary(awkward()["deep"][0]), everywhere(`[*~^#|αως→²`)}
 	for _, table := range tables {
-		document += "\n" + table.LaTeX()
+		document.WriteString("\n" + table.LaTeX())
 	}
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "t.tex"), []byte(document+`\end{document}`), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "t.tex"), []byte(document.String()+`\end{document}`), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	cmd := exec.CommandContext(t.Context(), "pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex")

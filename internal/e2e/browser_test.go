@@ -126,7 +126,7 @@ func (b tab) interrupt() {
 // click presses the mouse on the middle of an element.
 func (b tab) click(selector string) {
 	b.t.Helper()
-	// Not the element's own Click, which waits for the page to stand still.
+	// Not the element's own Click, which can wait for ever on a page that keeps changing.
 	point := b.page.Timeout(time.Minute).MustElement(selector).MustShape().OnePointInside()
 	if point == nil {
 		b.t.Fatalf("%s is not shown", selector)
