@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"errors"
 	"fmt"
 	"image/color"
 	"math"
@@ -23,6 +24,9 @@ import (
 func Confusion(m *hybridnet.Model) *Figure {
 	if err := checkModels("Confusion", m); err != nil {
 		return failedFigure(err)
+	}
+	if len(m.Targets) > 0 {
+		return failedFigure(errors.New("viz.Confusion: the model is a regression, which has no classes; Model.Predictions has its values"))
 	}
 	_, test, err := m.Predictions()
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -55,8 +56,15 @@ func TestSummaryShowsWhatWasResolved(t *testing.T) {
 }
 
 func TestARegressionIsNotShownAsAClassifier(t *testing.T) {
-	m := madeUp(runAt(1e-3), 3, 1)
-	m.History[0].Validation.RMSE = 0.5
+	x := mat.NewDense(100, 1, floats.Span(make([]float64, 100), 0, 1))
+	source := datasets.Matrix{X: x, Y: x}
+	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: source, Net: hybridnet.Net{}, Trainer: hybridnet.SGD{}, Epochs: 10})
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, Describe(source).String(), "100 rows of 1 column", "target", "median")
+	contains(t, Confusion(m).String(), "regression")
+	contains(t, Results(m).String(), "mean baseline")
 	for _, text := range []string{Summary(m).String(), Results(m).String(), strings.Join(textsOf(Curves(m)), " ")} {
 		if !strings.Contains(text, "RMSE") || strings.Contains(text, "ccuracy") || strings.Contains(text, "majority") {
 			t.Errorf("got\n%s", text)

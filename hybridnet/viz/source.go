@@ -14,9 +14,9 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 )
 
-// Describe tabulates a source: the rows of each class in each part and, in
-// More, each column with its levels or its range on the training rows. Notes
-// has the credit. Limit is 12; set it to 0 to list every class and column.
+// Describe tabulates a source: the rows of each class in each part, or a
+// regression's targets, and in More each column with its levels or its range on
+// the training rows. Notes has the credit. Limit is 12; set it to 0 to list all.
 // It reads the data, and downloads it if need be.
 func Describe(src datasets.Source) *Table {
 	d, err := datasets.Load(context.Background(), src)
@@ -27,30 +27,58 @@ func Describe(src datasets.Source) *Table {
 }
 
 func sourceTable(name string, d *datasets.Data) *Table {
-	parts := []datasets.Part{d.Train, d.Validation, d.Test}
+	var t *Table
+	if len(d.Targets) > 0 {
+		t = targetTable(d)
+	} else {
+		t = classTable(d)
+	}
+	t.Limit = 12
+	rows := len(d.Train.Rows) + len(d.Validation.Rows) + len(d.Test.Rows)
+	if s := d.Image; s != (datasets.Shape{}) {
+		t.Title = fmt.Sprintf("%s: %s of %d×%d pixels and %s", name, describe.Plural(rows, "image"), s.Height, s.Width, describe.Plural(s.Channels, "channel"))
+	} else {
+		t.Title = fmt.Sprintf("%s: %s of %s", name, describe.Plural(rows, "row"), describe.Plural(len(d.Columns), "column"))
+		t.More = []*Table{columnTable(d)}
+	}
+	if d.Credit != "" {
+		t.Notes = []string{"Credit: " + d.Credit}
+	}
+	return t
+}
+
+func classTable(d *datasets.Data) *Table {
 	n := len(d.Classes)
 	counts := make([][3]int, n+1) // the last is of all classes
-	for j, part := range parts {
+	for j, part := range []datasets.Part{d.Train, d.Validation, d.Test} {
 		for _, label := range part.Labels {
 			counts[label][j]++
 			counts[n][j]++
 		}
 	}
 	sum := func(c [3]int) int { return c[0] + c[1] + c[2] }
-	t := &Table{Header: []string{d.Target, "training", "validation", "test", "share"}, Limit: 12}
+	t := &Table{Header: []string{d.Target, "training", "validation", "test", "share"}}
 	for i, class := range append(slices.Clone(d.Classes), "all") {
 		c := counts[i]
 		share := fmt.Sprintf("%.1f%%", 100*float64(sum(c))/float64(sum(counts[n])))
 		t.Rows = append(t.Rows, []string{class, describe.Count(c[0]), describe.Count(c[1]), describe.Count(c[2]), share})
 	}
-	if s := d.Image; s != (datasets.Shape{}) {
-		t.Title = fmt.Sprintf("%s: %s of %d×%d pixels and %s", name, describe.Plural(sum(counts[n]), "image"), s.Height, s.Width, describe.Plural(s.Channels, "channel"))
-	} else {
-		t.Title = fmt.Sprintf("%s: %s of %s", name, describe.Plural(sum(counts[n]), "row"), describe.Plural(len(d.Columns), "column"))
-		t.More = []*Table{columnTable(d)}
+	return t
+}
+
+// targetTable gives a regression's targets as columnTable gives its inputs.
+func targetTable(d *datasets.Data) *Table {
+	targets := &datasets.Data{Train: datasets.Part{X: d.Train.Y}}
+	for _, name := range d.Targets {
+		targets.Columns = append(targets.Columns, datasets.Column{Name: name})
 	}
-	if d.Credit != "" {
-		t.Notes = []string{"Credit: " + d.Credit}
+	t := columnTable(targets)
+	t.Header[0] = "target"
+	t.Header = append(t.Header, "training", "validation", "test")
+	for i := range t.Rows {
+		for _, part := range []datasets.Part{d.Train, d.Validation, d.Test} {
+			t.Rows[i] = append(t.Rows[i], describe.Count(len(part.Rows)))
+		}
 	}
 	return t
 }

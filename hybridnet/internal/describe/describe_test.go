@@ -35,6 +35,10 @@ func TestLabels(t *testing.T) {
 		{[]run{with(func(r *run) { r.Name = "mine" }), base.Reseed(3)}, []string{"mine", "seed 3"}},
 		{[]run{base, with(func(r *run) { r.Batch = 32 })}, []string{"batch 128", "batch 32"}},
 		{[]run{base, with(func(r *run) { r.Data = datasets.Titanic })}, []string{"Spambase", "Titanic"}},
+		{
+			[]run{base, with(func(r *run) { r.ClassWeights = map[string]float64{"spam": 2, "nonspam": 0.5} })},
+			[]string{"class weights {}", "class weights {nonspam: 0.5, spam: 2}"},
+		},
 		{[]run{gamma(0.5), gamma(2)}, []string{"γ 0.5", "γ 2"}},
 		{
 			[]run{by(hybridnet.SGD{Rate: 0.1}), by(&hybridnet.SGD{Rate: 0.1, Momentum: 0.9}), by(hybridnet.Adam{})},

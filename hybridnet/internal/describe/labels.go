@@ -3,6 +3,7 @@ package describe
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -165,5 +166,7 @@ func word(field string) string {
 	case field == strings.ToUpper(field):
 		return field
 	}
-	return strings.ToLower(field)
+	return strings.ToLower(wordStart.ReplaceAllString(field, "$1 $2"))
 }
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

@@ -79,15 +79,17 @@ func Settings(r hybridnet.Run) (lines []string) {
 	return lines
 }
 
-// training lists every setting of r's own stage but its name, data and layers,
-// zeros among them, as "Trainer: Adam{Rate: 0.001}, Epochs: 20, L2: 0".
+// training lists the settings of r's own stage but its name, data, layers and
+// options not in use, as "Trainer: Adam{Rate: 0.001}, Epochs: 20, L2: 0".
 func training(r hybridnet.Run) string {
 	var parts []string
 	for name, field := range fields(reflect.ValueOf(r)) {
 		switch name {
 		case "Name", "Data", "From", "Net":
 		default:
-			parts = append(parts, name+": "+literal(field, 0))
+			if !field.IsZero() || name == "L2" || name == "Seed" {
+				parts = append(parts, name+": "+literal(field, 0))
+			}
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -6,19 +6,17 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet"
 )
 
-const rmse hybridnet.Metric = "RMSE"
-
-// regression goes by the scores as well as the classes, which the model of a
+// regression goes by the scores as well as the targets, which the model of a
 // fit under way does not have yet.
 func regression(m *hybridnet.Model) bool {
-	return len(m.Classes) == 0 && (m.Run.Watch == rmse || m.Baseline.RMSE > 0 ||
-		slices.ContainsFunc(m.History, func(e hybridnet.Epoch) bool { return e.Validation.RMSE > 0 }))
+	return len(m.Targets) > 0 || m.Run.Watch == hybridnet.RMSE ||
+		slices.ContainsFunc(m.History, func(e hybridnet.Epoch) bool { return e.Validation.RMSE > 0 })
 }
 
 // Headline is the score that goes beside m's loss.
 func Headline(m *hybridnet.Model) hybridnet.Metric {
 	if regression(m) {
-		return rmse
+		return hybridnet.RMSE
 	}
 	return hybridnet.Accuracy
 }
@@ -26,7 +24,7 @@ func Headline(m *hybridnet.Model) hybridnet.Metric {
 // Reported are the scores that tables give for m.
 func Reported(m *hybridnet.Model) []hybridnet.Metric {
 	if regression(m) {
-		return []hybridnet.Metric{hybridnet.Loss, rmse}
+		return []hybridnet.Metric{hybridnet.Loss, hybridnet.RMSE}
 	}
 	return []hybridnet.Metric{hybridnet.Loss, hybridnet.Accuracy, hybridnet.BalancedAccuracy, hybridnet.AUC, hybridnet.AveragePrecision}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"iter"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -72,7 +73,17 @@ func leaf(v reflect.Value, depth int) (_ reflect.Value, text string, ok bool) {
 		return v, Plural(v.Len(), "value"), v.Len() > 8 || depth > maxDepth
 	case reflect.Float32, reflect.Float64:
 		return v, Number(v.Float(), 4), true
-	case reflect.Func, reflect.Map, reflect.Chan:
+	case reflect.Map:
+		if v.Len() > 8 || depth > maxDepth {
+			return v, Plural(v.Len(), "value"), true
+		}
+		var pairs []string
+		for key, value := range v.Seq2() {
+			pairs = append(pairs, literal(key, depth+1)+": "+literal(value, depth+1))
+		}
+		slices.Sort(pairs)
+		return v, "{" + strings.Join(pairs, ", ") + "}", true
+	case reflect.Func, reflect.Chan:
 		return v, v.Kind().String(), true
 	}
 	if text = fmt.Sprint(v.Interface()); text == "" {
