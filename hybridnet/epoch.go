@@ -87,10 +87,8 @@ func (t *training) epoch(ctx context.Context) error {
 		} else {
 			t.last()
 		}
-		if t.exact {
-			if err := t.stack.Refactor(s.d, t.step%t.steps); err != nil {
-				return err
-			}
+		if err := t.refactor(t.step % t.steps); err != nil {
+			return err
 		}
 		if err := t.look(); err != nil {
 			return err

@@ -33,9 +33,10 @@ type Nystrom struct {
 	// Rank, if not 0, is the number of outputs: those of K₁₁'s largest eigenvalues.
 	Rank int
 
-	// Exact keeps W·Wᵀ the inverse of K₁₁, and learns no W. While the landmarks move,
-	// even in a frozen layer, K₁₁ is factored again every Refresh steps (default 50)
-	// and before each validation. No gradient passes through the factor.
+	// Exact keeps W·Wᵀ the inverse of K₁₁, and learns no W. The landmarks then follow the
+	// layers below only every Refresh steps (default 50) and before each validation,
+	// even in a frozen layer; the tensor "centres" is where they are in between. K₁₁ is
+	// then factored again, and W turned so that the features change as little as they can.
 	Exact   bool
 	Refresh int
 

@@ -63,7 +63,7 @@ func (t SPSA) gains(step int) (rate, size float64) {
 }
 
 func (t SPSA) begin(_ context.Context, l *lesson) (func(int), error) {
-	net := l.stack.Training(l.d, l.feed.width(), l.batch, false)
+	net := l.training(false)
 	// Adam with no momentum divides by a running RMS that is right from the first step.
 	rule := compute.Update{Rule: compute.Adam, Beta2: 0.99, Epsilon: 1e-12}
 	if t.Plain {
@@ -78,7 +78,7 @@ func (t SPSA) begin(_ context.Context, l *lesson) (func(int), error) {
 		if i < len(net.Links)-1 {
 			rule.Pace = float32(t.Hidden)
 		}
-		turns = append(turns, newTurn(l, net, i, t, l.updates(fmt.Sprint(i, "."), link.Params, rule)))
+		turns = append(turns, newTurn(l, i, t, l.updates(fmt.Sprint(i, "."), link.Params, rule)))
 	}
 	return func(n int) {
 		l.feed.gather(net.Input(n))
@@ -93,7 +93,6 @@ func (t SPSA) begin(_ context.Context, l *lesson) (func(int), error) {
 // A turn is one layer's part of a step.
 type turn struct {
 	*lesson
-	net        *nn.Training
 	number     int // of the link
 	link       *nn.Link
 	perExample bool
@@ -104,10 +103,10 @@ type turn struct {
 	losses, sums compute.Matrix   // a row for + and a row for −
 }
 
-func newTurn(l *lesson, net *nn.Training, number int, t SPSA, updates []compute.Update) *turn {
-	link := &net.Links[number]
+func newTurn(l *lesson, number int, t SPSA, updates []compute.Update) *turn {
+	link := &l.net.Links[number]
 	u := &turn{
-		lesson: l, net: net, number: number, link: link, perExample: t.PerExample && link.Separable, updates: updates,
+		lesson: l, number: number, link: link, perExample: t.PerExample && link.Separable, updates: updates,
 		keys: make([][]random.Key, t.Perturbations), losses: l.d.Alloc(2, l.batch), sums: l.d.Alloc(2, 1),
 	}
 	for p := range u.keys {

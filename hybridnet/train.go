@@ -107,7 +107,19 @@ func (t *training) redraw(ctx context.Context) error {
 	if err := t.begin(ctx); err != nil {
 		return err
 	}
-	return t.stack.Refactor(net.d, 0) // an exact layer may lie above
+	return t.refactor(0) // an exact layer may lie above
+}
+
+// refactor keeps the exact layers exact, so many steps into an epoch.
+func (t *training) refactor(step int) error {
+	if !t.exact {
+		return nil
+	}
+	done, err := t.stack.Refactor(t.stage.d, step)
+	if done {
+		t.net.Refresh()
+	}
+	return err
 }
 
 func (t *training) copyAll(dst, src map[string]compute.Matrix) {

@@ -41,7 +41,14 @@ type lesson struct {
 	l2    float64
 	scope random.Scope
 
+	net   *nn.Training              // if the trainer made one
 	state map[string]compute.Matrix // the trainer's, which checkpoints hold
+}
+
+// training makes the lesson's net.
+func (l *lesson) training(gradients bool) *nn.Training {
+	l.net = l.stack.Training(l.d, l.feed.width(), l.batch, gradients)
+	return l.net
 }
 
 // keep returns a matrix that starts at zero and lasts through the stage, interrupted or not.
@@ -73,7 +80,7 @@ func (l *lesson) updates(prefix string, params []*nn.Tensor, rule compute.Update
 
 // descend returns a step that back-propagates and then applies a rule to every learning tensor.
 func (l *lesson) descend(rule compute.Update) (func(n int), error) {
-	net := l.stack.Training(l.d, l.feed.width(), l.batch, true)
+	net := l.training(true)
 	updates := l.updates("", net.Params, rule)
 	return func(n int) {
 		l.feed.gather(net.Input(n))

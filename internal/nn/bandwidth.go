@@ -77,7 +77,7 @@ func (l *bandwidth) Op(d compute.Device, m Mode) Op {
 	inner.Propagate = m.Propagate || m.Learn
 	return &bandwidthOp{
 		scaler: l.scaler(d), Mode: m, op: l.inner.Op(d, inner),
-		x: d.Alloc(m.Rows, l.inputs), l: allocIf(d, l.Landmarks() > 0, l.Landmarks(), l.inputs), sums: d.Alloc(2, l.inputs),
+		x: d.Alloc(m.Rows, l.inputs), l: allocIf(d, following(l) || anyPart(l, func(n *nystrom) bool { return n.Learn }), l.Landmarks(), l.inputs), sums: d.Alloc(2, l.inputs),
 	}
 }
 
@@ -96,7 +96,7 @@ func (o *bandwidthOp) refresh() {
 }
 
 func (o *bandwidthOp) Embed(landmarks compute.Matrix) {
-	if o.landmarks = landmarks; !o.Learn {
+	if o.landmarks = landmarks; !o.Learn && o.l.Present() {
 		o.embed()
 	}
 }

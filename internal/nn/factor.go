@@ -25,11 +25,10 @@ const (
 // ErrNotFinite is the error for a matrix that cannot be factored.
 var ErrNotFinite = errors.New("the kernel's values are not all finite; check its settings and the layer's inputs")
 
-// factor sets W so that W·Wᵀ inverts the landmarks' Gram matrix K. Many W do. The
-// layers above have learned from the last one, so the choice must change little
-// when K does: the symmetric root and the Cholesky factor without pivoting both qualify,
-// and a truncated factor is turned to face the one before.
-func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, again bool) error {
+// factor sets W so that W·Wᵀ inverts the landmarks' Gram matrix K. So does W·R for
+// any rotation R. The layers above have learned from the features as they were, so
+// if turn is set it takes the R that changes those least, as functions of the layer's input.
+func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, turn bool) error {
 	gram, err := ToHost(d, l.Kernel.Gram(d, landmarks, landmarks))
 	if err != nil {
 		return err
@@ -45,16 +44,24 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, again bool)
 		k.Apply(func(i, j int, v float64) float64 { return scales[i] * v * scales[j] }, gram)
 	}
 	var w *mat.Dense
+	var epsilon float64
 	if sym := symmetric(k); l.Rank == 0 && !l.Kernel.indefinite() && (l.Exact || l.Count > mostEigen) {
-		w = inverseCholesky(sym)
+		w, epsilon = inverseCholesky(sym)
 	} else if w, err = inverseRoot(sym, l.Rank); err != nil {
 		return err
 	}
 	w.Apply(func(i, _ int, v float64) float64 { return scale(i) * v }, w)
-	if again && l.Rank > 0 {
-		w = facing(w, fetch(d, l.mix.w.Value), gram)
+	next := compute.Upload(d, l.Count, l.Outputs(), Narrow(w))
+	if turn {
+		jitter := make([]float32, l.Count)
+		for i := range jitter {
+			jitter[i] = float32(epsilon / (scale(i) * scale(i)))
+		}
+		next = l.turned(d, next, landmarks, jitter)
 	}
-	d.Write(l.mix.w.Value, Narrow(w))
+	if d.Copy(l.mix.w.Value, next); l.pinned() {
+		d.Copy(l.centres.Value, landmarks)
+	}
 	return nil
 }
 
@@ -105,32 +112,16 @@ func Cholesky(k *mat.SymDense, epsilon float64) blas64.Triangular {
 	}
 }
 
-// inverseCholesky returns U⁻¹. Its ε does what inverseRoot's floor does.
-func inverseCholesky(k *mat.SymDense) *mat.Dense {
-	u := Cholesky(k, eigenFloor*mat.Norm(k, 1)) // the norm bounds the largest eigenvalue
+// inverseCholesky returns U⁻¹ and its ε, which does what inverseRoot's floor does.
+func inverseCholesky(k *mat.SymDense) (inverse *mat.Dense, epsilon float64) {
+	epsilon = eigenFloor * mat.Norm(k, 1) // the norm bounds the largest eigenvalue
+	u := Cholesky(k, epsilon)
 	lapack64.Trtri(u)
-	return mat.NewDense(u.N, u.N, u.Data)
+	return mat.NewDense(u.N, u.N, u.Data), epsilon
 }
 
 // Solve overwrites b with x such that UᵀU·x = b.
 func Solve(u blas64.Triangular, b *mat.Dense) {
 	blas64.Trsm(blas.Left, blas.Trans, 1, u, b.RawMatrix())
 	blas64.Trsm(blas.Left, blas.NoTrans, 1, u, b.RawMatrix())
-}
-
-// facing returns w turned so that the landmarks' features k·w are as near as can be to k·old.
-// It is the orthogonal Procrustes problem.
-func facing(w, old, k *mat.Dense) *mat.Dense {
-	var now, before, cross, u, v, turned mat.Dense
-	now.Mul(k, w)
-	before.Mul(k, old)
-	cross.Mul(now.T(), &before)
-	var svd mat.SVD
-	if !svd.Factorize(&cross, mat.SVDThin) {
-		return w
-	}
-	svd.UTo(&u)
-	svd.VTo(&v)
-	turned.Product(w, &u, v.T())
-	return &turned
 }

@@ -11,7 +11,7 @@ import (
 type gram interface {
 	setLandmarks(l compute.Matrix)
 	forward(x compute.Matrix) compute.Matrix
-	// backward sets the gradients of the last forward's x and l. It may overwrite dk.
+	// backward sets the gradients of the last forward's x and, unless dl is absent, l. It may overwrite dk.
 	backward(dx, dl, dk compute.Matrix)
 }
 
@@ -123,7 +123,9 @@ func (g *productGram) backward(dx, dl, dk compute.Matrix) {
 	g.d.DotRows(sums, rows, compute.Matrix{})
 	g.d.ScaleRows(dx, g.x, sums)
 	g.d.Product(compute.Product{C: dx, A: dk, B: g.l, Scale: sign, Bias: dx})
-
+	if !dl.Present() {
+		return
+	}
 	g.d.SumColumns(g.lSums, cols, 1)
 	g.d.ScaleRows(dl, g.l, g.lSums)
 	g.d.Product(compute.Product{C: dl, A: dk, TransA: true, B: g.x, Scale: sign, Bias: dl})
@@ -159,7 +161,9 @@ func (g *pairwiseGram) backward(dx, dl, dk compute.Matrix) {
 		g.d.Multiply(dk, dk, g.slope.Top(dk.Rows))
 	}
 	g.d.PairwiseGrad(compute.PairwiseGrad{DX: dx, X: g.x, Y: g.l, G: dk, Term: term, Scale: scale})
-	g.d.PairwiseGrad(compute.PairwiseGrad{DX: dl, X: g.l, Y: g.x, G: dk, TransG: true, Term: term, Scale: scale})
+	if dl.Present() {
+		g.d.PairwiseGrad(compute.PairwiseGrad{DX: dl, X: g.l, Y: g.x, G: dk, TransG: true, Term: term, Scale: scale})
+	}
 }
 
 // hostGram calls a user's kernel, from one goroutine.
@@ -195,5 +199,7 @@ func (g *hostGram) backward(dx, dl, dk compute.Matrix) {
 		g.d.Write(dst, Narrow(sums))
 	}
 	side(dx, g.rows, g.landmarks, weights)
-	side(dl, g.landmarks, g.rows, weights.T())
+	if dl.Present() {
+		side(dl, g.landmarks, g.rows, weights.T())
+	}
 }

@@ -56,8 +56,6 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 		err = errors.New("drawing landmarks again would discard what they had learned; leave out Learn or Redraw")
 	case n.Carry && n.Redraw == 0:
 		err = errors.New("there is nothing to Carry W over to unless Redraw is set")
-	case n.Carry && n.Exact:
-		err = errors.New("an Exact layer's W follows from its landmarks, so it cannot be carried over; leave out Carry or Exact")
 	case n.Kernel.indefinite() && (n.Sampling == Weighted || n.Sampling == Leverage):
 		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not", n.Sampling, n.Kernel.Name)
 	}
@@ -69,7 +67,8 @@ func (n Nystrom) Build(inputs int) Layer {
 	w := Tensor{Name: "weights", Rows: n.Count, Cols: cmp.Or(n.Rank, n.Count), Learnable: !n.Exact, Derived: n.Exact}
 	l := withBandwidth(&nystrom{
 		Nystrom: n, inputs: inputs, mix: affine{w: w},
-		scales: Tensor{Name: "scales", Rows: 1, Cols: n.Count, Derived: true},
+		scales:  Tensor{Name: "scales", Rows: 1, Cols: n.Count, Derived: true},
+		centres: Tensor{Name: "centres", Rows: n.Count, Cols: inputs, Derived: true},
 	}, n.Kernel, inputs)
 	if n.Learn {
 		return &learnedLandmarks{l, Tensor{Name: LandmarksName, Rows: n.Count, Cols: inputs, Learnable: true}}
@@ -82,9 +81,23 @@ const LandmarksName = "landmarks"
 
 type nystrom struct {
 	Nystrom
-	inputs int
-	mix    affine // W, and no bias
-	scales Tensor // of weighted landmarks; W includes them
+	inputs  int
+	mix     affine // W, and no bias
+	scales  Tensor // of weighted landmarks; W includes them
+	centres Tensor // of a pinned map: its landmarks, as its inputs, when W was last factored
+}
+
+// pinned reports whether the map's landmarks stay where they are between factorings.
+//
+// If they followed the layers below while W stayed, the gradient would see that
+// spreading the inputs enlarges the features, which the next factoring undoes. The
+// inputs then spread without end, and training fails. Pinned, the map is exact at
+// every step, and so is its gradient.
+func (l *nystrom) pinned() bool { return l.Exact && !l.Learn }
+
+// following reports whether any of l's landmarks follow the layers below from step to step.
+func following(l Layer) bool {
+	return Landmarks(l) > 0 && anyPart(l, func(l *nystrom) bool { return !l.Exact && !l.Learn })
 }
 
 func (l *nystrom) kernel() Kernel { return l.Kernel }
@@ -92,10 +105,14 @@ func (l *nystrom) Outputs() int   { return l.mix.w.Cols }
 func (l *nystrom) Landmarks() int { return l.Count }
 
 func (l *nystrom) Tensors() []*Tensor {
+	tensors := []*Tensor{&l.mix.w}
 	if l.Sampling == Weighted {
-		return []*Tensor{&l.mix.w, &l.scales}
+		tensors = append(tensors, &l.scales)
 	}
-	return []*Tensor{&l.mix.w}
+	if l.pinned() {
+		tensors = append(tensors, &l.centres)
+	}
+	return tensors
 }
 
 func (l *nystrom) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
@@ -127,25 +144,42 @@ func (l *nystrom) choose(d compute.Device, rng *random.Stream, rows Rows) (raw [
 
 func (l *nystrom) Op(d compute.Device, m Mode) Op {
 	return &nystromOp{
-		gram: l.Kernel.gram(d, m.Rows, l.Count, l.inputs, m.Propagate), mix: l.mix.op(d, m),
+		centres: l.centres.Value,
+		gram:    l.Kernel.gram(d, m.Rows, l.Count, l.inputs, m.Propagate), mix: l.mix.op(d, m),
 		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate, l.Count, l.inputs),
 	}
 }
 
 type nystromOp struct {
-	gram   gram
-	mix    Op
-	dx, dl compute.Matrix
+	gram    gram
+	mix     Op
+	dx, dl  compute.Matrix
+	centres compute.Matrix // if the map is pinned
 }
 
-func (o *nystromOp) Embed(landmarks compute.Matrix) { o.gram.setLandmarks(landmarks) }
-func (o *nystromOp) LandmarkGrad() compute.Matrix   { return o.dl }
+func (o *nystromOp) refresh() {
+	if o.centres.Present() {
+		o.gram.setLandmarks(o.centres)
+	}
+}
+
+func (o *nystromOp) Embed(landmarks compute.Matrix) {
+	if !o.centres.Present() {
+		o.gram.setLandmarks(landmarks)
+	}
+}
+
+func (o *nystromOp) LandmarkGrad() compute.Matrix { return o.dl }
 
 func (o *nystromOp) Forward(x compute.Matrix) compute.Matrix { return o.mix.Forward(o.gram.forward(x)) }
 
 func (o *nystromOp) Backward(dy compute.Matrix) compute.Matrix {
 	dk, dx := o.mix.Backward(dy), o.dx.Top(dy.Rows)
-	if dx.Present() {
+	switch {
+	case !dx.Present():
+	case o.centres.Present():
+		o.gram.backward(dx, compute.Matrix{}, dk) // and dl stays zero
+	default:
 		o.gram.backward(dx, o.dl, dk)
 	}
 	return dx

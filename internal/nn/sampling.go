@@ -201,7 +201,8 @@ func (s sampler) leverage() ([]int32, error) {
 		own.SetSym(i, i, own.At(i, i)+ridge)
 	}
 	features, explained := s.d.Alloc(x.Rows, n), s.d.Alloc(1, x.Rows)
-	s.d.Product(compute.Product{C: features, A: k, B: compute.Upload(s.d, n, n, Narrow(inverseCholesky(own)))})
+	root, _ := inverseCholesky(own)
+	s.d.Product(compute.Product{C: features, A: k, B: compute.Upload(s.d, n, n, Narrow(root))})
 	s.d.DotRows(explained, features, features)
 
 	// Sorting by an exponential draw over the weight samples without replacement.

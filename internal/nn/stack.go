@@ -32,7 +32,7 @@ func (s Stack) Inference(d compute.Device, width, rows int) *Inference {
 	n := &Inference{d: d}
 	for i := 0; i < len(s); i++ {
 		var e embedding
-		if a := s[i].Anchors; a.Present() {
+		if a := s[i].Anchors; following(s[i].Layer) {
 			e = embedding{a, d.Alloc(a.Rows, width)}
 		}
 		op, layers := s.op(d, i, Mode{Rows: max(rows, Chunk)})

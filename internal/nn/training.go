@@ -40,11 +40,13 @@ func (s Stack) Training(d compute.Device, width, batch int, gradients bool) *Tra
 	}
 	guests := 0
 	for _, l := range s[learning+1:] {
-		guests += l.Anchors.Rows
+		if following(l.Layer) {
+			guests += l.Anchors.Rows
+		}
 	}
 	t := &Training{d: d, input: d.Alloc(batch+guests, width), guests: d.Alloc(guests, width)}
 	for i := 0; i < len(s); {
-		anchors, joint := s[i].Anchors, i > learning && s[i].Anchors.Present()
+		anchors, joint := s[i].Anchors, i > learning && following(s[i].Layer)
 		if joint {
 			guests -= anchors.Rows
 			d.Copy(t.guests.Slice(guests, guests+anchors.Rows), anchors)
@@ -60,7 +62,7 @@ func (s Stack) Training(d compute.Device, width, batch int, gradients bool) *Tra
 		refresh(link.Op)
 		if joint {
 			link.Op = &jointOp{d, link.Op.(Embedder), anchors.Rows, allocIf(d, m.Propagate, m.Rows+anchors.Rows, width)}
-		} else if anchors.Present() {
+		} else if following(s[i].Layer) {
 			link.Op.(Embedder).Embed(s[:i].Apply(d, anchors))
 		}
 		if i == learning {
@@ -82,6 +84,13 @@ func (l Level) learnable(d compute.Device) (params []*Tensor) {
 		}
 	}
 	return params
+}
+
+// Refresh must be called when a tensor that is not learning has changed.
+func (t *Training) Refresh() {
+	for _, l := range t.Links {
+		refresh(l.Op)
+	}
 }
 
 // Input is where to put a batch of n rows.
@@ -121,6 +130,8 @@ type jointOp struct {
 	landmarks int
 	dx        compute.Matrix
 }
+
+func (o *jointOp) refresh() { refresh(o.op) }
 
 func (o *jointOp) Forward(x compute.Matrix) compute.Matrix {
 	n := x.Rows - o.landmarks

@@ -62,19 +62,20 @@ func (r scaledRows) Inputs(d compute.Device, raw []float32) (compute.Matrix, err
 }
 
 // Refactor factors again the exact maps of s whose landmarks have been moving,
-// if so many steps into an epoch is their time. Step 0 is the time of all.
-func (s Stack) Refactor(d compute.Device, step int) error {
+// if so many steps into an epoch is their time. Step 0 is the time of all. It reports whether any was due.
+func (s Stack) Refactor(d compute.Device, step int) (done bool, err error) {
 	due := func(l *nystrom) bool { return l.Exact && step%l.Refresh == 0 }
 	moving := false
 	for i, level := range s {
 		if anyPart(level.Layer, due) && (moving || level.Learn) {
 			if err := s.refactor(d, i, moving, due); err != nil {
-				return err
+				return done, err
 			}
+			done = true
 		}
 		moving = moving || level.Learn && (Learns(level.Layer) || Redraws(level.Layer))
 	}
-	return nil
+	return done, nil
 }
 
 func (s Stack) refactor(d compute.Device, i int, moving bool, due func(*nystrom) bool) error {
@@ -88,7 +89,7 @@ func (s Stack) refactor(d compute.Device, i int, moving bool, due func(*nystrom)
 		if !due(l) || !at.moving {
 			return nil
 		}
-		return l.factor(arena, at.landmarks, true)
+		return l.factor(arena, at.landmarks, l.pinned() || l.Rank > 0)
 	})
 }
 
@@ -120,7 +121,7 @@ func Redraw(d compute.Device, l Layer, scope random.Scope, rows Rows, raw []floa
 		copy(raw[at.first*len(drawn)/l.Count:], drawn)
 		switch {
 		case l.Exact:
-			return l.factor(arena, landmarks, false)
+			return l.factor(arena, landmarks, l.Carry)
 		case l.Carry:
 			return s.carry(at.landmarks, landmarks)
 		}

@@ -1,0 +1,67 @@
+package nn
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
+
+// turned returns w·R for new landmarks L′, given the present L and W.
+//
+// The features before and after are two orthonormal sets of functions, whose inner
+// products are M = wᵀ·(K(L′, L) + jitter)·W. The rotation that brings them nearest
+// is M's polar factor: this is the orthogonal Procrustes problem.
+func (l *nystrom) turned(d compute.Device, w, landmarks compute.Matrix, jitter []float32) compute.Matrix {
+	old, before := l.mix.w.Value, landmarks
+	if l.pinned() {
+		before = l.centres.Value
+	}
+	right, m := d.Alloc(w.Rows, w.Cols), d.Alloc(w.Cols, w.Cols)
+	d.ScaleRows(right, old, compute.Upload(d, 1, w.Rows, jitter))
+	d.Product(compute.Product{C: right, A: l.Kernel.Gram(d, landmarks, before), B: old, Bias: right})
+	d.Product(compute.Product{C: m, A: w, TransA: true, B: right})
+	polar := newtonSchulz
+	if jitter[0] == 0 {
+		polar = singularVectors // M may be singular
+	}
+	r, ok := polar(d, m)
+	if !ok {
+		return w
+	}
+	d.Product(compute.Product{C: right, A: w, B: r})
+	return right
+}
+
+// newtonSchulz iterates M ← M·(3I − MᵀM)/2, which takes singular values in (0, √3) to 1.
+func newtonSchulz(d compute.Device, m compute.Matrix) (r compute.Matrix, ok bool) {
+	n := m.Rows
+	square, next, lengths := d.Alloc(n, n), d.Alloc(n, n), d.Alloc(1, n)
+	for range 40 {
+		d.Product(compute.Product{C: square, A: m, TransA: true, B: m})
+		d.Add(next, 1.5, m, compute.Matrix{})
+		d.Product(compute.Product{C: next, A: m, B: square, Scale: -0.5, Bias: next})
+		m, next = next, m
+		// Every singular value is now at most 1, so the sum of their squares shows the least.
+		d.DotRows(lengths, m, m)
+		if short := float64(n) - mat.Sum(fetch(d, lengths)); math.Abs(short) < 2e-4+2e-6*float64(n) {
+			return m, true
+		}
+	}
+	return m, false
+}
+
+func singularVectors(d compute.Device, m compute.Matrix) (r compute.Matrix, ok bool) {
+	var svd mat.SVD
+	host := fetch(d, m)
+	if !(math.Abs(mat.Sum(host)) <= math.MaxFloat64) || !svd.Factorize(host, mat.SVDThin) {
+		return m, false
+	}
+	var u, v mat.Dense
+	svd.UTo(&u)
+	svd.VTo(&v)
+	host.Mul(&u, v.T())
+	d.Write(m, Narrow(host))
+	return m, true
+}
