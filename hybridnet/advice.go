@@ -1,6 +1,9 @@
 package hybridnet
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // rateAdvice names the setting of a trainer's that is likeliest to be wrong, and its value.
 func rateAdvice(t Trainer) (name string, value float64) {
@@ -17,19 +20,19 @@ func rateAdvice(t Trainer) (name string, value float64) {
 // divergence says what to do about a diverged model.
 func divergence(m *Model) error {
 	name, rate := rateAdvice(m.Run.Trainer)
-	advice := fmt.Sprintf("lower %s's %s from %g", kindOf(m.Run.Trainer), name, rate)
+	advice := []string{fmt.Sprintf("lower %s's %s from %g", kindOf(m.Run.Trainer), name, rate)}
 	if _, ok := m.Run.Trainer.(Ridge); ok {
-		advice = "check the hidden layers' settings"
+		advice[0] = "check the hidden layers' settings"
 	}
 	for i, l := range m.Layers {
 		if k, ok := l.Layer.(kernelLayer); ok && l.Spread[0] > 10 {
-			advice += fmt.Sprintf(", or layer %d's γ from %.3g, which is %.3g times what its inputs suggest", i, formOf(k.kernel()).Gamma, l.Spread[0])
+			advice = append(advice, fmt.Sprintf("layer %d's γ from %.3g, which is %.3g times what its inputs suggest", i, formOf(k.kernel()).Gamma, l.Spread[0]))
 		}
 	}
 	if m.Run.L2*rate > 0.5 {
-		advice += fmt.Sprintf(", or L2 from %g", m.Run.L2)
+		advice = append(advice, fmt.Sprintf("L2 from %g", m.Run.L2))
 	}
-	return fmt.Errorf("%w: the loss stopped being finite in epoch %d; %s", ErrDiverged, len(m.History)+1, advice)
+	return fmt.Errorf("%w: the loss stopped being finite in epoch %d; %s", ErrDiverged, len(m.History)+1, strings.Join(advice, ", or "))
 }
 
 // advice warns of a model that learned nothing. Bounded features keep the loss
@@ -43,11 +46,11 @@ func (s *stage) advice(kept Score) []string {
 		baseline = "training mean's"
 	}
 	name, rate := rateAdvice(s.run.Trainer)
-	text := fmt.Sprintf("The validation %s is no better than the %s. Try more epochs, or another %s than %g", s.run.Watch, baseline, name, rate)
+	parts := []string{fmt.Sprintf("The validation %s is no better than the %s. Try more epochs, or another %s than %g", s.run.Watch, baseline, name, rate)}
 	for i, l := range s.net.layers {
 		if spread := l.Spread[1]; spread > 30 || spread > 0 && spread < 0.01 {
-			text += fmt.Sprintf("; in layer %d, γ times the median distance ended at %.3g, and about 1 is usual", i, spread)
+			parts = append(parts, fmt.Sprintf("in layer %d, γ times the median distance ended at %.3g, and about 1 is usual", i, spread))
 		}
 	}
-	return []string{text + "."}
+	return []string{strings.Join(parts, "; ") + "."}
 }

@@ -100,5 +100,6 @@ func (t *training) resume(c *checkpoint) (err error) {
 		}
 	}
 	t.history, t.step, t.began = c.history, c.Step, time.Now().Add(-c.Time)
+	t.stage.note("Stage %d went on from its checkpoint, after %.1f epochs.", t.stage.number, t.position())
 	return nil
 }
