@@ -38,7 +38,13 @@ type lap struct {
 
 // commands lists the contestants, this library first.
 func (r race) commands(dir string, pythons []string) [][]string {
-	all := [][]string{{os.Args[0], "-serve", "-work", r.name, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(r.threads)}}
+	ours := func(work string) []string {
+		return []string{os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(r.threads)}
+	}
+	all := [][]string{ours(r.name)}
+	if r.against != "" {
+		return append(all, ours(r.against))
+	}
 	for _, python := range pythons {
 		all = append(all, []string{python, filepath.Join(dir, "peer.py"), dir})
 	}
@@ -97,7 +103,7 @@ func (r race) serve(ctx context.Context) error {
 		if len(p.History) == done {
 			return
 		}
-		l := lap{"hybridnet on " + p.Device, time.Since(began).Seconds(), p.History[done].Validation.Accuracy, mostMemory()}
+		l := lap{"hybridnet, " + r.name + " on " + p.Device, time.Since(began).Seconds(), p.History[done].Validation.Accuracy, mostMemory()}
 		if done++; json.NewEncoder(os.Stdout).Encode(l) != nil || !turns.Scan() {
 			os.Exit(0)
 		}

@@ -1,6 +1,7 @@
 // Command bench times the same epochs in this library and in PyTorch.
 //
 //	go run ./internal/bench -python PYTHON[,PYTHON…] [-work NAME[,NAME…]]
+//	go run ./internal/bench -work NAME -against NAME
 //
 // Each Python is one build of PyTorch, and tries its modes to find its fastest.
 // The contestants are processes that take turns, an epoch each, with a measure
@@ -26,6 +27,7 @@ func main() {
 	log.SetFlags(0)
 	pythons := flag.String("python", "python3", "Python programs that have PyTorch, separated by commas")
 	names := flag.String("work", "fashion-rff", "what to time, separated by commas: "+strings.Join(workNames(), ", "))
+	against := flag.String("against", "", "other work of this library's to compare with, instead of PyTorch")
 	rounds := flag.Int("rounds", 5, "epochs to time, after one to warm up")
 	threads := flag.Int("threads", runtime.GOMAXPROCS(0), "threads for every contestant")
 	serving := flag.Bool("serve", false, "be this library's contestant")
@@ -41,7 +43,7 @@ func main() {
 		if !ok {
 			log.Fatalf("there is no work %q; choose from %s", name, strings.Join(workNames(), ", "))
 		}
-		r := race{name: name, work: w, rounds: *rounds, threads: *threads}
+		r := race{name: name, against: *against, work: w, rounds: *rounds, threads: *threads}
 		var err error
 		if *serving {
 			err = r.serve(ctx)
@@ -57,7 +59,7 @@ func main() {
 // A race is one piece of work, timed.
 type race struct {
 	work
-	name            string
+	name, against   string
 	rounds, threads int
 }
 
@@ -67,9 +69,11 @@ func (r race) run(ctx context.Context, pythons []string) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	operations, err := r.export(ctx, dir)
-	if err != nil {
-		return err
+	var operations float64
+	if r.against == "" {
+		if operations, err = r.export(ctx, dir); err != nil {
+			return err
+		}
 	}
 	device, err := cpu.Open(r.threads)
 	if err != nil {
@@ -100,8 +104,8 @@ func (r race) run(ctx context.Context, pythons []string) error {
 		fmt.Printf("  %s\n    %.3f s an epoch, %.0f MB at most, validation accuracy %.4f\n", c.name, median(c.seconds), c.last.Memory/1e6, c.last.Accuracy)
 		if c != ours {
 			ratios := divide(c.seconds, ours.seconds)
-			fmt.Printf("    hybridnet is %.2f times as fast (from %.2f to %.2f)\n", median(ratios), slices.Min(ratios), slices.Max(ratios))
-		} else if peaks[0] > 0 {
+			fmt.Printf("    the first is %.2f times as fast (from %.2f to %.2f)\n", median(ratios), slices.Min(ratios), slices.Max(ratios))
+		} else if peaks[0]*operations > 0 {
 			rates := divide(slices.Repeat([]float64{operations}, r.rounds), ours.seconds)
 			fmt.Printf("    %.0f%% of the peak, counting the products as the net is written\n", 100*median(divide(rates, peaks)))
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -26,9 +27,14 @@ type work struct {
 }
 
 var works = map[string]work{
-	"fashion-rff":     {datasets.FashionMNIST, hybridnet.RFF{Features: features}},
-	"fashion-nystrom": {datasets.FashionMNIST, hybridnet.Nystrom{Landmarks: landmarks}},
-	"spambase-rff":    {datasets.Spambase, hybridnet.RFF{Features: features}},
+	"fashion-rff":            {datasets.FashionMNIST, hybridnet.RFF{Features: features}},
+	"fashion-nystrom":        {datasets.FashionMNIST, hybridnet.Nystrom{Landmarks: landmarks}},
+	"fashion-fastfood":       {datasets.FashionMNIST, hybridnet.Fastfood{Features: features}},
+	"fashion-adaptive-1024":  {datasets.FashionMNIST, hybridnet.Nystrom{Landmarks: 1024}},
+	"fashion-exact-1024":     {datasets.FashionMNIST, hybridnet.Nystrom{Landmarks: 1024, Exact: true}},
+	"spambase-adaptive-1024": {datasets.Spambase, hybridnet.Nystrom{Landmarks: 1024}},
+	"spambase-exact-1024":    {datasets.Spambase, hybridnet.Nystrom{Landmarks: 1024, Exact: true}},
+	"spambase-rff":           {datasets.Spambase, hybridnet.RFF{Features: features}},
 }
 
 func workNames() []string { return slices.Sorted(maps.Keys(works)) }
@@ -67,15 +73,17 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 		"batch": batch, "epochs": r.rounds + 1, "threads": r.threads,
 	}
 	var forward, backward int // multiply-adds for a row
-	switch r.layer.(type) {
-	case hybridnet.Nystrom:
+	switch r.layer {
+	case hybridnet.Nystrom{Landmarks: landmarks}:
 		settings["landmarks"] = landmarks
 		above := landmarks * (units + landmarks + classes)
 		forward, backward = in*units+above, in*units+2*above+2*in*units*landmarks/batch
-	default:
+	case hybridnet.RFF{Features: features}:
 		settings["features"] = features
 		forward = in*units + features*(units+classes)
 		backward = forward + features*classes
+	default:
+		return 0, fmt.Errorf("the PyTorch peer has no %s; time it with -against", r.name)
 	}
 	text, err := json.Marshal(settings)
 	for name, content := range map[string][]byte{"peer.py": peer, "settings.json": text, "rows": rows, "labels": labels} {
