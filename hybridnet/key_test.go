@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
@@ -15,10 +18,13 @@ import (
 // settings have a small value of each type whose fields are part of a key.
 var settings = []any{
 	small(),
-	hn.Dense{Units: 3}, hn.Dropout{}, hn.RFF{Features: 3}, hn.Nystrom{Landmarks: 3},
-	hn.SGD{}, hn.RMSprop{}, hn.Adam{},
+	hn.Dense{Units: 3}, hn.Dropout{}, hn.RFF{Features: 4}, hn.Fastfood{Features: 3}, hn.Nystrom{Landmarks: 3},
+	hn.Parallel{Branches: hn.Net{hn.Dense{Units: 3}}}, hn.Custom{Function: gate{}},
+	hn.SGD{}, hn.RMSprop{}, hn.Adam{}, hn.SPSA{Perturbations: 1}, hn.Ridge{},
 	hn.Cosine{}, hn.Constant{}, hn.Decay{},
-	kernels.RBF{},
+	kernels.RBF{}, kernels.Laplacian{}, kernels.Matern{}, kernels.Linear{}, kernels.Polynomial{},
+	kernels.ArcCosine{}, kernels.ChiSquared{}, kernels.AdditiveChiSquared{},
+	gate{}, cauchy{Width: 2},
 }
 
 // changes are for the fields that the test cannot change by itself, or that are
@@ -37,6 +43,17 @@ var changes = map[string]struct {
 	"RFF.Kernel":       {to: kernels.RBF{Gamma: 1}},
 	"Nystrom.Kernel":   {to: kernels.RBF{Gamma: 1}},
 	"RBF.Scale":        {in: kernels.RBF{Gamma: 1}},
+
+	"Run.ClassWeights":  {to: map[string]float64{"yes": 2}},
+	"RFF.Frequencies":   {to: normals(8, 4)},
+	"Fastfood.Kernel":   {to: kernels.Matern{}},
+	"Nystrom.Sampling":  {to: kernels.KMeans},
+	"Nystrom.Given":     {to: mat.NewDense(3, 3, []float64{0, 0, 0, 1, 1, 1, 2, 0, 1})},
+	"Nystrom.Refresh":   {in: hn.Nystrom{Landmarks: 3, Exact: true}},
+	"Nystrom.Carry":     {in: hn.Nystrom{Landmarks: 3, Redraw: 1}},
+	"Parallel.Branches": {to: hn.Net{hn.Dense{Units: 4}}},
+	"Custom.Function":   {to: gate{Slope: 2}},
+	"Matern.Nu":         {to: 2.5},
 }
 
 // runWith returns a small run that has the setting.
@@ -49,6 +66,8 @@ func runWith(setting any) hn.Run {
 		r.Net = hn.Net{s}
 	case kernels.Kernel:
 		r.Net = hn.Net{hn.Nystrom{Kernel: s, Landmarks: 3}}
+	case hn.Function:
+		r.Net = hn.Net{hn.Custom{Function: s}}
 	case hn.Trainer:
 		r.Trainer = s
 	case hn.Schedule:
@@ -59,6 +78,7 @@ func runWith(setting any) hn.Run {
 
 func TestEveryFieldIsInTheKey(t *testing.T) {
 	untested := hn.StoredTypes()
+	untested = slices.DeleteFunc(untested, func(name string) bool { return strings.HasPrefix(name, "own:") })
 	for _, setting := range settings {
 		kind := reflect.TypeOf(setting)
 		untested = slices.DeleteFunc(untested, func(name string) bool { return name == kind.Name() })
@@ -100,6 +120,8 @@ func change(t *testing.T, field reflect.Value, to any) {
 		field.SetFloat(field.Float()/2 + 0.0625)
 	case field.Kind() == reflect.Bool:
 		field.SetBool(!field.Bool())
+	case field.Type() == reflect.TypeFor[kernels.Learning]():
+		field.Set(reflect.ValueOf(kernels.Shared))
 	case field.Type() == reflect.TypeFor[string]():
 		field.SetString(field.String() + "x")
 	default:

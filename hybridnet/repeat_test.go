@@ -151,7 +151,12 @@ func (c *counter) Tick() {
 func (c *counter) Record(step func()) func() {
 	return func() {
 		c.measuring = true
-		*c.allocations = append(*c.allocations, testing.AllocsPerRun(5, step))
+		// The count is the whole process's. The runtime's own allocations come and go, and a step's do not.
+		least := testing.AllocsPerRun(1, step)
+		for try := 0; least > 0 && try < 20; try++ {
+			least = min(least, testing.AllocsPerRun(1, step))
+		}
+		*c.allocations = append(*c.allocations, least)
 		c.measuring = false
 		step()
 	}
