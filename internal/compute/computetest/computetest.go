@@ -154,6 +154,9 @@ func (c *trial) coin() bool { return c.rng.IntN(2) == 0 }
 
 func (c *trial) oneOf(choices ...*operand) *operand { return choices[c.rng.IntN(len(choices))] }
 
+// perhaps returns a result that may be absent.
+func (c *trial) perhaps(rows, cols int) *operand { return c.oneOf(c.matrix(rows, cols), &operand{}) }
+
 func (c *trial) read(m compute.Matrix) []float32 {
 	values, err := compute.Download(c.d, m)
 	if err != nil {

@@ -27,11 +27,28 @@ var operations = map[string]func(*trial){
 	"Product, Tanh":    product(compute.Tanh),
 	"Product, Sigmoid": product(compute.Sigmoid),
 	"Product, Cosine":  product(compute.Cosine),
-	"Radial":           radial,
-	"CrossEntropy":     crossEntropy,
-	"Update, Momentum": update(compute.Momentum),
-	"Update, RMSprop":  update(compute.RMSprop),
-	"Update, Adam":     update(compute.Adam),
+	"Product, Exp":     product(compute.Exp),
+
+	"Radial, Gaussian":       gaussian,
+	"Radial, Matérn":         matern,
+	"Zonal, polynomial":      polynomial,
+	"Zonal, angular":         angular,
+	"Pairwise, Absolute":     pairwise(compute.Absolute),
+	"Pairwise, Chi":          pairwise(compute.Chi),
+	"Pairwise, Harmonic":     pairwise(compute.Harmonic),
+	"PairwiseGrad, Absolute": pairwiseGrad(compute.Absolute),
+	"PairwiseGrad, Chi":      pairwiseGrad(compute.Chi),
+	"PairwiseGrad, Harmonic": pairwiseGrad(compute.Harmonic),
+	"Fastfood":               fastfood,
+	"FastfoodGrad":           fastfoodGrad,
+
+	"Loss, cross-entropy": crossEntropy,
+	"Loss, squared":       squared,
+	"Perturb":             perturb,
+	"Estimate":            estimate,
+	"Update, Momentum":    update(compute.Momentum),
+	"Update, RMSprop":     update(compute.RMSprop),
+	"Update, Adam":        update(compute.Adam),
 }
 
 const gain = 0.75
@@ -43,6 +60,7 @@ var elementMaps = map[compute.Map]func(x float64) (y, slope float64){
 	compute.Tanh:     func(x float64) (float64, float64) { return math.Tanh(x), math.Pow(math.Cosh(x), -2) },
 	compute.Sigmoid:  func(x float64) (float64, float64) { return 1 / (1 + math.Exp(-x)), 1 / (2 + 2*math.Cosh(x)) },
 	compute.Cosine:   func(x float64) (float64, float64) { return gain * math.Cos(x), -gain * math.Sin(x) },
+	compute.Exp:      func(x float64) (float64, float64) { return math.Exp(x), math.Exp(x) },
 }
 
 func exactly(f func(i, j int) float64) formula {
@@ -203,7 +221,10 @@ func product(f compute.Map) func(*trial) {
 
 		argument := func(i, j int) (float64, float64) {
 			x, tolerance := sum(c.k, func(p int) float64 { return scale * a(i, p) * b(p, j) })
-			return x + bias.at(i, j), tolerance + epsilon // no map is steeper than 1
+			if x, tolerance = x+bias.at(i, j), tolerance+epsilon; f == compute.Exp { // no other map is steeper than 1
+				tolerance *= max(1, math.Exp(x))
+			}
+			return x, tolerance
 		}
 		dst.want = func(i, j int) (float64, float64) {
 			x, tolerance := argument(i, j)
@@ -218,100 +239,5 @@ func product(f compute.Map) func(*trial) {
 			_, y := elementMaps[f](x)
 			return y, tolerance
 		}
-	}
-}
-
-func radial(c *trial) {
-	const gamma = 0.75
-	// Many of these "distances" are negative, and must be taken for 0.
-	k, rows, cols := c.matrix(c.m, c.n), c.uniform(1, c.m, 0, 2), c.uniform(1, c.n, 0, 2)
-	slope := c.oneOf(c.matrix(c.m, c.n), &operand{})
-	c.d.Radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma})
-	value := func(i, j int) float64 { return math.Exp(-gamma * max(0, rows.at(0, i)+cols.at(0, j)-2*k.at(i, j))) }
-	k.want, slope.want = nearly(value), nearly(func(i, j int) float64 { return -2 * gamma * value(i, j) })
-}
-
-func crossEntropy(c *trial) {
-	const first = 2
-	offset := float64(c.rng.IntN(2)) * 1000 // whose exponential overflows
-	z, grad, history := c.uniform(c.m, c.n, offset-5, offset+5), c.matrix(c.m, c.n), c.matrix(c.m+3, c.n)
-	totals, soft := c.filled(1, 2, func(int, int) float64 { return 3 }), float64(c.rng.IntN(2))/float64(4*c.n)
-	logSums, labels, right := make([]float64, c.m), make([]int, c.m), 3.0
-	for i := range c.m {
-		guess := 0
-		for j := range c.n {
-			if logSums[i] += math.Exp(z.at(i, j) - offset); z.at(i, j) > z.at(i, guess) {
-				guess = j
-			}
-		}
-		if logSums[i], labels[i] = offset+math.Log(logSums[i]), guess; c.coin() {
-			labels[i] = c.rng.IntN(c.n)
-		}
-		if labels[i] == guess {
-			right++
-		}
-	}
-	t := c.filled(c.m, c.n, func(i, j int) float64 {
-		if j == labels[i] {
-			return 1 - soft*float64(c.n-1)
-		}
-		return soft
-	})
-	c.d.Schedule(nil, []compute.Step{{First: first, Number: 1}})
-	c.d.Loss(compute.Loss{Outputs: z.Matrix, Targets: t.Matrix, Grad: grad.Matrix, History: history.Matrix, Totals: totals.Matrix})
-
-	grad.want = func(i, j int) (float64, float64) {
-		return (math.Exp(z.at(i, j)-logSums[i]) - t.at(i, j)) / float64(c.m), epsilon / float64(c.m)
-	}
-	history.want = exactly(func(i, j int) float64 {
-		if i < first || i >= first+c.m {
-			return history.at(i, j)
-		}
-		return z.at(i-first, j)
-	})
-	loss, tolerance := sum(c.m*c.n, func(at int) float64 { i, j := at/c.n, at%c.n; return t.at(i, j) * (logSums[i] - z.at(i, j)) })
-	totals.want = func(_, j int) (float64, float64) {
-		switch {
-		case j == 0:
-			return 3 + loss, 2 * (tolerance + epsilon)
-		case math.IsNaN(loss):
-			return 0, unspecified
-		}
-		return right, 0
-	}
-}
-
-func update(rule compute.Rule) func(*trial) {
-	const rate, beta1, beta2, fuzz, decay = 0.125, 0.875, 0.9375, 0.0625, 0.25
-	return func(c *trial) {
-		w, grad, m, v := c.matrix(c.m, c.n), c.matrix(c.m, c.n), &operand{}, &operand{}
-		if rule != compute.RMSprop {
-			m = c.matrix(c.m, c.n)
-		}
-		if rule != compute.Momentum {
-			v = c.uniform(c.m, c.n, 0.1, 1)
-		}
-		c.d.Schedule(nil, []compute.Step{{Number: c.k, Rate: rate}})
-		c.d.Update(compute.Update{Rule: rule, W: w.Matrix, Grad: grad.Matrix, M: m.Matrix, V: v.Matrix, Beta1: beta1, Beta2: beta2, Epsilon: fuzz, Decay: decay})
-
-		g := func(i, j int) float64 { return grad.at(i, j) + decay*w.at(i, j) }
-		square := func(i, j int) float64 { return beta2*v.at(i, j) + (1-beta2)*g(i, j)*g(i, j) }
-		mean := func(i, j int) float64 {
-			if rule == compute.Momentum {
-				return beta1*m.at(i, j) + g(i, j)
-			}
-			return beta1*m.at(i, j) + (1-beta1)*g(i, j)
-		}
-		m.want, v.want = nearly(mean), nearly(square)
-		w.want = nearly(func(i, j int) float64 {
-			step, t := mean(i, j), float64(c.k)
-			switch rule {
-			case compute.RMSprop:
-				step = g(i, j) / (math.Sqrt(square(i, j)) + fuzz)
-			case compute.Adam:
-				step = step / (1 - math.Pow(beta1, t)) / (math.Sqrt(square(i, j)/(1-math.Pow(beta2, t))) + fuzz)
-			}
-			return w.at(i, j) - rate*step
-		})
 	}
 }

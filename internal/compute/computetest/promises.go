@@ -14,6 +14,7 @@ var promises = map[string]func(*trial){
 	"empty operands":              empty,
 	"extreme arguments of maps":   extremes,
 	"distant rows":                distant,
+	"equal rows":                  equalRows,
 	"Steady notices changes":      steady,
 	"rows are independent":        independent,
 	"recorded steps are replayed": replay,
@@ -68,6 +69,16 @@ func extremes(c *trial) {
 		}
 		dst, slope := c.matrix(rows, cols), c.matrix(rows, cols)
 		c.d.Product(compute.Product{C: dst.Matrix, A: c.d.Alloc(rows, 1), B: c.d.Alloc(1, cols), Bias: x.Matrix, Map: f, Gain: gain, Slope: slope.Matrix})
+		if f == compute.Exp {
+			dst.want = func(i, j int) (float64, float64) {
+				if x.at(i, j) > 60 {
+					return 0, unspecified
+				}
+				return math.Exp(x.at(i, j)), epsilon*math.Exp(x.at(i, j)) + 0x1p-54
+			}
+			slope.want = dst.want
+			continue
+		}
 		dst.want = nearly(func(i, j int) float64 { y, _ := formula(x.at(i, j)); return y })
 		slope.want = func(i, j int) (float64, float64) {
 			if _, y := formula(x.at(i, j)); f != compute.ReLU || !math.IsNaN(y) {
@@ -98,7 +109,8 @@ func steady(c *trial) {
 	const n = 21
 	d, a, whole, other := c.d, c.drawn(n, n), c.drawn(n+1, n), c.drawn(n, n)
 	b, row, got, want := whole.Top(n), c.drawn(1, n), d.Alloc(n, n), d.Alloc(n, n)
-	d.Schedule(make([]int32, n), []compute.Step{{Number: 1, Rate: 0.5}})
+	d.Schedule(make([]int32, n), []compute.Step{{Number: 1, Rate: 0.5, Size: 0.5}})
+	stacks := c.stacks(compute.MinStack, n).Stacks
 	for i, change := range []func(){
 		func() {},
 		func() { b = whole.Slice(1, n+1) },
@@ -119,6 +131,14 @@ func steady(c *trial) {
 		func() {
 			d.Loss(compute.Loss{Outputs: a, Targets: other, Grad: b, History: got, Totals: d.Alloc(1, 2)})
 		},
+		func() { d.Loss(compute.Loss{Squared: true, Outputs: a, Targets: other, Each: b.Top(1)}) },
+		func() { d.Zonal(compute.Zonal{K: b, RowNorms: row, ColNorms: row, Degree: 2, Gamma: 1, Offset: 1}) },
+		func() { d.Pairwise(compute.Pairwise{K: b, X: a, Y: other, Scale: 1}) },
+		func() { d.PairwiseGrad(compute.PairwiseGrad{DX: b, X: a, Y: other, G: a, Scale: 1}) },
+		func() { d.Fastfood(compute.Fastfood{Stacks: stacks, Y: b, X: a, Phase: row, Gain: 1}) },
+		func() { d.FastfoodGrad(compute.FastfoodGrad{Stacks: stacks, X: a, DY: other, Slope: a, DX: b}) },
+		func() { d.Perturb(compute.Perturb{Dst: b, Src: a, Sign: 1}) },
+		func() { d.Estimate(compute.Estimate{Grad: b, Plus: row, Minus: a.Top(1), Scale: 1}) },
 		func() { d.Update(compute.Update{W: b, Grad: a, M: d.Alloc(n, n)}) },
 	} {
 		change()
@@ -195,16 +215,23 @@ func replay(c *trial) {
 func wrongShapes(c *trial) {
 	d, a, b := c.d, c.d.Alloc(3, 4), c.d.Alloc(3, 5)
 	for name, op := range map[string]func(){
-		"Write":      func() { d.Write(a, make([]float32, 11)) },
-		"Copy":       func() { d.Copy(a, b) },
-		"Add":        func() { d.Add(b, 1, b, a) },
-		"Multiply":   func() { d.Multiply(b, a, b) },
-		"ScaleRows":  func() { d.ScaleRows(a, a, b.Top(1)) },
-		"SumColumns": func() { d.SumColumns(a.Top(1), b, 1) },
-		"DotRows":    func() { d.DotRows(a.Top(1), b, b) },
-		"Product":    func() { d.Product(compute.Product{C: d.Alloc(3, 5), A: a, B: b}) },
-		"Radial":     func() { d.Radial(compute.Radial{K: a, RowNorms: b.Top(1), ColNorms: b.Top(1)}) },
-		"Update":     func() { d.Update(compute.Update{W: a, Grad: b, M: d.Alloc(3, 4)}) },
+		"Write":        func() { d.Write(a, make([]float32, 11)) },
+		"Copy":         func() { d.Copy(a, b) },
+		"Add":          func() { d.Add(b, 1, b, a) },
+		"Multiply":     func() { d.Multiply(b, a, b) },
+		"ScaleRows":    func() { d.ScaleRows(a, a, b.Top(1)) },
+		"SumColumns":   func() { d.SumColumns(a.Top(1), b, 1) },
+		"DotRows":      func() { d.DotRows(a.Top(1), b, b) },
+		"Product":      func() { d.Product(compute.Product{C: d.Alloc(3, 5), A: a, B: b}) },
+		"Radial":       func() { d.Radial(compute.Radial{K: a, RowNorms: b.Top(1), ColNorms: b.Top(1)}) },
+		"Zonal":        func() { d.Zonal(compute.Zonal{K: a, RowNorms: b.Top(1), ColNorms: b.Top(1)}) },
+		"Pairwise":     func() { d.Pairwise(compute.Pairwise{K: d.Alloc(3, 3), X: a, Y: b}) },
+		"PairwiseGrad": func() { d.PairwiseGrad(compute.PairwiseGrad{DX: a, X: a, Y: a, G: b}) },
+		"Fastfood":     func() { d.Fastfood(compute.Fastfood{Stacks: compute.Stacks{B: b, Order: b, G: b, S: b}, Y: a, X: b}) },
+		"Loss":         func() { d.Loss(compute.Loss{Outputs: a, Targets: b}) },
+		"Perturb":      func() { d.Perturb(compute.Perturb{Dst: a, Src: b}) },
+		"Estimate":     func() { d.Estimate(compute.Estimate{Grad: a, Plus: b.Top(1), Minus: b.Top(1)}) },
+		"Update":       func() { d.Update(compute.Update{W: a, Grad: b, M: d.Alloc(3, 4)}) },
 	} {
 		d.Schedule(nil, []compute.Step{{Number: 1}})
 		if !panics(op) {
