@@ -2,6 +2,8 @@ package nn
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -20,11 +22,52 @@ func dropoutOf(rate float64) maker {
 }
 
 func fourierOf(features int, gamma float64) maker {
-	return func(in int) Level { return Level{Layer: Fourier{Kernel: Kernel{Gamma: gamma}, Features: features}.Build(in)} }
+	return func(in int) Level {
+		return Level{Layer: Fourier{Kernel: Kernel{Gamma: gamma}, Features: features}.Build(in)}
+	}
 }
 
 func nystromOf(landmarks int, gamma float64) maker {
-	return func(in int) Level { return Level{Layer: Nystrom{Kernel: Kernel{Gamma: gamma}, Count: landmarks}.Build(in), Learn: true} }
+	return func(in int) Level {
+		return Level{Layer: Nystrom{Kernel: Kernel{Gamma: gamma}, Count: landmarks}.Build(in), Learn: true}
+	}
+}
+
+// of is for any other layer. It learns if it can, as in a network.
+func of(spec interface{ Build(inputs int) Layer }) maker {
+	return func(in int) Level {
+		l := spec.Build(in)
+		return Level{Layer: l, Learn: !Constant(l)}
+	}
+}
+
+func parallelOf(sum bool, branches ...maker) maker {
+	return func(in int) Level {
+		var layers []Layer
+		for _, b := range branches {
+			layers = append(layers, b(in).Layer)
+		}
+		return Level{Layer: NewParallel(in, layers, sum), Learn: true}
+	}
+}
+
+// wave is the layer yᵢ = sin(w₀xᵢ + w₁).
+func wave(in int) Level {
+	return Level{Learn: true, Layer: NewCustom(Custom{
+		Inputs: in, Outputs: in, Weights: 2,
+		Start: func(w []float64, _ *rand.Rand) { w[0] = 1 },
+		Forward: func(y, x, w []float64) {
+			for i := range y {
+				y[i] = math.Sin(w[0]*x[i] + w[1])
+			}
+		},
+		Backward: func(dx, dw, dy, x, w []float64) {
+			for i := range dy {
+				slope := dy[i] * math.Cos(w[0]*x[i]+w[1])
+				dx[i], dw[0], dw[1] = slope*w[0], dw[0]+slope*x[i], dw[1]+slope
+			}
+		},
+	})}
 }
 
 func frozen(m maker) maker {
@@ -32,6 +75,15 @@ func frozen(m maker) maker {
 }
 
 var linear, tanh = denseOf(5, compute.Identity), denseOf(5, compute.Tanh)
+
+var (
+	fixed    = Kernel{Gamma: 0.3}
+	shared   = Kernel{Gamma: 0.3, Learn: Shared}
+	perInput = Kernel{Family: Matern, Degree: 5, Gamma: 0.5, Learn: PerInput}
+
+	learnedAll = of(Nystrom{Kernel: perInput, Count: 3, Learn: true})
+	nested     = parallelOf(false, nystromOf(2, 0.3), learnedAll, parallelOf(true, of(Nystrom{Kernel: shared, Count: 3}), fourierOf(3, 0.5)))
+)
 
 // nets are trained in every test of this package. A new layer needs a line or two here.
 var nets = map[string][]maker{
@@ -52,6 +104,27 @@ var nets = map[string][]maker{
 	"two Nyströms, the first low":  {nystromOf(4, 0.3), nystromOf(3, 1)},
 	"frozen layers in the middle":  {linear, frozen(tanh), frozen(nystromOf(4, 0.5)), frozen(dropoutOf(0.5)), linear},
 	"only the lowest layer learns": {tanh, frozen(linear), fourierOf(9, 0.5), frozen(linear)},
+
+	"pairs":                   {tanh, of(Fourier{Kernel: fixed, Features: 6, Pairs: true}), linear},
+	"learned pairs":           {tanh, of(Fourier{Kernel: shared, Features: 6, Pairs: true, Learn: true})},
+	"learned frequencies":     {denseOf(17, compute.Identity), of(Fourier{Kernel: fixed, Features: 5, Learn: true, Orthogonal: true})},
+	"given frequencies":       {of(Fourier{Features: 3, Given: NewGiven(width, 3, normal("given", 3*width)), Learn: true})},
+	"RFF's γ":                 {of(Fourier{Kernel: perInput, Features: 5}), of(Fourier{Kernel: shared, Features: 5})},
+	"Fastfood":                {tanh, of(Fastfood{Kernel: fixed, Features: 70}), linear},
+	"adaptive Fastfood":       {tanh, of(Fastfood{Kernel: shared, Features: 67, Learn: true})},
+	"adaptive Fastfood alone": {of(Fastfood{Kernel: fixed, Features: 5, Learn: true})},
+	"Fastfood under Nyström":  {of(Fastfood{Kernel: fixed, Features: 5, Learn: true}), nystromOf(3, 0.5)},
+	"exact Nyström":           {linear, of(Nystrom{Kernel: fixed, Count: 4, Exact: true}), linear},
+	"Nyström of a rank":       {linear, of(Nystrom{Kernel: fixed, Count: 5, Rank: 2, Sampling: Weighted})},
+	"Nyström's γ":             {of(Nystrom{Kernel: shared, Count: 4}), linear, of(Nystrom{Kernel: perInput, Count: 3})},
+	"learned landmarks":       {learnedAll, linear, of(Nystrom{Kernel: fixed, Count: 3, Learn: true, Exact: true}), nystromOf(2, 1)},
+	"frozen γ and landmarks":  {linear, frozen(learnedAll), frozen(of(Nystrom{Kernel: shared, Count: 3})), frozen(of(Fastfood{Kernel: shared, Features: 5, Learn: true}))},
+	"own layers":              {wave, tanh, wave, frozen(wave), nystromOf(3, 0.5)},
+	"side by side":            {tanh, parallelOf(false, tanh, of(Fourier{Kernel: fixed, Features: 4, Pairs: true}), wave)},
+	"summed":                  {tanh, parallelOf(true, tanh, fourierOf(5, 0.5), nystromOf(5, 0.5), dropoutOf(0))},
+	"nested":                  {linear, nested, nystromOf(3, 0.2)},
+	"nested, alone":           {nested},
+	"nested and frozen":       {linear, frozen(nested)},
 }
 
 const (

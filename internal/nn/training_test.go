@@ -19,6 +19,9 @@ func eachNet(t *testing.T, test func(t *testing.T, d compute.Device, s Stack)) {
 			s := build(t, d, makers)
 			for i, l := range s { // biases start at zero, which would hide their mistakes
 				for _, p := range l.Tensors() {
+					if p.Name == "permutation" {
+						continue
+					}
 					noise := compute.Upload(d, p.Rows, p.Cols, normal(fmt.Sprint(i, p.Name), p.Rows*p.Cols))
 					d.Add(p.Value, 0.1, noise, p.Value)
 				}
