@@ -98,7 +98,9 @@ func narrow(name string, m mat.Matrix) (*nn.Given, error) {
 		return nil, fmt.Errorf("%s is nil", name)
 	}
 	g := &nn.Given{Values: nn.Narrow(m)}
-	g.Rows, g.Cols = m.Dims()
+	if g.Rows, g.Cols = m.Dims(); len(g.Values) == 0 {
+		return nil, fmt.Errorf("%s is an empty matrix", name)
+	}
 	return g, nil
 }
 
