@@ -41,10 +41,10 @@ type level struct {
 	peak func(rounds int) // twelve vectors of multiply-adds a round
 }
 
-// tile sets, or adds to, a tile of c, whose rows are blockCols apart, the
+// tile sets, or adds to, a tile of c, whose rows are cStep apart, the
 // product of k columns of a with a packed panel b. Element (i, p) of a is at
 // i·rowStep + p·colStep. It may prefetch b from element ahead on, which need not exist.
-type tile func(c, a, b []float32, k, rowStep, colStep, ahead int, add bool)
+type tile func(c, a, b []float32, k, rowStep, colStep, cStep, ahead int, add bool)
 
 type rule func(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon float32)
 

@@ -178,7 +178,7 @@ func mixTwo(x []float32, step int) {
 // portableTile works two rows at a time, which is as many sums as stay in
 // registers. An odd last row is paired with itself, so every row takes the same path.
 func portableTile(rows int) tile {
-	return func(c, a, b []float32, k, rowStep, colStep, _ int, add bool) {
+	return func(c, a, b []float32, k, rowStep, colStep, cStep, _ int, add bool) {
 		for i := 0; i < rows; i += 2 {
 			upper, lower := i*rowStep, min(i+1, rows-1)*rowStep
 			var s0, s1, s2, s3, t0, t1, t2, t3 float32
@@ -190,7 +190,7 @@ func portableTile(rows int) tile {
 			}
 			sums := [2][portablePanel]float32{{s0, s1, s2, s3}, {t0, t1, t2, t3}}
 			for r := range min(2, rows-i) {
-				row := c[(i+r)*blockCols:]
+				row := c[(i+r)*cStep:]
 				for j, sum := range sums[r] {
 					if add {
 						sum += row[j]

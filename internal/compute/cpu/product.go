@@ -49,6 +49,7 @@ type productJob struct {
 	c, bias, slope view
 	scale, gain    float32
 	fn             compute.Map
+	plain          bool // C is A·B, or that and a bias row
 }
 
 // Product implements compute.Device.
@@ -70,6 +71,7 @@ func (d *Device) Product(p compute.Product) {
 	if j.scale == 0 {
 		j.scale = 1
 	}
+	j.plain = k > 0 && j.scale == 1 && p.Map == compute.Identity && j.bias.stride == 0 && p.Bias.Memory != p.C.Memory
 	if p.Steady && k > 0 {
 		j.packed = d.packWhole(p.B, p.TransB, j.b, k, n)
 	}
@@ -97,6 +99,12 @@ func (j *productJob) task(worker, index int) {
 	down := ceilDiv(j.m, j.height)
 	top, left := index%down*j.height, index/down*j.width
 	rows, cols := min(j.height, j.m-top), min(j.width, j.n-left)
+	// Tiles write whole vectors. Where those fit, a plain product is summed in C
+	// itself, and its stores overlap the next tile's arithmetic.
+	sums, sumStep, direct := s.block, blockCols, j.plain && cols%l.lanes == 0
+	if direct {
+		sums, sumStep = j.c.values[top*j.c.stride+left:], j.c.stride
+	}
 	if j.k == 0 {
 		clear(s.block)
 	}
@@ -109,7 +117,7 @@ func (j *productJob) task(worker, index int) {
 			l.packBlock(panels, j.b.from(p, left), depth, cols, panelStep)
 		}
 		for i := 0; i < rows; i += tileRows {
-			a, tiles := j.a.from(top+i, p), l.tiles[min(tileRows, rows-i)-1]
+			a, tiles := j.a.values[(top+i)*j.a.rowStep+p*j.a.colStep:], l.tiles[min(tileRows, rows-i)-1]
 			// Sixteen rows of tiles fetch the next slab of a steady B between them.
 			ahead := 0
 			if j.packed != nil && i < 16*tileRows && p+depth < j.k {
@@ -120,12 +128,12 @@ func (j *productJob) task(worker, index int) {
 				if cols-col < l.panel {
 					tile = tiles[(cols-col-1)/l.lanes]
 				}
-				tile(s.block[i*blockCols+col:], a.values, panels[at:], depth, a.rowStep, a.colStep, ahead, p > 0)
+				tile(sums[i*sumStep+col:], a, panels[at:], depth, j.a.rowStep, j.a.colStep, sumStep, ahead, p > 0)
 			}
 		}
 	}
-	for i := range rows {
-		j.finish(s, s.block[i*blockCols:][:cols], top+i, left)
+	for i := 0; i < rows && (!direct || j.bias.present()); i++ {
+		j.finish(s, sums[i*sumStep:][:cols], top+i, left)
 	}
 }
 

@@ -78,7 +78,7 @@ func (l *level) tilesAgree() bool {
 	for last, tiles := range l.tiles {
 		for v, tile := range tiles {
 			copy(c, before)
-			tile(c, a, b, k, k, 1, 0, true)
+			tile(c, a, b, k, k, 1, blockCols, 0, true)
 			for i, got := range c {
 				inside := i/blockCols <= last && i%blockCols < (v+1)*l.lanes
 				if inside && !near(got, want[i]) || !inside && got != before[i] {

@@ -1871,22 +1871,26 @@ DATA c3a83126f<>+48(SB)/8, $0x3a83126f3a83126f
 DATA c3a83126f<>+56(SB)/8, $0x3a83126f3a83126f
 GLOBL c3a83126f<>(SB), RODATA|NOPTR, $64
 
-// func tile1x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile1x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   ahead+96(FP), SI
-	SHLQ   $0x02, SI
-	ADDQ   CX, SI
-	VXORPS Y0, Y0, Y0
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       ahead+104(FP), SI
+	SHLQ       $0x02, SI
+	ADDQ       CX, SI
+	VXORPS     Y0, Y0, Y0
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y1
@@ -1927,34 +1931,43 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile1x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   ahead+96(FP), SI
-	SHLQ   $0x02, SI
-	ADDQ   CX, SI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       ahead+104(FP), SI
+	SHLQ       $0x02, SI
+	ADDQ       CX, SI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y2
@@ -2005,36 +2018,47 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
 	VADDPS 32(AX), Y1, Y1
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile2x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y2
@@ -2085,38 +2109,51 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
-	VADDPS 512(AX), Y1, Y1
+	ADDQ   CX, AX
+	VADDPS (AX), Y1, Y1
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 512(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y1, (AX)
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile2x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y4
@@ -2182,41 +2219,56 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
 	VADDPS 32(AX), Y1, Y1
-	VADDPS 512(AX), Y2, Y2
-	VADDPS 544(AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	VADDPS 32(AX), Y3, Y3
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 512(AX)
-	VMOVUPS Y3, 544(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile3x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y3
@@ -2277,42 +2329,59 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
-	VADDPS 512(AX), Y1, Y1
-	VADDPS 1024(AX), Y2, Y2
+	ADDQ   CX, AX
+	VADDPS (AX), Y1, Y1
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 512(AX)
-	VMOVUPS Y2, 1024(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile3x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y6
@@ -2393,48 +2462,67 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
 	VADDPS 32(AX), Y1, Y1
-	VADDPS 512(AX), Y2, Y2
-	VADDPS 544(AX), Y3, Y3
-	VADDPS 1024(AX), Y4, Y4
-	VADDPS 1056(AX), Y5, Y5
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	VADDPS 32(AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y4, Y4
+	VADDPS 32(AX), Y5, Y5
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 512(AX)
-	VMOVUPS Y3, 544(AX)
-	VMOVUPS Y4, 1024(AX)
-	VMOVUPS Y5, 1056(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile4x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y4
@@ -2510,48 +2598,69 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
-	VADDPS 512(AX), Y1, Y1
-	VADDPS 1024(AX), Y2, Y2
-	VADDPS 1536(AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y1, Y1
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	ADDQ   CX, AX
+	VADDPS (AX), Y3, Y3
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 512(AX)
-	VMOVUPS Y2, 1024(AX)
-	VMOVUPS Y3, 1536(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y3, (AX)
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile4x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y8
@@ -2652,53 +2761,76 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
 	VADDPS 32(AX), Y1, Y1
-	VADDPS 512(AX), Y2, Y2
-	VADDPS 544(AX), Y3, Y3
-	VADDPS 1024(AX), Y4, Y4
-	VADDPS 1056(AX), Y5, Y5
-	VADDPS 1536(AX), Y6, Y6
-	VADDPS 1568(AX), Y7, Y7
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	VADDPS 32(AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y4, Y4
+	VADDPS 32(AX), Y5, Y5
+	ADDQ   CX, AX
+	VADDPS (AX), Y6, Y6
+	VADDPS 32(AX), Y7, Y7
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 512(AX)
-	VMOVUPS Y3, 544(AX)
-	VMOVUPS Y4, 1024(AX)
-	VMOVUPS Y5, 1056(AX)
-	VMOVUPS Y6, 1536(AX)
-	VMOVUPS Y7, 1568(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile5x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y5
@@ -2784,52 +2916,77 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
-	VADDPS 512(AX), Y1, Y1
-	VADDPS 1024(AX), Y2, Y2
-	VADDPS 1536(AX), Y3, Y3
-	VADDPS 2048(AX), Y4, Y4
+	ADDQ   CX, AX
+	VADDPS (AX), Y1, Y1
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	ADDQ   CX, AX
+	VADDPS (AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y4, Y4
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 512(AX)
-	VMOVUPS Y2, 1024(AX)
-	VMOVUPS Y3, 1536(AX)
-	VMOVUPS Y4, 2048(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile5x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y10
@@ -2945,58 +3102,85 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
 	VADDPS 32(AX), Y1, Y1
-	VADDPS 512(AX), Y2, Y2
-	VADDPS 544(AX), Y3, Y3
-	VADDPS 1024(AX), Y4, Y4
-	VADDPS 1056(AX), Y5, Y5
-	VADDPS 1536(AX), Y6, Y6
-	VADDPS 1568(AX), Y7, Y7
-	VADDPS 2048(AX), Y8, Y8
-	VADDPS 2080(AX), Y9, Y9
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	VADDPS 32(AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y4, Y4
+	VADDPS 32(AX), Y5, Y5
+	ADDQ   CX, AX
+	VADDPS (AX), Y6, Y6
+	VADDPS 32(AX), Y7, Y7
+	ADDQ   CX, AX
+	VADDPS (AX), Y8, Y8
+	VADDPS 32(AX), Y9, Y9
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 512(AX)
-	VMOVUPS Y3, 544(AX)
-	VMOVUPS Y4, 1024(AX)
-	VMOVUPS Y5, 1056(AX)
-	VMOVUPS Y6, 1536(AX)
-	VMOVUPS Y7, 1568(AX)
-	VMOVUPS Y8, 2048(AX)
-	VMOVUPS Y9, 2080(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile6x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y6
@@ -3092,56 +3276,85 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
-	VADDPS 512(AX), Y1, Y1
-	VADDPS 1024(AX), Y2, Y2
-	VADDPS 1536(AX), Y3, Y3
-	VADDPS 2048(AX), Y4, Y4
-	VADDPS 2560(AX), Y5, Y5
+	ADDQ   CX, AX
+	VADDPS (AX), Y1, Y1
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	ADDQ   CX, AX
+	VADDPS (AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y4, Y4
+	ADDQ   CX, AX
+	VADDPS (AX), Y5, Y5
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 512(AX)
-	VMOVUPS Y2, 1024(AX)
-	VMOVUPS Y3, 1536(AX)
-	VMOVUPS Y4, 2048(AX)
-	VMOVUPS Y5, 2560(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Y5, (AX)
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile6x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Y12
@@ -3272,36 +3485,51 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Y0, Y0
 	VADDPS 32(AX), Y1, Y1
-	VADDPS 512(AX), Y2, Y2
-	VADDPS 544(AX), Y3, Y3
-	VADDPS 1024(AX), Y4, Y4
-	VADDPS 1056(AX), Y5, Y5
-	VADDPS 1536(AX), Y6, Y6
-	VADDPS 1568(AX), Y7, Y7
-	VADDPS 2048(AX), Y8, Y8
-	VADDPS 2080(AX), Y9, Y9
-	VADDPS 2560(AX), Y10, Y10
-	VADDPS 2592(AX), Y11, Y11
+	ADDQ   CX, AX
+	VADDPS (AX), Y2, Y2
+	VADDPS 32(AX), Y3, Y3
+	ADDQ   CX, AX
+	VADDPS (AX), Y4, Y4
+	VADDPS 32(AX), Y5, Y5
+	ADDQ   CX, AX
+	VADDPS (AX), Y6, Y6
+	VADDPS 32(AX), Y7, Y7
+	ADDQ   CX, AX
+	VADDPS (AX), Y8, Y8
+	VADDPS 32(AX), Y9, Y9
+	ADDQ   CX, AX
+	VADDPS (AX), Y10, Y10
+	VADDPS 32(AX), Y11, Y11
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 512(AX)
-	VMOVUPS Y3, 544(AX)
-	VMOVUPS Y4, 1024(AX)
-	VMOVUPS Y5, 1056(AX)
-	VMOVUPS Y6, 1536(AX)
-	VMOVUPS Y7, 1568(AX)
-	VMOVUPS Y8, 2048(AX)
-	VMOVUPS Y9, 2080(AX)
-	VMOVUPS Y10, 2560(AX)
-	VMOVUPS Y11, 2592(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y10, (AX)
+	VMOVUPS Y11, 32(AX)
 	VZEROUPPER
 	RET
 
@@ -4765,22 +4993,26 @@ round:
 	VZEROUPPER
 	RET
 
-// func tile1x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile1x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   ahead+96(FP), SI
-	SHLQ   $0x02, SI
-	ADDQ   CX, SI
-	VXORPS Z0, Z0, Z0
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       ahead+104(FP), SI
+	SHLQ       $0x02, SI
+	ADDQ       CX, SI
+	VXORPS     Z0, Z0, Z0
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z1
@@ -4821,34 +5053,44 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile1x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   ahead+96(FP), SI
-	SHLQ   $0x02, SI
-	ADDQ   CX, SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       ahead+104(FP), SI
+	SHLQ       $0x02, SI
+	ADDQ       CX, SI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z2
@@ -4899,37 +5141,48 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile1x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   ahead+96(FP), SI
-	SHLQ   $0x02, SI
-	ADDQ   CX, SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       ahead+104(FP), SI
+	SHLQ       $0x02, SI
+	ADDQ       CX, SI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z3
@@ -4990,40 +5243,52 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile1x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   ahead+96(FP), SI
-	SHLQ   $0x02, SI
-	ADDQ   CX, SI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       ahead+104(FP), SI
+	SHLQ       $0x02, SI
+	ADDQ       CX, SI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z4
@@ -5094,16 +5359,21 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
 	VADDPS 192(AX), Z3, Z3
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -5111,23 +5381,29 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile2x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z2
@@ -5178,38 +5454,53 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
-	VADDPS 512(AX), Z1, Z1
+	ADDQ   CX, AX
+	VADDPS (AX), Z1, Z1
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 512(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, (AX)
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile2x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z4
@@ -5275,44 +5566,61 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
-	VADDPS 512(AX), Z2, Z2
-	VADDPS 576(AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	VADDPS 64(AX), Z3, Z3
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 512(AX)
-	VMOVUPS Z3, 576(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
 	VZEROUPPER
 	RET
 
-// func tile2x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile2x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z6
@@ -5393,50 +5701,69 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
-	VADDPS 512(AX), Z3, Z3
-	VADDPS 576(AX), Z4, Z4
-	VADDPS 640(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
+	VADDPS 64(AX), Z4, Z4
+	VADDPS 128(AX), Z5, Z5
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 512(AX)
-	VMOVUPS Z4, 576(AX)
-	VMOVUPS Z5, 640(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile2x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z8
@@ -5532,49 +5859,64 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
 	VADDPS 192(AX), Z3, Z3
-	VADDPS 512(AX), Z4, Z4
-	VADDPS 576(AX), Z5, Z5
-	VADDPS 640(AX), Z6, Z6
-	VADDPS 704(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	VADDPS 128(AX), Z6, Z6
+	VADDPS 192(AX), Z7, Z7
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 512(AX)
-	VMOVUPS Z5, 576(AX)
-	VMOVUPS Z6, 640(AX)
-	VMOVUPS Z7, 704(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile3x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z3
@@ -5635,42 +5977,62 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
-	VADDPS 512(AX), Z1, Z1
-	VADDPS 1024(AX), Z2, Z2
+	ADDQ   CX, AX
+	VADDPS (AX), Z1, Z1
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 512(AX)
-	VMOVUPS Z2, 1024(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile3x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z6
@@ -5751,51 +6113,74 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
-	VADDPS 512(AX), Z2, Z2
-	VADDPS 576(AX), Z3, Z3
-	VADDPS 1024(AX), Z4, Z4
-	VADDPS 1088(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	VADDPS 64(AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 512(AX)
-	VMOVUPS Z3, 576(AX)
-	VMOVUPS Z4, 1024(AX)
-	VMOVUPS Z5, 1088(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
 	VZEROUPPER
 	RET
 
-// func tile3x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile3x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z9
@@ -5896,60 +6281,86 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
-	VADDPS 512(AX), Z3, Z3
-	VADDPS 576(AX), Z4, Z4
-	VADDPS 640(AX), Z5, Z5
-	VADDPS 1024(AX), Z6, Z6
-	VADDPS 1088(AX), Z7, Z7
-	VADDPS 1152(AX), Z8, Z8
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
+	VADDPS 64(AX), Z4, Z4
+	VADDPS 128(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z6, Z6
+	VADDPS 64(AX), Z7, Z7
+	VADDPS 128(AX), Z8, Z8
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 512(AX)
-	VMOVUPS Z4, 576(AX)
-	VMOVUPS Z5, 640(AX)
-	VMOVUPS Z6, 1024(AX)
-	VMOVUPS Z7, 1088(AX)
-	VMOVUPS Z8, 1152(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile3x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z12
@@ -6070,60 +6481,79 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
 	VADDPS 192(AX), Z3, Z3
-	VADDPS 512(AX), Z4, Z4
-	VADDPS 576(AX), Z5, Z5
-	VADDPS 640(AX), Z6, Z6
-	VADDPS 704(AX), Z7, Z7
-	VADDPS 1024(AX), Z8, Z8
-	VADDPS 1088(AX), Z9, Z9
-	VADDPS 1152(AX), Z10, Z10
-	VADDPS 1216(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	VADDPS 128(AX), Z6, Z6
+	VADDPS 192(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z8, Z8
+	VADDPS 64(AX), Z9, Z9
+	VADDPS 128(AX), Z10, Z10
+	VADDPS 192(AX), Z11, Z11
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 512(AX)
-	VMOVUPS Z5, 576(AX)
-	VMOVUPS Z6, 640(AX)
-	VMOVUPS Z7, 704(AX)
-	VMOVUPS Z8, 1024(AX)
-	VMOVUPS Z9, 1088(AX)
-	VMOVUPS Z10, 1152(AX)
-	VMOVUPS Z11, 1216(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile4x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z4
@@ -6199,48 +6629,73 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
-	VADDPS 512(AX), Z1, Z1
-	VADDPS 1024(AX), Z2, Z2
-	VADDPS 1536(AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z1, Z1
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 512(AX)
-	VMOVUPS Z2, 1024(AX)
-	VMOVUPS Z3, 1536(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile4x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z8
@@ -6341,60 +6796,89 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
-	VADDPS 512(AX), Z2, Z2
-	VADDPS 576(AX), Z3, Z3
-	VADDPS 1024(AX), Z4, Z4
-	VADDPS 1088(AX), Z5, Z5
-	VADDPS 1536(AX), Z6, Z6
-	VADDPS 1600(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	VADDPS 64(AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z6, Z6
+	VADDPS 64(AX), Z7, Z7
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 512(AX)
-	VMOVUPS Z3, 576(AX)
-	VMOVUPS Z4, 1024(AX)
-	VMOVUPS Z5, 1088(AX)
-	VMOVUPS Z6, 1536(AX)
-	VMOVUPS Z7, 1600(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
 	VZEROUPPER
 	RET
 
-// func tile4x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile4x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z12
@@ -6520,72 +7004,105 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
-	VADDPS 512(AX), Z3, Z3
-	VADDPS 576(AX), Z4, Z4
-	VADDPS 640(AX), Z5, Z5
-	VADDPS 1024(AX), Z6, Z6
-	VADDPS 1088(AX), Z7, Z7
-	VADDPS 1152(AX), Z8, Z8
-	VADDPS 1536(AX), Z9, Z9
-	VADDPS 1600(AX), Z10, Z10
-	VADDPS 1664(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
+	VADDPS 64(AX), Z4, Z4
+	VADDPS 128(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z6, Z6
+	VADDPS 64(AX), Z7, Z7
+	VADDPS 128(AX), Z8, Z8
+	ADDQ   CX, AX
+	VADDPS (AX), Z9, Z9
+	VADDPS 64(AX), Z10, Z10
+	VADDPS 128(AX), Z11, Z11
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 512(AX)
-	VMOVUPS Z4, 576(AX)
-	VMOVUPS Z5, 640(AX)
-	VMOVUPS Z6, 1024(AX)
-	VMOVUPS Z7, 1088(AX)
-	VMOVUPS Z8, 1152(AX)
-	VMOVUPS Z9, 1536(AX)
-	VMOVUPS Z10, 1600(AX)
-	VMOVUPS Z11, 1664(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile4x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z16
@@ -6736,69 +7253,92 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
 	VADDPS 192(AX), Z3, Z3
-	VADDPS 512(AX), Z4, Z4
-	VADDPS 576(AX), Z5, Z5
-	VADDPS 640(AX), Z6, Z6
-	VADDPS 704(AX), Z7, Z7
-	VADDPS 1024(AX), Z8, Z8
-	VADDPS 1088(AX), Z9, Z9
-	VADDPS 1152(AX), Z10, Z10
-	VADDPS 1216(AX), Z11, Z11
-	VADDPS 1536(AX), Z12, Z12
-	VADDPS 1600(AX), Z13, Z13
-	VADDPS 1664(AX), Z14, Z14
-	VADDPS 1728(AX), Z15, Z15
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	VADDPS 128(AX), Z6, Z6
+	VADDPS 192(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z8, Z8
+	VADDPS 64(AX), Z9, Z9
+	VADDPS 128(AX), Z10, Z10
+	VADDPS 192(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z12, Z12
+	VADDPS 64(AX), Z13, Z13
+	VADDPS 128(AX), Z14, Z14
+	VADDPS 192(AX), Z15, Z15
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 512(AX)
-	VMOVUPS Z5, 576(AX)
-	VMOVUPS Z6, 640(AX)
-	VMOVUPS Z7, 704(AX)
-	VMOVUPS Z8, 1024(AX)
-	VMOVUPS Z9, 1088(AX)
-	VMOVUPS Z10, 1152(AX)
-	VMOVUPS Z11, 1216(AX)
-	VMOVUPS Z12, 1536(AX)
-	VMOVUPS Z13, 1600(AX)
-	VMOVUPS Z14, 1664(AX)
-	VMOVUPS Z15, 1728(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile5x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z5
@@ -6884,52 +7424,82 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
-	VADDPS 512(AX), Z1, Z1
-	VADDPS 1024(AX), Z2, Z2
-	VADDPS 1536(AX), Z3, Z3
-	VADDPS 2048(AX), Z4, Z4
+	ADDQ   CX, AX
+	VADDPS (AX), Z1, Z1
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 512(AX)
-	VMOVUPS Z2, 1024(AX)
-	VMOVUPS Z3, 1536(AX)
-	VMOVUPS Z4, 2048(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile5x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z10
@@ -7045,67 +7615,102 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
-	VADDPS 512(AX), Z2, Z2
-	VADDPS 576(AX), Z3, Z3
-	VADDPS 1024(AX), Z4, Z4
-	VADDPS 1088(AX), Z5, Z5
-	VADDPS 1536(AX), Z6, Z6
-	VADDPS 1600(AX), Z7, Z7
-	VADDPS 2048(AX), Z8, Z8
-	VADDPS 2112(AX), Z9, Z9
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	VADDPS 64(AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z6, Z6
+	VADDPS 64(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z8, Z8
+	VADDPS 64(AX), Z9, Z9
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 512(AX)
-	VMOVUPS Z3, 576(AX)
-	VMOVUPS Z4, 1024(AX)
-	VMOVUPS Z5, 1088(AX)
-	VMOVUPS Z6, 1536(AX)
-	VMOVUPS Z7, 1600(AX)
-	VMOVUPS Z8, 2048(AX)
-	VMOVUPS Z9, 2112(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
 	VZEROUPPER
 	RET
 
-// func tile5x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile5x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z15
@@ -7251,82 +7856,122 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
-	VADDPS 512(AX), Z3, Z3
-	VADDPS 576(AX), Z4, Z4
-	VADDPS 640(AX), Z5, Z5
-	VADDPS 1024(AX), Z6, Z6
-	VADDPS 1088(AX), Z7, Z7
-	VADDPS 1152(AX), Z8, Z8
-	VADDPS 1536(AX), Z9, Z9
-	VADDPS 1600(AX), Z10, Z10
-	VADDPS 1664(AX), Z11, Z11
-	VADDPS 2048(AX), Z12, Z12
-	VADDPS 2112(AX), Z13, Z13
-	VADDPS 2176(AX), Z14, Z14
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
+	VADDPS 64(AX), Z4, Z4
+	VADDPS 128(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z6, Z6
+	VADDPS 64(AX), Z7, Z7
+	VADDPS 128(AX), Z8, Z8
+	ADDQ   CX, AX
+	VADDPS (AX), Z9, Z9
+	VADDPS 64(AX), Z10, Z10
+	VADDPS 128(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z12, Z12
+	VADDPS 64(AX), Z13, Z13
+	VADDPS 128(AX), Z14, Z14
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 512(AX)
-	VMOVUPS Z4, 576(AX)
-	VMOVUPS Z5, 640(AX)
-	VMOVUPS Z6, 1024(AX)
-	VMOVUPS Z7, 1088(AX)
-	VMOVUPS Z8, 1152(AX)
-	VMOVUPS Z9, 1536(AX)
-	VMOVUPS Z10, 1600(AX)
-	VMOVUPS Z11, 1664(AX)
-	VMOVUPS Z12, 2048(AX)
-	VMOVUPS Z13, 2112(AX)
-	VMOVUPS Z14, 2176(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile5x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z20
@@ -7502,78 +8147,105 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
 	VADDPS 192(AX), Z3, Z3
-	VADDPS 512(AX), Z4, Z4
-	VADDPS 576(AX), Z5, Z5
-	VADDPS 640(AX), Z6, Z6
-	VADDPS 704(AX), Z7, Z7
-	VADDPS 1024(AX), Z8, Z8
-	VADDPS 1088(AX), Z9, Z9
-	VADDPS 1152(AX), Z10, Z10
-	VADDPS 1216(AX), Z11, Z11
-	VADDPS 1536(AX), Z12, Z12
-	VADDPS 1600(AX), Z13, Z13
-	VADDPS 1664(AX), Z14, Z14
-	VADDPS 1728(AX), Z15, Z15
-	VADDPS 2048(AX), Z16, Z16
-	VADDPS 2112(AX), Z17, Z17
-	VADDPS 2176(AX), Z18, Z18
-	VADDPS 2240(AX), Z19, Z19
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	VADDPS 128(AX), Z6, Z6
+	VADDPS 192(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z8, Z8
+	VADDPS 64(AX), Z9, Z9
+	VADDPS 128(AX), Z10, Z10
+	VADDPS 192(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z12, Z12
+	VADDPS 64(AX), Z13, Z13
+	VADDPS 128(AX), Z14, Z14
+	VADDPS 192(AX), Z15, Z15
+	ADDQ   CX, AX
+	VADDPS (AX), Z16, Z16
+	VADDPS 64(AX), Z17, Z17
+	VADDPS 128(AX), Z18, Z18
+	VADDPS 192(AX), Z19, Z19
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 512(AX)
-	VMOVUPS Z5, 576(AX)
-	VMOVUPS Z6, 640(AX)
-	VMOVUPS Z7, 704(AX)
-	VMOVUPS Z8, 1024(AX)
-	VMOVUPS Z9, 1088(AX)
-	VMOVUPS Z10, 1152(AX)
-	VMOVUPS Z11, 1216(AX)
-	VMOVUPS Z12, 1536(AX)
-	VMOVUPS Z13, 1600(AX)
-	VMOVUPS Z14, 1664(AX)
-	VMOVUPS Z15, 1728(AX)
-	VMOVUPS Z16, 2048(AX)
-	VMOVUPS Z17, 2112(AX)
-	VMOVUPS Z18, 2176(AX)
-	VMOVUPS Z19, 2240(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile6x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z6
@@ -7669,56 +8341,91 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
-	VADDPS 512(AX), Z1, Z1
-	VADDPS 1024(AX), Z2, Z2
-	VADDPS 1536(AX), Z3, Z3
-	VADDPS 2048(AX), Z4, Z4
-	VADDPS 2560(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z1, Z1
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	ADDQ   CX, AX
+	VADDPS (AX), Z5, Z5
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 512(AX)
-	VMOVUPS Z2, 1024(AX)
-	VMOVUPS Z3, 1536(AX)
-	VMOVUPS Z4, 2048(AX)
-	VMOVUPS Z5, 2560(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z1, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	ADDQ    CX, AX
+	VMOVUPS Z5, (AX)
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile6x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z12
@@ -7849,74 +8556,115 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
-	VADDPS 512(AX), Z2, Z2
-	VADDPS 576(AX), Z3, Z3
-	VADDPS 1024(AX), Z4, Z4
-	VADDPS 1088(AX), Z5, Z5
-	VADDPS 1536(AX), Z6, Z6
-	VADDPS 1600(AX), Z7, Z7
-	VADDPS 2048(AX), Z8, Z8
-	VADDPS 2112(AX), Z9, Z9
-	VADDPS 2560(AX), Z10, Z10
-	VADDPS 2624(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z2, Z2
+	VADDPS 64(AX), Z3, Z3
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z6, Z6
+	VADDPS 64(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z8, Z8
+	VADDPS 64(AX), Z9, Z9
+	ADDQ   CX, AX
+	VADDPS (AX), Z10, Z10
+	VADDPS 64(AX), Z11, Z11
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 512(AX)
-	VMOVUPS Z3, 576(AX)
-	VMOVUPS Z4, 1024(AX)
-	VMOVUPS Z5, 1088(AX)
-	VMOVUPS Z6, 1536(AX)
-	VMOVUPS Z7, 1600(AX)
-	VMOVUPS Z8, 2048(AX)
-	VMOVUPS Z9, 2112(AX)
-	VMOVUPS Z10, 2560(AX)
-	VMOVUPS Z11, 2624(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z10, (AX)
+	VMOVUPS Z11, 64(AX)
 	VZEROUPPER
 	RET
 
-// func tile6x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile6x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z18
@@ -8082,92 +8830,139 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
-	VADDPS 512(AX), Z3, Z3
-	VADDPS 576(AX), Z4, Z4
-	VADDPS 640(AX), Z5, Z5
-	VADDPS 1024(AX), Z6, Z6
-	VADDPS 1088(AX), Z7, Z7
-	VADDPS 1152(AX), Z8, Z8
-	VADDPS 1536(AX), Z9, Z9
-	VADDPS 1600(AX), Z10, Z10
-	VADDPS 1664(AX), Z11, Z11
-	VADDPS 2048(AX), Z12, Z12
-	VADDPS 2112(AX), Z13, Z13
-	VADDPS 2176(AX), Z14, Z14
-	VADDPS 2560(AX), Z15, Z15
-	VADDPS 2624(AX), Z16, Z16
-	VADDPS 2688(AX), Z17, Z17
+	ADDQ   CX, AX
+	VADDPS (AX), Z3, Z3
+	VADDPS 64(AX), Z4, Z4
+	VADDPS 128(AX), Z5, Z5
+	ADDQ   CX, AX
+	VADDPS (AX), Z6, Z6
+	VADDPS 64(AX), Z7, Z7
+	VADDPS 128(AX), Z8, Z8
+	ADDQ   CX, AX
+	VADDPS (AX), Z9, Z9
+	VADDPS 64(AX), Z10, Z10
+	VADDPS 128(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z12, Z12
+	VADDPS 64(AX), Z13, Z13
+	VADDPS 128(AX), Z14, Z14
+	ADDQ   CX, AX
+	VADDPS (AX), Z15, Z15
+	VADDPS 64(AX), Z16, Z16
+	VADDPS 128(AX), Z17, Z17
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 512(AX)
-	VMOVUPS Z4, 576(AX)
-	VMOVUPS Z5, 640(AX)
-	VMOVUPS Z6, 1024(AX)
-	VMOVUPS Z7, 1088(AX)
-	VMOVUPS Z8, 1152(AX)
-	VMOVUPS Z9, 1536(AX)
-	VMOVUPS Z10, 1600(AX)
-	VMOVUPS Z11, 1664(AX)
-	VMOVUPS Z12, 2048(AX)
-	VMOVUPS Z13, 2112(AX)
-	VMOVUPS Z14, 2176(AX)
-	VMOVUPS Z15, 2560(AX)
-	VMOVUPS Z16, 2624(AX)
-	VMOVUPS Z17, 2688(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z3, (AX)
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS Z5, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z6, (AX)
+	VMOVUPS Z7, 64(AX)
+	VMOVUPS Z8, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z9, (AX)
+	VMOVUPS Z10, 64(AX)
+	VMOVUPS Z11, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z15, (AX)
+	VMOVUPS Z16, 64(AX)
+	VMOVUPS Z17, 128(AX)
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, ahead int, add bool)
+// func tile6x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-105
-	MOVQ   a_base+24(FP), AX
-	MOVQ   b_base+48(FP), CX
-	MOVQ   k+72(FP), DX
-	MOVQ   rowStep+80(FP), BX
-	SHLQ   $0x02, BX
-	MOVQ   colStep+88(FP), SI
-	SHLQ   $0x02, SI
-	MOVQ   ahead+96(FP), DI
-	SHLQ   $0x02, DI
-	ADDQ   CX, DI
-	LEAQ   (AX)(BX*2), R8
-	ADDQ   BX, R8
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-	CMPQ   DX, $0x04
-	JL     after4
+TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-113
+	MOVQ       c_base+0(FP), AX
+	MOVQ       cStep+96(FP), CX
+	SHLQ       $0x02, CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	ADDQ       CX, AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 128(AX)
+	PREFETCHT0 192(AX)
+	MOVQ       a_base+24(FP), AX
+	MOVQ       b_base+48(FP), CX
+	MOVQ       k+72(FP), DX
+	MOVQ       rowStep+80(FP), BX
+	SHLQ       $0x02, BX
+	MOVQ       colStep+88(FP), SI
+	SHLQ       $0x02, SI
+	MOVQ       ahead+104(FP), DI
+	SHLQ       $0x02, DI
+	ADDQ       CX, DI
+	LEAQ       (AX)(BX*2), R8
+	ADDQ       BX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+	CMPQ       DX, $0x04
+	JL         after4
 
 by4:
 	VMOVUPS      (CX), Z24
@@ -8368,59 +9163,74 @@ by1:
 	JGE          by1
 
 after1:
-	MOVQ   c_base+0(FP), AX
-	MOVB   add+104(FP), CL
-	TESTB  CL, CL
+	MOVB   add+112(FP), AL
+	TESTB  AL, AL
 	JZ     store
+	MOVQ   c_base+0(FP), AX
+	MOVQ   cStep+96(FP), CX
+	SHLQ   $0x02, CX
 	VADDPS (AX), Z0, Z0
 	VADDPS 64(AX), Z1, Z1
 	VADDPS 128(AX), Z2, Z2
 	VADDPS 192(AX), Z3, Z3
-	VADDPS 512(AX), Z4, Z4
-	VADDPS 576(AX), Z5, Z5
-	VADDPS 640(AX), Z6, Z6
-	VADDPS 704(AX), Z7, Z7
-	VADDPS 1024(AX), Z8, Z8
-	VADDPS 1088(AX), Z9, Z9
-	VADDPS 1152(AX), Z10, Z10
-	VADDPS 1216(AX), Z11, Z11
-	VADDPS 1536(AX), Z12, Z12
-	VADDPS 1600(AX), Z13, Z13
-	VADDPS 1664(AX), Z14, Z14
-	VADDPS 1728(AX), Z15, Z15
-	VADDPS 2048(AX), Z16, Z16
-	VADDPS 2112(AX), Z17, Z17
-	VADDPS 2176(AX), Z18, Z18
-	VADDPS 2240(AX), Z19, Z19
-	VADDPS 2560(AX), Z20, Z20
-	VADDPS 2624(AX), Z21, Z21
-	VADDPS 2688(AX), Z22, Z22
-	VADDPS 2752(AX), Z23, Z23
+	ADDQ   CX, AX
+	VADDPS (AX), Z4, Z4
+	VADDPS 64(AX), Z5, Z5
+	VADDPS 128(AX), Z6, Z6
+	VADDPS 192(AX), Z7, Z7
+	ADDQ   CX, AX
+	VADDPS (AX), Z8, Z8
+	VADDPS 64(AX), Z9, Z9
+	VADDPS 128(AX), Z10, Z10
+	VADDPS 192(AX), Z11, Z11
+	ADDQ   CX, AX
+	VADDPS (AX), Z12, Z12
+	VADDPS 64(AX), Z13, Z13
+	VADDPS 128(AX), Z14, Z14
+	VADDPS 192(AX), Z15, Z15
+	ADDQ   CX, AX
+	VADDPS (AX), Z16, Z16
+	VADDPS 64(AX), Z17, Z17
+	VADDPS 128(AX), Z18, Z18
+	VADDPS 192(AX), Z19, Z19
+	ADDQ   CX, AX
+	VADDPS (AX), Z20, Z20
+	VADDPS 64(AX), Z21, Z21
+	VADDPS 128(AX), Z22, Z22
+	VADDPS 192(AX), Z23, Z23
 
 store:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cStep+96(FP), CX
+	SHLQ    $0x02, CX
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 512(AX)
-	VMOVUPS Z5, 576(AX)
-	VMOVUPS Z6, 640(AX)
-	VMOVUPS Z7, 704(AX)
-	VMOVUPS Z8, 1024(AX)
-	VMOVUPS Z9, 1088(AX)
-	VMOVUPS Z10, 1152(AX)
-	VMOVUPS Z11, 1216(AX)
-	VMOVUPS Z12, 1536(AX)
-	VMOVUPS Z13, 1600(AX)
-	VMOVUPS Z14, 1664(AX)
-	VMOVUPS Z15, 1728(AX)
-	VMOVUPS Z16, 2048(AX)
-	VMOVUPS Z17, 2112(AX)
-	VMOVUPS Z18, 2176(AX)
-	VMOVUPS Z19, 2240(AX)
-	VMOVUPS Z20, 2560(AX)
-	VMOVUPS Z21, 2624(AX)
-	VMOVUPS Z22, 2688(AX)
-	VMOVUPS Z23, 2752(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
 	VZEROUPPER
 	RET

@@ -8,16 +8,28 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These two agree with package cpu's.
-const (
-	tileRows  = 6
-	blockCols = 128
-)
+// tileRows agrees with package cpu's.
+const tileRows = 6
 
 // tile emits the product's inner loop for a tile of rows × vectors, and returns its name.
 func tile(s isa, rows, vectors int) string {
 	name := fmt.Sprintf("tile%dx%d", rows, vectors)
-	s.begin(name, "func(c, a, b []float32, k, rowStep, colStep, ahead int, add bool)")
+	s.begin(name, "func(c, a, b []float32, k, rowStep, colStep, cStep, ahead int, add bool)")
+	// eachSum visits the places in c of the tile's vectors.
+	eachSum := func(visit func(i int, at mem)) {
+		c, step := base("c"), stride("cStep")
+		for i := range rows * vectors {
+			if i > 0 && i%vectors == 0 {
+				b.ADDQ(step, c)
+			}
+			visit(i, mem{Base: c, Disp: s.bytes() * (i % vectors)})
+		}
+	}
+	eachSum(func(_ int, at mem) {
+		if at.Disp%64 == 0 {
+			b.PREFETCHT0(at)
+		}
+	})
 	upper, panel, k := base("a"), base("b"), integer("k")
 	rowStep, colStep, next := stride("rowStep"), stride("colStep"), stride("ahead")
 	b.ADDQ(panel, next)
@@ -74,18 +86,12 @@ func tile(s isa, rows, vectors int) string {
 		b.Label(after)
 	}
 
-	c := base("c")
-	at := func(i int) mem { return mem{Base: c, Disp: 4*blockCols*(i/vectors) + s.bytes()*(i%vectors)} }
 	add := b.Load(b.Param("add"), b.GP8())
 	b.TESTB(add, add)
 	b.JZ(operand.LabelRef("store"))
-	for i, sum := range sums {
-		b.VADDPS(at(i), sum, sum)
-	}
+	eachSum(func(i int, at mem) { b.VADDPS(at, sums[i], sums[i]) })
 	b.Label("store")
-	for i, sum := range sums {
-		b.VMOVUPS(sum, at(i))
-	}
+	eachSum(func(i int, at mem) { b.VMOVUPS(sums[i], at) })
 	end()
 	return name + s.name
 }
