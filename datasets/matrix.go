@@ -137,10 +137,10 @@ func namesOf(field string, names []string, prefix string, n int) (made []string,
 		return made, nil
 	}
 	if len(names) != n {
-		return nil, fmt.Errorf("Matrix.%s has %d names for %d columns", field, len(names), n)
+		return nil, fmt.Errorf("the Matrix.%s list has %d names for %d columns", field, len(names), n)
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(names)))) != n {
-		return nil, fmt.Errorf("Matrix.%s has the same name twice", field)
+		return nil, fmt.Errorf("the Matrix.%s list has the same name twice", field)
 	}
 	return slices.Clone(names), nil
 }
