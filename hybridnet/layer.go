@@ -88,7 +88,7 @@ func rewrite(l Layer, f func(Layer) Layer) Layer {
 
 // resolveKernel checks a kernel and gives it its one canonical form.
 func resolveKernel(k kernels.Kernel) (kernels.Kernel, error) {
-	form, err := nn.Describe(k)
+	form, err := nn.Describe(byValue(k))
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func adapt(l Layer, rows []float32, width int) Layer {
 	})
 }
 
-// byValue returns what an interface holds a pointer to, if that is a T as well.
+// byValue returns what an interface holds a pointer to, if that is a T with all the same methods.
 // Go lets &Dense{} stand for Dense{}, and the two must be one run.
 func byValue[T any](v T) T {
 	p := reflect.ValueOf(v)
@@ -124,7 +124,7 @@ func byValue[T any](v T) T {
 		var none T
 		return none
 	}
-	if value, ok := reflect.TypeAssert[T](p.Elem()); ok {
+	if value, ok := reflect.TypeAssert[T](p.Elem()); ok && p.Elem().NumMethod() == p.NumMethod() {
 		return value
 	}
 	return v

@@ -53,7 +53,9 @@ func Check(own any, inputs int) (err error) {
 	if inputs < 1 || inputs > 1<<20 {
 		return fmt.Errorf("hybridnet: Check cannot try rows of %d inputs; a few are enough", inputs)
 	}
-	switch v := own.(type) {
+	switch v := byValue(own).(type) {
+	case nil:
+		return errors.New("hybridnet: Check needs a kernel or a Function that is not nil")
 	case Custom:
 		return Check(v.Function, inputs)
 	case kernels.Kernel:
