@@ -46,7 +46,7 @@ func (s *stage) check(plan []planned) error {
 	nonNegative, learningBelow := s.nonNegativeInputs, false
 	for i, p := range plan {
 		l := p.Layer.build(width, p.scope)
-		if err := s.checkLayer(l, nn.Mode{Learn: !p.Frozen, Propagate: learningBelow}, nonNegative); err != nil {
+		if err := s.checkLayer(l, nn.Mode{Learn: !p.Frozen, Propagate: learningBelow}, p.inherited, nonNegative); err != nil {
 			return fmt.Errorf("%s: %w", nameOf("layer", i, p.Layer), err)
 		}
 		bytes := nn.Bytes(l, width, s.batch()+nn.Chunk, !p.Frozen)
@@ -67,7 +67,7 @@ func (s *stage) check(plan []planned) error {
 	return nil
 }
 
-func (s *stage) checkLayer(l nn.Layer, m nn.Mode, nonNegative func() bool) error {
+func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative func() bool) error {
 	switch {
 	case backPropagates(s.run.Trainer) && !nn.Differentiable(l, m):
 		return fmt.Errorf("%s needs its gradient, and its code has no Backward or Grad method; add that (Check finds a wrong signature), "+
@@ -75,7 +75,7 @@ func (s *stage) checkLayer(l nn.Layer, m nn.Mode, nonNegative func() bool) error
 	case nn.NeedsNonNegative(l) && !nonNegative():
 		return fmt.Errorf("a χ² kernel's inputs must not be negative, and these can be; put a Dense layer with ReLU or Sigmoid below it, " +
 			"or make it the first layer and give the data's Split the Scaling datasets.MinMax")
-	case nn.NeedsClasses(l) && len(s.set.Classes) == 0 && m.Learn:
+	case nn.NeedsClasses(l) && len(s.set.Classes) == 0 && (m.Learn || !inherited):
 		return fmt.Errorf("%v is a regression, so landmarks cannot be chosen by class; use another Sampling", s.run.Data)
 	}
 	return nn.CheckCustom(l)
