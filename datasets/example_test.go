@@ -82,3 +82,23 @@ func ExampleSource() {
 	// MNIST
 	// Fashion-MNIST (split 1)
 }
+
+func ExampleMatrix() {
+	x, y := mat.NewDense(50, 1, nil), mat.NewDense(50, 1, nil)
+	for i := range 50 {
+		x.Set(i, 0, float64(i))
+		y.Set(i, 0, float64(i*i))
+	}
+	d, err := datasets.Load(context.Background(), datasets.Matrix{Name: "squares", X: x, Y: y, Outputs: []string{"area"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(d.Name, d.Targets, len(d.Train.Rows), len(d.Validation.Rows), len(d.Test.Rows))
+	// Output: squares [area] 36 9 5
+}
+
+func ExampleScaling() {
+	// Spambase's columns have long tails.
+	fmt.Println(datasets.Split{Source: datasets.Spambase, Scaling: datasets.Log})
+	// Output: Spambase (log)
+}
