@@ -8,6 +8,7 @@ import (
 	"math"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 var update = flag.Bool("update", false, "write the files in testdata that this library makes")
@@ -56,6 +58,22 @@ var runs = map[string]hn.Run{
 	"Then":     hybrid().Then(hn.Dense{Units: 5, Activation: hn.Tanh}, hn.Dropout{Rate: 0.1}, hn.Nystrom{Landmarks: 3}),
 	"Retrain":  small(hn.Dense{Units: 6, Activation: hn.Tanh}, hn.Dense{Units: 5}, hn.RFF{Features: 20}).Retrain(1),
 	"Continue": hybrid().Continue(2),
+
+	"kernels": brief(hn.SGD{Rate: 0.1}, hn.Dense{Units: 4, Activation: hn.Sigmoid}, hn.Parallel{Branches: hn.Net{
+		hn.RFF{Kernel: kernels.Matern{Learn: kernels.PerInput}, Features: 6, Pairs: true, Orthogonal: true, Learn: true},
+		hn.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 3, Sampling: kernels.KMeans, Learn: true},
+		hn.Parallel{Sum: true, Branches: hn.Net{hn.Fastfood{Features: 2, Learn: true}, hn.Nystrom{Kernel: kernels.ArcCosine{Degree: 1}, Landmarks: 2}}},
+	}}),
+	"upkeep": with(brief(hn.SGD{Rate: 0.1}, hn.Nystrom{Landmarks: 4, Sampling: kernels.KMeans, Redraw: 1, Carry: true},
+		hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans, Exact: true, Refresh: 1}), func(r *hn.Run) { r.Balanced, r.Smoothing = true, 0.1 }),
+	"SPSA": brief(hn.SPSA{Rate: 0.1, Alpha: 0.6, Offset: 1, Size: 0.1, Gamma: 0.1, Perturbations: 2, Hidden: 0.5, Plain: true, PerExample: true},
+		hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans}),
+	"Ridge": brief(hn.Ridge{Alpha: 10}, hn.Fastfood{Features: 9}),
+}
+
+// brief is a run of four steps.
+func brief(trainer hn.Trainer, layers ...hn.Layer) hn.Run {
+	return hn.Run{Data: datasets.Titanic, Net: layers, Trainer: trainer, Epochs: 2, Batch: 800}
 }
 
 func eachRun(t *testing.T, test func(*testing.T, hn.Run)) {
@@ -120,8 +138,10 @@ func account(m *hn.Model) string {
 	for _, e := range m.History {
 		text = fmt.Appendln(text, e.Train, e.Validation)
 	}
-	return string(text)
+	return address.ReplaceAllString(string(text), "")
 }
+
+var address = regexp.MustCompile(`0x[0-9a-f]+`) // of a given matrix, whose content is in the key
 
 func wantSame(t *testing.T, got, want *hn.Model) {
 	t.Helper()
@@ -171,9 +191,10 @@ type spy struct {
 	compute.Device
 	opened, steps, products int
 
-	capacity     int64                // if not 0, instead of the device's
-	afterStep    func()               // or nil
-	beforeUpdate func(compute.Update) // or nil
+	capacity     int64                 // if not 0, instead of the device's
+	afterStep    func()                // or nil
+	beforeUpdate func(compute.Update)  // or nil
+	afterPerturb func(compute.Perturb) // or nil
 }
 
 func newSpy(t *testing.T) *spy {
@@ -210,4 +231,10 @@ func (s *spy) Update(u compute.Update) {
 		s.beforeUpdate(u)
 	}
 	s.Device.Update(u)
+}
+
+func (s *spy) Perturb(p compute.Perturb) {
+	if s.Device.Perturb(p); s.afterPerturb != nil {
+		s.afterPerturb(p)
+	}
 }
