@@ -22,13 +22,13 @@ func Run(t *testing.T, open func() compute.Device) {
 		t.Run(name, func(t *testing.T) {
 			d := opened(t, open)
 			for _, s := range shapes() {
-				try(t, d, s, op)
+				try(t, d, s, op, true)
 			}
 		})
 	}
 	for name, check := range promises {
 		t.Run(name, func(t *testing.T) {
-			try(t, opened(t, open), shape{}, check)
+			try(t, opened(t, open), shape{}, check, true)
 		})
 	}
 }
@@ -40,13 +40,9 @@ func Compare(t *testing.T, first, second func() compute.Device, exact bool) {
 		t.Run(name, func(t *testing.T) {
 			a, b := opened(t, first), opened(t, second)
 			for _, s := range shapes() {
-				x, y := try(t, a, s, op), try(t, b, s, op)
+				x, y := try(t, a, s, op, !exact), try(t, b, s, op, false)
 				for i := range x {
-					tolerance := x[i].tolerance
-					if exact {
-						tolerance = 0
-					}
-					if !within(x[i].value, y[i].value, tolerance) {
+					if !within(x[i].value, y[i].value, x[i].tolerance) {
 						t.Fatalf("%+v: result %d is %v on %s and %v on %s", s, i, x[i].value, a.Name(), y[i].value, b.Name())
 					}
 				}
@@ -106,10 +102,13 @@ type result struct{ value, tolerance float64 }
 
 // at returns an element's first value. One row stands for all, and an absent operand is zero.
 func (o *operand) at(i, j int) float64 {
-	if !o.Present() {
+	if o.Memory == nil { // Present would copy the view
 		return 0
 	}
-	return float64(o.before[(o.top+i%o.Rows)*o.whole.Cols+o.left+j])
+	if o.Rows == 1 {
+		i = 0
+	}
+	return float64(o.before[(o.top+i)*o.whole.Cols+o.left+j])
 }
 
 // filled returns an operand amid values so large that reading one spoils any result.
@@ -118,9 +117,11 @@ func (c *trial) filled(rows, cols int, value func(i, j int) float64) *operand {
 	height, width := o.top+rows+c.rng.IntN(2), o.left+cols+c.rng.IntN(2)*c.rng.IntN(20)
 	o.before = make([]float32, height*width)
 	for at := range o.before {
-		o.before[at] = 1e15 * (1 + c.rng.Float32())
-		if i, j, inside := o.locate(at, width, rows, cols); inside {
-			o.before[at] = float32(value(i, j))
+		o.before[at] = 1e15 + 1e9*float32(at)
+	}
+	for i := range rows {
+		for j := range cols {
+			o.before[(o.top+i)*width+o.left+j] = float32(value(i, j))
 		}
 	}
 	o.whole = compute.Upload(c.d, height, width, o.before)
@@ -129,9 +130,9 @@ func (c *trial) filled(rows, cols int, value func(i, j int) float64) *operand {
 	return o
 }
 
-func (o *operand) locate(at, width, rows, cols int) (i, j int, inside bool) {
-	i, j = at/width-o.top, at%width-o.left
-	return i, j, i >= 0 && i < rows && j >= 0 && j < cols
+func (o *operand) locate(at int) (i, j int, inside bool) {
+	i, j = at/o.whole.Cols-o.top, at%o.whole.Cols-o.left
+	return i, j, i >= 0 && i < o.Rows && j >= 0 && j < o.Cols
 }
 
 // uniform returns an operand of draws from lo to hi.
@@ -165,15 +166,16 @@ func (c *trial) read(m compute.Matrix) []float32 {
 	return values
 }
 
-// try runs an operation, checks all its operands and returns its results.
-func try(t *testing.T, d compute.Device, s shape, op func(*trial)) (results []result) {
+// try runs an operation, checks that nothing but its results has changed, and returns those.
+// If verify is set it checks them too, and gives them their tolerances; the formulas take most of the time.
+func try(t *testing.T, d compute.Device, s shape, op func(*trial), verify bool) (results []result) {
 	arena := &compute.Arena{Device: d}
 	defer arena.Close()
 	c := &trial{T: t, shape: s, d: arena, rng: rand.New(rand.NewPCG(s.seed, 1))}
 	op(c)
 	for number, o := range c.operands {
 		for at, got := range c.read(o.whole) {
-			i, j, inside := o.locate(at, o.whole.Cols, o.Rows, o.Cols)
+			i, j, inside := o.locate(at)
 			where := func() string {
 				return fmt.Sprintf("%+v: (%d, %d) of operand %d, %d×%d,", s, i, j, number, o.Rows, o.Cols)
 			}
@@ -183,7 +185,10 @@ func try(t *testing.T, d compute.Device, s shape, op func(*trial)) (results []re
 				}
 				continue
 			}
-			want, tolerance := o.want(i, j)
+			want, tolerance := float64(got), 0.0
+			if verify {
+				want, tolerance = o.want(i, j)
+			}
 			if !within(float64(got), want, tolerance) {
 				t.Fatalf("%s is %v, want %v ± %.2g", where(), got, want, tolerance)
 			}

@@ -3,6 +3,9 @@ package computetest
 import (
 	"math"
 	"math/bits"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 )
@@ -65,17 +68,22 @@ func (v stacks) forward(x *operand, i, k int) (padded, u, hgu []float64) {
 	return padded, u, v.hadamard(func(j int) float64 { return v.g.at(k, j) * u[j] })
 }
 
-// table is a result that is worked out beforehand. Each element mixes all the inputs, so they share a tolerance.
+// table is a result that is worked out all at once.
 type table [][]float64
 
-func (t table) formula() formula {
-	var largest float64
-	for _, row := range t {
-		for _, x := range row {
-			largest = max(largest, math.Abs(x))
+// formula calls work if it is ever used. Each element mixes all the inputs, so they share a tolerance.
+func (t table) formula(work func()) formula {
+	largest := sync.OnceValue(func() (largest float64) {
+		work()
+		for _, row := range t {
+			largest = max(largest, floats.Norm(row, math.Inf(1)))
 		}
+		return largest
+	})
+	return func(i, j int) (float64, float64) {
+		tolerance := 8 * epsilon * (1 + largest())
+		return t[i][j], tolerance
 	}
-	return func(i, j int) (float64, float64) { return t[i][j], 8 * epsilon * (1 + largest) }
 }
 
 func fastfood(c *trial) {
@@ -83,16 +91,18 @@ func fastfood(c *trial) {
 	y, slope, phase := c.matrix(x.Rows, outputs), c.perhaps(x.Rows, outputs), c.matrix(1, outputs)
 	c.d.Fastfood(compute.Fastfood{Stacks: v.Stacks, Y: y.Matrix, X: x.Matrix, Phase: phase.Matrix, Gain: gain, Slope: slope.Matrix})
 	values, slopes := make(table, x.Rows), make(table, x.Rows)
-	for i := range x.Rows {
-		for k := range v.count {
-			_, _, hgu := v.forward(x, i, k)
-			for j := range min(v.size, outputs-k*v.size) {
-				value, slope := elementMaps[compute.Cosine](float64(v.Scale)*v.s.at(k, j)*hgu[j] + phase.at(0, k*v.size+j))
-				values[i], slopes[i] = append(values[i], value), append(slopes[i], slope)
+	work := sync.OnceFunc(func() {
+		for i := range x.Rows {
+			for k := range v.count {
+				_, _, hgu := v.forward(x, i, k)
+				for j := range min(v.size, outputs-k*v.size) {
+					value, slope := elementMaps[compute.Cosine](float64(v.Scale)*v.s.at(k, j)*hgu[j] + phase.at(0, k*v.size+j))
+					values[i], slopes[i] = append(values[i], value), append(slopes[i], slope)
+				}
 			}
 		}
-	}
-	y.want, slope.want = values.formula(), slopes.formula()
+	})
+	y.want, slope.want = values.formula(work), slopes.formula(work)
 }
 
 func fastfoodGrad(c *trial) {
@@ -106,23 +116,25 @@ func fastfoodGrad(c *trial) {
 		Stacks: v.Stacks, X: x.Matrix, DY: dy.Matrix, Slope: slope.Matrix, DX: dx.Matrix, DB: db.Matrix, DG: dg.Matrix, DS: ds.Matrix,
 	})
 	byX, byB, byG, byS := make(table, x.Rows), make(table, x.Rows), make(table, x.Rows), make(table, x.Rows)
-	for i := range x.Rows {
-		byX[i] = make([]float64, v.size)
-		for k := range v.count {
-			padded, u, hgu := v.forward(x, i, k)
-			top, unmoved := make([]float64, v.size), make([]float64, v.size)
-			for j := range min(v.size, outputs-k*v.size) {
-				top[j] = float64(v.Scale) * dy.at(i, k*v.size+j) * slope.at(i, k*v.size+j)
-			}
-			middle := v.hadamard(func(j int) float64 { return v.s.at(k, j) * top[j] })
-			for j := range middle {
-				unmoved[int(v.order.at(k, j))] = v.g.at(k, j) * middle[j]
-			}
-			for j, bottom := range v.hadamard(func(j int) float64 { return unmoved[j] }) {
-				byS[i], byG[i], byB[i] = append(byS[i], top[j]*hgu[j]), append(byG[i], middle[j]*u[j]), append(byB[i], bottom*padded[j])
-				byX[i][j] += bottom * v.b.at(k, j)
+	work := sync.OnceFunc(func() {
+		for i := range x.Rows {
+			byX[i] = make([]float64, v.size)
+			for k := range v.count {
+				padded, u, hgu := v.forward(x, i, k)
+				top, unmoved := make([]float64, v.size), make([]float64, v.size)
+				for j := range min(v.size, outputs-k*v.size) {
+					top[j] = float64(v.Scale) * dy.at(i, k*v.size+j) * slope.at(i, k*v.size+j)
+				}
+				middle := v.hadamard(func(j int) float64 { return v.s.at(k, j) * top[j] })
+				for j := range middle {
+					unmoved[int(v.order.at(k, j))] = v.g.at(k, j) * middle[j]
+				}
+				for j, bottom := range v.hadamard(func(j int) float64 { return unmoved[j] }) {
+					byS[i], byG[i], byB[i] = append(byS[i], top[j]*hgu[j]), append(byG[i], middle[j]*u[j]), append(byB[i], bottom*padded[j])
+					byX[i][j] += bottom * v.b.at(k, j)
+				}
 			}
 		}
-	}
-	dx.want, db.want, dg.want, ds.want = byX.formula(), byB.formula(), byG.formula(), byS.formula()
+	})
+	dx.want, db.want, dg.want, ds.want = byX.formula(work), byB.formula(work), byG.formula(work), byS.formula(work)
 }
