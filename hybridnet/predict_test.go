@@ -71,6 +71,16 @@ func TestChangingWhatAModelGivesChangesNothing(t *testing.T) {
 	}
 }
 
+func TestChangingAModelsBranchesChangesNothing(t *testing.T) {
+	r := tiny(hn.Parallel{Branches: hn.Net{hn.Dense{Units: 3}}})
+	m := fit(t, r)
+	m.Layers[0].Layer.(hn.Parallel).Branches[0] = positive
+	m.Run.Net[0].(hn.Parallel).Branches[0] = positive
+	if x := normals(3, 4); !mat.Equal(must(m.Predict(x))(t), must(fit(t, r).Predict(x))(t)) {
+		t.Error("the predictions changed")
+	}
+}
+
 func TestMissingValueIsTheTrainingMean(t *testing.T) {
 	m, train := fit(t, with(hybrid(), func(r *hn.Run) { r.Data = datasets.Spambase })), mat.DenseCopyOf(rowsOf(t, datasets.Spambase).Train.X)
 	rows, cols := train.Dims()

@@ -139,7 +139,7 @@ func (r record) stage(parent *Model) (*Model, error) {
 		m.History = append(m.History, Epoch{e.Train.score(), e.Validation.score(), e.Time})
 	}
 	for _, l := range layers {
-		l.Tensors = slices.Clone(l.Tensors)
+		l.Layer, l.Tensors = copyLayer(l.Layer), slices.Clone(l.Tensors)
 		m.Layers = append(m.Layers, l)
 	}
 	for _, c := range s.Schema.Columns {
