@@ -1,6 +1,7 @@
 package hybridnet_test
 
 import (
+	"errors"
 	"math"
 	oldrand "math/rand"
 	"math/rand/v2"
@@ -106,7 +107,7 @@ func TestCheckSaysWhatIsWrongAndWhere(t *testing.T) {
 		"Size|0 outputs":        noOutputs{},
 		"int|neither":           3,
 		"nil":                   (*gate)(nil),
-		"not nil":     hn.Custom{},
+		"not nil":               hn.Custom{},
 		"Matern|Nu":             kernels.Matern{Nu: 7},
 	} {
 		wantError(t, hn.Check(own, 4), strings.Split(words, "|")...)
@@ -220,4 +221,21 @@ func TestOwnCodeMayBeGivenByPointer(t *testing.T) {
 	// These have their gradients only as pointers.
 	m := fit(t, tiny(positive, hn.Nystrom{Kernel: &pointerGrad{2}, Landmarks: 3}, hn.Custom{Function: &pointerLayer{}}))
 	wantSame(t, reloaded(t, m), m)
+}
+
+// product is made of other kernels, and named is no struct.
+type (
+	product struct{ Of []kernels.Kernel }
+	named   float64
+)
+
+func (k product) Eval(x, y []float64) float64 { return k.Of[0].Eval(x, y) * k.Of[1].Eval(x, y) }
+func (k named) Eval(x, y []float64) float64   { return cauchy{float64(k)}.Eval(x, y) }
+
+func TestKernelMadeOfKernelsIsStored(t *testing.T) {
+	check(t, errors.Join(hn.Register("product/v1", product{}), hn.Register("named/v1", named(0))))
+	m := fit(t, tiny(hn.Nystrom{Kernel: product{[]kernels.Kernel{kernels.Matern{Gamma: 0.5}, named(2)}}, Landmarks: 4}))
+	loaded := reloaded(t, m)
+	wantSame(t, loaded, m)
+	wantNear(t, "the loaded model's loss", lossOn(t, loaded, rowsOf(t, tiny().Data).Test), m.Test.Loss, 1e-6)
 }
