@@ -2,6 +2,7 @@ package canon
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"reflect"
 	"strings"
@@ -35,7 +36,7 @@ func TestMarshal(t *testing.T) {
 		value drawing
 		want  string
 	}{
-		{drawing{Figures: []figure{}, hidden: 1}, `{}`},
+		{drawing{Figures: []figure{}, hidden: 1}, `{"hidden":1}`},
 		{drawing{Frame: circle{math.Copysign(0, -1)}}, `{"Frame":{"type":"circle"}}`},
 		{
 			drawing{Title: "a", Seed: math.MaxUint64, Figures: []figure{point{}, circle{0.1}}},
@@ -51,7 +52,7 @@ func TestMarshal(t *testing.T) {
 func TestOnlyExactTypesAreKnown(t *testing.T) {
 	outer := circle{}
 	type circle struct{ point } // has a known type's name
-	for _, f := range []figure{disc{}, &outer, circle{}, nil} {
+	for _, f := range []figure{disc{}, &outer, circle{}} {
 		if text, err := codec.Marshal(&drawing{Figures: []figure{f}}, nil); err == nil || !strings.Contains(err.Error(), "Figures") {
 			t.Errorf("%T gave %s, %v", f, text, err)
 		}
@@ -76,19 +77,55 @@ func TestRoundTrip(t *testing.T) {
 
 func TestUnmarshalNamesWhatItDoesNotKnow(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"Colour":1}`:                 "Colour",
-		`{"hidden":1}`:                 "hidden",
-		`{"Seed":-1}`:                  "Seed",
-		`{"Frame":null}`:               "Frame",
-		`{"Figures":{}}`:               "Figures",
-		`{"Frame":{"type":"square"}}`:  "square",
-		`{"Frame":{"type":"drawing"}}`: "drawing",
+		`{"Colour":1}`:                  "Colour",
+		`{"Frame":{"type":"own:a/v1"}}`: "a/v1",
+		`{"Seed":-1}`:                   "Seed",
+		`{"Frame":{}}`:                  "Frame",
+		`{"Figures":{}}`:                "Figures",
+		`{"Frame":{"type":"square"}}`:   "square",
+		`{"Frame":{"type":"drawing"}}`:  "drawing",
 
 		`{"Figures":[{"type":"point","Radius":1}]}`: "Radius",
 	} {
 		if err := codec.Unmarshal([]byte(text), new(drawing), nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", text, err)
 		}
+	}
+}
+
+// sketch has every sort of field that a user's type may, and one with the name of a key.
+type sketch struct {
+	circle
+	ref    string
+	grid   [2][]float32
+	names  map[int]string
+	next   *sketch
+	parts  []figure
+	action func()
+}
+
+func TestRegisteredTypes(t *testing.T) {
+	codec := New(circle{}, point{})
+	codec.Register("sketch/v1", sketch{})
+	want := drawing{Frame: sketch{
+		circle: circle{math.Inf(1)}, ref: "a", grid: [2][]float32{{0.1}, {2, 3}}, names: map[int]string{7: "b"},
+		next: &sketch{ref: "c"}, parts: []figure{point{}, nil, sketch{}},
+	}}
+	var got drawing
+	text, err := codec.Marshal(&want, nil)
+	if err != nil || codec.Unmarshal(text, &got, nil) != nil || !reflect.DeepEqual(got, want) || codec.Knows(sketch{}) {
+		t.Errorf("%s gave %+v, %v", text, got, err)
+	}
+	loop := &sketch{}
+	loop.next = loop
+	for words, s := range map[string]sketch{"action: it is a func": {action: func() {}}, "contains itself": *loop, "disc": {parts: []figure{disc{}}}} {
+		if _, err := codec.Marshal(&drawing{Frame: s}, nil); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("got the error %v, want one with %q", err, words)
+		}
+	}
+	codec.Register("sketch/v1", disc{})
+	if _, err := codec.Marshal(&want, nil); !errors.Is(err, ErrUnregistered) {
+		t.Errorf("a type whose label was taken gave %v", err)
 	}
 }
 
