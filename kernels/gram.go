@@ -124,7 +124,9 @@ func rowsOf(name string, m mat.Matrix, width int, k nn.Kernel) (*nn.Given, error
 	return g, nil
 }
 
-func upload(d compute.Device, g *nn.Given) compute.Matrix { return compute.Upload(d, g.Rows, g.Cols, g.Values) }
+func upload(d compute.Device, g *nn.Given) compute.Matrix {
+	return compute.Upload(d, g.Rows, g.Cols, g.Values)
+}
 
 // adapt gives k the γ of some rows of x, the same ones whatever the seed.
 func adapt(k nn.Kernel, x *nn.Given) nn.Kernel {
