@@ -14,6 +14,8 @@ import (
 // where H is a Hadamard transform, Π a permutation and the others are diagonal.
 // A row costs D·log d operations and not D·d.
 //
+// It trains best with [Adam]. Under RMSprop, give it half of RFF's rate.
+//
 // The inputs are padded to a power of two, at least 64, and there are as many
 // stacks of that size as the features need. The tensors "S", "G", "B" and
 // "permutation" have a row a stack; S leaves out the factor that γ sets. There are also "phases".

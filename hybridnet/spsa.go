@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
@@ -32,8 +33,8 @@ type SPSA struct {
 	Size   float64 // c; default 0.01
 	Gamma  float64 // γ, which is no kernel's; 0 is no decay
 
-	Perturbations int     // how many Δ a layer and step; default 4
-	Hidden        float64 // multiplies the rate of all but the output layer; default 0.05
+	Perturbations int     // how many Δ a layer and step; default 8
+	Hidden        float64 // multiplies the rate of all but the output layer; default 0.02
 	Plain         bool    // leaves out the division by the RMS, as the textbook does
 
 	// PerExample perturbs the layer's outputs and not its weights, with a Δ and a
@@ -45,7 +46,7 @@ type SPSA struct {
 
 func (t SPSA) resolve() (Trainer, error) {
 	t.Rate, t.Size = cmp.Or(t.Rate, 0.03), cmp.Or(t.Size, 0.01)
-	t.Perturbations, t.Hidden = cmp.Or(t.Perturbations, 4), cmp.Or(t.Hidden, 0.05)
+	t.Perturbations, t.Hidden = cmp.Or(t.Perturbations, 8), cmp.Or(t.Hidden, 0.02)
 	if t.Alpha > 1 || t.Gamma > 1 {
 		return t, errors.New("an exponent above 1 ends all progress at once; give Alpha and Gamma from 0 to 1")
 	}
@@ -70,8 +71,7 @@ func (t SPSA) begin(_ context.Context, l *lesson) (func(int), error) {
 		rule = compute.Update{Rule: compute.Momentum}
 	}
 	var turns []*turn
-	for i := len(net.Links) - 1; i >= 0; i-- {
-		link := &net.Links[i]
+	for i, link := range slices.Backward(net.Links) {
 		if len(link.Params) == 0 {
 			continue
 		}

@@ -39,8 +39,11 @@ func experiments(tables string) []experiment {
 		{"thesis/spambase", spambase, 10, thesis(30, 30)},
 		{"abalone/default", rings, 10, shallow(nil, 0)},
 		{"abalone/ridge", rings, 10, shallow(hn.Ridge{}, 0, hn.RFF{})},
-		{"maps/fashion RFF", fashion, 1, shallow(nil, 15)},
-		{"maps/fashion Fastfood", fashion, 1, shallow(nil, 15, hn.Dense{}, hn.Fastfood{})},
+		{"maps/RFF, RMSprop, 15", fashion, 1, shallow(nil, 15)},
+		{"maps/RFF, Adam, 15", fashion, 1, shallow(hn.Adam{}, 15)},
+		{"maps/Fastfood, RMSprop, 15", fashion, 1, shallow(nil, 15, hn.Dense{}, hn.Fastfood{})},
+		{"maps/Fastfood, Adam, 15", fashion, 1, shallow(hn.Adam{}, 15, hn.Dense{}, hn.Fastfood{})},
+		{"maps/Fastfood, Adam, 25", fashion, 1, shallow(hn.Adam{}, 25, hn.Dense{}, hn.Fastfood{})},
 	}
 	for _, form := range []string{"weights", "per-example"} {
 		t := hn.SPSA{PerExample: form != "weights"}
