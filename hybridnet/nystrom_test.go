@@ -67,8 +67,11 @@ func TestCarryChangesTheFeaturesFarLess(t *testing.T) {
 func testCarry(t *testing.T, exact bool) {
 	moved := map[bool]float64{}
 	for _, carry := range []bool{false, true} {
-		r := still(tiny(hn.Nystrom{Landmarks: 30, Redraw: 1, Carry: carry, Exact: exact}))
-		r.Data, r.Epochs = blobs(200, 3, 2), 2
+		first := tiny(hn.Nystrom{Landmarks: 30, Redraw: 1, Carry: carry, Exact: exact})
+		first.Data, first.Epochs = blobs(200, 3, 2), 1
+		first.ClassWeights = map[string]float64{"0": 0} // a poor model, which new landmarks may well improve
+		r := still(first.Retrain())
+		r.Epochs = 2
 		after, x := last(t, r), rowsOf(t, r.Data).Test.X
 		before := fit(t, still(after.Run))
 		if got := changed(t, before, after, 0); !strings.Contains(got, "landmarks") || strings.Contains(got, "weights") != (carry || exact) {

@@ -13,6 +13,7 @@ type planned struct {
 	LayerInfo
 	scope     random.Scope
 	inherited bool
+	output    bool
 }
 
 // plan lists the layers. Each has its own streams, named by its kind and its ordinal among that kind.
@@ -20,7 +21,7 @@ func (s *stage) plan() (plan []planned) {
 	ordinals, learning := map[string]int{}, s.run.learning()
 	add := func(l LayerInfo, kind string, inherited bool) {
 		l.Frozen = !slices.Contains(learning, len(plan))
-		plan = append(plan, planned{l, s.scope().In(fmt.Sprintf("%s %d", kind, ordinals[kind])), inherited})
+		plan = append(plan, planned{l, s.scope().In(fmt.Sprintf("%s %d", kind, ordinals[kind])), inherited, kind == "output"})
 		ordinals[kind]++
 	}
 	if s.parent != nil {

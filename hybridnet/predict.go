@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -113,6 +114,9 @@ func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []floa
 		p.d.Write(p.input.Top(n), inputs[:n*in])
 		if err := p.d.Read(outputs[:n*out], p.net.Forward(p.input.Top(n))); err != nil {
 			return err
+		}
+		if at := slices.IndexFunc(outputs[:n*out], func(y float32) bool { return !finite(float64(y)) }); at >= 0 {
+			return fmt.Errorf("row %d gives outputs that are not finite; it lies too far from the training rows, so check its units", lo+at/out)
 		}
 		for i := range n {
 			put(lo+i, outputs[i*out:][:out])

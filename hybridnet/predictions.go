@@ -137,7 +137,7 @@ func (c *core) accepts(src datasets.Source, got data.Schema, outputs bool) error
 	if got.Image != want.Image || !reflect.DeepEqual(got.Columns, want.Columns) {
 		return fmt.Errorf("the %d inputs of %v are not the %d of %v, which the model was trained on", got.Inputs(), src, want.Inputs(), c.run.Data)
 	}
-	if outputs && !(slices.Equal(got.Classes, want.Classes) && slices.Equal(got.Targets, want.Targets)) {
+	if outputs && (!slices.Equal(got.Classes, want.Classes) || !slices.Equal(got.Targets, want.Targets)) {
 		return fmt.Errorf("the classes or targets of %v are %q, but the model's are %q; a stage made with Then gets a new output layer",
 			src, slices.Concat(got.Classes, got.Targets), slices.Concat(want.Classes, want.Targets))
 	}

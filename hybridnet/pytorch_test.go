@@ -10,7 +10,7 @@ import (
 	hn "github.com/hybridnet-go/lab/hybridnet"
 )
 
-// Each of these nets has a file in testdata with its weights before training.
+// Each of these nets has a file in testdata with the weights to start from.
 // testdata/pytorch.py reads those files and trains in float64; with the whole of
 // the training rows as one batch, their order does not matter. To add a net, test
 // with -update and then run the script.
@@ -55,14 +55,16 @@ func TestAgainstPyTorch(t *testing.T) {
 		t.Run(net+"/outputs", func(t *testing.T) {
 			path := "testdata/" + net + ".safetensors"
 			if *update {
-				check(t, fit(t, torchRun(net, hn.Run{Trainer: hn.SGD{Rate: 1e-30}, Epochs: 1})).Save(path))
+				check(t, fit(t, torchRun(net, hn.Run{Trainer: hn.Adam{Rate: 0.2}, Epochs: 3})).Save(path))
 			}
 			m := must(hn.Load(path))(t)
 			wantValues(t, "probabilities", must(m.Predict(rowsOf(t, m.Run.Data).Test.X))(t), nets[net].Probabilities, 2e-6)
 		})
 		for name, r := range torchTrainings {
 			t.Run(net+"/"+name, func(t *testing.T) {
-				m, want := fit(t, torchRun(net, r)), nets[net].Trainings[name]
+				r = torchRun(net, r)
+				r.From, r.Net = must(hn.Load("testdata/"+net+".safetensors"))(t).Retrain().From, nil
+				m, want := fit(t, r), nets[net].Trainings[name]
 				if len(want.Train) != len(m.History) || len(want.Tensors) == 0 {
 					t.Fatal("run testdata/pytorch.py")
 				}

@@ -90,6 +90,16 @@ func (r Run) Retrain(layers ...int) Run {
 	return r.next(thawed{from: r.clone(), layers: slices.Clone(layers)})
 }
 
+// Retrain is [Run.Retrain] for a model, which may come from Load: the stage starts
+// from m's very weights, and never trains m again.
+func (m *Model) Retrain(layers ...int) Run {
+	from := thawed{from: m, layers: slices.Clone(layers)}
+	if m == nil {
+		return Run{From: from}
+	}
+	return m.Run.next(from)
+}
+
 // Continue returns a stage that trains the layers that r trained for more
 // epochs, starting from the epoch that r kept. Like every stage it starts the
 // trainer's state and the schedule afresh.

@@ -104,6 +104,9 @@ func (s *stage) build(ctx context.Context, plan []planned, saved *checkpoint) er
 			err = s.net.restore(saved.layers[i], p.scope, saved.tensors)
 		case p.inherited:
 			err = s.net.restore(p.LayerInfo, p.scope, s.parent.core.tensors)
+		case p.output:
+			// It starts at zero. On a small table there are too few steps to unlearn random weights.
+			s.net.push(p.LayerInfo, p.scope)
 		default:
 			err = s.grow(p)
 		}

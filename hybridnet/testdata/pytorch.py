@@ -1,4 +1,4 @@
-"""Writes pytorch.json: PyTorch's results from the untrained models in this folder.
+"""Writes pytorch.json: PyTorch's results from the models in this folder.
 
 It needs only the model files and the Titanic table. Run it with no arguments.
 """

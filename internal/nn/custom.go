@@ -52,7 +52,7 @@ func OnHost(l Layer) bool {
 
 // Differentiable reports whether Backward works on l's Op in the given mode.
 func Differentiable(l Layer, m Mode) bool {
-	if !m.Propagate && !(m.Learn && Learns(l)) {
+	if !m.Propagate && (!m.Learn || !Learns(l)) {
 		return true
 	}
 	switch l := l.(type) {

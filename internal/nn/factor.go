@@ -58,6 +58,8 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, turn bool) 
 			jitter[i] = float32(epsilon / (scale(i) * scale(i)))
 		}
 		next = l.turned(d, next, landmarks, jitter)
+	} else if epsilon > 0 {
+		next = evened(d, next)
 	}
 	if d.Copy(l.mix.w.Value, next); l.pinned() {
 		d.Copy(l.centres.Value, landmarks)

@@ -65,3 +65,18 @@ func singularVectors(d compute.Device, m compute.Matrix) (r compute.Matrix, ok b
 	d.Write(m, Narrow(host))
 	return m, true
 }
+
+// evened returns a Cholesky factor's w·R, with R the cosine transform. That factor puts
+// most of the features' length in the first few. A trainer that moves every weight
+// above at one pace learns sooner when all the features share it.
+func evened(d compute.Device, w compute.Matrix) compute.Matrix {
+	n, at := w.Cols, -1
+	r := Tensor{Rows: n, Cols: n, Value: d.Alloc(n, n)}
+	r.draw(d, func() float64 {
+		at++
+		return math.Sqrt(2/float64(n)) * math.Cos(math.Pi/float64(n)*(float64(at/n)+0.5)*(float64(at%n)+0.5))
+	})
+	turned := d.Alloc(w.Rows, n)
+	d.Product(compute.Product{C: turned, A: w, B: r.Value})
+	return turned
+}
