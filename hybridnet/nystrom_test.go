@@ -70,6 +70,7 @@ func testCarry(t *testing.T, exact bool) {
 		first := tiny(hn.Nystrom{Landmarks: 30, Redraw: 1, Carry: carry, Exact: exact})
 		first.Data, first.Epochs = blobs(200, 3, 2), 1
 		first.ClassWeights = map[string]float64{"0": 0} // a poor model, which new landmarks may well improve
+		first.Trainer, first.Watch = hn.Adam{Rate: 0.5}, hn.Loss
 		r := still(first.Retrain())
 		r.Epochs = 2
 		after, x := last(t, r), rowsOf(t, r.Data).Test.X
