@@ -19,13 +19,19 @@ func runTable(r hybridnet.Run) *viz.Table {
 	}
 	t := &viz.Table{Title: describe.Title(r), Header: []string{"#", "layer"}, Notes: describe.Settings(r)}
 	stages := r.Stages()
+	number := 0
 	for i, stage := range stages {
 		for _, l := range stage.Net {
-			row := []string{strconv.Itoa(len(t.Rows)), describe.Value(l)}
+			name, branches := describe.Layer(l)
+			row := []string{strconv.Itoa(number), name}
+			number++
 			if len(stages) > 1 {
 				row = append(row, strconv.Itoa(i+1))
 			}
 			t.Rows = append(t.Rows, row)
+			for _, branch := range branches {
+				t.Rows = append(t.Rows, []string{"", branch})
+			}
 		}
 	}
 	if len(t.Rows) == 0 {

@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,6 +28,20 @@ func Curves(models ...*hybridnet.Model) *Figure {
 	if err := checkModels("Curves", models...); err != nil {
 		return failedFigure(err)
 	}
+	return curveFigure(models, false)
+}
+
+// CurvesByTime is [Curves] against the seconds that the epochs took, validation
+// included, when they were trained. The axis is logarithmic if one run took over
+// three times as long as another.
+func CurvesByTime(models ...*hybridnet.Model) *Figure {
+	if err := checkModels("CurvesByTime", models...); err != nil {
+		return failedFigure(err)
+	}
+	return curveFigure(models, true)
+}
+
+func curveFigure(models []*hybridnet.Model, timed bool) *Figure {
 	labels := labelsOf(models)
 	f := &Figure{Title: titleOf(models)}
 	training := &Series{Label: "training", LineStyle: draw.LineStyle{Color: slate, Width: 0.8, Dashes: []vg.Length{3, 2}}}
@@ -39,7 +54,7 @@ func Curves(models ...*hybridnet.Model) *Figure {
 			s.Label += " (" + string(m.Stop) + ")"
 		}
 		f.Legend = append(f.Legend, s)
-		stages = append(stages, &stage{Model: m, series: s, training: training, crowded: len(models) > 4})
+		stages = append(stages, &stage{Model: m, series: s, training: training, crowded: len(models) > 4, timed: timed})
 	}
 	if len(models) == 1 {
 		f.Legend[0].Label, training.Color, training.Width = "validation", Color(1), 1.1
@@ -104,25 +119,54 @@ func marksIn(stages []*stage) (marks []*Series) {
 
 func curvePlot(stages []*stage, metric hybridnet.Metric) *plot.Plot {
 	p := NewPlot()
-	p.X.Label.Text = "Epoch"
 	p.Y.Label.Text = capital(string(metric))
-	p.X.Tick.Marker = ticks{axis: &p.X, whole: true}
 	var values []float64
-	last := 2
 	for _, s := range stages {
-		last = max(last, s.offset()+len(s.History))
 		for _, e := range s.History {
 			values = append(values, e.Train.Of(metric), e.Validation.Of(metric))
 		}
 	}
 	values = slices.DeleteFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
-	p.X.Min, p.X.Max = 0, float64(last)
+	if stages[0].timed {
+		secondsAxis(&p.X, stages)
+	} else {
+		epochAxis(&p.X, stages)
+	}
 	scaleTo(&p.Y, values, metric)
-	p.Add(stageLines(stages), curves{stages, metric})
+	if !stages[0].timed {
+		p.Add(stageLines(stages))
+	}
+	p.Add(curves{stages, metric})
 	if len(values) == 0 && stages[0].Stop != "" {
 		p.Add(notice(fmt.Sprintf("no epoch finished (%s)", stages[0].Stop)))
 	}
 	return p
+}
+
+func epochAxis(a *plot.Axis, stages []*stage) {
+	a.Label.Text, a.Tick.Marker = "Epoch", ticks{axis: a, whole: true}
+	a.Min, a.Max = 0, 2
+	for _, s := range stages {
+		a.Max = max(a.Max, float64(s.offset()+len(s.History)))
+	}
+}
+
+func secondsAxis(a *plot.Axis, stages []*stage) {
+	a.Label.Text = "Seconds"
+	first, quickest, slowest := math.Inf(1), math.Inf(1), 0.0
+	for _, s := range stages {
+		if ends := s.ends(); len(ends) > 0 && ends[0] > 0 {
+			last := ends[len(ends)-1]
+			first, slowest = min(first, ends[0]), max(slowest, last)
+			if !s.earlier {
+				quickest = min(quickest, last)
+			}
+		}
+	}
+	a.Min, a.Max = 0, cmp.Or(1.02*slowest, 1)
+	if slowest > 3*quickest {
+		span(a, first, slowest, true)
+	}
 }
 
 // scaleTo fits the axis to the values. Losses that span decades get a
@@ -141,17 +185,26 @@ func scaleTo(a *plot.Axis, values []float64, metric hybridnet.Metric) {
 			hi = 2 * values[i-1]
 		}
 		if i := slices.IndexFunc(values, func(v float64) bool { return v > 0 }); hi > 10*median || hi > 100*values[i] {
-			pad := math.Pow(hi/values[i], 0.04)
-			a.Scale, a.Min, a.Max = plot.LogScale{}, values[i]/pad, hi*pad
+			span(a, values[i], hi, true)
 			return
 		}
+	}
+	span(a, lo, hi, false)
+	if metric != hybridnet.Loss && hi <= 1 {
+		a.Max = min(a.Max, 1)
+	}
+}
+
+// span makes the axis cover lo to hi, with a margin.
+func span(a *plot.Axis, lo, hi float64, log bool) {
+	if log {
+		pad := max(math.Pow(hi/lo, 0.04), 1.002)
+		a.Scale, a.Min, a.Max = plot.LogScale{}, lo/pad, hi*pad
+		return
 	}
 	pad := max(0.05*(hi-lo), 0.002*math.Abs(hi), 1e-6)
 	a.Min, a.Max = lo-pad, hi+pad
 	if lo >= 0 {
 		a.Min = max(a.Min, 0)
-	}
-	if metric != hybridnet.Loss && hi <= 1 {
-		a.Max = min(a.Max, 1)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 )
 
 // A stage is one model's history and how to draw it. Its styles are read from
@@ -23,6 +24,7 @@ type stage struct {
 	alone   bool // the figure's only run, whose training curve has a colour of its own
 	crowded bool // one of so many that training curves should recede
 	earlier bool // shown only because a listed model builds on it
+	timed   bool // drawn against seconds and not epochs
 }
 
 // offset is the number of epochs that came before the stage.
@@ -31,6 +33,27 @@ func (s *stage) offset() (n int) {
 		n += len(m.History)
 	}
 	return n
+}
+
+// ends returns where each epoch ends on the horizontal axis, counting through the stages before.
+func (s *stage) ends() []float64 {
+	at := float64(s.offset())
+	if s.timed {
+		at = 0
+		for m := s.Parent; m != nil; m = m.Parent {
+			at += describe.Time(m).Seconds()
+		}
+	}
+	ends := make([]float64, len(s.History))
+	for i, e := range s.History {
+		if s.timed {
+			at += e.Time.Seconds()
+		} else {
+			at++
+		}
+		ends[i] = at
+	}
+	return ends
 }
 
 // ringed reports whether the stage kept an epoch, other than the one that has its cross.
@@ -100,18 +123,26 @@ func (cs curves) Plot(c draw.Canvas, p *plot.Plot) {
 
 // points returns where each epoch lies on c, with a gap for a value that the axis cannot place.
 func (cs curves) points(c draw.Canvas, p *plot.Plot, s *stage, part func(hybridnet.Epoch) hybridnet.Score) []vg.Point {
-	_, logY := p.Y.Scale.(plot.LogScale)
-	points, offset := make([]vg.Point, len(s.History)), s.offset()
-	for i, e := range s.History {
-		v := part(e).Of(cs.metric)
-		if math.IsNaN(v) || math.IsInf(v, 0) || logY && v <= 0 {
-			points[i].Y = vg.Length(math.NaN())
-			continue
-		}
-		// Far outside the plot is as good as infinitely far, and clips without overflow.
-		points[i] = vg.Point{X: c.X(p.X.Norm(float64(offset + i + 1))), Y: c.Y(min(max(p.Y.Norm(v), -100), 100))}
+	points := make([]vg.Point, len(s.History))
+	for i, end := range s.ends() {
+		points[i] = locate(c, p, end, part(s.History[i]).Of(cs.metric))
 	}
 	return points
+}
+
+// locate returns where (x, y) lies on c, or a gap if an axis cannot place it.
+func locate(c draw.Canvas, p *plot.Plot, x, y float64) vg.Point {
+	if !placeable(&p.X, x) || !placeable(&p.Y, y) {
+		return vg.Point{Y: vg.Length(math.NaN())}
+	}
+	// Far outside the plot is as good as infinitely far, and clips without overflow.
+	near := func(share float64) float64 { return min(max(share, -100), 100) }
+	return vg.Point{X: c.X(near(p.X.Norm(x))), Y: c.Y(near(p.Y.Norm(y)))}
+}
+
+func placeable(a *plot.Axis, v float64) bool {
+	_, log := a.Scale.(plot.LogScale)
+	return !math.IsNaN(v) && !math.IsInf(v, 0) && (!log || v > 0)
 }
 
 func isGap(at vg.Point) bool { return math.IsNaN(float64(at.Y)) }

@@ -4,6 +4,7 @@ import (
 	"image/color"
 	"slices"
 	"testing"
+	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg/recorder"
@@ -11,7 +12,24 @@ import (
 
 func TestCurvesStayOnThePage(t *testing.T) {
 	for name, models := range awkward() {
-		t.Run(name, func(t *testing.T) { checkInside(t, Curves(models...)) })
+		t.Run(name, func(t *testing.T) {
+			checkInside(t, Curves(models...))
+			checkInside(t, CurvesByTime(models...))
+		})
+	}
+}
+
+func TestSecondsCountThroughTheStages(t *testing.T) {
+	deep := awkward()["deep"][0] // 10 epochs after 20, each of a second
+	deep.History[0].Time = 5 * time.Second
+	if ends := (&stage{Model: deep, timed: true}).ends(); ends[0] != 25 || ends[9] != 34 {
+		t.Errorf("the epochs end at %v", ends)
+	}
+	for epochs, wantLog := range map[int]bool{20: false, 5: true} {
+		x := CurvesByTime(deep, madeUp(runAt(1), epochs, 1)).Plots[0].X
+		if _, log := x.Scale.(plot.LogScale); log != wantLog || x.Min > 1 || x.Max < 34 || x.Label.Text != "Seconds" {
+			t.Errorf("beside %d epochs, the axis of %s is %T from %v to %v", epochs, x.Label.Text, x.Scale, x.Min, x.Max)
+		}
 	}
 }
 

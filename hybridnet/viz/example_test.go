@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
@@ -50,6 +52,48 @@ func ExampleCurves() {
 	// Output:
 	// rate 0.01 and rate 0.03
 	// <nil>
+}
+
+func ExampleCurvesByTime() {
+	f := viz.CurvesByTime(fit(0.01), fit(0.03))
+	fmt.Println(f.Plots[0].X.Label.Text, save(f, "seconds.png"))
+	// Output: Seconds <nil>
+}
+
+func ExampleBoundaries() {
+	x, labels := mat.NewDense(400, 2, nil), make([]int, 400)
+	for i := range labels {
+		a, b := float64(i%20)-9.5, float64(i/20)-9.5
+		if x.SetRow(i, []float64{a, b}); math.Hypot(a, b) > 7 {
+			labels[i] = 1
+		}
+	}
+	m, err := hybridnet.Fit(context.Background(), hybridnet.Run{
+		Data:    datasets.Matrix{Name: "a disc", X: x, Labels: labels, Outputs: []string{"inside", "outside"}},
+		Net:     hybridnet.Net{hybridnet.RFF{Features: 64}},
+		Trainer: hybridnet.Ridge{},
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	f := viz.Boundaries(m)
+	fmt.Println(f.Title, save(f, "disc.pdf"))
+	// Output: RFF on a disc <nil>
+}
+
+func ExampleLines() {
+	c := viz.Chart{X: "Features", Y: "Error", LogX: true, LogY: true}
+	for _, n := range []float64{16, 64, 256} {
+		c.Add("1/√D", n, 1/math.Sqrt(n))
+		c.Add("1/D", n, 1/n)
+	}
+	fmt.Println(viz.Lines(c))
+	// Output:
+	// [figure]
+	// Error against Features
+	//              first            last
+	// 1/√D    0.25 at 16   0.0625 at 256
+	//  1/D  0.0625 at 16  0.00391 at 256
 }
 
 func ExampleConfusion() {

@@ -11,6 +11,7 @@ import (
 
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -132,14 +133,37 @@ func (f *Figure) Draw(c draw.Canvas) {
 
 	rows, columns := f.grid()
 	padded := make([]*plot.Plot, rows*columns)
-	copy(padded, f.Plots)
+	for i, p := range f.Plots {
+		if p != nil {
+			padded[i] = withoutLabelPadding(*p)
+		}
+	}
 	table := slices.Collect(slices.Chunk(padded, columns))
 	areas := plot.Align(table, draw.Tiles{Rows: rows, Cols: columns, PadX: panelGap, PadY: panelGap}, c)
-	for i, p := range f.Plots {
+	for i, p := range padded {
 		if p != nil {
 			p.Draw(areas[i/columns][i%columns])
 		}
 	}
+}
+
+// withoutLabelPadding makes up for gonum, which keeps room for an axis's label at the
+// mean of its ends. On a logarithmic axis that is near the top, and the plot shrinks.
+func withoutLabelPadding(p plot.Plot) *plot.Plot {
+	for _, a := range []*plot.Axis{&p.X, &p.Y} {
+		if _, log := a.Scale.(plot.LogScale); log && a.Label.Position == draw.PosCenter && a.Label.TextStyle.Handler == lettering {
+			a.Label.TextStyle.Handler = widthless{lettering}
+		}
+	}
+	return &p
+}
+
+// widthless draws text as its Handler does, but claims no width for it.
+type widthless struct{ text.Handler }
+
+func (w widthless) Box(s string, f font.Font) (width, height, depth vg.Length) {
+	_, height, depth = w.Handler.Box(s, f)
+	return 0, height, depth
 }
 
 // Save writes the figure in the format that path ends in: .png (at 300 dots an

@@ -10,8 +10,8 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 )
 
-// Series is an entry in a figure's legend. The curves that [Curves] draws take
-// their style from their entries, so changing an entry's Color changes both.
+// Series is an entry in a figure's legend. What [Curves] and [Lines] draw takes
+// its style from its entry, so changing an entry's Color changes both.
 type Series struct {
 	Label          string
 	draw.LineStyle                  // a Width of 0 draws no line

@@ -45,6 +45,11 @@ func Results(models ...*hybridnet.Model) *Table {
 			devices = append(devices, m.Device)
 		}
 	}
+	// Sources that differ only in their scaling or seed have one baseline.
+	if len(baselines) > 1 && !slices.ContainsFunc(baselines, func(row []string) bool { return !slices.Equal(row[1:], baselines[0][1:]) }) {
+		baselines = baselines[:1]
+		baselines[0][0] = describe.Baseline(models[0])
+	}
 	t.Rows = append(t.Rows, baselines...)
 	if len(devices) > 1 {
 		t.Notes = append(t.Notes, "The times are from different devices: "+strings.Join(devices, "; ")+".")

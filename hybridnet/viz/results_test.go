@@ -36,6 +36,7 @@ func TestResultsPutEachScoreUnderItsHeading(t *testing.T) {
 func TestResultsOfUnlikeRuns(t *testing.T) {
 	models := awkward()["diverged"]
 	models[1].Run.Data, models[1].Device = datasets.Titanic, "cuda"
+	models[1].Baseline.Accuracy = 0.68
 	contains(t, Results(models...).String(),
 		"rate 100 (diverged)", "majority baseline, Spambase", "majority baseline, Titanic", "different devices")
 }
@@ -96,5 +97,22 @@ func TestColumnsLeaveMissingValuesOutOfTheirRange(t *testing.T) {
 		if !slices.Equal(table.Rows[i], want) {
 			t.Errorf("got %q, want %q", table.Rows[i], want)
 		}
+	}
+}
+
+func TestSummaryOfBranchesAndARidgeFit(t *testing.T) {
+	branches := hybridnet.Net{hybridnet.RFF{Features: 4}, hybridnet.Nystrom{Landmarks: 4}}
+	text := Summary(solved(t, halves(), hybridnet.Parallel{Branches: branches})).String()
+	for want, present := range map[string]bool{"branch 1: Nystrom{": true, "closed form": true, "Branches": false, "Epochs": false} {
+		if strings.Contains(text, want) != present {
+			t.Errorf("%q should be present: %v, in\n%s", want, present, text)
+		}
+	}
+}
+
+func TestEqualBaselinesAreGivenOnce(t *testing.T) {
+	rows := Results(solved(t, halves()), solved(t, datasets.Split{Source: halves(), Scaling: datasets.MinMax})).Rows
+	if len(rows) != 3 || rows[2][0] != "majority baseline" {
+		t.Errorf("got %q", rows)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 // Summary tabulates one model: the kept epoch's scores beside the majority
@@ -42,7 +43,7 @@ func layerTable(m *hybridnet.Model) *Table {
 	staged := m.Parent != nil
 	kernel := slices.ContainsFunc(m.Layers, func(l hybridnet.LayerInfo) bool { return l.Spread != [2]float64{} })
 	if kernel {
-		t.Header = append(t.Header, "γ × median d²\nbefore → after")
+		t.Header = append(t.Header, "γ × median "+distance(m.Layers)+"\nbefore → after")
 	}
 	if staged {
 		t.Header = append(t.Header, "stage")
@@ -54,7 +55,7 @@ func layerTable(m *hybridnet.Model) *Table {
 		return describe.Count(n)
 	}
 	for i, l := range m.Layers {
-		name := describe.Value(l.Layer)
+		name, branches := describe.Layer(l.Layer)
 		if i == len(m.Layers)-1 {
 			name += ", the output"
 		}
@@ -73,13 +74,37 @@ func layerTable(m *hybridnet.Model) *Table {
 			row = append(row, stage)
 		}
 		t.Rows = append(t.Rows, row)
+		for _, branch := range branches {
+			t.Rows = append(t.Rows, []string{"", branch})
+		}
 	}
 	return t
 }
 
+// distance names what the layers' γ multiplies: a squared distance only for RBF.
+func distance(layers []hybridnet.LayerInfo) string {
+	for _, l := range layers {
+		var kernel kernels.Kernel
+		switch l := l.Layer.(type) {
+		case hybridnet.RFF:
+			kernel = l.Kernel
+		case hybridnet.Fastfood:
+			kernel = l.Kernel
+		case hybridnet.Nystrom:
+			kernel = l.Kernel
+		}
+		if _, rbf := kernel.(kernels.RBF); !rbf && kernel != nil && l.Spread != [2]float64{} {
+			return "d"
+		}
+	}
+	return "d²"
+}
+
 func ending(m *hybridnet.Model) string {
 	text := "No epoch finished"
-	if _, ok := describe.Kept(m); ok {
+	if _, ok := describe.Kept(m); ok && describe.ClosedForm(m.Run) {
+		text = "The output layer is solved in closed form"
+	} else if ok {
 		text = fmt.Sprintf("Kept epoch %d of %d, by validation %s", m.Best+1, len(m.History), describe.Watched(m))
 	}
 	if m.Stop != "" && m.Stop != hybridnet.Completed {

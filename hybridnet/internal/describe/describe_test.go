@@ -13,6 +13,11 @@ import (
 	"github.com/hybridnet-go/lab/kernels"
 )
 
+type Copy struct{}
+
+func (Copy) Size(inputs int) (outputs, weights int) { return inputs, 0 }
+func (Copy) Forward(y, x, _ []float64)              { copy(y, x) }
+
 func TestLabels(t *testing.T) {
 	type run = hybridnet.Run
 	dense, rff := hybridnet.Dense{Units: 8}, hybridnet.RFF{Features: 16}
@@ -24,6 +29,7 @@ func TestLabels(t *testing.T) {
 		return r
 	}
 	by := func(trainer hybridnet.Trainer) run { return with(func(r *run) { r.Trainer = trainer }) }
+	beside := func(l hybridnet.Layer) run { return net(hybridnet.Parallel{Branches: hybridnet.Net{rff, l}}) }
 	gamma := func(g float64) run { return net(dense, hybridnet.RFF{Kernel: kernels.RBF{Gamma: g}, Features: 16}) }
 
 	for _, c := range []struct {
@@ -37,7 +43,7 @@ func TestLabels(t *testing.T) {
 		{[]run{base, with(func(r *run) { r.Data = datasets.Titanic })}, []string{"Spambase", "Titanic"}},
 		{
 			[]run{base, with(func(r *run) { r.ClassWeights = map[string]float64{"spam": 2, "nonspam": 0.5} })},
-			[]string{"class weights {}", "class weights {nonspam: 0.5, spam: 2}"},
+			[]string{"Dense → RFF", "class weights {nonspam: 0.5, spam: 2}"},
 		},
 		{[]run{gamma(0.5), gamma(2)}, []string{"γ 0.5", "γ 2"}},
 		{
@@ -55,6 +61,14 @@ func TestLabels(t *testing.T) {
 			[]run{base.Then(dense, rff), net(dense, hybridnet.Nystrom{})},
 			[]string{"2 stages, Dense → RFF → Dense → RFF", "1 stage, Dense → Nystrom"},
 		},
+		{[]run{base.Retrain(0), base.Retrain()}, []string{"stage 2 retrains layer 0", "stage 2 retrains layers 0, 1, 2"}},
+		{[]run{by(hybridnet.SPSA{}), by(hybridnet.SPSA{PerExample: true}), by(hybridnet.Ridge{})}, []string{"SPSA", "SPSA, per example", "Ridge"}},
+		{[]run{net(hybridnet.Nystrom{}), net(hybridnet.Nystrom{Exact: true})}, []string{"Nystrom", "exact"}},
+		{[]run{net(hybridnet.RFF{}), net(hybridnet.RFF{Kernel: kernels.RBF{Learn: kernels.PerInput}})}, []string{"RFF", "learned γ (per input)"}},
+		{[]run{net(rff), net(hybridnet.RFF{Frequencies: mat.NewDense(57, 16, nil)})}, []string{"RBF", "frequencies 57×16 matrix"}},
+		{[]run{net(hybridnet.Custom{Function: Copy{}}), net(rff)}, []string{"Copy", "RFF"}},
+		{[]run{beside(rff), beside(hybridnet.RFF{Features: 4})}, []string{"branch 1 features 16", "branch 1 features 4"}},
+		{[]run{beside(rff), beside(hybridnet.Nystrom{})}, []string{"RFF + RFF", "RFF + Nystrom"}},
 		{[]run{base.Then(rff), base.Then(rff).Reseed(1)}, []string{"seed 0", "seed 1"}},
 		{[]run{base.Then(rff), base.Then(hybridnet.RFF{Features: 4})}, []string{"features 16", "stage 2 features 4"}},
 	} {

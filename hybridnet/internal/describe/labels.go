@@ -7,7 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 // Labels returns a distinct label for each run: its name if it has one, and
@@ -53,7 +56,7 @@ type setting struct {
 	place
 	owner string // the layer that it belongs to, if any
 	name  string // empty where the value speaks for itself, as a type's name does
-	value string
+	value string // empty for an option that is off
 }
 
 func settingsOf(r hybridnet.Run) []setting {
@@ -65,9 +68,11 @@ func settingsOf(r hybridnet.Run) []setting {
 	for i, stage := range stages {
 		w := walker{stage: i + 1}
 		for name, field := range fields(reflect.ValueOf(stage)) {
-			switch name {
-			case "Name", "From":
-			case "Net":
+			switch {
+			case name == "Name" || ignored(stage, name):
+			case name == "From":
+				w.add(name, "", "", retrained(stage))
+			case name == "Net":
 				w.net(stage.Net)
 			default:
 				w.value(name, "", name, field, 0)
@@ -89,15 +94,29 @@ func (w *walker) add(path, owner, name, value string) {
 }
 
 func (w *walker) value(path, owner, name string, v reflect.Value, depth int) {
-	selfEvident := v.Kind() == reflect.Interface && !v.IsNil()
+	if branches, ok := v.Interface().(hybridnet.Net); ok {
+		w.branches(path, owner, branches, depth)
+		return
+	}
+	_, matrix := v.Interface().(mat.Matrix)
+	selfEvident := v.Kind() == reflect.Interface && !v.IsNil() && !matrix
 	v, _, isLeaf := leaf(v, depth)
 	switch {
 	case !isLeaf && v.Kind() == reflect.Struct:
 		kind := v.Type().Name()
-		w.add(path, owner, "", kind)
+		if name != "Function" { // which is its layer's kind already
+			w.add(path, owner, "", kind)
+		}
 		for name, field := range fields(v) {
 			w.value(path+"/"+kind+"/"+name, owner, name, field, depth+1)
 		}
+	case name == "Refresh" && v.IsZero(): // of a layer that is not exact
+	case off(v):
+		w.add(path, owner, "", "")
+	case v.Kind() == reflect.Bool:
+		w.add(path, owner, "", word(name))
+	case v.Type() == reflect.TypeFor[kernels.Learning]():
+		w.add(path, owner, "learned γ", "("+v.String()+")")
 	case selfEvident:
 		w.add(path, owner, "", literal(v, depth))
 	default:
@@ -105,13 +124,36 @@ func (w *walker) value(path, owner, name string, v reflect.Value, depth int) {
 	}
 }
 
+// off reports whether v is an option that is not in use, and so goes unsaid. The number 0 is said.
+func off(v reflect.Value) bool {
+	return !v.IsValid() || v.IsZero() && !v.CanInt() && !v.CanUint() && !v.CanFloat()
+}
+
+// branches matches a parallel layer's branches by their numbers.
+func (w *walker) branches(path, owner string, net hybridnet.Net, depth int) {
+	w.add(path, owner, "", strings.Join(kindsOf(net), " + "))
+	for i, l := range net {
+		branch := walker{stage: w.stage}
+		branch.layer(fmt.Sprintf("%s/%d%s", path, i, kindOf(l)), owner, l, depth+1)
+		for _, s := range branch.list {
+			s.name = strings.TrimSpace(fmt.Sprintf("branch %d %s", i, s.name))
+			w.list = append(w.list, s)
+		}
+	}
+}
+
+func (w *walker) layer(path, owner string, l hybridnet.Layer, depth int) {
+	if v, _, isLeaf := leaf(reflect.ValueOf(l), depth); !isLeaf && v.Kind() == reflect.Struct {
+		for name, field := range fields(v) {
+			w.value(path+"/"+name, owner, name, field, depth+1)
+		}
+	}
+}
+
 // net matches layers by kind and ordinal, so that a layer put between two
 // others does not make all that follow it differ.
 func (w *walker) net(net hybridnet.Net) {
-	kinds := make([]string, len(net))
-	for i, l := range net {
-		kinds[i] = kindOf(l)
-	}
+	kinds := kindsOf(net)
 	w.add("Net", "", "", chain(kinds))
 	ordinal := map[string]int{}
 	for i, l := range net {
@@ -119,11 +161,7 @@ func (w *walker) net(net hybridnet.Net) {
 		if ordinal[owner]++; ordinal[owner] > 1 || slices.Contains(kinds[i+1:], owner) {
 			owner += fmt.Sprintf(" %d", ordinal[owner])
 		}
-		if v, _, isLeaf := leaf(reflect.ValueOf(l), 0); !isLeaf && v.Kind() == reflect.Struct {
-			for name, field := range fields(v) {
-				w.value(fmt.Sprintf("Net/%s%d/%s", kinds[i], ordinal[kinds[i]], name), owner, name, field, 1)
-			}
-		}
+		w.layer(fmt.Sprintf("Net/%s%d", kinds[i], ordinal[kinds[i]]), owner, l, 0)
 	}
 }
 
@@ -133,7 +171,7 @@ func (w *walker) net(net hybridnet.Net) {
 func differences(all []setting, layers string, differs func(place) bool) string {
 	var parts []string
 	for _, s := range all {
-		if !differs(s.place) {
+		if !differs(s.place) || s.value == "" {
 			continue
 		}
 		text := strings.TrimSpace(s.name + " " + s.value)
@@ -158,15 +196,15 @@ func differences(all []setting, layers string, differs func(place) bool) string 
 
 // word is a field's name as it reads in a legend.
 func word(field string) string {
-	switch {
-	case field == "Gamma":
-		return "γ"
-	case field == "Rho":
-		return "ρ"
-	case field == strings.ToUpper(field):
+	if w, ok := words[field]; ok {
+		return w
+	}
+	if field == strings.ToUpper(field) {
 		return field
 	}
 	return strings.ToLower(wordStart.ReplaceAllString(field, "$1 $2"))
 }
+
+var words = map[string]string{"Alpha": "α", "Gamma": "γ", "Nu": "ν", "Rho": "ρ", "Learn": "learned"}
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,9 +18,7 @@ func Layers(r hybridnet.Run) string {
 	}
 	var kinds []string
 	for _, stage := range r.Stages() {
-		for _, l := range stage.Net {
-			kinds = append(kinds, kindOf(l))
-		}
+		kinds = append(kinds, kindsOf(stage.Net)...)
 	}
 	return chain(kinds)
 }
@@ -31,12 +30,71 @@ func chain(kinds []string) string {
 	return strings.Join(kinds, " → ")
 }
 
+func kindsOf(net hybridnet.Net) []string {
+	kinds := make([]string, len(net))
+	for i, l := range net {
+		kinds[i] = kindOf(l)
+	}
+	return kinds
+}
+
+// kindOf is the name of a layer's type, or of the user's own that it holds.
 func kindOf(l hybridnet.Layer) string {
 	v, text, isLeaf := leaf(reflect.ValueOf(l), 0)
 	if isLeaf {
 		return text
 	}
+	if custom, ok := v.Interface().(hybridnet.Custom); ok {
+		if own := reflect.Indirect(reflect.ValueOf(custom.Function)); own.IsValid() && own.Type().Name() != "" {
+			return own.Type().Name()
+		}
+	}
 	return v.Type().Name()
+}
+
+// Layer writes l as [Value] does, but a parallel layer's branches on lines of their own.
+func Layer(l hybridnet.Layer) (head string, branches []string) {
+	parallel, ok := l.(hybridnet.Parallel)
+	if !ok {
+		return Value(l), nil
+	}
+	for i, branch := range parallel.Branches {
+		branches = append(branches, fmt.Sprintf("branch %d: %s", i, Value(branch)))
+	}
+	parallel.Branches = nil
+	return Value(parallel), branches
+}
+
+// ClosedForm reports whether r's own stage is solved in one pass, with no epochs to speak of.
+func ClosedForm(r hybridnet.Run) bool {
+	_, ridge := r.Trainer.(hybridnet.Ridge)
+	return ridge
+}
+
+// ignored reports whether a field of r has no bearing on its stage.
+func ignored(r hybridnet.Run, field string) bool {
+	return ClosedForm(r) && slices.Contains([]string{"Schedule", "Epochs", "Batch", "L2", "Watch", "Patience"}, field)
+}
+
+// retrained lists the layers that a resolved stage from Retrain or Continue trains,
+// and is empty for any other. Run keeps them in an unexported field of its From.
+func retrained(r hybridnet.Run) string {
+	from := reflect.ValueOf(r.From)
+	if from.Kind() != reflect.Struct {
+		return ""
+	}
+	layers := from.FieldByName("layers")
+	if !layers.IsValid() || layers.Len() == 0 {
+		return ""
+	}
+	var numbers []string
+	for i := range layers.Len() {
+		numbers = append(numbers, strconv.FormatInt(layers.Index(i).Int(), 10))
+	}
+	if len(numbers) == 1 {
+		return "retrains layer " + numbers[0]
+	}
+	return "retrains layers " + strings.Join(numbers, ", ")
 }
 
 // Title is what one run is called: its name or its layers, and its data.
@@ -85,9 +143,13 @@ func training(r hybridnet.Run) string {
 	var parts []string
 	for name, field := range fields(reflect.ValueOf(r)) {
 		switch name {
-		case "Name", "Data", "From", "Net":
+		case "Name", "Data", "Net":
+		case "From":
+			if what := retrained(r); what != "" {
+				parts = append(parts, what)
+			}
 		default:
-			if !field.IsZero() || name == "L2" || name == "Seed" {
+			if !ignored(r, name) && (!field.IsZero() || name == "L2" || name == "Seed") {
 				parts = append(parts, name+": "+literal(field, 0))
 			}
 		}
@@ -108,7 +170,11 @@ func Outcome(m *hybridnet.Model) string {
 	text := "no epoch finished"
 	if kept, ok := Kept(m); ok {
 		watch := Watched(m)
-		text = fmt.Sprintf("kept epoch %d of %d, validation %s %s", m.Best+1, len(m.History), watch, Score(kept.Validation.Of(watch)))
+		text = fmt.Sprintf("kept epoch %d of %d", m.Best+1, len(m.History))
+		if ClosedForm(m.Run) {
+			text = "closed form"
+		}
+		text += fmt.Sprintf(", validation %s %s", watch, Score(kept.Validation.Of(watch)))
 		if test := Score(m.Test.Of(watch)); test != Missing {
 			text += ", test " + test
 		}
