@@ -47,13 +47,12 @@ func (m Matrix) load() (*benchmark, error) {
 		return nil, fmt.Errorf("datasets: %s: %w", m, err)
 	}
 	h := sha256.New()
-	err = json.NewEncoder(h).Encode(set.Schema)
-	for _, values := range []any{set.Values, set.Labels, set.Y} {
-		err = cmp.Or(err, binary.Write(h, binary.LittleEndian, values))
-	}
+	err = binary.Write(h, binary.LittleEndian, set.Values)
+	inputs := hex.EncodeToString(h.Sum(nil))
+	err = cmp.Or(err, json.NewEncoder(h).Encode(set.Schema), binary.Write(h, binary.LittleEndian, set.Labels), binary.Write(h, binary.LittleEndian, set.Y))
 	return &benchmark{
 		name: benchmarkName(m.String()), digest: hex.EncodeToString(h.Sum(nil)),
-		rows: len(set.Labels), format: inMemory{set, set.Y != nil},
+		rows: len(set.Labels), format: inMemory{set, inputs, set.Y != nil},
 	}, err
 }
 
@@ -156,6 +155,7 @@ func (h held) load() (*benchmark, error) { return h.b, nil }
 // inMemory is the format of a Matrix. One that a file names has no set.
 type inMemory struct {
 	set        *data.Set
+	inputs     string // their digest
 	regression bool
 }
 
@@ -171,5 +171,5 @@ func heldRows(spec data.Spec) *benchmark {
 	if b, ok := spec.Held.(*benchmark); ok {
 		return b
 	}
-	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, format: inMemory{regression: spec.Regression}}
+	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, format: inMemory{inputs: spec.Inputs, regression: spec.Regression}}
 }

@@ -118,7 +118,7 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 	}
 	switch format := b.format.(type) {
 	case inMemory:
-		spec.Rows, spec.Regression, spec.Held = b.rows, format.regression, b
+		spec.Rows, spec.Inputs, spec.Regression, spec.Held = b.rows, format.inputs, format.regression, b
 	case embeddedTable:
 	default:
 		if s.Scaling != "" {

@@ -14,7 +14,7 @@ import (
 //	w ← w − η·(m/(1−β₁ᵗ)) / (√(v/(1−β₂ᵗ)) + ε).
 type Adam struct {
 	Rate  float64 // η; default 0.001
-	Beta1 float64 // default 0.9
+	Beta1 float64 // default 0.9; for no momentum, give a tiny one
 	Beta2 float64 // default 0.999
 	Fuzz  float64 // ε; default 1e-8
 }

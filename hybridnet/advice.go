@@ -35,9 +35,16 @@ func divergence(m *Model) error {
 	return fmt.Errorf("%w: the loss stopped being finite in epoch %d; %s", ErrDiverged, len(m.History)+1, strings.Join(advice, ", or "))
 }
 
-// advice warns of a model that learned nothing. Bounded features keep the loss
+// advice warns of a model that lost ground, or learned nothing. Bounded features keep the loss
 // finite however wrong the rate or γ is, so this is how most such runs end.
 func (s *stage) advice(kept Score) []string {
+	if s.run.keepsOutput() {
+		if before, watch := s.parent.core.last(), s.run.Watch; before.Data.Digest == s.id.Data.Digest && before.Best >= 0 {
+			if start := before.History[before.Best].Validation.score(); watch.gain(start, kept) > 0 {
+				return []string{fmt.Sprintf("The validation %s is %.4g, and the model that this stage started from had %.4g. Keep that one, or try other settings, such as a lower rate.", watch, kept.Of(watch), start.Of(watch))}
+			}
+		}
+	}
 	if s.run.Watch.gain(kept, s.task.baseline(s.set, s.set.Validation)) > 0 {
 		return nil
 	}
@@ -46,7 +53,10 @@ func (s *stage) advice(kept Score) []string {
 		baseline = "training mean's"
 	}
 	name, rate := rateAdvice(s.run.Trainer)
-	parts := []string{fmt.Sprintf("The validation %s is no better than the %s. Try more epochs, or another %s than %g", s.run.Watch, baseline, name, rate)}
+	parts := []string{fmt.Sprintf("The validation %s is no better than the %s. Try another %s than %g", s.run.Watch, baseline, name, rate)}
+	if _, closed := s.run.Trainer.(Ridge); !closed {
+		parts[0] += ", or more epochs"
+	}
 	for i, l := range s.net.layers {
 		if spread := l.Spread[1]; spread > 30 || spread > 0 && spread < 0.01 {
 			parts = append(parts, fmt.Sprintf("in layer %d, γ times the median distance ended at %.3g, and about 1 is usual", i, spread))

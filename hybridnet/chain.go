@@ -89,6 +89,10 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		if i == 0 && spec.Scaling != "" && spec.Scaling != used.Scaling {
 			return nil, fmt.Errorf("the net's inputs are scaled as those of %v were, so %v cannot have its own Scaling; leave that out", stage.Data, src)
 		}
+		if used.Digest != spec.Digest && spec.Inputs != "" && used.Inputs == spec.Inputs {
+			return nil, fmt.Errorf("%v has the rows that stage %d was trained on, with other labels or names, so its split would score rows that the net learned from; "+
+				"give the very same Matrix, or other rows", src, i+1)
+		}
 		if used.Digest != spec.Digest {
 			continue
 		}

@@ -99,7 +99,10 @@ func (t *training) resume(c *checkpoint) (err error) {
 			return err
 		}
 	}
-	t.history, t.step, t.began = c.history, c.Step, time.Now().Add(-c.Time)
+	for _, e := range c.history {
+		t.add(e)
+	}
+	t.step, t.began = c.Step, time.Now().Add(-c.Time)
 	t.stage.note("Stage %d went on from its checkpoint, after %.1f epochs.", t.stage.number, t.position())
 	return nil
 }

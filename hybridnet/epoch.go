@@ -40,23 +40,20 @@ func (t *training) position() float64 {
 	return float64(len(t.history)) + float64(t.step)/float64(t.steps)
 }
 
-// bestEpoch returns the epoch to keep, and the last that gained on the watched score. Both are -1 at first.
-func bestEpoch(history []Epoch, watch Metric) (best, gained int) {
-	best, gained = -1, -1
-	for i, e := range history {
-		gain := 1.0
-		if best >= 0 {
-			gain = watch.gain(e.Validation, history[best].Validation)
-		}
-		switch {
-		case gain > 0:
-			best, gained = i, i
-		case gain < 0:
-		case e.Validation.Loss < history[best].Validation.Loss:
-			best = i
-		}
+// add appends an epoch to the history, and reports whether it is the one to keep.
+func (t *training) add(e Epoch) bool {
+	i, gain := len(t.history), 1.0
+	if t.history = append(t.history, e); i > 0 {
+		gain = t.stage.run.Watch.gain(e.Validation, t.history[t.kept].Validation)
 	}
-	return best, gained
+	switch {
+	case gain > 0:
+		t.kept, t.gained = i, i
+	case gain < 0:
+	case e.Validation.Loss < t.history[t.kept].Validation.Loss:
+		t.kept = i
+	}
+	return t.kept == i
 }
 
 func (t *training) reasonToStop() Stop {
@@ -64,10 +61,7 @@ func (t *training) reasonToStop() Stop {
 	if len(t.history) >= r.Epochs {
 		return Completed
 	}
-	if r.Patience == 0 {
-		return ""
-	}
-	if _, gained := bestEpoch(t.history, r.Watch); len(t.history)-1-gained >= r.Patience {
+	if r.Patience > 0 && len(t.history)-1-t.gained >= r.Patience {
 		return Stalled
 	}
 	return ""
@@ -109,8 +103,7 @@ func (t *training) epoch(ctx context.Context) error {
 		return cmp.Or(err, ErrDiverged)
 	}
 	e.Time = time.Since(t.began)
-	t.history, t.step, t.began = append(t.history, e), 0, time.Now()
-	if best, _ := bestEpoch(t.history, s.run.Watch); best == len(t.history)-1 {
+	if t.step, t.began = 0, time.Now(); t.add(e) {
 		t.keepBest()
 	}
 	t.d.Fill(t.feed.totals, 0)

@@ -23,11 +23,12 @@ type feed struct {
 	frozen *nn.Inference
 	kept   compute.Matrix // frozen's outputs for the training and validation rows, if present
 
-	squared     bool           // the loss, else cross-entropy
-	targets     compute.Matrix // of the training rows
-	batch, grad compute.Matrix // a batch's targets, and the gradient of its loss
-	outputs     compute.Matrix // the net's, for the epoch's rows in their order so far
-	totals      compute.Matrix // the epoch's summed loss and right answers so far
+	squared      bool           // the loss, else cross-entropy
+	classWeights []float64      // which the targets carry
+	targets      compute.Matrix // of the training rows
+	batch, grad  compute.Matrix // a batch's targets, and the gradient of its loss
+	outputs      compute.Matrix // the net's, for the epoch's rows in their order so far
+	totals       compute.Matrix // the epoch's summed loss and right answers so far
 }
 
 func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
@@ -35,7 +36,7 @@ func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets, err := s.task.targets(s.set, s.run)
+	targets, weights, err := s.task.targets(s.set, s.run)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
 	return &feed{
 		d: d, table: d.Table(table), input: d.Alloc(max(batch, nn.Chunk), table.Cols),
 		frozen:  frozen.Inference(d, table.Cols, batch),
-		targets: d.Table(compute.Table{Rows: rows, Cols: width, Values: targets}), squared: s.task.regression(),
+		targets: d.Table(compute.Table{Rows: rows, Cols: width, Values: targets}), squared: s.task.regression(), classWeights: weights,
 		batch: d.Alloc(batch, width), grad: d.Alloc(batch, width),
 		outputs: d.Alloc(rows, width), totals: d.Alloc(1, 2),
 	}, nil

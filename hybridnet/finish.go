@@ -50,10 +50,9 @@ func (t *training) snapshot(stop Stop) (record, tensorMap, error) {
 	if s.parent != nil {
 		r.Stages = slices.Clone(s.parent.core.Stages)
 	}
-	best, _ := bestEpoch(t.history, s.run.Watch)
 	r.Stages = append(r.Stages, stageRecord{
 		identity: s.id, Name: s.run.Name, Key: s.key, Schema: s.set.Schema, Task: s.task, Layers: layers,
-		History: recordHistory(t.history), Best: best, Stop: stop, Device: s.d.Name(),
+		History: recordHistory(t.history), Best: t.kept, Stop: stop, Device: s.d.Name(),
 		Test: recordScore(unmeasured()), Baseline: recordScore(s.task.baseline(s.set, s.set.Test)),
 	})
 	tensors, err := s.net.download()

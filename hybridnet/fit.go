@@ -56,8 +56,8 @@ func Fit(ctx context.Context, r Run) (*Model, error) { return Fitter{}.Fit(ctx, 
 // those of r's stages that the store does not have.
 //
 // If training diverges or ctx is cancelled, Fit returns the model of that stage
-// as far as it got, together with an error that wraps [ErrDiverged] or ctx's. A
-// cancelled run goes on from the same step when it is fitted again. Trouble with
+// as far as it got (nil if it had not begun), with an error that wraps
+// [ErrDiverged] or ctx's. A cancelled run goes on from the same step when it is fitted again. Trouble with
 // the store costs no model: it is reported in [Model.Notes].
 func (f Fitter) Fit(ctx context.Context, r Run) (*Model, error) {
 	r, err := r.Resolve()

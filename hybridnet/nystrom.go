@@ -19,6 +19,7 @@ import (
 // inverse root of the landmarks' Gram matrix, and is learned, as Giffon et al.
 // propose. Above 512 landmarks, or if Exact is set, the inverse of a Cholesky
 // factor takes its place: it gives the same kernel at a fraction of the cost.
+// That is not so with a Rank or an indefinite kernel, which need eigenvectors.
 //
 // Its tensors are "weights" (W) and "landmarks", which are rows before
 // preprocessing: a saved model contains that much of the training data.

@@ -17,7 +17,7 @@ import (
 
 // Register lets runs with your own kernel or [Function] be stored, saved and
 // loaded. Give any value of its type, and a label such as "cauchy/v1". Do so before
-// Fit or Load, in an init function. A run with code that is not registered
+// Fit or Load, in an init function; a label names one type, the last to be given it. A run with code that is not registered
 // trains every time, and its model says why.
 //
 // The label and the value's fields go into the run's key, but code cannot be

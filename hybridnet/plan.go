@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/probe"
 	"github.com/hybridnet-go/lab/internal/random"
 )
 
@@ -66,6 +67,18 @@ func (s *stage) check(plan []planned) error {
 			total/1e9, s.d.Name(), capacity/1e9, nameOf("layer", largest, plan[largest].Layer))
 	}
 	return nil
+}
+
+// checkRepeatable keeps a stage out of the store if its registered code could never be recognised again.
+func (s *stage) checkRepeatable(plan []planned) {
+	width := s.pre.Width()
+	for i, p := range plan {
+		if s.key != "" && !probe.Same(fingerprint(p.Layer, width), fingerprint(p.Layer, width)) {
+			s.key, s.refs.reasons = "", []string{fmt.Sprintf("the code of %s cannot be stored: %v", nameOf("layer", i, p.Layer), probe.ErrUnrepeatable)}
+			s.noteUnstorable()
+		}
+		width = p.Layer.build(width, p.scope).Outputs()
+	}
 }
 
 func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative func() bool) error {

@@ -15,7 +15,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
-// Predictions are a model's answers for some of a source's rows.
+// Predictions are a model's answers for some of a source's rows. They are kept as
+// float32, so they have seven digits; the Score and Predict have more.
 type Predictions struct {
 	Values  *mat.Dense // as Predict gives them
 	Labels  []int      // the true classes, or
@@ -91,7 +92,8 @@ func (t task) readPredictions(from tensorSource, part string, s Score) (*Predict
 }
 
 // Evaluate predicts and scores a source's test rows. A source that m was trained
-// on is split as it was then; another split of it is refused.
+// on is split as it was then, and another split of it is refused. Any other
+// [datasets.Matrix] is taken for a held-out set, and scored whole.
 func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (*Predictions, error) {
 	if err := m.check(); err != nil {
 		return nil, err
@@ -119,16 +121,24 @@ func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions,
 	if err := c.accepts(src, set.Schema, true); err != nil {
 		return nil, err
 	}
+	rows, seen := set.Test, func(r Run) bool {
+		used, _ := data.SpecOf(r.Data) // it has been resolved
+		return used.Digest == spec.Digest
+	}
+	if spec.Rows > 0 && isBare(spec) && !slices.ContainsFunc(c.run.Stages(), seen) {
+		rows = slices.Concat(set.Train, set.Validation, set.Test)
+		slices.Sort(rows)
+	}
 	var logits []float32
-	err = c.forward(ctx, len(c.layers)-1, len(set.Test),
-		func(dst []float32, i int) { set.Row(dst, int(set.Test[i])) },
+	err = c.forward(ctx, len(c.layers)-1, len(rows),
+		func(dst []float32, i int) { set.Row(dst, int(rows[i])) },
 		func(_ int, outputs []float32) { logits = append(logits, outputs...) })
 	if err != nil {
 		return nil, err
 	}
 	tensors, t := tensorMap{}, c.last().Task
-	tensors.putPredictions(testPart, t, logits, set, set.Test)
-	return t.readPredictions(tensors.get, testPart, t.measure(logits, set, set.Test))
+	tensors.putPredictions(testPart, t, logits, set, rows)
+	return t.readPredictions(tensors.get, testPart, t.measure(logits, set, rows))
 }
 
 // accepts checks that a source has the model's inputs, and perhaps its outputs.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
@@ -121,6 +122,20 @@ func (r *Run) resolveThawed() error {
 	return nil
 }
 
+const defaultBatch = 128
+
+// defaultEpochs gives a small table as many steps as the smallest of the built-in sets has.
+func defaultEpochs(src datasets.Source) int {
+	const epochs, steps = 20, 260
+	spec, _ := data.SpecOf(src) // it has been resolved
+	if spec.Rows == 0 {
+		return epochs
+	}
+	train, _, _, _ := spec.Sizes(spec.Rows, 0)
+	batches := (train + defaultBatch - 1) / defaultBatch
+	return max(epochs, (steps+batches-1)/batches)
+}
+
 func (r *Run) resolveTrainer() error {
 	if r.Trainer == nil {
 		r.Trainer = RMSprop{}
@@ -128,7 +143,7 @@ func (r *Run) resolveTrainer() error {
 	if r.Schedule == nil {
 		r.Schedule = Cosine{}
 	}
-	r.Epochs, r.Batch = cmp.Or(r.Epochs, 20), cmp.Or(r.Batch, 128)
+	r.Epochs, r.Batch = cmp.Or(r.Epochs, defaultEpochs(r.Data)), cmp.Or(r.Batch, defaultBatch)
 	switch {
 	case !codec.Knows(r.Trainer):
 		return fmt.Errorf("Run.Trainer is a %T; use one of this package's trainers, such as hybridnet.Adam{}", r.Trainer)

@@ -66,7 +66,7 @@ func (t Ridge) begin(ctx context.Context, l *lesson) (func(int), error) {
 		if err != nil {
 			return nil, err
 		}
-		set(score.Sharpness(outputs, pick(l.set.Labels, l.set.Validation), net.Outputs()))
+		set(score.Sharpness(outputs, pick(l.set.Labels, l.set.Validation), l.feed.classWeights))
 	}
 	z := l.d.Alloc(l.batch, l.feed.width())
 	return func(n int) {

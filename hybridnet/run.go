@@ -28,7 +28,7 @@ type Run struct {
 
 	Trainer  Trainer  // default RMSprop{}
 	Schedule Schedule // how the trainer's rate changes; default Cosine{}
-	Epochs   int      // passes over the training rows; default 20
+	Epochs   int      // passes over the training rows; default 20, or up to 260 for under 1,537 rows
 	Batch    int      // rows a step; default 128
 
 	// L2 is α in the penalty α‖w‖² on the weights of dense layers, the output
@@ -90,16 +90,6 @@ func (r Run) Retrain(layers ...int) Run {
 	return r.next(thawed{from: r.clone(), layers: slices.Clone(layers)})
 }
 
-// Retrain is [Run.Retrain] for a model, which may come from Load: the stage starts
-// from m's very weights, and never trains m again.
-func (m *Model) Retrain(layers ...int) Run {
-	from := thawed{from: m, layers: slices.Clone(layers)}
-	if m == nil {
-		return Run{From: from}
-	}
-	return m.Run.next(from)
-}
-
 // Continue returns a stage that trains the layers that r trained for more
 // epochs, starting from the epoch that r kept. Like every stage it starts the
 // trainer's state and the schedule afresh.
@@ -115,9 +105,39 @@ func (r Run) Reseed(seed uint64) Run {
 	return r.copyChain(func(stage *Run) { stage.Seed = seed })
 }
 
+// Then is [Run.Then] for a model, which may come from Load: the stage starts from
+// m's very weights, and never trains m again.
+func (m *Model) Then(layers ...Layer) Run {
+	next := m.next(m)
+	next.Net = Net(layers).clone()
+	return next
+}
+
+// Retrain is [Run.Retrain] for a model.
+func (m *Model) Retrain(layers ...int) Run {
+	return m.next(thawed{from: m, layers: slices.Clone(layers)})
+}
+
+// Continue is [Run.Continue] for a model.
+func (m *Model) Continue(epochs int) Run {
+	next := m.next(thawed{from: m, same: true})
+	next.Epochs = epochs
+	return next
+}
+
+func (m *Model) next(from Start) Run {
+	if m == nil {
+		return Run{From: from} // which Resolve explains
+	}
+	return m.Run.next(from)
+}
+
 func (r Run) next(from Start) Run {
 	next := r.clone()
 	next.Name, next.From, next.Net = "", from, nil
+	if _, ridge := next.Trainer.(Ridge); ridge && next.Epochs == 1 && next.Schedule == (Constant{}) {
+		next.Epochs, next.Schedule = 0, nil // Resolve set these, and another trainer must not inherit them
+	}
 	return next
 }
 

@@ -58,6 +58,7 @@ func (s *stage) train(ctx context.Context) (_ *Model, err error) {
 	if err := s.check(plan); err != nil {
 		return nil, err
 	}
+	s.checkRepeatable(plan)
 	saved := s.readCheckpoint()
 	if err := s.build(ctx, plan, saved); err != nil {
 		return nil, err

@@ -23,10 +23,10 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	if s.id, err = identify(s.run, s.parent, s.refs); err != nil {
 		return nil, err
 	}
-	if err := s.refs.unstorable(); err == nil {
+	if s.refs.unstorable() == nil {
 		s.key = s.id.key()
-	} else if s.Store != "" {
-		s.note("This run is trained every time, and an interruption loses it: %v.", err)
+	} else {
+		s.noteUnstorable()
 	}
 	if !s.storing() {
 		return s.train(ctx)
@@ -40,7 +40,7 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	}
 	s.store().Tidy()
 	m, err := s.train(ctx)
-	if err != nil {
+	if err != nil || !s.storing() {
 		return m, err
 	}
 	m.Run.Name = s.run.Name
@@ -51,6 +51,12 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 		s.note("The model could not be written to the store %s (%v), so it will be trained again. Model.Save can put it elsewhere.", s.Store, err)
 	}
 	return m, nil
+}
+
+func (s *stage) noteUnstorable() {
+	if s.Store != "" {
+		s.note("This run is trained every time, and an interruption loses it: %v.", s.refs.unstorable())
+	}
 }
 
 func (c *chain) store() store.Store { return store.Store(c.Store) }

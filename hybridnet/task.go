@@ -65,16 +65,16 @@ func (t task) baseline(set *data.Set, rows []int32) Score {
 
 // targets returns what the outputs should be for each training row. A class's
 // weight multiplies its rows' targets, which is the same as multiplying their loss.
-func (t task) targets(set *data.Set, r Run) ([]float32, error) {
+func (t task) targets(set *data.Set, r Run) (_ []float32, weights []float64, err error) {
 	width := set.Outputs()
 	targets := make([]float32, len(set.Train)*width)
 	if t.regression() {
 		for i, y := range set.TargetsOf(set.Train) {
 			targets[i] = float32((y - t[i%width].Mean) / t[i%width].Deviation)
 		}
-		return targets, nil
+		return targets, nil, nil
 	}
-	weights, err := classWeights(set, r)
+	weights, err = classWeights(set, r)
 	for i := 0; i < len(set.Train) && err == nil; i++ {
 		label, row := set.Labels[set.Train[i]], targets[i*width:][:width]
 		for c := range row {
@@ -82,7 +82,7 @@ func (t task) targets(set *data.Set, r Run) ([]float32, error) {
 		}
 		row[label] += float32(weights[label] * (1 - r.Smoothing))
 	}
-	return targets, err
+	return targets, weights, err
 }
 
 // classWeights returns weights whose mean over the training rows is 1.

@@ -23,11 +23,12 @@ type training struct {
 	weights, best map[string]compute.Matrix // what is changing, and its values at the best epoch
 	bestLandmarks tensorMap
 
-	history []Epoch
-	step    int       // how many of this epoch's are done
-	began   time.Time // this epoch, had it never been interrupted
-	looked  time.Time
-	saved   time.Time
+	history      []Epoch
+	kept, gained int       // the epoch to keep, and the last that gained on the watched score; -1 at first
+	step         int       // how many of this epoch's are done
+	began        time.Time // this epoch, had it never been interrupted
+	looked       time.Time
+	saved        time.Time
 }
 
 func newTraining(ctx context.Context, s *stage) (*training, error) {
@@ -44,7 +45,7 @@ func newTraining(ctx context.Context, s *stage) (*training, error) {
 		}
 	}
 	t := &training{
-		stage: s, arena: arena, steps: (rows + batch - 1) / batch, began: began, saved: time.Now(),
+		stage: s, kept: -1, gained: -1, arena: arena, steps: (rows + batch - 1) / batch, began: began, saved: time.Now(),
 		lesson:  &lesson{d: arena, set: s.set, feed: f, batch: batch, l2: s.run.L2, scope: s.scope(), state: map[string]compute.Matrix{}},
 		weights: s.net.matrices(true), best: map[string]compute.Matrix{},
 	}

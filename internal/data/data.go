@@ -15,9 +15,10 @@ type Spec struct {
 	Scaling    Scaling `json:"scaling,omitempty"`
 
 	// Of rows that a program holds in memory.
-	Rows       int  `json:"rows,omitempty"`
-	Regression bool `json:"regression,omitempty"`
-	Held       any  `json:"-"` // package datasets' copy of them; nil in a spec from a file
+	Rows       int    `json:"rows,omitempty"`
+	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone
+	Regression bool   `json:"regression,omitempty"`
+	Held       any    `json:"-"` // package datasets' copy of them; nil in a spec from a file
 }
 
 // Package datasets fills these in as it is initialised. They let the trainer

@@ -6,10 +6,12 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/random"
 )
 
 const (
@@ -47,7 +49,7 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, turn bool) 
 	var epsilon float64
 	if sym := symmetric(k); l.Rank == 0 && !l.Kernel.indefinite() && (l.Exact || l.Count > mostEigen) {
 		w, epsilon = inverseCholesky(sym)
-	} else if w, err = inverseRoot(sym, l.Rank); err != nil {
+	} else if w, err = inverseRoot(sym, l.Rank, !l.Kernel.indefinite()); err != nil {
 		return err
 	}
 	w.Apply(func(i, _ int, v float64) float64 { return scale(i) * v }, w)
@@ -74,13 +76,21 @@ func symmetric(m *mat.Dense) *mat.SymDense {
 
 // inverseRoot returns the pseudo-inverse U·Λ^(−1/2)·Uᵀ of k's square root, or
 // with a rank the leading columns of U·Λ^(−1/2). Repeated landmarks make k singular.
-func inverseRoot(k *mat.SymDense, rank int) (*mat.Dense, error) {
+func inverseRoot(k *mat.SymDense, rank int, definite bool) (*mat.Dense, error) {
+	n, basis := k.SymmetricDim(), (*mat.Dense)(nil)
+	if size := rank + max(16, rank/8); definite && rank > 0 && n > 256 && size < 3*n/4 {
+		basis, k = leadingSubspace(k, size)
+	}
 	var eigen mat.EigenSym
 	if !eigen.Factorize(k, true) {
 		return nil, ErrNotFinite
 	}
 	var vectors, scaled, root mat.Dense
-	eigen.VectorsTo(&vectors)
+	if eigen.VectorsTo(&vectors); basis != nil {
+		within := mat.DenseCopyOf(&vectors)
+		vectors.Reset()
+		vectors.Mul(basis.T(), within)
+	}
 	values := eigen.Values(nil) // ascending
 	last := len(values) - 1
 	floor := eigenFloor * max(values[last], -values[0])
@@ -93,9 +103,43 @@ func inverseRoot(k *mat.SymDense, rank int) (*mat.Dense, error) {
 	if rank == 0 {
 		root.Mul(&scaled, vectors.T())
 	} else {
-		root.Apply(func(i, j int, _ float64) float64 { return scaled.At(i, last-j) }, scaled.Slice(0, len(values), 0, rank))
+		root.Apply(func(i, j int, _ float64) float64 { return scaled.At(i, last-j) }, scaled.Slice(0, n, 0, rank))
 	}
 	return &root, nil
+}
+
+// leadingSubspace returns orthonormal rows Q that nearly span k's first eigenvectors,
+// and Q·k·Qᵀ. It is the subspace iteration of Halko, Martinsson and Tropp (2011).
+func leadingSubspace(k *mat.SymDense, size int) (*mat.Dense, *mat.SymDense) {
+	n, rng, full := k.SymmetricDim(), random.New(0, "subspace"), mat.DenseCopyOf(k)
+	q, image := mat.NewDense(size, n, nil), mat.NewDense(size, n, nil)
+	image.Apply(func(_, _ int, _ float64) float64 { return rng.Normal() }, image)
+	for range 4 {
+		q, image = image, q
+		for i := range size {
+			row := q.RawRowView(i)
+			for !orthonormalise(row, q, i) { // k's rank is under size
+				for j := range row {
+					row[j] = rng.Normal()
+				}
+			}
+		}
+		image.Mul(q, full)
+	}
+	var small mat.Dense
+	small.Mul(image, q.T())
+	return q, symmetric(&small)
+}
+
+// orthonormalise makes row a unit vector at right angles to q's first rows, unless it lies among them.
+func orthonormalise(row []float64, q *mat.Dense, first int) bool {
+	before := floats.Norm(row, 2)
+	for j := range first {
+		floats.AddScaled(row, -floats.Dot(row, q.RawRowView(j)), q.RawRowView(j))
+	}
+	after := floats.Norm(row, 2)
+	floats.Scale(1/after, row)
+	return after > 1e-9*before
 }
 
 // Cholesky returns the upper triangular U with UᵀU = k + εI, for a finite k. It

@@ -22,11 +22,14 @@ func (l *nystrom) turned(d compute.Device, w, landmarks compute.Matrix, jitter [
 	d.ScaleRows(right, old, compute.Upload(d, 1, w.Rows, jitter))
 	d.Product(compute.Product{C: right, A: l.Kernel.Gram(d, landmarks, before), B: old, Bias: right})
 	d.Product(compute.Product{C: m, A: w, TransA: true, B: right})
-	polar := newtonSchulz
-	if jitter[0] == 0 {
-		polar = singularVectors // M may be singular
+	var r compute.Matrix
+	ok := false
+	if !l.Kernel.indefinite() {
+		r, ok = newtonSchulz(d, m)
 	}
-	r, ok := polar(d, m)
+	if !ok && jitter[0] == 0 { // M is singular, or has singular values above 1
+		r, ok = singularVectors(d, m)
+	}
 	if !ok {
 		return w
 	}
@@ -35,9 +38,10 @@ func (l *nystrom) turned(d compute.Device, w, landmarks compute.Matrix, jitter [
 }
 
 // newtonSchulz iterates M ← M·(3I − MᵀM)/2, which takes singular values in (0, √3) to 1.
-func newtonSchulz(d compute.Device, m compute.Matrix) (r compute.Matrix, ok bool) {
-	n := m.Rows
-	square, next, lengths := d.Alloc(n, n), d.Alloc(n, n), d.Alloc(1, n)
+func newtonSchulz(d compute.Device, start compute.Matrix) (r compute.Matrix, ok bool) {
+	n := start.Rows
+	m, square, next, lengths := d.Alloc(n, n), d.Alloc(n, n), d.Alloc(n, n), d.Alloc(1, n)
+	d.Copy(m, start)
 	for range 40 {
 		d.Product(compute.Product{C: square, A: m, TransA: true, B: m})
 		d.Add(next, 1.5, m, compute.Matrix{})

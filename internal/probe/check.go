@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -18,6 +19,15 @@ import (
 const tries = 3
 
 func finite(v ...float64) bool { return math.Abs(floats.Sum(v)) <= math.MaxFloat64 }
+
+func panics(f func()) (did bool) {
+	defer func() { did = recover() != nil }()
+	f()
+	return false
+}
+
+// ErrUnrepeatable is the fault of code whose fingerprint differs each time.
+var ErrUnrepeatable = errors.New("it gives other results each time for the same inputs; draw from no randomness but the rng that Init or Frequency is given")
 
 // compare reports the worst element of a gradient of f at the given point.
 func compare(method, gradient string, got []float64, f func([]float64) float64, at []float64) error {
@@ -50,6 +60,9 @@ func CheckKernel(k nn.Kernel, inputs int) error {
 	rng := random.New(0, "check")
 	for _, s := range slices.Repeat(settings, tries) {
 		x, y := s.row(rng, inputs), s.row(rng, inputs)
+		if s.low < 0 && panics(func() { k.Eval(x, y) }) {
+			continue
+		}
 		before := slices.Concat(x, y)
 		value, mirrored := k.Eval(x, y), k.Eval(y, x)
 		switch {
@@ -68,6 +81,9 @@ func CheckKernel(k nn.Kernel, inputs int) error {
 		if err := checkSpectrum(k, x, y, rand.New(rng)); err != nil {
 			return err
 		}
+	}
+	if !Same(Kernel(k, inputs), Kernel(k, inputs)) {
+		return ErrUnrepeatable
 	}
 	return nil
 }
@@ -122,6 +138,9 @@ func CheckLayer(c nn.Custom) error {
 			c.Forward(y, x, w)
 			return floats.Dot(y, dy)
 		}
+		if s.low < 0 && panics(func() { loss(x, w) }) {
+			continue
+		}
 		before := slices.Concat(x, w)
 		switch value := loss(x, w); {
 		case !slices.Equal(before, slices.Concat(x, w)):
@@ -141,6 +160,9 @@ func CheckLayer(c nn.Custom) error {
 		if err := compare("Backward", "dw", dw, func(w []float64) float64 { return loss(x, w) }, w); err != nil {
 			return err
 		}
+	}
+	if !Same(Layer(c), Layer(c)) {
+		return ErrUnrepeatable
 	}
 	return nil
 }

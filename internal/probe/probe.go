@@ -38,18 +38,30 @@ func summary(v []float64) []canon.Number {
 	return []canon.Number{canon.Number(mixed), canon.Number(sizes)}
 }
 
+// attempt returns what f gives, or NaN if it panics: a probe may lie outside what the code is for.
+func attempt(f func() []canon.Number) (values []canon.Number) {
+	defer func() {
+		if recover() != nil {
+			values = summary([]float64{math.NaN()})
+		}
+	}()
+	return f()
+}
+
 // Kernel returns the fingerprint of a user's kernel.
 func Kernel(k nn.Kernel, inputs int) (values []canon.Number) {
 	rng := random.New(0, "kernel")
 	for _, s := range settings {
 		x, y, dx, w := s.row(rng, inputs), s.row(rng, inputs), make([]float64, inputs), make([]float64, inputs)
-		if k.Grad != nil {
-			k.Grad(dx, x, y)
-		}
-		if k.Frequency != nil {
-			k.Frequency(w, rand.New(rng))
-		}
-		values = slices.Concat(values, summary([]float64{k.Eval(x, y), k.Eval(x, x)}), summary(dx), summary(w))
+		values = append(values, attempt(func() []canon.Number {
+			if k.Grad != nil {
+				k.Grad(dx, x, y)
+			}
+			if k.Frequency != nil {
+				k.Frequency(w, rand.New(rng))
+			}
+			return slices.Concat(summary([]float64{k.Eval(x, y), k.Eval(x, x)}), summary(dx), summary(w))
+		})...)
 	}
 	return values
 }
@@ -72,10 +84,12 @@ func Layer(c nn.Custom) (values []canon.Number) {
 	for _, s := range append(settings, setting{-1, 3 * math.Sqrt(float64(c.Inputs))}) {
 		x, dy, w := s.row(rng, c.Inputs), s.row(rng, c.Outputs), weights(c, rng)
 		y, dx, dw := make([]float64, c.Outputs), make([]float64, c.Inputs), make([]float64, c.Weights)
-		if c.Forward(y, x, w); c.Backward != nil {
-			c.Backward(dx, dw, dy, x, w)
-		}
-		values = slices.Concat(values, summary(w), summary(y), summary(dx), summary(dw))
+		values = append(values, attempt(func() []canon.Number {
+			if c.Forward(y, x, w); c.Backward != nil {
+				c.Backward(dx, dw, dy, x, w)
+			}
+			return slices.Concat(summary(w), summary(y), summary(dx), summary(dw))
+		})...)
 	}
 	return values
 }

@@ -1,0 +1,126 @@
+package hybridnet_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	hn "github.com/hybridnet-go/lab/hybridnet"
+)
+
+// plane has two normal inputs a and b, the target 3a − b, and the label a > 0.6.
+func plane(rows int, seed uint64) (x, y *mat.Dense, labels []int) {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	x, y, labels = mat.NewDense(rows, 2, nil), mat.NewDense(rows, 1, nil), make([]int, rows)
+	for i := range rows {
+		a, b := rng.NormFloat64(), rng.NormFloat64()
+		x.SetRow(i, []float64{a, b})
+		if y.Set(i, 0, 3*a-b); a > 0.6 {
+			labels[i] = 1
+		}
+	}
+	return x, y, labels
+}
+
+// unruly draws its weights from the global source.
+type unruly struct{}
+
+func (unruly) Size(inputs int) (outputs, weights int) { return inputs, 1 }
+func (unruly) Init(w []float64, _ *rand.Rand)         { w[0] = 1 + rand.Float64() }
+func (unruly) Forward(y, x, w []float64)              { y[0] = w[0] * x[0] }
+
+// intersection is for histograms, and insists.
+type intersection struct{}
+
+func (intersection) Eval(x, y []float64) (sum float64) {
+	for i := range x {
+		if min(x[i], y[i]) < 0 {
+			panic("negative")
+		}
+		sum += min(x[i], y[i])
+	}
+	return sum
+}
+
+func TestProbesNeverCostAModel(t *testing.T) {
+	check(t, hn.Register("unruly", unruly{}))
+	check(t, hn.Register("intersection", intersection{}))
+	f := hn.Fitter{Store: t.TempDir()}
+	wantError(t, hn.Check(unruly{}, 2), "other results each time")
+	r := with(small(hn.Custom{Function: unruly{}}), func(r *hn.Run) { r.Trainer = hn.Ridge{} })
+	wantNote(t, must(f.Fit(t.Context(), r))(t), "other results each time")
+
+	check(t, hn.Check(intersection{}, 2))
+	r = small(hn.Nystrom{Kernel: intersection{}, Landmarks: 4})
+	if must(f.Fit(t.Context(), r))(t); !must(f.Fit(t.Context(), r))(t).FromStore {
+		t.Error("a kernel that refuses some probes was not stored")
+	}
+}
+
+func TestASmallTableGetsEnoughSteps(t *testing.T) {
+	x, y, _ := plane(150, 1)
+	m := fit(t, hn.Run{Data: datasets.Matrix{X: x, Y: y}, Net: hn.Net{hn.Dense{Units: 32}, hn.RFF{Features: 512}}})
+	if len(m.History) != 260 || !(m.Test.RMSE < m.Baseline.RMSE/5) {
+		t.Errorf("after %d epochs the RMSE is %v, and the baseline's %v", len(m.History), m.Test.RMSE, m.Baseline.RMSE)
+	}
+}
+
+func TestEvaluateScoresAHeldOutMatrixWhole(t *testing.T) {
+	x, y, labels := plane(100, 1)
+	other, truth, _ := plane(30, 2)
+	m := fit(t, hn.Run{Data: datasets.Matrix{X: x, Y: y}, Net: hn.Net{}, Epochs: 2})
+	var miss mat.Dense
+	miss.Sub(must(m.Predict(other))(t), truth)
+	p := must(m.Evaluate(t.Context(), datasets.Matrix{X: other, Y: truth}))(t)
+	wantNear(t, "the RMSE", p.Score.RMSE, mat.Norm(&miss, 2)/math.Sqrt(30), 1e-9)
+	if own := must(m.Evaluate(t.Context(), datasets.Matrix{X: x, Y: y}))(t); len(p.Rows) != 30 || len(own.Rows) != 10 {
+		t.Errorf("%d held-out rows were scored, and %d of the model's own", len(p.Rows), len(own.Rows))
+	}
+
+	relabelled := reloaded(t, m).Then()
+	relabelled.Data = datasets.Matrix{X: x, Labels: labels}
+	_, err := relabelled.Resolve()
+	wantError(t, err, "other labels")
+}
+
+func TestStagesOfAModelAreThoseOfItsRun(t *testing.T) {
+	r := hybrid()
+	m := reloaded(t, fit(t, r))
+	for i, pair := range [][2]hn.Run{
+		{m.Then(hn.Dense{Units: 2}), r.Then(hn.Dense{Units: 2})}, {m.Retrain(0), r.Retrain(0)}, {m.Continue(2), r.Continue(2)},
+	} {
+		if fit(t, pair[0]).Key != fit(t, pair[1]).Key {
+			t.Errorf("the keys of pair %d differ", i)
+		}
+	}
+	_, err := (*hn.Model)(nil).Then().Resolve()
+	wantError(t, err, "nil model")
+
+	r.Trainer = hn.Ridge{}
+	next := fit(t, r).Retrain()
+	next.Trainer = hn.Adam{}
+	if next = must(next.Resolve())(t); next.Epochs == 1 || next.Schedule != (hn.Cosine{}) {
+		t.Errorf("after Ridge, Adam gets %d epochs and %T", next.Epochs, next.Schedule)
+	}
+}
+
+func TestAStageThatLosesGroundSaysSo(t *testing.T) {
+	spoiled := with(hybrid(), func(r *hn.Run) { r.Watch = hn.Loss }).Continue(1)
+	if notes := fit(t, spoiled).Notes; strings.Contains(strings.Join(notes, ""), "started from") {
+		t.Errorf("a stage that gains has the notes %q", notes)
+	}
+	spoiled.ClassWeights, spoiled.Trainer = map[string]float64{"no": 0}, hn.Adam{Rate: 0.5}
+	wantNote(t, fit(t, spoiled), "started from")
+}
+
+func TestRidgeWithClassWeightsIsStillConfident(t *testing.T) {
+	x, _, labels := plane(600, 1)
+	m := fit(t, hn.Run{Data: datasets.Matrix{X: x, Labels: labels}, Net: hn.Net{}, Trainer: hn.Ridge{}, ClassWeights: map[string]float64{"1": 200}})
+	if p := must(m.Predict(mat.NewDense(1, 2, []float64{2, 0})))(t).At(0, 1); p < 0.9 {
+		t.Errorf("a clear case of the heavy class has the probability %v", p)
+	}
+}
