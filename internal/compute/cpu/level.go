@@ -19,6 +19,7 @@ type level struct {
 
 	tiles     [tileRows][]tile // by rows − 1 and vectors − 1
 	pack      func(dst, src []float32, k, stride, panels, panelStep int)
+	widen     func(dst []float32, src []uint8, scale float32) // eight values or a multiple
 	transpose func(dst, src []float32, blocks, dstStride, srcStride int)
 
 	affine                   func(dst, a, b []float32, scale float32)

@@ -13,6 +13,11 @@ var portable = level{
 		{portableTile(1)}, {portableTile(2)}, {portableTile(3)},
 		{portableTile(4)}, {portableTile(5)}, {portableTile(6)},
 	},
+	widen: func(dst []float32, src []uint8, scale float32) {
+		for i := range dst {
+			dst[i] = float32(src[i]) * scale
+		}
+	},
 	affine: func(dst, a, b []float32, scale float32) {
 		for i := range dst {
 			dst[i] = scale*a[i] + b[i]

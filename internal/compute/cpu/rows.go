@@ -81,19 +81,12 @@ func copyRow(j *rowsJob, _ *scratch, i int) {
 		copy(dst, buf.values[at:][:len(dst)])
 		return
 	}
-	scale := buf.scale
-	for c, b := range buf.bytes[at:][:len(dst)] {
-		dst[c] = byteValues[b] * scale
+	src, whole := buf.bytes[at:][:len(dst)], len(dst)&^7
+	if whole > 0 {
+		j.level.widen(dst[:whole], src, buf.scale)
 	}
+	portable.widen(dst[whole:], src[whole:], buf.scale)
 }
-
-// byteValues is a look-up, which is faster than the processor's conversion.
-var byteValues = func() (values [256]float32) {
-	for i := range values {
-		values[i] = float32(i)
-	}
-	return values
-}()
 
 // Add implements compute.Device.
 func (d *Device) Add(dst compute.Matrix, scale float32, a, b compute.Matrix) {

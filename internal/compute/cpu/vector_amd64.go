@@ -11,6 +11,9 @@ func transposeAVX2(dst []float32, src []float32, blocks int, dstStride int, srcS
 func packAVX2(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
 
 //go:noescape
+func widenAVX2(dst []float32, src []uint8, scale float32)
+
+//go:noescape
 func affineAVX2(dst []float32, a []float32, b []float32, scale float32)
 
 //go:noescape
@@ -117,6 +120,9 @@ func tile6x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colS
 
 //go:noescape
 func packAVX512(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
+
+//go:noescape
+func widenAVX512(dst []float32, src []uint8, scale float32)
 
 //go:noescape
 func affineAVX512(dst []float32, a []float32, b []float32, scale float32)

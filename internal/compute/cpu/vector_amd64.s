@@ -112,6 +112,26 @@ panel:
 	VZEROUPPER
 	RET
 
+// func widenAVX2(dst []float32, src []uint8, scale float32)
+// Requires: AVX, AVX2
+TEXT ·widenAVX2(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+
+eight:
+	VPMOVZXBD (CX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $0x08, CX
+	ADDQ      $0x20, AX
+	SUBQ      $0x08, DX
+	JG        eight
+	VZEROUPPER
+	RET
+
 // func affineAVX2(dst []float32, a []float32, b []float32, scale float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·affineAVX2(SB), NOSPLIT, $0-76
@@ -3570,6 +3590,26 @@ panel:
 	ADDQ       $0x00000100, AX
 	DECQ       DX
 	JNZ        row
+	VZEROUPPER
+	RET
+
+// func widenAVX512(dst []float32, src []uint8, scale float32)
+// Requires: AVX, AVX2, AVX512F
+TEXT ·widenAVX512(SB), NOSPLIT, $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS scale+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+
+eight:
+	VPMOVZXBD (CX), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)
+	ADDQ      $0x08, CX
+	ADDQ      $0x20, AX
+	SUBQ      $0x08, DX
+	JG        eight
 	VZEROUPPER
 	RET
 

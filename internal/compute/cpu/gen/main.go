@@ -21,6 +21,7 @@ var routines = []struct {
 	emit func(isa)
 }{
 	{"pack", pack},
+	{"widen", widen},
 	{"affine", affine},
 	{"multiply", multiply},
 	{"dot", dot},

@@ -139,3 +139,20 @@ func (s isa) split(x vec, period float64) (n, r vec) {
 }
 
 func factorial(n int) float64 { return math.Gamma(float64(n + 1)) }
+
+// widen converts bytes, eight at a time, and scales them.
+func widen(s isa) {
+	s.begin("widen", "func(dst []float32, src []uint8, scale float32)")
+	dst, src, n, scale, v := base("dst"), base("src"), b.GP64(), s.scalar("scale"), b.YMM()
+	b.Load(b.Param("dst").Len(), n)
+	b.Label("eight")
+	b.VPMOVZXBD(mem{Base: src}, v)
+	b.VCVTDQ2PS(v, v)
+	b.VMULPS(scale.AsY(), v, v)
+	b.VMOVUPS(v, mem{Base: dst})
+	b.ADDQ(operand.U8(8), src)
+	b.ADDQ(operand.U8(32), dst)
+	b.SUBQ(operand.U8(8), n)
+	b.JG(operand.LabelRef("eight"))
+	end()
+}
