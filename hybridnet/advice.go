@@ -40,7 +40,7 @@ func divergence(m *Model) error {
 func (s *stage) advice(kept Score) []string {
 	if s.run.keepsOutput() {
 		if before, watch := s.parent.core.last(), s.run.Watch; before.Data.Digest == s.id.Data.Digest && before.Best >= 0 {
-			if start := before.History[before.Best].Validation.score(); watch.gain(start, kept) > 0 {
+			if start := before.History[before.Best].Validation.score(); watch.gain(start, kept) > 0 && start.Loss < kept.Loss {
 				return []string{fmt.Sprintf("The validation %s is %.4g, and the model that this stage started from had %.4g. Keep that one, or try other settings, such as a lower rate.", watch, kept.Of(watch), start.Of(watch))}
 			}
 		}
