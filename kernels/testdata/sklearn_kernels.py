@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_approximation import Nystroem, RBFSampler
 from sklearn.metrics import pairwise
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 
 
 def arc_cosine(x: Array, y: Array, degree: int) -> float:
