@@ -56,9 +56,10 @@ func (m Matrix) load() (*benchmark, error) {
 	}, err
 }
 
-func absent(m mat.Matrix) bool {
-	v := reflect.ValueOf(m)
-	return m == nil || v.Kind() == reflect.Pointer && v.IsNil()
+// absent reports whether x is nil, or holds a nil pointer.
+func absent(x any) bool {
+	v := reflect.ValueOf(x)
+	return x == nil || v.Kind() == reflect.Pointer && v.IsNil()
 }
 
 func (m Matrix) copy() (*data.Set, error) {

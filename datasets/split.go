@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -87,7 +86,7 @@ func (s Split) String() string {
 func flatten(source Source) (Split, bare, error) {
 	var flat Split
 	for depth := range maxNesting {
-		if v := reflect.ValueOf(source); source == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+		if absent(source) {
 			if depth == 0 {
 				return Split{}, nil, errNoSource
 			}

@@ -99,7 +99,7 @@ func (t *training) epoch(ctx context.Context) error {
 		return err
 	}
 	e.Validation = s.task.measure(outputs, s.set, s.set.Validation)
-	if _, err := t.running(); err != nil || !finite(e.Train.Loss+e.Validation.Loss) {
+	if _, err := t.running(); err != nil || !nn.Finite(e.Train.Loss+e.Validation.Loss) {
 		return cmp.Or(err, ErrDiverged)
 	}
 	e.Time = time.Since(t.began)
@@ -110,8 +110,6 @@ func (t *training) epoch(ctx context.Context) error {
 	t.report(e.Train)
 	return t.redraw(ctx)
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // schedule lays out the steps that are left of this epoch.
 func (t *training) schedule() []compute.Step {

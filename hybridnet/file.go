@@ -166,7 +166,7 @@ func modelOf(h *safetensors.Header, tensors tensorSource) (*Model, error) {
 	if version > formatVersion {
 		return nil, fmt.Errorf("its format is version %d and this library reads up to %d; update the library", version, formatVersion)
 	}
-	r := record{refs: &refs{kept: map[string]any{}, file: tensors}}
+	r := record{refs: newRefs(tensors)}
 	if err := json.Unmarshal([]byte(h.Metadata[modelEntry]), &r); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
@@ -135,10 +136,4 @@ func (m *Model) Tensor(layer int, name string) (*mat.Dense, error) {
 
 func tensorName(layer int, name string) string { return fmt.Sprintf("layers.%d.%s", layer, name) }
 
-func denseOf(t safetensors.Tensor) *mat.Dense {
-	values := make([]float64, len(t.Floats))
-	for i, x := range t.Floats {
-		values[i] = float64(x)
-	}
-	return mat.NewDense(t.Rows, t.Cols, values)
-}
+func denseOf(t safetensors.Tensor) *mat.Dense { return nn.Widen(t.Rows, t.Cols, t.Floats) }

@@ -102,10 +102,9 @@ type refs struct {
 
 const givenPrefix = "given."
 
+func newRefs(file tensorSource) *refs { return &refs{kept: map[string]any{}, file: file} }
+
 func (r *refs) clone() *refs {
-	if r == nil {
-		return &refs{kept: map[string]any{}}
-	}
 	return &refs{kept: maps.Clone(r.kept), reasons: slices.Clone(r.reasons)}
 }
 

@@ -115,7 +115,7 @@ func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []floa
 		if err := p.d.Read(outputs[:n*out], p.net.Forward(p.input.Top(n))); err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(outputs[:n*out], func(y float32) bool { return !finite(float64(y)) }); at >= 0 {
+		if at := slices.IndexFunc(outputs[:n*out], func(y float32) bool { return !nn.Finite(float64(y)) }); at >= 0 {
 			return fmt.Errorf("row %d gives outputs that are not finite; it lies too far from the training rows, so check its units", lo+at/out)
 		}
 		for i := range n {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/nn"
 )
 
 // lookEvery is how often training looks at its loss, to report it and to notice divergence.
@@ -35,7 +36,7 @@ func (t *training) running() (Score, error) {
 		return Score{}, err
 	}
 	s, rows := unmeasured(), float64(min(t.step*t.batch, len(t.stage.set.Train)))
-	if s.Loss, s.Accuracy = float64(totals[0])/rows, float64(totals[1])/rows; !finite(s.Loss) {
+	if s.Loss, s.Accuracy = float64(totals[0])/rows, float64(totals[1])/rows; !nn.Finite(s.Loss) {
 		return s, ErrDiverged
 	}
 	if t.stage.task.regression() {

@@ -174,8 +174,10 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 		if err = codec.Unmarshal(stored.Layer, &l.Layer, r.refs); err == nil {
 			l.Layer, err = resolveLayer(l.Layer)
 		}
+		var built nn.Layer
 		if err == nil {
-			err = nn.CheckCustom(l.Layer.build(width, random.Scope{}))
+			built = l.Layer.build(width, random.Scope{})
+			err = nn.CheckCustom(built)
 		}
 		if err == nil && stored.Probe != nil && !probe.Same(stored.Probe, fingerprint(l.Layer, width)) {
 			err = errEdited
@@ -183,7 +185,6 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("layer %d: %w", i, err)
 		}
-		built := l.Layer.build(width, random.Scope{})
 		for _, t := range storedTensors(built, r.Preprocessing) {
 			if l.Tensors = append(l.Tensors, t.Name); t.Learnable {
 				l.Learned += t.Rows * t.Cols

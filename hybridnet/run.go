@@ -80,8 +80,8 @@ const Output = -1
 // layers and a new output layer. It has r's settings and no name.
 func (r Run) Then(layers ...Layer) Run {
 	next := r.next(r.clone())
-	next.Net = layers
-	return next.clone()
+	next.Net = Net(layers).clone()
+	return next
 }
 
 // Retrain returns a stage that starts from r's trained net and trains only the

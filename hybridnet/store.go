@@ -17,7 +17,7 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if s.refs = (*refs)(nil).clone(); s.parent != nil {
+	if s.refs = newRefs(nil); s.parent != nil {
 		s.refs = s.parent.core.refs.clone()
 	}
 	if s.id, err = identify(s.run, s.parent, s.refs); err != nil {
@@ -43,7 +43,6 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	if err != nil || !s.storing() {
 		return m, err
 	}
-	m.Run.Name = s.run.Name
 	switch err := s.store().Publish(s.key, m.write); {
 	case errors.Is(err, fs.ErrExist):
 		m = cmp.Or(s.stored(), m) // another process was quicker, and all must agree on one model

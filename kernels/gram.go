@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -94,7 +93,7 @@ func fits(d compute.Device, bytes float64, what string) error {
 }
 
 func narrow(name string, m mat.Matrix) (*nn.Given, error) {
-	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if nn.Absent(m) {
 		return nil, fmt.Errorf("%s is nil", name)
 	}
 	g := &nn.Given{Values: nn.Narrow(m)}

@@ -50,11 +50,10 @@ type builtin interface{ describe() (nn.Kernel, error) }
 func init() { nn.Describe = describe }
 
 func describe(kernel any) (nn.Kernel, error) {
-	v := reflect.ValueOf(kernel)
-	if v.Kind() == reflect.Pointer && v.IsNil() || kernel == nil {
+	if nn.Absent(kernel) {
 		return describe(RBF{})
 	}
-	t := reflect.Indirect(v).Type()
+	t := reflect.Indirect(reflect.ValueOf(kernel)).Type()
 	if b, ok := kernel.(builtin); ok && t.PkgPath() == reflect.TypeFor[RBF]().PkgPath() {
 		k, err := b.describe()
 		if k.Name = t.Name(); err != nil {

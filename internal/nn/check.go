@@ -3,10 +3,20 @@ package nn
 import (
 	"fmt"
 	"math"
+	"reflect"
 )
 
 // maxSize keeps products of sizes within an int. Memory is the real limit.
 const maxSize = 1 << 30
+
+// Absent reports whether x is nil, or holds a nil pointer.
+func Absent(x any) bool {
+	v := reflect.ValueOf(x)
+	return x == nil || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
+// Finite reports whether x is neither infinite nor NaN.
+func Finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // CheckSize accepts a count, or 0 for its default.
 func CheckSize(field string, n int) error {

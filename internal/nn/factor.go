@@ -35,7 +35,7 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, turn bool) 
 	if err != nil {
 		return err
 	}
-	if !(math.Abs(mat.Sum(gram)) <= math.MaxFloat64) {
+	if !Finite(mat.Sum(gram)) {
 		return ErrNotFinite
 	}
 	// Drineas and Mahoney factor D·K·D and scale the kernel's values by D as well.

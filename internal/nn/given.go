@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -32,7 +31,7 @@ func Take(m mat.Matrix) *Given {
 	if g, ok := m.(*Given); ok {
 		return g
 	}
-	if v := reflect.ValueOf(m); m == nil || v.Kind() == reflect.Pointer && v.IsNil() {
+	if Absent(m) {
 		return nil
 	}
 	rows, cols := m.Dims()

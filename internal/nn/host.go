@@ -9,11 +9,16 @@ import (
 // ToHost returns a float64 copy of m, which must not be empty.
 func ToHost(d compute.Device, m compute.Matrix) (*mat.Dense, error) {
 	values, err := compute.Download(d, m)
+	return Widen(m.Rows, m.Cols, values), err
+}
+
+// Widen returns a float64 matrix of values, which are in row order.
+func Widen(rows, cols int, values []float32) *mat.Dense {
 	wide := make([]float64, len(values))
 	for i, x := range values {
 		wide[i] = float64(x)
 	}
-	return mat.NewDense(m.Rows, m.Cols, wide), err
+	return mat.NewDense(rows, cols, wide)
 }
 
 // Narrow returns m's values in row order, as float32.

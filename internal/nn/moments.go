@@ -1,8 +1,6 @@
 package nn
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -71,7 +69,7 @@ func (m *Moments) Solve(alpha float64) (w, b *mat.Dense, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if !(math.Abs(mat.Sum(m.total)) <= math.MaxFloat64) {
+	if !Finite(mat.Sum(m.total)) {
 		return nil, nil, ErrNotFinite
 	}
 	n, all := m.total.Dims()

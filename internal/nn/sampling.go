@@ -142,7 +142,7 @@ func (s sampler) diagonal(x compute.Matrix) (values []float64, err error) {
 		}
 		arena.Close()
 	}
-	if !(floats.Dot(values, values) <= math.MaxFloat64) {
+	if !Finite(floats.Dot(values, values)) {
 		return nil, cmp.Or(err, ErrNotFinite)
 	}
 	if floats.Max(values) <= 0 {
@@ -192,7 +192,7 @@ func (s sampler) leverage() ([]int32, error) {
 	k := s.Kernel.Gram(s.d, x, x.Top(n))
 	own := symmetric(fetch(s.d, k.Top(n)))
 	var eigen mat.EigenSym
-	if !(math.Abs(mat.Sum(own)) <= math.MaxFloat64) || !eigen.Factorize(own, false) {
+	if !Finite(mat.Sum(own)) || !eigen.Factorize(own, false) {
 		return nil, ErrNotFinite
 	}
 	values, r := eigen.Values(nil), max(1, min(s.Count, n)/2)

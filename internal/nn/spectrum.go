@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/random"
 )
@@ -92,20 +92,13 @@ func (k Kernel) frequencies(scope random.Scope, inputs, count int, orthogonal bo
 // orthogonalNormals sets each column to a standard normal vector times its
 // factor, with each run of as many columns as rows orthogonal (Yu et al., 2016).
 func orthogonalNormals(values []float32, rows int, factors []float64, rng *random.Stream) {
-	var basis [][]float64
+	basis := mat.NewDense(min(rows, len(factors)), rows, nil)
 	for j, factor := range factors {
-		if len(basis) == rows {
-			basis = nil
-		}
-		w := make([]float64, rows)
+		w := basis.RawRowView(j % rows)
 		for i := range w {
 			w[i] = rng.Normal()
 		}
-		for _, q := range basis {
-			floats.AddScaled(w, -floats.Dot(w, q), q)
-		}
-		floats.Scale(1/floats.Norm(w, 2), w)
-		basis = append(basis, w)
+		orthonormalise(w, basis, j%rows)
 		length := factor * math.Sqrt(chiSquared(rows, rng))
 		for i, x := range w {
 			values[i*len(factors)+j] = float32(length * x)

@@ -59,7 +59,7 @@ func newtonSchulz(d compute.Device, start compute.Matrix) (r compute.Matrix, ok 
 func singularVectors(d compute.Device, m compute.Matrix) (r compute.Matrix, ok bool) {
 	var svd mat.SVD
 	host := fetch(d, m)
-	if !(math.Abs(mat.Sum(host)) <= math.MaxFloat64) || !svd.Factorize(host, mat.SVDThin) {
+	if !Finite(mat.Sum(host)) || !svd.Factorize(host, mat.SVDThin) {
 		return m, false
 	}
 	var u, v mat.Dense

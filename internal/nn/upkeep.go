@@ -2,7 +2,6 @@ package nn
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -98,8 +97,10 @@ func Redraws(l Layer) bool { return anyPart(l, func(l *nystrom) bool { return l.
 
 // RedrawsAfter reports whether l draws landmarks again when so many epochs are done.
 func RedrawsAfter(l Layer, epochs int) bool {
-	return anyPart(l, func(l *nystrom) bool { return l.Redraw > 0 && epochs%l.Redraw == 0 })
+	return anyPart(l, func(l *nystrom) bool { return l.redrawsAfter(epochs) })
 }
+
+func (l *nystrom) redrawsAfter(epochs int) bool { return l.Redraw > 0 && epochs%l.Redraw == 0 }
 
 // Redraw replaces those of l's raw landmarks that are due when so many epochs are done.
 func Redraw(d compute.Device, l Layer, scope random.Scope, rows Rows, raw []float32, epochs int) error {
@@ -110,7 +111,7 @@ func Redraw(d compute.Device, l Layer, scope random.Scope, rows Rows, raw []floa
 		return err
 	}
 	return visit(arena, l, true, site{scope: scope, rows: rows, landmarks: old}, func(l *nystrom, at site) error {
-		if l.Redraw == 0 || epochs%l.Redraw != 0 {
+		if !l.redrawsAfter(epochs) {
 			return nil
 		}
 		s := sampler{l, arena, at.scope.Stream(fmt.Sprintf("landmarks after %d", epochs)), at.rows}
@@ -146,7 +147,7 @@ func (s sampler) carry(old, landmarks compute.Matrix) error {
 	var carried mat.Dense
 	normal.SymOuterK(1, k.T())
 	carried.Mul(k.T(), fetch(s.d, features))
-	if !(math.Abs(mat.Trace(&normal)) <= math.MaxFloat64) {
+	if !Finite(mat.Trace(&normal)) {
 		return ErrNotFinite
 	}
 	Solve(Cholesky(&normal, eigenFloor*eigenFloor*mat.Trace(&normal)), &carried)

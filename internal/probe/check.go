@@ -18,7 +18,7 @@ import (
 // tries is how many rows of each setting are checked.
 const tries = 3
 
-func finite(v ...float64) bool { return math.Abs(floats.Sum(v)) <= math.MaxFloat64 }
+func finite(v ...float64) bool { return nn.Finite(floats.Sum(v)) }
 
 func panics(f func()) (did bool) {
 	defer func() { did = recover() != nil }()
