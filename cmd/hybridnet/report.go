@@ -13,6 +13,7 @@ func reportCommand() *cobra.Command {
 	var (
 		output string
 		update bool
+		set    []string
 	)
 	cmd := &cobra.Command{
 		Use:   "report NOTEBOOK",
@@ -24,13 +25,19 @@ If a cell fails to compile, panics or exits with an error, report names it,
 writes nothing and exits with status 1. Only --update changes the notebook itself.`,
 		Example: `  hybridnet report notebooks/01-quickstart.ipynb
   hybridnet report draft.ipynb -o executed.ipynb
-  hybridnet report draft.ipynb --update`,
+  hybridnet report draft.ipynb --update
+  hybridnet report notebooks/04-thesis.ipynb --set size=quick`,
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			n, err := notebook.Read(args[0])
 			if err != nil {
 				return err
+			}
+			for _, assignment := range set {
+				if err := n.Set(assignment); err != nil {
+					return err
+				}
 			}
 			path := n.Path
 			if !update {
@@ -64,6 +71,7 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html or an .ipynb (default: the notebook's name with .html)")
 	cmd.Flags().BoolVar(&update, "update", false, "write the new outputs into the notebook itself")
+	cmd.Flags().StringArrayVar(&set, "set", nil, "give a parameter that a cell declares with nb.Param a value, as `NAME=VALUE`; may be repeated")
 	cmd.MarkFlagsMutuallyExclusive("output", "update")
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/hybridnet-go/lab/internal/param"
 	"github.com/hybridnet-go/lab/internal/process"
 	"github.com/hybridnet-go/lab/internal/setup"
 )
@@ -33,6 +34,9 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	cmd := s.Command(ctx, "--config", settings, "--stdin", "--execute", "--to", "notebook",
 		"--ExecutePreprocessor.kernel_name="+setup.KernelName, "--output-dir", s.Dir, "--output", "executed.ipynb")
 	cmd.Dir = filepath.Dir(n.Path)
+	for _, s := range n.settings {
+		cmd.Env = append(cmd.Env, param.Variable(s.name)+"="+s.value)
+	}
 	cmd.Stdin = bytes.NewReader(input)
 	var log process.Tail
 	cmd.Stderr = &log
@@ -59,6 +63,7 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	if language, ok := n.Metadata["language_info"].(map[string]any); ok {
 		language["pygments_lexer"] = "go"
 	}
+	n.noteSettings()
 	for i := range n.Cells {
 		n.Cells[i].joinStreams()
 	}

@@ -27,7 +27,8 @@ type Notebook struct {
 	Format   int            `json:"nbformat"`
 	Minor    int            `json:"nbformat_minor"`
 
-	file []byte // as it was read
+	file     []byte // as it was read
+	settings []setting
 }
 
 // A Cell holds code, Markdown or raw text.
