@@ -86,7 +86,7 @@ func benchmarkOf(spec data.Spec) (*benchmark, error) {
 	if spec.Digest != b.digest {
 		return nil, fmt.Errorf("datasets: %s with the digest %q is not this library's, whose digest is %q; use the version that made the run", b.name, spec.Digest, b.digest)
 	}
-	if _, err := (Split{Test: spec.Test, Validation: spec.Validation}).spec(b); err != nil {
+	if _, err := splitOf(spec).spec(b); err != nil {
 		return nil, err
 	}
 	return b, nil

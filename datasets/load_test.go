@@ -38,7 +38,7 @@ func eachRow(d *Data, visit func(row int, x []float64, label int)) {
 func TestSplitsNeverChange(t *testing.T) {
 	for s, want := range map[Source]string{
 		Spambase:                        "e2a929c5d7d8b984",
-		Split{Titanic, 0.3, 0.1, 7, ""}: "332e1b6267ee4774",
+		Split{Source: Titanic, Test: 0.3, Validation: 0.1, Seed: 7}: "332e1b6267ee4774",
 	} {
 		d := load(t, s)
 		sum := sha256.Sum256(fmt.Append(nil, d.Train.Rows, d.Validation.Rows, d.Test.Rows))

@@ -60,9 +60,10 @@ func sourceOf(spec data.Spec) (any, error) {
 	if spec.Rows > 0 {
 		inner = held{b}
 	}
-	split := Split{inner, spec.Test, spec.Validation, spec.Seed, Scaling(spec.Scaling)}.withoutDefaults(inner)
-	if split == (Split{Source: inner}) {
+	split := splitOf(spec).withoutDefaults(inner)
+	if split == (Split{}) {
 		return inner, nil
 	}
+	split.Source = inner
 	return split, nil
 }

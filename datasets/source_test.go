@@ -23,9 +23,9 @@ func TestEquivalentSources(t *testing.T) {
 		{"MNIST", []Source{MNIST, Split{Source: MNIST, Validation: 0.2}, Split{Source: MNIST, Test: math.Copysign(0, -1)}}},
 		{"MNIST (test 10%)", []Source{Split{Source: MNIST, Test: 0.1}}},
 		{"Titanic (split 3, test 7%, validation 12.5%)", []Source{
-			Split{Titanic, 0.07, 0.125, 3, ""},
-			Split{Source: &Split{Titanic, 0.07, 0.5, 1, ""}, Validation: 0.125, Seed: 3},
-			Split{Source: Split{Titanic, 0.07, 0.125, 3, ""}},
+			Split{Source: Titanic, Test: 0.07, Validation: 0.125, Seed: 3},
+			Split{Source: &Split{Source: Titanic, Test: 0.07, Validation: 0.5, Seed: 1}, Validation: 0.125, Seed: 3},
+			Split{Source: Split{Source: Titanic, Test: 0.07, Validation: 0.125, Seed: 3}},
 		}},
 	} {
 		var first string

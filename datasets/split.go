@@ -33,6 +33,19 @@ type Split struct {
 	// Seed draws the split, and nothing else.
 	Seed uint64
 
+	// Folds, if it is set, makes this one split of a cross-validation. The rows are
+	// dealt into that many folds, every class in proportion, and the one numbered
+	// Fold is tested on; the validation rows are drawn from the others. So over all
+	// the folds each row is tested once, by a model that never saw it.
+	//
+	// If the test rows are fixed, by Test or by an official test set, they stay as
+	// they are and the folds rotate the validation rows instead. Use that form to
+	// choose settings: in the other, one fold's validation rows are another's test rows.
+	Folds int
+
+	// Fold is from 1 to Folds. Zero means 1.
+	Fold int
+
 	// Scaling is what becomes of a table's numbers. It is learned on the training rows.
 	Scaling Scaling
 }
@@ -67,6 +80,9 @@ func (s Split) String() string {
 	if s.Seed != 0 {
 		settings = append(settings, fmt.Sprintf("split %d", s.Seed))
 	}
+	if s.Folds != 0 {
+		settings = append(settings, fmt.Sprintf("fold %d of %d", cmp.Or(s.Fold, 1), s.Folds))
+	}
 	if s.Test != 0 {
 		settings = append(settings, fmt.Sprintf("test %.6g%%", 100*s.Test))
 	}
@@ -93,7 +109,10 @@ func flatten(source Source) (Split, bare, error) {
 			return Split{}, nil, errors.New("datasets: Split.Source is nil; name the data to split, such as datasets.Spambase")
 		}
 		s := source.asSplit()
-		flat = Split{s.Source, cmp.Or(flat.Test, s.Test), cmp.Or(flat.Validation, s.Validation), cmp.Or(flat.Seed, s.Seed), cmp.Or(flat.Scaling, s.Scaling)}
+		flat = Split{
+			Source: s.Source, Test: cmp.Or(flat.Test, s.Test), Validation: cmp.Or(flat.Validation, s.Validation), Seed: cmp.Or(flat.Seed, s.Seed),
+			Folds: cmp.Or(flat.Folds, s.Folds), Fold: cmp.Or(flat.Fold, s.Fold), Scaling: cmp.Or(flat.Scaling, s.Scaling),
+		}
 		if inner, ok := source.(bare); ok {
 			return flat, inner, nil
 		}
@@ -115,6 +134,9 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 		Seed:       s.Seed,
 		Scaling:    data.Scaling(s.Scaling),
 	}
+	if err := s.setFolds(&spec, b); err != nil {
+		return data.Spec{}, err
+	}
 	switch format := b.format.(type) {
 	case inMemory:
 		spec.Rows, spec.Inputs, spec.Regression, spec.Held = b.rows, format.inputs, format.regression, b
@@ -133,6 +155,31 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 	return spec, nil
 }
 
+// setFolds clears the fraction of the part that the folds rotate.
+func (s Split) setFolds(spec *data.Spec, b *benchmark) error {
+	switch {
+	case s.Folds == 0 && s.Fold == 0:
+		return nil
+	case s.Folds < 2:
+		return fmt.Errorf("datasets: Split.Folds is %d; a cross-validation needs 2 or more, such as 5", s.Folds)
+	case s.Fold < 0 || s.Fold > s.Folds:
+		return fmt.Errorf("datasets: Split.Fold is %d; the folds are numbered 1 to %d", s.Fold, s.Folds)
+	case s.Test == 0 && b.official == 0:
+		spec.Test = 0
+	case s.Validation != 0:
+		return fmt.Errorf("datasets: the test rows of %s are fixed, so Split.Folds rotates the validation rows; leave Split.Validation out", b.name)
+	default:
+		spec.Validation = 0
+	}
+	spec.Folds, spec.Fold = s.Folds, cmp.Or(s.Fold, 1)
+	return nil
+}
+
+// splitOf returns the settings of a spec, without a Source.
+func splitOf(spec data.Spec) Split {
+	return Split{Test: spec.Test, Validation: spec.Validation, Seed: spec.Seed, Folds: spec.Folds, Fold: spec.Fold, Scaling: Scaling(spec.Scaling)}
+}
+
 func checkFraction(field string, x float64) error {
 	if x >= 0 && x < 1 {
 		return nil
@@ -142,7 +189,7 @@ func checkFraction(field string, x float64) error {
 
 // withoutDefaults clears the fractions of a flat split of b that spell out a default.
 func (s Split) withoutDefaults(b bare) Split {
-	if s.Test == b.defaultTest() {
+	if s.Test == b.defaultTest() && s.Folds == 0 {
 		s.Test = 0
 	}
 	if s.Validation == defaultValidation {

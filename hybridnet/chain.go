@@ -96,7 +96,7 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		if used.Digest != spec.Digest {
 			continue
 		}
-		if spec.Scaling = ""; !isBare(spec) && [3]any{spec.Test, spec.Validation, spec.Seed} != [3]any{used.Test, used.Validation, used.Seed} {
+		if spec.Scaling = ""; !isBare(spec) && !spec.SameSplit(used) {
 			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
 		}
 		used.Held = cmp.Or(spec.Held, used.Held) // a stage from a file has no rows

@@ -13,6 +13,8 @@ type Spec struct {
 	Validation float64 `json:"validation"`
 	Seed       uint64  `json:"seed,omitempty"`
 	Scaling    Scaling `json:"scaling,omitempty"`
+	Folds      int     `json:"folds,omitempty"` // they rotate the test rows, or the validation rows if Validation is 0
+	Fold       int     `json:"fold,omitempty"`  // from 1
 
 	// Of rows that a program holds in memory.
 	Rows       int    `json:"rows,omitempty"`

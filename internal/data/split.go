@@ -16,10 +16,19 @@ func (s Spec) Sizes(rows, official int) (train, validation, test int, err error)
 	if s.Test != 0 {
 		test = int(math.Round(s.Test * float64(rows)))
 	}
+	if s.rotatesTest() {
+		test = s.foldSize(rows)
+	}
 	rest := rows - test
 	validation = int(math.Round(s.Validation * float64(rest)))
+	shared := rows
+	if s.rotatesValidation() {
+		validation, shared = s.foldSize(rest), rest
+	}
 	train = rest - validation
 	switch {
+	case s.Folds > shared:
+		err = fmt.Errorf("Split.Folds is %d, but %s has only %d rows to share among them; lower it", s.Folds, s.Name, shared)
 	case test < 1:
 		err = fmt.Errorf("Split.Test is %v, which leaves none of %s's %d rows to test on; raise it", s.Test, s.Name, rows)
 	case rest < 2:
@@ -30,6 +39,11 @@ func (s Spec) Sizes(rows, official int) (train, validation, test int, err error)
 		err = fmt.Errorf("Split.Validation is %v, which leaves none of %s's %d rows outside the test set to train on; lower it", s.Validation, s.Name, rest)
 	}
 	return train, validation, test, err
+}
+
+// SameSplit reports whether two specs of one source put the same rows in each part.
+func (s Spec) SameSplit(t Spec) bool {
+	return s.Test == t.Test && s.Validation == t.Validation && s.Seed == t.Seed && s.Folds == t.Folds && s.Fold == t.Fold
 }
 
 // Split returns a set that shares s's rows and has the parts that spec draws,
@@ -47,12 +61,19 @@ func (s *Set) Split(spec Spec, official int) (*Set, error) {
 	// The draws have a stream each, so the test rows do not depend on Validation.
 	out := *s
 	out.Scaling = spec.Scaling
-	if spec.Test == 0 {
+	switch {
+	case spec.rotatesTest():
+		rows, out.Test = s.fold(rows, spec)
+	case spec.Test == 0:
 		rows, out.Test = rows[:n-test], slices.Clone(rows[n-test:])
-	} else {
+	default:
 		rows, out.Test = s.draw(rows, test, random.New(spec.Seed, "split/test"))
 	}
-	out.Train, out.Validation = s.draw(rows, validation, random.New(spec.Seed, "split/validation"))
+	if spec.rotatesValidation() {
+		out.Train, out.Validation = s.fold(rows, spec)
+	} else {
+		out.Train, out.Validation = s.draw(rows, validation, random.New(spec.Seed, "split/validation"))
+	}
 	return &out, nil
 }
 
