@@ -17,6 +17,11 @@ func (t *training) run(ctx context.Context) (*Model, error) {
 	var err error
 	stop := t.reasonToStop()
 	for ; stop == "" && err == nil; stop = t.reasonToStop() {
+		if pause := t.stage.pause(); pause > 0 && len(t.history) >= pause {
+			t.saveCheckpoint()
+			m, err := t.finish(ctx, Interrupted)
+			return m, cmp.Or(err, t.stage.paused(len(t.history)))
+		}
 		err = t.epoch(ctx)
 	}
 	var m *Model

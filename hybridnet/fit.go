@@ -28,6 +28,12 @@ type Fitter struct {
 	// it is cancelled. The default is 30 seconds.
 	Checkpoint time.Duration
 
+	// Pause, if not 0, stops a run's last stage once it has so many epochs, unless
+	// it ends sooner. Fit then returns the model so far and an error that wraps
+	// [ErrUnfinished]; if the store has that many already, it trains nothing and returns
+	// what [Fitter.Look] would. A later Fit goes on from there, to the same bits.
+	Pause int
+
 	// Progress, if not nil, is called about ten times a second and after every
 	// epoch. Training waits for it.
 	Progress func(Progress)
@@ -59,13 +65,16 @@ func Fit(ctx context.Context, r Run) (*Model, error) { return Fitter{}.Fit(ctx, 
 // as far as it got (nil if it had not begun), with an error that wraps
 // [ErrDiverged] or ctx's. A cancelled run goes on from the same step when it is fitted again. Trouble with
 // the store costs no model: it is reported in [Model.Notes].
-func (f Fitter) Fit(ctx context.Context, r Run) (*Model, error) {
+func (f Fitter) Fit(ctx context.Context, r Run) (*Model, error) { return f.follow(ctx, r, false) }
+
+// follow goes through r's stages, and if it is only looking trains none.
+func (f Fitter) follow(ctx context.Context, r Run, looking bool) (*Model, error) {
 	r, err := r.Resolve()
 	if err != nil {
 		return nil, err
 	}
-	if f.Threads < 0 || f.Checkpoint < 0 {
-		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d and Checkpoint %v; neither may be negative", f.Threads, f.Checkpoint)
+	if f.Threads < 0 || f.Checkpoint < 0 || f.Pause < 0 {
+		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d, Checkpoint %v and Pause %d; none may be negative", f.Threads, f.Checkpoint, f.Pause)
 	}
 	if f.Store != "" {
 		// A model reads its weights later, perhaps from another working folder.
@@ -73,19 +82,20 @@ func (f Fitter) Fit(ctx context.Context, r Run) (*Model, error) {
 			return nil, fmt.Errorf("hybridnet: the store: %w", err)
 		}
 	}
-	m, err := (&chain{Fitter: f, stages: len(r.Stages())}).fit(ctx, r)
+	m, err := (&chain{Fitter: f, stages: len(r.Stages()), looking: looking}).fit(ctx, r)
 	if err != nil {
 		err = fmt.Errorf("hybridnet: %w", err)
 	}
 	return m, err
 }
 
-// chain is one call of Fit.
+// chain is one call of Fit or Look.
 type chain struct {
 	Fitter
-	stages int
-	set    *data.Set // held so that the next stage finds it decoded
-	notes  []string
+	stages  int
+	looking bool
+	set     *data.Set // held so that the next stage finds it decoded
+	notes   []string
 }
 
 func (c *chain) note(format string, args ...any) {
@@ -106,7 +116,10 @@ func (c *chain) fit(ctx context.Context, r Run) (m *Model, err error) {
 		}
 	}
 	if m, err = s.fit(ctx); m != nil {
-		m.core.run, m.Run, m.Parent, m.Notes = r, r.clone(), s.parent, append(m.Notes, c.notes...)
+		m.Run, m.Parent, m.Notes = r.clone(), s.parent, append(m.Notes, c.notes...)
+		if m.core != nil {
+			m.core.run = r
+		}
 		if m.Stop == Diverged {
 			err = divergence(m)
 		}

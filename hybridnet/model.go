@@ -29,6 +29,8 @@ type Model struct {
 	Test     Score // of the kept epoch
 	Baseline Score // on the test rows, of always giving the training rows' shares of the classes, or their mean
 
+	ValidationBaseline Score // the same on the validation rows
+
 	Layers  []LayerInfo       // of all the stages, and then the output layer
 	Columns []datasets.Column // the inputs, in the order that Predict takes them; nil for images
 	Image   datasets.Shape    // the size of an input image; zero for a table
@@ -57,7 +59,7 @@ const (
 	Completed   Stop = "all epochs done"
 	Stalled     Stop = "no progress" // for Patience epochs
 	Diverged    Stop = "diverged"
-	Interrupted Stop = "interrupted"
+	Interrupted Stop = "interrupted" // or paused, or still under way elsewhere
 )
 
 // LayerInfo describes one of a model's layers.
@@ -90,7 +92,7 @@ type core struct {
 // tensorSource returns the named tensor, which must not be changed.
 type tensorSource func(name string) (safetensors.Tensor, error)
 
-var errNoWeights = errors.New("the model has no weights; only one that Fit or Load returned has, and a file keeps none for the stages before its last")
+var errNoWeights = errors.New("the model has no weights; only one that Fit or Load returned has, an unfinished one from the store has none, and a file keeps none for the stages before its last")
 
 func (m *Model) check() error {
 	if m == nil {

@@ -28,18 +28,29 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	} else {
 		s.noteUnstorable()
 	}
-	if !s.storing() {
-		return s.train(ctx)
-	}
 	if m := s.stored(); m != nil {
 		m.FromStore = true
 		return m, nil
+	}
+	if s.looking {
+		return s.soFar()
+	}
+	if !s.storing() {
+		return s.train(ctx)
+	}
+	if s.pause() > 0 {
+		if m, _ := s.soFar(); len(m.History) >= s.pause() {
+			return m, s.paused(len(m.History))
+		}
 	}
 	if s.id.Edit > 0 {
 		s.note("The code of a registered kernel or layer has changed since this run was stored, so it was trained again. Give edited code a new label: the probes do not notice every change.")
 	}
 	s.store().Tidy()
 	m, err := s.train(ctx)
+	if errors.Is(err, ErrUnfinished) && s.storing() {
+		s.savePause(m)
+	}
 	if err != nil || !s.storing() {
 		return m, err
 	}
@@ -48,6 +59,8 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 		m = cmp.Or(s.stored(), m) // another process was quicker, and all must agree on one model
 	case err != nil:
 		s.note("The model could not be written to the store %s (%v), so it will be trained again. Model.Save can put it elsewhere.", s.Store, err)
+	default:
+		_ = os.Remove(s.store().Paused(s.key)) // there may be none, and one left over is never read
 	}
 	return m, nil
 }
@@ -63,6 +76,9 @@ func (c *chain) store() store.Store { return store.Store(c.Store) }
 // stored returns the store's model for the stage, or nil. It moves the stage's key
 // past the models that other versions of a user's code have trained.
 func (s *stage) stored() *Model {
+	if !s.storing() {
+		return nil
+	}
 	path := s.store().Model(s.key)
 	m, err := readLazily(path)
 	if errors.Is(err, errEdited) {
@@ -84,6 +100,10 @@ func (s *stage) stored() *Model {
 func (s *stage) reject(path string, reason error) {
 	if _, err := os.Lstat(path); err != nil || errors.Is(reason, fs.ErrNotExist) {
 		return // there is none
+	}
+	if s.looking {
+		s.note("A file in the store cannot be used (%v).", reason)
+		return
 	}
 	if errors.Is(reason, ErrDamaged) || errors.Is(reason, safetensors.ErrForeign) {
 		if aside, err := s.store().SetAside(path); err == nil {
