@@ -136,11 +136,11 @@ func readLazily(path string) (m *Model, err error) {
 
 // withFile opens a model file, and puts its path in any error.
 func withFile(path string, use func(*os.File, *safetensors.Header) error) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
+	return store.Read(path, func(f *os.File) error { return withHeader(f, use) })
+}
+
+func withHeader(f *os.File, use func(*os.File, *safetensors.Header) error) error {
+	path := f.Name()
 	info, err := f.Stat()
 	if err != nil {
 		return err

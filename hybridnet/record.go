@@ -40,6 +40,8 @@ type stageRecord struct {
 	Baseline scoreRecord   `json:"baseline"`
 	Device   string        `json:"device"`
 	Notes    []string      `json:"notes,omitempty"`
+
+	ValidationBaseline scoreRecord `json:"validation_baseline,omitempty"` // older files lack it
 }
 
 type layerRecord struct {
@@ -116,7 +118,11 @@ func (r record) model(tensors tensorSource) (m *Model, err error) {
 
 func (r record) stage(parent *Model) (*Model, error) {
 	s := r.last()
-	run, err := s.run(parent, r.refs)
+	var from Start
+	if parent != nil {
+		from = parent.core.run
+	}
+	run, err := s.run(s.Name, from, r.refs)
 	if err != nil {
 		return nil, err
 	}
@@ -135,6 +141,9 @@ func (r record) stage(parent *Model) (*Model, error) {
 		Device: s.Device, Notes: slices.Clone(s.Notes),
 		core: &core{record: r, run: run, layers: layers},
 	}
+	if m.ValidationBaseline = unmeasured(); s.ValidationBaseline != nil {
+		m.ValidationBaseline = s.ValidationBaseline.score()
+	}
 	for _, e := range s.History {
 		m.History = append(m.History, Epoch{e.Train.score(), e.Validation.score(), e.Time})
 	}
@@ -148,21 +157,19 @@ func (r record) stage(parent *Model) (*Model, error) {
 	return m, nil
 }
 
-// run returns the stage's resolved run.
-func (s *stageRecord) run(parent *Model, refs *refs) (Run, error) {
+// run returns the resolved run of an identity, on top of from, which may be nil.
+func (id identity) run(name string, from Start, refs *refs) (Run, error) {
 	r := Run{Net: Net{}}
-	if err := codec.Unmarshal(s.Settings, &r, refs); err != nil {
+	if err := codec.Unmarshal(id.Settings, &r, refs); err != nil {
 		return r, err
 	}
-	source, err := data.SourceOf(s.Data)
+	source, err := data.SourceOf(id.Data)
 	if err != nil {
 		return r, err
 	}
-	r.Name, r.Data = s.Name, source.(datasets.Source)
-	if parent != nil {
-		if r.From = parent.core.run; len(s.Retrain) > 0 {
-			r.From = thawed{from: r.From, layers: s.Retrain}
-		}
+	r.Name, r.Data, r.From = name, source.(datasets.Source), from
+	if from != nil && len(id.Retrain) > 0 {
+		r.From = thawed{from: from, layers: id.Retrain}
 	}
 	return r.clone().resolve()
 }

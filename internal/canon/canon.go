@@ -7,6 +7,7 @@
 package canon
 
 import (
+	"bytes"
 	"reflect"
 	"sync"
 )
@@ -20,6 +21,10 @@ const (
 
 // ownPrefix keeps users' labels apart from the library's own names.
 const ownPrefix = "own:"
+
+// HasOwn reports whether what Marshal wrote holds a value of a registered type.
+// A string cannot imitate one, since its quotes are escaped.
+func HasOwn(text []byte) bool { return bytes.Contains(text, []byte(`"`+typeKey+`":"`+ownPrefix)) }
 
 // Codec knows the types that may be found in interfaces.
 type Codec struct {

@@ -30,8 +30,12 @@ func commit(path string, write func(io.Writer) error, name func(partial, path st
 	if err := cmp.Or(write(w), w.Flush(), f.Sync(), f.Close()); err != nil {
 		return cause(err)
 	}
+	written, _ := os.Stat(partial) // if that fails, nothing is the same file
 	if err := name(partial, path); err != nil {
-		return cause(err)
+		// When NFS loses the reply to a link or a rename, it repeats the call, which fails though the first worked.
+		if named, missing := os.Stat(path); missing != nil || !os.SameFile(written, named) {
+			return cause(err)
+		}
 	}
 	if d, err := os.Open(dir); err == nil {
 		_ = d.Sync() // not every system can sync a folder

@@ -1,0 +1,223 @@
+package hybridnet
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/bundle"
+	"github.com/hybridnet-go/lab/internal/canon"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+)
+
+// The prefixes of a bundle's parts, beside givenPrefix.
+const (
+	rowsPrefix  = "rows."
+	modelPrefix = "model."
+)
+
+func init() {
+	bundle.Add = func(b *bundle.Bundle, run any) (int, error) {
+		r, err := run.(Run).clone().resolve()
+		if err != nil {
+			return 0, err
+		}
+		if b.Results = resultsVersion; b.Parts == nil {
+			b.Parts = map[string][]byte{}
+		}
+		return packer{b}.add(r)
+	}
+	bundle.Runs = unpack
+}
+
+// plannedIdentity is identify for a run whose parent may be untrained, and known only by its ID.
+func plannedIdentity(r Run, parentID string, refs *refs) (identity, error) {
+	parent, trained := origin(r.From).(*Model)
+	id, err := identify(r, parent, refs)
+	if !trained {
+		id.ParentKey = parentID
+	}
+	return id, err
+}
+
+type packer struct{ *bundle.Bundle }
+
+// add takes a resolved run.
+func (p packer) add(r Run) (int, error) {
+	s, refs := bundle.Stage{Name: r.Name, Depth: 1}, newRefs(nil)
+	switch from := origin(r.From).(type) {
+	case Run:
+		i, err := p.add(from)
+		if err != nil {
+			return 0, err
+		}
+		s.Parent, s.Depth = p.Stages[i].ID, p.Stages[i].Depth+1
+	case *Model:
+		s.Model = modelPrefix + from.core.last().Key + "." + from.core.last().Weights
+		s.Own = slices.ContainsFunc(from.core.Stages, func(s stageRecord) bool { return canon.HasOwn(s.Settings) })
+		if err := from.core.refs.unstorable(); err != nil {
+			return 0, fmt.Errorf("%w: %w", bundle.ErrOwnCode, err)
+		}
+		if err := p.put(s.Model, from.write); err != nil {
+			return 0, err
+		}
+	}
+	id, err := plannedIdentity(r, s.Parent, refs)
+	if err != nil {
+		return 0, err
+	}
+	if err := refs.unstorable(); err != nil {
+		return 0, fmt.Errorf("%w: %w", bundle.ErrOwnCode, err)
+	}
+	s.ID, s.Retrain, s.Data, s.Settings = id.key(), id.Retrain, id.Data, id.Settings
+	if i := slices.IndexFunc(p.Stages, func(other bundle.Stage) bool { return other.ID == s.ID }); i >= 0 {
+		return i, nil
+	}
+	s.Own, s.Data.Held = s.Own || canon.HasOwn(s.Settings), nil
+	p.Stages = append(p.Stages, s)
+	return len(p.Stages) - 1, p.putValues(id.Data, refs)
+}
+
+// putValues adds what a stage's JSON only names.
+func (p packer) putValues(spec data.Spec, refs *refs) error {
+	given := tensorMap{}
+	refs.addGiven(given)
+	for name, t := range given {
+		if err := p.put(name, func(w io.Writer) error { return gob.NewEncoder(w).Encode(t) }); err != nil {
+			return err
+		}
+	}
+	if !inMemory(spec) {
+		return nil
+	}
+	return p.put(rowsPrefix+spec.Digest, func(w io.Writer) error {
+		set, err := data.Open(context.Background(), spec, nil)
+		if err != nil {
+			return err
+		}
+		return gob.NewEncoder(w).Encode(data.Set{Schema: set.Schema, Values: set.Values, Labels: set.Labels, Y: set.Y})
+	})
+}
+
+func inMemory(spec data.Spec) bool { return spec.Rows > 0 }
+
+func (p packer) put(name string, write func(io.Writer) error) error {
+	if p.Parts[name] != nil {
+		return nil
+	}
+	var part bytes.Buffer
+	if err := write(&part); err != nil {
+		return err
+	}
+	p.Parts[name] = part.Bytes()
+	return nil
+}
+
+// unpacker decodes each part once, however many stages use it.
+type unpacker struct {
+	parts  map[string][]byte
+	starts map[string]Start // by a stage's ID or a model's part
+	held   map[string]any   // by digest
+	refs   *refs
+}
+
+func unpack(b *bundle.Bundle) (runs []any, err error) {
+	if len(b.Stages) > 0 && b.Results != resultsVersion {
+		return nil, fmt.Errorf("its runs are of results version %d, and this program computes version %d", b.Results, resultsVersion)
+	}
+	u := &unpacker{parts: b.Parts, starts: map[string]Start{}, held: map[string]any{}}
+	u.refs = newRefs(func(name string) (t safetensors.Tensor, err error) { return t, u.decode(name, &t) })
+	for _, s := range b.Stages {
+		r, err := u.run(s)
+		if err != nil {
+			return nil, fmt.Errorf("run %s: %w", s.ID, err)
+		}
+		u.starts[s.ID], runs = r, append(runs, r)
+	}
+	return runs, nil
+}
+
+func (u *unpacker) decode(part string, p any) error {
+	if err := gob.NewDecoder(bytes.NewReader(u.parts[part])).Decode(p); err != nil {
+		return fmt.Errorf("%s is missing or %w (%w)", part, ErrDamaged, err)
+	}
+	return nil
+}
+
+func (u *unpacker) run(s bundle.Stage) (r Run, err error) {
+	from := u.starts[s.Parent]
+	if s.Model != "" {
+		if from, err = u.model(s.Model); err != nil {
+			return r, err
+		}
+	}
+	if inMemory(s.Data) {
+		if s.Data.Held, err = u.rows(s.Data); err != nil {
+			return r, err
+		}
+	}
+	if r, err = (identity{Data: s.Data, Settings: s.Settings, Retrain: s.Retrain}).run(s.Name, from, u.refs); err != nil {
+		return r, err
+	}
+	id, err := plannedIdentity(r, s.Parent, u.refs)
+	if err == nil && id.key() != s.ID {
+		err = errors.New("this program gives it another key, so the notebook would not find its model")
+	}
+	return r, err
+}
+
+func (u *unpacker) model(part string) (Start, error) {
+	if m := u.starts[part]; m != nil {
+		return m, nil
+	}
+	file := bytes.NewReader(u.parts[part])
+	h, err := safetensors.ReadHeader(file, file.Size())
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", part, err)
+	}
+	m, err := modelOf(h, func(name string) (safetensors.Tensor, error) { return h.Read(file, name) })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", part, err)
+	}
+	u.starts[part] = m
+	return m, nil
+}
+
+// rows makes a spec's Matrix again, and returns it as the spec holds it.
+func (u *unpacker) rows(spec data.Spec) (any, error) {
+	if held := u.held[spec.Digest]; held != nil {
+		return held, nil
+	}
+	var set data.Set
+	if err := u.decode(rowsPrefix+spec.Digest, &set); err != nil {
+		return nil, err
+	}
+	n := len(set.Labels)
+	if len(set.Values) == 0 || len(set.Values) != n*set.Inputs() || len(set.Y) != n*len(set.Targets) {
+		return nil, fmt.Errorf("the rows of %s are %w", spec.Name, ErrDamaged)
+	}
+	m := datasets.Matrix{Name: spec.Name, X: &nn.Given{Rows: n, Cols: set.Inputs(), Values: set.Values}, Outputs: set.Classes}
+	for _, c := range set.Columns {
+		m.Columns = append(m.Columns, c.Name)
+	}
+	if len(set.Y) > 0 {
+		m.Y, m.Outputs = mat.NewDense(n, len(set.Targets), set.Y), set.Targets
+	} else {
+		for _, label := range set.Labels {
+			m.Labels = append(m.Labels, int(label))
+		}
+	}
+	// Thirds can be split off the fewest rows that any split can.
+	made, err := data.SpecOf(datasets.Split{Source: m, Test: 1. / 3, Validation: 0.5})
+	u.held[spec.Digest] = made.Held
+	return made.Held, err
+}
