@@ -58,6 +58,7 @@ type Scaling string
 const (
 	MinMax   Scaling = "min-max"  // the training rows span 0 to 1, as χ² kernels need
 	Log      Scaling = "log"      // sign(x)·log(1 + |x|), then standardised: for long tails
+	Quantile Scaling = "quantile" // the rank among the training rows, then standardised: for outliers
 	Unscaled Scaling = "unscaled" // the numbers as they are
 )
 
@@ -146,8 +147,8 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 			return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is for tables, and %s is images; leave it out", b.name)
 		}
 	}
-	if !slices.Contains([]Scaling{"", MinMax, Log, Unscaled}, s.Scaling) {
-		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is %q; use datasets.MinMax, Log or Unscaled, or leave it out", s.Scaling)
+	if !slices.Contains([]Scaling{"", MinMax, Log, Quantile, Unscaled}, s.Scaling) {
+		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is %q; use datasets.MinMax, Log, Quantile or Unscaled, or leave it out", s.Scaling)
 	}
 	if _, _, _, err := spec.Sizes(b.rows, b.official); err != nil {
 		return data.Spec{}, fmt.Errorf("datasets: %w", err)

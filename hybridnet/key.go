@@ -53,9 +53,7 @@ func identify(r Run, parent *Model, refs *refs) (id identity, err error) {
 }
 
 func (id identity) key() string {
-	if id.Data.Rows > 0 {
-		id.Data.Name = "" // that of a Matrix is only a label
-	}
+	id.Data = id.Data.Keyed()
 	h := sha256.New()
 	_ = json.NewEncoder(h).Encode(id) // every field encodes, and a hash never fails
 	return hex.EncodeToString(h.Sum(nil)[:16])

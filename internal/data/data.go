@@ -16,18 +16,23 @@ type Spec struct {
 	Folds      int     `json:"folds,omitempty"` // they rotate the test rows, or the validation rows if Validation is 0
 	Fold       int     `json:"fold,omitempty"`  // from 1
 
-	// Of rows that a program holds in memory.
+	// Of a user's own rows, in memory or in a file.
 	Rows       int    `json:"rows,omitempty"`
 	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone
 	Regression bool   `json:"regression,omitempty"`
 	Held       any    `json:"-"` // package datasets' copy of them; nil in a spec from a file
+
+	// Of a user's file.
+	File           *FileRef `json:"file,omitempty"`
+	TestRows       int      `json:"test_rows,omitempty"`       // that it names itself
+	ValidationRows int      `json:"validation_rows,omitempty"` // likewise
 }
 
 // Package datasets fills these in as it is initialised. They let the trainer
 // look inside a datasets.Source, which is sealed, without that package
 // exporting the means.
 var (
-	// SpecOf checks a datasets.Source and returns its canonical form. It reads no data.
+	// SpecOf checks a datasets.Source and returns its canonical form. It reads no data, but for a user's file that it has not met before.
 	SpecOf func(source any) (Spec, error)
 	// SourceOf is the inverse of SpecOf.
 	SourceOf func(Spec) (source any, err error)
@@ -70,12 +75,24 @@ type Set struct {
 	Schema
 	Pixels []uint8   // the images, one after another, or
 	Values []float32 // the table, row by row; NaN is missing
-	Labels []int32   // indices into Classes; all 0 in a regression
+	Labels []int32   // indices into Classes; all 0 in a regression; or Unlabelled
 	Y      []float64 // a regression's targets, row by row
 
 	Scaling Scaling // that its numbers are to have
 
 	Train, Validation, Test []int32 // row numbers
+
+	Notes []string // what its user should know, such as of leakage
+
+	// Of a user's file.
+	Format      string // how it was read
+	Decisions   []Decision
+	Identifiers []Identifier
+
+	// What a split must obey, a value a row. Each may be nil.
+	Groups []uint64
+	Times  []float64
+	Parts  []Part
 }
 
 // Row copies row i, before preprocessing, into dst.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 const pixelScale = float32(1.0 / 255)
@@ -13,18 +14,6 @@ const pixelScale = float32(1.0 / 255)
 type Preprocessor struct {
 	Columns    []Encoding `json:"columns,omitempty"`     // of a table
 	PixelMeans []float32  `json:"pixel_means,omitempty"` // of images, 0 to 255: what a missing pixel is taken for
-}
-
-// Encoding is what one column of a table becomes. A number x becomes
-// (x-Mean)/Deviation, after the logarithm if Log is set, or Missing. A category,
-// which has Shares, becomes one output a level: one-hot, or Shares if it is missing.
-type Encoding struct {
-	Name      string    `json:"name"`
-	Mean      float64   `json:"mean"`
-	Deviation float64   `json:"deviation"`
-	Log       bool      `json:"log,omitempty"`
-	Missing   float32   `json:"missing,omitempty"` // the training rows' mean, scaled
-	Shares    []float32 `json:"shares,omitempty"`
 }
 
 // NewPreprocessor learns the preprocessing of s from its training rows alone.
@@ -46,6 +35,9 @@ func NewPreprocessor(s *Set) *Preprocessor {
 			e.Shares = levelShares(present, len(c.Levels))
 		} else {
 			e.learn(present, s.Scaling)
+		}
+		if s.Decisions != nil { // a user's file
+			e.OnlySeen, e.Flag = slices.Contains(e.Shares, 0), len(present) < len(s.Train)
 		}
 		p.Columns[j] = e
 	}
@@ -112,7 +104,7 @@ func (p *Preprocessor) Inputs() int { return len(p.Columns) + len(p.PixelMeans) 
 func (p *Preprocessor) Width() int {
 	n := len(p.PixelMeans)
 	for i := range p.Columns {
-		n += max(len(p.Columns[i].Shares), 1)
+		n += p.Columns[i].width()
 	}
 	return n
 }
@@ -162,36 +154,6 @@ func (p *Preprocessor) applyImage(dst, raw []float32) error {
 	return nil
 }
 
-// encode writes the outputs for x at the start of dst and returns how many there are.
-func (e *Encoding) encode(dst []float32, x float32) (int, error) {
-	v, levels := float64(x), len(e.Shares)
-	switch {
-	case levels > 0 && math.IsNaN(v):
-		return copy(dst, e.Shares), nil
-	case levels > 0:
-		if v < 0 || v >= float64(levels) || v != math.Trunc(v) {
-			return 0, fmt.Errorf("is %v; give the index of one of its levels, 0 to %d, or NaN if it is missing", x, levels-1)
-		}
-		clear(dst[:levels])
-		dst[int(v)] = 1
-		return levels, nil
-	case math.IsNaN(v):
-		dst[0] = e.Missing
-		return 1, nil
-	case math.IsInf(v, 0):
-		return 0, fmt.Errorf("is %v; give a finite number that fits a float32, or NaN if it is missing", x)
-	}
-	if e.Log {
-		v = float64(signedLog(x))
-	}
-	z := (v - e.Mean) / e.Deviation
-	if math.Abs(z) > math.MaxFloat32 {
-		return 0, fmt.Errorf("is %v, too far from its training mean %.4g to be standardised; check its units", x, e.Mean)
-	}
-	dst[0] = float32(z)
-	return 1, nil
-}
-
 // Check reports whether p, decoded from a file, is one that NewPreprocessor could have made.
 func (p *Preprocessor) Check() error {
 	switch {
@@ -208,6 +170,9 @@ func (p *Preprocessor) Check() error {
 	for j, e := range p.Columns {
 		if len(e.Shares) == 0 && (!finite(e.Mean) || !finite(e.Deviation) || e.Deviation <= 0) {
 			return fmt.Errorf("the preprocessing gives column %d (%q) the mean %v and the deviation %v, which standardise nothing", j, e.Name, e.Mean, e.Deviation)
+		}
+		if len(e.Quantiles) == 1 || !slices.IsSorted(e.Quantiles) || e.OnlySeen && (len(e.Shares) == 0 || slices.Max(e.Shares) == 0) {
+			return fmt.Errorf("the preprocessing gives column %d (%q) quantiles out of order, or no level", j, e.Name)
 		}
 		for _, share := range e.Shares {
 			if !within(share, 1) {

@@ -16,15 +16,17 @@ const (
 	Standard Scaling = ""
 	MinMax   Scaling = "min-max"
 	Log      Scaling = "log"
+	Quantile Scaling = "quantile"
 	Unscaled Scaling = "unscaled"
 )
 
 // learn sets a number's encoding from its training values, which it may change.
 func (e *Encoding) learn(values []float32, scaling Scaling) {
-	if e.Log = scaling == Log; e.Log {
-		for i, x := range values {
-			values[i] = signedLog(x)
-		}
+	if e.Log = scaling == Log; scaling == Quantile {
+		e.Quantiles = quantiles(values)
+	}
+	for i, x := range values {
+		values[i] = e.reshape(x)
 	}
 	mean, deviation := moments(values)
 	switch {
@@ -37,6 +39,17 @@ func (e *Encoding) learn(values []float32, scaling Scaling) {
 		e.Mean, e.Deviation = mean, deviation
 	}
 	e.Missing = float32((mean - e.Mean) / e.Deviation)
+}
+
+// reshape is what comes before a number is standardised.
+func (e *Encoding) reshape(x float32) float32 {
+	switch {
+	case e.Log:
+		return signedLog(x)
+	case len(e.Quantiles) > 0:
+		return rank(e.Quantiles, x)
+	}
+	return x
 }
 
 func signedLog(x float32) float32 {

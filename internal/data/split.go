@@ -11,8 +11,9 @@ import (
 
 // Sizes returns how many rows the spec puts in each part, for a set of the given
 // size whose last official rows are its official test set. No part may be empty.
+// A split by groups or times comes only near these sizes.
 func (s Spec) Sizes(rows, official int) (train, validation, test int, err error) {
-	test = official
+	test = max(official, s.TestRows)
 	if s.Test != 0 {
 		test = int(math.Round(s.Test * float64(rows)))
 	}
@@ -24,6 +25,9 @@ func (s Spec) Sizes(rows, official int) (train, validation, test int, err error)
 	shared := rows
 	if s.rotatesValidation() {
 		validation, shared = s.foldSize(rest), rest
+	}
+	if s.ValidationRows > 0 && !s.rotatesValidation() {
+		validation = s.ValidationRows
 	}
 	train = rest - validation
 	switch {
@@ -49,32 +53,82 @@ func (s Spec) SameSplit(t Spec) bool {
 // Split returns a set that shares s's rows and has the parts that spec draws,
 // each in ascending order. The last official rows of s are its official test set.
 func (s *Set) Split(spec Spec, official int) (*Set, error) {
-	n := len(s.Labels)
-	_, validation, test, err := spec.Sizes(n, official)
+	out := *s
+	out.Scaling = spec.Scaling
+	rows := s.Labelled()
+	_, validation, test, err := spec.Sizes(len(rows), official)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
+	named := func(p Part) (left, taken []int32) {
+		return partition(rows, func(i int) bool { return s.Parts[rows[i]] == p })
 	}
 	// The draws have a stream each, so the test rows do not depend on Validation.
-	out := *s
-	out.Scaling = spec.Scaling
 	switch {
-	case spec.rotatesTest():
-		rows, out.Test = s.fold(rows, spec)
-	case spec.Test == 0:
-		rows, out.Test = rows[:n-test], slices.Clone(rows[n-test:])
+	case spec.TestRows > 0:
+		rows, out.Test = named(Testing)
+	case spec.ValidationRows > 0:
+		free, fixed := named(Validating)
+		if rows, out.Test = s.takeTest(free, spec, min(test, len(free))); spec.Folds > 0 && s.Times != nil {
+			return nil, fmt.Errorf("%s names its validation rows and no test rows, so it has no folds in time; leave out File.Part or Split.Folds", spec.Name)
+		}
+		rows = slices.Sorted(slices.Values(append(rows, fixed...)))
+	case spec.Test == 0 && !spec.rotatesTest():
+		rows, out.Test = rows[:len(rows)-test], slices.Clone(rows[len(rows)-test:])
 	default:
-		rows, out.Test = s.draw(rows, test, random.New(spec.Seed, "split/test"))
+		rows, out.Test = s.takeTest(rows, spec, test)
 	}
-	if spec.rotatesValidation() {
+	if s.Groups != nil || s.Times != nil { // the test rows were not as many as asked for
+		validation = max(int(math.Round(spec.Validation*float64(len(rows)))), 1)
+	}
+	switch {
+	case len(rows) < 2:
+	case spec.rotatesValidation():
 		out.Train, out.Validation = s.fold(rows, spec)
-	} else {
-		out.Train, out.Validation = s.draw(rows, validation, random.New(spec.Seed, "split/validation"))
+	case spec.ValidationRows > 0:
+		out.Train, out.Validation = named(Validating)
+	default:
+		out.Train, out.Validation = s.take(rows, validation, 1, random.New(spec.Seed, "split/validation"))
+	}
+	if len(out.Train) == 0 || len(out.Validation) == 0 || len(out.Test) == 0 {
+		return nil, fmt.Errorf("too few groups, times or rows to fill the split, which has %d training, %d validation and %d test rows; "+
+			"look at the column that File.Group, Time or Part names, or use fewer Split.Folds", len(out.Train), len(out.Validation), len(out.Test))
+	}
+	if spec.Rows > 0 {
+		out.Notes = slices.Concat(out.Leaks(), s.Notes)
 	}
 	return &out, nil
+}
+
+// Labelled returns the numbers of the rows that have a target.
+func (s *Set) Labelled() []int32 {
+	rows := make([]int32, 0, len(s.Labels))
+	for i, label := range s.Labels {
+		if label != Unlabelled {
+			rows = append(rows, int32(i))
+		}
+	}
+	return rows
+}
+
+func (s *Set) takeTest(rows []int32, spec Spec, k int) (left, taken []int32) {
+	if spec.rotatesTest() {
+		return s.fold(rows, spec)
+	}
+	return s.take(rows, k, 2, random.New(spec.Seed, "split/test"))
+}
+
+// take takes about k of rows: the latest, whole groups of which spare are left, or any.
+func (s *Set) take(rows []int32, k, spare int, r *random.Stream) (left, taken []int32) {
+	switch {
+	case len(rows) == 0:
+		return nil, nil
+	case s.Times != nil:
+		return s.window(rows, len(rows)-k, len(rows))
+	case s.Groups != nil:
+		return s.grouping(rows, r).draw(k, spare)
+	}
+	return s.draw(rows, k, r)
 }
 
 // draw takes k of rows at random, each class in proportion. Both results keep the order of rows.

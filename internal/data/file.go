@@ -1,0 +1,95 @@
+package data
+
+import "context"
+
+// File has the fields of datasets.File, which documents them.
+type File struct {
+	Path    string   `json:"path"`
+	Target  string   `json:"target,omitempty"`
+	Targets []string `json:"targets,omitempty"`
+
+	TestPath   string `json:"test_path,omitempty"`
+	Labels     string `json:"labels,omitempty"`
+	TestLabels string `json:"test_labels,omitempty"`
+
+	Group string `json:"group,omitempty"`
+	Time  string `json:"time,omitempty"`
+	Part  string `json:"part,omitempty"`
+
+	Numbers    []string `json:"numbers,omitempty"`
+	Categories []string `json:"categories,omitempty"`
+	Ignore     []string `json:"ignore,omitempty"`
+	Missing    []string `json:"missing,omitempty"`
+
+	Format    string `json:"format,omitempty"`
+	Encoding  string `json:"encoding,omitempty"`
+	Separator string `json:"separator,omitempty"`
+	Decimal   string `json:"decimal,omitempty"`
+	Header    int    `json:"header,omitempty"`
+	Skip      int    `json:"skip,omitempty"`
+	Sheet     string `json:"sheet,omitempty"`
+
+	Height int `json:"height,omitempty"`
+	Width  int `json:"width,omitempty"`
+}
+
+// FileRef says where a spec's rows were read. It is no part of a key.
+type FileRef struct {
+	File             // with absolute paths
+	Content string   `json:"content"` // the digest of the bytes at Path
+	Layout  []string `json:"layout"`  // all its columns, in order, to name those of a file that has no header
+}
+
+// Keyed returns what a run's key covers of s: neither a label nor a path.
+func (s Spec) Keyed() Spec {
+	if s.Rows > 0 {
+		s.Name, s.File = "", nil
+	}
+	return s
+}
+
+// Kind is what a file's column is used as.
+type Kind string
+
+// The kinds.
+const (
+	Number   Kind = "number"
+	Category Kind = "category"
+	Target   Kind = "target"
+	Ignored  Kind = "ignored"
+)
+
+// Decision is what became of one of a file's columns.
+type Decision struct {
+	Name    string `json:"name"`
+	Missing int    `json:"missing"`
+	Kind    Kind   `json:"kind"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Part is where a file says that a row belongs.
+type Part uint8
+
+// The parts.
+const (
+	Free Part = iota // wherever the split draws it
+	Validating
+	Testing
+)
+
+// Unlabelled is the label of a row without a target. Such a row is in no part.
+const Unlabelled = -1
+
+// Identifier is a column that says whose each row is, as hashes. Zero is missing.
+type Identifier struct {
+	Name string
+	Keys []uint64
+}
+
+type wholeKey struct{}
+
+// Whole returns a context under which a model predicts every row of a file, even of the one it was trained on.
+func Whole(ctx context.Context) context.Context { return context.WithValue(ctx, wholeKey{}, true) }
+
+// IsWhole reports whether ctx comes from Whole.
+func IsWhole(ctx context.Context) bool { return ctx.Value(wholeKey{}) != nil }
