@@ -16,9 +16,12 @@ const unsignedByte = 0x08
 // dimensions dims, whose product is len(dst), and end there. The caller says
 // what to expect, so a false header can neither take memory nor prolong the read.
 func Read(r io.Reader, dst []byte, dims ...int64) error {
-	got, err := readHeader(r)
+	kind, got, err := Header(r)
 	if err != nil {
 		return err
+	}
+	if kind != unsignedByte {
+		return fmt.Errorf("its values have the IDX type %#02x, not unsigned bytes (0x08)", kind)
 	}
 	if !slices.Equal(got, dims) {
 		return fmt.Errorf("its header gives the dimensions %v, not %v", got, dims)
@@ -39,26 +42,24 @@ func Read(r io.Reader, dst []byte, dims ...int64) error {
 	}
 }
 
-func readHeader(r io.Reader) ([]int64, error) {
+// Header reads the code of the values' type, and the dimensions.
+func Header(r io.Reader) (kind byte, dims []int64, err error) {
 	var magic [4]byte
 	if _, err := io.ReadFull(r, magic[:]); err != nil {
-		return nil, headerError(err)
+		return 0, nil, headerError(err)
 	}
 	if magic[0] != 0 || magic[1] != 0 {
-		return nil, fmt.Errorf("it is not an IDX file: it starts with %q", magic[:])
-	}
-	if magic[2] != unsignedByte {
-		return nil, fmt.Errorf("its values have the IDX type %#02x, not unsigned bytes (0x08)", magic[2])
+		return 0, nil, fmt.Errorf("it is not an IDX file: it starts with %q", magic[:])
 	}
 	sizes := make([]uint32, magic[3])
 	if err := binary.Read(r, binary.BigEndian, sizes); err != nil {
-		return nil, headerError(err)
+		return 0, nil, headerError(err)
 	}
-	dims := make([]int64, len(sizes))
+	dims = make([]int64, len(sizes))
 	for i, size := range sizes {
 		dims[i] = int64(size)
 	}
-	return dims, nil
+	return magic[2], dims, nil
 }
 
 func headerError(err error) error {

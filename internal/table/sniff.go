@@ -1,0 +1,171 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// separators are tried in this order, which settles a tie.
+var separators = []string{"\t", ";", "|", ",", " "}
+
+// sample is the first lines of a text, each ended by LF. Those before Options.Skip are blank.
+type sample []byte
+
+func (in *input) sample() (s sample, err error) {
+	const (
+		enoughLines = 1000
+		enoughBytes = 256 << 10
+		fewLines    = 10
+	)
+	err = in.withLines(func(l *lines) error {
+		for n := 0; n < enoughLines && (n < fewLines || len(s) < enoughBytes) && len(s) < maxLine && l.next(); s = append(s, '\n') {
+			if l.number > max(in.Skip, in.Header) || l.number == in.Header {
+				if s = append(s, l.text...); len(l.text) > 0 && !isComment(l.text) {
+					n++
+				}
+			}
+		}
+		return nil
+	})
+	return s, err
+}
+
+func isComment[T string | []byte](line T) bool {
+	return len(line) > 0 && (line[0] == '#' || line[0] == '%' || len(line) > 1 && line[0] == '/' && line[1] == '/')
+}
+
+// isRule reports whether a line is drawn, as under a header.
+func isRule(line []byte) bool {
+	return len(line) >= 3 && len(bytes.TrimLeft(line, "-=+|: \t")) == 0 && (bytes.Contains(line, []byte("---")) || bytes.Contains(line, []byte("===")))
+}
+
+// records cuts the sample, and sets apart the lines that look like comments unless they are the table.
+func (s sample) records(d dialect) (records, comments []record) {
+	cutter := splitter{dialect: d}
+	for l := newLines(bytes.NewReader(s), '\n'); l.next(); {
+		line, text := l.number, string(l.text)
+		switch {
+		case isRule(l.text):
+		case isComment(text):
+			cutter.split(l.text)
+			comments = append(comments, cutter.sampleLine(line, text))
+		case cutter.record(l) == nil:
+			if filled, _ := extent(cutter.cells); filled > 0 {
+				records = append(records, cutter.sampleLine(line, text))
+			}
+		}
+	}
+	if width, _ := usualWidth(comments); len(records) < 2 && width > 1 && (len(records) == 0 || len(comments) > 2 && comments[0].line > records[0].line) {
+		return slices.SortedFunc(slices.Values(append(records, comments...)), func(a, b record) int { return a.line - b.line }), nil
+	}
+	return records, comments
+}
+
+// usualWidth returns the commonest number of cells above one, and how many records have it.
+// Of two that are as common it takes the later record's, since titles come first.
+func usualWidth(records []record) (width, count int) {
+	counts := map[int]int{}
+	width = 1
+	for _, r := range records {
+		if n := len(r.cells); n > 1 {
+			if counts[n]++; counts[n] >= count {
+				width, count = n, counts[n]
+			}
+		}
+	}
+	return width, count
+}
+
+var singleQuoted = regexp.MustCompile(`(?m)(^|[,;\t| ])'[^'\n]*'([,;\t| ]|$)`)
+
+// sniff finds the dialect that cuts the most lines into the same number of cells, and into the most numbers.
+func (s sample) sniff(separator string) dialect {
+	quote := byte('"')
+	if !bytes.Contains(s, []byte(`"`)) && bytes.Contains(s, []byte("'")) && 2*len(singleQuoted.FindAllIndex(s, -1)) >= bytes.Count(s, []byte("\n"))-1 {
+		quote = '\''
+	}
+	best, highest := dialect{separator: cmp.Or(separator, ","), quote: quote}, 0.0
+	try := func(d dialect) {
+		if score := s.score(d); score > highest {
+			best, highest = d, score
+		}
+	}
+	for _, candidate := range separators {
+		if (separator == "" || separator == candidate) && bytes.Contains(s, []byte(candidate)) {
+			try(dialect{separator: candidate, quote: quote})
+		}
+	}
+	if highest == 0 && separator == "" {
+		return dialect{separator: "\x00", quote: quote} // one column
+	}
+	if records, _ := s.records(best); best.separator == " " {
+		if _, count := usualWidth(records); count < len(records) {
+			if cuts := gutters(records); cuts != nil {
+				try(dialect{separator: " ", cuts: cuts})
+			}
+		}
+	}
+	return best
+}
+
+func (s sample) score(d dialect) float64 {
+	const judged = 50 // records whose cells are looked at
+	records, _ := s.records(d)
+	width, count := usualWidth(records)
+	single := 0
+	for _, r := range slices.Backward(records) {
+		if len(r.cells) == 1 {
+			single++
+		}
+	}
+	if count == 0 || single > 2*count && len(records[len(records)-1].cells) == 1 {
+		return 0
+	}
+	numbers, cells := 0, 0
+	for _, r := range records[max(len(records)-judged, 0):] {
+		for j := 0; j < min(width, len(r.cells)); j++ {
+			if cells++; isNumber(r.cells[j]) {
+				numbers++
+			}
+		}
+	}
+	score := float64(count)/float64(len(records)) + float64(0.3*float64(numbers)/float64(cells))
+	if d.separator == " " { // words have spaces in them too
+		score *= 0.8
+	}
+	return score
+}
+
+// gutters returns where the columns of aligned text start: after the positions that are blank in every line.
+// It finds cells that are empty or have spaces. The first lines, which may be a title, are passed over if need be.
+func gutters(records []record) (best []int) {
+	const titles = 3
+	for first := min(titles, len(records)/4); first >= 0; first-- {
+		var ink []bool
+		for _, r := range records[first:] {
+			for position, c := range []rune(r.text) {
+				if position == len(ink) {
+					ink = append(ink, false)
+				}
+				ink[position] = ink[position] || c != ' '
+			}
+			if strings.Contains(r.text, "\t") {
+				return best
+			}
+		}
+		var cuts []int
+		for position := slices.Index(ink, true) + 1; position > 0 && position < len(ink); position++ {
+			if !ink[position] && ink[position-1] && slices.Contains(ink[position:], true) {
+				// A later line may be wider than the sample's, to either side.
+				cuts = append(cuts, position+slices.Index(ink[position:], true)/2)
+			}
+		}
+		if len(cuts) > 0 && len(cuts) >= len(best) {
+			best = cuts
+		}
+	}
+	return best
+}
