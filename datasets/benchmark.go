@@ -38,7 +38,7 @@ func (n benchmarkName) asSplit() Split { return Split{Source: n} }
 
 func (n benchmarkName) defaultTest() float64 { return n.lookUp().defaultTest() }
 
-func (n benchmarkName) load() (*benchmark, error) { return n.lookUp(), nil }
+func (n benchmarkName) load(context.Context) (*benchmark, error) { return n.lookUp(), nil }
 
 // lookUp returns the set of this name, or nil.
 func (n benchmarkName) lookUp() *benchmark {
@@ -77,7 +77,9 @@ func (b *benchmark) defaultTest() float64 {
 // benchmarkOf returns the set of a spec, which may come from a file and is therefore checked.
 func benchmarkOf(spec data.Spec) (*benchmark, error) {
 	b := benchmarkName(spec.Name).lookUp()
-	if spec.Rows > 0 {
+	if spec.File != nil {
+		b = fileRows(spec)
+	} else if spec.Rows > 0 {
 		b = heldRows(spec)
 	}
 	if b == nil {

@@ -21,6 +21,10 @@ type Data struct {
 	Targets []string // of a regression, which has no classes
 
 	Train, Validation, Test Part
+
+	Format    string     // how a File was read
+	Decisions []Decision // about each of a File's columns, in its order
+	Notes     []string   // what its user should know, such as of leakage
 }
 
 // Column is one input of a table.
@@ -48,7 +52,7 @@ type Part struct {
 // Load reads and splits s, downloading it first if need be. Training does not
 // need it: it is for looking at the data, and for handing it to other code.
 func Load(ctx context.Context, s Source) (*Data, error) {
-	spec, err := specOf(s)
+	spec, err := specWithin(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +70,11 @@ func Load(ctx context.Context, s Source) (*Data, error) {
 		Train:      newPart(set, set.Train),
 		Validation: newPart(set, set.Validation),
 		Test:       newPart(set, set.Test),
+		Format:     set.Format,
+		Notes:      slices.Clone(set.Notes),
+	}
+	for _, c := range set.Decisions {
+		d.Decisions = append(d.Decisions, Decision{c.Name, c.Missing, string(c.Kind), c.Reason})
 	}
 	if spec.Rows == 0 {
 		d.Credit = benchmarkName(spec.Name).lookUp().credit

@@ -3,10 +3,6 @@ package datasets
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -25,8 +21,9 @@ import (
 // It is copied and hashed when a run on it is fitted, so a changed value is a new
 // run. A model file does not hold it: to train a loaded model further, give the Matrix again.
 type Matrix struct {
-	Name string     // a label; default "matrix"
-	X    mat.Matrix // a row an example; NaN is missing
+	Name string      // a label; default "matrix"
+	X    mat.Matrix  // a row an example; NaN is missing
+	Rows [][]float64 // instead of X
 
 	Labels []int      // each row's class, from 0, or
 	Y      mat.Matrix // each row's targets, a column each
@@ -41,19 +38,13 @@ func (m Matrix) String() string { return cmp.Or(m.Name, "matrix") }
 func (m Matrix) asSplit() Split       { return Split{Source: m} }
 func (m Matrix) defaultTest() float64 { return defaultTest }
 
-func (m Matrix) load() (*benchmark, error) {
+func (m Matrix) load(context.Context) (*benchmark, error) {
 	set, err := m.copy()
 	if err != nil {
 		return nil, fmt.Errorf("datasets: %s: %w", m, err)
 	}
-	h := sha256.New()
-	err = binary.Write(h, binary.LittleEndian, set.Values)
-	inputs := hex.EncodeToString(h.Sum(nil))
-	err = cmp.Or(err, json.NewEncoder(h).Encode(set.Schema), binary.Write(h, binary.LittleEndian, set.Labels), binary.Write(h, binary.LittleEndian, set.Y))
-	return &benchmark{
-		name: benchmarkName(m.String()), digest: hex.EncodeToString(h.Sum(nil)),
-		rows: len(set.Labels), format: inMemory{set, inputs, set.Y != nil},
-	}, err
+	digest, inputs := set.Digest()
+	return &benchmark{name: benchmarkName(m.String()), digest: digest, rows: len(set.Labels), format: inMemory{set, inputs, set.Y != nil}}, nil
 }
 
 // absent reports whether x is nil, or holds a nil pointer.
@@ -63,6 +54,18 @@ func absent(x any) bool {
 }
 
 func (m Matrix) copy() (*data.Set, error) {
+	if m.Rows != nil {
+		if !absent(m.X) {
+			return nil, errors.New("give either Matrix.X or Matrix.Rows")
+		}
+		if i := slices.IndexFunc(m.Rows, func(row []float64) bool { return len(row) != len(m.Rows[0]) }); i >= 0 {
+			return nil, fmt.Errorf("row %d of Matrix.Rows has %d values, but the first has %d; put NaN for those that are missing", i, len(m.Rows[i]), len(m.Rows[0]))
+		}
+		if len(m.Rows) == 0 || len(m.Rows[0]) == 0 {
+			return nil, errors.New("Matrix.Rows is empty")
+		}
+		m.X = mat.NewDense(len(m.Rows), len(m.Rows[0]), slices.Concat(m.Rows...))
+	}
 	if absent(m.X) {
 		return nil, errors.New("Matrix.X is nil; give the rows")
 	}
@@ -145,13 +148,13 @@ func namesOf(field string, names []string, prefix string, n int) (made []string,
 	return slices.Clone(names), nil
 }
 
-// held is a Matrix that has been copied and hashed.
+// held is a Matrix that has been copied and hashed, or a File that has been hashed.
 type held struct{ b *benchmark }
 
-func (h held) String() string            { return h.b.name.String() }
-func (h held) asSplit() Split            { return Split{Source: h} }
-func (h held) defaultTest() float64      { return defaultTest }
-func (h held) load() (*benchmark, error) { return h.b, nil }
+func (h held) String() string                           { return h.b.name.String() }
+func (h held) asSplit() Split                           { return Split{Source: h} }
+func (h held) defaultTest() float64                     { return h.b.defaultTest() }
+func (h held) load(context.Context) (*benchmark, error) { return h.b, nil }
 
 // inMemory is the format of a Matrix. One that a file names has no set.
 type inMemory struct {

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -8,7 +9,7 @@ import (
 )
 
 // Source names data, and reads nothing until it is needed. It is one of this
-// package's benchmark sets, a [Matrix], or a [Split] of either.
+// package's benchmark sets, a [File], a [Matrix], or a [Split] of any of them.
 type Source interface {
 	// String returns a short label, such as "Spambase" or "Spambase (split 3)".
 	String() string
@@ -21,8 +22,8 @@ type Source interface {
 type bare interface {
 	Source
 	defaultTest() float64
-	// load returns what is known of the rows. It reads no file.
-	load() (*benchmark, error)
+	// load returns what is known of the rows. Only a File may have to be read for that.
+	load(context.Context) (*benchmark, error)
 }
 
 func init() {
@@ -39,11 +40,15 @@ func specOf(source any) (data.Spec, error) {
 	} else if !ok {
 		return data.Spec{}, fmt.Errorf("datasets: a %T is not a source; name one, such as datasets.Spambase", source)
 	}
+	return specWithin(context.Background(), s)
+}
+
+func specWithin(ctx context.Context, s Source) (data.Spec, error) {
 	split, inner, err := flatten(s)
 	if err != nil {
 		return data.Spec{}, err
 	}
-	b, err := inner.load()
+	b, err := inner.load(ctx)
 	if err != nil {
 		return data.Spec{}, err
 	}

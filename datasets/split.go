@@ -15,7 +15,7 @@ import (
 //
 // The test rows are drawn first, then the validation rows from the rest, each at
 // random with every class in proportion. Sizes are rounded to the nearest row, and
-// no part may be empty.
+// no part may be empty. A [File] may name a column that the parts must obey: its Group, Time or Part.
 //
 // A Split of a Split does not divide twice: it replaces the settings that it gives
 // and keeps those that it leaves at zero. So Split{Source: s, Seed: 2} redraws any s.
@@ -63,8 +63,8 @@ const (
 )
 
 const (
-	defaultTest       = 0.1
-	defaultValidation = 0.2
+	defaultTest       = data.DefaultTest
+	defaultValidation = data.DefaultValidation
 	maxNesting        = 1000 // reached only by a *Split that contains itself
 )
 
@@ -138,14 +138,21 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 	if err := s.setFolds(&spec, b); err != nil {
 		return data.Spec{}, err
 	}
+	images := false
 	switch format := b.format.(type) {
+	case onDisk:
+		if err := format.complete(&spec, s); err != nil {
+			return data.Spec{}, err
+		}
+		images = format.File.Images
 	case inMemory:
 		spec.Rows, spec.Inputs, spec.Regression, spec.Held = b.rows, format.inputs, format.regression, b
 	case embeddedTable:
 	default:
-		if s.Scaling != "" {
-			return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is for tables, and %s is images; leave it out", b.name)
-		}
+		images = true
+	}
+	if images && s.Scaling != "" {
+		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is for tables, and %s is images; leave it out", b.name)
 	}
 	if !slices.Contains([]Scaling{"", MinMax, Log, Quantile, Unscaled}, s.Scaling) {
 		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is %q; use datasets.MinMax, Log, Quantile or Unscaled, or leave it out", s.Scaling)

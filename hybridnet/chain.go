@@ -91,7 +91,7 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		}
 		if used.Digest != spec.Digest && spec.Inputs != "" && used.Inputs == spec.Inputs {
 			return nil, fmt.Errorf("%v has the rows that stage %d was trained on, with other labels or names, so its split would score rows that the net learned from; "+
-				"give the very same Matrix, or other rows", src, i+1)
+				"give the very same Matrix or File, or other rows", src, i+1)
 		}
 		if used.Digest != spec.Digest {
 			continue
@@ -99,7 +99,8 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		if spec.Scaling = ""; !isBare(spec) && !spec.SameSplit(used) {
 			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
 		}
-		used.Held = cmp.Or(spec.Held, used.Held) // a stage from a file has no rows
+		// A stage from a model file has no rows, and its File may have moved.
+		used.Held, used.File = cmp.Or(spec.Held, used.Held), cmp.Or(spec.File, used.File)
 		spec = used
 		break
 	}

@@ -12,11 +12,13 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+	"github.com/hybridnet-go/lab/internal/data"
 )
 
 // Describe tabulates a source: the rows of each class in each part, or a
 // regression's targets, and in More each column with its levels or its range on
-// the training rows. Notes has the credit. Limit is 12; set it to 0 to list all.
+// the training rows. For a file, it says what was decided about each column and why.
+// Notes has any warnings and the credit. Limit is 12, or 100 for a file; set it to 0 to list all.
 // It reads the data, and downloads it if need be.
 func Describe(src datasets.Source) *Table {
 	d, err := datasets.Load(context.Background(), src)
@@ -25,6 +27,9 @@ func Describe(src datasets.Source) *Table {
 	}
 	return sourceTable(src.String(), d)
 }
+
+// mostDecisions is the Limit for a file. Its notes name the columns left out, wherever they are.
+const mostDecisions = 100
 
 func sourceTable(name string, d *datasets.Data) *Table {
 	var t *Table
@@ -39,10 +44,19 @@ func sourceTable(name string, d *datasets.Data) *Table {
 		t.Title = fmt.Sprintf("%s: %s of %d×%d pixels and %s", name, describe.Plural(rows, "image"), s.Height, s.Width, describe.Plural(s.Channels, "channel"))
 	} else {
 		t.Title = fmt.Sprintf("%s: %s of %s", name, describe.Plural(rows, "row"), describe.Plural(len(d.Columns), "column"))
+		if d.Decisions != nil {
+			t.Title = fmt.Sprintf("%s: %s of %s, %s", name, describe.Plural(rows, "row"), describe.Plural(len(d.Decisions), "column"), describe.Plural(len(d.Columns), "input"))
+		}
 		t.More = []*Table{columnTable(d)}
 	}
+	if d.Format != "" {
+		t.Limit, t.Notes = mostDecisions, []string{"Read as " + d.Format + "."}
+	}
+	for _, note := range d.Notes {
+		t.Notes = append(t.Notes, data.Sentence(note))
+	}
 	if d.Credit != "" {
-		t.Notes = []string{"Credit: " + d.Credit}
+		t.Notes = append(t.Notes, "Credit: "+d.Credit)
 	}
 	return t
 }
@@ -85,9 +99,9 @@ func targetTable(d *datasets.Data) *Table {
 
 // columnTable leaves out the columns of its own that no input has a use for.
 func columnTable(d *datasets.Data) *Table {
-	header := []string{"column", "levels (training rows)", "min", "median", "mean", "max", "missing"}
+	header := []string{"column", "kind", "levels (training rows)", "min", "median", "mean", "max", "missing", "why"}
+	const kind, levels, least, missing, why = 1, 2, 3, 7, 8
 	var rows [][]string
-	used := make([]bool, len(header))
 	for j, column := range d.Columns {
 		all := mat.Col(nil, j, d.Train.X)
 		total := len(all)
@@ -95,20 +109,31 @@ func columnTable(d *datasets.Data) *Table {
 		row := make([]string, len(header))
 		row[0] = column.Name
 		if column.Levels != nil {
-			row[1] = levelCounts(column.Levels, values)
+			row[levels] = levelCounts(column.Levels, values)
 		} else if n := len(values); n > 0 {
 			slices.Sort(values)
 			for k, x := range []float64{values[0], (values[(n-1)/2] + values[n/2]) / 2, floats.Sum(values) / float64(n), values[n-1]} {
-				row[2+k] = describe.Number(x, 3)
+				row[least+k] = describe.Number(x, 3)
 			}
 		}
 		if len(values) < total {
-			row[6] = describe.Count(total - len(values))
+			row[missing] = describe.Count(total - len(values))
 		}
+		rows = append(rows, row)
+	}
+	for j, c := range d.Decisions { // the inputs are among them, in the same order
+		if c.Kind != string(data.Number) && c.Kind != string(data.Category) {
+			rows = slices.Insert(rows, j, make([]string, len(header)))
+		}
+		if rows[j][0], rows[j][kind], rows[j][why] = c.Name, c.Kind, c.Reason; c.Missing > 0 {
+			rows[j][missing] = describe.Count(c.Missing)
+		}
+	}
+	used := make([]bool, len(header))
+	for _, row := range rows {
 		for k, cell := range row {
 			used[k] = used[k] || cell != ""
 		}
-		rows = append(rows, row)
 	}
 	keep := func(row []string) (kept []string) {
 		for k, cell := range row {
@@ -126,17 +151,18 @@ func columnTable(d *datasets.Data) *Table {
 }
 
 func levelCounts(levels []string, values []float64) string {
-	const most = 8
+	const longest = 40 // characters, after which no level is added
 	counts := make([]int, len(levels))
 	for _, v := range values {
 		counts[int(v)]++
 	}
 	var list []string
-	for i, level := range levels[:min(len(levels), most)] {
+	for i, level := range levels {
+		if len(strings.Join(list, ", ")) > longest && i < len(levels)-1 {
+			list = append(list, fmt.Sprintf("and %d more", len(levels)-i))
+			break
+		}
 		list = append(list, fmt.Sprintf("%s (%s)", level, describe.Count(counts[i])))
-	}
-	if len(levels) > most {
-		list = append(list, fmt.Sprintf("and %d more", len(levels)-most))
 	}
 	return strings.Join(list, ", ")
 }

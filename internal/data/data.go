@@ -88,6 +88,7 @@ type Set struct {
 	Format      string // how it was read
 	Decisions   []Decision
 	Identifiers []Identifier
+	Names       []string // of each row's image, in a folder that is predicted
 
 	// What a split must obey, a value a row. Each may be nil.
 	Groups []uint64

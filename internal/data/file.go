@@ -1,6 +1,9 @@
 package data
 
-import "context"
+import (
+	"context"
+	"strings"
+)
 
 // File has the fields of datasets.File, which documents them.
 type File struct {
@@ -38,6 +41,7 @@ type FileRef struct {
 	File             // with absolute paths
 	Content string   `json:"content"` // the digest of the bytes at Path
 	Layout  []string `json:"layout"`  // all its columns, in order, to name those of a file that has no header
+	Images  bool     `json:"images,omitempty"`
 }
 
 // Keyed returns what a run's key covers of s: neither a label nor a path.
@@ -93,3 +97,30 @@ func Whole(ctx context.Context) context.Context { return context.WithValue(ctx, 
 
 // IsWhole reports whether ctx comes from Whole.
 func IsWhole(ctx context.Context) bool { return ctx.Value(wholeKey{}) != nil }
+
+// Sentence returns one of a set's notes as a sentence of its own.
+func Sentence(note string) string {
+	if first, _, _ := strings.Cut(note, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" { // not a file's name
+		note = strings.ToUpper(note[:1]) + note[1:]
+	}
+	return note + "."
+}
+
+// Count returns how many labelled rows a file puts in a part.
+func (s *Set) Count(part Part) (n int) {
+	for i, p := range s.Parts {
+		if p == part && s.Labels[i] != Unlabelled {
+			n++
+		}
+	}
+	return n
+}
+
+// DefaultSplit returns the spec that splits a file's set as a bare source is split.
+func DefaultSplit(name string, s *Set) Spec {
+	spec := Spec{Name: name, Validation: DefaultValidation, Rows: len(s.Labelled()), TestRows: s.Count(Testing), ValidationRows: s.Count(Validating)}
+	if spec.TestRows == 0 {
+		spec.Test = DefaultTest
+	}
+	return spec
+}

@@ -9,6 +9,12 @@ import (
 	"github.com/hybridnet-go/lab/internal/random"
 )
 
+// The fractions of a bare source's split.
+const (
+	DefaultTest       = 0.1
+	DefaultValidation = 0.2
+)
+
 // Sizes returns how many rows the spec puts in each part, for a set of the given
 // size whose last official rows are its official test set. No part may be empty.
 // A split by groups or times comes only near these sizes.

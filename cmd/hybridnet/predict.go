@@ -1,0 +1,126 @@
+package main
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+func predictCommand() *cobra.Command {
+	var f datasets.File
+	var output string
+	cmd := &cobra.Command{
+		Use:   "predict MODEL FILE",
+		Short: "Predict every row of a data file with a saved model",
+		Long: "Predict every row of a data file with a saved model, matching its columns by name.\n" +
+			"The predictions are printed as CSV. Warnings, and the score if the file has the target, go to standard error.",
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.Path = args[1]
+			if err := checkNotAmong(output, args[0], f.Path, f.Labels); err != nil {
+				return err
+			}
+			m, err := hybridnet.Load(args[0])
+			var p *hybridnet.Predictions
+			if err == nil {
+				p, err = m.Evaluate(data.Whole(cmd.Context()), f)
+			}
+			if err != nil {
+				return withFlags(errors.New(strings.TrimPrefix(err.Error(), "hybridnet: ")), cmd)
+			}
+			write := func(w io.Writer) error { return writePredictions(w, m, p) }
+			if output == "" {
+				err = write(cmd.OutOrStdout())
+			} else {
+				err = store.Replace(output, write)
+			}
+			if err == nil {
+				printScore(cmd.ErrOrStderr(), p)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the predictions to this `file`")
+	readingFlags(cmd.Flags(), &f)
+	return cmd
+}
+
+func checkNotAmong(output string, inputs ...string) error {
+	written, absent := os.Stat(output)
+	for _, input := range inputs {
+		if read, err := os.Stat(input); absent == nil && err == nil && os.SameFile(read, written) {
+			return fmt.Errorf("the predictions would replace %s; name another file to write", input)
+		}
+	}
+	return nil
+}
+
+// writePredictions writes a line for each row: its number from 1 or its image, and then
+// its class and each class's probability, or its values.
+func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions) error {
+	out := csv.NewWriter(w)
+	line := []string{"row"}
+	if p.Files != nil {
+		line[0] = "file"
+	}
+	for _, target := range m.Targets {
+		line = append(line, asText(target))
+	}
+	if len(m.Classes) > 0 {
+		line = append(line, "prediction")
+	}
+	for _, class := range m.Classes {
+		line = append(line, "p("+class+")")
+	}
+	for i, row := range p.Rows {
+		if err := out.Write(line); err != nil {
+			return err
+		}
+		values := p.Values.RawRowView(i)
+		if line = append(line[:0], strconv.Itoa(row+1)); p.Files != nil {
+			line[0] = asText(p.Files[row])
+		}
+		if len(m.Classes) > 0 {
+			line = append(line, asText(m.Classes[floats.MaxIdx(values)]))
+		}
+		for _, x := range values {
+			line = append(line, strconv.FormatFloat(x, 'g', -1, 32))
+		}
+	}
+	return out.WriteAll([][]string{line})
+}
+
+// asText keeps a spreadsheet from running a name as a formula.
+func asText(name string) string {
+	if _, err := strconv.ParseFloat(name, 64); err != nil && len(name) > 1 && strings.ContainsRune("=+-@\t\r", rune(name[0])) {
+		return "'" + name
+	}
+	return name
+}
+
+func printScore(w io.Writer, p *hybridnet.Predictions) {
+	for _, note := range p.Notes {
+		fmt.Fprintln(w, data.Sentence(note))
+	}
+	switch s := p.Score; {
+	case math.IsNaN(s.Loss):
+		fmt.Fprintf(w, "Rows predicted: %d. None has a target to score.\n", len(p.Rows))
+	case p.Targets != nil:
+		fmt.Fprintf(w, "Rows predicted: %d. RMSE %.6g.\n", len(p.Rows), s.RMSE)
+	default:
+		fmt.Fprintf(w, "Rows predicted: %d. Accuracy %.2f%%, loss %.4f.\n", len(p.Rows), 100*s.Accuracy, s.Loss)
+	}
+}

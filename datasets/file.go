@@ -1,0 +1,70 @@
+package datasets
+
+import (
+	"cmp"
+	"path/filepath"
+)
+
+// File is a [Source] in a file of your own: delimited or aligned text, xlsx, ARFF or KEEL,
+// LIBSVM, npy, npz or IDX, each gzipped or not; or a folder with a folder of images for each class.
+//
+// Only Path is needed. How the file is written and what each column is for are
+// guessed, and showing the source lists every decision. The other fields overrule
+// the guesses. Wherever one names a column, it takes its name or else its number from 1.
+//
+// A run's key covers the rows as they are read, and not the path: a file that has
+// changed is trained on again, and one that has moved is not. A model needs no file to predict.
+type File struct {
+	Path string
+
+	// Target is the column to predict; default the last, or the one that the format
+	// sets apart. Words or a few whole numbers are classes, and other numbers a regression.
+	Target string
+
+	Targets []string // instead, several, for a regression
+
+	// TestPath is a file of test rows, whose columns are matched by name.
+	TestPath string
+
+	// Labels and TestLabels are files that hold the targets, row for row. Those with
+	// the usual names, as y.npy beside X.npy or MNIST's, are found without them.
+	Labels, TestLabels string
+
+	// These name a column that every [Split] obeys, folds included. It is no input.
+	Group string // rows with one value stay together, as a patient's
+	Time  string // numbers or dates: the latest rows are tested on, and those before validated on
+	Part  string // says "train", "validation" or "test"; a part that it never names is drawn
+
+	// These say what columns are. For the target, they choose between regression and classes.
+	Numbers, Categories, Ignore []string
+
+	// Missing lists marks of a missing value, such as "-999", besides the usual ones.
+	Missing []string
+
+	Format    string // "text", "xlsx", "arff", "libsvm", "npy", "npz", "idx" or "images"
+	Encoding  string // as browsers name it, such as "shift_jis"
+	Separator string // " " is any run of spaces and tabs
+	Decimal   string // "." or ","
+	Header    int    // the line that names the columns, from 1; -1 if none does
+	Skip      int    // lines at the top that are not rows, a header included
+	Sheet     string // of a workbook; default the first with a table
+
+	// Height and Width are what a folder's images are resized to. For a table, they make its inputs the pixels of an image.
+	Height, Width int
+}
+
+// String returns the file's name, without its folder.
+func (f File) String() string { return filepath.Base(cmp.Or(f.Path, "no file")) }
+
+func (f File) asSplit() Split { return Split{Source: f} }
+
+// defaultTest is only for a label, which must not need the file.
+func (f File) defaultTest() float64 { return defaultTest }
+
+// Decision is what became of one of a [File]'s columns.
+type Decision struct {
+	Name    string
+	Missing int    // cells
+	Kind    string // "number", "category", "target" or "ignored"
+	Reason  string // where it is not plain
+}

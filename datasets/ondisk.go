@@ -1,0 +1,144 @@
+package datasets
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/ingest"
+)
+
+// outline is what a run's key needs of a File. It is remembered by the file's content and settings.
+type outline struct {
+	Digest, Inputs                 string
+	Rows, TestRows, ValidationRows int
+	Regression, Images             bool
+	Layout                         []string
+}
+
+// latest is the file read last. Its rows are kept, since a fit first asks for their
+// digest and then for them, and the runs of a study follow one another.
+var latest struct {
+	sync.Mutex
+	key string
+	set *data.Set
+}
+
+// version is a File as it is on disk at one moment.
+type version struct {
+	data.File
+	stamps  []ingest.Stamp
+	content string // the digest of the bytes at Path
+	key     string // of all its bytes and settings
+	size    int64
+}
+
+func (v version) paths() []string {
+	return slices.DeleteFunc([]string{v.Path, v.TestPath, v.Labels, v.TestLabels}, func(path string) bool { return path == "" })
+}
+
+func versionOf(f data.File) (v version, err error) {
+	if v.File, err = ingest.Locate(f); err != nil {
+		return v, err
+	}
+	settings, err := json.Marshal(v.File)
+	if err != nil {
+		return v, err
+	}
+	v.key = fmt.Sprintf("outline %d %s", ingest.Version, settings)
+	for i, path := range v.paths() {
+		stamp, err := ingest.StampOf(path)
+		if err != nil {
+			return v, err
+		}
+		content, err := stamp.Content()
+		if err != nil {
+			return v, err
+		}
+		if v.stamps, v.key, v.size = append(v.stamps, stamp), v.key+" "+content, v.size+stamp.Size; i == 0 {
+			v.content = content
+		}
+	}
+	return v, nil
+}
+
+// read returns the rows and their outline.
+func (v version) read(ctx context.Context) (*data.Set, outline, error) {
+	latest.Lock()
+	defer latest.Unlock()
+	var o outline
+	if latest.key == v.key && ingest.Recall(v.key, &o) {
+		return latest.set, o, nil
+	}
+	latest.key, latest.set = "", nil
+	set, layout, err := ingest.Read(ctx, v.File)
+	if err != nil {
+		return nil, o, err
+	}
+	for i, path := range v.paths() {
+		if now, err := ingest.StampOf(path); err != nil || now.ID != v.stamps[i].ID {
+			return nil, o, errors.New("it changed while it was read; try again once it is written")
+		}
+	}
+	o = outline{
+		Rows: len(set.Labelled()), TestRows: set.Count(data.Testing), ValidationRows: set.Count(data.Validating),
+		Regression: set.Y != nil, Images: set.Pixels != nil, Layout: layout,
+	}
+	o.Digest, o.Inputs = set.Digest()
+	ingest.Remember(v.key, o, v.size)
+	latest.key, latest.set = v.key, set
+	return set, o, nil
+}
+
+func (f File) load(ctx context.Context) (*benchmark, error) {
+	v, err := versionOf(data.File(f))
+	var o outline
+	if err == nil && !ingest.Recall(v.key, &o) {
+		_, o, err = v.read(ctx)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("datasets: %s: %w", f, err)
+	}
+	return fileRows(data.Spec{
+		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows, ValidationRows: o.ValidationRows, Regression: o.Regression,
+		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images},
+	}), nil
+}
+
+// onDisk is the format of a File: the fields of its spec that do not depend on the split.
+type onDisk data.Spec
+
+// fileRows returns the File of a spec, without looking for it.
+func fileRows(spec data.Spec) *benchmark {
+	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, official: spec.TestRows, format: onDisk(spec)}
+}
+
+func (f onDisk) read(ctx context.Context, b *benchmark, _ func(string)) (*data.Set, error) {
+	const advice = "give a datasets.File with the rows that the run was made for, or make the run or plan again"
+	v, err := versionOf(f.File.File)
+	if err != nil {
+		return nil, fmt.Errorf("%w; %s", err, advice)
+	}
+	set, o, err := v.read(ctx)
+	if err == nil && o.Digest != b.digest || err != nil && v.content != f.File.Content {
+		return nil, fmt.Errorf("%s has changed since the run was made; %s", v.Path, advice)
+	}
+	return set, err
+}
+
+// complete adds to a spec what is particular to a File.
+func (f onDisk) complete(spec *data.Spec, s Split) error {
+	spec.Rows, spec.Inputs, spec.Regression, spec.File = f.Rows, f.Inputs, f.Regression, f.File
+	spec.TestRows, spec.ValidationRows = f.TestRows, f.ValidationRows
+	switch {
+	case f.TestRows > 0 && s.Test != 0:
+		return fmt.Errorf("datasets: %s has its own test rows; leave Split.Test out", f.Name)
+	case f.ValidationRows > 0 && s.Validation != 0 && s.Validation != defaultValidation:
+		return fmt.Errorf("datasets: %s has its own validation rows; leave Split.Validation out", f.Name)
+	}
+	return nil
+}

@@ -1,0 +1,179 @@
+package hybridnet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/ingest"
+)
+
+// Evaluate predicts and scores a source's test rows. A source that m was trained
+// on is split as it was then, and another split of it is refused. Any other
+// [datasets.Matrix] or [datasets.File] is taken for a held-out set, and predicted whole.
+//
+// Such a file's columns are matched to the model's by name, and it need not have the target.
+// The result's Notes report the columns that it lacks and the categories that the model never saw.
+func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictions, err error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	if f, ok := byValue(src).(datasets.File); ok {
+		if p, err = m.core.evaluateFile(ctx, data.File(f)); err != nil {
+			err = fmt.Errorf("%v: %w", f, err)
+		}
+	} else {
+		p, err = m.core.evaluate(ctx, src)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("hybridnet: %w", err)
+	}
+	return p, nil
+}
+
+func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions, error) {
+	src, err := splitAfter(c.run.Stages(), src)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := data.SpecOf(src)
+	if err != nil {
+		return nil, err
+	}
+	set, err := data.Open(ctx, spec, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.accepts(src, set.Schema, true); err != nil {
+		return nil, err
+	}
+	if _, seen := c.trainedOn(func(used data.Spec) bool { return used.Digest == spec.Digest }); spec.Rows > 0 && isBare(spec) && !seen {
+		return c.predictRows(ctx, set, set.Labelled())
+	}
+	return c.predictRows(ctx, set, set.Test)
+}
+
+// trainedOn returns the data of the last stage that passes a test.
+func (c *core) trainedOn(is func(data.Spec) bool) (data.Spec, bool) {
+	for _, stage := range slices.Backward(c.Stages) {
+		if is(stage.Data) {
+			return stage.Data, true
+		}
+	}
+	return data.Spec{}, false
+}
+
+func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, error) {
+	f, err := ingest.Locate(f)
+	if err != nil {
+		return nil, err
+	}
+	stamp, err := ingest.StampOf(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	content, err := stamp.Content()
+	if err != nil {
+		return nil, err
+	}
+	used, seen := c.trainedOn(func(used data.Spec) bool { return used.File != nil && used.File.Content == content })
+	if seen && !data.IsWhole(ctx) {
+		return c.evaluateAgain(ctx, used, f)
+	}
+	want := ingest.Wanted{Schema: c.last().Schema, Unseen: func(column, level int) bool {
+		e := &c.Preprocessing.Columns[column]
+		return level < len(e.Shares) && e.Unseen(level)
+	}}
+	if first := c.last().Data.File; first != nil {
+		want.Layout, f.Missing = first.Layout, append(f.Missing, first.Missing...)
+	}
+	if seen {
+		f = relocated(used.File.File, f)
+	}
+	set, err := ingest.Match(ctx, f, want)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]int32, len(set.Labels))
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	p, err := c.predictRows(ctx, set, rows)
+	if err != nil {
+		return nil, err
+	}
+	_, inputs := set.Digest()
+	if _, same := c.trainedOn(func(used data.Spec) bool { return used.Inputs == inputs }); seen || same {
+		set.Notes = append(set.Notes, "the model was trained on most of these rows, so a score on them is too good; its test score is the honest one")
+	}
+	p.Notes, p.Files = set.Notes, set.Names
+	return p, nil
+}
+
+// relocated returns the settings that a file was trained with, and the paths that it has now.
+func relocated(then, now data.File) data.File {
+	then.Path, then.TestPath = now.Path, cmp.Or(now.TestPath, then.TestPath)
+	then.Labels, then.TestLabels = cmp.Or(now.Labels, then.Labels), cmp.Or(now.TestLabels, then.TestLabels)
+	return then
+}
+
+// evaluateAgain scores the test rows of a file that a stage was trained on.
+func (c *core) evaluateAgain(ctx context.Context, used data.Spec, f data.File) (*Predictions, error) {
+	ref := *used.File
+	ref.File, used.File = relocated(ref.File, f), &ref
+	src, err := data.SourceOf(used)
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.evaluate(ctx, src.(datasets.Source))
+	if err == nil {
+		p.Notes = []string{"the model was trained on this file, so only its test rows are predicted"}
+	}
+	return p, err
+}
+
+// predictRows predicts some rows of a set, and scores those that have a target.
+func (c *core) predictRows(ctx context.Context, set *data.Set, rows []int32) (*Predictions, error) {
+	var logits, scored []float32
+	var labelled []int32
+	err := c.forward(ctx, len(c.layers)-1, len(rows),
+		func(dst []float32, i int) { set.Row(dst, int(rows[i])) },
+		func(i int, outputs []float32) {
+			if logits = append(logits, outputs...); set.Labels[rows[i]] != data.Unlabelled {
+				scored, labelled = append(scored, outputs...), append(labelled, rows[i])
+			}
+		})
+	if err != nil {
+		return nil, err
+	}
+	tensors, t := tensorMap{}, c.last().Task
+	tensors.putPredictions(testPart, t, logits, set, rows)
+	p := t.predictionsOf(tensors[testPart+".values"], tensors[testPart+t.truthName()], tensors[testPart+".rows"])
+	if len(labelled) > 0 {
+		p.Score = t.measure(scored, set, labelled)
+		return p, nil
+	}
+	p.Labels, p.Targets = nil, nil
+	for _, x := range p.Score.fields() {
+		*x = math.NaN()
+	}
+	return p, nil
+}
+
+// accepts checks that a source has the model's inputs, and perhaps its outputs.
+func (c *core) accepts(src datasets.Source, got data.Schema, outputs bool) error {
+	want := c.last().Schema
+	if got.Image != want.Image || !reflect.DeepEqual(got.Columns, want.Columns) {
+		return fmt.Errorf("the %d inputs of %v are not the %d of %v, which the model was trained on", got.Inputs(), src, want.Inputs(), c.run.Data)
+	}
+	if outputs && (!slices.Equal(got.Classes, want.Classes) || !slices.Equal(got.Targets, want.Targets)) {
+		return fmt.Errorf("the classes or targets of %v are %q, but the model's are %q; a stage made with Then gets a new output layer",
+			src, slices.Concat(got.Classes, got.Targets), slices.Concat(want.Classes, want.Targets))
+	}
+	return nil
+}

@@ -1,0 +1,8 @@
+//go:build !unix
+
+package ingest
+
+import "time"
+
+// inodeOf knows nothing here, so a file is hashed every time.
+func inodeOf(string) (inode uint64, changed time.Time) { return 0, time.Time{} }

@@ -1,0 +1,166 @@
+package ingest
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/table"
+)
+
+// takeTargets decides between classes and values.
+func (r *reading) takeTargets() error {
+	set, c := r.set, r.targets[0]
+	set.Labels = make([]int32, r.table.Rows)
+	var reason string
+	switch {
+	case c.Text:
+		reason = "classes"
+		if err := r.takeWords(c); err != nil {
+			return err
+		}
+	case len(r.Targets) == 0 && r.takeOneHot():
+		reason = "one of the classes, which are one-hot"
+	default:
+		var counts map[float64]int
+		if counts, reason = r.classesAmong(c); counts != nil {
+			takeNumbered(set, c, counts)
+		} else {
+			takeValues(set, r.targets, namesOf(r.targets))
+		}
+	}
+	for _, c := range r.targets {
+		r.decide(c, data.Target, missingIn(c, r.told[c] == data.Category), reason)
+	}
+	first := slices.Index(set.Labels, data.Unlabelled)
+	left := len(set.Labelled())
+	switch {
+	case left == 0:
+		return fmt.Errorf("the target %q has no values; name another column in File.Target", c.Name)
+	case len(set.Classes) == 1 || len(r.targets) == 1 && !c.Text && c.Min == c.Max:
+		return fmt.Errorf("the target %q is the same in every row, so there is nothing to learn; name another column in File.Target", c.Name)
+	case first >= 0:
+		note(set, "rows without a target are left out: %d, the first being %s", len(set.Labels)-left, c.Where(first))
+	}
+	return nil
+}
+
+func (r *reading) takeWords(c *table.Column) error {
+	told := r.told[c] == data.Category || slices.Contains(r.Categories, c.Name)
+	levels, codes := levelsOf(c, told)
+	if n := len(levels); n > maxLevels || !told && !c.Declared && n > manyLevels && 2*n > r.table.Rows {
+		return fmt.Errorf("the target %q has %d different words in %d rows, such as %.40q, so it is hardly classes; name another column in File.Target, or this one in File.Categories (up to %d classes)",
+			c.Name, n, r.table.Rows, levels[0], maxLevels)
+	}
+	r.set.Target, r.set.Classes = c.Name, levels
+	takeLabels(r.set, input{c, codes})
+	r.noteSpellings(c.Name, levels)
+	return nil
+}
+
+func takeLabels(set *data.Set, in input) {
+	for i := range set.Labels {
+		set.Labels[i] = data.Unlabelled
+		if level := in.value(i); level >= 0 {
+			set.Labels[i] = int32(level)
+		}
+	}
+}
+
+// takeOneHot takes the columns of an array that has a single 1 in each row for classes.
+func (r *reading) takeOneHot() bool {
+	labels := make([]int32, len(r.set.Labels))
+	for i := range labels {
+		ones := 0
+		for j, c := range r.targets {
+			if x := c.At(i); x == 1 {
+				labels[i], ones = int32(j), ones+1
+			} else if x != 0 {
+				return false
+			}
+		}
+		if ones != 1 || len(r.targets) == 1 {
+			return false
+		}
+	}
+	r.set.Target, r.set.Labels = strings.TrimSuffix(r.targets[0].Name, "1"), labels
+	for j := range r.targets {
+		r.set.Classes = append(r.set.Classes, strconv.Itoa(j))
+	}
+	return true
+}
+
+// classesAmong returns the rows of each number if the numbers are classes, and either way the reason.
+func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason string) {
+	const (
+		toValues  = "; File.Numbers makes it a regression"
+		toClasses = "; File.Categories makes it classes"
+		most      = 1000
+	)
+	if len(r.targets) > 1 || len(r.Targets) > 0 || r.told[c] == data.Number || slices.Contains(r.Numbers, c.Name) {
+		return nil, "values"
+	}
+	counts, whole := map[float64]int{}, true
+	for _, y := range c.Exact {
+		if math.IsNaN(y) {
+			continue
+		}
+		if counts[y]++; len(counts) > most {
+			return nil, "values"
+		}
+		whole = whole && y == math.Trunc(y)
+	}
+	n, rows := len(counts), len(c.Exact)-c.Missing
+	sizes := slices.Collect(maps.Values(counts))
+	switch name := strings.ToLower(c.Name); {
+	case n == 2:
+		return counts, "classes, since it has two values" + toValues
+	case !whole || n == 0:
+		return nil, "values"
+	case c.Declared:
+		return nil, "values, as the file declares" + toClasses
+	case n <= manyLevels && (2*n <= rows || c.Min >= 0 && c.Max <= 9 && n < rows):
+		return counts, fmt.Sprintf("classes, since it has only %d whole numbers", n) + toValues
+	case 2*n <= rows && (name == "class" || name == "label" && r.labels == nil && !r.table.Sparse || r.table.Pixels != nil):
+		return counts, "classes, since it is a label of whole numbers" + toValues
+	case (c.Min == 0 || c.Min == 1) && int(c.Max-c.Min)+1 == n && slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes):
+		return counts, fmt.Sprintf("classes, since it numbers %d sets of rows of like size", n) + toValues
+	}
+	return nil, fmt.Sprintf("values, since it has %d different whole numbers", n) + toClasses
+}
+
+// takeNumbered makes classes of numbers, in order, each named as the file first spells it.
+func takeNumbered(set *data.Set, c *table.Column, counts map[float64]int) {
+	values := slices.Sorted(maps.Keys(counts))
+	set.Target = c.Name
+	for _, y := range values {
+		name := c.Spellings[y]
+		if name == "" {
+			name = strconv.FormatFloat(y, 'f', -1, 64)
+		}
+		set.Classes = append(set.Classes, name)
+	}
+	for i, y := range c.Exact {
+		set.Labels[i] = data.Unlabelled
+		if class, found := slices.BinarySearch(values, y); found {
+			set.Labels[i] = int32(class)
+		}
+	}
+}
+
+// takeValues makes a regression. A row that lacks any of its targets is unlabelled.
+func takeValues(set *data.Set, columns []*table.Column, names []string) {
+	set.Targets, set.Y = names, make([]float64, 0, len(set.Labels)*len(columns))
+	for i := range set.Labels {
+		set.Labels[i] = 0
+		for _, c := range columns {
+			if set.Y = append(set.Y, c.Exact[i]); math.IsNaN(c.Exact[i]) {
+				set.Labels[i] = data.Unlabelled
+			}
+		}
+	}
+}
