@@ -81,7 +81,7 @@ func usualWidth(records []record) (width, count int) {
 
 var singleQuoted = regexp.MustCompile(`(?m)(^|[,;\t| ])'[^'\n]*'([,;\t| ]|$)`)
 
-// sniff finds the dialect that cuts the most lines into the same number of cells, and into the most numbers.
+// sniff finds the dialect that cuts the most lines into the same number of cells.
 func (s sample) sniff(separator string) dialect {
 	quote := byte('"')
 	if !bytes.Contains(s, []byte(`"`)) && bytes.Contains(s, []byte("'")) && 2*len(singleQuoted.FindAllIndex(s, -1)) >= bytes.Count(s, []byte("\n"))-1 {
@@ -111,12 +111,16 @@ func (s sample) sniff(separator string) dialect {
 	return best
 }
 
+// cutDecimals matches a line whose commas are all decimal marks of numbers between spaces.
+var cutDecimals = regexp.MustCompile(`^\s*((-?\d+,\d+|[^\s,]+)(\s+|$)){2,}$`)
+
+// score is the share of the records that have the usual number of cells, with more for finding numbers among them.
 func (s sample) score(d dialect) float64 {
 	const judged = 50 // records whose cells are looked at
 	records, _ := s.records(d)
-	width, count := usualWidth(records)
+	_, count := usualWidth(records)
 	single := 0
-	for _, r := range slices.Backward(records) {
+	for _, r := range records {
 		if len(r.cells) == 1 {
 			single++
 		}
@@ -124,17 +128,24 @@ func (s sample) score(d dialect) float64 {
 	if count == 0 || single > 2*count && len(records[len(records)-1].cells) == 1 {
 		return 0
 	}
-	numbers, cells := 0, 0
-	for _, r := range records[max(len(records)-judged, 0):] {
-		for j := 0; j < min(width, len(r.cells)); j++ {
-			if cells++; isNumber(r.cells[j]) {
-				numbers++
-			}
+	last := records[max(len(records)-judged, 0):]
+	numeric, decimals := 0, 0
+	for _, r := range last {
+		if !allWords(r) {
+			numeric++
+		}
+		if d.separator == "," && len(r.text) < 10_000 && cutDecimals.MatchString(r.text) {
+			decimals++
 		}
 	}
-	score := float64(count)/float64(len(records)) + float64(0.3*float64(numbers)/float64(cells))
-	if d.separator == " " { // words have spaces in them too
-		score *= 0.8
+	score := float64(count)/float64(len(records)) + float64(numeric)/float64(3*len(last))
+	switch {
+	case d.separator == " ": // words have spaces in them too
+		return 0.8 * score
+	case 10*decimals > 9*len(last):
+		return 0.5 * score
+	case d.separator == ",": // and numbers have commas
+		return 0.95 * score
 	}
 	return score
 }

@@ -100,7 +100,7 @@ func (in *input) read() (*Table, error) {
 	}
 	t.Cells, t.in = t.Cells[:t.Rows*len(t.Columns)], nil
 	for _, c := range t.Columns {
-		c.index = nil
+		c.index, c.Exact = nil, c.Exact[:min(t.Rows, len(c.Exact))]
 	}
 	return t, nil
 }
