@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -51,6 +52,7 @@ func (t *training) writeCheckpoint(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	r.last().ValidationBaseline = recordScore(t.stage.task.baseline(t.stage.set, t.stage.set.Validation))
 	for prefix, matrices := range t.extras() {
 		if err := tensors.download(t.d, prefix, matrices); err != nil {
 			return err
@@ -103,6 +105,8 @@ func (t *training) resume(c *checkpoint) (err error) {
 		t.add(e)
 	}
 	t.step, t.began = c.Step, time.Now().Add(-c.Time)
-	t.stage.note("Stage %d went on from its checkpoint, after %.1f epochs.", t.stage.number, t.position())
+	if _, err := os.Stat(t.stage.store().Paused(t.stage.key)); err != nil || c.Step > 0 { // going on from a pause is no news
+		t.stage.note("Stage %d went on from its checkpoint, after %.1f epochs.", t.stage.number, t.position())
+	}
 	return nil
 }

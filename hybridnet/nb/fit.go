@@ -1,17 +1,15 @@
 package nb
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // Fit returns r's model from the store, or trains it while showing live curves
@@ -70,13 +68,19 @@ func fitInTurn(s screen, runs []hybridnet.Run) *batch {
 		}
 	}
 	b.labels = describe.Labels(runs)
-	display := startLive(s.progress, b.labels)
+	if b.err = refuseLacking(runs, b.labels); b.err != nil {
+		return b
+	}
+	display, now := startLive(s.progress), frame{labels: b.labels}
 	defer display.stop()
 	for i, r := range runs {
 		finished := slices.Clip(b.models)
 		m, err := hybridnet.Fitter{
-			Store:    cmp.Or(os.Getenv("HYBRIDNET_STORE"), ".hybridnet"),
-			Progress: func(p hybridnet.Progress) { display.update(finished, p) },
+			Store: storeFolder(),
+			Progress: func(p hybridnet.Progress) {
+				now = now.advance(finished, p)
+				display.show(now)
+			},
 		}.Fit(b.watch.ctx, r)
 		if m != nil {
 			// An earlier stage that failed stands in for the run.
@@ -148,15 +152,16 @@ func (b *batch) origins() string {
 
 // notes are the models' own and the advice for those that diverged.
 func (b *batch) notes() (notes []string) {
+	var all remarks
 	for i, m := range b.models {
 		for _, note := range m.Notes {
-			if len(b.labels) > 1 {
-				note = b.labels[i] + ": " + note
-			}
-			notes = append(notes, note)
+			all.add(b.labels[i], note)
 		}
-		if b.diverged[i] != nil {
-			notes = append(notes, b.diverged[i].Error())
+	}
+	notes = all.lines(len(b.labels), len(all))
+	for _, err := range b.diverged {
+		if err != nil {
+			notes = append(notes, err.Error())
 		}
 	}
 	return notes

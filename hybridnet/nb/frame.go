@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // A frame is the state of a call to Fit or FitAll at one moment.
@@ -28,6 +28,25 @@ type step struct {
 	epoch float64
 	score hybridnet.Score
 }
+
+// advance returns the frame in which p is the progress of the run that follows the finished ones.
+func (f frame) advance(finished []*hybridnet.Model, p hybridnet.Progress) frame {
+	if len(finished) != len(f.finished) || p.Stage != f.Stage || len(p.History) != len(f.History) {
+		f.trail = nil
+	}
+	// Points are only appended, so a frame being drawn can share them.
+	previous := float64(len(p.History))
+	if n := len(f.trail); n > 0 {
+		previous = f.trail[n-1].epoch
+	}
+	if p.Status == "" && p.Epoch >= previous+1.0/longestTrail {
+		f.trail = append(f.trail, step{p.Epoch, p.Train})
+	}
+	f.Progress, f.finished = p, finished
+	return f
+}
+
+func (f frame) milestone() string { return fmt.Sprint(len(f.History), f.Status) }
 
 // model is the stage under way, as far as a figure needs it.
 func (f frame) model() *hybridnet.Model {

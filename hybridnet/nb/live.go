@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/viz"
 )
 
 const (
@@ -24,18 +24,29 @@ const (
 	longestTrail = 200
 )
 
+// A view is the state of some work at one moment.
+type view interface {
+	heading() string   // what stays the same for long
+	state() string     // what changes, in a line
+	milestone() string // changes when a log should have another line
+	String() string    // all but the heading
+
+	done() (share float64, known bool)
+	curves() *viz.Figure // may be nil
+}
+
 // live draws the latest frame on a goroutine of its own, so that training
 // never waits for a picture or a pipe.
 type live struct {
 	mu     sync.Mutex
-	latest frame
+	latest view
 
 	news          chan struct{} // holds a token while latest is not yet drawn
 	quit, stopped chan struct{}
 }
 
-func startLive(draw func(frame), labels []string) *live {
-	l := &live{latest: frame{labels: labels}, news: make(chan struct{}, 1), quit: make(chan struct{}), stopped: make(chan struct{})}
+func startLive(draw func(view)) *live {
+	l := &live{news: make(chan struct{}, 1), quit: make(chan struct{}), stopped: make(chan struct{})}
 	go func() {
 		defer close(l.stopped)
 		var previous time.Duration
@@ -68,22 +79,10 @@ func rest(cost time.Duration) time.Duration {
 	return min(max(restFactor*cost, frameEvery), longestRest)
 }
 
-// update records p as the progress of the run that follows the finished ones.
-func (l *live) update(finished []*hybridnet.Model, p hybridnet.Progress) {
+// show makes v the next to be drawn.
+func (l *live) show(v view) {
 	l.mu.Lock()
-	f := &l.latest
-	if len(finished) != len(f.finished) || p.Stage != f.Stage || len(p.History) != len(f.History) {
-		f.trail = nil
-	}
-	// Points are only appended, so a frame being drawn can share them.
-	previous := float64(len(p.History))
-	if n := len(f.trail); n > 0 {
-		previous = f.trail[n-1].epoch
-	}
-	if p.Status == "" && p.Epoch >= previous+1.0/longestTrail {
-		f.trail = append(f.trail, step{p.Epoch, p.Train})
-	}
-	f.Progress, f.finished = p, finished
+	l.latest = v
 	l.mu.Unlock()
 	select {
 	case l.news <- struct{}{}:

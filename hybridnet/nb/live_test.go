@@ -35,11 +35,13 @@ func progressAt(epoch float64) hybridnet.Progress {
 
 func TestTrainingNeverWaitsForADrawing(t *testing.T) {
 	drawn, release := make(chan frame), make(chan struct{})
-	l := startLive(func(f frame) { drawn <- f; <-release }, []string{"run"})
-	l.update(nil, progressAt(0.1))
+	l := startLive(func(f view) { drawn <- f.(frame); <-release })
+	now := frame{labels: []string{"run"}}.advance(nil, progressAt(0.1))
+	l.show(now)
 	first := <-drawn
-	for i := range 1000 { // would never end if update waited for the release below
-		l.update(nil, progressAt(0.1+float64(i)/2000))
+	for i := range 1000 { // would never end if show waited for the release below
+		now = now.advance(nil, progressAt(0.1+float64(i)/2000))
+		l.show(now)
 	}
 	close(release)
 	second := <-drawn

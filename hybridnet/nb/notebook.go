@@ -4,14 +4,15 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 	"github.com/hybridnet-go/lab/hybridnet/internal/picture"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 const (
@@ -31,7 +32,7 @@ type bundle = map[protocol.MIMEType]any
 // progress leaves the curves for the browser to rasterise: as SVG a frame costs
 // the fit a small part of what a PNG would. It goes inside HTML because bare
 // SVG, left behind by a killed cell, would crash the notebook's LaTeX export.
-func (n *notebook) progress(f frame) {
+func (n *notebook) progress(f view) {
 	page := ""
 	if curves := f.curves(); curves != nil {
 		if svg, err := picture.SVG(curves); err == nil {
@@ -44,7 +45,10 @@ func (n *notebook) progress(f frame) {
 	if done, known := f.done(); known {
 		bar = fmt.Sprintf(`<progress value="%.4f"></progress>`, done)
 	}
-	page += `<div style="font-size:12px;font-variant-numeric:tabular-nums">` + bar + " " + describe.HTML(f.String()) + "</div>"
+	for line := range strings.SplitSeq(f.String(), "\n") {
+		page += `<div style="font-size:12px;font-variant-numeric:tabular-nums">` + bar + " " + describe.HTML(line) + "</div>"
+		bar = ""
+	}
 	if n.live == "" {
 		n.live = gonbui.UniqueId()
 	}

@@ -11,7 +11,7 @@ import (
 
 // A screen is where one call's output goes. What follows progress takes its place.
 type screen interface {
-	progress(frame)
+	progress(view)
 	figure(*viz.Figure) error
 	table(*viz.Table)
 	text(string)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
 	"github.com/hybridnet-go/lab/internal/data"
 )
@@ -22,6 +23,7 @@ import (
 //	hybridnet.Run            its stages and settings, defaults filled in; nothing is trained
 //	*hybridnet.Model         its summary
 //	[]*hybridnet.Model       their results
+//	*study.Results           what [Study] leaves
 //	datasets.Source          its classes, columns and credit, and samples if it is images
 //	mat.Matrix               as a table, with the middle of a large one left out
 //	error                    its message, and the cell fails
@@ -71,6 +73,8 @@ func show(s screen, thing any) error {
 		return show(s, viz.Summary(x))
 	case []*hybridnet.Model:
 		return show(s, viz.Results(x...))
+	case *study.Results:
+		return showStudy(s, x)
 	case datasets.Source:
 		return showSource(s, x)
 	case mat.Matrix:
@@ -88,9 +92,9 @@ func showSource(s screen, src datasets.Source) error {
 	if err != nil {
 		return err
 	}
-	display := startLive(s.progress, nil)
+	display := startLive(s.progress)
 	set, err := data.Open(context.Background(), spec, func(status string) {
-		display.update(nil, hybridnet.Progress{Run: hybridnet.Run{Data: src}, Status: status})
+		display.show(frame{Progress: hybridnet.Progress{Run: hybridnet.Run{Data: src}, Status: status}})
 	})
 	display.stop()
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // runTable is what a run would train, short of the values that come from the data.

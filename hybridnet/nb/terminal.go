@@ -26,7 +26,7 @@ type terminal struct {
 
 	unfinished bool // the cursor is at the end of a progress line
 	heading    string
-	last       frame
+	milestone  string
 	lastAt     time.Time
 }
 
@@ -40,7 +40,7 @@ func newTerminal(out io.Writer, log *os.File) *terminal {
 	}}
 }
 
-func (t *terminal) progress(f frame) {
+func (t *terminal) progress(f view) {
 	if heading := f.heading(); heading != t.heading {
 		t.heading, t.lastAt = heading, time.Time{}
 		t.println(t.log, heading)
@@ -54,11 +54,11 @@ func (t *terminal) progress(f frame) {
 		return
 	}
 	every := logWithinEvery
-	if len(f.History) != len(t.last.History) || f.Status != t.last.Status {
+	if f.milestone() != t.milestone {
 		every = logEpochEvery
 	}
 	if now := t.now(); now.Sub(t.lastAt) >= every {
-		t.last, t.lastAt = f, now
+		t.milestone, t.lastAt = f.milestone(), now
 		t.println(t.log, line)
 	}
 }

@@ -18,7 +18,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // Boundaries draws a plot for each classifier of two numeric inputs. The plane has

@@ -16,8 +16,8 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 	"github.com/hybridnet-go/lab/hybridnet/internal/picture"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // Figure is one or more gonum plots side by side, with a title above and a

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 var errNilModel = errors.New("the model is nil; look at the error that Fit or Load returned with it")
@@ -63,5 +64,10 @@ func followed(m *hybridnet.Model) []hybridnet.Metric {
 	return []hybridnet.Metric{hybridnet.Loss, describe.Headline(m), describe.Watched(m)}
 }
 
-// capital starts one of this package's own words, which are ASCII, with a capital.
-func capital(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
+// capital starts a word with a capital, unless it starts with a symbol such as γ.
+func capital(s string) string {
+	if s == "" || s[0] >= utf8.RuneSelf {
+		return s
+	}
+	return strings.ToUpper(s[:1]) + s[1:]
+}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // Results tabulates the models, a row each: the epoch kept, its validation
@@ -51,9 +51,7 @@ func Results(models ...*hybridnet.Model) *Table {
 		baselines[0][0] = describe.Baseline(models[0])
 	}
 	t.Rows = append(t.Rows, baselines...)
-	if len(devices) > 1 {
-		t.Notes = append(t.Notes, "The times are from different devices: "+strings.Join(devices, "; ")+".")
-	}
+	t.Notes = mixedDevices(devices)
 	return t
 }
 

@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // Describe tabulates a source: the rows of each class in each part, or a

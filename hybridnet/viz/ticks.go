@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/plot"
 
-	"github.com/hybridnet-go/lab/hybridnet/internal/describe"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // ticks marks an axis at round numbers, with no more decimals than they need.

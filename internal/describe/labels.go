@@ -18,31 +18,20 @@ import (
 // "Adam, rate 0.01". A run with nothing to set it apart is called by its layers.
 func Labels(runs []hybridnet.Run) []string {
 	all := make([][]setting, len(runs))
-	values := map[place][]string{}
 	for i, r := range runs {
 		all[i] = settingsOf(r)
-		for _, s := range all[i] {
-			if !slices.Contains(values[s.place], s.value) {
-				values[s.place] = append(values[s.place], s.value)
-			}
-		}
 	}
+	differs := differing(all)
 	labels := make([]string, len(runs))
-	seen := map[string]int{}
 	for i, r := range runs {
-		label := Line(r.Name)
-		if label == "" {
-			label = Line(differences(all[i], Layers(r), func(p place) bool { return len(values[p]) > 1 }))
+		if labels[i] = Line(r.Name); labels[i] == "" {
+			labels[i] = Line(differences(all[i], Layers(r), differs))
 		}
-		if label == "" {
-			label = Layers(r)
+		if labels[i] == "" {
+			labels[i] = Layers(r)
 		}
-		if seen[label]++; seen[label] > 1 {
-			label += fmt.Sprintf(" (%d)", seen[label])
-		}
-		labels[i] = label
 	}
-	return labels
+	return distinct(labels)
 }
 
 // A place is where in a run a setting lies. Its path holds the types that lead

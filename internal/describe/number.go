@@ -65,3 +65,40 @@ func Duration(d time.Duration) string {
 	}
 	return fmt.Sprintf("%d h %02d min", s/3600, s%3600/60)
 }
+
+// Measured writes x as suits the named measure, where that is of the given size: four
+// decimals for a score, and fewer for epochs, seconds and whatever is large.
+func Measured(name string, x, size float64) string {
+	decimals := 4
+	switch size = math.Abs(size); {
+	case size >= 1e6 || math.IsNaN(x):
+		return Score(x)
+	case size >= 1000:
+		decimals = 0
+	case size >= 100 || strings.HasSuffix(name, "epochs") || strings.HasSuffix(name, "seconds") && size >= 10:
+		decimals = 1
+	case strings.HasSuffix(name, "seconds"):
+		decimals = 2
+	}
+	return strconv.FormatFloat(x, 'f', decimals, 64)
+}
+
+// Spread writes "0.9312 ± 0.0041", or the mean alone if there is no deviation.
+func Spread(name string, mean, deviation float64) string {
+	if math.IsNaN(deviation) {
+		return Measured(name, mean, mean)
+	}
+	return Measured(name, mean, mean) + " ± " + Measured(name, deviation, mean)
+}
+
+// Tally writes how many runs a mean is of, and how many it lacks: "8, 2 failed".
+func Tally(n, failed, missing int) string {
+	text := Count(n)
+	if failed > 0 {
+		text += ", " + Count(failed) + " failed"
+	}
+	if missing > 0 {
+		text += ", " + Count(missing) + " missing"
+	}
+	return text
+}

@@ -44,3 +44,11 @@ func Baseline(m *hybridnet.Model) string {
 	}
 	return "majority baseline"
 }
+
+// Merit signs a score so that higher is better.
+func Merit(objective hybridnet.Metric, score float64) float64 {
+	if objective == hybridnet.Loss || objective == hybridnet.RMSE {
+		return -score
+	}
+	return score
+}

@@ -1,0 +1,56 @@
+package nb
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/study"
+	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+func storeFolder() string { return cmp.Or(os.Getenv("HYBRIDNET_STORE"), ".hybridnet") }
+
+// refuseLacking explains each run that is not finished in the store, if training is forbidden.
+func refuseLacking(runs []hybridnet.Run, labels []string) error {
+	var lines []string
+	for i := 0; store.ForbidsTraining() && i < len(runs); i++ {
+		if _, err := (hybridnet.Fitter{Store: storeFolder()}).Look(runs[i]); errors.Is(err, hybridnet.ErrUnfinished) {
+			label := labels[i]
+			if len(runs) == 1 {
+				label = describe.Title(runs[i])
+			}
+			lines = append(lines, lack(label, err))
+		}
+	}
+	return lacking(lines)
+}
+
+func lackingIn(r *study.Results) error {
+	var lines []string
+	for _, row := range r.Rows {
+		if row.State == study.Unfinished && row.Err != nil {
+			lines = append(lines, lack(rowLabel(r, row), row.Err))
+		}
+	}
+	if r.Search {
+		return fmt.Errorf("%w\nAny later trials of the search depend on these", lacking(lines))
+	}
+	return lacking(lines)
+}
+
+func lack(label string, err error) string {
+	return "  " + label + ": " + strings.TrimPrefix(err.Error(), "hybridnet: ")
+}
+
+func lacking(lines []string) error {
+	if lines == nil {
+		return nil
+	}
+	return fmt.Errorf("%s forbids training, and the store %s lacks %s:\n%s",
+		store.OnlySetting, storeFolder(), describe.Plural(len(lines), "run"), strings.Join(lines, "\n"))
+}

@@ -1,0 +1,157 @@
+package nb
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/study"
+	"github.com/hybridnet-go/lab/hybridnet/viz"
+	"github.com/hybridnet-go/lab/internal/describe"
+)
+
+// Study fits the runs of a grid or a search that the store lacks, on all of this
+// machine's GPUs or cores, under one live display with the time left. It leaves a grid's
+// table of means, or a search's progress and best trials; within a larger expression it leaves one line.
+//
+// A run that diverges or fails is a row that says so, and does not fail the cell unless they all do.
+func Study(s study.Study) *study.Results {
+	out, b := newScreen(), &batch{watch: watchInterrupts()}
+	display := startLive(out.progress)
+	r, err := study.Fitter{Progress: func(p study.Progress) { display.show(studyView{p}) }}.Fit(b.watch.ctx, s)
+	display.stop()
+	switch b.err = err; {
+	case errors.Is(err, hybridnet.ErrUnfinished):
+		b.err = lackingIn(r)
+	case err != nil && !errors.Is(err, context.Canceled), len(r.Rows) == 0:
+		out.withdraw()
+	case err == nil && usedInPassing("Study"):
+		out.table(&viz.Table{Notes: append([]string{census(r)}, r.Notes...)})
+	default:
+		b.err = errors.Join(err, showStudy(out, r))
+	}
+	b.end(out)
+	return r
+}
+
+const shownTrials = 8
+
+func showStudy(s screen, r *study.Results) error {
+	if r.Err != nil {
+		return r.Err
+	}
+	var t *viz.Table
+	if r.Search {
+		if _, plain := s.(*terminal); !plain && r.Best().Err == nil {
+			if err := s.figure(viz.BestSoFar(r)); err != nil {
+				return err
+			}
+		}
+		if t = viz.Trials(r); len(t.Rows) > shownTrials {
+			t.Title += fmt.Sprintf(", the best %d of %d trials", shownTrials, len(t.Rows))
+			t.Rows = t.Rows[:shownTrials]
+		}
+	} else {
+		t = viz.Means(r)
+		t.Limit = 40
+	}
+	if t.Err != nil {
+		return t.Err
+	}
+	var all remarks
+	for _, row := range r.Rows {
+		// A search is meant to try settings that learn nothing, and needs no advice about them.
+		for i := 0; row.Model != nil && i < len(row.Model.Notes); i++ {
+			if note := row.Model.Notes[i]; !r.Search || !strings.HasPrefix(note, "The validation") {
+				all.add(rowLabel(r, row), note)
+			}
+		}
+	}
+	t.Notes = slices.Concat(t.Notes, []string{census(r)}, all.lines(len(r.Rows), 3))
+	s.table(t)
+	return nil
+}
+
+// census says what became of a study's runs, and how many were trained now.
+func census(r *study.Results) string {
+	states, trained := map[study.State]int{}, 0
+	for _, row := range r.Rows {
+		if states[row.State]++; row.State != study.Failed && row.Model != nil && row.Model.Stop != "" && !row.Model.FromStore {
+			trained++
+		}
+	}
+	var parts []string
+	for _, state := range []study.State{study.Done, study.Pruned, study.Diverged, study.Failed, study.Unfinished} {
+		if states[state] > 0 {
+			parts = append(parts, describe.Count(states[state])+" "+string(state))
+		}
+	}
+	return fmt.Sprintf("%s: %s; %s trained now.", describe.Plural(len(r.Rows), "run"), strings.Join(parts, ", "), describe.Count(trained))
+}
+
+func rowLabel(r *study.Results, row study.Row) string {
+	one := study.Results{Settings: r.Settings, Rows: []study.Row{row}}
+	label := cmp.Or(one.Label(), describe.Title(row.Run))
+	if last := r.Rows[len(r.Rows)-1]; last.Repeat > 0 {
+		label += fmt.Sprintf(", repeat %d", row.Repeat)
+	}
+	if row.Fold > 0 {
+		label += fmt.Sprintf(", fold %d", row.Fold)
+	}
+	return label
+}
+
+// studyView is the state of a call to Study at one moment.
+type studyView struct{ study.Progress }
+
+func (v studyView) heading() string {
+	return cmp.Or(describe.Line(v.Results.Name), "Study") + ", " + describe.Plural(v.Total, "run")
+}
+
+func (v studyView) milestone() string { return fmt.Sprint(v.Done) }
+
+func (v studyView) done() (float64, bool) { return float64(v.Done) / float64(v.Total), true }
+
+func (v studyView) state() string {
+	parts := []string{fmt.Sprintf("%d of %d runs done", v.Done, v.Total)}
+	if v.Left > 0 {
+		parts = append(parts, "about "+describe.Duration(v.Left)+" left")
+	}
+	if failed := v.Results.Mean(study.Epochs).Failed; failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", failed))
+	}
+	if best := v.Results.Best(); v.Results.Search && best.Err == nil {
+		objective := study.Validation(best.Objective)
+		parts = append(parts, "best "+objective.Name+" "+describe.Score(best.Mean(objective).Mean))
+	}
+	return strings.Join(append(parts, fmt.Sprintf("%d under way", len(v.Running))), " · ")
+}
+
+// String has a line for the study, and one for each of the first few runs under way.
+func (v studyView) String() string {
+	lines := []string{v.state()}
+	for _, p := range v.Running[:min(len(v.Running), shownTrials)] {
+		lines = append(lines, describe.Title(p.Run)+" · "+frame{Progress: p}.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// curves draws the results so far, or else the runs under way.
+func (v studyView) curves() *viz.Figure {
+	f := viz.BestSoFar(v.Results)
+	if !v.Results.Search && len(v.Results.By()) <= shownTrials {
+		f = viz.Bands(v.Results)
+	}
+	if f.Err == nil {
+		return f
+	}
+	var models []*hybridnet.Model
+	for _, p := range v.Running[:min(len(v.Running), shownTrials)] {
+		models = append(models, frame{Progress: p}.model())
+	}
+	return viz.Curves(models...)
+}

@@ -1,0 +1,157 @@
+package study
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/describe"
+)
+
+// A course is a study on its way. Each decision in it follows from the first epochs of
+// its runs' histories, however many more the store has, so it can be taken again at any time.
+type course struct {
+	design
+	asked []*trial
+}
+
+// trial is a Trial and what became of it.
+type trial struct {
+	*Trial
+	jobs     []*job
+	merits   []float64 // at each rung that it came to; NaN where it was not judged
+	prunedAt int       // the epoch, or 0
+}
+
+// errLacking ends a course that may not train.
+var errLacking = errors.New("a run is lacking")
+
+// play takes the study round by round. bring must take jobs as far as their pauses, or return an error.
+func (c *course) play(bring func([]*job) error) error {
+	for len(c.asked) < c.trials {
+		round, err := c.nextRound()
+		if err != nil {
+			return err
+		}
+		for rung := 0; c.pruner != nil && rung < c.pruner.rungs(); rung++ {
+			if err := c.judge(round, rung, bring); err != nil {
+				return err
+			}
+			round = slices.DeleteFunc(round, func(t *trial) bool { return t.prunedAt > 0 })
+		}
+		for _, t := range round {
+			t.pauseAt(0)
+		}
+		if err := bring(jobsOf(round)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *course) nextRound() (round []*trial, err error) {
+	for _, asked := range c.next(c.asked, c.metric()) {
+		t := &trial{Trial: asked, jobs: c.jobs(asked.run)}
+		if err = t.err; err == nil && t.jobs[0].err == nil {
+			err = checkObjective(c.objective, t.jobs[0].run)
+		}
+		if err != nil {
+			return nil, err
+		}
+		round = append(round, t)
+	}
+	c.asked = append(c.asked, round...)
+	return round, nil
+}
+
+// metric is the objective, with its default filled in once there is a valid run.
+func (c *course) metric() hybridnet.Metric {
+	for _, t := range c.asked {
+		if watch := t.jobs[0].run.Watch; watch != "" {
+			return cmp.Or(c.objective, watch)
+		}
+	}
+	return cmp.Or(c.objective, hybridnet.Accuracy)
+}
+
+// judge brings a round's trials to a rung, and prunes some.
+func (c *course) judge(round []*trial, rung int, bring func([]*job) error) error {
+	var due []*trial
+	for _, t := range round {
+		t.merits = append(t.merits, math.NaN())
+		first := t.jobs[0]
+		if pause := c.pruner.pause(rung, first.run.Epochs); pause > first.pause && pause < first.run.Epochs {
+			t.pauseAt(pause)
+			due = append(due, t)
+		}
+	}
+	if err := bring(jobsOf(due)); err != nil {
+		return err
+	}
+	objective := c.metric()
+	for _, t := range due {
+		if t.merits[rung] = describe.Merit(objective, t.mean(func(j *job) float64 { return j.bestSoFar(objective) })); math.IsNaN(t.merits[rung]) {
+			t.merits[rung] = math.Inf(-1)
+		}
+	}
+	for _, t := range due {
+		if slices.ContainsFunc(t.jobs, (*job).goesPastPause) && c.pruner.drops(c.standing(t, rung)) {
+			t.prunedAt = t.jobs[0].pause
+			for _, j := range t.jobs {
+				j.pruned = j.goesPastPause()
+			}
+		}
+	}
+	return nil
+}
+
+// standing ranks t among the trials that have been judged at a rung. Of two that tie, the earlier is ahead.
+func (c *course) standing(t *trial, rung int) standing {
+	objective := c.metric()
+	s := standing{sign: describe.Merit(objective, 1), merit: t.merits[rung]}
+	s.baseline = s.sign * t.mean(func(j *job) float64 {
+		if j.model == nil {
+			return math.NaN()
+		}
+		return j.model.ValidationBaseline.Of(objective)
+	})
+	earlier := true
+	for _, rival := range c.asked {
+		if earlier = earlier && rival != t; len(rival.merits) <= rung || math.IsNaN(rival.merits[rung]) {
+			continue
+		}
+		if s.rivals++; rival.merits[rung] > s.merit || earlier && rival.merits[rung] == s.merit {
+			s.ahead++
+		}
+	}
+	return s
+}
+
+func (t *trial) pauseAt(epoch int) {
+	for _, j := range t.jobs {
+		j.pause = epoch
+	}
+}
+
+func (t *trial) mean(of func(*job) float64) (sum float64) {
+	for _, j := range t.jobs {
+		sum += of(j)
+	}
+	return sum / float64(len(t.jobs))
+}
+
+// score is NaN if any of the trial's runs failed.
+func (t *trial) score(objective hybridnet.Metric) float64 {
+	return t.mean(func(j *job) float64 { return j.score(objective) })
+}
+
+// jobsOf lists all the trials' first repeats first, so that a study that is cut short has something of each.
+func jobsOf(trials []*trial) (jobs []*job) {
+	for _, t := range trials {
+		jobs = append(jobs, t.jobs...)
+	}
+	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Or(cmp.Compare(a.repeat, b.repeat), cmp.Compare(a.fold, b.fold)) })
+	return jobs
+}

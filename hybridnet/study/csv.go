@@ -1,0 +1,98 @@
+package study
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+// Save writes a CSV file with a row for each run: its trial, repeat and fold, a column for each
+// setting, its state, its scores at full precision, and its epochs, seconds, device, key and error.
+// A cell is empty where there is no value.
+func (r *Results) Save(path string) error {
+	if r.Err != nil {
+		return r.Err
+	}
+	if !strings.EqualFold(filepath.Ext(path), ".csv") {
+		return fmt.Errorf("study: saving %s: the name must end in .csv; package viz makes tables for a paper", path)
+	}
+	if err := store.Replace(path, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(r.records()) }); err != nil {
+		return fmt.Errorf("study: saving %s: %w", path, err)
+	}
+	return nil
+}
+
+func (r *Results) records() [][]string {
+	var metrics []hybridnet.Metric
+	for _, m := range r.Models() {
+		for _, metric := range describe.Reported(m) {
+			if !slices.Contains(metrics, metric) {
+				metrics = append(metrics, metric)
+			}
+		}
+	}
+	var measures []Measure
+	for _, part := range []func(hybridnet.Metric) Measure{Validation, Test} {
+		for _, metric := range metrics {
+			measures = append(measures, part(metric))
+		}
+	}
+	measures = append(measures, Epochs, Seconds, Total(Epochs), Total(Seconds))
+
+	before, after := []string{"trial", "repeat", "fold"}, []string{"state", "objective"}
+	for _, m := range measures {
+		after = append(after, m.Name)
+	}
+	after = append(after, "device", "key", "error")
+	var names []string
+	for _, s := range r.Settings {
+		if names = append(names, s.Name); slices.Contains(slices.Concat(before, after), s.Name) {
+			names[len(names)-1] = "setting " + s.Name
+		}
+	}
+	records := [][]string{slices.Concat(before, names, after)}
+	for _, row := range r.Rows {
+		records = append(records, r.record(row, measures))
+	}
+	return records
+}
+
+func (r *Results) record(row Row, measures []Measure) []string {
+	cells := []string{strconv.Itoa(row.Trial), strconv.Itoa(row.Repeat), ""}
+	if row.Fold > 0 {
+		cells[2] = strconv.Itoa(row.Fold)
+	}
+	for _, s := range r.Settings {
+		cells = append(cells, row.Values[s.Name].Label)
+	}
+	cells = append(cells, string(row.State), exact(row.Score))
+	for _, m := range measures {
+		if cells = append(cells, ""); row.State == Done {
+			cells[len(cells)-1] = exact(m.Of(row.Model))
+		}
+	}
+	var device, key, failure string
+	if row.Model != nil {
+		device, key = row.Model.Device, row.Model.Key
+	}
+	if row.Err != nil {
+		failure = row.Err.Error()
+	}
+	return append(cells, device, key, failure)
+}
+
+func exact(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	return strconv.FormatFloat(x, 'g', -1, 64)
+}

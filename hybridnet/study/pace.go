@@ -1,0 +1,104 @@
+package study
+
+import (
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/describe"
+)
+
+// pace is how long this process has taken over the epochs of each kind of stage,
+// setting up and storing included. The store's times may be another machine's.
+type pace map[string]struct{ epochs, seconds float64 }
+
+// kinds names a stage ever more broadly. One that has not begun is timed by the narrowest that has.
+type kinds [4]string
+
+func kindsOf(stage hybridnet.Run) kinds {
+	spec, _ := data.SpecOf(stage.Data) // it has been resolved
+	source := "on " + spec.Name
+	shape := source + describe.Layers(stage) + describe.Options([]any{stage.Trainer})[0]
+	return kinds{shape + describe.Value(stage.Net) + strconv.Itoa(stage.Batch), shape, source, ""}
+}
+
+func (p pace) add(stage hybridnet.Run, epochs float64, spent time.Duration) {
+	if epochs <= 0 {
+		return
+	}
+	for _, kind := range kindsOf(stage) {
+		sum := p[kind]
+		sum.epochs, sum.seconds = sum.epochs+epochs, sum.seconds+spent.Seconds()
+		p[kind] = sum
+	}
+}
+
+// epoch is the seconds that one is expected to take, or 0 if nothing has been timed.
+func (p pace) epoch(stage kinds) float64 {
+	for _, kind := range stage {
+		if sum, ok := p[kind]; ok {
+			return sum.seconds / sum.epochs
+		}
+	}
+	return 0
+}
+
+// left estimates the time until all the runs have ended, the unasked as costly as the known.
+func (p *pool) left() time.Duration {
+	pace, at := maps.Clone(p.pace), map[*job]float64{}
+	for _, t := range p.running {
+		// The first moments of a stage are nearly all setting up.
+		if now := t.latest(); now.Left > 0 {
+			pace.add(now.Run, now.Epoch-float64(t.from), time.Since(t.began))
+			at[t.job] = now.Epoch
+		}
+	}
+	var left, whole float64
+	share, counted := p.shareTrained(), map[string]bool{}
+	for _, j := range p.known {
+		stages, current := j.run.Stages(), 0
+		if j.state() == Failed {
+			continue
+		} else if j.model != nil {
+			current = len(j.model.Run.Stages()) - 1
+		}
+		for i, stage := range stages {
+			if len(j.kinds) == i {
+				j.kinds = append(j.kinds, kindsOf(stage))
+			}
+			epochs, each := float64(stage.Epochs), pace.epoch(j.kinds[i])
+			if i == len(stages)-1 {
+				epochs *= share
+			}
+			whole += epochs * each
+			if i == current && j.model != nil {
+				if j.model.Key != "" && counted[j.model.Key] {
+					continue
+				}
+				done := max(at[j], float64(len(j.model.History)))
+				if counted[j.model.Key] = true; done >= epochs { // it has outlasted the mean
+					epochs = float64(stage.Epochs)
+				}
+				epochs -= done
+			}
+			if i >= current && j.state() == Unfinished {
+				left += epochs * each
+			}
+		}
+	}
+	left += whole * float64(p.unasked) / float64(len(p.known))
+	return time.Duration(min(left/float64(len(p.running)), 1e9) * float64(time.Second))
+}
+
+// shareTrained is how much of their last stages the ended runs needed, given pruning and patience.
+func (p *pool) shareTrained() float64 {
+	trained, runs := 1.0, 1.0 // as if one had needed all, so that the first to be pruned do not decide
+	for _, j := range p.known {
+		if j.state() != Unfinished && j.inLastStage() {
+			trained, runs = trained+float64(len(j.model.History))/float64(j.model.Run.Epochs), runs+1
+		}
+	}
+	return trained / runs
+}

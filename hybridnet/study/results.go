@@ -1,0 +1,233 @@
+package study
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/describe"
+)
+
+// Results is a study's runs, or some of them. Its methods leave it as it is.
+type Results struct {
+	Name      string
+	Search    bool             // its trials were drawn, and are not a grid's
+	Objective hybridnet.Metric // the validation score that is each row's Score
+	Settings  []Setting        // in the order first asked for, with all the values that any trial could have
+	Rows      []Row            // by trial, repeat and fold
+	Notes     []string         // what its user should know, such as that a best value lies at an edge
+
+	// Err is why the rows could not be selected. There are then none.
+	Err error
+}
+
+// Row is one run of a study.
+type Row struct {
+	Trial  int              // from 1
+	Repeat int              // from 0
+	Fold   int              // from 1; 0 if there are none
+	Values map[string]Value // of the settings that its trial was asked for
+	Run    hybridnet.Run
+
+	State State
+	Err   error // why it diverged or failed, or how far it has got
+
+	// Model is as far as the run got, which may be an earlier stage or nil.
+	// That of a paused run has no test scores.
+	Model *hybridnet.Model
+
+	// Score is the objective at the kept epoch, or a pruned run's best before it was pruned. Otherwise it is NaN.
+	Score float64
+
+	ranges []Setting // as its trial would be asked for them now
+}
+
+// State is what became of a run.
+type State string
+
+// The states.
+const (
+	Done       State = "done"
+	Pruned     State = "pruned"
+	Diverged   State = "diverged"
+	Failed     State = "failed"
+	Unfinished State = "unfinished"
+)
+
+func (c *course) results() *Results {
+	r := &Results{Name: c.name, Search: c.search, Objective: c.metric()}
+	for i, t := range c.asked {
+		ranges := slices.Clone(t.asked)
+		for k := range ranges {
+			r.include(ranges[k])
+			if c.widest != nil {
+				ranges[k] = c.widest(ranges[k])
+				r.include(ranges[k])
+			}
+		}
+		for _, j := range t.jobs {
+			row := Row{
+				Trial: i + 1, Repeat: j.repeat, Fold: j.fold, Values: t.values, Run: j.run,
+				State: j.state(), Model: j.model, Score: j.score(r.Objective), ranges: ranges,
+			}
+			if row.State != Pruned {
+				row.Err = j.err
+			}
+			r.Rows = append(r.Rows, row)
+		}
+	}
+	if r.Search {
+		r.Notes = r.Best().Notes
+	}
+	return r
+}
+
+// include adds a setting, or makes the one of its name cover it.
+func (r *Results) include(s Setting) {
+	i := slices.IndexFunc(r.Settings, named(s.Name))
+	if i < 0 {
+		s.Choices = slices.Clone(s.Choices)
+		r.Settings = append(r.Settings, s)
+		return
+	}
+	all := &r.Settings[i]
+	all.Low, all.High, all.Log, all.Whole = min(all.Low, s.Low), max(all.High, s.High), all.Log && s.Log, all.Whole && s.Whole
+	for _, label := range s.Choices {
+		if !slices.Contains(all.Choices, label) {
+			all.Choices = append(all.Choices, label)
+		}
+	}
+}
+
+// with returns results like r, of other rows.
+func (r *Results) with(rows []Row) *Results {
+	some := *r
+	some.Rows, some.Notes = rows, nil
+	return &some
+}
+
+func (r *Results) failed(format string, args ...any) *Results {
+	none := r.with(nil)
+	if none.Err == nil {
+		none.Err = fmt.Errorf("study: "+format, args...)
+	}
+	return none
+}
+
+// unknown returns failed results if r has no such setting, and otherwise nil.
+func (r *Results) unknown(setting string) *Results {
+	var names []string
+	for _, s := range r.Settings {
+		names = append(names, s.Name)
+	}
+	if r.Err == nil && slices.Contains(names, setting) {
+		return nil
+	}
+	return r.failed("there is no setting %q; the settings are %q", setting, names)
+}
+
+// Where returns the rows in which a setting has a value, given as itself or by its label.
+func (r *Results) Where(setting string, value any) *Results {
+	if none := r.unknown(setting); none != nil {
+		return none
+	}
+	var rows []Row
+	var labels []string
+	for _, row := range r.Rows {
+		v, asked := row.Values[setting]
+		if asked && (value == any(v.Label) || v.Number == numberOf(value) || reflect.DeepEqual(v.Option, value)) {
+			rows = append(rows, row)
+		} else if asked && len(labels) < 12 && !slices.Contains(labels, v.Label) {
+			labels = append(labels, v.Label)
+		}
+	}
+	if rows == nil {
+		return r.failed("no run has %s %s; there are %q", setting, describe.Value(value), labels)
+	}
+	return r.with(rows)
+}
+
+// By divides the rows into groups that agree on the given settings, or on all of
+// them if none is given. The groups are in the order of their first rows.
+func (r *Results) By(settings ...string) (groups []*Results) {
+	if r.Err != nil {
+		return []*Results{r}
+	}
+	for _, name := range settings {
+		if none := r.unknown(name); none != nil {
+			return []*Results{none}
+		}
+	}
+	index := map[string]*Results{}
+	for _, row := range r.Rows {
+		var key strings.Builder
+		for _, s := range r.Settings {
+			if len(settings) == 0 || slices.Contains(settings, s.Name) {
+				key.WriteString(row.Values[s.Name].Label + "\n")
+			}
+		}
+		group := index[key.String()]
+		if group == nil {
+			group = r.with(nil)
+			index[key.String()], groups = group, append(groups, group)
+		}
+		group.Rows = append(group.Rows, row)
+	}
+	return groups
+}
+
+// Stage returns the results as they were when stage n, from 1, ended. Runs with fewer stages are left out.
+func (r *Results) Stage(n int) *Results {
+	var rows []Row
+	for _, row := range r.Rows {
+		stages := row.Run.Stages()
+		if n < 1 || n > len(stages) {
+			continue
+		}
+		m := row.Model
+		for m != nil && len(m.Run.Stages()) > n {
+			m = m.Parent
+		}
+		if row.Run = stages[n-1]; m != row.Model && m != nil {
+			row.Model, row.State, row.Err, row.Score = m, Done, nil, Validation(r.Objective).Of(m)
+		}
+		rows = append(rows, row)
+	}
+	if rows == nil {
+		return r.failed("no run has a stage %d; they are numbered from 1", n)
+	}
+	return r.with(rows)
+}
+
+// Models returns the rows' models, leaving out the runs that have not begun.
+func (r *Results) Models() (models []*hybridnet.Model) {
+	for _, row := range r.Rows {
+		if row.Model != nil && row.Model.Stop != "" {
+			models = append(models, row.Model)
+		}
+	}
+	return models
+}
+
+// Label lists the values that all the rows share, such as "RFF, rate 0.01".
+// With settings given, it lists only theirs.
+func (r *Results) Label(settings ...string) string {
+	var parts []string
+	for _, s := range r.Settings {
+		if len(r.Rows) == 0 || len(settings) > 0 && !slices.Contains(settings, s.Name) {
+			continue
+		}
+		v, asked := r.Rows[0].Values[s.Name]
+		if !asked || slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Values[s.Name].Label != v.Label }) {
+			continue
+		}
+		if _, flag := v.Option.(bool); flag || v.Label == "none" || !math.IsNaN(v.Number) {
+			v.Label = s.Name + " " + v.Label
+		}
+		parts = append(parts, v.Label)
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,87 @@
+package viz
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/describe"
+)
+
+// Save writes the table in the form that path ends in: .md, .tex, .html, .txt or .csv. The last has only
+// the header and the rows, as they are shown; study.Results.Save writes every run at full precision.
+func (t *Table) Save(path string) error {
+	if t.Err != nil {
+		return t.Err
+	}
+	forms := map[string]func() string{".md": t.Markdown, ".tex": t.LaTeX, ".html": t.HTML, ".txt": t.String, ".csv": t.csv}
+	form, ok := forms[strings.ToLower(filepath.Ext(path))]
+	if !ok {
+		return fmt.Errorf("saving %s: %w", path, errors.New("the name must end in .md, .tex, .html, .txt or .csv"))
+	}
+	return os.WriteFile(path, []byte(strings.TrimSuffix(form(), "\n")+"\n"), 0o666)
+}
+
+func (t *Table) csv() string {
+	var out strings.Builder
+	b := t.grid(0)
+	if b.header != nil {
+		b.rows = append([][]string{b.headings()}, b.rows...)
+	}
+	_ = csv.NewWriter(&out).WriteAll(b.rows) // a Builder never fails
+	return out.String()
+}
+
+// headings has each on one line.
+func (b block) headings() []string {
+	headings := make([]string, len(b.right))
+	for j, lines := range b.header {
+		headings[j] = describe.Line(strings.Join(lines, " "))
+	}
+	return headings
+}
+
+var markdown = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "<", `\<`, "&", `\&`, "$", `\$`, "~", `\~`, "#", `\#`, "](", `]\(`)
+
+// Markdown returns the table as GitHub and Jupyter write one.
+func (t *Table) Markdown() string {
+	var parts []string
+	for _, b := range t.blocks(0) {
+		switch {
+		case b.title:
+			parts = append(parts, "**"+markdown.Replace(b.paragraph)+"**")
+		case b.paragraph != "":
+			parts = append(parts, markdown.Replace(b.paragraph))
+		default:
+			parts = append(parts, b.markdown())
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+func (b block) markdown() string {
+	line := func(cells []string) (text string) {
+		for _, cell := range cells {
+			text += "| " + markdown.Replace(cell) + " "
+		}
+		return text + "|"
+	}
+	rule := "|"
+	for _, right := range b.right {
+		if rule += "---"; right {
+			rule += ":"
+		}
+		rule += "|"
+	}
+	lines := []string{line(b.headings()), rule}
+	for _, row := range b.rows {
+		if row == nil {
+			row = []string{b.gap}
+		}
+		lines = append(lines, line(row))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,9 @@
+package store
+
+import "os"
+
+// OnlySetting, in the environment, makes a run that the store lacks an error.
+const OnlySetting = "HYBRIDNET_STORED_ONLY=1"
+
+// ForbidsTraining reports whether the environment has OnlySetting.
+func ForbidsTraining() bool { return os.Getenv("HYBRIDNET_STORED_ONLY") == "1" }

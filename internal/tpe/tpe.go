@@ -1,0 +1,63 @@
+// Package tpe proposes trials by the tree-structured Parzen estimator of Bergstra,
+// Bardenet, Bengio and Kégl (2011), with kernels over all the settings at once.
+//
+// The trials so far are divided into the good and the rest, and each lot is smoothed into a
+// density, l and g. Candidates are drawn from l, and the one with the highest l/g is proposed.
+// A candidate is made by calling the function that defines the space, so settings may depend on each other in any way.
+package tpe
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/random"
+)
+
+var (
+	startup    = 10   // trials drawn at random
+	Candidates = 24.0 // drawn for each proposal
+	GoodShare  = 0.1  // of the trials so far
+	mostGood   = 25
+)
+
+// History is what a proposal knows.
+type History struct {
+	Ranked  []Point // the trials so far, from the best to the worst
+	Scored  int     // how many of those, from the first, have a score; the others failed
+	Pending []Point // proposed and not yet run. They count among the bad, which spreads a round out
+}
+
+// Propose returns the next trial. try must make one from the values that draw gives it:
+// for a range a number, and for a choice an index. Unless learn is set, it is drawn at random.
+//
+// A trial that is in the history is proposed again only if no candidate is new.
+func Propose[T any](s *random.Stream, h History, learn bool, try func(draw func(Dim) float64) T) (best T) {
+	var good, bad parzen
+	all := slices.Concat(h.Ranked, h.Pending)
+	if learn = learn && len(h.Ranked) >= startup && h.Scored > 0; learn {
+		n := min(int(math.Ceil(GoodShare*float64(len(h.Ranked)))), mostGood, h.Scored)
+		good, bad = newParzen(all[:n], len(all), true), newParzen(all[n:], len(all), false)
+	}
+	top := math.Inf(-1)
+	for i := range int(Candidates) {
+		var dims []Dim
+		point, centre := Point{}, good.pick(s)
+		candidate := try(func(d Dim) float64 {
+			x := good.draw(s, centre, d)
+			dims, point[d.Name] = append(dims, d), d.Value(x)
+			return x
+		})
+		ratio := math.Inf(-1)
+		if !slices.ContainsFunc(all, func(p Point) bool { return maps.Equal(p, point) }) {
+			if !learn {
+				return candidate
+			}
+			ratio = good.logDensity(dims, point) - bad.logDensity(dims, point)
+		}
+		if i == 0 || ratio > top {
+			best, top = candidate, ratio
+		}
+	}
+	return best
+}
