@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"fmt"
 	"hash/fnv"
 	"math"
 	"regexp"
@@ -26,6 +27,7 @@ const owners = `patient|subject|participant|customer|user|sample|record|case|row
 var (
 	sureName     = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|qid|identifier|mrn)$|^id[^\pL]|^(` + owners + `)id$|^unnamed: 0$|^row.?names$)|\p{Ll}(Id|ID)$`)
 	possibleName = regexp.MustCompile(`(?i)^(index|idx|no\.?|nr\.?|#|(` + owners + `)(.?(no\.?|nr|num|number|code|#))?)$`)
+	measurement  = regexp.MustCompile(`^-?[\d.,]+ ?[\pL°/]{1,6}$`)
 	serialWord   = regexp.MustCompile(`^(\D+)\d+$`)
 )
 
@@ -68,6 +70,8 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 	case unique && present >= enough, distinct > manyLevels && 2*distinct > present:
 		if isProse(words) {
 			return "free text"
+		} else if !slices.ContainsFunc(words, func(word string) bool { return !measurement.MatchString(word) }) {
+			return fmt.Sprintf("numbers with units, such as %q; remove those", words[0])
 		}
 	case distinct > manyLevels && !c.Declared && isProse(words) && len(strings.Join(words, "")) > 50*distinct:
 		return "free text"

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/table"
 )
@@ -16,7 +18,7 @@ func looseLevel(level string) string {
 	if x, err := strconv.ParseFloat(level, 64); err == nil {
 		return strconv.FormatFloat(x+0, 'g', -1, 64)
 	}
-	return strings.ToLower(strings.TrimSuffix(level, "."))
+	return strings.ToLower(strings.TrimSuffix(width.Fold.String(level), "."))
 }
 
 // codesIn returns each of a column's words as one of levels, or NaN, and lists the words that are none.

@@ -7,23 +7,25 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
+	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 )
 
 const utf8Mark = "\xef\xbb\xbf"
 
-// decode returns a cell as a string. What is not UTF-8 is taken for Windows-1252, which covers Latin-1.
+// decode returns a cell as a string, with its accents composed. What is not UTF-8 is taken for Windows-1252, which covers Latin-1.
 func decode(cell []byte) string {
 	if !utf8.Valid(cell) {
 		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // every byte has a meaning
 	}
-	return strings.TrimSpace(string(cell))
+	return strings.TrimFunc(norm.NFC.String(string(cell)), func(c rune) bool { return unicode.IsSpace(c) || c == '\u200b' || c == '\ufeff' })
 }
 
 // encoding returns nil for text that is read as it is.
@@ -36,7 +38,9 @@ func (in *input) encoding() (encoding.Encoding, error) {
 		}
 		return e, nil
 	case in.starts("\xff\xfe") || in.starts("\xfe\xff"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), nil
+		return utf.UTF16(utf.LittleEndian, utf.UseBOM), nil
+	case len(in.head) > 3 && in.head[0] != 0 && in.head[1] == 0 && in.head[2] != 0 && in.head[3] == 0:
+		return utf.UTF16(utf.LittleEndian, utf.IgnoreBOM), nil
 	}
 	return nil, nil
 }
@@ -49,7 +53,7 @@ func (in *input) withText(read func(io.Reader) error) error {
 	}
 	return in.with(func(r io.Reader) error {
 		if e != nil {
-			r = transform.NewReader(r, unicode.BOMOverride(e.NewDecoder()))
+			r = transform.NewReader(r, utf.BOMOverride(e.NewDecoder()))
 		}
 		return read(r)
 	})
@@ -59,7 +63,7 @@ func (in *input) withText(read func(io.Reader) error) error {
 func (in *input) textHead() []byte {
 	head := in.head
 	if e, _ := in.encoding(); e != nil { // reading reports the error
-		head, _, _ = transform.Bytes(unicode.BOMOverride(e.NewDecoder()), head)
+		head, _, _ = transform.Bytes(utf.BOMOverride(e.NewDecoder()), head)
 	}
 	return bytes.TrimPrefix(head, []byte(utf8Mark))
 }

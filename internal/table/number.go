@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/width"
 )
 
 // Marks of a missing value, in lower case. The second sort could be a category's level.
@@ -70,7 +72,7 @@ var (
 )
 
 // parseNumber parses a number as programs and spreadsheets write it. It is dressed if it had
-// grouped digits, a currency, a per cent sign or an accountant's brackets. Under
+// grouped digits, a currency, a per cent sign or an accountant's brackets or last minus. Under
 // the decimal mark 0 a point is decimal, and a comma is not understood.
 func parseNumber(cell []byte, decimal byte) (x float64, dressed, ok bool) {
 	if len(cell) == 0 || len(cell) > 400 {
@@ -83,7 +85,10 @@ func parseNumber(cell []byte, decimal byte) (x float64, dressed, ok bool) {
 		return 0, false, false
 	}
 	original := decode(cell)
-	text, divisor := strings.TrimSpace(undress.Replace(original)), 1.0
+	text, divisor := strings.TrimSpace(undress.Replace(width.Fold.String(original))), 1.0
+	if inner, found := strings.CutSuffix(text, "-"); found {
+		text = "-" + inner
+	}
 	if inner, found := strings.CutPrefix(text, "("); found && strings.HasSuffix(inner, ")") {
 		text = "-" + strings.TrimSpace(strings.TrimSuffix(inner, ")"))
 	}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // foreign are the starts of files that are often given for a table, with what to do about each.
@@ -37,7 +37,7 @@ func readText(t *Table) error {
 			return fmt.Errorf("it is %s", f[1])
 		}
 	}
-	if bytes.IndexByte(in.textHead(), 0) >= 0 {
+	if head := in.textHead(); bytes.Count(head, []byte{0}) > len(head)/1000+1 {
 		return errors.New(`it is neither text nor in a known format; if it is text without a byte-order mark, set File.Encoding, as to "utf-16le"`)
 	}
 	return t.readGrid(func(s sample) dialect {
@@ -51,6 +51,9 @@ func readText(t *Table) error {
 			t.Format = fmt.Sprintf("text separated by %q", d.separator)
 		default:
 			t.Format = "text separated by " + name
+		}
+		if !utf8.Valid(s) {
+			t.note("it is not UTF-8, so it is read as Windows-1252; if its letters look wrong, set File.Encoding")
 		}
 		return d
 	}, false)
@@ -89,12 +92,12 @@ func (t *Table) readGrid(choose func(sample) dialect, ragged bool) error {
 	if err := t.guessColumns(l.body, d.separator); err != nil {
 		return err
 	}
+	g := grid{Table: t, layout: l, splitter: splitter{dialect: d}, ragged: ragged, lineCount: lineCount}
 	if !ragged && d.cuts == nil { // a cell takes a byte at least, so blank lines reserve nothing
 		lineCount = min(lineCount, size/int64(l.width)+1)
 	} else if overgrown(size, 4*lineCount*int64(l.width)) {
 		return fmt.Errorf("its %d lines of %d columns are nearly all empty; remove the stray cells or lines", lineCount, l.width)
 	}
-	g := grid{Table: t, layout: l, splitter: splitter{dialect: d}, ragged: ragged}
 	err = t.fill(lineCount, g.rows)
 	g.report()
 	return err
@@ -122,125 +125,4 @@ func (t *Table) addRow(line int) (int, error) {
 	t.lines = append(t.lines, int32(line))
 	t.Rows++
 	return t.Rows - 1, nil
-}
-
-// grid reads the rows of a layout.
-type grid struct {
-	*Table
-	layout
-	splitter
-	ragged bool
-
-	skipped int // lines with something on them that are not rows
-	example string
-	line    int // of the example
-}
-
-func (g *grid) skip(line int, text []byte) {
-	if g.skipped++; g.skipped == 1 {
-		g.line, g.example = line, strings.TrimRight(decode(text), g.separator)
-	}
-}
-
-func (g *grid) report() {
-	if g.skipped == 1 {
-		g.note("line %d is not a row, and is passed over: %.60q", g.line, g.example)
-	} else if g.skipped > 1 {
-		g.note("%d lines are not rows, and are passed over; the first is line %d: %.60q", g.skipped, g.line, g.example)
-	}
-}
-
-func (g *grid) rows(l *lines) error {
-	g.skipped = 0
-	var footer error // a line that does not fit, which is no fault if no row follows
-	for l.next() {
-		line := l.number
-		if line < g.first && line != g.header || isRule(l.text) || g.isRemark(l.text) {
-			if line > g.in.Skip && line != g.header && len(bytes.Trim(l.text, " \t"+g.separator)) > 0 {
-				g.skip(line, l.text)
-			}
-			continue
-		}
-		if err := g.record(l); err != nil {
-			return err
-		}
-		filled, end := extent(g.cells)
-		switch {
-		case filled == 0 || line == g.header:
-			continue
-		case g.repeatsHeader() || g.isTotal():
-			g.skip(line, l.text)
-			continue
-		case end > g.width || !g.ragged && len(g.cells) < g.width:
-			err := fmt.Errorf("line %d has %d cells, but the table has %d columns; correct it, quote cells that hold the separator, or set File.Separator", line, len(g.cells), g.width)
-			if !g.isProse() {
-				return err
-			}
-			if g.skip(line, l.text); footer == nil && filled > 1 {
-				footer = err
-			}
-			continue
-		case filled == 1 && g.width > 2 && g.isProse() && strings.Contains(string(g.cells[0]), " "):
-			g.skip(line, l.text)
-			continue
-		case footer != nil:
-			return footer
-		}
-		row, err := g.addRow(line)
-		if err != nil {
-			return err
-		}
-		for j, c := range g.Columns {
-			if j < len(g.cells) {
-				c.put(row, g.cells[j])
-			} else {
-				c.putMissing(row)
-			}
-		}
-	}
-	return nil
-}
-
-// isRemark tells a comment from a row whose first cell starts like one.
-func (g *grid) isRemark(line []byte) bool {
-	return isComment(line) && (len(line) > 1 && line[1] == ' ' || !g.split(line) || len(g.cells) < g.width)
-}
-
-// isProse reports whether the current cells are a remark, such as of the table's source, and not a damaged row.
-func (g *grid) isProse() bool {
-	filled, _ := extent(g.cells)
-	numbers := 0
-	for _, cell := range g.cells {
-		if isNumber(string(cell)) {
-			numbers++
-		}
-	}
-	if g.separator == " " {
-		return 3*numbers < filled && !g.Columns[0].Text && !isNumber(string(g.cells[0]))
-	}
-	return numbers == 0 && (filled == 1 || 2*filled <= g.width)
-}
-
-// repeatsHeader finds the headers of files that were joined.
-func (g *grid) repeatsHeader() bool {
-	if len(g.cells) < len(g.names) || len(g.names) < 2 {
-		return false
-	}
-	for j, name := range g.names {
-		if string(g.cells[j]) != name {
-			return false
-		}
-	}
-	return !isNumber(g.names[0]) || !isNumber(g.names[1])
-}
-
-// isTotal finds a spreadsheet's row of sums: it is labelled so, and lacks what a row would have there.
-func (g *grid) isTotal() bool {
-	first := g.cells[0]
-	if len(first) < 3 || len(first) > 11 || first[0] <= '9' ||
-		!slices.ContainsFunc([]string{"total", "totals", "sum", "grand total"}, func(word string) bool { return bytes.EqualFold(first, []byte(word)) }) {
-		return false
-	}
-	filled, _ := extent(g.cells)
-	return !g.Columns[0].Text || filled < g.width
 }
