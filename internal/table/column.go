@@ -98,7 +98,7 @@ func (c *Column) put(row int, cell []byte) {
 		}
 	}
 	switch {
-	case ok && math.Abs(x) <= math.MaxFloat32:
+	case ok:
 		c.putFinite(row, x)
 		if c.Spellings != nil && len(c.Spellings) < maxSpellings && c.Spellings[x] == "" {
 			c.Spellings[x] = decode(cell)

@@ -180,7 +180,7 @@ func (in *input) isHeader(first record, body []record) (bool, error) {
 		return len(numbers) == 0 && len(in.Known) == 0, nil
 	case len(numbers) == 0:
 		return overNumbers > recurring || overNumbers+novel > recurring || recurring == 0, nil
-	case counting && recurring == 0 && (overNumbers > 0 || numbers[0] > 1 && novel > 0 && len(numbers) > 2 || numbers[0] == 0 && !holdsIntegers(body[0])):
+	case counting && recurring == 0 && (overNumbers > 0 || numbers[0] > 1 && novel > 0 && len(numbers) > 2 || allYears(first) && !allYears(body[0]) || numbers[0] == 0 && !holdsIntegers(body[0])):
 		return true, nil // years, or pandas' numbers for unnamed columns
 	case overNumbers == 0 || recurring > 0 && overNumbers == 1:
 		return false, nil
@@ -203,4 +203,8 @@ func isCounting(numbers []float64) bool {
 
 func holdsIntegers(r record) bool {
 	return !slices.ContainsFunc(r.cells, func(cell string) bool { return isNumber(cell) && strings.ContainsAny(cell, ".,") })
+}
+
+func allYears(r record) bool {
+	return !slices.ContainsFunc(r.cells, func(cell string) bool { return isNumber(cell) && (len(cell) != 4 || cell < "1800" || cell > "2100") })
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -110,7 +111,7 @@ func parseNumber(cell []byte, decimal byte) (x float64, dressed, ok bool) {
 	return x / divisor, ok && strings.ReplaceAll(original, "−", "-") != text, ok
 }
 
-// plainNumber is strconv's parser without its words, such as "inf", and its hexadecimal form.
+// plainNumber is strconv's parser without its words, such as "inf", its hexadecimal form, and what overflows a float32.
 func plainNumber(text string, decimal byte) (float64, bool) {
 	for i := range len(text) {
 		switch b := text[i]; {
@@ -124,7 +125,7 @@ func plainNumber(text string, decimal byte) (float64, bool) {
 		text = strings.Replace(text, ",", ".", 1)
 	}
 	x, err := strconv.ParseFloat(text, 64)
-	return x, err == nil
+	return x, err == nil && math.Abs(x) <= math.MaxFloat32
 }
 
 // isNumber reports whether a cell is a number under either decimal mark.

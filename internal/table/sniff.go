@@ -88,25 +88,19 @@ func (s sample) sniff(separator string) dialect {
 		quote = '\''
 	}
 	best, highest := dialect{separator: cmp.Or(separator, ","), quote: quote}, 0.0
-	try := func(d dialect) {
-		if score := s.score(d); score > highest {
-			best, highest = d, score
-		}
-	}
 	for _, candidate := range separators {
 		if (separator == "" || separator == candidate) && bytes.Contains(s, []byte(candidate)) {
-			try(dialect{separator: candidate, quote: quote})
+			d := dialect{separator: candidate, quote: quote}
+			if score := s.score(d); score > highest {
+				best, highest = d, score
+			}
 		}
 	}
 	if highest == 0 && separator == "" {
 		return dialect{separator: "\x00", quote: quote} // one column
 	}
-	if records, _ := s.records(best); best.separator == " " {
-		if _, count := usualWidth(records); count < len(records) {
-			if cuts := gutters(records); cuts != nil {
-				try(dialect{separator: " ", cuts: cuts})
-			}
-		}
+	if records, _ := s.records(best); best.separator == " " && len(records) > 0 {
+		best.cuts = alignment(records)
 	}
 	return best
 }
@@ -125,7 +119,7 @@ func (s sample) score(d dialect) float64 {
 			single++
 		}
 	}
-	if count == 0 || single > 2*count && len(records[len(records)-1].cells) == 1 {
+	if count == 0 || single > count && len(records[len(records)-1].cells) == 1 {
 		return 0
 	}
 	last := records[max(len(records)-judged, 0):]
@@ -150,33 +144,53 @@ func (s sample) score(d dialect) float64 {
 	return score
 }
 
-// gutters returns where the columns of aligned text start: after the positions that are blank in every line.
-// It finds cells that are empty or have spaces. The first lines, which may be a title, are passed over if need be.
-func gutters(records []record) (best []int) {
+// alignment returns where to cut aligned text whose cells may be empty or have spaces in them, or nil if spaces will do.
+func alignment(records []record) (best []int) {
 	const titles = 3
+	width, _ := usualWidth(records)
+	regular := len(records) // from here on, spaces will do
+	for regular > 0 && len(records[regular-1].cells) == width {
+		regular--
+	}
+	if regular <= titles && 2*regular < len(records) {
+		if regular == 0 || len(records[regular-1].cells) < width {
+			return nil
+		}
+		if cuts := gutters(records[regular-1:]); len(cuts) == width-1 { // a header whose names have spaces
+			return cuts
+		}
+		return nil
+	}
 	for first := min(titles, len(records)/4); first >= 0; first-- {
-		var ink []bool
-		for _, r := range records[first:] {
-			for position, c := range []rune(r.text) {
-				if position == len(ink) {
-					ink = append(ink, false)
-				}
-				ink[position] = ink[position] || c != ' '
-			}
-			if strings.Contains(r.text, "\t") {
-				return best
-			}
-		}
-		var cuts []int
-		for position := slices.Index(ink, true) + 1; position > 0 && position < len(ink); position++ {
-			if !ink[position] && ink[position-1] && slices.Contains(ink[position:], true) {
-				// A later line may be wider than the sample's, to either side.
-				cuts = append(cuts, position+slices.Index(ink[position:], true)/2)
-			}
-		}
-		if len(cuts) > 0 && len(cuts) >= len(best) {
+		if cuts := gutters(records[first:]); len(cuts) >= len(best) {
 			best = cuts
 		}
 	}
+	if 2*(len(best)+1) <= width { // it is not aligned, but has a faulty line
+		return nil
+	}
 	return best
+}
+
+// gutters returns the middles of the runs of positions that are blank in every line.
+// Cuts there leave room for a later line that is wider than the sample's, to either side.
+func gutters(records []record) (cuts []int) {
+	var ink []bool
+	for _, r := range records {
+		if strings.Contains(r.text, "\t") {
+			return nil
+		}
+		for position, c := range []rune(strings.TrimRight(r.text, " ")) {
+			if position == len(ink) {
+				ink = append(ink, false)
+			}
+			ink[position] = ink[position] || c != ' '
+		}
+	}
+	for position := 1; position < len(ink); position++ {
+		if !ink[position] && ink[position-1] {
+			cuts = append(cuts, position+slices.Index(ink[position:], true)/2)
+		}
+	}
+	return cuts
 }

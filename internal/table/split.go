@@ -142,6 +142,10 @@ func (s *splitter) cut(line []byte) {
 	start, position := 0, 0
 	for i := range string(line) {
 		if n := len(s.cells); n < len(s.cuts) && position == s.cuts[n] {
+			if line[i] != ' ' && line[i-1] != ' ' { // it is not aligned, so its words are all there is to go by
+				s.cells = append(s.cells[:0], bytes.Fields(line)...)
+				return
+			}
 			s.cells, start = append(s.cells, bytes.TrimSpace(line[start:i])), i
 		}
 		position++
