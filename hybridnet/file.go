@@ -158,17 +158,25 @@ func withHeader(f *os.File, use func(*os.File, *safetensors.Header) error) error
 	return nil
 }
 
-func modelOf(h *safetensors.Header, tensors tensorSource) (*Model, error) {
+func recordOf(h *safetensors.Header, tensors tensorSource) (record, error) {
+	r := record{refs: newRefs(tensors)}
 	version, err := strconv.Atoi(h.Metadata[formatEntry])
 	if err != nil {
-		return nil, safetensors.ErrForeign
+		return r, safetensors.ErrForeign
 	}
 	if version > formatVersion {
-		return nil, fmt.Errorf("its format is version %d and this library reads up to %d; update the library", version, formatVersion)
+		return r, fmt.Errorf("its format is version %d and this library reads up to %d; update the library", version, formatVersion)
 	}
-	r := record{refs: newRefs(tensors)}
 	if err := json.Unmarshal([]byte(h.Metadata[modelEntry]), &r); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+		return r, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return r, nil
+}
+
+func modelOf(h *safetensors.Header, tensors tensorSource) (*Model, error) {
+	r, err := recordOf(h, tensors)
+	if err != nil {
+		return nil, err
 	}
 	m, err := r.model(tensors)
 	if _, unknown := errors.AsType[canon.UnknownLabel](err); unknown || errors.Is(err, errEdited) {

@@ -11,9 +11,9 @@ import (
 
 func reportCommand() *cobra.Command {
 	var (
-		output string
-		update bool
-		set    []string
+		output             string
+		update, storedOnly bool
+		set                []string
 	)
 	cmd := &cobra.Command{
 		Use:   "report NOTEBOOK",
@@ -30,26 +30,18 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 		Args: cobra.MatchAll(cobra.ExactArgs(1), func(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
-			n, err := notebook.Read(args[0])
+			n, err := readNotebook(args[0], set)
 			if err != nil {
 				return err
 			}
-			for _, assignment := range set {
-				if err := n.Set(assignment); err != nil {
-					return err
-				}
-			}
+			n.StoredOnly = storedOnly
 			path := n.Path
 			if !update {
 				if path, err = n.Destination(output); err != nil {
 					return err
 				}
 			}
-			s, err := setup.New(ctx, cmd.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			session, err := s.Start(ctx, setup.NBConvert, setup.Kernel{OwnWorkspace: n.OwnWorkspace()})
+			session, err := startFor(cmd, n)
 			if err != nil {
 				return err
 			}
@@ -71,7 +63,29 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html or an .ipynb (default: the notebook's name with .html)")
 	cmd.Flags().BoolVar(&update, "update", false, "write the new outputs into the notebook itself")
-	cmd.Flags().StringArrayVar(&set, "set", nil, "give a parameter that a cell declares with nb.Param a value, as `NAME=VALUE`; may be repeated")
+	cmd.Flags().BoolVar(&storedOnly, "stored-only", false, "train nothing, and explain each run that the store lacks")
+	setFlag(cmd, &set)
 	cmd.MarkFlagsMutuallyExclusive("output", "update")
 	return cmd
+}
+
+func setFlag(cmd *cobra.Command, set *[]string) {
+	cmd.Flags().StringArrayVar(set, "set", nil, "give a parameter that a cell declares with nb.Param a value, as `NAME=VALUE`; may be repeated")
+}
+
+func readNotebook(path string, set []string) (*notebook.Notebook, error) {
+	n, err := notebook.Read(path)
+	for i := 0; i < len(set) && err == nil; i++ {
+		err = n.Set(set[i])
+	}
+	return n, err
+}
+
+// startFor starts a session in which n can be executed.
+func startFor(cmd *cobra.Command, n *notebook.Notebook) (*setup.Session, error) {
+	s, err := setup.New(cmd.Context(), cmd.ErrOrStderr())
+	if err != nil {
+		return nil, err
+	}
+	return s.Start(cmd.Context(), setup.NBConvert, setup.Kernel{OwnWorkspace: n.OwnWorkspace()})
 }

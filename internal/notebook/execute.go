@@ -20,7 +20,7 @@ var executeSettings []byte
 
 // Execute runs the notebook's cells in its folder, naming each on progress, and
 // replaces their outputs. It stops at the first cell that fails, with a
-// *CellError. The session must be one of [setup.NBConvert].
+// *CellError, unless StoredOnly is set. The session must be one of [setup.NBConvert].
 func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Writer) error {
 	n.reset()
 	input, err := encode(n)
@@ -34,6 +34,9 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	cmd := s.Command(ctx, "--config", settings, "--stdin", "--execute", "--to", "notebook",
 		"--ExecutePreprocessor.kernel_name="+setup.KernelName, "--output-dir", s.Dir, "--output", "executed.ipynb")
 	cmd.Dir = filepath.Dir(n.Path)
+	if cmd.Env = append(cmd.Env, n.Env...); n.StoredOnly {
+		cmd.Env = append(cmd.Env, "HYBRIDNET_STORED_ONLY=1")
+	}
 	for _, s := range n.settings {
 		cmd.Env = append(cmd.Env, param.Variable(s.name)+"="+s.value)
 	}

@@ -1,9 +1,12 @@
 """Settings with which nbconvert runs a notebook for `hybridnet report`."""
 
+import os
 from typing import Any
 
 previous: Any = None
 stopped = False
+# With nothing to train, going on costs little and finds every run that the store lacks.
+go_on = os.environ.get("HYBRIDNET_STORED_ONLY") == "1"
 
 
 def failed(cell: Any) -> bool:
@@ -18,7 +21,7 @@ def on_cell_start(cell: Any, cell_index: int) -> None:
     reads the failure from that.
     """
     global previous, stopped
-    stopped = stopped or (previous is not None and failed(previous))
+    stopped = stopped or (not go_on and previous is not None and failed(previous))
     previous = cell
     if stopped:
         cell.source = ""

@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -17,10 +18,16 @@ type CellError struct {
 	Prompt    int // the number in brackets that Jupyter would show beside it
 	FirstLine string
 	Cause     string
+
+	whole bool // a long Cause is a list of runs, so none of it is left out
 }
 
 func (e *CellError) Error() string {
-	return fmt.Sprintf("%s: cell %d (In [%d], %q) failed:%s", e.Path, e.Cell, e.Prompt, e.FirstLine, process.Quote(e.Cause))
+	quote := process.Quote
+	if e.whole {
+		quote = process.Indent
+	}
+	return fmt.Sprintf("%s: cell %d (In [%d], %q) failed:%s", e.Path, e.Cell, e.Prompt, e.FirstLine, quote(e.Cause))
 }
 
 func (n *Notebook) cellError(index int, cause string) *CellError {
@@ -33,16 +40,21 @@ func (n *Notebook) cellError(index int, cause string) *CellError {
 	return e
 }
 
-// failure returns the first cell's error, other than those that the notebook
-// expects, by Jupyter's usual tag.
+// failure returns the errors of the cells that failed, other than those that the
+// notebook expects to, by Jupyter's usual tag. A cause that recurs, as that of a
+// global does in every later cell, is given once.
 func (n *Notebook) failure() error {
+	var failures []error
+	seen := map[string]bool{}
 	for i, c := range n.Cells {
 		isError := func(o Output) bool { return o.Type == "error" }
-		if slices.ContainsFunc(c.Outputs, isError) && !c.tagged("raises-exception") {
-			return n.cellError(i, c.cause())
+		if cause := c.cause(); slices.ContainsFunc(c.Outputs, isError) && !c.tagged("raises-exception") && !seen[cause] {
+			e := n.cellError(i, cause)
+			seen[cause], e.whole = true, n.StoredOnly
+			failures = append(failures, e)
 		}
 	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func (c Cell) tagged(tag string) bool {

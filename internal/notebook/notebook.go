@@ -27,6 +27,10 @@ type Notebook struct {
 	Format   int            `json:"nbformat"`
 	Minor    int            `json:"nbformat_minor"`
 
+	// These are for Execute.
+	Env        []string `json:"-"` // more of the cells' environment
+	StoredOnly bool     `json:"-"` // cells train nothing, and one that fails does not stop the rest
+
 	file     []byte // as it was read
 	settings []setting
 }

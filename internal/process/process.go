@@ -72,5 +72,10 @@ func Quote(output string) string {
 	if n := len(lines); n > 2*keep+1 {
 		lines = append(append(lines[:keep:keep], fmt.Sprintf("[%d lines left out]", n-2*keep)), lines[n-keep:]...)
 	}
-	return "\n    " + strings.Join(lines, "\n    ")
+	return Indent(strings.Join(lines, "\n"))
+}
+
+// Indent is Quote with nothing left out.
+func Indent(output string) string {
+	return strings.ReplaceAll("\n"+strings.TrimSpace(output), "\n", "\n    ")
 }

@@ -2,12 +2,11 @@ package store
 
 import (
 	"io"
-	"path/filepath"
 )
 
 // Paused returns the path of a paused run's history. It is small, and outlives
 // the run's checkpoint: Tidy leaves it.
-func (s Store) Paused(key string) string { return filepath.Join(string(s), "paused", key+extension) }
+func (s Store) Paused(key string) string { return s.Path(Pauses, key) }
 
 // SavePause replaces a paused run's history.
 func (s Store) SavePause(key string, write func(io.Writer) error) error {

@@ -5,6 +5,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,22 +29,37 @@ const (
 // Store is a folder, which is made when it is first written to.
 type Store string
 
-// Model returns the path of a finished run's file.
-func (s Store) Model(key string) string { return filepath.Join(string(s), "models", key+extension) }
+// Variable names the store of notebooks and commands; Beside is theirs if it is not set.
+const (
+	Variable = "HYBRIDNET_STORE"
+	Beside   = ".hybridnet"
+)
 
-// Checkpoint returns the path of an unfinished run's file.
-func (s Store) Checkpoint(key string) string {
-	return filepath.Join(string(s), "checkpoints", key+extension)
+// Default returns the folder of the store that notebooks and commands use.
+func Default() string { return cmp.Or(os.Getenv(Variable), Beside) }
+
+// Model returns the path at which to look for a finished run, and traces that.
+func (s Store) Model(key string) string {
+	path := s.Path(Models, key)
+	trace(path)
+	return path
 }
 
-// Publish stores a model and removes its checkpoint. If the key has a model
-// already, that one stays and the error is [fs.ErrExist].
-func (s Store) Publish(key string, write func(io.Writer) error) error {
-	path := s.Model(key)
+// Checkpoint returns the path of an unfinished run's file.
+func (s Store) Checkpoint(key string) string { return s.Path(Checkpoints, key) }
+
+// Add stores a file. If the key has one in that folder already, it stays and the error is [fs.ErrExist].
+func (s Store) Add(folder, key string, write func(io.Writer) error) error {
+	path := s.Path(folder, key)
 	if err := s.prepare(path); err != nil {
 		return errors.New(err.Error()) // not wrapped, since a dangling link gives fs.ErrExist too
 	}
-	err := commit(path, write, link)
+	return commit(path, write, link)
+}
+
+// Publish adds a model and removes its checkpoint.
+func (s Store) Publish(key string, write func(io.Writer) error) error {
+	err := s.Add(Models, key, write)
 	if err == nil || errors.Is(err, fs.ErrExist) {
 		_ = os.Remove(s.Checkpoint(key)) // there may be none, and one left over is never read
 	}
@@ -61,7 +77,7 @@ func (s Store) SaveCheckpoint(key string, write func(io.Writer) error) error {
 
 // SetAside moves one of the store's files out of the way, and returns where to.
 func (s Store) SetAside(path string) (string, error) {
-	aside := filepath.Join(string(s), "damaged", fmt.Sprintf("%d-%s", time.Now().UnixNano(), filepath.Base(path)))
+	aside := filepath.Join(string(s), Damaged, fmt.Sprintf("%d-%s", time.Now().UnixNano(), filepath.Base(path)))
 	if err := s.prepare(aside); err != nil {
 		return "", err
 	}
@@ -86,11 +102,11 @@ func (s Store) prepare(path string) error {
 func (s Store) Tidy() { s.tidy(checkpointCap) }
 
 func (s Store) tidy(room int64) {
-	for _, folder := range []string{"models", "checkpoints"} {
+	for _, folder := range []string{Models, Checkpoints} {
 		dir := filepath.Join(string(s), folder)
 		for _, f := range idleFiles(dir) {
 			stale := strings.HasPrefix(f.Name(), partialPrefix)
-			if !stale && folder == "checkpoints" && strings.HasSuffix(f.Name(), extension) {
+			if !stale && folder == Checkpoints && strings.HasSuffix(f.Name(), extension) {
 				room -= f.Size()
 				stale = room < 0
 			}

@@ -1,0 +1,55 @@
+package hybridnet
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+func init() {
+	store.Summarise = func(path string) (s store.Summary, err error) {
+		err = withFile(path, func(f *os.File, h *safetensors.Header) (err error) {
+			s, err = summarise(f, h)
+			return err
+		})
+		return s, err
+	}
+}
+
+// summarise goes by the record and not by its model, which only a program with the run's code can make.
+func summarise(f *os.File, h *safetensors.Header) (store.Summary, error) {
+	r, err := recordOf(h, func(name string) (safetensors.Tensor, error) { return h.Read(f, name) })
+	if err != nil {
+		return store.Summary{}, err
+	}
+	var settings struct {
+		Epochs int
+		Watch  Metric
+	}
+	if len(r.Stages) == 0 || json.Unmarshal(r.last().Settings, &settings) != nil {
+		return store.Summary{}, fmt.Errorf("%w: it describes no run", ErrDamaged)
+	}
+	last := r.last()
+	s := store.Summary{
+		Key: last.Key, Parent: last.ParentKey, Name: last.Name, Data: last.Data.Name, Device: last.Device, Stop: string(last.Stop),
+		Done: len(last.History), Epochs: settings.Epochs, Watch: string(settings.Watch), Validation: math.NaN(), Test: math.NaN(),
+		Outdated:  last.Results < resultsVersion,
+		Landmarks: slices.ContainsFunc(h.Names(), func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }),
+	}
+	for i, e := range last.History {
+		if s.Time += e.Time; i == last.Best {
+			s.Validation, s.Test = e.Validation.score().Of(settings.Watch), last.Test.score().Of(settings.Watch)
+		}
+	}
+	if m, err := r.model(nil); err == nil {
+		s.Run = m.Run
+	}
+	return s, nil
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// The folders of a store.
+const (
+	Models      = "models"
+	Checkpoints = "checkpoints"
+	Pauses      = "paused"
+	Damaged     = "damaged"
+)
+
+// A File is one of a store's files.
+type File struct {
+	Folder, Key string
+	Path        string
+	Size        int64
+	Time        time.Time
+}
+
+// Path returns where a key's file in one of the folders would be.
+func (s Store) Path(folder, key string) string {
+	return filepath.Join(string(s), folder, key+extension)
+}
+
+// Files lists the complete files of the given folders, which other processes may be changing.
+func (s Store) Files(folders ...string) (files []File, err error) {
+	for _, folder := range folders {
+		entries, err := os.ReadDir(filepath.Join(string(s), folder))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		for _, e := range entries {
+			key, ours := strings.CutSuffix(e.Name(), extension)
+			if info, err := e.Info(); err == nil && ours {
+				files = append(files, File{folder, key, s.Path(folder, key), info.Size(), info.ModTime()})
+			}
+		}
+	}
+	return files, nil
+}
+
+// CheckWritable finds out before a run is trained whether its model can be kept.
+func (s Store) CheckWritable() error {
+	probe := s.Path(Models, "")
+	err := s.prepare(probe)
+	if err == nil {
+		var f *os.File
+		if f, err = os.CreateTemp(filepath.Dir(probe), partialPrefix); err == nil {
+			err = errors.Join(f.Close(), os.Remove(f.Name()))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the store %s cannot be written (%w)", s, cause(err))
+	}
+	return nil
+}
+
+// A Summary is what the header of a run's file says of its last stage.
+type Summary struct {
+	Key, Parent, Name, Data, Device, Stop string
+
+	Run        any // a hybridnet.Run; nil if this program cannot make it, as with a user's code
+	Done       int // epochs
+	Epochs     int
+	Time       time.Duration
+	Watch      string
+	Validation float64 // of the kept epoch; NaN if there is none
+	Test       float64
+	Landmarks  bool // the file holds rows of its data
+	Outdated   bool // it is of an earlier results version, so no fit finds it
+}
+
+// Summarise reads a file's header. Package hybridnet fills it in as it is initialised.
+var Summarise func(path string) (Summary, error)
