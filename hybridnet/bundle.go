@@ -108,7 +108,7 @@ func (p packer) putValues(spec data.Spec, refs *refs) error {
 	})
 }
 
-func inMemory(spec data.Spec) bool { return spec.Rows > 0 }
+func inMemory(spec data.Spec) bool { return spec.Rows > 0 && spec.File == nil }
 
 func (p packer) put(name string, write func(io.Writer) error) error {
 	if p.Parts[name] != nil {

@@ -3,7 +3,11 @@
 // Usage:
 //
 //	hybridnet lab [NOTEBOOK|FOLDER]
-//	hybridnet report NOTEBOOK [-o FILE]
+//	hybridnet report NOTEBOOK [-o FILE] [--set NAME=VALUE] [--stored-only]
+//	hybridnet train PLAN [--shard I/N] [--json] [--detach]
+//	hybridnet runs [remove KEY... | pack NOTEBOOK | unpack FILE]
+//	hybridnet data FILE
+//	hybridnet predict MODEL FILE [-o FILE]
 //	hybridnet doctor
 //
 // The manual's docs/commands.md describes each.
@@ -15,9 +19,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/hybridnet-go/lab/internal/process"
 )
 
 func main() {
@@ -37,7 +42,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(labCommand(), reportCommand(), runsCommand(), dataCommand(), predictCommand(), doctorCommand())
+	root.AddCommand(labCommand(), reportCommand(), trainCommand(), runsCommand(), dataCommand(), predictCommand(), doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

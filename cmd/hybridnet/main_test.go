@@ -20,6 +20,16 @@ func TestMistakesAreCaughtBeforeAnySetUp(t *testing.T) {
 		{"lab absent.ipynb", 1, "cannot open absent.ipynb"},
 		{"report absent.ipynb", 1, "there is no notebook absent.ipynb"},
 		{"report main.go", 1, "main.go is not a Jupyter notebook"},
+		{"train", 2, "hybridnet train PLAN"},
+		{"train a.plan --shard 5/4", 2, "write a shard as I/N"},
+		{"train a.plan --workers 0", 2, "a whole number from 1"},
+		{"train a.plan --detach --json", 1, "--status"},
+		{"train absent.plan", 1, "there is no plan absent.plan"},
+		{"train main.go", 1, "not a plan"},
+		{"runs --store absent", 1, "there is no store absent"},
+		{"runs remove", 2, "hybridnet runs remove KEY"},
+		{"runs unpack main.go", 1, "runs pack"},
+		{"runs pack absent.ipynb", 1, "there is no notebook"},
 		{"report .", 1, "name an .ipynb file"},
 	} {
 		var stdout, stderr strings.Builder

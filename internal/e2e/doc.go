@@ -1,5 +1,5 @@
 // Package e2e tests the hybridnet command as a user meets it: with the real
-// kernel, the real Jupyter and a real browser. It is a module of its own so that
+// kernel, the real Jupyter, a real browser and a real Slurm. It is a module of its own so that
 // the browser's driver is not among the library's requirements, and so that
 // `go test ./...` in the library needs none of this.
 //

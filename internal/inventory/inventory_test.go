@@ -162,3 +162,22 @@ func TestUnpackRefusesOtherFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestNearestNamesTheDifference(t *testing.T) {
+	s, keys := filled(t)
+	entries := list(t, s)
+	for want, edit := range map[string]func(*hybridnet.Run){
+		"has epochs 3 where this has epochs 4": func(r *hybridnet.Run) { r.Epochs = 4 },
+		"L2 0.5":                               func(r *hybridnet.Run) { r.L2, r.Name = 0.5, "named" },
+		"has the same settings":                func(*hybridnet.Run) {},
+	} {
+		r, err := first.Edit(edit).Resolve()
+		check(t, err)
+		if got := Nearest(entries, r); !strings.Contains(got, keys["first"][:12]) || !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	if got := Nearest(entries, run(0.1, hybridnet.RFF{})); got != "" {
+		t.Errorf("with other layers: %q", got)
+	}
+}

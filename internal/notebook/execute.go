@@ -13,6 +13,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/param"
 	"github.com/hybridnet-go/lab/internal/process"
 	"github.com/hybridnet-go/lab/internal/setup"
+	"github.com/hybridnet-go/lab/internal/store"
 )
 
 //go:embed execute.py
@@ -35,7 +36,7 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 		"--ExecutePreprocessor.kernel_name="+setup.KernelName, "--output-dir", s.Dir, "--output", "executed.ipynb")
 	cmd.Dir = filepath.Dir(n.Path)
 	if cmd.Env = append(cmd.Env, n.Env...); n.StoredOnly {
-		cmd.Env = append(cmd.Env, "HYBRIDNET_STORED_ONLY=1")
+		cmd.Env = append(cmd.Env, store.OnlySetting)
 	}
 	for _, s := range n.settings {
 		cmd.Env = append(cmd.Env, param.Variable(s.name)+"="+s.value)

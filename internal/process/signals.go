@@ -1,9 +1,9 @@
 package process
 
 import (
-"os"
-"os/signal"
-"syscall"
+	"os"
+	"os/signal"
+	"syscall"
 )
 
 // EndSignals are those that ask a command to end. It leaves out the terminal's hang-up under nohup.
@@ -14,4 +14,3 @@ func EndSignals() []os.Signal {
 	}
 	return signals
 }
-

@@ -1,0 +1,103 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/work"
+)
+
+func init() { work.Round, work.Look, work.Fit = planRound, lookAtWork, fitWork }
+
+func (j *job) work(label string) work.Job {
+	return work.Job{Run: j.run, Pause: j.pause, Label: label, Model: j.model, Err: j.err, Reached: j.reached()}
+}
+
+// planRound returns the finished jobs of the round too, so that its plan stays the same while it is trained.
+func planRound(store string, s any, failed func(key string) error) (round []work.Job, more bool, err error) {
+	f := Fitter{Store: store}
+	c, err := f.begin(s.(Study))
+	if err != nil {
+		return nil, false, err
+	}
+	var due []*job
+	err = c.play(func(jobs []*job) error {
+		due = jobs
+		for _, j := range jobs {
+			j.look(f.single())
+		}
+		// The store does not keep failures, and one would hold up all later rounds. But
+		// if nothing has trained at all, the fault is the machine's and not a trial's.
+		more = c.pruner != nil || len(c.asked) < c.trials
+		passOver := more && slices.ContainsFunc(jobsOf(c.asked), func(j *job) bool { return j.model != nil && len(j.model.History) > 0 })
+		for _, j := range jobs {
+			if passOver && !j.reached() {
+				j.err = cmp.Or(failed(j.model.Key), j.err)
+			}
+		}
+		if slices.ContainsFunc(jobs, func(j *job) bool { return !j.reached() }) {
+			return errLacking
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, errLacking) {
+		return nil, false, err
+	}
+	labels := c.labels()
+	for _, j := range due {
+		round = append(round, j.work(labels[j]))
+	}
+	return round, more && err != nil, nil
+}
+
+// labels names each job by its trial's values, and its repeat and fold.
+func (c *course) labels() map[*job]string {
+	labels, r := map[*job]string{}, c.results()
+	for _, t := range c.asked {
+		for _, j := range t.jobs {
+			row := r.Rows[len(labels)]
+			parts := []string{c.name, r.with([]Row{row}).Label()}
+			if c.repeats > 1 {
+				parts = append(parts, fmt.Sprint("repeat ", row.Repeat))
+			}
+			if row.Fold > 0 {
+				parts = append(parts, fmt.Sprint("fold ", row.Fold))
+			}
+			parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+			labels[j] = cmp.Or(describe.Line(strings.Join(parts, ", ")), describe.Title(j.run))
+		}
+	}
+	return labels
+}
+
+func lookAtWork(store string, all []work.Job) {
+	for i, w := range all {
+		j := &job{run: w.Run, pause: w.Pause}
+		j.look(Fitter{Store: store}.single())
+		all[i] = j.work(w.Label)
+	}
+}
+
+func fitWork(ctx context.Context, fitter any, all []work.Job, watch func(left time.Duration)) error {
+	p := newPool(fitter.(Fitter))
+	for _, w := range all {
+		p.known = append(p.known, &job{run: w.Run, pause: w.Pause})
+	}
+	p.Progress = func(progress Progress) {
+		for i, j := range p.known {
+			all[i] = j.work(all[i].Label)
+		}
+		for i, t := range p.running {
+			all[slices.Index(p.known, t.job)].Running = &progress.Running[i]
+		}
+		watch(progress.Left)
+	}
+	defer p.report()
+	return p.train(ctx, p.known)
+}

@@ -1,0 +1,215 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/inventory"
+	"github.com/hybridnet-go/lab/internal/work"
+)
+
+// The states of a job that the store's entries do not have.
+const (
+	waiting = "not begun"
+	failed  = "failed"
+)
+
+// own returns the model of the job's last stage, or nil if it has not got to that.
+func own(j work.Job) *hybridnet.Model {
+	if j.Model == nil || len(j.Model.Run.Stages()) != len(j.Run.Stages()) {
+		return nil
+	}
+	return j.Model
+}
+
+func state(j work.Job) string {
+	switch m := own(j); {
+	case !j.Reached && (m == nil || m.Stop == ""):
+		return waiting
+	case !j.Reached:
+		return inventory.Unfinished
+	case j.Err == nil:
+		return inventory.Finished
+	case errors.Is(j.Err, hybridnet.ErrUnfinished):
+		return inventory.Paused
+	case errors.Is(j.Err, hybridnet.ErrDiverged):
+		return inventory.Diverged
+	}
+	return failed
+}
+
+// A report is some of a plan's stages, and what becomes of them.
+type report struct {
+	jobs  []work.Job
+	below []bool
+}
+
+func (p *Plan) report(stages []int) (r report) {
+	for _, i := range stages {
+		g := p.Goals[i]
+		r.jobs, r.below = append(r.jobs, work.Job{Run: p.runs[i], Pause: g.Pause, Label: g.Label}), append(r.below, g.Below)
+	}
+	return r
+}
+
+// Look returns what the store has of each of a plan's stages.
+func (p *Plan) Look() []work.Job {
+	jobs := p.report(p.share(0, Shard{})).jobs
+	work.Look(p.Store, jobs)
+	return jobs
+}
+
+// logTo returns a function that logs each job's start and end, and now and then how far it has got.
+func (r report) logTo(w io.Writer) func(left time.Duration) {
+	const every = 30 * time.Second
+	ended, said, count := make([]bool, len(r.jobs)), make([]time.Time, len(r.jobs)), 0
+	return func(left time.Duration) {
+		now := time.Now()
+		for i, j := range r.jobs {
+			var text string
+			switch {
+			case j.Reached && !ended[i]:
+				ended[i] = true
+				if count++; j.Model != nil && j.Model.FromStore && said[i].IsZero() {
+					continue
+				}
+				text = outcome(j)
+			case j.Running != nil && said[i].IsZero():
+				text = "starting"
+			case j.Running != nil && now.Sub(said[i]) >= every:
+				if text = j.Running.Status; text == "" {
+					text = fmt.Sprintf("epoch %.1f of %d, loss %s", j.Running.Epoch, j.Running.Run.Epochs, describe.Score(j.Running.Train.Loss))
+				}
+				if left > 0 {
+					text += "; about " + describe.Duration(left) + " left in all"
+				}
+			default:
+				continue
+			}
+			said[i] = now
+			fmt.Fprintf(w, "%s [%d/%d] %s: %s\n", now.Format(time.TimeOnly), count, len(r.jobs), j.Label, text)
+		}
+	}
+}
+
+func outcome(j work.Job) string {
+	switch state(j) {
+	case inventory.Finished:
+		return strings.Join(append([]string{describe.Outcome(j.Model) + "; " + describe.Origin(j.Model) + "."}, j.Model.Notes...), " ")
+	case inventory.Paused:
+		return "paused after " + describe.Plural(len(j.Model.History), "epoch")
+	}
+	return j.Err.Error()
+}
+
+// account fails the jobs whose results the store did not take, since nobody else
+// will see those. It leaves word of the runs that failed, and returns an error if any did.
+func (r report) account(plan, store string) error {
+	var failures []string
+	for i, j := range r.jobs {
+		if !j.Reached {
+			continue
+		}
+		kept := []work.Job{{Run: j.Run, Pause: j.Pause}}
+		work.Look(store, kept)
+		switch {
+		case kept[0].Reached && state(j) != failed:
+			continue
+		case state(j) != failed:
+			r.jobs[i].Err = fmt.Errorf("it was trained, but the store did not keep it. %s", strings.Join(j.Model.Notes, " "))
+		case kept[0].Model != nil:
+			// This is for the next round of a search; the error is reported in any case.
+			_ = os.WriteFile(failurePath(plan, kept[0].Model.Key), []byte(j.Err.Error()), 0o666)
+		}
+		failures = append(failures, fmt.Sprintf("%s: %v", j.Label, r.jobs[i].Err))
+	}
+	if failures == nil {
+		return nil
+	}
+	return fmt.Errorf("%d of %s failed; the first: %s", len(failures), describe.Plural(len(r.jobs), "run"), failures[0])
+}
+
+// A result is one run's entry in the JSON. What is not known is null or absent.
+type result struct {
+	Label      string                        `json:"label"`
+	Data       string                        `json:"data"`
+	Stage      int                           `json:"stage"`
+	Below      bool                          `json:"below,omitempty"`
+	State      string                        `json:"state"`
+	Error      string                        `json:"error,omitempty"`
+	Key        string                        `json:"key,omitempty"`
+	Done       int                           `json:"epochs_done"`
+	Epochs     int                           `json:"epochs"`
+	Kept       int                           `json:"kept_epoch,omitempty"`
+	Watch      hybridnet.Metric              `json:"metric"`
+	Validation map[hybridnet.Metric]*float64 `json:"validation"`
+	Test       map[hybridnet.Metric]*float64 `json:"test"`
+	Device     string                        `json:"device,omitempty"`
+	Seconds    float64                       `json:"seconds"`
+	FromStore  bool                          `json:"from_store"`
+	Notes      []string                      `json:"notes,omitempty"`
+}
+
+func resultOf(j work.Job) result {
+	r := result{Label: j.Label, Data: describe.Data(j.Run), Stage: len(j.Run.Stages()), State: state(j), Epochs: j.Run.Epochs, Watch: j.Run.Watch}
+	if r.State == failed || r.State == inventory.Diverged {
+		r.Error = j.Err.Error()
+	}
+	m := own(j)
+	if m == nil {
+		return r
+	}
+	r.Key, r.Done, r.Device, r.Seconds, r.FromStore, r.Notes = m.Key, len(m.History), m.Device, describe.Time(m).Seconds(), m.FromStore, m.Notes
+	if kept, ok := describe.Kept(m); ok {
+		r.Kept, r.Validation, r.Test = m.Best+1, map[hybridnet.Metric]*float64{}, map[hybridnet.Metric]*float64{}
+		for _, metric := range describe.Reported(m) {
+			r.Validation[metric], r.Test[metric] = inventory.Finite(kept.Validation.Of(metric)), inventory.Finite(m.Test.Of(metric))
+		}
+	}
+	return r
+}
+
+func (r report) print(w io.Writer, asJSON bool) error {
+	if asJSON {
+		results := []result{}
+		for i, j := range r.jobs {
+			results = append(results, resultOf(j))
+			results[i].Below = r.below[i]
+		}
+		enc := json.NewEncoder(w)
+		enc.SetIndent("", "  ")
+		return enc.Encode(results)
+	}
+	t := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(t, strings.Join(Header, "\t"))
+	for _, j := range r.jobs {
+		fmt.Fprintln(t, strings.Join(Row(j), "\t"))
+	}
+	return t.Flush()
+}
+
+// Header names the cells of a Row.
+var Header = []string{"run", "state", "epochs", "metric", "validation", "test"}
+
+// Row says how far a job, whose run is resolved, has got.
+func Row(j work.Job) []string {
+	r := resultOf(j)
+	row := []string{describe.Line(j.Label), r.State, fmt.Sprintf("%d/%d", r.Done, r.Epochs), string(r.Watch), describe.Missing, describe.Missing}
+	if below := j.Model; !j.Reached && own(j) == nil && below != nil && (below.Stop != "" || below.Parent != nil) {
+		row[1], row[2] = fmt.Sprint("in stage ", len(below.Run.Stages())), fmt.Sprintf("%d/%d", len(below.History), below.Run.Epochs)
+	}
+	for i, score := range []*float64{r.Validation[r.Watch], r.Test[r.Watch]} {
+		if score != nil {
+			row[4+i] = describe.Score(*score)
+		}
+	}
+	return row
+}
