@@ -9,11 +9,14 @@
 //
 // Operands of the wrong shape are bugs of the caller's, and panic. Operands
 // must not overlap, except that an element-wise operation may work in place.
-// Each element of a result depends on its operands' values alone: not on the
-// number of threads, nor on which other rows are in the batch.
+// The same operations give the same bits, whatever the number of threads.
 package compute
 
-import "github.com/hybridnet-go/lab/internal/random"
+import (
+	"errors"
+
+	"github.com/hybridnet-go/lab/internal/random"
+)
 
 // Device is a place to keep matrices and compute with them. It serves one
 // goroutine at a time.
@@ -22,6 +25,7 @@ type Device interface {
 	Name() string
 	// Capacity is how many bytes of memory the device has.
 	Capacity() int64
+	Traits() Traits
 	// Close frees everything on the device.
 	Close()
 
@@ -79,6 +83,31 @@ type Device interface {
 	Estimate(Estimate)
 }
 
+// Traits are the ways in which devices differ.
+type Traits struct {
+	// Precision is that of Rough products.
+	Precision Precision
+	// Remote is whether the host's own code must wait for a copy of what it reads.
+	Remote bool
+	// RowsAlone is whether a row of a product has the same bits whatever other rows are in it.
+	RowsAlone bool
+	// Notes say what has made the device slower than it might be, so far.
+	Notes []string
+}
+
+// Precision is what a product's factors may be rounded to. Its sums are float32.
+type Precision string
+
+// The precisions.
+const (
+	Float32 Precision = ""
+	TF32    Precision = "tf32" // 11 significant bits
+	BF16    Precision = "bf16" // 8
+)
+
+// ErrMemory is wrapped by the error of a device that ran out.
+var ErrMemory = errors.New("out of memory")
+
 // Table is a data set's rows on the host. A device may keep the slice.
 type Table struct {
 	Rows, Cols int
@@ -122,4 +151,14 @@ type Product struct {
 	// Steady promises that B will be used many times before it next changes,
 	// so that rearranging it is worth while. It does not affect the result.
 	Steady bool
+	// Rough allows the device's lower precision, if it has one.
+	Rough bool
+}
+
+// Dims returns C's shape, and the number of terms in each of its sums.
+func (p *Product) Dims() (m, n, k int) {
+	if p.TransA {
+		return p.C.Rows, p.C.Cols, p.A.Rows
+	}
+	return p.C.Rows, p.C.Cols, p.A.Cols
 }

@@ -1,5 +1,7 @@
 package compute
 
+import "fmt"
+
 // Shape is a kernel as a function of the squared distance d² = r².
 type Shape int
 
@@ -82,6 +84,15 @@ const MinStack = 64
 type Stacks struct {
 	B, Order, G, S Matrix
 	Scale          float32
+}
+
+// Dims returns the stacks' number and size, and panics unless those suit so many inputs and outputs.
+func (s *Stacks) Dims(inputs, outputs int) (count, size int) {
+	count, size = s.B.Rows, s.B.Cols
+	if size < max(MinStack, inputs) || size&(size-1) != 0 || count != (outputs+size-1)/size {
+		panic(fmt.Sprintf("compute: %d stacks of %d do not take %d inputs to %d outputs", count, size, inputs, outputs))
+	}
+	return count, size
 }
 
 // Fastfood sets each row of Y to Gain·cos(Vx + Phase).

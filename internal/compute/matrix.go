@@ -13,6 +13,27 @@ type Matrix struct {
 // Present reports whether m is a matrix at all.
 func (m Matrix) Present() bool { return m.Memory != nil }
 
+// MustBe panics unless m has the given shape.
+func (m Matrix) MustBe(rows, cols int) {
+	if m.Rows != rows || m.Cols != cols {
+		panic(fmt.Sprintf("compute: an operand is %d×%d, not %d×%d", m.Rows, m.Cols, rows, cols))
+	}
+}
+
+// MustHold panics unless there is a value for each of m's elements.
+func (m Matrix) MustHold(values []float32) {
+	if len(values) != m.Rows*m.Cols {
+		panic(fmt.Sprintf("compute: %d values for a %d×%d matrix", len(values), m.Rows, m.Cols))
+	}
+}
+
+// Reshape returns the elements of a matrix of one row as so many rows.
+func (m Matrix) Reshape(rows, cols int) Matrix {
+	m.MustBe(1, rows*cols)
+	m.Rows, m.Cols, m.Stride = rows, cols, cols
+	return m
+}
+
 // Slice returns rows lo to hi−1. An absent matrix stays absent.
 func (m Matrix) Slice(lo, hi int) Matrix {
 	if !m.Present() {

@@ -35,6 +35,14 @@ type Update struct {
 	Pace                  float32 // multiplies the rate; 0 means 1
 }
 
+// Dims returns W's shape, and panics unless the state suits the rule.
+func (u *Update) Dims() (rows, cols int) {
+	if u.M.Present() == (u.Rule == RMSprop) || u.V.Present() == (u.Rule == Momentum) {
+		panic("compute: an update's state does not suit its rule")
+	}
+	return u.W.Rows, u.W.Cols
+}
+
 // Perturb sets Dst = Src + Sign·c·Δ, with c the current step's Size.
 //
 // Element (i, j) of Δ is −1 if bit j%32 of word j/32%4 of
@@ -52,4 +60,12 @@ type Estimate struct {
 	Plus, Minus Matrix
 	Scale       float32
 	Key         random.Key
+}
+
+// Losses returns how many Plus and Minus must each have.
+func (e *Estimate) Losses() int {
+	if e.Plus.Cols == 1 {
+		return 1
+	}
+	return e.Grad.Rows
 }

@@ -165,8 +165,11 @@ func independent(c *trial) {
 	}
 	for f := range elementMaps {
 		all := outputs(x, f)
+		if !slices.Equal(outputs(x, f), all) {
+			c.Errorf("map %d: the same operations gave other bits", f)
+		}
 		for _, part := range [][2]int{{0, 1}, {rows - 1, rows}, {1, 3}, {2, 5}, {7, 11}, {3, 8}, {100, 231}} {
-			if lo, hi := part[0], part[1]; !slices.Equal(outputs(x.Slice(lo, hi), f), all[lo*2*n:hi*2*n]) {
+			if lo, hi := part[0], part[1]; d.Traits().RowsAlone && !slices.Equal(outputs(x.Slice(lo, hi), f), all[lo*2*n:hi*2*n]) {
 				c.Errorf("map %d: rows %d:%d differ when they are alone", f, lo, hi)
 			}
 		}

@@ -47,6 +47,9 @@ func (d *Device) Name() string {
 	return fmt.Sprintf("cpu (%s, %d threads)", d.level.name, d.team.size())
 }
 
+// Traits implements compute.Device.
+func (d *Device) Traits() compute.Traits { return compute.Traits{RowsAlone: true} }
+
 // Close does nothing: the garbage collector owns the memory, and idle helpers end by themselves.
 func (d *Device) Close() {}
 

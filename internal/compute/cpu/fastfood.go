@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -31,10 +30,7 @@ type stacksJob struct {
 }
 
 func (d *Device) setStacks(p compute.Stacks, x compute.Matrix, outputs int) *stacksJob {
-	count, size := p.B.Rows, p.B.Cols
-	if size < max(compute.MinStack, x.Cols) || size&(size-1) != 0 || count != ceilDiv(outputs, size) {
-		panic(fmt.Sprintf("cpu: %d stacks of %d do not take %d inputs to %d outputs", count, size, x.Cols, outputs))
-	}
+	count, size := p.Dims(x.Cols, outputs)
 	j := &d.stacks
 	*j = stacksJob{
 		size: size, count: count, scale: p.Scale, x: source(x, x.Rows, x.Cols),

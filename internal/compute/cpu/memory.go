@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"fmt"
 	"unsafe"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -57,7 +56,7 @@ func (d *Device) Free(m compute.Matrix) {
 // Write implements compute.Device.
 func (d *Device) Write(dst compute.Matrix, values []float32) {
 	v := target(dst, dst.Rows, dst.Cols)
-	checkLength(values, dst)
+	dst.MustHold(values)
 	for i := range dst.Rows {
 		copy(v.row(i), values[i*dst.Cols:])
 	}
@@ -66,17 +65,11 @@ func (d *Device) Write(dst compute.Matrix, values []float32) {
 // Read never fails.
 func (d *Device) Read(values []float32, src compute.Matrix) error {
 	v := source(src, src.Rows, src.Cols)
-	checkLength(values, src)
+	src.MustHold(values)
 	for i := range src.Rows {
 		copy(values[i*src.Cols:], v.row(i))
 	}
 	return nil
-}
-
-func checkLength(values []float32, m compute.Matrix) {
-	if len(values) != m.Rows*m.Cols {
-		panic(fmt.Sprintf("cpu: %d values for a %d×%d matrix", len(values), m.Rows, m.Cols))
-	}
 }
 
 // view is a matrix whose shape has been checked. The zero view is absent.
@@ -105,7 +98,7 @@ func source(m compute.Matrix, rows, cols int) view {
 	if !m.Present() {
 		return view{}
 	}
-	checkShape(m, rows, cols)
+	m.MustBe(rows, cols)
 	if rows == 0 || cols == 0 {
 		return view{values: []float32{}}
 	}
@@ -128,12 +121,6 @@ func target(m compute.Matrix, rows, cols int) view {
 		m.Memory.(*buffer).version++
 	}
 	return source(m, rows, cols)
-}
-
-func checkShape(m compute.Matrix, rows, cols int) {
-	if m.Rows != rows || m.Cols != cols {
-		panic(fmt.Sprintf("cpu: an operand is %d×%d, not %d×%d", m.Rows, m.Cols, rows, cols))
-	}
 }
 
 // scratch is one worker's own memory.

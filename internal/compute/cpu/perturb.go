@@ -13,10 +13,7 @@ func (d *Device) Perturb(p compute.Perturb) {
 
 // Estimate implements compute.Device.
 func (d *Device) Estimate(p compute.Estimate) {
-	r, c, losses := p.Grad.Rows, p.Grad.Cols, 1
-	if p.Plus.Cols != 1 {
-		losses = r
-	}
+	r, c, losses := p.Grad.Rows, p.Grad.Cols, p.Losses()
 	d.eachRow(p.Grad, rowsJob{
 		dst: target(p.Grad, r, c), a: source(p.Plus, 1, losses), b: source(p.Minus, 1, losses),
 		key: p.Key, x: [5]float32{p.Scale / (2 * d.steps[0].Size)},

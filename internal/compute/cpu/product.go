@@ -54,10 +54,7 @@ type productJob struct {
 
 // Product implements compute.Device.
 func (d *Device) Product(p compute.Product) {
-	m, n, k := p.C.Rows, p.C.Cols, p.A.Cols
-	if p.TransA {
-		k = p.A.Rows
-	}
+	m, n, k := p.Dims()
 	j := &d.product
 	*j = productJob{
 		Device: d, m: m, n: n, k: k,

@@ -60,13 +60,13 @@ func (d *Device) Fill(dst compute.Matrix, value float32) {
 
 // Copy implements compute.Device.
 func (d *Device) Copy(dst, src compute.Matrix) {
-	checkShape(src, dst.Rows, dst.Cols)
+	src.MustBe(dst.Rows, dst.Cols)
 	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, row: copyRow})
 }
 
 // Gather implements compute.Device.
 func (d *Device) Gather(dst, src compute.Matrix) {
-	checkShape(src, src.Rows, dst.Cols)
+	src.MustBe(src.Rows, dst.Cols)
 	index := d.order[d.steps[0].First:][:dst.Rows]
 	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, index: index, row: copyRow})
 }

@@ -88,10 +88,7 @@ func (d *Device) Update(p compute.Update) {
 		rate *= float32(root / (1 - math.Pow(float64(p.Beta1), t)))
 		epsilon *= float32(root)
 	}
-	if p.M.Present() == (p.Rule == compute.RMSprop) || p.V.Present() == (p.Rule == compute.Momentum) {
-		panic("cpu: an update's state does not suit its rule")
-	}
-	r, c := p.W.Rows, p.W.Cols
+	r, c := p.Dims()
 	d.eachRow(p.W, rowsJob{
 		dst: target(p.W, r, c), other: source(p.Grad, r, c), a: target(p.M, r, c), b: target(p.V, r, c),
 		rule: apply, x: [5]float32{rate, p.Decay, p.Beta1, p.Beta2, epsilon},

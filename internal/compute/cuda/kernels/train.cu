@@ -1,0 +1,112 @@
+// The loss, and the trainers' rules.
+
+struct Loss {
+  View z, t, each, grad, history, totals;
+  float* rows;  // room for each row's loss and whether it is right
+  Clock* clock;
+  int squared;
+};
+
+// firstLargest returns the column of row i's largest value, in every lane.
+__device__ int firstLargest(const View& m, int i, int lane) {
+  int best = 0;
+  float most = m(i, 0);
+  for (int j = lane; j < m.cols; j += LANES) {
+    if (m(i, j) > most) best = j, most = m(i, j);
+  }
+  for (int lanes = LANES / 2; lanes > 0; lanes /= 2) {
+    const int other = across(best, lanes);
+    const float value = across(most, lanes);
+    if (value > most || (value == most && other < best)) best = other, most = value;
+  }
+  return best;
+}
+
+__device__ float squaredError(const Loss& a, int i, int lane) {
+  float sum = 0;
+  for (int j = lane; j < a.z.cols; j += LANES) {
+    const float miss = a.z(i, j) - a.t(i, j);
+    sum += miss * miss;
+    a.grad.offer(i, j, miss * (2 / (float(a.z.cols) * a.z.rows)));
+  }
+  return warpSum(sum) / a.z.cols;
+}
+
+__device__ float crossEntropy(const Loss& a, int i, int lane, float largest) {
+  float sum = 0, weight = 0, dot = 0;
+  for (int j = lane; j < a.z.cols; j += LANES) {
+    const float shifted = a.z(i, j) - largest;
+    sum += expf(shifted), weight += a.t(i, j), dot += a.t(i, j) * shifted;
+  }
+  sum = warpSum(sum), weight = warpSum(weight), dot = warpSum(dot);
+  for (int j = lane; a.grad && j < a.z.cols; j += LANES) {
+    a.grad(i, j) = (expf(a.z(i, j) - largest) / sum * weight - a.t(i, j)) / a.z.rows;
+  }
+  return weight * logf(sum) - dot;
+}
+
+KERNEL(loss, Loss) {
+  eachRow(a.z.rows, [&](int i, int lane) {
+    for (int j = lane; a.history && j < a.z.cols; j += LANES) a.history(a.clock->now.first + i, j) = a.z(i, j);
+    float loss;
+    bool right = false;
+    if (a.squared) {
+      loss = squaredError(a, i, lane);
+    } else {
+      const int guess = firstLargest(a.z, i, lane);
+      right = guess == firstLargest(a.t, i, lane);
+      loss = crossEntropy(a, i, lane, a.z(i, guess));
+    }
+    if (lane != 0) return;
+    a.each.offer(0, i, loss);
+    if (a.totals) a.rows[i] = loss, a.rows[int64(a.z.rows) + i] = right;
+  });
+  if (!a.totals || !lastToArrive(a.clock) || threadIdx.x >= 2 * LANES) return;
+  // A warp for each total. The reads must not be served from this multiprocessor's cache.
+  const int total = threadIdx.x / LANES, lane = threadIdx.x % LANES;
+  const volatile float* rows = a.rows + int64(a.z.rows) * total;
+  float sum = 0;
+  for (int i = lane; i < a.z.rows; i += LANES) sum += rows[i];
+  sum = warpSum(sum);
+  if (lane == 0) a.totals(0, total) += sum;
+}
+
+enum Rule : int { Momentum, RMSprop, Adam };
+
+struct Update {
+  View w, grad, m, v;
+  Rule rule;
+  float beta1, beta2, epsilon, decay, pace;
+  float logBeta1, logBeta2;
+};
+
+constexpr int UPDATES = 8;
+
+// Updates are those of several tensors, and perhaps the end of the step.
+struct Updates {
+  Update updates[UPDATES];
+  Clock* clock;
+  int count, tick;
+};
+
+__device__ void follow(const Update u, const Step& step) {
+  float rate = step.rate * u.pace, epsilon = u.epsilon;
+  if (u.rule == Adam) {  // the two corrections for bias fold into the rate and ε
+    const float root = sqrtf(-expm1f(step.number * u.logBeta2));
+    rate *= root / -expm1f(step.number * u.logBeta1), epsilon *= root;
+  }
+  each(u.w, [&](int i, int j) {
+    const float w = u.w(i, j), g = u.grad(i, j) + u.decay * w;
+    const float m = u.m.orElse(i, j, 0), v = u.beta2 * u.v.orElse(i, j, 0) + (1 - u.beta2) * g * g;
+    const float mean = u.rule == RMSprop ? g : u.beta1 * m + (u.rule == Adam ? 1 - u.beta1 : 1) * g;
+    u.m.offer(i, j, mean);
+    u.v.offer(i, j, v);
+    u.w(i, j) = w - rate * (u.rule == Momentum ? mean : mean / (sqrtf(v + 1e-30f) + epsilon));
+  });
+}
+
+KERNEL(update, Updates) {
+  const Step step = a.clock->now;
+  for (int part = 0; part < a.count; part++) follow(a.updates[part], step);
+  if (a.tick && lastToArrive(a.clock) && threadIdx.x == 0) a.clock->tick();
+}
