@@ -1,27 +1,93 @@
 package hybridnet
 
 import (
+	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/compute/cpu"
+	"github.com/hybridnet-go/lab/internal/device"
+	"github.com/hybridnet-go/lab/internal/nn"
 )
 
-const deviceSetting = "HYBRIDNET_DEVICE"
+// Precision is what the factors of a training step's large products may be rounded
+// to, for speed. The zero Precision is float32. Weights, sums, kernels' distances,
+// validation and prediction are float32 in all.
+type Precision string
 
-// openDevice is a variable so that tests can have a device with little memory.
-var openDevice = func(f Fitter) (compute.Device, error) {
-	name, setting := f.Device, "Fitter.Device"
-	if name == "" {
-		name, setting = os.Getenv(deviceSetting), deviceSetting
+// The lower precisions. They need a GPU of the Ampere generation or later; any
+// other device computes in float32, and the model has a note that says so.
+const (
+	TF32 Precision = "tf32" // 11 significant bits
+	BF16 Precision = "bf16" // 8
+)
+
+func (r *Run) resolvePrecision() error {
+	if r.Precision != "" && r.Precision != TF32 && r.Precision != BF16 {
+		return fmt.Errorf("Run.Precision is %q; use hybridnet.TF32 or BF16, or leave it out for float32", r.Precision)
 	}
-	switch {
-	case name == "" || name == "auto" || name == "cpu":
-		return cpu.Open(f.Threads)
-	case name == "cuda" || strings.HasPrefix(name, "cuda:"):
-		return nil, fmt.Errorf("%s is %q, but this version trains only on the CPU; use \"auto\" or \"cpu\"", setting, name)
+	return nil
+}
+
+// wrapDevice lets tests watch and disturb the devices that train.
+var wrapDevice = func(d compute.Device) compute.Device { return d }
+
+func (s *stage) openDevice() error {
+	choice, err := device.Parse(s.Device)
+	if err != nil {
+		return err
 	}
-	return nil, fmt.Errorf("%s is %q; use \"auto\" or \"cpu\"", setting, name)
+	d, note, err := choice.Open(s.Threads, compute.Precision(s.run.Precision))
+	if err != nil {
+		return err
+	}
+	if s.d = wrapDevice(d); note != "" {
+		s.note("%s", note)
+	}
+	return nil
+}
+
+// closeDevice takes its notes, and adds advice to an error that it caused.
+func (s *stage) closeDevice(err error) error {
+	traits := s.d.Traits()
+	for _, note := range traits.Notes {
+		s.note("%s", note)
+	}
+	for i := 0; traits.Remote && s.net != nil && i < len(s.net.stack); i++ {
+		if nn.OnHost(s.net.stack[i].Layer) {
+			s.note("The Go code of %s runs on the host, so the GPU waits while its rows go there and back. The CPU may be faster.", nameOf("layer", i, s.net.layers[i].Layer))
+		}
+	}
+	if s.d.Close(); errors.Is(err, compute.ErrMemory) {
+		return fmt.Errorf("%w; lower Run.Batch from %d or the layers' sizes (Units, Features, Landmarks), end what else nvidia-smi shows on the card, or set %s=cpu",
+			err, s.run.Batch, device.Setting)
+	}
+	return err
+}
+
+// precisionNotes is for a run that asked for more speed than its device has.
+func (s *stage) precisionNotes() []string {
+	if compute.Precision(s.run.Precision) == s.d.Traits().Precision {
+		return nil
+	}
+	return []string{fmt.Sprintf("It was trained in float32, because %s has no %s arithmetic.", s.d.Name(), s.run.Precision)}
+}
+
+// worthGPU is how many multiply-adds take a processor about as long as a GPU takes to start.
+const worthGPU = 5e10
+
+// predictionGPU returns the GPU to predict so many rows on, or nil for the CPU.
+func (c *core) predictionGPU(rows int) (compute.Device, error) {
+	choice, err := device.Parse(c.device)
+	var work float64
+	for _, l := range c.layers {
+		work += float64(rows) * float64(l.Learned+l.Fixed)
+	}
+	if err != nil || !choice.GPU || choice.CPU && work < worthGPU {
+		return nil, err
+	}
+	d, _, err := choice.Open(0, compute.Float32)
+	if err != nil || !d.Traits().Remote {
+		return nil, err
+	}
+	return d, nil
 }

@@ -94,18 +94,14 @@ func (t *training) epoch(ctx context.Context) error {
 		}
 	}
 
-	outputs, err := compute.Download(t.d, t.feed.outputs)
+	t.inference.Refresh()
+	totals, outputs, validation, err := t.feed.validate(ctx, t.inference)
 	if err != nil {
 		return err
 	}
-	e := Epoch{Train: s.task.measure(outputs, s.set, pick(s.set.Train, order))}
-	t.inference.Refresh()
-	if outputs, err = t.feed.apply(ctx, t.inference, len(s.set.Train), len(s.set.Validation)); err != nil {
-		return err
-	}
-	e.Validation = s.task.measure(outputs, s.set, s.set.Validation)
-	if _, err := t.running(); err != nil || !nn.Finite(e.Train.Loss+e.Validation.Loss) {
-		return cmp.Or(err, ErrDiverged)
+	e := Epoch{Train: s.task.measure(outputs, s.set, pick(s.set.Train, order)), Validation: s.task.measure(validation, s.set, s.set.Validation)}
+	if !nn.Finite(float64(totals[0]) + e.Train.Loss + e.Validation.Loss) {
+		return ErrDiverged
 	}
 	e.Time = time.Since(t.began)
 	if t.step, t.began = 0, time.Now(); t.add(e) {

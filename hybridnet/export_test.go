@@ -9,15 +9,9 @@ import (
 
 // WrapDevices passes every device that training opens through wrap, until the test ends.
 func WrapDevices(t *testing.T, wrap func(compute.Device) compute.Device) {
-	open := openDevice
-	t.Cleanup(func() { openDevice = open })
-	openDevice = func(f Fitter) (compute.Device, error) {
-		d, err := open(f)
-		if err != nil {
-			return nil, err
-		}
-		return wrap(d), nil
-	}
+	inner := wrapDevice
+	t.Cleanup(func() { wrapDevice = inner })
+	wrapDevice = func(d compute.Device) compute.Device { return wrap(inner(d)) }
 }
 
 // StoredTypes names the types that a run's settings may hold.

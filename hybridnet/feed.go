@@ -14,7 +14,7 @@ import (
 const prefixShare = 0.25
 
 // feed is a data set on a device, as the first unfrozen layer sees it. The frozen
-// layers' outputs are kept if they fit and computed batch by batch if not, to the same bits.
+// layers' outputs are kept if they fit and computed batch by batch if not, on the CPU to the same bits.
 type feed struct {
 	d     compute.Device
 	table compute.Matrix // the preprocessed training, validation and test rows, in that order
@@ -27,8 +27,12 @@ type feed struct {
 	classWeights []float64      // which the targets carry
 	targets      compute.Matrix // of the training rows
 	batch, grad  compute.Matrix // a batch's targets, and the gradient of its loss
-	outputs      compute.Matrix // the net's, for the epoch's rows in their order so far
-	totals       compute.Matrix // the epoch's summed loss and right answers so far
+
+	// These three lie side by side in results, so that an epoch is read back at once.
+	totals     compute.Matrix // the epoch's summed loss and right answers so far
+	outputs    compute.Matrix // the net's, for the epoch's rows in their order so far
+	validation compute.Matrix // and for the validation rows
+	results    compute.Matrix
 }
 
 func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
@@ -41,12 +45,14 @@ func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
 		return nil, err
 	}
 	d, batch, rows, width := s.d, s.batch(), len(s.set.Train), s.set.Outputs()
+	results, split := d.Alloc(1, 2+(rows+len(s.set.Validation))*width), 2+rows*width
 	return &feed{
 		d: d, table: d.Table(table), input: d.Alloc(max(batch, nn.Chunk), table.Cols),
 		frozen:  frozen.Inference(d, table.Cols, batch),
 		targets: d.Table(compute.Table{Rows: rows, Cols: width, Values: targets}), squared: s.task.regression(), classWeights: weights,
 		batch: d.Alloc(batch, width), grad: d.Alloc(batch, width),
-		outputs: d.Alloc(rows, width), totals: d.Alloc(1, 2),
+		results: results, totals: results.Columns(0, 2), outputs: results.Columns(2, split).Reshape(rows, width),
+		validation: results.Columns(split, results.Cols).Reshape(len(s.set.Validation), width),
 	}, nil
 }
 
@@ -109,13 +115,26 @@ func (f *feed) chunks(ctx context.Context, lo, hi int, visit func(at int, x comp
 func (f *feed) apply(ctx context.Context, net *nn.Inference, first, n int) ([]float32, error) {
 	y := f.d.Alloc(n, net.Outputs())
 	defer f.d.Free(y)
-	err := f.chunks(ctx, first, first+n, func(at int, x compute.Matrix) {
-		f.d.Copy(y.Slice(at-first, at-first+x.Rows), net.Forward(x))
-	})
-	if err != nil {
+	if err := f.applyTo(ctx, y, net, first); err != nil {
 		return nil, err
 	}
 	return compute.Download(f.d, y)
+}
+
+func (f *feed) applyTo(ctx context.Context, y compute.Matrix, net *nn.Inference, first int) error {
+	return f.chunks(ctx, first, first+y.Rows, func(at int, x compute.Matrix) {
+		f.d.Copy(y.Slice(at-first, at-first+x.Rows), net.Forward(x))
+	})
+}
+
+// validate ends an epoch, and returns its results.
+func (f *feed) validate(ctx context.Context, net *nn.Inference) (totals, outputs, validation []float32, err error) {
+	if err := f.applyTo(ctx, f.validation, net, f.outputs.Rows); err != nil {
+		return nil, nil, nil, err
+	}
+	all, err := compute.Download(f.d, f.results)
+	split := 2 + f.outputs.Rows*f.outputs.Cols
+	return all[:2], all[2:split], all[split:], err
 }
 
 // gather sets dst to the current step's batch.

@@ -34,7 +34,7 @@ func (t *training) finish(ctx context.Context, stop Stop) (*Model, error) {
 		tensors.putPredictions(validationPart, s.task, validation, s.set, s.set.Validation)
 		tensors.putPredictions(testPart, s.task, test, s.set, s.set.Test)
 		last.Test = recordScore(s.task.measure(test, s.set, s.set.Test))
-		last.Notes = s.advice(t.history[last.Best].Validation)
+		last.Notes = slices.Concat(s.set.Notes, s.advice(t.history[last.Best].Validation), s.precisionNotes())
 	}
 	return r.model(tensors.get)
 }

@@ -18,10 +18,11 @@ type Fitter struct {
 	// needed. Any number of processes may share one.
 	Store string
 
-	// Device is "auto" or "cpu". The default is $HYBRIDNET_DEVICE, or else "auto".
+	// Device is "cpu", "cuda", one GPU as "cuda:N", or "auto": the first GPU that works,
+	// and else the CPU. The default is $HYBRIDNET_DEVICE, or else "auto". It is where the model predicts, too.
 	Device string
 
-	// Threads is the most that the CPU may use. The default is [runtime.GOMAXPROCS].
+	// Threads is the most that train on the CPU. The default is [runtime.GOMAXPROCS].
 	Threads int
 
 	// Checkpoint is how often an unfinished run is saved to the store, beside when
@@ -118,7 +119,7 @@ func (c *chain) fit(ctx context.Context, r Run) (m *Model, err error) {
 	if m, err = s.fit(ctx); m != nil {
 		m.Run, m.Parent, m.Notes = r.clone(), s.parent, append(m.Notes, c.notes...)
 		if m.core != nil {
-			m.core.run = r
+			m.core.run, m.core.device = r, c.Device
 		}
 		if m.Stop == Diverged {
 			err = divergence(m)

@@ -38,6 +38,7 @@ var changes = map[string]struct {
 	"Run.Net":          {to: hn.Net{hn.Dropout{}}},
 	"Run.Trainer":      {to: hn.Adam{Rate: 0.01}},
 	"Run.Schedule":     {to: hn.Constant{}},
+	"Run.Precision":    {to: hn.BF16},
 	"Run.Watch":        {to: hn.Loss},
 	"Dense.Activation": {to: hn.Tanh},
 	"RFF.Kernel":       {to: kernels.RBF{Gamma: 1}},

@@ -85,8 +85,10 @@ type core struct {
 	layers  []LayerInfo
 	tensors tensorSource // nil for an earlier stage read from a file
 
+	device string // the Fitter's
+
 	mu        sync.Mutex
-	predictor *predictor // made at the first prediction
+	predictor *predictor // on the CPU, made at the first prediction there
 }
 
 // tensorSource returns the named tensor, which must not be changed.

@@ -67,36 +67,44 @@ type predictor struct {
 	net   *nn.Inference
 }
 
-// prepare returns the predictor, set for the given layer. The caller holds c.mu.
-func (c *core) prepare(layer int) (*predictor, error) {
-	if c.predictor == nil {
-		d, err := cpu.Open(0)
-		if err != nil {
+func (c *core) newPredictor(d compute.Device) (*predictor, error) {
+	n := newNetwork(d, c.Preprocessing)
+	for _, l := range c.layers {
+		if err := n.restore(l, random.Scope{}, c.tensors); err != nil {
 			return nil, err
 		}
-		n := newNetwork(d, c.Preprocessing)
-		for _, l := range c.layers {
-			if err := n.restore(l, random.Scope{}, c.tensors); err != nil {
-				return nil, err
-			}
-		}
-		c.predictor = &predictor{network: n, input: d.Alloc(nn.Chunk, n.pre.Width()), arena: &compute.Arena{Device: d}}
 	}
-	p := c.predictor
-	if p.net == nil || p.layer != layer {
-		p.arena.Close()
-		p.layer, p.net = layer, p.stack[:layer+1].Inference(p.arena, p.pre.Width(), 0)
-	}
-	return p, nil
+	return &predictor{network: n, input: d.Alloc(nn.Chunk, n.pre.Width()), arena: &compute.Arena{Device: d}}, nil
 }
 
 // forward gets raw rows one by one, and puts a layer's outputs for each.
+// A model keeps nothing on a GPU between calls, since nothing closes a model.
 func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []float32, i int), put func(i int, outputs []float32)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	p, err := c.prepare(layer)
+	d, err := c.predictionGPU(rows)
+	p := c.predictor
+	switch {
+	case err != nil:
+	case d != nil:
+		defer d.Close()
+		p, err = c.newPredictor(d)
+	case p == nil:
+		if d, err = cpu.Open(0); err == nil {
+			p, err = c.newPredictor(d)
+		}
+		c.predictor = p
+	}
 	if err != nil {
 		return err
+	}
+	return p.forward(ctx, layer, rows, get, put)
+}
+
+func (p *predictor) forward(ctx context.Context, layer, rows int, get func(dst []float32, i int), put func(i int, outputs []float32)) error {
+	if p.net == nil || p.layer != layer {
+		p.arena.Close()
+		p.layer, p.net = layer, p.stack[:layer+1].Inference(p.arena, p.pre.Width(), 0)
 	}
 	in, out, chunk := p.pre.Width(), p.net.Outputs(), min(rows, nn.Chunk)
 	raw, inputs, outputs := make([]float32, p.pre.Inputs()), make([]float32, chunk*in), make([]float32, chunk*out)

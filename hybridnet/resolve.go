@@ -48,7 +48,7 @@ func (r Run) resolve() (_ Run, err error) {
 		t.from = r.From
 		r.From = t
 	}
-	for _, part := range []func() error{r.resolveData, r.resolveNet, r.resolveThawed, r.resolveTrainer, r.resolveLoss} {
+	for _, part := range []func() error{r.resolveData, r.resolveNet, r.resolveThawed, r.resolveTrainer, r.resolveLoss, r.resolvePrecision} {
 		if err := part(); err != nil {
 			return r, inStage(len(r.Stages()), r.From != nil, err)
 		}

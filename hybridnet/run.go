@@ -52,6 +52,9 @@ type Run struct {
 	// Patience, if not 0, stops training after so many epochs without a gain.
 	Patience int
 
+	// Precision trades exactness for speed in training; default float32.
+	Precision Precision
+
 	// Seed draws the weights, features, landmarks, batches and dropout, and
 	// never the split.
 	Seed uint64

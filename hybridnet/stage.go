@@ -47,10 +47,10 @@ func (s *stage) status(text string) { s.tell(Progress{Status: text, Train: unmea
 
 // train returns the stage's model, going on from its checkpoint if there is one.
 func (s *stage) train(ctx context.Context) (_ *Model, err error) {
-	if s.d, err = openDevice(s.Fitter); err != nil {
+	if err := s.openDevice(); err != nil {
 		return nil, err
 	}
-	defer s.d.Close()
+	defer func() { err = s.closeDevice(err) }()
 	if err := s.read(ctx); err != nil {
 		return nil, err
 	}

@@ -16,8 +16,8 @@ import (
 
 func labCommand() *cobra.Command {
 	var (
-		port               uint16
-		noBrowser, verbose bool
+		port                   uint16
+		noBrowser, verbose, cu bool
 	)
 	cmd := &cobra.Command{
 		Use:   "lab [NOTEBOOK|FOLDER]",
@@ -32,6 +32,11 @@ private Jupyter. Later starts take seconds and need no network.`,
 			s, err := setup.New(ctx, stderr)
 			if err != nil {
 				return err
+			}
+			if cu {
+				if err := s.UseCU(); err != nil {
+					return err
+				}
 			}
 			server, err := lab.NewServer(labTarget(args, s.Module))
 			if err != nil {
@@ -60,6 +65,7 @@ private Jupyter. Later starts take seconds and need no network.`,
 	cmd.Flags().Uint16Var(&port, "port", 0, "listen on `PORT` (default: the first free one from 8888)")
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address")
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show Jupyter's and the kernel's logs")
+	cmd.Flags().BoolVar(&cu, "cu", false, "build cells with -tags cuda, to reach the GPU through gorgonia.org/cu (needs gcc and cuda.h)")
 	return cmd
 }
 

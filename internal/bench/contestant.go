@@ -39,14 +39,20 @@ type lap struct {
 // commands lists the contestants, this library first.
 func (r race) commands(dir string, pythons []string) [][]string {
 	ours := func(work string) []string {
-		return []string{os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(r.threads)}
+		return []string{os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(r.threads), "-device", r.device, "-precision", r.precision}
 	}
 	all := [][]string{ours(r.name)}
 	if r.against != "" {
 		return append(all, ours(r.against))
 	}
 	for _, python := range pythons {
-		all = append(all, []string{python, filepath.Join(dir, "peer.py"), dir})
+		if r.device == "cpu" {
+			all = append(all, []string{python, filepath.Join(dir, "peer.py"), dir})
+			continue
+		}
+		for _, mode := range []string{"eager", "graphs"} {
+			all = append(all, []string{python, filepath.Join(dir, "peer_cuda.py"), dir, mode, r.precision})
+		}
 	}
 	return all
 }
@@ -99,7 +105,7 @@ func (c *contestant) stop() {
 // serve is this library's contestant: an ordinary fit, held up between epochs.
 func (r race) serve(ctx context.Context) error {
 	turns, done, began := bufio.NewScanner(os.Stdin), 0, time.Now()
-	_, err := hybridnet.Fitter{Device: "cpu", Threads: r.threads, Progress: func(p hybridnet.Progress) {
+	_, err := hybridnet.Fitter{Device: r.device, Threads: r.threads, Progress: func(p hybridnet.Progress) {
 		if len(p.History) == done {
 			return
 		}
@@ -108,7 +114,7 @@ func (r race) serve(ctx context.Context) error {
 			os.Exit(0)
 		}
 		began = time.Now()
-	}}.Fit(ctx, hybridnet.Run{Data: r.source, Net: hybridnet.Net{hybridnet.Dense{Units: units}, r.layer}, Epochs: r.rounds + 1, Batch: batch})
+	}}.Fit(ctx, hybridnet.Run{Data: r.source, Net: hybridnet.Net{hybridnet.Dense{Units: units}, r.layer}, Epochs: r.rounds + 1, Batch: batch, Precision: hybridnet.Precision(r.precision)})
 	return err
 }
 

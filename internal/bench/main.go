@@ -2,8 +2,10 @@
 //
 //	go run ./internal/bench -python PYTHON[,PYTHON…] [-work NAME[,NAME…]]
 //	go run ./internal/bench -work NAME -against NAME
+//	go run ./internal/bench -device cuda [-precision tf32|bf16]
 //
-// Each Python is one build of PyTorch, and tries its modes to find its fastest.
+// Each Python is one build of PyTorch. On the CPU it tries its modes to find its
+// fastest; on a GPU it races twice, eager and with CUDA graphs.
 // The contestants are processes that take turns, an epoch each, with a measure
 // of the machine's multiply-add peak in every round. Machines drift, so the
 // result is the median of the rounds' own ratios.
@@ -11,6 +13,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -30,10 +33,15 @@ func main() {
 	against := flag.String("against", "", "other work of this library's to compare with, instead of PyTorch")
 	rounds := flag.Int("rounds", 5, "epochs to time, after one to warm up")
 	threads := flag.Int("threads", runtime.GOMAXPROCS(0), "threads for every contestant")
+	device := flag.String("device", "cpu", "cpu or cuda")
+	precision := flag.String("precision", "", "tf32 or bf16 for every contestant, instead of float32")
 	serving := flag.Bool("serve", false, "be this library's contestant")
 	flag.Parse()
 	if *rounds < 1 || *threads < 1 {
 		log.Fatal("-rounds and -threads must be at least 1")
+	}
+	if *device != "cpu" && *device != "cuda" || *device == "cpu" && *precision != "" {
+		log.Fatal("-device is cpu or cuda, and -precision needs cuda")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -43,7 +51,7 @@ func main() {
 		if !ok {
 			log.Fatalf("there is no work %q; choose from %s", name, strings.Join(workNames(), ", "))
 		}
-		r := race{name: name, against: *against, work: w, rounds: *rounds, threads: *threads}
+		r := race{name: name, against: *against, work: w, rounds: *rounds, threads: *threads, device: *device, precision: *precision}
 		var err error
 		if *serving {
 			err = r.serve(ctx)
@@ -59,8 +67,9 @@ func main() {
 // A race is one piece of work, timed.
 type race struct {
 	work
-	name, against   string
-	rounds, threads int
+	name, against     string
+	device, precision string
+	rounds, threads   int
 }
 
 func (r race) run(ctx context.Context, pythons []string) error {
@@ -80,10 +89,13 @@ func (r race) run(ctx context.Context, pythons []string) error {
 		return err
 	}
 	var all []*contestant
-	for _, command := range r.commands(dir, pythons) {
+	var absent error // the others race all the same
+	for i, command := range r.commands(dir, pythons) {
 		c, err := start(ctx, command)
-		if err != nil {
+		if absent = errors.Join(absent, err); i == 0 && err != nil {
 			return err
+		} else if err != nil {
+			continue
 		}
 		defer c.stop()
 		all = append(all, c)
@@ -91,7 +103,9 @@ func (r race) run(ctx context.Context, pythons []string) error {
 
 	var peaks []float64
 	for range r.rounds {
-		peaks = append(peaks, device.Peak())
+		if r.device == "cpu" {
+			peaks = append(peaks, device.Peak())
+		}
 		for _, c := range all {
 			if err := c.epoch(); err != nil {
 				return err
@@ -99,18 +113,21 @@ func (r race) run(ctx context.Context, pythons []string) error {
 		}
 	}
 	ours := all[0]
-	fmt.Printf("%s, %d rounds; multiply-add peak %.0f GFLOP/s\n", r.name, r.rounds, median(peaks)/1e9)
+	fmt.Printf("%s, %d rounds\n", r.name, r.rounds)
+	if peaks != nil {
+		fmt.Printf("  multiply-add peak %.0f GFLOP/s\n", median(peaks)/1e9)
+	}
 	for _, c := range all {
-		fmt.Printf("  %s\n    %.3f s an epoch, %.0f MB at most, validation accuracy %.4f\n", c.name, median(c.seconds), c.last.Memory/1e6, c.last.Accuracy)
+		fmt.Printf("  %s\n    %.4g s an epoch, %.0f MB of the host's at most, validation accuracy %.4f\n", c.name, median(c.seconds), c.last.Memory/1e6, c.last.Accuracy)
 		if c != ours {
 			ratios := divide(c.seconds, ours.seconds)
 			fmt.Printf("    the first is %.2f times as fast (from %.2f to %.2f)\n", median(ratios), slices.Min(ratios), slices.Max(ratios))
-		} else if peaks[0]*operations > 0 {
+		} else if peaks != nil && peaks[0]*operations > 0 {
 			rates := divide(slices.Repeat([]float64{operations}, r.rounds), ours.seconds)
 			fmt.Printf("    %.0f%% of the peak, counting the products as the net is written\n", 100*median(divide(rates, peaks)))
 		}
 	}
-	return nil
+	return absent
 }
 
 func divide(a, b []float64) []float64 {

@@ -71,13 +71,13 @@ class Net(torch.nn.Module):
         self.fourier = "features" in s
         self.packed: list[Tensor] = []
         if self.fourier:
-            self.omega = torch.randn(self.width, s["units"]) * math.sqrt(2 * self.gamma)
-            self.phase = torch.rand(self.width) * 2 * math.pi
+            self.omega = torch.nn.Buffer(torch.randn(self.width, s["units"]) * math.sqrt(2 * self.gamma))
+            self.phase = torch.nn.Buffer(torch.rand(self.width) * 2 * math.pi)
             if products == "packed oneDNN":
                 pack = torch.ops.mkldnn._reorder_linear_weight
                 self.packed = [pack(w.contiguous(), s["batch"]) for w in (self.omega, self.omega.T)]
         else:
-            self.landmarks = x[torch.randperm(len(x))[: self.width]]
+            self.landmarks = torch.nn.Buffer(x[torch.randperm(len(x))[: self.width]])
             h = self.dense(self.landmarks).detach().double()
             values, vectors = torch.linalg.eigh(torch.exp(-self.gamma * torch.cdist(h, h).square()))
             roots = torch.where(values > 1e-6 * values[-1], values.rsqrt(), 0)
@@ -153,26 +153,35 @@ def most_memory() -> int:
     return 1024 * int(status.read_text().split("VmHWM:")[1].split()[0]) if status.exists() else 0
 
 
-def main(folder: Path) -> None:
+def load(folder: Path) -> tuple[dict[str, int], Tensor, Tensor]:
     s = json.loads((folder / "settings.json").read_text())
     torch.set_num_threads(s["threads"])
     torch.set_flush_denormal(True)
     x = torch.from_numpy(np.fromfile(folder / "rows", "<f4")).view(-1, s["inputs"])
-    y = torch.from_numpy(np.fromfile(folder / "labels", "<i8"))
-    n = s["train"]
-    t = fastest(s, x[:n], y[:n])
-    name = f"PyTorch {torch.__version__} with {'MKL' if torch.backends.mkl.is_available() else 'OpenBLAS'} ({t.mode})"
+    return s, x, torch.from_numpy(np.fromfile(folder / "labels", "<i8"))
+
+
+def race(name: str, train: Callable[[Tensor], Any], net: Callable[[Tensor], Tensor], rows: int, x: Tensor, y: Tensor) -> None:
+    """Trains on so many rows and validates on x and y, an epoch for each line read."""
     while True:
         start = time.perf_counter()
-        t.train(torch.randperm(n))
+        train(torch.randperm(rows))
         with torch.no_grad():
-            logits = torch.cat([t.net(rows) for rows in x[n:].split(1024)])
-            functional.cross_entropy(logits, y[n:]).item()
-            accuracy = (logits.argmax(1) == y[n:]).float().mean().item()
+            logits = torch.cat([net(part) for part in x.split(1024)])
+            functional.cross_entropy(logits, y).item()
+            accuracy = (logits.argmax(1) == y).float().mean().item()
         lap = {"name": name, "seconds": time.perf_counter() - start, "accuracy": accuracy, "memory": most_memory()}
         print(json.dumps(lap), flush=True)
         if not sys.stdin.readline():
             return
+
+
+def main(folder: Path) -> None:
+    s, x, y = load(folder)
+    n = s["train"]
+    t = fastest(s, x[:n], y[:n])
+    name = f"PyTorch {torch.__version__} with {'MKL' if torch.backends.mkl.is_available() else 'OpenBLAS'} ({t.mode})"
+    race(name, t.train, t.net, n, x[n:], y[n:])
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -39,10 +39,10 @@ var works = map[string]work{
 
 func workNames() []string { return slices.Sorted(maps.Keys(works)) }
 
-//go:embed peer.py
-var peer []byte
+//go:embed peer.py peer_cuda.py
+var peers embed.FS
 
-// export writes the peer, its settings and the preprocessed rows into dir. It
+// export writes the peers, their settings and the preprocessed rows into dir. It
 // returns the floating-point operations of an epoch's products, with none folded.
 func (r race) export(ctx context.Context, dir string) (operations float64, err error) {
 	spec, err := data.SpecOf(r.source)
@@ -86,7 +86,8 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 		return 0, fmt.Errorf("the PyTorch peer has no %s; time it with -against", r.name)
 	}
 	text, err := json.Marshal(settings)
-	for name, content := range map[string][]byte{"peer.py": peer, "settings.json": text, "rows": rows, "labels": labels} {
+	err = errors.Join(err, os.CopyFS(dir, peers))
+	for name, content := range map[string][]byte{"settings.json": text, "rows": rows, "labels": labels} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	return 2 * (float64(forward+backward)*float64(train) + float64(forward)*float64(len(set.Validation))), err

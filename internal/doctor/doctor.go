@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -22,7 +23,7 @@ type State string
 // The states of a finding.
 const (
 	OK      State = "ok"
-	Absent  State = "absent" // but fetched or made when it is needed
+	Absent  State = "absent" // but not needed, or fetched or made when it is
 	Problem State = "problem"
 )
 
@@ -39,11 +40,14 @@ func (f Finding) String() string {
 }
 
 // Examine yields each finding as it is made, since some take seconds.
-func Examine(ctx context.Context) iter.Seq[Finding] {
+func Examine(ctx context.Context, onlyGPUs bool) iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
-		checks := append(notebookChecks(ctx), processor, store)
-		for _, source := range []datasets.Source{datasets.Spambase, datasets.Titanic, datasets.MNIST, datasets.FashionMNIST} {
-			checks = append(checks, func() Finding { return dataSet(ctx, source) })
+		checks := gpuChecks(ctx, onlyGPUs)
+		if !onlyGPUs {
+			checks = slices.Concat(notebookChecks(ctx), []func() Finding{processor}, checks, []func() Finding{store})
+			for _, source := range []datasets.Source{datasets.Spambase, datasets.Titanic, datasets.MNIST, datasets.FashionMNIST} {
+				checks = append(checks, func() Finding { return dataSet(ctx, source) })
+			}
 		}
 		for _, check := range checks {
 			if !yield(check()) {

@@ -12,6 +12,7 @@ type affine struct {
 	w, b Tensor
 	fn   compute.Map
 	gain float32
+	fine bool // its products cancel too much for a lower precision
 }
 
 func (l *affine) Outputs() int       { return l.w.Cols }
@@ -36,11 +37,13 @@ type affineOp struct {
 	x, y, slope, dx compute.Matrix
 }
 
+func (o *affineOp) rough() bool { return o.Mode.rough() && !o.fine }
+
 func (o *affineOp) Forward(x compute.Matrix) compute.Matrix {
 	o.x = x
 	y := o.y.Top(x.Rows)
 	o.d.Product(compute.Product{
-		C: y, A: x, B: o.w.Value, Bias: o.b.Value, Steady: !o.Learn,
+		C: y, A: x, B: o.w.Value, Bias: o.b.Value, Steady: !o.Learn, Rough: o.rough(),
 		Map: o.fn, Gain: o.gain, Slope: o.slope.Top(x.Rows),
 	})
 	return y
@@ -51,14 +54,14 @@ func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
 		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
 	}
 	if o.Learn {
-		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy})
+		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy, Rough: o.rough()})
 		if o.b.Learnable {
 			o.d.SumColumns(o.b.Grad, dy, 1)
 		}
 	}
 	dx := o.dx.Top(dy.Rows)
 	if o.Propagate {
-		o.d.Product(compute.Product{C: dx, A: dy, B: o.w.Value, TransB: true, Steady: !o.Learn})
+		o.d.Product(compute.Product{C: dx, A: dy, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.rough()})
 	}
 	return dx
 }

@@ -47,7 +47,7 @@ func (o *foldedOp) refresh() {
 	in := o.w.Rows
 	o.d.Copy(o.stacked.Top(in), o.below.w.Value)
 	o.d.Copy(o.stacked.Slice(in, in+1), o.below.b.Value)
-	o.d.Product(compute.Product{C: o.product, A: o.stacked, B: o.above.w.Value, Steady: o.Learn})
+	o.d.Product(compute.Product{C: o.product, A: o.stacked, B: o.above.w.Value, Steady: o.Learn, Rough: o.rough()})
 	o.d.Add(o.b.Value, 1, o.b.Value, o.above.b.Value)
 }
 
@@ -61,7 +61,7 @@ func (o *foldedOp) Forward(x compute.Matrix) compute.Matrix {
 func (o *foldedOp) Backward(dy compute.Matrix) compute.Matrix {
 	in := o.w.Rows
 	o.affineOp.Backward(dy)
-	o.d.Product(compute.Product{C: o.stackedGrad, A: o.productGrad, B: o.above.w.Value, TransB: true, Steady: true})
+	o.d.Product(compute.Product{C: o.stackedGrad, A: o.productGrad, B: o.above.w.Value, TransB: true, Steady: true, Rough: o.rough()})
 	o.d.Copy(o.below.w.Grad, o.stackedGrad.Top(in))
 	o.d.Copy(o.below.b.Grad, o.stackedGrad.Slice(in, in+1))
 	return compute.Matrix{}

@@ -125,7 +125,7 @@ func (o *pairsOp) Forward(x compute.Matrix) compute.Matrix {
 	o.x = x
 	// The slope of the cosine at −x·Ω is the sine at x·Ω.
 	cos, sin := halves(o.y.Top(x.Rows))
-	o.d.Product(compute.Product{C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Steady: !o.Learn})
+	o.d.Product(compute.Product{C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Steady: !o.Learn, Rough: o.rough()})
 	return o.y.Top(x.Rows)
 }
 
@@ -136,11 +136,11 @@ func (o *pairsOp) Backward(dy compute.Matrix) compute.Matrix {
 	o.d.Multiply(other, other, cos)
 	o.d.Add(phase, -1, phase, other)
 	if o.Learn {
-		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: phase})
+		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: phase, Rough: o.rough()})
 	}
 	dx := o.dx.Top(dy.Rows)
 	if o.Propagate {
-		o.d.Product(compute.Product{C: dx, A: phase, B: o.w.Value, TransB: true, Steady: !o.Learn})
+		o.d.Product(compute.Product{C: dx, A: phase, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.rough()})
 	}
 	return dx
 }

@@ -83,6 +83,9 @@ type Mode struct {
 	Propagate bool // Backward returns the input's gradient
 }
 
+// rough reports whether large products may be in the device's lower precision. Inference never is.
+func (m Mode) rough() bool { return m.Learn || m.Propagate }
+
 // Op is a layer with buffers. What it returns is valid until it is next called.
 type Op interface {
 	// Forward leaves x as it is.

@@ -66,7 +66,7 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 func (n Nystrom) Build(inputs int) Layer {
 	w := Tensor{Name: "weights", Rows: n.Count, Cols: cmp.Or(n.Rank, n.Count), Learnable: !n.Exact, Derived: n.Exact}
 	l := withBandwidth(&nystrom{
-		Nystrom: n, inputs: inputs, mix: affine{w: w},
+		Nystrom: n, inputs: inputs, mix: affine{w: w, fine: true},
 		scales:  Tensor{Name: "scales", Rows: 1, Cols: n.Count, Derived: true},
 		centres: Tensor{Name: "centres", Rows: n.Count, Cols: inputs, Derived: true},
 	}, n.Kernel, inputs)

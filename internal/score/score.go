@@ -4,6 +4,7 @@ package score
 import (
 	"math"
 	"slices"
+	"sync"
 )
 
 // Classes are a classifier's scores. One that the rows do not define is NaN.
@@ -19,26 +20,41 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 	n := len(labels)
 	var s Classes
 	count, right := make([]int, classes), make([]int, classes)
-	odds, e := make([]float64, classes*n), make([]float64, classes) // odds by class, then by row
+	odds, losses, answers := make([]float64, classes*n), make([]float64, n), make([]int, n) // odds by class, then by row
+	share(n, rowsApiece, func(lo, hi int) {
+		e := make([]float64, classes)
+		for i := lo; i < hi; i++ {
+			z := logits[i*classes:][:classes]
+			best, others := exponentials(e, z)
+			losses[i], answers[i] = float64(z[best])-float64(z[labels[i]])+math.Log1p(others), best
+			// Odds rank rows as probabilities do, and still differ where those round to 1.
+			for c := range e {
+				odds[c*n+i] = e[c] / (1 + (others - e[c]))
+			}
+			odds[best*n+i] = 1 / others
+		}
+	})
 	for i, label := range labels {
-		z := logits[i*classes:][:classes]
-		best, others := exponentials(e, z)
-		s.Loss += float64(z[best]) - float64(z[label]) + math.Log1p(others)
-		if count[label]++; best == int(label) {
+		s.Loss += losses[i]
+		if count[label]++; answers[i] == int(label) {
 			right[label]++
 			s.Accuracy++
 		}
-		// Odds rank rows as probabilities do, and still differ where those round to 1.
-		for c := range e {
-			odds[c*n+i] = e[c] / (1 + (others - e[c]))
-		}
-		odds[best*n+i] = 1 / others
 	}
 	s.Loss, s.Accuracy = s.Loss/float64(n), s.Accuracy/float64(n)
 	if math.IsNaN(s.Loss) {
 		return Classes{s.Loss, s.Loss, s.Loss, s.Loss, s.Loss}
 	}
 
+	isRanked := func(c int) bool { return count[c] > 0 && (classes > 2 || c == 1) }
+	auc, precision := make([]float64, classes), make([]float64, classes)
+	share(classes, 1+rowsApiece/(n+1), func(lo, hi int) {
+		for c := lo; c < hi; c++ {
+			if isRanked(c) {
+				auc[c], precision[c] = rank(odds[c*n:][:n], labels, int32(c))
+			}
+		}
+	})
 	var present, ranked float64
 	for c := range classes {
 		if count[c] == 0 {
@@ -46,14 +62,26 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 		}
 		s.BalancedAccuracy += float64(right[c]) / float64(count[c])
 		present++
-		if classes > 2 || c == 1 {
-			auc, precision := rank(odds[c*n:][:n], labels, int32(c))
-			s.AUC, s.AveragePrecision = s.AUC+auc, s.AveragePrecision+precision
+		if isRanked(c) {
+			s.AUC, s.AveragePrecision = s.AUC+auc[c], s.AveragePrecision+precision[c]
 			ranked++
 		}
 	}
 	s.BalancedAccuracy, s.AUC, s.AveragePrecision = s.BalancedAccuracy/present, s.AUC/ranked, s.AveragePrecision/ranked
 	return s
+}
+
+// rowsApiece is how many rows are worth a goroutine.
+const rowsApiece = 2048
+
+// share calls f on pieces of 0 to n−1 at once. On one core, scoring an epoch would take as long as a GPU takes to train it.
+func share(n, apiece int, f func(lo, hi int)) {
+	var pieces sync.WaitGroup
+	for lo := apiece; lo < n; lo += apiece {
+		pieces.Go(func() { f(lo, min(lo+apiece, n)) })
+	}
+	f(0, min(apiece, n))
+	pieces.Wait()
 }
 
 // exponentials sets e = exp(z − z[best]) for the largest z, and sums all but that one.

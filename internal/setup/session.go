@@ -88,20 +88,24 @@ func (s *Setup) kernelspec(k Kernel) kernelspec {
 		argv = append(argv, "-go_work", s.Module)
 	}
 	literal := strings.NewReplacer("$", "$$").Replace // Jupyter expands variables in these
-	return kernelspec{
+	spec := kernelspec{
 		Argv:          argv,
 		DisplayName:   "Go (hybridnet)",
 		Language:      "go",
 		InterruptMode: "message", // a signal would reach the cell twice
 		Env: map[string]string{
-			"PATH":    literal(strings.Join(path, ":")) + ":${PATH}",
-			"GOFLAGS": literal(s.Go.flags()),
-			"GOWORK":  "",
+			"PATH":   literal(strings.Join(path, ":")) + ":${PATH}",
+			"GOWORK": "",
 			// GoNB runs `go get` in every cell, which would look for newer versions
 			// of what the workspace already provides.
 			"GOPROXY": "off",
 		},
 	}
+	for _, setting := range s.Go.environment() {
+		name, value, _ := strings.Cut(setting, "=")
+		spec.Env[name] = literal(value)
+	}
+	return spec
 }
 
 // mark is in the environment of the session's kernels and of all that they start.

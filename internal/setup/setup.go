@@ -8,6 +8,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,6 +42,8 @@ type Toolchain struct {
 	Root    string `json:"GOROOT"`
 	Version string `json:"GOVERSION"`
 	Flags   string `json:"GOFLAGS"`
+
+	cu []string // the settings for gorgonia.org/cu, if cells are to use it
 }
 
 // New looks for the library and for Go. It installs nothing. Slow steps of the
@@ -107,11 +110,20 @@ func (t Toolchain) flags() string {
 	return strings.Join(append([]string{"-ldflags=-s"}, own...), " ")
 }
 
+// environment returns the settings that cells are built with. Cgo is off unless the
+// user has set it, since linking with it takes a fifth longer, and the GPU needs none.
+func (t Toolchain) environment() []string {
+	if t.cu != nil {
+		return append([]string{"GOFLAGS=" + t.flags() + " -tags=cuda", "CGO_ENABLED=1"}, t.cu...)
+	}
+	return []string{"GOFLAGS=" + t.flags(), "CGO_ENABLED=" + cmp.Or(os.Getenv("CGO_ENABLED"), "0")}
+}
+
 // run runs go in dir, outside any workspace unless env says otherwise.
 func (t Toolchain) run(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	cmd := process.Command(ctx, append([]string{filepath.Join(t.bin(), "go")}, args...)...)
 	cmd.Dir = dir
-	cmd.Env = append(append(cmd.Environ(), "GOWORK=off", "GOFLAGS="+t.flags()), env...)
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"GOWORK=off"}, t.environment(), env)
 	out, err := process.Output(cmd)
 	if err != nil {
 		return out, fmt.Errorf("go %s: %w", args[0], err)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -16,15 +17,21 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 )
 
-// Run tests the devices that open returns, and closes them.
-func Run(t *testing.T, open func() compute.Device) {
+// Run tests the devices that open returns, and closes them. Given the names of some operations, it tests only those.
+func Run(t *testing.T, open func() compute.Device, only ...string) {
 	for name, op := range operations {
+		if len(only) > 0 && !slices.Contains(only, name) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			d := opened(t, open)
 			for _, s := range shapes() {
 				try(t, d, s, op, true)
 			}
 		})
+	}
+	if len(only) > 0 {
+		return
 	}
 	for name, check := range promises {
 		t.Run(name, func(t *testing.T) {
@@ -62,6 +69,7 @@ type shape struct {
 	m, n, k int
 	seed    uint64
 	nan     bool // some operands hold a NaN
+	output  bool // a product is as an output layer's, for which a device may have a way of its own
 }
 
 // shapes are the same at every call. The first are large enough to be cut into blocks and shared among threads.
@@ -71,6 +79,7 @@ func shapes() []shape {
 	for i := range 30 {
 		all = append(all, shape{m: size.Example(3 * i), n: size.Example(3*i + 1), k: size.Example(3*i + 2), nan: i%5 == 0})
 	}
+	all = append(all, shape{m: 9, n: 11, k: 301, output: true}, shape{m: 5, n: 16, k: 131, output: true}, shape{m: 3, n: 1, k: 60, output: true})
 	for i := range all {
 		all[i].seed = uint64(i)
 	}

@@ -213,6 +213,9 @@ func product(f compute.Map) func(*trial) {
 			slope = c.matrix(c.m, c.n)
 		}
 		bias := c.oneOf(&operand{}, c.matrix(1, c.n), c.matrix(c.m, c.n), dst)
+		if c.output {
+			p.TransA, bias = false, c.matrix(1, c.n)
+		}
 		var a, b func(i, j int) float64
 		p.A, a = c.factor(c.m, c.k, p.TransA)
 		p.B, b = c.factor(c.k, c.n, p.TransB)

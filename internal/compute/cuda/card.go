@@ -28,12 +28,23 @@ var started struct {
 	cards map[driver.Card]*card
 }
 
-func openCard(ordinal int) (*card, error) {
+// Cards describes the machine's GPUs, and starts none. The error wraps [driver.ErrAbsent] if it has none.
+func Cards() ([]driver.Card, error) {
+	_, all, err := look()
+	return all, err
+}
+
+func look() (*driver.Library, []driver.Card, error) {
 	lib, err := driver.Open()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	all, err := lib.Cards()
+	return lib, all, err
+}
+
+func openCard(ordinal int) (*card, error) {
+	lib, all, err := look()
 	if err != nil {
 		return nil, err
 	}
@@ -47,9 +58,9 @@ func openCard(ordinal int) (*card, error) {
 	}
 	c := &card{Card: all[ordinal], lib: lib}
 	if err := c.start(); driver.OutOfMemory(err) {
-		return nil, fmt.Errorf("%v: its memory is full; nvidia-smi shows what has it", c)
+		return nil, fmt.Errorf("%v cannot be used: its memory is full; nvidia-smi shows what has it", c)
 	} else if err != nil {
-		return nil, fmt.Errorf("%v: %w", c, err)
+		return nil, fmt.Errorf("%v cannot be used: %w", c, err)
 	}
 	if started.cards == nil {
 		started.cards = map[driver.Card]*card{}
@@ -85,5 +96,5 @@ func (c *card) start() (err error) {
 
 // Libraries says what the device works through.
 func (d *Device) Libraries() string {
-	return fmt.Sprintf("a driver for CUDA %v, through the %s; cuBLAS %s (%s)", d.lib.Version, d.lib.Name(), d.blas.Version, d.blas.Path)
+	return fmt.Sprintf("a driver for CUDA %v, through %s; cuBLAS %s (%s)", d.lib.Version, d.lib.Name(), d.blas.Version, d.blas.Path)
 }

@@ -10,6 +10,7 @@ package cuda
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -45,7 +46,7 @@ const leastMemory = 192 << 20
 
 // Open returns a device on a card. If the card cannot do the precision, it computes in float32.
 // The error wraps [driver.ErrAbsent] if the machine has no GPU.
-func Open(ordinal int, precision compute.Precision) (_ *Device, err error) {
+func Open(ordinal int, precision compute.Precision) (*Device, error) {
 	c, err := openCard(ordinal)
 	if err != nil {
 		return nil, err
@@ -60,10 +61,9 @@ func Open(ordinal int, precision compute.Precision) (_ *Device, err error) {
 	default:
 		return nil, fmt.Errorf("%s is %q; use \"on\" or \"off\"", GraphSetting, setting)
 	}
-	if d.do(d.start); d.err != nil {
-		err = d.err
+	if err := cmp.Or(d.with(d.start), errors.Unwrap(d.err)); err != nil {
 		d.Close()
-		return nil, err
+		return nil, fmt.Errorf("%v cannot be used: %w", c, err)
 	}
 	return d, nil
 }

@@ -10,6 +10,8 @@ import (
 const (
 	// narrow is the kernels' NARROW, and the most terms of a shallow product too.
 	narrow = 16
+	// narrowDepth is the fewest terms that are worth a whole block to a row.
+	narrowDepth = 128
 	// narrowRows is where cuBLAS's reuse of B should begin to outweigh a second kernel.
 	narrowRows = 1024
 )
@@ -40,12 +42,13 @@ func (d *Device) Product(p compute.Product) {
 		depth: int32(k), scale: cmp.Or(p.Scale, 1), gain: p.Gain, fn: int32(p.Map),
 	}
 	finish, blocks := finishKernel, ceilDiv(a.c.elements(), threads)
+	output := n <= narrow && m <= narrowRows && !p.TransA && p.Bias.Present()
 	switch d.flush(); {
 	case m == 0 || n == 0:
 		return
-	case k <= narrow:
+	case k <= narrow || output && k < narrowDepth:
 		finish = shallowKernel
-	case n <= narrow && m <= narrowRows && !p.TransA && p.Bias.Present():
+	case output:
 		finish, blocks = narrowKernel, int64(m)
 	default:
 		g := driver.Product{

@@ -72,8 +72,19 @@ func candidates(given string, majors []int) iter.Seq[string] {
 	}
 }
 
-// Toolkits lists the folders in which a CUDA toolkit may be installed.
-func Toolkits() (roots []string) {
+// Headers returns the folder of a toolkit's cuda.h, if there is one, and those of the libcuda.so to link with.
+func Headers() (include string, libraries []string) {
+	for _, root := range append(toolkits(), "/usr") {
+		if found := slices.Concat(within(root, "include/cuda.h"), within(root, "targets/*/include/cuda.h")); len(found) > 0 {
+			include = filepath.Dir(found[0])
+			return include, within(filepath.Dir(include), "lib*/stubs")
+		}
+	}
+	return "", nil
+}
+
+// toolkits lists the folders in which a CUDA toolkit may be installed.
+func toolkits() (roots []string) {
 	for _, setting := range []string{"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"} {
 		if root := os.Getenv(setting); root != "" {
 			roots = append(roots, root)
@@ -84,7 +95,7 @@ func Toolkits() (roots []string) {
 
 // libraryFolders lists the toolkits' and then pip's: many have cuBLAS only because PyTorch brought it.
 func libraryFolders() (folders []string) {
-	for _, root := range Toolkits() {
+	for _, root := range toolkits() {
 		folders = slices.Concat(folders, within(root, "lib64"), within(root, "lib"), within(root, "targets/*/lib"))
 	}
 	home, _ := os.UserHomeDir()

@@ -9,7 +9,7 @@ type loader struct{ l *Library }
 
 func choose(l *Library) Driver { return loader{l} }
 
-func (loader) Name() string { return "run-time loader" }
+func (loader) Name() string { return "the run-time loader" }
 
 func (d loader) Retain(ordinal int) (c Context, err error) {
 	device, err := d.l.device(ordinal)

@@ -17,6 +17,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"testing"
 
@@ -33,10 +34,6 @@ var errNoCompiler = errors.New("there is no GPU, and no C++ compiler (g++, or $C
 
 // Build returns a folder with both libraries, made for the given kernels. It is kept in the user's cache.
 func Build(source string) (string, error) {
-	compiler, err := exec.LookPath(cmp.Or(os.Getenv("CXX"), "g++"))
-	if err != nil {
-		return "", errNoCompiler
-	}
 	own, _ := fs.Sub(sources, "cpp") // the name is valid
 	commands := [][]string{
 		{"-O2", "-U_FORTIFY_SOURCE", "-fcf-protection=none", "threads.cpp", "driver.cpp", "-Wl,-soname,libcuda.so.1", "-o", "libcuda.so.1"},
@@ -56,6 +53,10 @@ func Build(source string) (string, error) {
 	dir := filepath.Join(cache, "hybridnet", "stand-in", fmt.Sprintf("%x", h.Sum(nil)[:8]))
 	if _, err := os.Stat(dir); err == nil {
 		return dir, nil
+	}
+	compiler, err := exec.LookPath(cmp.Or(os.Getenv("CXX"), "g++"))
+	if err != nil {
+		return "", errNoCompiler
 	}
 	work := fmt.Sprint(dir, ".", os.Getpid())
 	defer os.RemoveAll(work)
@@ -105,11 +106,7 @@ var load = sync.OnceValues(func() (value func(string) *int64, err error) {
 func Use(t testing.TB) (real bool) {
 	t.Helper()
 	value, err := load()
-	if (errors.Is(err, errNoCompiler) || errors.Is(err, driver.ErrAbsent)) && os.Getenv("CI") != "true" {
-		t.Skip(err)
-	} else if err != nil {
-		t.Fatal(err)
-	}
+	skipIfLacking(t, err)
 	return value == nil
 }
 
@@ -130,4 +127,30 @@ func Set(t testing.TB, name string, to int64) {
 	was := *at
 	t.Cleanup(func() { *at = was })
 	*at = to
+}
+
+// Folder is Build for a test.
+func Folder(t testing.TB, source string) string {
+	t.Helper()
+	dir, err := Build(source)
+	skipIfLacking(t, err)
+	return dir
+}
+
+// skipIfLacking skips a test for what a user's machine may lack, and CI may not.
+func skipIfLacking(t testing.TB, err error) {
+	t.Helper()
+	if (errors.Is(err, errNoCompiler) || errors.Is(err, driver.ErrAbsent)) && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// BLAS returns the file of the stand-in's cuBLAS, once a device has been opened.
+func BLAS(t testing.TB) string {
+	t.Helper()
+	mapped, err := os.ReadFile("/proc/self/maps")
+	skipIfLacking(t, err)
+	return string(regexp.MustCompile(`/.*libcublas\.so\.13`).Find(mapped))
 }

@@ -42,7 +42,7 @@ int cublasGemmEx(Handle* h, int transA, int transB, int m, int n, int k, const f
   const int bits = arithmetic == 68 ? 24 : arithmetic == 77 ? 11 : arithmetic == 75 ? 8 : 0;
   if (!bits || typeA || typeB || typeC || algorithm != -1 || !h->workspace) return NotSupported;
   if (!spans(a, transA ? k : m, transA ? m : k, lda) || !spans(b, transB ? n : k, transB ? k : n, ldb) || !spans(c, m, n, ldc)) return InvalidValue;
-  return enqueue(h->stream, [=, alpha = *alphaAt, beta = *betaAt] {
+  return enqueue(h->stream, [=, alpha = *alphaAt * (1 + *standinValue("product error") / 100.0f), beta = *betaAt] {
     std::vector<float> left(size_t(m) * k), sums(m);
     for (size_t p = 0; p < size_t(k); p++) {
       for (size_t i = 0; i < size_t(m); i++) left[p * m + i] = rounded(transA ? a[i * lda + p] : a[p * lda + i], bits);

@@ -44,7 +44,7 @@ size_t pages(size_t bytes) { return (bytes + PAGE - 1) / PAGE * PAGE; }
 char* guarded(std::map<const char*, size_t>& blocks, size_t bytes) {
   char* base = static_cast<char*>(mmap(nullptr, pages(bytes) + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) + PAGE;
   mprotect(base, pages(bytes), PROT_READ | PROT_WRITE);
-  memset(base, 0xff, pages(bytes));
+  if (bytes < 4 << 20) memset(base, 0xff, pages(bytes));  // every device has two larger ones, which would take most of the tests' time
   char* first = base + ((pages(bytes) - bytes) & ~size_t(7));
   blocks[first] = bytes;
   return first;

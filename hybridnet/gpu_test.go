@@ -1,0 +1,185 @@
+//go:build linux && (amd64 || arm64)
+
+package hybridnet_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"maps"
+	"reflect"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/compute/cuda/standin"
+	"github.com/hybridnet-go/lab/internal/data/datatest"
+	"github.com/hybridnet-go/lab/kernels"
+)
+
+// gpu returns a Fitter for a real GPU, or else for the stand-in.
+func gpu(t *testing.T) hn.Fitter {
+	standin.Use(t)
+	return hn.Fitter{Device: "cuda"}
+}
+
+func fitWith(t *testing.T, f hn.Fitter, r hn.Run) *hn.Model {
+	t.Helper()
+	return must(f.Fit(t.Context(), r))(t)
+}
+
+// wantAlike allows for other roundings, which a few steps magnify.
+func wantAlike(t *testing.T, got, want *hn.Model, x mat.Matrix) {
+	t.Helper()
+	const tolerance = 2e-4
+	if got.Key != want.Key && got.Parent == nil || len(got.History) != len(want.History) {
+		t.Fatalf("got\n%swant\n%s", account(got), account(want))
+	}
+	for i, e := range want.History {
+		wantNear(t, "a training loss", got.History[i].Train.Loss, e.Train.Loss, tolerance)
+		wantNear(t, "a validation loss", got.History[i].Validation.Loss, e.Validation.Loss, tolerance)
+	}
+	wantNear(t, "the test loss", got.Test.Loss, want.Test.Loss, tolerance)
+	if !mat.EqualApprox(must(got.Predict(x))(t), must(want.Predict(x))(t), 5*tolerance) {
+		t.Error("the predictions differ")
+	}
+}
+
+func TestGPUAgreesWithCPU(t *testing.T) {
+	f, all := gpu(t), maps.Clone(runs)
+	for name, c := range layers {
+		// Adam would blow up the roundings in a gradient that is really 0.
+		all[name+" on a layer"] = with(tiny(positive, c.layer), func(r *hn.Run) { r.Trainer = hn.SGD{Rate: 0.3, Momentum: 0.5} })
+	}
+	for name, k := range everyKernel {
+		all[name+" kernel"] = with(tiny(positive, hn.Nystrom{Kernel: k.Kernel, Landmarks: 3}), func(r *hn.Run) { r.Trainer = hn.SGD{} })
+	}
+	all["SPSA on weights"] = with(tiny(positive, hn.RFF{Features: 9}), func(r *hn.Run) { r.Trainer = hn.SPSA{Plain: true, Size: 0.1, Perturbations: 2} })
+	all["regression"] = hn.Run{Data: datasets.Matrix{X: normals(60, 20), Y: normals(60, 2)}, Net: hn.Net{hn.Dense{Units: 24}, hn.RFF{Features: 40}}, Epochs: 3, Batch: 20}
+	for name, r := range all {
+		t.Run(name, func(t *testing.T) {
+			got, want := fitWith(t, f, r), fit(t, r)
+			if !strings.HasPrefix(got.Device, "cuda:") || !strings.HasPrefix(want.Device, "cpu") || strings.Contains(strings.Join(got.Notes, ""), "graph") {
+				t.Errorf("the devices are %s and %s, and the notes %q", got.Device, want.Device, got.Notes)
+			}
+			wantAlike(t, got, want, rowsOf(t, r.Data).Test.X)
+		})
+	}
+}
+
+func TestGPUDrawsWhatCPUDraws(t *testing.T) {
+	r := still(tiny(hn.Nystrom{Landmarks: 5}, hn.Dense{Units: 7}, hn.RFF{Kernel: kernels.RBF{Gamma: 1}, Features: 9}, hn.Fastfood{Features: 9}))
+	got, want := tensors(t, fitWith(t, gpu(t), r)), tensors(t, fit(t, r))
+	for _, name := range []string{"0.landmarks", "1.weights", "2.frequencies", "2.phases", "3.S", "3.G", "3.B", "3.permutation"} {
+		if !mat.Equal(got[name], want[name]) {
+			t.Errorf("%s differs", name)
+		}
+	}
+}
+
+// thesis is the shallow net at a size that takes the paths of the real one.
+func thesis() hn.Run {
+	return hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 24}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 48}}, Epochs: 4, Batch: 20}
+}
+
+func paused(t *testing.T, f hn.Fitter, r hn.Run, epochs int) {
+	f.Pause = epochs
+	if _, err := f.Fit(t.Context(), r); !errors.Is(err, hn.ErrUnfinished) {
+		t.Fatal(err)
+	}
+}
+
+func TestGPURepeatsToTheBit(t *testing.T) {
+	f := gpu(t)
+	want := fitWith(t, f, thesis())
+	f.Store = t.TempDir()
+	paused(t, f, thesis(), 1)
+	t.Setenv("HYBRIDNET_CUDA_GRAPHS", "off")
+	if _, err := interrupt(t, f, thesis(), newSpy(t), 4); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	t.Setenv("HYBRIDNET_CUDA_GRAPHS", "on")
+	wantSame(t, fitWith(t, f, thesis()), want)
+}
+
+func TestGPUSharesCheckpointsAndModelsWithCPU(t *testing.T) {
+	onGPU, r := gpu(t), thesis()
+	onGPU.Store = t.TempDir()
+	onCPU, x := hn.Fitter{Device: "cpu", Store: onGPU.Store}, rowsOf(t, r.Data).Test.X
+	paused(t, onGPU, r, 1)
+	paused(t, onCPU, r, 2)
+	m := fitWith(t, onGPU, r)
+	wantNote(t, m, "after 2.0 epochs")
+	wantAlike(t, m, fit(t, r), x)
+	hit := fitWith(t, onCPU, r)
+	if wantAlike(t, hit, m, x); !hit.FromStore || hit.Device != m.Device {
+		t.Errorf("the CPU did not find the model: %s", hit.Device)
+	}
+	wantAlike(t, reloaded(t, m), m, x)
+}
+
+func TestGPUPrecisions(t *testing.T) {
+	f, r := gpu(t), thesis()
+	full := fitWith(t, f, r)
+	for _, r.Precision = range []hn.Precision{hn.TF32, hn.BF16} {
+		wantNote(t, fit(t, r), "trained in float32")
+		m := fitWith(t, f, r)
+		if !strings.Contains(m.Device, string(r.Precision)) {
+			wantNote(t, m, "trained in float32")
+			continue
+		}
+		if wantNear(t, "the loss", m.Test.Loss, full.Test.Loss, 0.01); m.Key == full.Key {
+			t.Errorf("%s has the key of float32", r.Precision)
+		}
+		wantNear(t, "the loss of its predictions", lossOn(t, m, rowsOf(t, r.Data).Test), m.Test.Loss, 1e-5)
+		if !standin.Use(t) && m.Test.Loss == full.Test.Loss { // cuBLAS may prefer float32 for so small a net
+			t.Errorf("%s changes nothing", r.Precision)
+		}
+	}
+	_, err := with(r, func(r *hn.Run) { r.Precision = "fp8" }).Resolve()
+	wantError(t, err, "Run.Precision", "fp8")
+}
+
+func TestGPUKeepsNystromInFloat32(t *testing.T) {
+	// The output layer is too narrow for cuBLAS, so only the Nyström layer could tell the precisions apart.
+	f, r := gpu(t), with(thesis(), func(r *hn.Run) { r.Net, r.Batch = hn.Net{hn.Nystrom{Landmarks: 30, Learn: true}}, 16 })
+	want := tensors(t, fitWith(t, f, r))
+	r.Precision = hn.BF16
+	if !reflect.DeepEqual(tensors(t, fitWith(t, f, r)), want) {
+		t.Error("bf16 changes a Nyström layer")
+	}
+}
+
+func TestGPUNotesOwnCode(t *testing.T) {
+	r := tiny(positive, hn.Custom{Function: gate{}})
+	wantNote(t, fitWith(t, gpu(t), r), "layer 1 (Custom) runs on the host")
+	if notes := fit(t, r).Notes; strings.Contains(strings.Join(notes, ""), "host") {
+		t.Errorf("on the CPU the notes are %q", notes)
+	}
+}
+
+var fashion = flag.Bool("fashion", false, "fit Fashion-MNIST on the GPU and on the CPU")
+
+// The thesis's net on a real GPU. The stand-in gets a narrow one, in fewer steps.
+func TestGPULearnsFashionMNIST(t *testing.T) {
+	if !*fashion {
+		t.Skip("it is slow without a GPU, so it needs -fashion, as the GPU bundle gives")
+	}
+	datatest.Need(t, datasets.FashionMNIST)
+	f, r := gpu(t), hn.Run{Data: datasets.FashionMNIST, Epochs: 3}
+	if !standin.Use(t) {
+		r = hn.Run{Data: datasets.Split{Source: datasets.FashionMNIST, Validation: 0.02}, Net: hn.Net{hn.Dense{Units: 20}, hn.RFF{Features: 40}}, Trainer: hn.Adam{Rate: 0.002}, Epochs: 1, Batch: 1100}
+	}
+	got, want := fitWith(t, f, r), fit(t, r)
+	for _, m := range []*hn.Model{got, want} {
+		t.Logf("%s: test accuracy %.4f, loss %.4f, last epoch %v; notes %q", m.Device, m.Test.Accuracy, m.Test.Loss, m.History[len(m.History)-1].Time, m.Notes)
+	}
+	wantNear(t, "the accuracy", got.Test.Accuracy, want.Test.Accuracy, 0.005)
+	wantNear(t, "the loss", got.Test.Loss, want.Test.Loss, 0.01)
+	if got.Test.Accuracy < 2*got.Baseline.Accuracy {
+		t.Error("it learned nothing")
+	}
+}
