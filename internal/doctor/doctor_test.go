@@ -57,7 +57,7 @@ func TestWrongInstructionLevel(t *testing.T) {
 
 func TestWithoutGo(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	for first := range Examine(t.Context()) {
+	for first := range Examine(t.Context(), false) {
 		want(t, first, Problem, "go is not on PATH", "install Go")
 		return
 	}
