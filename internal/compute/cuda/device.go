@@ -101,7 +101,7 @@ func (d *Device) Name() string {
 	if d.precision != compute.Float32 {
 		return fmt.Sprintf("cuda:%d (%s, %s)", d.Ordinal, d.Card.Name, d.precision)
 	}
-	return d.card.String()
+	return d.String()
 }
 
 // Capacity is the memory that was free when the device was opened.

@@ -38,7 +38,7 @@ type (
 var (
 	lossKernel     = define[loss]("loss")
 	updateKernel   = define[updates]("update")
-	maskKernel     = define[draw]("mask")
+	maskKernel     = define[draw]("dropoutMask")
 	perturbKernel  = define[draw]("perturb")
 	estimateKernel = define[draw]("estimate")
 )

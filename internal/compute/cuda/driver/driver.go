@@ -13,14 +13,19 @@ import (
 	"unsafe"
 )
 
-// The driver's handles.
 type (
-	Context  uintptr
-	Stream   uintptr
-	Module   uintptr
+	// Context is a card, as one process has it.
+	Context uintptr
+	// Stream is a queue of work.
+	Stream uintptr
+	// Module is compiled PTX.
+	Module uintptr
+	// Function is one of a module's kernels.
 	Function uintptr
-	Graph    uintptr // an executable one
-	Address  uint64  // in a card's memory
+	// Graph is captured work, ready to launch.
+	Graph uintptr
+	// Address is a place in a card's memory.
+	Address uint64
 )
 
 // Driver is what both implementations provide. Work on a stream may start after the

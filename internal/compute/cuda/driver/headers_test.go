@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -29,7 +30,7 @@ func TestAgreesWithTheHeaders(t *testing.T) {
 	if include == "" {
 		t.Skip("HYBRIDNET_TEST_CUDA_INCLUDE does not name a folder with cuda.h and cublas_v2.h; .ci/run cuda does")
 	}
-	program := `#include <cuda.h>
+	program := bytes.NewBufferString(`#include <cuda.h>
 #include <cublas_v2.h>
 #include <string_view>
 #include <type_traits>
@@ -41,13 +42,13 @@ template <class R, class... A> constexpr bool takes(R (*)(A...), std::string_vie
 }
 constexpr auto current(cublasStatus_t (*f)(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
   const void*, cudaDataType, int, const void*, cudaDataType, int, const void*, void*, cudaDataType, int, cublasComputeType_t, cublasGemmAlgo_t)) { return f; }
-`
+`)
 	for _, name := range slices.Concat(driverSymbols, blasSymbols) {
 		function := name
 		if name == "cublasGemmEx" { // C++ has an overload of it
 			function = "current(" + name + ")"
 		}
-		program += fmt.Sprintf("static_assert(takes(%s, %q));\nstatic_assert(EXPANDED(%s) == %q);\n", function, signatures[name], strings.TrimSuffix(name, "_v2"), name)
+		fmt.Fprintf(program, "static_assert(takes(%s, %q));\nstatic_assert(EXPANDED(%s) == %q);\n", function, signatures[name], strings.TrimSuffix(name, "_v2"), name)
 	}
 	for name, value := range map[string]int{
 		"CUDA_ERROR_OUT_OF_MEMORY": errorOutOfMemory, "CUDA_ERROR_STUB_LIBRARY": errorStubLibrary, "CUDA_ERROR_NO_DEVICE": errorNoDevice,
@@ -57,13 +58,13 @@ constexpr auto current(cublasStatus_t (*f)(cublasHandle_t, cublasOperation_t, cu
 		"CUBLAS_STATUS_ALLOC_FAILED": blasAllocFailed, "CUDA_R_32F": blasFloat, "CUBLAS_GEMM_DEFAULT": blasAnyAlgorithm,
 		"CUBLAS_OP_N": 0, "CUBLAS_OP_T": 1, "MAJOR_VERSION": 0, "MINOR_VERSION": 1, "PATCH_LEVEL": 2,
 	} {
-		program += fmt.Sprintf("static_assert(%s == %d);\n", name, value)
+		fmt.Fprintf(program, "static_assert(%s == %d);\n", name, value)
 	}
 	cmd := exec.CommandContext(t.Context(), "g++", "-std=c++17", "-fsyntax-only", "-x", "c++", "-")
 	for _, folder := range filepath.SplitList(include) {
 		cmd.Args = append(cmd.Args, "-I", folder)
 	}
-	cmd.Stdin = strings.NewReader(program)
+	cmd.Stdin = program
 	if said, err := cmd.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, said)
 	}

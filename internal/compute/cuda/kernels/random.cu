@@ -20,8 +20,8 @@ struct Draw {
   __device__ float sign(int i, int j) const { return word(i, j / 128, j / 32 % 4) >> j % 32 & 1 ? -1 : 1; }
 };
 
-// The scale is the rate, which is under 1.
-KERNEL(mask, Draw) {
+// The scale is the rate, which is under 1. ptxas 12.0 crashes on a kernel that is named just "mask".
+KERNEL(dropoutMask, Draw) {
   const uint64 threshold = uint64(a.scale * 4294967296.0f);
   each(a.dst, [&](int i, int j) { a.dst(i, j) = a.word(i, j / 4, j % 4) < threshold ? 0 : 1 / (1 - a.scale); });
 }
