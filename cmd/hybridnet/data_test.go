@@ -1,0 +1,90 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
+)
+
+func dataFile(t *testing.T, rows int) string {
+	text := "id;kind;size;same\n"
+	for i := range rows {
+		text += fmt.Sprintf("r%d;%s;%d,5;1\n", i, []string{"=a", "b"}[i%2], i)
+	}
+	path := filepath.Join(t.TempDir(), "t.csv")
+	if err := os.WriteFile(path, []byte(text+"last;b;NA;1\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func onData(t *testing.T, status int, args ...string) (stdout, stderr string) {
+	t.Helper()
+	var out, errs strings.Builder
+	if got := run(t.Context(), args, &out, &errs); got != status {
+		t.Fatalf("%q ends with %d: %s", args, got, &errs)
+	}
+	return out.String(), errs.String()
+}
+
+func TestData(t *testing.T) {
+	out, _ := onData(t, 0, "data", dataFile(t, 2), "--target", "kind", "--json")
+	var got struct {
+		Rows    int
+		Task    string
+		Classes map[string]int
+		Columns []struct {
+			Name, Kind string
+			Missing    int
+		}
+	}
+	const want = "{3 classification map[=a:1 b:2] [{id ignored 0} {kind target 0} {size number 1} {same ignored 0}]}"
+	if err := json.Unmarshal([]byte(out), &got); err != nil || fmt.Sprint(got) != want {
+		t.Errorf("got %s, %v", out, err)
+	}
+	out, _ = onData(t, 0, "data", dataFile(t, 30), "--target", "size")
+	for _, words := range []string{"30 rows of 4 columns, 1 input", "same ignored constant", "size target 1 values", "decimal comma"} {
+		if !strings.Contains(strings.Join(strings.Fields(out), " "), words) {
+			t.Errorf("the output lacks %q:\n%s", words, out)
+		}
+	}
+	if _, message := onData(t, 1, "data", dataFile(t, 30)); !strings.Contains(message, "File.Target is --target") {
+		t.Errorf("a constant target gives %q", message)
+	}
+}
+
+func TestPredict(t *testing.T) {
+	path, model, output := dataFile(t, 30), filepath.Join(t.TempDir(), "m"), filepath.Join(t.TempDir(), "p.csv")
+	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: datasets.File{Path: path, Target: "kind"}, Net: hybridnet.Net{}, Epochs: 2})
+	if err != nil || m.Save(model) != nil {
+		t.Fatal(err)
+	}
+	p, err := m.Predict(mat.NewDense(1, 1, []float64{1.5}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	class := map[bool]string{true: "'=a", false: "b"}[p.At(0, 0) >= p.At(0, 1)]
+	out, message := onData(t, 0, "predict", model, path)
+	lines := strings.Split(out, "\n")
+	if want := fmt.Sprintf("2,%s,%v,%v", class, float32(p.At(0, 0)), float32(p.At(0, 1))); len(lines) != 33 || lines[0] != "row,prediction,p(=a),p(b)" || lines[2] != want {
+		t.Errorf("the predictions lack %s:\n%s", want, out)
+	}
+	if !strings.Contains(message, "trained on most of these rows") || !strings.Contains(message, "Accuracy") {
+		t.Errorf("the messages are %q", message)
+	}
+	onData(t, 0, "predict", model, path, "-o", output)
+	if written, _ := os.ReadFile(output); string(written) != out {
+		t.Errorf("-o writes %s", written)
+	}
+	if _, message := onData(t, 1, "predict", model, path, "-o", path); !strings.Contains(message, "would replace") {
+		t.Errorf("writing over the input gives %q", message)
+	}
+}

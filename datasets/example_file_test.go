@@ -1,0 +1,44 @@
+package datasets_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/hybridnet-go/lab/datasets"
+)
+
+func ExampleFile() {
+	trial := datasets.File{Path: "testdata/trial.csv", Target: "outcome", Group: "patient"}
+	d, err := datasets.Load(context.Background(), trial)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(d.Format)
+	for _, c := range d.Decisions {
+		fmt.Println(c.Name, c.Kind, c.Missing)
+	}
+	fmt.Println(d.Classes, len(d.Test.Rows))
+	// Output:
+	// text separated by semicolons, header on line 2, decimal comma
+	// patient ignored 0
+	// dose number 1
+	// smoker category 0
+	// outcome target 0
+	// [ill well] 2
+}
+
+func ExampleSplit_crossValidation() {
+	for fold := 1; fold <= 3; fold++ {
+		split := datasets.Split{Source: datasets.Titanic, Folds: 3, Fold: fold}
+		d, err := datasets.Load(context.Background(), split)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(split, "tests", len(d.Test.Rows))
+	}
+	// Output:
+	// Titanic (fold 1 of 3) tests 734
+	// Titanic (fold 2 of 3) tests 734
+	// Titanic (fold 3 of 3) tests 733
+}
