@@ -25,7 +25,7 @@ func (e *absentError) Error() string {
 	}
 	names := make([]string, len(e.files))
 	for i, f := range e.files {
-		names[i] = f.name + ".gz"
+		names[i] = f.published()
 	}
 	place := fmt.Sprintf("a folder named in %s, or its subfolder %s", dataVariable, e.origin.folder)
 	if dir, err := e.origin.cache(); err == nil {
@@ -34,7 +34,12 @@ func (e *absentError) Error() string {
 
 	text.WriteString("its files are not all on this machine, and could not be downloaded.")
 	list("These are not true copies:", e.refused...)
-	list("Put these files, gzipped or not, in "+place+":", names...)
+	if e.files[0].decoded != "" {
+		list("Put these files, gzipped or not, in "+place+":", names...)
+	} else {
+		list("Put these files, as they are published, in "+place+":", names...)
+		text.WriteString("\nFiles that are unpacked, or only a part of the set, are a source of their own: datasets.File{Path: folder}.")
+	}
 	list("They are published at:", e.origin.mirrors...)
 	if e.origin.debian != "" {
 		list("On Debian or Ubuntu, this installs them:", "apt install "+e.origin.debian)

@@ -17,6 +17,18 @@ var (
 	// format. It is downloaded (31 MB) unless it is found.
 	FashionMNIST Source = fashionName
 
+	// CIFAR10 is 60,000 photographs of 32×32 colour pixels in ten classes, the last
+	// 10,000 being the official test set. It is downloaded (170 MB) unless it is found.
+	CIFAR10 Source = cifar10Name
+
+	// CIFAR100 is as many others in 100 classes, and CIFAR100Coarse the same
+	// images in their 20 superclasses. They are one download (169 MB).
+	CIFAR100, CIFAR100Coarse Source = cifar100Name, coarseName
+
+	// SVHN is 99,289 digits of house numbers in 32×32 colour pixels, the last 26,032 being the
+	// official test set, without the "extra" images. It is downloaded (246 MB) unless it is found.
+	SVHN Source = svhnName
+
 	// Spambase is 4,601 e-mails, 1,813 of them spam, each described by 57
 	// frequencies of words, characters and capitals. It is embedded.
 	Spambase Source = spambaseName
@@ -26,7 +38,7 @@ var (
 	Titanic Source = titanicName
 )
 
-var benchmarks = [...]*benchmark{&mnist, &fashion, &spambase, &titanic}
+var benchmarks = [...]*benchmark{&mnist, &fashion, &cifar10, &cifar100, &coarse, &svhn, &spambase, &titanic}
 
 // benchmarkName is the Source of a benchmark set. Being only a name, it can be
 // copied, compared and printed like the rest of a run.
@@ -56,7 +68,9 @@ type benchmark struct {
 	credit   string
 	digest   string // of the decoded content; stored runs are keyed by it
 	rows     int
-	official int // rows at the end that are the official test set
+	official int    // rows at the end that are the official test set
+	classes  int    // 0 in a regression
+	inputs   string // names its images, if another set has them too
 	format   format
 
 	inUse inUse

@@ -6,7 +6,8 @@ import (
 )
 
 // File is a [Source] in a file of your own: delimited or aligned text, xlsx, ARFF or KEEL,
-// LIBSVM, npy, npz or IDX, each gzipped or not; or a folder with a folder of images for each class.
+// LIBSVM, npy, npz or IDX, each gzipped or not; or a folder with a folder of images for each class,
+// or with files in the format of CIFAR or SVHN.
 //
 // Only Path is needed. How the file is written and what each column is for are
 // guessed, and showing the source lists every decision. The other fields overrule
@@ -41,7 +42,7 @@ type File struct {
 	// Missing lists marks of a missing value, such as "-999", besides the usual ones.
 	Missing []string
 
-	Format    string // "text", "xlsx", "arff", "libsvm", "npy", "npz", "idx" or "images"
+	Format    string // "text", "xlsx", "arff", "libsvm", "npy", "npz", "idx", "images", "cifar" or "svhn"
 	Encoding  string // as browsers name it, such as "shift_jis"
 	Separator string // " " is any run of spaces and tabs
 	Decimal   string // "." or ","

@@ -44,7 +44,7 @@ func (m Matrix) load(context.Context) (*benchmark, error) {
 		return nil, fmt.Errorf("datasets: %s: %w", m, err)
 	}
 	digest, inputs := set.Digest()
-	return &benchmark{name: benchmarkName(m.String()), digest: digest, rows: len(set.Labels), format: inMemory{set, inputs, set.Y != nil}}, nil
+	return &benchmark{name: benchmarkName(m.String()), digest: digest, rows: len(set.Labels), classes: len(set.Classes), format: inMemory{set, inputs, set.Y != nil}}, nil
 }
 
 // absent reports whether x is nil, or holds a nil pointer.
@@ -175,5 +175,5 @@ func heldRows(spec data.Spec) *benchmark {
 	if b, ok := spec.Held.(*benchmark); ok {
 		return b
 	}
-	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, format: inMemory{inputs: spec.Inputs, regression: spec.Regression}}
+	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, classes: spec.Classes, format: inMemory{inputs: spec.Inputs, regression: spec.Regression}}
 }

@@ -19,6 +19,7 @@ var mnist = benchmark{
 	digest:   "d4cba329c78ee60cefd6ab4d639eedb28255ce2453a135c042b2d7ca01f7ce35",
 	rows:     70000,
 	official: 10000,
+	classes:  10,
 	format: &idxImages{
 		side:    28,
 		target:  "digit",
@@ -59,6 +60,7 @@ var fashion = benchmark{
 	digest:   "a27e55593efa237149feec8eaff25430c4806c651922df5a4b92c695e99780f6",
 	rows:     70000,
 	official: 10000,
+	classes:  10,
 	format: &idxImages{
 		side:    28,
 		target:  "article",
@@ -115,10 +117,10 @@ func (f *idxImages) read(ctx context.Context, b *benchmark, status func(string))
 	}
 	// The small files come first, so that a bad mirror shows before much is fetched.
 	err := f.origin.gather(ctx, b.name.String(), status, []officialFile{
-		{"train-labels-idx1-ubyte", f.trainLabels, into(labels[:train], int64(train))},
-		{"t10k-labels-idx1-ubyte", f.testLabels, into(labels[train:], int64(b.official))},
-		{"t10k-images-idx3-ubyte", f.testImages, into(pixels[train*f.side*f.side:], int64(b.official), side, side)},
-		{"train-images-idx3-ubyte", f.trainImages, into(pixels[:train*f.side*f.side], int64(train), side, side)},
+		{name: "train-labels-idx1-ubyte", pin: f.trainLabels, decode: into(labels[:train], int64(train))},
+		{name: "t10k-labels-idx1-ubyte", pin: f.testLabels, decode: into(labels[train:], int64(b.official))},
+		{name: "t10k-images-idx3-ubyte", pin: f.testImages, decode: into(pixels[train*f.side*f.side:], int64(b.official), side, side)},
+		{name: "train-images-idx3-ubyte", pin: f.trainImages, decode: into(pixels[:train*f.side*f.side], int64(train), side, side)},
 	})
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
@@ -17,17 +18,27 @@ import (
 type pin struct {
 	size    int64  // of the published, gzipped file
 	packed  string // its SHA-256
-	decoded string // the SHA-256 of what it unpacks to
+	decoded string // the SHA-256 of what it unpacks to; empty if only the published bytes will do
 }
 
 // officialFile is one file of a benchmark set.
 type officialFile struct {
-	name string // without ".gz"
+	name string // without ".gz", if it may be unpacked
 	pin
 
 	// decode reads the unpacked content to its end. It may be called again after
 	// a wrong copy, and then overwrites all that it stored.
 	decode func(io.Reader) error
+
+	foundAt *string // if not nil, receives the path of the true copy
+}
+
+// published returns the name that it is downloaded under.
+func (f officialFile) published() string {
+	if f.decoded == "" {
+		return f.name
+	}
+	return f.name + ".gz"
 }
 
 // readCopy decodes the file at path, and fails unless it is a copy of f.
@@ -43,16 +54,21 @@ func (f officialFile) readCopy(ctx context.Context, path string) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	content, err := unpack(cancellable{ctx, file})
-	if err != nil {
-		return err
+	var content io.Reader = cancellable{ctx, file}
+	if f.decoded != "" {
+		if content, err = unpack(content); err != nil {
+			return err
+		}
 	}
 	sum := sha256.New()
 	if err := f.decode(io.TeeReader(content, sum)); err != nil {
 		return err
 	}
-	if hex.EncodeToString(sum.Sum(nil)) != f.decoded {
+	if hex.EncodeToString(sum.Sum(nil)) != cmp.Or(f.decoded, f.packed) {
 		return errors.New("its content is not the official file's: it is another set's, or was changed")
+	}
+	if f.foundAt != nil {
+		*f.foundAt = path
 	}
 	return nil
 }

@@ -14,10 +14,10 @@ import (
 
 // outline is what a run's key needs of a File. It is remembered by the file's content and settings.
 type outline struct {
-	Digest, Inputs                 string
-	Rows, TestRows, ValidationRows int
-	Regression, Images             bool
-	Layout                         []string
+	Digest, Inputs                          string
+	Rows, TestRows, ValidationRows, Classes int
+	Regression, Images                      bool
+	Layout                                  []string
 }
 
 // latest is the file read last. Its rows are kept, since a fit first asks for their
@@ -86,7 +86,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 	}
 	o = outline{
 		Rows: len(set.Labelled()), TestRows: set.Count(data.Testing), ValidationRows: set.Count(data.Validating),
-		Regression: set.Y != nil, Images: set.Pixels != nil, Layout: layout,
+		Regression: set.Y != nil, Images: set.Pixels != nil, Classes: len(set.Classes), Layout: layout,
 	}
 	o.Digest, o.Inputs = set.Digest()
 	ingest.Remember(v.key, o, v.size)
@@ -105,7 +105,7 @@ func (f File) load(ctx context.Context) (*benchmark, error) {
 	}
 	return fileRows(data.Spec{
 		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows, ValidationRows: o.ValidationRows, Regression: o.Regression,
-		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images},
+		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes},
 	}), nil
 }
 
@@ -114,7 +114,7 @@ type onDisk data.Spec
 
 // fileRows returns the File of a spec, without looking for it.
 func fileRows(spec data.Spec) *benchmark {
-	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, official: spec.TestRows, format: onDisk(spec)}
+	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, official: spec.TestRows, classes: spec.File.Classes, format: onDisk(spec)}
 }
 
 func (f onDisk) read(ctx context.Context, b *benchmark, _ func(string)) (*data.Set, error) {

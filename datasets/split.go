@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/hybridnet-go/lab/internal/data"
@@ -45,6 +44,13 @@ type Split struct {
 
 	// Fold is from 1 to Folds. Zero means 1.
 	Fold int
+
+	// PerClass, if it is set, keeps only so many training rows of each class. The
+	// validation and test rows stay as they are, so each stage of a chain may have its own.
+	PerClass int
+
+	// SubsetSeed draws those rows. Under one seed, a smaller subset is part of a larger.
+	SubsetSeed uint64
 
 	// Scaling is what becomes of a table's numbers. It is learned on the training rows.
 	Scaling Scaling
@@ -90,6 +96,12 @@ func (s Split) String() string {
 	if s.Validation != 0 {
 		settings = append(settings, fmt.Sprintf("validation %.6g%%", 100*s.Validation))
 	}
+	if s.PerClass != 0 {
+		settings = append(settings, fmt.Sprintf("%d a class", s.PerClass))
+	}
+	if s.PerClass != 0 && s.SubsetSeed != 0 {
+		settings = append(settings, fmt.Sprintf("subset %d", s.SubsetSeed))
+	}
 	if s.Scaling != "" {
 		settings = append(settings, string(s.Scaling))
 	}
@@ -113,6 +125,7 @@ func flatten(source Source) (Split, bare, error) {
 		flat = Split{
 			Source: s.Source, Test: cmp.Or(flat.Test, s.Test), Validation: cmp.Or(flat.Validation, s.Validation), Seed: cmp.Or(flat.Seed, s.Seed),
 			Folds: cmp.Or(flat.Folds, s.Folds), Fold: cmp.Or(flat.Fold, s.Fold), Scaling: cmp.Or(flat.Scaling, s.Scaling),
+			PerClass: cmp.Or(flat.PerClass, s.PerClass), SubsetSeed: cmp.Or(flat.SubsetSeed, s.SubsetSeed),
 		}
 		if inner, ok := source.(bare); ok {
 			return flat, inner, nil
@@ -120,79 +133,6 @@ func flatten(source Source) (Split, bare, error) {
 		source = s.Source
 	}
 	return Split{}, nil, errors.New("datasets: a Split is its own Source; name the data to split, such as datasets.Spambase")
-}
-
-// spec checks a flat split of b and fills in its defaults.
-func (s Split) spec(b *benchmark) (data.Spec, error) {
-	if err := cmp.Or(checkFraction("Test", s.Test), checkFraction("Validation", s.Validation)); err != nil {
-		return data.Spec{}, err
-	}
-	spec := data.Spec{
-		Name:       b.name.String(),
-		Digest:     b.digest,
-		Test:       cmp.Or(s.Test, b.defaultTest()),
-		Validation: cmp.Or(s.Validation, defaultValidation),
-		Seed:       s.Seed,
-		Scaling:    data.Scaling(s.Scaling),
-	}
-	if err := s.setFolds(&spec, b); err != nil {
-		return data.Spec{}, err
-	}
-	images := false
-	switch format := b.format.(type) {
-	case onDisk:
-		if err := format.complete(&spec, s); err != nil {
-			return data.Spec{}, err
-		}
-		images = format.File.Images
-	case inMemory:
-		spec.Rows, spec.Inputs, spec.Regression, spec.Held = b.rows, format.inputs, format.regression, b
-	case embeddedTable:
-	default:
-		images = true
-	}
-	if images && s.Scaling != "" {
-		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is for tables, and %s is images; leave it out", b.name)
-	}
-	if !slices.Contains([]Scaling{"", MinMax, Log, Quantile, Unscaled}, s.Scaling) {
-		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is %q; use datasets.MinMax, Log, Quantile or Unscaled, or leave it out", s.Scaling)
-	}
-	if _, _, _, err := spec.Sizes(b.rows, b.official); err != nil {
-		return data.Spec{}, fmt.Errorf("datasets: %w", err)
-	}
-	return spec, nil
-}
-
-// setFolds clears the fraction of the part that the folds rotate.
-func (s Split) setFolds(spec *data.Spec, b *benchmark) error {
-	switch {
-	case s.Folds == 0 && s.Fold == 0:
-		return nil
-	case s.Folds < 2:
-		return fmt.Errorf("datasets: Split.Folds is %d; a cross-validation needs 2 or more, such as 5", s.Folds)
-	case s.Fold < 0 || s.Fold > s.Folds:
-		return fmt.Errorf("datasets: Split.Fold is %d; the folds are numbered 1 to %d", s.Fold, s.Folds)
-	case s.Test == 0 && b.official == 0:
-		spec.Test = 0
-	case s.Validation != 0:
-		return fmt.Errorf("datasets: the test rows of %s are fixed, so Split.Folds rotates the validation rows; leave Split.Validation out", b.name)
-	default:
-		spec.Validation = 0
-	}
-	spec.Folds, spec.Fold = s.Folds, cmp.Or(s.Fold, 1)
-	return nil
-}
-
-// splitOf returns the settings of a spec, without a Source.
-func splitOf(spec data.Spec) Split {
-	return Split{Test: spec.Test, Validation: spec.Validation, Seed: spec.Seed, Folds: spec.Folds, Fold: spec.Fold, Scaling: Scaling(spec.Scaling)}
-}
-
-func checkFraction(field string, x float64) error {
-	if x >= 0 && x < 1 {
-		return nil
-	}
-	return fmt.Errorf("datasets: Split.%s is %v; give a fraction between 0 and 1, such as 0.25, or 0 for the default", field, x)
 }
 
 // withoutDefaults clears the fractions of a flat split of b that spell out a default.

@@ -26,19 +26,21 @@ const (
 )
 
 var spambase = benchmark{
-	name:   spambaseName,
-	credit: "Mark Hopkins, Erik Reeber, George Forman and Jaap Suermondt (1999), UCI Machine Learning Repository; CC BY 4.0",
-	digest: "b34b94087465c8e67725bc52662e92f19285106cca2ab1abc535b65e3bf627f4",
-	rows:   4601,
-	format: embeddedTable("tables/spambase.csv.gz"),
+	name:    spambaseName,
+	credit:  "Mark Hopkins, Erik Reeber, George Forman and Jaap Suermondt (1999), UCI Machine Learning Repository; CC BY 4.0",
+	digest:  "b34b94087465c8e67725bc52662e92f19285106cca2ab1abc535b65e3bf627f4",
+	rows:    4601,
+	classes: 2,
+	format:  embeddedTable("tables/spambase.csv.gz"),
 }
 
 var titanic = benchmark{
-	name:   titanicName,
-	credit: "Robert J. MacG. Dawson (1995), from the British Board of Trade's inquiry of 1912",
-	digest: "2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b",
-	rows:   2201,
-	format: embeddedTable("tables/titanic.csv.gz"),
+	name:    titanicName,
+	credit:  "Robert J. MacG. Dawson (1995), from the British Board of Trade's inquiry of 1912",
+	digest:  "2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b",
+	rows:    2201,
+	classes: 2,
+	format:  embeddedTable("tables/titanic.csv.gz"),
 }
 
 // embeddedTable is the path of a gzipped CSV file with a header and the target

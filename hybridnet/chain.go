@@ -89,14 +89,16 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		if i == 0 && spec.Scaling != "" && spec.Scaling != used.Scaling {
 			return nil, fmt.Errorf("the net's inputs are scaled as those of %v were, so %v cannot have its own Scaling; leave that out", stage.Data, src)
 		}
-		if used.Digest != spec.Digest && spec.Inputs != "" && used.Inputs == spec.Inputs {
+		official := spec.Rows == 0 && spec.Test == 0 && used.Test == 0 // CIFAR-100's test images are the same under either labels
+		if used.Digest != spec.Digest && spec.Inputs != "" && used.Inputs == spec.Inputs && !official {
 			return nil, fmt.Errorf("%v has the rows that stage %d was trained on, with other labels or names, so its split would score rows that the net learned from; "+
-				"give the very same Matrix or File, or other rows", src, i+1)
+				"give the very same source, or other rows", src, i+1)
 		}
 		if used.Digest != spec.Digest {
 			continue
 		}
-		if spec.Scaling = ""; !isBare(spec) && !spec.SameSplit(used) {
+		used.PerClass, used.SubsetSeed, used.Classes = spec.PerClass, spec.SubsetSeed, spec.Classes // each stage has its own
+		if spec.Scaling, spec.PerClass, spec.SubsetSeed = "", 0, 0; !isBare(spec) && !spec.SameSplit(used) {
 			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
 		}
 		// A stage from a model file has no rows, and its File may have moved.

@@ -128,10 +128,10 @@ const defaultBatch = 128
 func defaultEpochs(src datasets.Source) int {
 	const epochs, steps = 20, 260
 	spec, _ := data.SpecOf(src) // it has been resolved
-	if spec.Rows == 0 {
+	train := spec.TrainingRows()
+	if train <= 0 {
 		return epochs
 	}
-	train, _, _, _ := spec.Sizes(spec.Rows, 0)
 	batches := (train + defaultBatch - 1) / defaultBatch
 	return max(epochs, (steps+batches-1)/batches)
 }

@@ -55,7 +55,7 @@ func readingFlags(flags *pflag.FlagSet, f *datasets.File) {
 	flags.StringVar(&f.Labels, "labels", "", "a `file` of the targets")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`columns` to leave out")
 	flags.StringSliceVar(&f.Missing, "missing", nil, "more `marks` of a missing value")
-	flags.StringVar(&f.Format, "format", "", "text, xlsx, arff, libsvm, npy, npz, idx or images")
+	flags.StringVar(&f.Format, "format", "", "text, xlsx, arff, libsvm, npy, npz, idx, images, cifar or svhn")
 	flags.StringVar(&f.Encoding, "encoding", "", "of text, such as shift_jis")
 	flags.StringVar(&f.Separator, "separator", "", `between cells; \t is a tab`)
 	flags.StringVar(&f.Decimal, "decimal", "", `"." or ","`)

@@ -16,6 +16,10 @@ type Spec struct {
 	Folds      int     `json:"folds,omitempty"` // they rotate the test rows, or the validation rows if Validation is 0
 	Fold       int     `json:"fold,omitempty"`  // from 1
 
+	PerClass   int    `json:"per_class,omitempty"`
+	SubsetSeed uint64 `json:"subset_seed,omitempty"`
+	Classes    int    `json:"classes,omitempty"` // how many there are; set only with PerClass
+
 	// Of a user's own rows, in memory or in a file.
 	Rows       int    `json:"rows,omitempty"`
 	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone

@@ -42,6 +42,7 @@ type FileRef struct {
 	Content string   `json:"content"` // the digest of the bytes at Path
 	Layout  []string `json:"layout"`  // all its columns, in order, to name those of a file that has no header
 	Images  bool     `json:"images,omitempty"`
+	Classes int      `json:"classes,omitempty"`
 }
 
 // Keyed returns what a run's key covers of s: neither a label nor a path.

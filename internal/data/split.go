@@ -51,7 +51,7 @@ func (s Spec) Sizes(rows, official int) (train, validation, test int, err error)
 	return train, validation, test, err
 }
 
-// SameSplit reports whether two specs of one source put the same rows in each part.
+// SameSplit reports whether two specs of one source put the same rows in each part, before PerClass narrows one.
 func (s Spec) SameSplit(t Spec) bool {
 	return s.Test == t.Test && s.Validation == t.Validation && s.Seed == t.Seed && s.Folds == t.Folds && s.Fold == t.Fold
 }
@@ -100,8 +100,11 @@ func (s *Set) Split(spec Spec, official int) (*Set, error) {
 		return nil, fmt.Errorf("too few groups, times or rows to fill the split, which has %d training, %d validation and %d test rows; "+
 			"look at the column that File.Group, Time or Part names, or use fewer Split.Folds", len(out.Train), len(out.Validation), len(out.Test))
 	}
+	if spec.PerClass > 0 {
+		out.Notes = slices.Concat(out.narrow(spec), s.Notes)
+	}
 	if spec.Rows > 0 {
-		out.Notes = slices.Concat(out.Leaks(), s.Notes)
+		out.Notes = slices.Concat(out.Leaks(), out.Notes)
 	}
 	return &out, nil
 }

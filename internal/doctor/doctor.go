@@ -45,7 +45,7 @@ func Examine(ctx context.Context, onlyGPUs bool) iter.Seq[Finding] {
 		checks := gpuChecks(ctx, onlyGPUs)
 		if !onlyGPUs {
 			checks = slices.Concat(notebookChecks(ctx), []func() Finding{processor}, checks, []func() Finding{store})
-			for _, source := range []datasets.Source{datasets.Spambase, datasets.Titanic, datasets.MNIST, datasets.FashionMNIST} {
+			for _, source := range []datasets.Source{datasets.Spambase, datasets.Titanic, datasets.MNIST, datasets.FashionMNIST, datasets.CIFAR10, datasets.CIFAR100, datasets.SVHN} {
 				checks = append(checks, func() Finding { return dataSet(ctx, source) })
 			}
 		}

@@ -17,7 +17,7 @@ import (
 // settled is how long a file must have lain unchanged before its times are trusted: some file systems count in two seconds.
 const settled = 3 * time.Second
 
-// Stamp is what the file system says of a file, or of a folder's images.
+// Stamp is what the file system says of a file, or of those that are read in a folder.
 type Stamp struct {
 	Size int64
 	ID   string // changes with any of their names, sizes or times
@@ -33,7 +33,7 @@ func StampOf(path string) (Stamp, error) {
 	info, err := os.Stat(path)
 	if err == nil && info.IsDir() {
 		s.files, err = table.Files(path)
-		s.files = slices.DeleteFunc(s.files, func(name string) bool { return !table.IsImage(name) })
+		s.files = slices.DeleteFunc(s.files, func(name string) bool { return !table.IsData(name) })
 	} else if err == nil && !info.Mode().IsRegular() {
 		err = errors.New("it is not a regular file, and must be read more than once; save it to one")
 	}

@@ -89,7 +89,7 @@ func (r *reading) report() {
 	for _, c := range columns {
 		d := r.decided[c]
 		r.set.Decisions = append(r.set.Decisions, d)
-		if d.Kind == data.Ignored && r.told[c] == "" && c != r.group && c != r.time && c != r.part && r.table.Names == nil {
+		if d.Kind == data.Ignored && r.told[c] == "" && c != r.group && c != r.time && c != r.part && r.table.Pixels == nil {
 			unasked = append(unasked, fmt.Sprintf("%q (%s)", d.Name, d.Reason))
 		}
 	}

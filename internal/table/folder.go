@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,8 +54,37 @@ func Files(folder string) (files []string, err error) {
 	return files, err
 }
 
-// IsImage reports whether a folder's file is read.
-func IsImage(name string) bool {
+// IsData reports whether a folder's file is read by some format.
+func IsData(name string) bool {
+	return isImage(name) || isCIFARMember(name) || svhnFile.MatchString(path.Base(name))
+}
+
+// has reports whether a folder has a file with a matching name.
+func (in *input) has(name *regexp.Regexp) bool {
+	return slices.ContainsFunc(in.files, func(file string) bool { return name.MatchString(path.Base(file)) })
+}
+
+// eachFile reads the wanted files of a folder, which must lie together.
+func (in *input) eachFile(wanted func(name string) bool, read func(name string, file *input) error) error {
+	names := slices.DeleteFunc(slices.Clone(in.files), func(name string) bool { return !wanted(name) })
+	for _, name := range names {
+		if path.Dir(name) != path.Dir(names[0]) {
+			return fmt.Errorf("it has more than one set, as %s and %s; name the folder of one", names[0], name)
+		}
+	}
+	for _, name := range names {
+		file, err := openInput(in.ctx, Options{File: data.File{Path: filepath.Join(in.Path, name)}})
+		if err == nil {
+			err = read(name, file)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+func isImage(name string) bool {
 	return slices.Contains(imageExtensions, strings.ToLower(filepath.Ext(name)))
 }
 
@@ -61,12 +92,9 @@ func readFolder(t *Table) error {
 	if !isFolder(t.in) {
 		return errors.New(`File.Format is "images", but it is not a folder`)
 	}
-	files, err := Files(t.in.Path)
-	if err != nil {
-		return err
-	}
-	others := slices.DeleteFunc(slices.Clone(files), IsImage)
-	if files = slices.DeleteFunc(files, func(name string) bool { return !IsImage(name) }); len(files) == 0 {
+	files := t.in.files
+	others := slices.DeleteFunc(slices.Clone(files), isImage)
+	if files = slices.DeleteFunc(files, func(name string) bool { return !isImage(name) }); len(files) == 0 {
 		return fmt.Errorf("it is a folder with no images (%s); name a file, or a folder that has a folder of images for each class", strings.Join(imageExtensions, " "))
 	}
 	if len(others) > 0 {

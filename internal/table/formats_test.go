@@ -157,7 +157,9 @@ func FuzzRead(f *testing.F) {
 			f.Add(r.content, uint8(0))
 		}
 	}
-	f.Add(fixture(f, "planes.npy"), uint8(0))
+	for _, name := range []string{"planes.npy", "digits.mat", "packed.mat"} {
+		f.Add(fixture(f, name), uint8(0))
+	}
 	f.Fuzz(func(t *testing.T, content string, format uint8) {
 		var settings data.File
 		if format > 0 {
@@ -193,6 +195,19 @@ func BenchmarkText(b *testing.B) {
 	for b.Loop() {
 		if _, err := parse(b, text.String(), data.File{}); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+func TestSVHNsFormat(t *testing.T) {
+	for _, name := range []string{"digits.mat", "packed.mat"} {
+		content := fixture(t, name)
+		table, err := parse(t, content, data.File{})
+		if err != nil || spell(table) != "digit/'0'/'3'" || table.Image != (data.Shape{Height: 2, Width: 5, Channels: 3}) || !slices.IsSorted(table.Pixels) || table.Pixels[59] != 59 {
+			t.Fatalf("%s gives %+v, %v", name, table, err)
+		}
+		if _, err := parse(t, content[:len(content)-3], data.File{}); err == nil {
+			t.Errorf("%s is read when it is cut short", name)
 		}
 	}
 }

@@ -21,6 +21,7 @@ type input struct {
 	ctx context.Context
 
 	raw     func() (io.ReadCloser, error) // nil for a folder
+	files   []string                      // in a folder
 	size    int64
 	gzipped bool
 	head    []byte // the first bytes, unpacked
@@ -61,10 +62,9 @@ func openInput(ctx context.Context, o Options) (*input, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case info.IsDir() && o.Format != "" && o.Format != "images":
-		return nil, fmt.Errorf("it is a folder, but File.Format is %q", o.Format)
 	case info.IsDir():
-		return in, nil
+		in.files, err = Files(o.Path)
+		return in, err
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file, and must be read more than once; save it to one")
 	}

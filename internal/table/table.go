@@ -60,6 +60,8 @@ type format struct {
 
 // formats are asked in turn.
 var formats = []format{
+	{"cifar", isCIFAR, readCIFAR},
+	{"svhn", isSVHN, readSVHN},
 	{"images", isFolder, readFolder},
 	{"npy", isNPY, readNPY},
 	{"npz", isNPZ, readNPZ},
@@ -87,6 +89,9 @@ func (in *input) read() (*Table, error) {
 			names = append(names, f.name)
 		}
 		return nil, fmt.Errorf("File.Format is %q; use one of %s, or leave it out", in.Format, strings.Join(names, ", "))
+	}
+	if isFolder(in) && (at == len(formats)-1 || !formats[at].claims(in)) {
+		return nil, fmt.Errorf("it is a folder, with no files in File.Format %q", in.Format)
 	}
 	t := &Table{in: in}
 	if err := formats[at].read(t); err != nil {

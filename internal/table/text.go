@@ -14,7 +14,7 @@ var foreign = [][2]string{
 	{zipMagic, "a zip archive, and neither xlsx nor npz; unpack it, or save it as xlsx or CSV"},
 	{"PAR1", "a Parquet file; save it as CSV or npz"},
 	{"\x89HDF", "an HDF5 file; save it as CSV or npz"},
-	{"MATLAB", "a MAT file; save it as CSV or npz"},
+	{"MATLAB", "a MAT file of a version that cannot be read; save it as CSV or npz"},
 	{"BZh91AY", "packed with bzip2; unpack it, or use gzip"},
 	{"\xfd7zXZ", "packed with xz; unpack it, or use gzip"},
 	{"\x89PNG", "an image; name a folder that has a folder of images for each class"},

@@ -1,9 +1,10 @@
-"""Write the fixtures with NumPy and openpyxl. Run it in this folder."""
+"""Write the fixtures with NumPy, SciPy and openpyxl. Run it in this folder."""
 
 import datetime
 
 import numpy as np
 import openpyxl
+import scipy.io
 from openpyxl.cell.rich_text import CellRichText
 
 
@@ -38,5 +39,14 @@ def workbook() -> None:
     book.save("book.xlsx")
 
 
+def digits() -> None:
+    images = np.arange(2 * 5 * 3 * 2, dtype=np.uint8).reshape(2, 2, 5, 3)
+    content = {"X": images.transpose(1, 2, 3, 0), "y": np.array([[10.0], [3]])}
+    scipy.io.savemat("digits.mat", content | {"note": "text"})
+    content["y"] = content["y"].astype(np.uint8)
+    scipy.io.savemat("packed.mat", content, do_compression=True)
+
+
 arrays()
 workbook()
+digits()
