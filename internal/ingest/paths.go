@@ -40,7 +40,7 @@ func Locate(f data.File) (data.File, error) {
 			return f, err
 		}
 		if _, err := os.Stat(*path); errors.Is(err, fs.ErrNotExist) {
-			return f, fmt.Errorf("%s: %w", *path, fs.ErrNotExist)
+			return f, fmt.Errorf("%w (looked for %s)", fs.ErrNotExist, *path)
 		} else if err != nil {
 			return f, err
 		}

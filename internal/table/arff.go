@@ -47,6 +47,11 @@ func readARFF(t *Table) error {
 	if err := t.in.withLines(a.header); err != nil {
 		return err
 	}
+	for _, name := range slices.Concat(a.inputs, a.outputs) {
+		if name != "" && !slices.Contains(a.names, name) {
+			return fmt.Errorf("its @inputs or @outputs name %.40q, which is no @attribute; correct that", name)
+		}
+	}
 	if err := t.name(a.names); err != nil {
 		return err
 	}

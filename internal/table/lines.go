@@ -25,7 +25,7 @@ func decode(cell []byte) string {
 	if !utf8.Valid(cell) {
 		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // every byte has a meaning
 	}
-	return strings.TrimFunc(norm.NFC.String(string(cell)), func(c rune) bool { return unicode.IsSpace(c) || c == '\u200b' || c == '\ufeff' })
+	return strings.TrimFunc(norm.NFC.String(string(cell)), func(c rune) bool { return unicode.IsSpace(c) || c == 0 || c == '\u200b' || c == '\ufeff' })
 }
 
 // encoding returns nil for text that is read as it is.
