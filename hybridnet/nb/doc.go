@@ -1,5 +1,5 @@
 // Package nb is hybridnet's face in a GoNB notebook: [Fit] and [FitAll] train
-// with live curves, and [Show] displays things.
+// with live curves, [Study] fits a grid or a search, and [Show] displays things.
 //
 // # The store
 //

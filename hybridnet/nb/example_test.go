@@ -6,6 +6,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/nb"
+	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
 )
 
@@ -27,6 +28,13 @@ func ExampleFit() {
 func ExampleFitAll() {
 	models := nb.FitAll(shallow(1e-3), shallow(3e-3))
 	nb.Show(viz.Curves(models...).Save("rates.pdf"))
+}
+
+func ExampleStudy() {
+	r := nb.Study(study.Grid{Repeats: 3, Run: func(t *study.Trial) hybridnet.Run {
+		return shallow(t.Log("rate", 1e-4, 1e-2))
+	}})
+	nb.Show(viz.Against(r, "rate"))
 }
 
 func ExampleShow() {

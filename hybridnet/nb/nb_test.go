@@ -20,6 +20,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
 )
 
@@ -60,6 +61,11 @@ var cells = map[string]func(){
 		}
 	},
 	"all, one invalid": func() { FitAll(small(3), invalid()) },
+	"grid":             func() { Study(rates(1e-3, 1e12)) },
+	"wider grid":       func() { Show(viz.Bands(Study(rates(1e-3, 1e-2, 1e12)))) },
+	"search":           func() { Study(study.Search{Trials: 10, Prune: study.Halving{}, Run: rates(1e-4, 1e-3, 1e-2).Run}) },
+	"no study":         func() { Study(study.Grid{}) },
+	"endless study":    func() { Study(study.Grid{Run: func(*study.Trial) hybridnet.Run { return small(1e6) }}) },
 	"none":             func() { FitAll() },
 	"show": func() {
 		m := Fit(small(3))

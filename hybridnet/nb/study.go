@@ -18,7 +18,7 @@ import (
 // machine's GPUs or cores, under one live display with the time left. It leaves a grid's
 // table of means, or a search's progress and best trials; within a larger expression it leaves one line.
 //
-// A run that diverges or fails is a row that says so, and does not fail the cell unless they all do.
+// A run that diverges or fails is a row that says so, and the cell fails only if every run fails.
 func Study(s study.Study) *study.Results {
 	out, b := newScreen(), &batch{watch: watchInterrupts()}
 	display := startLive(out.progress)

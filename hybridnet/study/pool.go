@@ -13,6 +13,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
 // gpus is a variable so that tests can have some.
@@ -83,7 +84,7 @@ func (p *pool) train(ctx context.Context, jobs []*job) error {
 		}
 	}
 	if slices.ContainsFunc(jobs, func(j *job) bool { return !j.reached() }) {
-		return fmt.Errorf("interrupted after %d of %d runs; fit the study again to go on: %w", p.done(), len(p.known)+p.unasked, ctx.Err())
+		return fmt.Errorf("interrupted after %d of %s; fit the study again to go on: %w", p.done(), describe.Plural(len(p.known)+p.unasked, "run"), ctx.Err())
 	}
 	return nil
 }

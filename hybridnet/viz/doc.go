@@ -13,8 +13,14 @@
 // # Tables
 //
 // [Results], [Summary] and [Describe] return a [Table], which is rows of text
-// with a plain, an HTML and a LaTeX form. Names are escaped in each. A dash is a
+// with a plain, a Markdown, an HTML and a LaTeX form. Names are escaped in each. A dash is a
 // score that was not measured or is not defined.
+//
+// # Studies
+//
+// [Means], [Differences] and [Trials] tabulate the results of package study, and
+// [Against], [Bands], [BestSoFar] and [Map] draw them. Each says how many runs its
+// means are of, how many failed, and what its bars are.
 //
 // # Labels
 //

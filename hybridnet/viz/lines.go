@@ -112,18 +112,9 @@ func (c Chart) plot() *plot.Plot {
 		scaleTo(&p.Y, ys, c.metric)
 	}
 	if c.names != nil {
-		nameAxis(&p.X, c.names)
+		nameAcross(&p.X, c.names)
 	}
 	return p
-}
-
-// nameAxis puts names at 0, 1, 2 and so on.
-func nameAxis(a *plot.Axis, names []string) {
-	var marks plot.ConstantTicks
-	for i, name := range names {
-		marks = append(marks, plot.Tick{Value: float64(i), Label: name})
-	}
-	a.Min, a.Max, a.Tick.Marker = -0.5, float64(len(names))-0.5, marks
 }
 
 // ends says where each line starts and stops.

@@ -10,13 +10,14 @@ import (
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
+	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/internal/describe"
 )
 
-// Map draws the validation objective over two settings. A search has a coloured dot for
-// each trial. A grid has a cell for each pair of values, with its mean; no other setting may vary.
-// Each colour has a fifth of the scores, so that a few bad ones do not hide the differences among the good.
+// Map draws the validation objective over two settings. A grid has a cell for each pair of
+// values, with its mean; no other setting may vary. A search has a dot for each trial, and each
+// colour has a fifth of their scores, so that a few bad ones do not hide the differences among the good.
 func Map(r *study.Results, x, y string) *Figure {
 	if err := checkResults("Map", r, x, y); err != nil {
 		return failedFigure(err)
@@ -39,7 +40,8 @@ func Map(r *study.Results, x, y string) *Figure {
 	if r.Search {
 		draw = dotMap
 	}
-	f := draw(&both, x, y, gradesOf(scores, describe.Merit(r.Objective, 1) > 0))
+	slices.Sort(scores)
+	f := draw(&both, x, y, scores)
 	f.Title = studyTitle(r)
 	f.Plots[0].Title.Text = capital(objectiveOf(r).Name)
 	if best := both.Best(); best.Err == nil {
@@ -59,8 +61,18 @@ type grades []grade
 // viridis runs from bad to good.
 var viridis = []color.RGBA{{0x44, 0x01, 0x54, 0xff}, {0x3b, 0x52, 0x8b, 0xff}, {0x21, 0x91, 0x8c, 0xff}, {0x5e, 0xc9, 0x62, 0xff}, {0xe8, 0xd4, 0x1c, 0xff}}
 
-func gradesOf(scores []float64, higherIsBetter bool) (g grades) {
-	slices.Sort(scores)
+// tint is the colour of a score that lies a share of the way from the lowest to the highest.
+func tint(objective hybridnet.Metric, share float64) color.Color {
+	if math.IsNaN(share) { // there is one score
+		share = 0.5
+	}
+	at := (0.5 + describe.Merit(objective, share-0.5)) * float64(len(viridis)-1)
+	i := min(max(int(at), 0), len(viridis)-2)
+	return mix(viridis[i], viridis[i+1], at-float64(i))
+}
+
+// gradesOf divides sorted scores into fifths, as far as ties allow.
+func gradesOf(scores []float64, objective hybridnet.Metric) (g grades) {
 	for i, first := 0, 0; first < len(scores); i++ {
 		end := ((i+1)*len(scores) + len(viridis) - 1) / len(viridis)
 		for end < len(scores) && scores[end] == scores[end-1] {
@@ -69,14 +81,14 @@ func gradesOf(scores []float64, higherIsBetter bool) (g grades) {
 		if end <= first {
 			continue
 		}
-		label, tint := describe.Score(scores[first]), (end*len(viridis)-1)/len(scores)
+		label := describe.Score(scores[first])
 		if high := describe.Score(scores[end-1]); high != label {
 			label += " to " + high
 		}
-		if !higherIsBetter {
-			tint = len(viridis) - 1 - i
-		}
-		g, first = append(g, grade{scores[end-1], &Series{Label: label, LineStyle: draw.LineStyle{Color: viridis[tint]}, Shape: disc{}}}), end
+		g, first = append(g, grade{scores[end-1], &Series{Label: label, Shape: disc{}}}), end
+	}
+	for i := range g {
+		g[i].Color = tint(objective, float64(i)/float64(len(g)-1))
 	}
 	return g
 }
@@ -92,7 +104,8 @@ func (disc) DrawGlyph(c *draw.Canvas, sty draw.GlyphStyle, at vg.Point) {
 	c.DrawGlyphNoClip(draw.GlyphStyle{Color: sty.Color, Radius: sty.Radius * 1.5, Shape: draw.CircleGlyph{}}, at)
 }
 
-func dotMap(r *study.Results, x, y string, g grades) *Figure {
+func dotMap(r *study.Results, x, y string, scores []float64) *Figure {
+	g := gradesOf(scores, r.Objective)
 	across, up := axisOf(r, x), axisOf(r, y)
 	chart := Chart{X: x, Y: y, LogX: across.log, LogY: up.log, names: across.names}
 	for _, grade := range g {
@@ -122,30 +135,33 @@ func dotMap(r *study.Results, x, y string, g grades) *Figure {
 	return f
 }
 
-func cellMap(r *study.Results, x, y string, g grades) *Figure {
+func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
+	low, high := scores[0], scores[len(scores)-1]
 	p := gridless()
 	axes := [2]axis{{setting: x}, {setting: y}}
 	for i, a := range []*plot.Axis{&p.X, &p.Y} {
 		axes[i].names = labelsIn(r, settingOf(r, axes[i].setting))
-		nameAxis(a, axes[i].names)
 		a.Label.Text, a.Padding, a.Width, a.Tick.Length = axes[i].setting, 0, 0, 0
 	}
+	nameAcross(&p.X, axes[0].names)
+	nameAxis(&p.Y, axes[1].names)
 	var m mosaic
 	var stats []study.Stat
 	for _, group := range r.By() {
 		s := group.Mean(objectiveOf(r))
 		c := tile{x: axes[0].place(group.Rows[0]), y: axes[1].place(group.Rows[0]), color: mist, text: string(group.Rows[0].State)}
-		if i := g.of(s.Mean); i >= 0 {
-			if c.color, c.text = g[i].Color, describe.Score(s.Mean); s.Failed+s.Missing > 0 {
-				c.text += fmt.Sprintf(" (%d)", s.N)
+		if s.N > 0 {
+			if c.color, c.text = tint(r.Objective, (s.Mean-low)/(high-low)), describe.Score(s.Mean); s.Failed+s.Missing > 0 {
+				c.text += fmt.Sprintf(" (n = %d)", s.N)
 			}
 		}
 		m, stats = append(m, c), append(stats, s)
 	}
 	p.Add(m)
 	f := &Figure{Plots: []*plot.Plot{p}}
-	for _, grade := range g {
-		f.Legend = append(f.Legend, grade.Series)
+	for _, score := range slices.Compact([]float64{low, (low + high) / 2, high}) {
+		with := tint(r.Objective, (score-low)/(high-low))
+		f.Legend = append(f.Legend, &Series{Label: describe.Score(score), LineStyle: draw.LineStyle{Color: with}, Shape: disc{}})
 	}
 	f.explain(&Series{Label: counted("means", stats)})
 	return f

@@ -2,7 +2,6 @@ package viz
 
 import (
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +19,7 @@ func (t *Table) Save(path string) error {
 	forms := map[string]func() string{".md": t.Markdown, ".tex": t.LaTeX, ".html": t.HTML, ".txt": t.String, ".csv": t.csv}
 	form, ok := forms[strings.ToLower(filepath.Ext(path))]
 	if !ok {
-		return fmt.Errorf("saving %s: %w", path, errors.New("the name must end in .md, .tex, .html, .txt or .csv"))
+		return fmt.Errorf("saving %s: the name must end in .md, .tex, .html, .txt or .csv", path)
 	}
 	return os.WriteFile(path, []byte(strings.TrimSuffix(form(), "\n")+"\n"), 0o666)
 }

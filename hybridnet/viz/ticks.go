@@ -2,10 +2,13 @@ package viz
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
 
 	"github.com/hybridnet-go/lab/internal/describe"
 )
@@ -70,4 +73,22 @@ func logTicks(lo, hi float64) []plot.Tick {
 		}
 	}
 	return marks
+}
+
+// nameAxis puts names at 0, 1, 2 and so on.
+func nameAxis(a *plot.Axis, names []string) {
+	var marks plot.ConstantTicks
+	for i, name := range names {
+		marks = append(marks, plot.Tick{Value: float64(i), Label: name})
+	}
+	a.Min, a.Max, a.Tick.Marker = -0.5, float64(len(names))-0.5, marks
+}
+
+// nameAcross is nameAxis for a horizontal one, where names that are long together are slanted.
+func nameAcross(a *plot.Axis, names []string) {
+	const narrowest = 130 // points: the axis of one of three plots in a row
+	nameAxis(a, names)
+	if slices.ContainsFunc(names, func(name string) bool { return a.Tick.Label.Width(name)*vg.Length(len(names)) > narrowest }) {
+		a.Tick.Label.Rotation, a.Tick.Label.XAlign, a.Tick.Label.YAlign = math.Pi/6, text.XRight, text.YCenter
+	}
 }

@@ -2,6 +2,7 @@ package tpe
 
 import (
 	"math"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,6 +17,8 @@ type parzen struct {
 	weights []float64 // they sum to 1
 	width   float64   // of a kernel in a range: the deviation of a Gaussian cut off at the ends
 	stray   float64   // of a kernel in a choice: the share that is spread over all the options
+
+	known map[dimKey][]kernel
 }
 
 var Width, Shrink, Stray, StrayShrink, Prior, Decay, BadWidth = 0.15, 0.7, 0.5, 0.5, 1.0, 1.0, 1.0
@@ -23,7 +26,7 @@ var Width, Shrink, Stray, StrayShrink, Prior, Decay, BadWidth = 0.15, 0.7, 0.5, 
 // newParzen narrows the kernels as the trials grow many. If the points are graded, the first weigh most.
 func newParzen(points []Point, trials int, graded bool) parzen {
 	age := float64(startup) / float64(trials)
-	p := parzen{width: Width * math.Pow(age, Shrink), stray: Stray * math.Pow(age, StrayShrink)}
+	p := parzen{known: map[dimKey][]kernel{}, width: Width * math.Pow(age, Shrink), stray: Stray * math.Pow(age, StrayShrink)}
 	if !graded {
 		p.width *= BadWidth
 	}
@@ -84,29 +87,54 @@ func (p parzen) logDensity(dims []Dim, point Point) float64 {
 	}
 	for _, d := range dims {
 		u, _ := d.place(point)
-		for i, centre := range p.centres {
-			if mid, ok := d.place(centre); ok {
-				terms[i] += p.logKernel(d, mid, u)
+		n, sigma := d.cells(), p.deviation(d)
+		same, other := math.Log(p.stray+(1-p.stray)*n), math.Log(p.stray)
+		for _, k := range p.kernels(d) {
+			switch z := (u - k.mid) / sigma; {
+			case d.Choices == nil && n > 0 && n*sigma < 3: // wider kernels are nearly level within a cell
+				terms[k.centre] += math.Log(n*mass(z-0.5/n/sigma, z+0.5/n/sigma)*sigma) - k.logMass
+			case d.Choices == nil:
+				terms[k.centre] += -z*z/2 - logRoot2Pi - k.logMass
+			case u == k.mid:
+				terms[k.centre] += same
+			default:
+				terms[k.centre] += other
 			}
 		}
 	}
 	return floats.LogSumExp(terms)
 }
 
-// logKernel is the logarithm of a kernel's density in one dimension. For whole numbers it is the mean over u's cell.
-func (p parzen) logKernel(d Dim, mid, u float64) float64 {
-	n, sigma := d.cells(), p.deviation(d)
-	mass := func(from, to float64) float64 {
-		return (math.Erf((to-mid)/(sigma*math.Sqrt2)) - math.Erf((from-mid)/(sigma*math.Sqrt2))) / 2
+var logRoot2Pi = math.Log(2*math.Pi) / 2
+
+// mass is the standard normal's between two points.
+func mass(from, to float64) float64 { return (math.Erf(to/math.Sqrt2) - math.Erf(from/math.Sqrt2)) / 2 }
+
+// kernel is one centre's in one dimension.
+type kernel struct {
+	centre  int
+	mid     float64
+	logMass float64 // of σ times the Gaussian's share that lies within the range
+}
+
+// kernels lists those that are not uniform in d. Every candidate needs them, so they are kept.
+func (p parzen) kernels(d Dim) []kernel {
+	key := dimKey{d.Name, d.Low, d.High, d.Log, d.Whole, strings.Join(d.Choices, "\n")}
+	list, known := p.known[key]
+	for i := 0; i < len(p.centres) && !known; i++ {
+		if mid, ok := d.place(p.centres[i]); ok {
+			sigma := p.deviation(d)
+			list = append(list, kernel{i, mid, math.Log(sigma * mass(-mid/sigma, (1-mid)/sigma))})
+		}
 	}
-	switch {
-	case d.Choices != nil && u == mid:
-		return math.Log(p.stray + (1-p.stray)*n)
-	case d.Choices != nil:
-		return math.Log(p.stray)
-	case n > 0 && n < 1e6:
-		return math.Log(n * mass(u-0.5/n, u+0.5/n) / mass(0, 1))
-	}
-	z := (u - mid) / sigma
-	return -z*z/2 - math.Log(sigma*math.Sqrt(2*math.Pi)*mass(0, 1))
+	p.known[key] = list
+	return list
+}
+
+// dimKey is a Dim that can be compared. One name may have other ranges in other branches.
+type dimKey struct {
+	name       string
+	low, high  float64
+	log, whole bool
+	choices    string
 }

@@ -7,7 +7,6 @@
 package tpe
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -48,16 +47,22 @@ func Propose[T any](s *random.Stream, h History, learn bool, try func(draw func(
 			dims, point[d.Name] = append(dims, d), d.Value(x)
 			return x
 		})
-		ratio := math.Inf(-1)
-		if !slices.ContainsFunc(all, func(p Point) bool { return maps.Equal(p, point) }) {
-			if !learn {
-				return candidate
-			}
+		if i == 0 {
+			best = candidate
+		}
+		ratio := 0.0
+		if learn {
 			ratio = good.logDensity(dims, point) - bad.logDensity(dims, point)
 		}
-		if i == 0 || ratio > top {
-			best, top = candidate, ratio
+		if ratio > top && !slices.ContainsFunc(all, func(p Point) bool { return same(p, point, dims) }) {
+			if best, top = candidate, ratio; !learn {
+				break
+			}
 		}
 	}
 	return best
+}
+
+func same(a, b Point, dims []Dim) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(dims, func(d Dim) bool { return a[d.Name] != b[d.Name] })
 }

@@ -1,0 +1,78 @@
+//go:build unix
+
+package nb
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/study"
+	"github.com/hybridnet-go/lab/internal/store"
+)
+
+func rates(values ...float64) study.Grid {
+	return study.Grid{Repeats: 2, Run: func(t *study.Trial) hybridnet.Run {
+		r := wild()
+		r.Name, r.Epochs, r.Trainer = "", 2, hybridnet.SGD{Rate: study.Choice(t, "rate", values...)}
+		return r
+	}}
+}
+
+func TestStudyLeavesATableAndAWiderOneTrainsWhatIsNew(t *testing.T) {
+	dir := t.TempDir()
+	o := runCell(t, dir, "grid")
+	o.check(t, 0, "table")
+	contains(t, o.text(), "0, 2 failed", "training diverged", "4 runs: 2 done, 2 diverged; 4 trained now.")
+
+	o = runCell(t, dir, "wider grid", store.OnlySetting)
+	o.check(t, statusFailed, "")
+	contains(t, o.stderr, "lacks 2 runs", "rate 0.01, repeat 0: it is not in the store", "rate 0.01, repeat 1")
+	runCell(t, dir, "grid", store.OnlySetting).check(t, 0, "table")
+
+	o = runCell(t, dir, "wider grid")
+	o.check(t, 0, "table figure")
+	contains(t, o.text(), "6 runs: 4 done, 2 diverged; 2 trained now.")
+}
+
+func TestSearchLeavesItsProgressAndBestTrials(t *testing.T) {
+	o := runCell(t, t.TempDir(), "search")
+	o.check(t, 0, "figure table")
+	contains(t, o.text(), "the best 8 of 10 trials", "pruned", "edge of its range, 0.0001 to 0.01")
+	if strings.Contains(o.text(), "test") {
+		t.Errorf("a search shows a test score:\n%s", o.text())
+	}
+}
+
+func TestBadStudyFailsTheCell(t *testing.T) {
+	o := runCell(t, t.TempDir(), "no study")
+	o.check(t, statusFailed, "")
+	contains(t, o.stderr, "Grid.Run is nil")
+}
+
+func TestInterruptedStudySaysHowFarItGot(t *testing.T) {
+	dir := t.TempDir()
+	o := watchCell(t, dir, "endless study", func(d protocol.DisplayData, cell *os.Process) {
+		if text, _ := d.Data[protocol.MIMETextPlain].(string); strings.Contains(text, "runs done · about") {
+			_ = cell.Signal(os.Interrupt)
+		}
+	})
+	o.check(t, statusInterrupted, "table")
+	contains(t, o.stderr+o.text(), "interrupted after 0 of 1 run", "1 unfinished")
+
+	o = runCell(t, dir, "endless", store.OnlySetting)
+	o.check(t, statusFailed, "")
+	contains(t, o.stderr, "lacks 1 run", "of its 1000000 epochs")
+}
+
+func TestStoredOnlyExplainsEachRun(t *testing.T) {
+	dir := t.TempDir()
+	runCell(t, dir, "fit").check(t, 0, "figure table")
+	runCell(t, dir, "fit", store.OnlySetting).check(t, 0, "figure table")
+	o := runCell(t, dir, "all", store.OnlySetting)
+	o.check(t, statusFailed, "")
+	contains(t, o.stderr, "lacks 3 runs", "wild: it is not in the store", "stage 1: it is not")
+}
