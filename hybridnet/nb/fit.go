@@ -10,6 +10,7 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
 	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/store"
 )
 
 // Fit returns r's model from the store, or trains it while showing live curves
@@ -76,7 +77,7 @@ func fitInTurn(s screen, runs []hybridnet.Run) *batch {
 	for i, r := range runs {
 		finished := slices.Clip(b.models)
 		m, err := hybridnet.Fitter{
-			Store: storeFolder(),
+			Store: store.Default(),
 			Progress: func(p hybridnet.Progress) {
 				now = now.advance(finished, p)
 				display.show(now)

@@ -1,10 +1,8 @@
 package nb
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
@@ -13,18 +11,17 @@ import (
 	"github.com/hybridnet-go/lab/internal/store"
 )
 
-func storeFolder() string { return cmp.Or(os.Getenv("HYBRIDNET_STORE"), ".hybridnet") }
-
 // refuseLacking explains each run that is not finished in the store, if training is forbidden.
 func refuseLacking(runs []hybridnet.Run, labels []string) error {
 	var lines []string
+	nearest := nearestStored()
 	for i := 0; store.ForbidsTraining() && i < len(runs); i++ {
-		if _, err := (hybridnet.Fitter{Store: storeFolder()}).Look(runs[i]); errors.Is(err, hybridnet.ErrUnfinished) {
+		if m, err := (hybridnet.Fitter{Store: store.Default()}).Look(runs[i]); errors.Is(err, hybridnet.ErrUnfinished) {
 			label := labels[i]
 			if len(runs) == 1 {
 				label = describe.Title(runs[i])
 			}
-			lines = append(lines, lack(label, err))
+			lines = append(lines, lack(label, err)+nearest(m))
 		}
 	}
 	return lacking(lines)
@@ -32,9 +29,10 @@ func refuseLacking(runs []hybridnet.Run, labels []string) error {
 
 func lackingIn(r *study.Results) error {
 	var lines []string
+	nearest := nearestStored()
 	for _, row := range r.Rows {
 		if row.State == study.Unfinished && row.Err != nil {
-			lines = append(lines, lack(rowLabel(r, row), row.Err))
+			lines = append(lines, lack(rowLabel(r, row), row.Err)+nearest(row.Model))
 		}
 	}
 	if r.Search {
@@ -52,5 +50,5 @@ func lacking(lines []string) error {
 		return nil
 	}
 	return fmt.Errorf("%s forbids training, and the store %s lacks %s:\n%s",
-		store.OnlySetting, storeFolder(), describe.Plural(len(lines), "run"), strings.Join(lines, "\n"))
+		store.OnlySetting, store.Default(), describe.Plural(len(lines), "run"), strings.Join(lines, "\n"))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -30,8 +29,6 @@ type Fitter struct {
 
 	// Progress, if not nil, is called a few times a second while runs train, by one goroutine.
 	Progress func(Progress)
-
-	onReached func(*job) // is told of each job that training has brought to its end or pause
 }
 
 // Progress is the state of a study that is being fitted.
@@ -68,52 +65,23 @@ func (f Fitter) Fit(ctx context.Context, s Study) (*Results, error) {
 // finished, the error wraps [hybridnet.ErrUnfinished], and the rows of a search go
 // as far as the round that it is in.
 func (f Fitter) Look(s Study) (*Results, error) {
-	c, lacking, err := f.look(s)
-	if c == nil {
+	c, err := f.begin(s)
+	if err != nil {
 		return nil, err
 	}
-	if len(lacking) > 0 {
+	err = c.play(func(jobs []*job) (err error) {
+		for _, j := range jobs {
+			if j.look(f.single()); !j.reached() {
+				err = errLacking
+			}
+		}
+		return err
+	})
+	if errors.Is(err, errLacking) {
 		ended := slices.DeleteFunc(jobsOf(c.asked), func(j *job) bool { return j.state() == Unfinished })
 		err = fmt.Errorf("%w: the store has %d of its %s", hybridnet.ErrUnfinished, len(ended), describe.Plural(c.trials*c.runsATrial(), "run"))
 	}
 	return c.end(err)
-}
-
-// wanted returns the jobs that s needs next, given the store. There are none when it is finished.
-func (f Fitter) wanted(s Study) ([]*job, error) {
-	c, lacking, err := f.look(s)
-	if c != nil && err != nil {
-		err = fmt.Errorf("study: %w", err)
-	}
-	return lacking, err
-}
-
-// train takes jobs as far as their pauses. It returns an error only if ctx is cancelled.
-func (f Fitter) train(ctx context.Context, jobs []*job) error {
-	p := newPool(f)
-	p.known = jobs
-	return p.train(ctx, jobs)
-}
-
-func (f Fitter) look(s Study) (c *course, lacking []*job, err error) {
-	if c, err = f.begin(s); err != nil {
-		return nil, nil, err
-	}
-	err = c.play(func(jobs []*job) error {
-		for _, j := range jobs {
-			if j.look(f.single()); !j.reached() {
-				lacking = append(lacking, j)
-			}
-		}
-		if len(lacking) > 0 {
-			return errLacking
-		}
-		return nil
-	})
-	if errors.Is(err, errLacking) {
-		err = nil
-	}
-	return c, lacking, err
 }
 
 func (f Fitter) begin(s Study) (*course, error) {
@@ -129,7 +97,7 @@ func (f Fitter) begin(s Study) (*course, error) {
 
 // single is the fitter of one run.
 func (f Fitter) single() hybridnet.Fitter {
-	return hybridnet.Fitter{Store: cmp.Or(f.Store, os.Getenv("HYBRIDNET_STORE"), ".hybridnet"), Device: f.Device, Threads: f.Threads}
+	return hybridnet.Fitter{Store: cmp.Or(f.Store, store.Default()), Device: f.Device, Threads: f.Threads}
 }
 
 // end returns the results of a course that err, or nothing, has stopped.

@@ -172,10 +172,8 @@ func TestWiderGridTrainsOnlyWhatIsNew(t *testing.T) {
 	wantFits(t, fits, 2)
 	wider := rateGrid(0.001, 0.01, 0.1)
 	wider.Repeats = 2
-	jobs, err := f.wanted(wider)
-	if len(jobs) != 4 || err != nil {
-		t.Errorf("%d jobs are wanted, want 4: %v", len(jobs), err)
-	}
+	_, err := f.Look(wider)
+	wantError(t, err, "the store has 2 of its 6 runs")
 	r := fitted(t, f, wider)
 	wantFits(t, fits, 4)
 	want(t, each(r.Models(), func(m *hn.Model) bool { return m.FromStore }), false, false, true, false, true, false)

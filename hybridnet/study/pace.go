@@ -88,8 +88,8 @@ func (p *pool) left() time.Duration {
 			}
 		}
 	}
-	left += whole * float64(p.unasked) / float64(len(p.known))
-	return time.Duration(min(left/float64(len(p.running)), 1e9) * float64(time.Second))
+	left += whole * float64(p.unasked) / float64(max(len(p.known), 1))
+	return time.Duration(min(left/float64(max(len(p.running), 1)), 1e9) * float64(time.Second))
 }
 
 // shareTrained is how much of their last stages the ended runs needed, given pruning and patience.

@@ -14,10 +14,8 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/device"
 )
-
-// gpus is a variable so that tests can have some.
-var gpus = func(string) []string { return nil }
 
 const (
 	reportEvery = 250 * time.Millisecond
@@ -33,6 +31,7 @@ const (
 type pool struct {
 	Fitter
 	gpus    []string
+	probed  bool // for GPUs, which is slow, and so waits for a run to train
 	cores   int
 	abreast int // the most jobs that it is given at once
 	running []*task
@@ -63,7 +62,7 @@ type task struct {
 }
 
 func newPool(f Fitter) *pool {
-	return &pool{Fitter: f, gpus: gpus(f.Device), cores: cmp.Or(f.Threads, runtime.GOMAXPROCS(0)), ended: make(chan *task), pace: pace{}}
+	return &pool{Fitter: f, cores: cmp.Or(f.Threads, runtime.GOMAXPROCS(0)), ended: make(chan *task), pace: pace{}}
 }
 
 func (p *pool) train(ctx context.Context, jobs []*job) error {
@@ -97,6 +96,9 @@ func (p *pool) fill(ctx context.Context, jobs []*job) {
 		}
 		if j.reached() || slices.ContainsFunc(p.running, func(t *task) bool { return t.job == j || t.key != "" && t.key == j.model.Key }) {
 			continue
+		}
+		if !p.probed {
+			p.gpus, p.probed = device.GPUs(p.Device), true
 		}
 		f, room := p.place(j)
 		if !room {
@@ -171,12 +173,10 @@ func (p *pool) finish(ctx context.Context, t *task, jobs []*job) {
 		p.pace.add(t.run, float64(len(t.model.History)-t.from), time.Since(t.began))
 	}
 	cancelled := ctx.Err() != nil && errors.Is(t.err, ctx.Err())
-	var touched []*job
 	for _, j := range jobs {
 		// The store's model is taken even for the task's own job, since it holds no weights in memory.
 		if j == t.job || !cancelled && t.key != "" && !j.reached() && j.model.Key == t.key {
 			j.look(p.single())
-			touched = append(touched, j)
 		}
 	}
 	switch j := t.job; {
@@ -189,11 +189,6 @@ func (p *pool) finish(ctx context.Context, t *task, jobs []*job) {
 		j.model, j.err = cmp.Or(t.model, j.model), t.err
 	default:
 		j.unstored = j.model.Key == t.key
-	}
-	for _, j := range touched {
-		if p.onReached != nil && j.reached() {
-			p.onReached(j)
-		}
 	}
 }
 

@@ -51,14 +51,10 @@ func TestSearchRepeats(t *testing.T) {
 		f.Progress = nil
 		want(t, account(fitted(t, f, s)), account(first)...)
 	})
-	t.Run("grown from fewer trials, a step at a time", func(t *testing.T) {
+	t.Run("grown from fewer trials", func(t *testing.T) {
 		f := Fitter{Store: t.TempDir()}
 		fitted(t, f, rateSearch(7))
-		for jobs, err := f.wanted(s); len(jobs) > 0 || err != nil; jobs, err = f.wanted(s) {
-			if err != nil || len(jobs) > roundSize || f.train(t.Context(), jobs) != nil {
-				t.Fatalf("%d jobs are wanted: %v", len(jobs), err)
-			}
-		}
+		fitted(t, f, s)
 		r, err := f.Look(s)
 		if want(t, account(r), account(first)...); err != nil {
 			t.Error(err)

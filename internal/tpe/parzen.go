@@ -21,23 +21,23 @@ type parzen struct {
 	known map[dimKey][]kernel
 }
 
-var Width, Shrink, Stray, StrayShrink, Prior, Decay, BadWidth = 0.15, 0.7, 0.5, 0.5, 1.0, 1.0, 1.0
-
-// newParzen narrows the kernels as the trials grow many. If the points are graded, the first weigh most.
-func newParzen(points []Point, trials int, graded bool) parzen {
-	age := float64(startup) / float64(trials)
-	p := parzen{known: map[dimKey][]kernel{}, width: Width * math.Pow(age, Shrink), stray: Stray * math.Pow(age, StrayShrink)}
-	if !graded {
-		p.width *= BadWidth
+// newParzen narrows the kernels as the trials grow many. Among good points the first weigh most.
+// The others' kernels are narrower, so that l/g shuns the very places that have been tried.
+// The prior weighs as much as the mean point. The constants were chosen by trial: see docs/studies.md.
+func newParzen(points []Point, trials int, good bool) parzen {
+	youth := float64(startup) / float64(trials)
+	p := parzen{width: 0.15 * math.Pow(youth, 0.7), stray: 0.8 * math.Sqrt(youth), known: map[dimKey][]kernel{}}
+	if !good {
+		p.width *= 0.6
 	}
 	for i, point := range points {
 		weight := 1.0
-		if graded {
-			weight = math.Pow(float64(len(points)-i), Decay)
+		if good {
+			weight = float64(len(points) - i)
 		}
 		p.centres, p.weights = append(p.centres, point), append(p.weights, weight)
 	}
-	p.centres, p.weights = append(p.centres, nil), append(p.weights, Prior*floats.Sum(p.weights)/float64(len(points)))
+	p.centres, p.weights = append(p.centres, nil), append(p.weights, floats.Sum(p.weights)/float64(len(points)))
 	floats.Scale(1/floats.Sum(p.weights), p.weights)
 	return p
 }
@@ -69,12 +69,10 @@ func (p parzen) draw(s *random.Stream, centre Point, d Dim) float64 {
 	}
 }
 
-var Cell = 0.4
-
 // deviation keeps a whole number's neighbours within reach.
 func (p parzen) deviation(d Dim) float64 {
 	if n := d.cells(); n > 0 {
-		return max(p.width, Cell/n)
+		return max(p.width, 0.4/n)
 	}
 	return p.width
 }

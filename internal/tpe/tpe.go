@@ -13,10 +13,10 @@ import (
 	"github.com/hybridnet-go/lab/internal/random"
 )
 
-var (
-	startup    = 10   // trials drawn at random
-	Candidates = 24.0 // drawn for each proposal
-	GoodShare  = 0.1  // of the trials so far
+const (
+	startup    = 10  // trials drawn at random
+	candidates = 24  // drawn for each proposal
+	goodShare  = 0.1 // of the trials so far
 	mostGood   = 25
 )
 
@@ -35,11 +35,11 @@ func Propose[T any](s *random.Stream, h History, learn bool, try func(draw func(
 	var good, bad parzen
 	all := slices.Concat(h.Ranked, h.Pending)
 	if learn = learn && len(h.Ranked) >= startup && h.Scored > 0; learn {
-		n := min(int(math.Ceil(GoodShare*float64(len(h.Ranked)))), mostGood, h.Scored)
+		n := min(int(math.Ceil(goodShare*float64(len(h.Ranked)))), mostGood, h.Scored)
 		good, bad = newParzen(all[:n], len(all), true), newParzen(all[n:], len(all), false)
 	}
 	top := math.Inf(-1)
-	for i := range int(Candidates) {
+	for i := range candidates {
 		var dims []Dim
 		point, centre := Point{}, good.pick(s)
 		candidate := try(func(d Dim) float64 {
