@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -50,8 +51,9 @@ func logs(t *testing.T, jobs string) func() string {
 	return all
 }
 
-// training waits until a task has been started so often and is well into its run, and returns its program's number.
-func (s *slurm) training(task string, restarts int) (pid string) {
+// halt waits until a task has been restarted so often and has had some processor time. It then stops
+// the task's program, so that the run cannot end before what is to befall it, and returns its number.
+func (s *slurm) halt(task string, restarts int, some time.Duration) (pid string) {
 	s.t.Helper()
 	s.await("/", fmt.Sprint("RUNNING|", restarts), "squeue", "-h", "-j", task, "-O", "State:|,RestartCnt:")
 	s.until("the task trains", func() bool {
@@ -60,13 +62,14 @@ func (s *slurm) training(task string, restarts int) (pid string) {
 		for line := range strings.Lines(out) {
 			if f := strings.Fields(line); len(f) > 13 && strings.HasPrefix(f[1], "(hybridnet-") {
 				pid = f[0]
-				if hundredths, _ := strconv.Atoi(f[13]); hundredths >= 50 {
+				if hundredths, _ := strconv.Atoi(f[13]); time.Duration(hundredths)*10*time.Millisecond >= some {
 					return true
 				}
 			}
 		}
 		return false
 	})
+	s.run("/", "sh", "-c", "kill -STOP "+pid)
 	return pid
 }
 
@@ -74,7 +77,7 @@ func TestSlurmTrainsANotebooksPlan(t *testing.T) {
 	t.Parallel()
 	s := startSlurm(t)
 	written := newNotebook(t, "hybridnet", imports+`
-var long = hybridnet.Run{Name: "long", Data: datasets.Spambase, Net: hybridnet.Net{hybridnet.Dense{Units: 256}, hybridnet.RFF{Features: 1024}}, Epochs: 100}
+var long = hybridnet.Run{Name: "long", Data: datasets.Spambase, Net: hybridnet.Net{hybridnet.Dense{Units: 256}, hybridnet.RFF{Features: 1024}}, Epochs: 60}
 var short = hybridnet.Run{Name: "short", Data: datasets.Titanic, Net: hybridnet.Net{hybridnet.Nystrom{Landmarks: 4}}, Epochs: 2}
 var runs = []hybridnet.Run{long.Continue(1), long.Continue(2), short}
 var step = nb.Param("step", "plan", "plan", "fit")`,
@@ -98,22 +101,27 @@ if step == "plan" {
 		t.Fatal(err)
 	}
 	const name = "plans/it's 100%a"
+	undisturbed := start(t, dir, "env", "HYBRIDNET_DEVICE=cpu", "GOMAXPROCS=1", program, "train", name+".plan", "--store", "undisturbed")
+	undisturbed.wait(0)
+	some := undisturbed.cmd.ProcessState.UserTime() / 8
+
 	said, script := logs(t, filepath.Join(dir, name+".jobs")), filepath.Join(dir, name+".sh")
 	out := s.run("/", "sh", script, "--comment=a b")
 	contains(t, out, "Depth 1 is job 1, with tasks 1-2.", "Depth 2 is job ")
 
 	const task = "1_1"
-	s.training(task, 0)
+	pid := s.halt(task, 0, some)
 	s.run("/", "scancel", "--batch", "--signal=USR1", task) // as Slurm does before the time limit
-	s.run("/", "sh", "-c", "kill -KILL "+s.training(task, 1))
-	s.training(task, 2)
+	s.run("/", "sh", "-c", "kill -CONT "+pid)
+	s.run("/", "sh", "-c", "kill -KILL "+s.halt(task, 1, some))
+	s.halt(task, 2, some)
 	s.run("/", "sbatch", "--partition=urgent", "--cpus-per-task=2", "--output=/dev/null", "--wrap=true")
-	s.training(task, 3)
+	s.halt(task, 3, some)
 	s.run("/", "scancel", "--partition=main")
 	s.await("/", "", "squeue", "-h")
 	listed := start(t, dir, program, "runs")
 	listed.wait(0)
-	if !regexp.MustCompile(`unfinished +[1-9]\d*/100 .* long\n`).MatchString(listed.said()) {
+	if !regexp.MustCompile(`unfinished +[1-9]\d*/60 .* long\n`).MatchString(listed.said()) {
 		t.Fatalf("the cancelled task left:\n%s", listed.said())
 	}
 	contains(t, said(), "with status 130", "with status 137", "PREEMPTION")
@@ -126,7 +134,6 @@ if step == "plan" {
 	}
 	contains(t, s.run(dir, "sh", name+".sh"), "The store has every run")
 
-	start(t, dir, program, "train", name+".plan", "--store", "undisturbed").wait(0)
 	want := weights(t, filepath.Join(dir, "undisturbed"))
 	if got := weights(t, filepath.Join(dir, ".hybridnet")); len(want) != 4 || !maps.Equal(got, want) {
 		t.Errorf("the cluster's %d models are not the %d that were trained undisturbed", len(got), len(want))
@@ -181,4 +188,20 @@ func TestSlurmRunsASearchWithOwnCode(t *testing.T) {
 	listed := start(t, dir, program, "runs")
 	listed.wait(0)
 	contains(t, listed.said(), "holds 6 runs", " finished, ", " paused)")
+}
+
+func TestDetachedTrainingOutlivesItsNotebook(t *testing.T) {
+	dir := newNotebook(t, "hybridnet", imports+"\n%%\nnb.Plan(\"a\", hybridnet.Run{Data: datasets.Spambase, Epochs: 3})",
+		`!a.jobs/hybridnet-* train a.plan --detach | sed -n 's/.*process \([0-9]*\).*/\1/p' >pid && kill -STOP $(cat pid)`)
+	cmd := report(t, dir)
+	<-cmd.ended
+	pid, err := strconv.Atoi(strings.TrimSpace(read(t, dir, "pid")))
+	if err != nil || syscall.Kill(pid, syscall.SIGCONT) != nil || len(weights(t, filepath.Join(dir, ".hybridnet"))) > 0 {
+		t.Fatalf("no training was left under way (%v)", err)
+	}
+	for deadline := time.Now().Add(patience); len(cmd.processes()) > 0 && time.Now().Before(deadline); {
+		time.Sleep(100 * time.Millisecond)
+	}
+	cmd.wait(0)
+	contains(t, logs(t, filepath.Join(dir, "a.jobs"))(), "finished  3/3")
 }
