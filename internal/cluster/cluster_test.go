@@ -194,11 +194,11 @@ func TestASearchByRoundsIsTheSearchInOneProcess(t *testing.T) {
 
 func TestAProjectCanMove(t *testing.T) {
 	project(t)
-	table := "x,y\n"
+	table := []byte("x,y\n")
 	for i := range 40 {
-		table += fmt.Sprintf("%d,%t\n", i, i < 20)
+		table = fmt.Appendf(table, "%d,%t\n", i, i < 20)
 	}
-	check(t, os.WriteFile("rows.csv", []byte(table), 0o600))
+	check(t, os.WriteFile("rows.csv", table, 0o600))
 	r := hybridnet.Run{Data: datasets.File{Path: "rows.csv"}, Net: hybridnet.Net{}, Epochs: 1}
 	write(t, Order{Path: "plans/a", Runs: []hybridnet.Run{r}})
 	snapshots, _ := filepath.Glob("plans/a.jobs/plan-*")
@@ -214,7 +214,7 @@ func TestAProjectCanMove(t *testing.T) {
 	_, err = hybridnet.Fitter{Store: "store"}.Look(r)
 	check(t, err)
 
-	check(t, os.WriteFile("rows.csv", []byte(table+"40,false\n"), 0o600))
+	check(t, os.WriteFile("rows.csv", append(table, "40,false\n"...), 0o600))
 	_, err = train(t, "plans/a.plan")
 	wantError(t, err, "changed")
 }

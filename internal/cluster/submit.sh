@@ -48,12 +48,19 @@ submit() {
 	unset SLURM_ARRAY_TASK_ID
 	arrays=$(run train "$folder/$jobs/$plan" --arrays "$tasks")
 	logs=$(printf %s "$folder/$jobs" | sed 's/%/%%/g')
+	# Going behind an earlier submission keeps its runs from being trained twice.
+	earlier=$(cat "$folder/$jobs/last-array" 2>/dev/null) || earlier=''
+	if [ -z "$after" ] && [ -n "$arrays" ] && [ -n "$earlier" ] && [ -n "$(squeue -h -u "$(id -u)" -j "$earlier" 2>/dev/null)" ]; then
+		after=$earlier
+		echo "Job $after of this plan is still in the queue, so these will wait for it."
+	fi
 	while read -r depth shards indices; do
 		[ "${depth:-0}" -ge "$first" ] || continue
 		# afterany: a run that fails must not hold up those that do not build on it.
 		id=$(sbatch "$@" --parsable --array="$indices" --output="$logs/%A_%a.log" ${after:+"--dependency=afterany:$after"} \
 			"$self" --task "$depth" "$shards" </dev/null)
 		after=${id%%;*}
+		echo "$after" >"$folder/$jobs/last-array"
 		echo "Depth $depth is job $after, with tasks $indices."
 	done <<-END
 		$arrays
@@ -74,14 +81,14 @@ task() {
 	child='' restarts=3
 	trap 'restarts=50; kill "$child"' USR1 # the time limit is near
 	trap 'kill "$child" 2>/dev/null || :' TERM
-	export GOMAXPROCS="${GOMAXPROCS:-$SLURM_CPUS_ON_NODE}"
+	export GOMAXPROCS="${GOMAXPROCS:-${SLURM_CPUS_ON_NODE-}}"
 	run train "$folder/$jobs/$plan" --depth "$1" --shard "$SLURM_ARRAY_TASK_ID/$2" &
 	child=$!
 	# A signal ends a wait, while the program is still writing its checkpoint.
 	while status=0 && wait "$child" || status=$?; kill -0 "$child" 2>/dev/null; do :; done
 
 	# Slurm itself requeues a preempted task, and a cancelled one must stay so: neither is still RUNNING.
-	job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+	job=${SLURM_ARRAY_JOB_ID-}_$SLURM_ARRAY_TASK_ID
 	case $status in 130 | 137 | 138 | 143)
 		if [ "${SLURM_RESTART_COUNT:-0}" -lt "$restarts" ] && [ "$(squeue -h -j "$job" -o %T)" = RUNNING ]; then
 			echo "Cut short with status $status, and going back to the queue."
@@ -114,7 +121,7 @@ case ${1-} in
 		exit
 	fi
 	if [ "$SLURM_ARRAY_TASK_ID" = 1 ] && [ "${SLURM_RESTART_COUNT:-0}" = 0 ]; then
-		(submit 2 "$SLURM_ARRAY_JOB_ID") &
+		(submit 2 "$SLURM_ARRAY_JOB_ID") & # not before an ||, which would switch off set -e
 		wait $! || echo "The later depths were not submitted: run this script with sh on a login node." >&2
 	fi
 	task 1 {{.First}}

@@ -80,7 +80,7 @@ func (o Order) check() error {
 	case o.Tasks < 0:
 		return fmt.Errorf("Slurm.Tasks is %d; give the most tasks that an array may have, or 0 for one a run", o.Tasks)
 	case strings.ContainsAny(filepath.ToSlash(path), "\\\n"):
-		return fmt.Errorf("Slurm cannot write logs to a path with a backslash or a line break, as %q has; choose another", path)
+		return fmt.Errorf("%q has a backslash or a line break, so Slurm could not write logs there; choose another path", path)
 	}
 	return err
 }

@@ -111,6 +111,7 @@ if step == "plan" {
 
 	const task = "1_1"
 	pid := s.halt(task, 0, some)
+	contains(t, s.run(dir, "sh", name+".sh"), "is still in the queue")
 	s.run("/", "scancel", "--batch", "--signal=USR1", task) // as Slurm does before the time limit
 	s.run("/", "sh", "-c", "kill -CONT "+pid)
 	s.run("/", "sh", "-c", "kill -KILL "+s.halt(task, 1, some))

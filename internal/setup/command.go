@@ -23,7 +23,7 @@ func Command(ctx context.Context, goos, goarch string) ([]byte, error) {
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "hybridnet")
-	// Without cgo it does not depend on this machine's C library, and without
+	// Without cgo it needs no C compiler for that system, and without
 	// version stamps the same source gives the same file.
 	env := []string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0"}
 	if _, err := t.run(ctx, module, env, "build", "-buildvcs=false", "-o", path, "./cmd/hybridnet"); err != nil {
