@@ -84,7 +84,7 @@ func addWork(o *cluster.Order, thing any) bool {
 }
 
 func planTable(w *cluster.Written) *viz.Table {
-	t := &viz.Table{Header: []string{"depth", "runs", "to train", "tasks"}, Notes: w.Notes}
+	t := &viz.Table{Header: []string{"depth", "runs", "to train", "array size"}, Notes: w.Notes}
 	runs, left := 0, 0
 	for i, d := range w.Depths {
 		t.Rows = append(t.Rows, []string{strconv.Itoa(i + 1), describe.Count(d.Runs), describe.Count(d.Left), describe.Count(d.Tasks)})

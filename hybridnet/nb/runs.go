@@ -92,9 +92,11 @@ func showJobs(s screen, jobs []work.Job) error {
 		if j.Reached {
 			ended++
 		} else if m := j.Model; len(m.History) > 0 && !drawn[m.Key] && len(underWay) < mostCurves {
-			m.Run.Name, drawn[m.Key], underWay = j.Label, true, append(underWay, m)
+			m.Run.Name, m.Stop = j.Label, "" // a checkpoint does not mean an interrupt
+			drawn[m.Key], underWay = true, append(underWay, m)
 		}
 	}
+	t.Notes = cluster.Failures(jobs)
 	t.Title = fmt.Sprintf("%d of %s done", ended, describe.Plural(len(jobs), "run"))
 	if _, plain := s.(*terminal); !plain && underWay != nil {
 		if err := s.figure(viz.Curves(underWay...)); err != nil {

@@ -145,6 +145,12 @@ func TestAFailureStopsNoOtherRun(t *testing.T) {
 			t.Errorf("run %d was %s, and is %+v; want %s", i, before[i].State, after[i], want)
 		}
 	}
+	if later, _ := train(t, "a.plan", "--status"); later[0].Error != after[0].Error {
+		t.Errorf("the failure is later %+v", later[0])
+	}
+	if w := write(t, Order{Runs: []hybridnet.Run{unfit}}); w.Depths[0].Left != 1 {
+		t.Error("a failed run is not tried again")
+	}
 	m, err := hybridnet.Fit(t.Context(), tiny(0.1))
 	if check(t, err); *after[2].Test[hybridnet.Loss] != m.Test.Loss || after[2].Kept != m.Best+1 {
 		t.Errorf("the result is %+v, and the test loss %v", after[2], m.Test.Loss)
@@ -273,4 +279,13 @@ func TestRefusals(t *testing.T) {
 	}
 	_, err = train(t, "a.plan", "--depth", "4")
 	wantError(t, err, "its deepest is 3")
+}
+
+func TestAModelThatTheStoreLostIsAFailure(t *testing.T) {
+	project(t)
+	write(t, Order{Runs: []hybridnet.Run{tiny(0.1)}})
+	m, _ := hybridnet.Fitter{Store: "store"}.Look(tiny(0.1))
+	check(t, os.MkdirAll(filepath.Join("store", "models", m.Key+".safetensors"), 0o700))
+	_, err := train(t, "a.plan")
+	wantError(t, err, "the store did not keep it")
 }

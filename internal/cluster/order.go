@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet"
@@ -59,13 +57,11 @@ func (o Order) gather(w *Written) (jobs []work.Job, err error) {
 	}
 	for _, s := range o.Studies {
 		round, more, err := work.Round(o.Store, s, func(key string) error {
-			path := failurePath(o.Path, key)
-			text, err := os.ReadFile(path)
+			err := recall(o.Path, key)
 			if err != nil {
-				return nil
+				w.Notes = append(w.Notes, fmt.Sprintf("A trial failed on the cluster, and the search goes on without it: %v. To try it again, delete %s.", err, failurePath(o.Path, key)))
 			}
-			w.Notes = append(w.Notes, fmt.Sprintf("A trial failed on the cluster, and the search goes on without it: %s. To try it again, delete %s.", text, path))
-			return errors.New(string(text))
+			return err
 		})
 		if err != nil {
 			return nil, err
@@ -83,9 +79,6 @@ func (o Order) gather(w *Written) (jobs []work.Job, err error) {
 	w.Notes = slices.Compact(w.Notes)
 	return jobs, nil
 }
-
-// failurePath is where a plan's tasks leave the error of a stage that they could not train.
-func failurePath(plan, key string) string { return filepath.Join(jobsOf(plan), "failed-"+key) }
 
 // plan returns the plan of some jobs, without its paths.
 func (o Order) plan(jobs []work.Job) (*Plan, error) {

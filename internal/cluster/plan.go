@@ -45,6 +45,7 @@ type Plan struct {
 	bundle.Bundle
 	Goals []Goal `json:"goals"` // by stage
 
+	path string
 	runs []hybridnet.Run // by stage
 }
 
@@ -141,7 +142,7 @@ func read(path string) (*Plan, error) {
 		folder = filepath.Dir(folder)
 	}
 	const otherProgram = "train it with the program in its " + jobsExtension + " folder, or write it again"
-	p := &Plan{}
+	p := &Plan{path: path}
 	err = json.Unmarshal(files[manifest], p)
 	if p.Format > formatVersion {
 		return nil, fmt.Errorf("its format is version %d and this program reads up to %d; %s", p.Format, formatVersion, otherProgram)

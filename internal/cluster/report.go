@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -60,10 +59,10 @@ func (p *Plan) report(stages []int) (r report) {
 	return r
 }
 
-// Look returns what the store has of each of a plan's stages.
+// Look returns what the store has of each of a plan's stages, or why it failed.
 func (p *Plan) Look() []work.Job {
 	jobs := p.report(p.share(0, Shard{})).jobs
-	work.Look(p.Store, jobs)
+	p.look(jobs)
 	return jobs
 }
 
@@ -108,33 +107,6 @@ func outcome(j work.Job) string {
 		return "paused after " + describe.Plural(len(j.Model.History), "epoch")
 	}
 	return j.Err.Error()
-}
-
-// account fails the jobs whose results the store did not take, since nobody else
-// will see those. It leaves word of the runs that failed, and returns an error if any did.
-func (r report) account(plan, store string) error {
-	var failures []string
-	for i, j := range r.jobs {
-		if !j.Reached {
-			continue
-		}
-		kept := []work.Job{{Run: j.Run, Pause: j.Pause}}
-		work.Look(store, kept)
-		switch {
-		case kept[0].Reached && state(j) != failed:
-			continue
-		case state(j) != failed:
-			r.jobs[i].Err = fmt.Errorf("it was trained, but the store did not keep it. %s", strings.Join(j.Model.Notes, " "))
-		case kept[0].Model != nil:
-			// This is for the next round of a search; the error is reported in any case.
-			_ = os.WriteFile(failurePath(plan, kept[0].Model.Key), []byte(j.Err.Error()), 0o666)
-		}
-		failures = append(failures, fmt.Sprintf("%s: %v", j.Label, r.jobs[i].Err))
-	}
-	if failures == nil {
-		return nil
-	}
-	return fmt.Errorf("%d of %s failed; the first: %s", len(failures), describe.Plural(len(r.jobs), "run"), failures[0])
 }
 
 // A result is one run's entry in the JSON. What is not known is null or absent.

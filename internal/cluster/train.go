@@ -81,7 +81,10 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 	}
 	r := p.report(p.share(t.depth, t.shard))
 	if t.status {
-		work.Look(p.Store, r.jobs)
+		p.look(r.jobs)
+		for _, line := range Failures(r.jobs) {
+			fmt.Fprintln(stderr, line)
+		}
 		return r.print(stdout, t.json)
 	}
 	if err := store.Store(p.Store).CheckWritable(); err != nil {
@@ -93,15 +96,16 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 	host, _ := os.Hostname()
 	fmt.Fprintf(stderr, "Training %d of the plan's %s on %s, into %s\n", len(r.jobs), describe.Plural(len(p.Stages), "run"), host, p.Store)
 	t.fitter.Store = p.Store
+	p.forget(r.jobs)
 	interrupted := work.Fit(ctx, t.fitter, r.jobs, r.logTo(stderr))
-	lost := r.account(path, p.Store)
+	lost := p.account(r.jobs)
 	return cmp.Or(r.print(stdout, t.json), interrupted, lost)
 }
 
 // left reports for each stage whether there is some of it to train.
 func (p *Plan) left() (left []bool) {
 	for _, j := range p.Look() {
-		left = append(left, !j.Reached)
+		left = append(left, !j.Reached || state(j) == failed)
 	}
 	return left
 }
