@@ -66,7 +66,7 @@ func startSlurm(t *testing.T) *slurm {
 		}
 		stop("this needs root, and Debian's slurmctld, slurmd, slurm-client and iproute2: %v", err)
 	}
-	dir, err := os.MkdirTemp("", "slurm") // short, for the sake of its sockets' names
+	dir, err := os.MkdirTemp("", "slurm") //nolint:usetesting // a test's own folder can be too long for the sockets in it
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@ package store
 
 import "os"
 
-// OnlySetting, in the environment, makes a run that the store lacks an error.
+// OnlySetting makes a run that the store lacks an error, when it is in the environment.
 const OnlySetting = "HYBRIDNET_STORED_ONLY=1"
 
 // ForbidsTraining reports whether the environment has OnlySetting.
