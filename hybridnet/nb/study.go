@@ -142,11 +142,13 @@ func (v studyView) String() string {
 
 // curves draws the results so far, or else the runs under way.
 func (v studyView) curves() *viz.Figure {
-	f := viz.BestSoFar(v.Results)
-	if !v.Results.Search && len(v.Results.By()) <= shownTrials {
+	var f *viz.Figure
+	if v.Results.Search {
+		f = viz.BestSoFar(v.Results)
+	} else if len(v.Results.By()) <= shownTrials {
 		f = viz.Bands(v.Results)
 	}
-	if f.Err == nil {
+	if f != nil && f.Err == nil {
 		return f
 	}
 	var models []*hybridnet.Model

@@ -187,6 +187,9 @@ func (p *pool) finish(ctx context.Context, t *task, jobs []*job) {
 		}
 	case t.last || t.err != nil:
 		j.model, j.err = cmp.Or(t.model, j.model), t.err
+		if !j.reached() { // Fit refused to train it, and would again
+			j.err = errors.New(t.err.Error())
+		}
 	default:
 		j.unstored = j.model.Key == t.key
 	}

@@ -36,6 +36,15 @@ func TestRunsShareTheMachine(t *testing.T) {
 	}
 }
 
+func TestPoolEndsWhenTrainingIsForbidden(t *testing.T) {
+	t.Setenv("HYBRIDNET_STORED_ONLY", "1")
+	j := &job{run: runAt(0.1).Then()}
+	if err := newPool(Fitter{Store: t.TempDir()}).train(t.Context(), []*job{j}); err != nil || j.state() != Failed {
+		t.Errorf("the job is %s: %v", j.state(), err)
+	}
+	wantError(t, j.err, "forbids training")
+}
+
 func TestTimeLeftGoesByLikeStages(t *testing.T) {
 	slow, _ := hn.Run{Data: datasets.MNIST, Epochs: 10}.Resolve()
 	quick, _ := runAt(0.1).Resolve() // of 9 epochs

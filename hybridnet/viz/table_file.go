@@ -68,14 +68,13 @@ func (b block) markdown() string {
 		}
 		return text + "|"
 	}
-	rule := "|"
-	for _, right := range b.right {
-		if rule += "---"; right {
-			rule += ":"
+	rules := make([]string, len(b.right))
+	for j, right := range b.right {
+		if rules[j] = "---"; right {
+			rules[j] = "---:"
 		}
-		rule += "|"
 	}
-	lines := []string{line(b.headings()), rule}
+	lines := []string{line(b.headings()), "|" + strings.Join(rules, "|") + "|"}
 	for _, row := range b.rows {
 		if row == nil {
 			row = []string{b.gap}
