@@ -68,7 +68,20 @@ type Device interface {
 	// key.Block(i<<32 + j/4, the current step's Number) is under rate·2³², else 1/(1−rate).
 	Mask(dst Matrix, rate float32, key random.Key)
 
+	// Activate sets dst = f(src) and, if it is present, slope to the derivative. f is neither Identity nor Cosine.
+	Activate(dst, slope, src Matrix, f Map)
+	// Transpose takes each row of src for a matrix of so many columns, and sets dst's to its transpose.
+	Transpose(dst, src Matrix, cols int)
+
 	Product(Product)
+
+	Convolve(Convolve)
+	ConvolveGrad(ConvolveGrad)
+	Pool(Pool)
+	PoolGrad(PoolGrad)
+	Normalize(Normalize)
+	NormalizeGrad(NormalizeGrad)
+	Jitter(Jitter)
 
 	Radial(Radial)
 	Zonal(Zonal)
@@ -135,6 +148,9 @@ const (
 	Sigmoid
 	Cosine // Gain·cos x, accurate however large x is
 	Exp    // of x up to 60; a result under 2⁻⁵⁴ may be 0
+
+	// InverseRoot is 1/√x, for x of 10⁻²⁴ or more, and else 0. Only Activate takes it.
+	InverseRoot
 )
 
 // Product sets C = Map(Scale·A·B + Bias).

@@ -133,12 +133,12 @@ func pairwise(t compute.Term) func(*trial) {
 			slope = c.perhaps(c.m, c.n)
 		}
 		c.d.Pairwise(compute.Pairwise{K: k.Matrix, X: x.Matrix, Y: y.Matrix, Term: t, Scale: scale, Map: f, Slope: slope.Matrix})
-		mapped := func(i, j int) (value, slope float64) {
+		both := func(i, j int) (value, slope float64) {
 			total, _ := sum(c.k, func(p int) float64 { value, _ := term(t, x.at(i, p), y.at(j, p)); return value })
 			return elementMaps[f](float64(scale) * total)
 		}
-		k.want = roughly(func(i, j int) float64 { value, _ := mapped(i, j); return value })
-		slope.want = roughly(func(i, j int) float64 { _, slope := mapped(i, j); return slope })
+		k.want = roughly(func(i, j int) float64 { value, _ := both(i, j); return value })
+		slope.want = roughly(func(i, j int) float64 { _, slope := both(i, j); return slope })
 	}
 }
 

@@ -42,6 +42,16 @@ var operations = map[string]func(*trial){
 	"Fastfood":               fastfood,
 	"FastfoodGrad":           fastfoodGrad,
 
+	"Activate":      activate,
+	"Transpose":     transpose,
+	"Convolve":      convolve,
+	"ConvolveGrad":  convolveGrad,
+	"Pool":          pool,
+	"PoolGrad":      poolGrad,
+	"Normalize":     normalize,
+	"NormalizeGrad": normalizeGrad,
+	"Jitter":        jitter,
+
 	"Loss, cross-entropy": crossEntropy,
 	"Loss, squared":       squared,
 	"Perturb":             perturb,
@@ -229,18 +239,6 @@ func product(f compute.Map) func(*trial) {
 			}
 			return x, tolerance
 		}
-		dst.want = func(i, j int) (float64, float64) {
-			x, tolerance := argument(i, j)
-			y, _ := elementMaps[f](x)
-			return y, tolerance
-		}
-		slope.want = func(i, j int) (float64, float64) {
-			x, tolerance := argument(i, j)
-			if f == compute.ReLU && (math.IsNaN(x) || math.Abs(x) <= tolerance) {
-				return 0, unspecified
-			}
-			_, y := elementMaps[f](x)
-			return y, tolerance
-		}
+		mapped(f, dst, slope, argument)
 	}
 }

@@ -27,7 +27,12 @@ type Device struct {
 	packing packJob
 	rows    rowsJob
 	stacks  stacksJob
+	sliding slideJob
+	filters filtersJob
+	columns columnsJob
+	norms   normsJob
 	losses  []float32
+	work    [2][]float32 // what the workers of one operation share
 }
 
 var _ compute.Device = (*Device)(nil)

@@ -42,10 +42,24 @@ type level struct {
 	peak func(rounds int) // twelve vectors of multiply-adds a round
 }
 
-// tile sets, or adds to, a tile of c, whose rows are cStep apart, the
-// product of k columns of a with a packed panel b. Element (i, p) of a is at
-// i·rowStep + p·colStep. It may prefetch b from element ahead on, which need not exist.
-type tile func(c, a, b []float32, k, rowStep, colStep, cStep, ahead int, add bool)
+// tile sets a few rows and whole vectors of c, or adds to them, a sum of runs of k terms:
+//
+//	c[i·cStep + j] = Σᵣ Σₚ a[r·aJump + i·rowStep + p·colStep] · b[r·bJump + p·bStep + j].
+//
+// There is at least one run. It may prefetch b from element ahead on, which need not exist.
+type tile func(c, a, b *float32, w *walk, add bool)
+
+// walk has no name of its own, so that the generated declarations can spell it.
+type walk = struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }
+
+// tileFor returns the tile for so many rows and columns, or the largest.
+func (l *level) tileFor(rows, cols int) tile {
+	tiles := l.tiles[min(rows, tileRows)-1]
+	if cols >= l.panel {
+		return tiles[len(tiles)-1]
+	}
+	return tiles[(cols-1)/l.lanes]
+}
 
 type rule func(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon float32)
 

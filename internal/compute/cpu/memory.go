@@ -21,9 +21,9 @@ type buffer struct {
 	packed  [2]packed
 }
 
-// aligned returns n zeros that start on a cache line.
+// aligned returns n zeros that start on a cache line. A vector may be read from any of them.
 func aligned(n int) []float32 {
-	s := make([]float32, n+line)
+	s := make([]float32, n+2*line)
 	skip := int(-uintptr(unsafe.Pointer(&s[0])) % (4 * line) / 4)
 	return s[skip : skip+n : skip+n]
 }
@@ -130,6 +130,7 @@ type scratch struct {
 	spare  []float32 // a result that nobody wants
 	zeros  []float32
 	ones   []float32
+	walk   walk
 	work   [5][]float32 // more rows, made when first wanted
 }
 
@@ -161,6 +162,14 @@ func (s *scratch) rows(n int) (a, b, c, d, e []float32) {
 		}
 	}
 	return s.work[0][:n], s.work[1][:n], s.work[2][:n], s.work[3][:n], s.work[4][:n]
+}
+
+// grown returns a device's own memory with room for n values, losing what it held if it must grow.
+func grown(memory *[]float32, n int) []float32 {
+	if len(*memory) < n {
+		*memory = aligned(n)
+	}
+	return (*memory)[:n]
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -1,6 +1,9 @@
 package cpu
 
-import "math"
+import (
+	"math"
+	"unsafe"
+)
 
 const portablePanel = 4
 
@@ -183,19 +186,21 @@ func mixTwo(x []float32, step int) {
 // portableTile works two rows at a time, which is as many sums as stay in
 // registers. An odd last row is paired with itself, so every row takes the same path.
 func portableTile(rows int) tile {
-	return func(c, a, b []float32, k, rowStep, colStep, cStep, _ int, add bool) {
+	return func(c, a, b *float32, w *walk, add bool) {
 		for i := 0; i < rows; i += 2 {
-			upper, lower := i*rowStep, min(i+1, rows-1)*rowStep
 			var s0, s1, s2, s3, t0, t1, t2, t3 float32
-			for rest := b[:k*portablePanel]; len(rest) >= portablePanel; rest = rest[portablePanel:] {
-				x, y := a[upper], a[lower]
-				s0, s1, s2, s3 = s0+x*rest[0], s1+x*rest[1], s2+x*rest[2], s3+x*rest[3]
-				t0, t1, t2, t3 = t0+y*rest[0], t1+y*rest[1], t2+y*rest[2], t3+y*rest[3]
-				upper, lower = upper+colStep, lower+colStep
+			for run := range w.runs {
+				upper, lower, at := run*w.aJump+i*w.rowStep, run*w.aJump+min(i+1, rows-1)*w.rowStep, run*w.bJump
+				for range w.k {
+					x, y, row := *beyond[float32](a, upper), *beyond[float32](a, lower), beyond[[portablePanel]float32](b, at)
+					s0, s1, s2, s3 = s0+x*row[0], s1+x*row[1], s2+x*row[2], s3+x*row[3]
+					t0, t1, t2, t3 = t0+y*row[0], t1+y*row[1], t2+y*row[2], t3+y*row[3]
+					upper, lower, at = upper+w.colStep, lower+w.colStep, at+w.bStep
+				}
 			}
 			sums := [2][portablePanel]float32{{s0, s1, s2, s3}, {t0, t1, t2, t3}}
 			for r := range min(2, rows-i) {
-				row := c[(i+r)*cStep:]
+				row := beyond[[portablePanel]float32](c, (i+r)*w.cStep)
 				for j, sum := range sums[r] {
 					if add {
 						sum += row[j]
@@ -206,3 +211,6 @@ func portableTile(rows int) tile {
 		}
 	}
 }
+
+// beyond returns what lies so many values after p.
+func beyond[T any](p *float32, values int) *T { return (*T)(unsafe.Add(unsafe.Pointer(p), 4*values)) }

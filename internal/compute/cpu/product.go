@@ -113,19 +113,15 @@ func (j *productJob) task(worker, index int) {
 		} else {
 			l.packBlock(panels, j.b.from(p, left), depth, cols, panelStep)
 		}
+		s.walk = walk{k: depth, rowStep: j.a.rowStep, colStep: j.a.colStep, bStep: l.panel, cStep: sumStep, runs: 1}
 		for i := 0; i < rows; i += tileRows {
-			a, tiles := j.a.values[(top+i)*j.a.rowStep+p*j.a.colStep:], l.tiles[min(tileRows, rows-i)-1]
+			a := &j.a.values[(top+i)*j.a.rowStep+p*j.a.colStep]
 			// Sixteen rows of tiles fetch the next slab of a steady B between them.
-			ahead := 0
-			if j.packed != nil && i < 16*tileRows && p+depth < j.k {
-				ahead = depth*l.panel + i/tileRows*depth*l.panel/16
+			if s.walk.ahead = 0; j.packed != nil && i < 16*tileRows && p+depth < j.k {
+				s.walk.ahead = depth*l.panel + i/tileRows*depth*l.panel/16
 			}
 			for col, at := 0, 0; col < cols; col, at = col+l.panel, at+panelStep {
-				tile := tiles[len(tiles)-1]
-				if cols-col < l.panel {
-					tile = tiles[(cols-col-1)/l.lanes]
-				}
-				tile(sums[i*sumStep+col:], a, panels[at:], depth, j.a.rowStep, j.a.colStep, sumStep, ahead, p > 0)
+				l.tileFor(rows-i, cols-col)(&sums[i*sumStep+col], a, &panels[at], &s.walk, p > 0)
 			}
 		}
 	}
@@ -136,14 +132,18 @@ func (j *productJob) task(worker, index int) {
 
 // finish moves one row of a block to C, through the scale, the bias and the map.
 func (j *productJob) finish(s *scratch, sums []float32, row, col int) {
-	l, n := j.level, len(sums)
-	dst, bias := j.c.span(row, col, n, nil), j.bias.span(row, col, n, s.zeros)
-	if j.fn == compute.Identity {
-		l.affine(dst, sums, bias, j.scale)
+	n := len(sums)
+	j.level.finish(j.fn, j.c.span(row, col, n, nil), j.slope.span(row, col, n, s.spare), sums, j.bias.span(row, col, n, s.zeros), j.scale, j.gain)
+}
+
+// finish sets dst to a map of scale·sums + bias. It may overwrite sums.
+func (l *level) finish(fn compute.Map, dst, slope, sums, bias []float32, scale, gain float32) {
+	if fn == compute.Identity {
+		l.affine(dst, sums, bias, scale)
 		return
 	}
-	l.affine(sums, sums, bias, j.scale)
-	l.apply(j.fn, dst, j.slope.span(row, col, n, s.spare), sums, j.gain)
+	l.affine(sums, sums, bias, scale)
+	l.apply(fn, dst, slope, sums, gain)
 }
 
 // apply sets dst and slope to the values and derivatives at src of a map other than the identity.
@@ -157,6 +157,14 @@ func (l *level) apply(fn compute.Map, dst, slope, src []float32, gain float32) {
 		l.sigmoid(dst, slope, src)
 	case compute.Exp:
 		l.exp(dst, slope, src)
+	case compute.InverseRoot:
+		for i, x := range src {
+			y := 1 / float32(math.Sqrt(float64(x)))
+			if x < 1e-24 {
+				y = 0
+			}
+			dst[i], slope[i] = y, -y*y*y/2
+		}
 	case compute.Cosine:
 		if l.cosine(dst, slope, src, gain) <= maxPhase {
 			return

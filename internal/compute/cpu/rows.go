@@ -28,6 +28,8 @@ type rowsJob struct {
 	key   random.Key
 	rule  rule
 
+	window compute.Window // of a pooling or a jitter
+
 	weights operand // of a pairwise gradient, with a column for each of so many
 	others  int
 }
@@ -117,13 +119,57 @@ func (d *Device) ScaleRows(dst, src, scales compute.Matrix) {
 	})
 }
 
-// SumColumns adds the rows in order, on one thread: it is a batch's worth of reading at most.
+// sumWidth is how many columns one task sums.
+const sumWidth = 2048
+
+type columnsJob struct {
+	level *level
+	sums  []float32
+	src   view
+	rows  int
+	scale float32
+}
+
+// SumColumns adds the rows in order.
 func (d *Device) SumColumns(dst, src compute.Matrix, scale float32) {
-	sums, rows := target(dst, 1, src.Cols).values, source(src, src.Rows, src.Cols)
+	d.columns = columnsJob{d.level, target(dst, 1, src.Cols).values, source(src, src.Rows, src.Cols), src.Rows, scale}
+	d.team.run(&d.columns, ceilDiv(src.Cols, sumWidth))
+}
+
+func (j *columnsJob) task(_, index int) {
+	left := index * sumWidth
+	sums := j.sums[left:min(left+sumWidth, len(j.sums))]
 	clear(sums)
-	for i := range src.Rows {
-		d.level.affine(sums, rows.row(i), sums, scale)
+	for i := range j.rows {
+		j.level.affine(sums, j.src.row(i)[left:], sums, j.scale)
 	}
+}
+
+// Activate implements compute.Device.
+func (d *Device) Activate(dst, slope, src compute.Matrix, f compute.Map) {
+	r, c := dst.Rows, dst.Cols
+	d.eachRow(dst, rowsJob{
+		dst: target(dst, r, c), other: target(slope, r, c), a: source(src, r, c), fn: f,
+		row: func(j *rowsJob, s *scratch, i int) {
+			j.level.apply(j.fn, j.dst.row(i), j.other.span(i, 0, j.cols, s.spare), j.a.row(i), 0)
+		},
+	})
+}
+
+// Transpose implements compute.Device.
+func (d *Device) Transpose(dst, src compute.Matrix, cols int) {
+	r, c := dst.Rows, dst.Cols/cols*cols
+	d.eachRow(dst, rowsJob{
+		dst: target(dst, r, c), a: source(src, r, c), others: cols,
+		row: func(j *rowsJob, _ *scratch, i int) {
+			to, from, rows := j.dst.row(i), j.a.row(i), j.cols/j.others
+			for p := range rows {
+				for q, x := range from[p*j.others:][:j.others] {
+					to[q*rows+p] = x
+				}
+			}
+		},
+	})
 }
 
 // DotRows implements compute.Device.

@@ -65,7 +65,7 @@ func (l *level) sample() []float32 {
 }
 
 func (l *level) tilesAgree() bool {
-	const k = 7
+	const k, runs = 14, 2
 	a, b, before := wave(tileRows*k, 1, 0), wave(k*l.panel, 2, 0), wave(tileRows*blockCols, 3, 0)
 	want := slices.Clone(before)
 	for i := range tileRows {
@@ -76,10 +76,11 @@ func (l *level) tilesAgree() bool {
 		}
 	}
 	c := make([]float32, len(before))
+	w := &walk{k: k / runs, rowStep: k, colStep: 1, bStep: l.panel, cStep: blockCols, runs: runs, aJump: k / runs, bJump: k / runs * l.panel}
 	for last, tiles := range l.tiles {
 		for v, tile := range tiles {
 			copy(c, before)
-			tile(c, a, b, k, k, 1, blockCols, 0, true)
+			tile(&c[0], &a[0], &b[0], w, true)
 			for i, got := range c {
 				inside := i/blockCols <= last && i%blockCols < (v+1)*l.lanes
 				if inside && !near(got, want[i]) || !inside && got != before[i] {

@@ -83,40 +83,160 @@ func adamAVX2(w []float32, grad []float32, m []float32, v []float32, rate float3
 func peakAVX2(rounds int)
 
 //go:noescape
-func tile1x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile1x1AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile1x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile1x2AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile2x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile2x1AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile2x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile2x2AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile3x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile3x1AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile3x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile3x2AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile4x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile4x1AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile4x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile4x2AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile5x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile5x1AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile5x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile5x2AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile6x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile6x1AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile6x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile6x2AVX2(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
 func packAVX512(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
@@ -194,73 +314,313 @@ func adamAVX512(w []float32, grad []float32, m []float32, v []float32, rate floa
 func peakAVX512(rounds int)
 
 //go:noescape
-func tile1x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile1x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile1x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile1x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile1x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile1x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile1x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile1x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile2x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile2x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile2x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile2x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile2x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile2x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile2x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile2x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile3x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile3x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile3x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile3x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile3x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile3x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile3x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile3x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile4x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile4x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile4x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile4x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile4x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile4x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile4x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile4x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile5x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile5x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile5x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile5x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile5x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile5x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile5x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile5x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile6x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile6x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile6x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile6x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile6x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile6x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)
 
 //go:noescape
-func tile6x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+func tile6x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	runs    int
+	aJump   int
+	bJump   int
+	ahead   int
+}, add bool)

@@ -1891,786 +1891,906 @@ DATA c3a83126f<>+48(SB)/8, $0x3a83126f3a83126f
 DATA c3a83126f<>+56(SB)/8, $0x3a83126f3a83126f
 GLOBL c3a83126f<>(SB), RODATA|NOPTR, $64
 
-// func tile1x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile1x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       ahead+104(FP), SI
+TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	ADDQ       CX, SI
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y1
-	VBROADCASTSS (AX), Y2
+	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         BX, AX
-	VMOVUPS      64(CX), Y1
-	VBROADCASTSS (AX), Y2
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         BX, AX
-	VMOVUPS      128(CX), Y1
-	VBROADCASTSS (AX), Y2
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         BX, AX
-	VMOVUPS      192(CX), Y1
-	VBROADCASTSS (AX), Y2
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         BX, AX
-	PREFETCHT1   (SI)
-	ADDQ         $0x10, SI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	PREFETCHT1   (R8)
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R11, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y1
-	VBROADCASTSS (AX), Y2
+	VMOVUPS      (R10), Y1
+	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         BX, AX
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile1x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       ahead+104(FP), SI
+TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	ADDQ       CX, SI
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VBROADCASTSS (AX), Y4
+	VMOVUPS      (R10), Y2
+	VMOVUPS      32(R10), Y3
+	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         BX, AX
-	VMOVUPS      64(CX), Y2
-	VMOVUPS      96(CX), Y3
-	VBROADCASTSS (AX), Y4
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Y2
+	VMOVUPS      32(R10), Y3
+	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         BX, AX
-	VMOVUPS      128(CX), Y2
-	VMOVUPS      160(CX), Y3
-	VBROADCASTSS (AX), Y4
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Y2
+	VMOVUPS      32(R10), Y3
+	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         BX, AX
-	VMOVUPS      192(CX), Y2
-	VMOVUPS      224(CX), Y3
-	VBROADCASTSS (AX), Y4
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Y2
+	VMOVUPS      32(R10), Y3
+	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         BX, AX
-	PREFETCHT1   (SI)
-	ADDQ         $0x10, SI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	PREFETCHT1   (R8)
+	ADDQ         $0x10, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R11, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y2
-	VMOVUPS      32(CX), Y3
-	VBROADCASTSS (AX), Y4
+	VMOVUPS      (R10), Y2
+	VMOVUPS      32(R10), Y3
+	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         BX, AX
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	VADDPS 32(AX), Y1, Y1
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	VADDPS 32(CX), Y1, Y1
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile2x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y2
-	VBROADCASTSS (AX), Y3
+	VMOVUPS      (R11), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (AX)(BX*1), Y3
+	VBROADCASTSS (R10)(SI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         SI, AX
-	VMOVUPS      64(CX), Y2
-	VBROADCASTSS (AX), Y3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (AX)(BX*1), Y3
+	VBROADCASTSS (R10)(SI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         SI, AX
-	VMOVUPS      128(CX), Y2
-	VBROADCASTSS (AX), Y3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (AX)(BX*1), Y3
+	VBROADCASTSS (R10)(SI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         SI, AX
-	VMOVUPS      192(CX), Y2
-	VBROADCASTSS (AX), Y3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (AX)(BX*1), Y3
+	VBROADCASTSS (R10)(SI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y2
-	VBROADCASTSS (AX), Y3
+	VMOVUPS      (R11), Y2
+	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (AX)(BX*1), Y3
+	VBROADCASTSS (R10)(SI*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         SI, AX
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	ADDQ   CX, AX
-	VADDPS (AX), Y1, Y1
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	ADDQ   DX, CX
+	VADDPS (CX), Y1, Y1
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y1, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y1, (CX)
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile2x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	VBROADCASTSS (AX), Y6
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, AX
-	VMOVUPS      64(CX), Y4
-	VMOVUPS      96(CX), Y5
-	VBROADCASTSS (AX), Y6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, AX
-	VMOVUPS      128(CX), Y4
-	VMOVUPS      160(CX), Y5
-	VBROADCASTSS (AX), Y6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, AX
-	VMOVUPS      192(CX), Y4
-	VMOVUPS      224(CX), Y5
-	VBROADCASTSS (AX), Y6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y4
-	VMOVUPS      32(CX), Y5
-	VBROADCASTSS (AX), Y6
+	VMOVUPS      (R11), Y4
+	VMOVUPS      32(R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         SI, AX
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	VADDPS 32(AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	VADDPS 32(AX), Y3, Y3
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	VADDPS 32(CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	VADDPS 32(CX), Y3, Y3
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	VMOVUPS Y3, 32(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile3x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y3
-	VBROADCASTSS (AX), Y4
+	VMOVUPS      (R11), Y3
+	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (AX)(BX*1), Y4
+	VBROADCASTSS (R10)(SI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (AX)(BX*2), Y4
+	VBROADCASTSS (R10)(SI*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         SI, AX
-	VMOVUPS      64(CX), Y3
-	VBROADCASTSS (AX), Y4
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y3
+	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (AX)(BX*1), Y4
+	VBROADCASTSS (R10)(SI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (AX)(BX*2), Y4
+	VBROADCASTSS (R10)(SI*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         SI, AX
-	VMOVUPS      128(CX), Y3
-	VBROADCASTSS (AX), Y4
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y3
+	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (AX)(BX*1), Y4
+	VBROADCASTSS (R10)(SI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (AX)(BX*2), Y4
+	VBROADCASTSS (R10)(SI*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         SI, AX
-	VMOVUPS      192(CX), Y3
-	VBROADCASTSS (AX), Y4
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y3
+	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (AX)(BX*1), Y4
+	VBROADCASTSS (R10)(SI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (AX)(BX*2), Y4
+	VBROADCASTSS (R10)(SI*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y3
-	VBROADCASTSS (AX), Y4
+	VMOVUPS      (R11), Y3
+	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (AX)(BX*1), Y4
+	VBROADCASTSS (R10)(SI*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (AX)(BX*2), Y4
+	VBROADCASTSS (R10)(SI*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         SI, AX
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	ADDQ   CX, AX
-	VADDPS (AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	ADDQ   DX, CX
+	VADDPS (CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile3x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VBROADCASTSS (AX), Y8
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (AX)(BX*1), Y8
+	VBROADCASTSS (R10)(SI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (AX)(BX*2), Y8
+	VBROADCASTSS (R10)(SI*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         SI, AX
-	VMOVUPS      64(CX), Y6
-	VMOVUPS      96(CX), Y7
-	VBROADCASTSS (AX), Y8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (AX)(BX*1), Y8
+	VBROADCASTSS (R10)(SI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (AX)(BX*2), Y8
+	VBROADCASTSS (R10)(SI*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         SI, AX
-	VMOVUPS      128(CX), Y6
-	VMOVUPS      160(CX), Y7
-	VBROADCASTSS (AX), Y8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (AX)(BX*1), Y8
+	VBROADCASTSS (R10)(SI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (AX)(BX*2), Y8
+	VBROADCASTSS (R10)(SI*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         SI, AX
-	VMOVUPS      192(CX), Y6
-	VMOVUPS      224(CX), Y7
-	VBROADCASTSS (AX), Y8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (AX)(BX*1), Y8
+	VBROADCASTSS (R10)(SI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (AX)(BX*2), Y8
+	VBROADCASTSS (R10)(SI*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VBROADCASTSS (AX), Y8
+	VMOVUPS      (R11), Y6
+	VMOVUPS      32(R11), Y7
+	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (AX)(BX*1), Y8
+	VBROADCASTSS (R10)(SI*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (AX)(BX*2), Y8
+	VBROADCASTSS (R10)(SI*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         SI, AX
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	VADDPS 32(AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	VADDPS 32(AX), Y3, Y3
-	ADDQ   CX, AX
-	VADDPS (AX), Y4, Y4
-	VADDPS 32(AX), Y5, Y5
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	VADDPS 32(CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	VADDPS 32(CX), Y3, Y3
+	ADDQ   DX, CX
+	VADDPS (CX), Y4, Y4
+	VADDPS 32(CX), Y5, Y5
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	VMOVUPS Y3, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y4, (AX)
-	VMOVUPS Y5, 32(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile4x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (AX), Y5
+	VMOVUPS      (R11), Y4
+	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (AX)(BX*1), Y5
+	VBROADCASTSS (R10)(SI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (AX)(BX*2), Y5
+	VBROADCASTSS (R10)(SI*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      64(CX), Y4
-	VBROADCASTSS (AX), Y5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y4
+	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (AX)(BX*1), Y5
+	VBROADCASTSS (R10)(SI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (AX)(BX*2), Y5
+	VBROADCASTSS (R10)(SI*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      128(CX), Y4
-	VBROADCASTSS (AX), Y5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y4
+	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (AX)(BX*1), Y5
+	VBROADCASTSS (R10)(SI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (AX)(BX*2), Y5
+	VBROADCASTSS (R10)(SI*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      192(CX), Y4
-	VBROADCASTSS (AX), Y5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y4
+	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (AX)(BX*1), Y5
+	VBROADCASTSS (R10)(SI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (AX)(BX*2), Y5
+	VBROADCASTSS (R10)(SI*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y4
-	VBROADCASTSS (AX), Y5
+	VMOVUPS      (R11), Y4
+	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (AX)(BX*1), Y5
+	VBROADCASTSS (R10)(SI*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (AX)(BX*2), Y5
+	VBROADCASTSS (R10)(SI*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS (R8), Y5
+	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	ADDQ   CX, AX
-	VADDPS (AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	ADDQ   CX, AX
-	VADDPS (AX), Y3, Y3
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	ADDQ   DX, CX
+	VADDPS (CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	ADDQ   DX, CX
+	VADDPS (CX), Y3, Y3
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y3, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y3, (CX)
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile4x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2679,322 +2799,356 @@ TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-113
 	VXORPS     Y5, Y5, Y5
 	VXORPS     Y6, Y6, Y6
 	VXORPS     Y7, Y7, Y7
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	VBROADCASTSS (AX), Y10
+	VMOVUPS      (R11), Y8
+	VMOVUPS      32(R11), Y9
+	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (AX)(BX*1), Y10
+	VBROADCASTSS (R10)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (AX)(BX*2), Y10
+	VBROADCASTSS (R10)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VBROADCASTSS (AX), Y10
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y8
+	VMOVUPS      32(R11), Y9
+	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (AX)(BX*1), Y10
+	VBROADCASTSS (R10)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (AX)(BX*2), Y10
+	VBROADCASTSS (R10)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      128(CX), Y8
-	VMOVUPS      160(CX), Y9
-	VBROADCASTSS (AX), Y10
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y8
+	VMOVUPS      32(R11), Y9
+	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (AX)(BX*1), Y10
+	VBROADCASTSS (R10)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (AX)(BX*2), Y10
+	VBROADCASTSS (R10)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      192(CX), Y8
-	VMOVUPS      224(CX), Y9
-	VBROADCASTSS (AX), Y10
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y8
+	VMOVUPS      32(R11), Y9
+	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (AX)(BX*1), Y10
+	VBROADCASTSS (R10)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (AX)(BX*2), Y10
+	VBROADCASTSS (R10)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	VBROADCASTSS (AX), Y10
+	VMOVUPS      (R11), Y8
+	VMOVUPS      32(R11), Y9
+	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (AX)(BX*1), Y10
+	VBROADCASTSS (R10)(SI*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (AX)(BX*2), Y10
+	VBROADCASTSS (R10)(SI*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (R8), Y10
+	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	VADDPS 32(AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	VADDPS 32(AX), Y3, Y3
-	ADDQ   CX, AX
-	VADDPS (AX), Y4, Y4
-	VADDPS 32(AX), Y5, Y5
-	ADDQ   CX, AX
-	VADDPS (AX), Y6, Y6
-	VADDPS 32(AX), Y7, Y7
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	VADDPS 32(CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	VADDPS 32(CX), Y3, Y3
+	ADDQ   DX, CX
+	VADDPS (CX), Y4, Y4
+	VADDPS 32(CX), Y5, Y5
+	ADDQ   DX, CX
+	VADDPS (CX), Y6, Y6
+	VADDPS 32(CX), Y7, Y7
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	VMOVUPS Y3, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y4, (AX)
-	VMOVUPS Y5, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y6, (AX)
-	VMOVUPS Y7, 32(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile5x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y5
-	VBROADCASTSS (AX), Y6
+	VMOVUPS      (R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*2), Y6
+	VBROADCASTSS (R10)(SI*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R8), Y6
+	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (R13)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      64(CX), Y5
-	VBROADCASTSS (AX), Y6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*2), Y6
+	VBROADCASTSS (R10)(SI*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R8), Y6
+	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (R13)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      128(CX), Y5
-	VBROADCASTSS (AX), Y6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*2), Y6
+	VBROADCASTSS (R10)(SI*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R8), Y6
+	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (R13)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      192(CX), Y5
-	VBROADCASTSS (AX), Y6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*2), Y6
+	VBROADCASTSS (R10)(SI*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R8), Y6
+	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (R13)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y5
-	VBROADCASTSS (AX), Y6
+	VMOVUPS      (R11), Y5
+	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (AX)(BX*1), Y6
+	VBROADCASTSS (R10)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (AX)(BX*2), Y6
+	VBROADCASTSS (R10)(SI*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
-	VBROADCASTSS (R8), Y6
+	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R8)(BX*1), Y6
+	VBROADCASTSS (R13)(SI*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	ADDQ   CX, AX
-	VADDPS (AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	ADDQ   CX, AX
-	VADDPS (AX), Y3, Y3
-	ADDQ   CX, AX
-	VADDPS (AX), Y4, Y4
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	ADDQ   DX, CX
+	VADDPS (CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	ADDQ   DX, CX
+	VADDPS (CX), Y3, Y3
+	ADDQ   DX, CX
+	VADDPS (CX), Y4, Y4
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y3, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y4, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y4, (CX)
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile5x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -3005,362 +3159,396 @@ TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-113
 	VXORPS     Y7, Y7, Y7
 	VXORPS     Y8, Y8, Y8
 	VXORPS     Y9, Y9, Y9
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	VBROADCASTSS (AX), Y12
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
+	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (AX)(BX*1), Y12
+	VBROADCASTSS (R10)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (AX)(BX*2), Y12
+	VBROADCASTSS (R10)(SI*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(BX*1), Y12
+	VBROADCASTSS (R13)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      64(CX), Y10
-	VMOVUPS      96(CX), Y11
-	VBROADCASTSS (AX), Y12
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
+	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (AX)(BX*1), Y12
+	VBROADCASTSS (R10)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (AX)(BX*2), Y12
+	VBROADCASTSS (R10)(SI*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(BX*1), Y12
+	VBROADCASTSS (R13)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      128(CX), Y10
-	VMOVUPS      160(CX), Y11
-	VBROADCASTSS (AX), Y12
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
+	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (AX)(BX*1), Y12
+	VBROADCASTSS (R10)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (AX)(BX*2), Y12
+	VBROADCASTSS (R10)(SI*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(BX*1), Y12
+	VBROADCASTSS (R13)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      192(CX), Y10
-	VMOVUPS      224(CX), Y11
-	VBROADCASTSS (AX), Y12
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
+	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (AX)(BX*1), Y12
+	VBROADCASTSS (R10)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (AX)(BX*2), Y12
+	VBROADCASTSS (R10)(SI*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(BX*1), Y12
+	VBROADCASTSS (R13)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y10
-	VMOVUPS      32(CX), Y11
-	VBROADCASTSS (AX), Y12
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
+	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (AX)(BX*1), Y12
+	VBROADCASTSS (R10)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (AX)(BX*2), Y12
+	VBROADCASTSS (R10)(SI*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (R8), Y12
+	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R8)(BX*1), Y12
+	VBROADCASTSS (R13)(SI*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	VADDPS 32(AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	VADDPS 32(AX), Y3, Y3
-	ADDQ   CX, AX
-	VADDPS (AX), Y4, Y4
-	VADDPS 32(AX), Y5, Y5
-	ADDQ   CX, AX
-	VADDPS (AX), Y6, Y6
-	VADDPS 32(AX), Y7, Y7
-	ADDQ   CX, AX
-	VADDPS (AX), Y8, Y8
-	VADDPS 32(AX), Y9, Y9
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	VADDPS 32(CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	VADDPS 32(CX), Y3, Y3
+	ADDQ   DX, CX
+	VADDPS (CX), Y4, Y4
+	VADDPS 32(CX), Y5, Y5
+	ADDQ   DX, CX
+	VADDPS (CX), Y6, Y6
+	VADDPS 32(CX), Y7, Y7
+	ADDQ   DX, CX
+	VADDPS (CX), Y8, Y8
+	VADDPS 32(CX), Y9, Y9
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	VMOVUPS Y3, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y4, (AX)
-	VMOVUPS Y5, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y6, (AX)
-	VMOVUPS Y7, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y8, (AX)
-	VMOVUPS Y9, 32(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile6x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	VXORPS     Y4, Y4, Y4
 	VXORPS     Y5, Y5, Y5
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (AX), Y7
+	VMOVUPS      (R11), Y6
+	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (AX)(BX*1), Y7
+	VBROADCASTSS (R10)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (AX)(BX*2), Y7
+	VBROADCASTSS (R10)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R8), Y7
+	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R8)(BX*1), Y7
+	VBROADCASTSS (R13)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R8)(BX*2), Y7
+	VBROADCASTSS (R13)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      64(CX), Y6
-	VBROADCASTSS (AX), Y7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y6
+	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (AX)(BX*1), Y7
+	VBROADCASTSS (R10)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (AX)(BX*2), Y7
+	VBROADCASTSS (R10)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R8), Y7
+	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R8)(BX*1), Y7
+	VBROADCASTSS (R13)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R8)(BX*2), Y7
+	VBROADCASTSS (R13)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      128(CX), Y6
-	VBROADCASTSS (AX), Y7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y6
+	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (AX)(BX*1), Y7
+	VBROADCASTSS (R10)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (AX)(BX*2), Y7
+	VBROADCASTSS (R10)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R8), Y7
+	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R8)(BX*1), Y7
+	VBROADCASTSS (R13)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R8)(BX*2), Y7
+	VBROADCASTSS (R13)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      192(CX), Y6
-	VBROADCASTSS (AX), Y7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y6
+	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (AX)(BX*1), Y7
+	VBROADCASTSS (R10)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (AX)(BX*2), Y7
+	VBROADCASTSS (R10)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R8), Y7
+	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R8)(BX*1), Y7
+	VBROADCASTSS (R13)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R8)(BX*2), Y7
+	VBROADCASTSS (R13)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y6
-	VBROADCASTSS (AX), Y7
+	VMOVUPS      (R11), Y6
+	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (AX)(BX*1), Y7
+	VBROADCASTSS (R10)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (AX)(BX*2), Y7
+	VBROADCASTSS (R10)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
-	VBROADCASTSS (R8), Y7
+	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R8)(BX*1), Y7
+	VBROADCASTSS (R13)(SI*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R8)(BX*2), Y7
+	VBROADCASTSS (R13)(SI*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	ADDQ   CX, AX
-	VADDPS (AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	ADDQ   CX, AX
-	VADDPS (AX), Y3, Y3
-	ADDQ   CX, AX
-	VADDPS (AX), Y4, Y4
-	ADDQ   CX, AX
-	VADDPS (AX), Y5, Y5
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	ADDQ   DX, CX
+	VADDPS (CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	ADDQ   DX, CX
+	VADDPS (CX), Y3, Y3
+	ADDQ   DX, CX
+	VADDPS (CX), Y4, Y4
+	ADDQ   DX, CX
+	VADDPS (CX), Y5, Y5
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y3, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y4, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Y5, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y3, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y4, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Y5, (CX)
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX2(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile6x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -3373,183 +3561,199 @@ TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-113
 	VXORPS     Y9, Y9, Y9
 	VXORPS     Y10, Y10, Y10
 	VXORPS     Y11, Y11, Y11
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (AX), Y14
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (AX)(BX*1), Y14
+	VBROADCASTSS (R10)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (AX)(BX*2), Y14
+	VBROADCASTSS (R10)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8), Y14
+	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R8)(BX*1), Y14
+	VBROADCASTSS (R13)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R8)(BX*2), Y14
+	VBROADCASTSS (R13)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      64(CX), Y12
-	VMOVUPS      96(CX), Y13
-	VBROADCASTSS (AX), Y14
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (AX)(BX*1), Y14
+	VBROADCASTSS (R10)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (AX)(BX*2), Y14
+	VBROADCASTSS (R10)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8), Y14
+	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R8)(BX*1), Y14
+	VBROADCASTSS (R13)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R8)(BX*2), Y14
+	VBROADCASTSS (R13)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      128(CX), Y12
-	VMOVUPS      160(CX), Y13
-	VBROADCASTSS (AX), Y14
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (AX)(BX*1), Y14
+	VBROADCASTSS (R10)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (AX)(BX*2), Y14
+	VBROADCASTSS (R10)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8), Y14
+	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R8)(BX*1), Y14
+	VBROADCASTSS (R13)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R8)(BX*2), Y14
+	VBROADCASTSS (R13)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      192(CX), Y12
-	VMOVUPS      224(CX), Y13
-	VBROADCASTSS (AX), Y14
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (AX)(BX*1), Y14
+	VBROADCASTSS (R10)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (AX)(BX*2), Y14
+	VBROADCASTSS (R10)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8), Y14
+	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R8)(BX*1), Y14
+	VBROADCASTSS (R13)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R8)(BX*2), Y14
+	VBROADCASTSS (R13)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x10, DI
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x10, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Y12
-	VMOVUPS      32(CX), Y13
-	VBROADCASTSS (AX), Y14
+	VMOVUPS      (R11), Y12
+	VMOVUPS      32(R11), Y13
+	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (AX)(BX*1), Y14
+	VBROADCASTSS (R10)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (AX)(BX*2), Y14
+	VBROADCASTSS (R10)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R8), Y14
+	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R8)(BX*1), Y14
+	VBROADCASTSS (R13)(SI*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R8)(BX*2), Y14
+	VBROADCASTSS (R13)(SI*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000040, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Y0, Y0
-	VADDPS 32(AX), Y1, Y1
-	ADDQ   CX, AX
-	VADDPS (AX), Y2, Y2
-	VADDPS 32(AX), Y3, Y3
-	ADDQ   CX, AX
-	VADDPS (AX), Y4, Y4
-	VADDPS 32(AX), Y5, Y5
-	ADDQ   CX, AX
-	VADDPS (AX), Y6, Y6
-	VADDPS 32(AX), Y7, Y7
-	ADDQ   CX, AX
-	VADDPS (AX), Y8, Y8
-	VADDPS 32(AX), Y9, Y9
-	ADDQ   CX, AX
-	VADDPS (AX), Y10, Y10
-	VADDPS 32(AX), Y11, Y11
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Y0, Y0
+	VADDPS 32(CX), Y1, Y1
+	ADDQ   DX, CX
+	VADDPS (CX), Y2, Y2
+	VADDPS 32(CX), Y3, Y3
+	ADDQ   DX, CX
+	VADDPS (CX), Y4, Y4
+	VADDPS 32(CX), Y5, Y5
+	ADDQ   DX, CX
+	VADDPS (CX), Y6, Y6
+	VADDPS 32(CX), Y7, Y7
+	ADDQ   DX, CX
+	VADDPS (CX), Y8, Y8
+	VADDPS 32(CX), Y9, Y9
+	ADDQ   DX, CX
+	VADDPS (CX), Y10, Y10
+	VADDPS 32(CX), Y11, Y11
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y2, (AX)
-	VMOVUPS Y3, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y4, (AX)
-	VMOVUPS Y5, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y6, (AX)
-	VMOVUPS Y7, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y8, (AX)
-	VMOVUPS Y9, 32(AX)
-	ADDQ    CX, AX
-	VMOVUPS Y10, (AX)
-	VMOVUPS Y11, 32(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y4, (CX)
+	VMOVUPS Y5, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y6, (CX)
+	VMOVUPS Y7, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y9, 32(CX)
+	ADDQ    AX, CX
+	VMOVUPS Y10, (CX)
+	VMOVUPS Y11, 32(CX)
 	VZEROUPPER
 	RET
 
@@ -5033,1183 +5237,889 @@ round:
 	VZEROUPPER
 	RET
 
-// func tile1x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile1x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       ahead+104(FP), SI
+TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	ADDQ       CX, SI
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z1
-	VBROADCASTSS (AX), Z2
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         BX, AX
-	VMOVUPS      256(CX), Z1
-	VBROADCASTSS (AX), Z2
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         BX, AX
-	VMOVUPS      512(CX), Z1
-	VBROADCASTSS (AX), Z2
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         BX, AX
-	VMOVUPS      768(CX), Z1
-	VBROADCASTSS (AX), Z2
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         BX, AX
-	PREFETCHT1   (SI)
-	ADDQ         $0x40, SI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	PREFETCHT1   (R8)
+	ADDQ         $0x40, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R11, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z1
-	VBROADCASTSS (AX), Z2
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         BX, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile1x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       ahead+104(FP), SI
+TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	ADDQ       CX, SI
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
-	VBROADCASTSS (AX), Z4
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         BX, AX
-	VMOVUPS      256(CX), Z2
-	VMOVUPS      320(CX), Z3
-	VBROADCASTSS (AX), Z4
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         BX, AX
-	VMOVUPS      512(CX), Z2
-	VMOVUPS      576(CX), Z3
-	VBROADCASTSS (AX), Z4
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         BX, AX
-	VMOVUPS      768(CX), Z2
-	VMOVUPS      832(CX), Z3
-	VBROADCASTSS (AX), Z4
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         BX, AX
-	PREFETCHT1   (SI)
-	ADDQ         $0x40, SI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	PREFETCHT1   (R8)
+	ADDQ         $0x40, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R11, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z2
-	VMOVUPS      64(CX), Z3
-	VBROADCASTSS (AX), Z4
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         BX, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile1x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       ahead+104(FP), SI
+TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	ADDQ       CX, SI
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z3
-	VMOVUPS      64(CX), Z4
-	VMOVUPS      128(CX), Z5
-	VBROADCASTSS (AX), Z6
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         BX, AX
-	VMOVUPS      256(CX), Z3
-	VMOVUPS      320(CX), Z4
-	VMOVUPS      384(CX), Z5
-	VBROADCASTSS (AX), Z6
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         BX, AX
-	VMOVUPS      512(CX), Z3
-	VMOVUPS      576(CX), Z4
-	VMOVUPS      640(CX), Z5
-	VBROADCASTSS (AX), Z6
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         BX, AX
-	VMOVUPS      768(CX), Z3
-	VMOVUPS      832(CX), Z4
-	VMOVUPS      896(CX), Z5
-	VBROADCASTSS (AX), Z6
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         BX, AX
-	PREFETCHT1   (SI)
-	ADDQ         $0x40, SI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	PREFETCHT1   (R8)
+	ADDQ         $0x40, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R11, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z3
-	VMOVUPS      64(CX), Z4
-	VMOVUPS      128(CX), Z5
-	VBROADCASTSS (AX), Z6
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         BX, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile1x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       ahead+104(FP), SI
+TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	ADDQ       CX, SI
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       DX, $0x04
-	JL         after4
-
-by4:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VMOVUPS      128(CX), Z6
-	VMOVUPS      192(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         BX, AX
-	VMOVUPS      256(CX), Z4
-	VMOVUPS      320(CX), Z5
-	VMOVUPS      384(CX), Z6
-	VMOVUPS      448(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         BX, AX
-	VMOVUPS      512(CX), Z4
-	VMOVUPS      576(CX), Z5
-	VMOVUPS      640(CX), Z6
-	VMOVUPS      704(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         BX, AX
-	VMOVUPS      768(CX), Z4
-	VMOVUPS      832(CX), Z5
-	VMOVUPS      896(CX), Z6
-	VMOVUPS      960(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         BX, AX
-	PREFETCHT1   (SI)
-	ADDQ         $0x40, SI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
-	JGE          by4
-
-after4:
-	CMPQ DX, $0x01
-	JL   after1
-
-by1:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VMOVUPS      128(CX), Z6
-	VMOVUPS      192(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z4, Z8, Z0
-	VFMADD231PS  Z5, Z8, Z1
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         BX, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
-	JGE          by1
-
-after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
-	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	VADDPS 192(AX), Z3, Z3
-
-store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VZEROUPPER
-	RET
-
-// func tile2x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	CMPQ       DX, $0x04
-	JL         after4
-
-by4:
-	VMOVUPS      (CX), Z2
-	VBROADCASTSS (AX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (AX)(BX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z2
-	VBROADCASTSS (AX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (AX)(BX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z2
-	VBROADCASTSS (AX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (AX)(BX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z2
-	VBROADCASTSS (AX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (AX)(BX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
-	JGE          by4
-
-after4:
-	CMPQ DX, $0x01
-	JL   after1
-
-by1:
-	VMOVUPS      (CX), Z2
-	VBROADCASTSS (AX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (AX)(BX*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
-	JGE          by1
-
-after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
-	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	ADDQ   CX, AX
-	VADDPS (AX), Z1, Z1
-
-store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z1, (AX)
-	VZEROUPPER
-	RET
-
-// func tile2x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
-	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VBROADCASTSS (AX), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z4
-	VMOVUPS      320(CX), Z5
-	VBROADCASTSS (AX), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z4
-	VMOVUPS      576(CX), Z5
-	VBROADCASTSS (AX), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z4
-	VMOVUPS      832(CX), Z5
-	VBROADCASTSS (AX), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	PREFETCHT1   (R8)
+	ADDQ         $0x40, R8
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R11, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VBROADCASTSS (AX), Z6
-	VFMADD231PS  Z4, Z6, Z0
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*1), Z6
-	VFMADD231PS  Z4, Z6, Z2
-	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         DI, R10
+	ADDQ         SI, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	VADDPS 64(AX), Z3, Z3
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	VMOVUPS Z3, 64(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
 	VZEROUPPER
 	RET
 
-// func tile2x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile2x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R10)(SI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R10)(SI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R10)(SI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R10)(SI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (R10)(SI*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	VZEROUPPER
+	RET
+
+// func tile2x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       16(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      64(CX), Z7
-	VMOVUPS      128(CX), Z8
-	VBROADCASTSS (AX), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (AX)(BX*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z6
-	VMOVUPS      320(CX), Z7
-	VMOVUPS      384(CX), Z8
-	VBROADCASTSS (AX), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (AX)(BX*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z6
-	VMOVUPS      576(CX), Z7
-	VMOVUPS      640(CX), Z8
-	VBROADCASTSS (AX), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (AX)(BX*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z6
-	VMOVUPS      832(CX), Z7
-	VMOVUPS      896(CX), Z8
-	VBROADCASTSS (AX), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (AX)(BX*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      64(CX), Z7
-	VMOVUPS      128(CX), Z8
-	VBROADCASTSS (AX), Z9
-	VFMADD231PS  Z6, Z9, Z0
-	VFMADD231PS  Z7, Z9, Z1
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (AX)(BX*1), Z9
-	VFMADD231PS  Z6, Z9, Z3
-	VFMADD231PS  Z7, Z9, Z4
-	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (R10)(SI*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-	VADDPS 64(AX), Z4, Z4
-	VADDPS 128(AX), Z5, Z5
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile2x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      64(CX), Z9
-	VMOVUPS      128(CX), Z10
-	VMOVUPS      192(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z8
-	VMOVUPS      320(CX), Z9
-	VMOVUPS      384(CX), Z10
-	VMOVUPS      448(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z8
-	VMOVUPS      576(CX), Z9
-	VMOVUPS      640(CX), Z10
-	VMOVUPS      704(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z8
-	VMOVUPS      832(CX), Z9
-	VMOVUPS      896(CX), Z10
-	VMOVUPS      960(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      64(CX), Z9
-	VMOVUPS      128(CX), Z10
-	VMOVUPS      192(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z8, Z12, Z0
-	VFMADD231PS  Z9, Z12, Z1
-	VFMADD231PS  Z10, Z12, Z2
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z8, Z12, Z4
-	VFMADD231PS  Z9, Z12, Z5
-	VFMADD231PS  Z10, Z12, Z6
-	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R10)(SI*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	VADDPS 192(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	VADDPS 128(AX), Z6, Z6
-	VADDPS 192(AX), Z7, Z7
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	VMOVUPS Z6, 128(AX)
-	VMOVUPS Z7, 192(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile2x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	CMPQ       DX, $0x04
-	JL         after4
-
-by4:
-	VMOVUPS      (CX), Z3
-	VBROADCASTSS (AX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (AX)(BX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (AX)(BX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z3
-	VBROADCASTSS (AX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (AX)(BX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (AX)(BX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z3
-	VBROADCASTSS (AX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (AX)(BX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (AX)(BX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z3
-	VBROADCASTSS (AX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (AX)(BX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (AX)(BX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
-	JGE          by4
-
-after4:
-	CMPQ DX, $0x01
-	JL   after1
-
-by1:
-	VMOVUPS      (CX), Z3
-	VBROADCASTSS (AX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (AX)(BX*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (AX)(BX*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
-	JGE          by1
-
-after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
-	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	ADDQ   CX, AX
-	VADDPS (AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-
-store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	VZEROUPPER
-	RET
-
-// func tile3x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
-	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	CMPQ       DX, $0x04
-	JL         after4
-
-by4:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      64(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (AX)(BX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (AX)(BX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z6
-	VMOVUPS      320(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (AX)(BX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (AX)(BX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z6
-	VMOVUPS      576(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (AX)(BX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (AX)(BX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z6
-	VMOVUPS      832(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (AX)(BX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (AX)(BX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
-	JGE          by4
-
-after4:
-	CMPQ DX, $0x01
-	JL   after1
-
-by1:
-	VMOVUPS      (CX), Z6
-	VMOVUPS      64(CX), Z7
-	VBROADCASTSS (AX), Z8
-	VFMADD231PS  Z6, Z8, Z0
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (AX)(BX*1), Z8
-	VFMADD231PS  Z6, Z8, Z2
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (AX)(BX*2), Z8
-	VFMADD231PS  Z6, Z8, Z4
-	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
-	JGE          by1
-
-after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
-	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	VADDPS 64(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-
-store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	VMOVUPS Z3, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	VZEROUPPER
-	RET
-
-// func tile3x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
-	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6218,175 +6128,465 @@ TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z5, Z5, Z5
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z9
-	VMOVUPS      64(CX), Z10
-	VMOVUPS      128(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z9, Z12, Z0
-	VFMADD231PS  Z10, Z12, Z1
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z9, Z12, Z3
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (AX)(BX*2), Z12
-	VFMADD231PS  Z9, Z12, Z6
-	VFMADD231PS  Z10, Z12, Z7
-	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z9
-	VMOVUPS      320(CX), Z10
-	VMOVUPS      384(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z9, Z12, Z0
-	VFMADD231PS  Z10, Z12, Z1
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z9, Z12, Z3
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (AX)(BX*2), Z12
-	VFMADD231PS  Z9, Z12, Z6
-	VFMADD231PS  Z10, Z12, Z7
-	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z9
-	VMOVUPS      576(CX), Z10
-	VMOVUPS      640(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z9, Z12, Z0
-	VFMADD231PS  Z10, Z12, Z1
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z9, Z12, Z3
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (AX)(BX*2), Z12
-	VFMADD231PS  Z9, Z12, Z6
-	VFMADD231PS  Z10, Z12, Z7
-	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z9
-	VMOVUPS      832(CX), Z10
-	VMOVUPS      896(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z9, Z12, Z0
-	VFMADD231PS  Z10, Z12, Z1
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z9, Z12, Z3
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (AX)(BX*2), Z12
-	VFMADD231PS  Z9, Z12, Z6
-	VFMADD231PS  Z10, Z12, Z7
-	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z9
-	VMOVUPS      64(CX), Z10
-	VMOVUPS      128(CX), Z11
-	VBROADCASTSS (AX), Z12
-	VFMADD231PS  Z9, Z12, Z0
-	VFMADD231PS  Z10, Z12, Z1
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (AX)(BX*1), Z12
-	VFMADD231PS  Z9, Z12, Z3
-	VFMADD231PS  Z10, Z12, Z4
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (AX)(BX*2), Z12
-	VFMADD231PS  Z9, Z12, Z6
-	VFMADD231PS  Z10, Z12, Z7
-	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-	VADDPS 64(AX), Z4, Z4
-	VADDPS 128(AX), Z5, Z5
-	ADDQ   CX, AX
-	VADDPS (AX), Z6, Z6
-	VADDPS 64(AX), Z7, Z7
-	VADDPS 128(AX), Z8, Z8
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z6, (AX)
-	VMOVUPS Z7, 64(AX)
-	VMOVUPS Z8, 128(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile3x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R10)(SI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R10)(SI*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R10)(SI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R10)(SI*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R10)(SI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R10)(SI*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R10)(SI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R10)(SI*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (R10)(SI*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (R10)(SI*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VZEROUPPER
+	RET
+
+// func tile3x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       16(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (R10)(SI*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (R10)(SI*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VZEROUPPER
+	RET
+
+// func tile3x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       16(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6396,515 +6596,191 @@ TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z6, Z6, Z6
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
-	VXORPS     Z9, Z9, Z9
-	VXORPS     Z10, Z10, Z10
-	VXORPS     Z11, Z11, Z11
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      64(CX), Z13
-	VMOVUPS      128(CX), Z14
-	VMOVUPS      192(CX), Z15
-	VBROADCASTSS (AX), Z16
-	VFMADD231PS  Z12, Z16, Z0
-	VFMADD231PS  Z13, Z16, Z1
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (AX)(BX*1), Z16
-	VFMADD231PS  Z12, Z16, Z4
-	VFMADD231PS  Z13, Z16, Z5
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (AX)(BX*2), Z16
-	VFMADD231PS  Z12, Z16, Z8
-	VFMADD231PS  Z13, Z16, Z9
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, AX
-	VMOVUPS      256(CX), Z12
-	VMOVUPS      320(CX), Z13
-	VMOVUPS      384(CX), Z14
-	VMOVUPS      448(CX), Z15
-	VBROADCASTSS (AX), Z16
-	VFMADD231PS  Z12, Z16, Z0
-	VFMADD231PS  Z13, Z16, Z1
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (AX)(BX*1), Z16
-	VFMADD231PS  Z12, Z16, Z4
-	VFMADD231PS  Z13, Z16, Z5
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (AX)(BX*2), Z16
-	VFMADD231PS  Z12, Z16, Z8
-	VFMADD231PS  Z13, Z16, Z9
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, AX
-	VMOVUPS      512(CX), Z12
-	VMOVUPS      576(CX), Z13
-	VMOVUPS      640(CX), Z14
-	VMOVUPS      704(CX), Z15
-	VBROADCASTSS (AX), Z16
-	VFMADD231PS  Z12, Z16, Z0
-	VFMADD231PS  Z13, Z16, Z1
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (AX)(BX*1), Z16
-	VFMADD231PS  Z12, Z16, Z4
-	VFMADD231PS  Z13, Z16, Z5
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (AX)(BX*2), Z16
-	VFMADD231PS  Z12, Z16, Z8
-	VFMADD231PS  Z13, Z16, Z9
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, AX
-	VMOVUPS      768(CX), Z12
-	VMOVUPS      832(CX), Z13
-	VMOVUPS      896(CX), Z14
-	VMOVUPS      960(CX), Z15
-	VBROADCASTSS (AX), Z16
-	VFMADD231PS  Z12, Z16, Z0
-	VFMADD231PS  Z13, Z16, Z1
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (AX)(BX*1), Z16
-	VFMADD231PS  Z12, Z16, Z4
-	VFMADD231PS  Z13, Z16, Z5
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (AX)(BX*2), Z16
-	VFMADD231PS  Z12, Z16, Z8
-	VFMADD231PS  Z13, Z16, Z9
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, AX
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      64(CX), Z13
-	VMOVUPS      128(CX), Z14
-	VMOVUPS      192(CX), Z15
-	VBROADCASTSS (AX), Z16
-	VFMADD231PS  Z12, Z16, Z0
-	VFMADD231PS  Z13, Z16, Z1
-	VFMADD231PS  Z14, Z16, Z2
-	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (AX)(BX*1), Z16
-	VFMADD231PS  Z12, Z16, Z4
-	VFMADD231PS  Z13, Z16, Z5
-	VFMADD231PS  Z14, Z16, Z6
-	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (AX)(BX*2), Z16
-	VFMADD231PS  Z12, Z16, Z8
-	VFMADD231PS  Z13, Z16, Z9
-	VFMADD231PS  Z14, Z16, Z10
-	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         SI, AX
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (R10)(SI*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (R10)(SI*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	VADDPS 192(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	VADDPS 128(AX), Z6, Z6
-	VADDPS 192(AX), Z7, Z7
-	ADDQ   CX, AX
-	VADDPS (AX), Z8, Z8
-	VADDPS 64(AX), Z9, Z9
-	VADDPS 128(AX), Z10, Z10
-	VADDPS 192(AX), Z11, Z11
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	VMOVUPS Z6, 128(AX)
-	VMOVUPS Z7, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z8, (AX)
-	VMOVUPS Z9, 64(AX)
-	VMOVUPS Z10, 128(AX)
-	VMOVUPS Z11, 192(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile3x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	CMPQ       DX, $0x04
-	JL         after4
-
-by4:
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (AX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (AX)(BX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (AX)(BX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R8), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z4
-	VBROADCASTSS (AX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (AX)(BX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (AX)(BX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R8), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z4
-	VBROADCASTSS (AX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (AX)(BX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (AX)(BX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R8), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z4
-	VBROADCASTSS (AX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (AX)(BX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (AX)(BX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R8), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
-	JGE          by4
-
-after4:
-	CMPQ DX, $0x01
-	JL   after1
-
-by1:
-	VMOVUPS      (CX), Z4
-	VBROADCASTSS (AX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (AX)(BX*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (AX)(BX*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (R8), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
-	JGE          by1
-
-after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
-	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	ADDQ   CX, AX
-	VADDPS (AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-
-store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	VZEROUPPER
-	RET
-
-// func tile4x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
-	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
-	VXORPS     Z0, Z0, Z0
-	VXORPS     Z1, Z1, Z1
-	VXORPS     Z2, Z2, Z2
-	VXORPS     Z3, Z3, Z3
-	VXORPS     Z4, Z4, Z4
-	VXORPS     Z5, Z5, Z5
-	VXORPS     Z6, Z6, Z6
-	VXORPS     Z7, Z7, Z7
-	CMPQ       DX, $0x04
-	JL         after4
-
-by4:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      64(CX), Z9
-	VBROADCASTSS (AX), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (AX)(BX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (AX)(BX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z8
-	VMOVUPS      320(CX), Z9
-	VBROADCASTSS (AX), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (AX)(BX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (AX)(BX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z8
-	VMOVUPS      576(CX), Z9
-	VBROADCASTSS (AX), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (AX)(BX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (AX)(BX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z8
-	VMOVUPS      832(CX), Z9
-	VBROADCASTSS (AX), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (AX)(BX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (AX)(BX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
-	JGE          by4
-
-after4:
-	CMPQ DX, $0x01
-	JL   after1
-
-by1:
-	VMOVUPS      (CX), Z8
-	VMOVUPS      64(CX), Z9
-	VBROADCASTSS (AX), Z10
-	VFMADD231PS  Z8, Z10, Z0
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (AX)(BX*1), Z10
-	VFMADD231PS  Z8, Z10, Z2
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (AX)(BX*2), Z10
-	VFMADD231PS  Z8, Z10, Z4
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z8, Z10, Z6
-	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
-	JGE          by1
-
-after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
-	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	VADDPS 64(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	ADDQ   CX, AX
-	VADDPS (AX), Z6, Z6
-	VADDPS 64(AX), Z7, Z7
-
-store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	VMOVUPS Z3, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z6, (AX)
-	VMOVUPS Z7, 64(AX)
-	VZEROUPPER
-	RET
-
-// func tile4x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
-	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
-	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6917,214 +6793,798 @@ TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      64(CX), Z13
-	VMOVUPS      128(CX), Z14
-	VBROADCASTSS (AX), Z15
-	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (AX)(BX*1), Z15
-	VFMADD231PS  Z12, Z15, Z3
-	VFMADD231PS  Z13, Z15, Z4
-	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (AX)(BX*2), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
-	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R8), Z15
-	VFMADD231PS  Z12, Z15, Z9
-	VFMADD231PS  Z13, Z15, Z10
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z12
-	VMOVUPS      320(CX), Z13
-	VMOVUPS      384(CX), Z14
-	VBROADCASTSS (AX), Z15
-	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (AX)(BX*1), Z15
-	VFMADD231PS  Z12, Z15, Z3
-	VFMADD231PS  Z13, Z15, Z4
-	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (AX)(BX*2), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
-	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R8), Z15
-	VFMADD231PS  Z12, Z15, Z9
-	VFMADD231PS  Z13, Z15, Z10
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z12
-	VMOVUPS      576(CX), Z13
-	VMOVUPS      640(CX), Z14
-	VBROADCASTSS (AX), Z15
-	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (AX)(BX*1), Z15
-	VFMADD231PS  Z12, Z15, Z3
-	VFMADD231PS  Z13, Z15, Z4
-	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (AX)(BX*2), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
-	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R8), Z15
-	VFMADD231PS  Z12, Z15, Z9
-	VFMADD231PS  Z13, Z15, Z10
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z12
-	VMOVUPS      832(CX), Z13
-	VMOVUPS      896(CX), Z14
-	VBROADCASTSS (AX), Z15
-	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (AX)(BX*1), Z15
-	VFMADD231PS  Z12, Z15, Z3
-	VFMADD231PS  Z13, Z15, Z4
-	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (AX)(BX*2), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
-	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R8), Z15
-	VFMADD231PS  Z12, Z15, Z9
-	VFMADD231PS  Z13, Z15, Z10
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R10)(SI*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R10)(SI*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R10)(SI*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R10)(SI*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R10)(SI*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R10)(SI*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R10)(SI*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R10)(SI*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      64(CX), Z13
-	VMOVUPS      128(CX), Z14
-	VBROADCASTSS (AX), Z15
-	VFMADD231PS  Z12, Z15, Z0
-	VFMADD231PS  Z13, Z15, Z1
-	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (AX)(BX*1), Z15
-	VFMADD231PS  Z12, Z15, Z3
-	VFMADD231PS  Z13, Z15, Z4
-	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (AX)(BX*2), Z15
-	VFMADD231PS  Z12, Z15, Z6
-	VFMADD231PS  Z13, Z15, Z7
-	VFMADD231PS  Z14, Z15, Z8
-	VBROADCASTSS (R8), Z15
-	VFMADD231PS  Z12, Z15, Z9
-	VFMADD231PS  Z13, Z15, Z10
-	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (R10)(SI*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (R10)(SI*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-	VADDPS 64(AX), Z4, Z4
-	VADDPS 128(AX), Z5, Z5
-	ADDQ   CX, AX
-	VADDPS (AX), Z6, Z6
-	VADDPS 64(AX), Z7, Z7
-	VADDPS 128(AX), Z8, Z8
-	ADDQ   CX, AX
-	VADDPS (AX), Z9, Z9
-	VADDPS 64(AX), Z10, Z10
-	VADDPS 128(AX), Z11, Z11
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z6, (AX)
-	VMOVUPS Z7, 64(AX)
-	VMOVUPS Z8, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z9, (AX)
-	VMOVUPS Z10, 64(AX)
-	VMOVUPS Z11, 128(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile4x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R10)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R10)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R10)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R10)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R10)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R10)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R10)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R10)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (R10)(SI*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (R10)(SI*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VZEROUPPER
+	RET
+
+// func tile4x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       16(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (R10)(SI*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (R10)(SI*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VZEROUPPER
+	RET
+
+// func tile4x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       16(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R10)(SI*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R10)(SI*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R10)(SI*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R10)(SI*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R10)(SI*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R10)(SI*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R10)(SI*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R10)(SI*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (R10)(SI*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (R10)(SI*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
+	ADDQ   DX, CX
+	VADDPS (CX), Z9, Z9
+	VADDPS 64(CX), Z10, Z10
+	VADDPS 128(CX), Z11, Z11
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	VZEROUPPER
+	RET
+
+// func tile4x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       16(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7141,393 +7601,427 @@ TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
 	VXORPS     Z15, Z15, Z15
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z16
-	VMOVUPS      64(CX), Z17
-	VMOVUPS      128(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VBROADCASTSS (AX), Z20
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (AX)(BX*1), Z20
+	VBROADCASTSS (R10)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (AX)(BX*2), Z20
+	VBROADCASTSS (R10)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R8), Z20
+	VBROADCASTSS (R13), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z16
-	VMOVUPS      320(CX), Z17
-	VMOVUPS      384(CX), Z18
-	VMOVUPS      448(CX), Z19
-	VBROADCASTSS (AX), Z20
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (AX)(BX*1), Z20
+	VBROADCASTSS (R10)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (AX)(BX*2), Z20
+	VBROADCASTSS (R10)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R8), Z20
+	VBROADCASTSS (R13), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z16
-	VMOVUPS      576(CX), Z17
-	VMOVUPS      640(CX), Z18
-	VMOVUPS      704(CX), Z19
-	VBROADCASTSS (AX), Z20
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (AX)(BX*1), Z20
+	VBROADCASTSS (R10)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (AX)(BX*2), Z20
+	VBROADCASTSS (R10)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R8), Z20
+	VBROADCASTSS (R13), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z16
-	VMOVUPS      832(CX), Z17
-	VMOVUPS      896(CX), Z18
-	VMOVUPS      960(CX), Z19
-	VBROADCASTSS (AX), Z20
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (AX)(BX*1), Z20
+	VBROADCASTSS (R10)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (AX)(BX*2), Z20
+	VBROADCASTSS (R10)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R8), Z20
+	VBROADCASTSS (R13), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z16
-	VMOVUPS      64(CX), Z17
-	VMOVUPS      128(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VBROADCASTSS (AX), Z20
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
 	VFMADD231PS  Z16, Z20, Z0
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (AX)(BX*1), Z20
+	VBROADCASTSS (R10)(SI*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (AX)(BX*2), Z20
+	VBROADCASTSS (R10)(SI*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
 	VFMADD231PS  Z19, Z20, Z11
-	VBROADCASTSS (R8), Z20
+	VBROADCASTSS (R13), Z20
 	VFMADD231PS  Z16, Z20, Z12
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	VADDPS 192(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	VADDPS 128(AX), Z6, Z6
-	VADDPS 192(AX), Z7, Z7
-	ADDQ   CX, AX
-	VADDPS (AX), Z8, Z8
-	VADDPS 64(AX), Z9, Z9
-	VADDPS 128(AX), Z10, Z10
-	VADDPS 192(AX), Z11, Z11
-	ADDQ   CX, AX
-	VADDPS (AX), Z12, Z12
-	VADDPS 64(AX), Z13, Z13
-	VADDPS 128(AX), Z14, Z14
-	VADDPS 192(AX), Z15, Z15
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	VADDPS 192(CX), Z15, Z15
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	VMOVUPS Z6, 128(AX)
-	VMOVUPS Z7, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z8, (AX)
-	VMOVUPS Z9, 64(AX)
-	VMOVUPS Z10, 128(AX)
-	VMOVUPS Z11, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z12, (AX)
-	VMOVUPS Z13, 64(AX)
-	VMOVUPS Z14, 128(AX)
-	VMOVUPS Z15, 192(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile5x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z5
-	VBROADCASTSS (AX), Z6
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (AX)(BX*1), Z6
+	VBROADCASTSS (R10)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*2), Z6
+	VBROADCASTSS (R10)(SI*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (R13)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z5
-	VBROADCASTSS (AX), Z6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (AX)(BX*1), Z6
+	VBROADCASTSS (R10)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*2), Z6
+	VBROADCASTSS (R10)(SI*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (R13)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z5
-	VBROADCASTSS (AX), Z6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (AX)(BX*1), Z6
+	VBROADCASTSS (R10)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*2), Z6
+	VBROADCASTSS (R10)(SI*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (R13)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z5
-	VBROADCASTSS (AX), Z6
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (AX)(BX*1), Z6
+	VBROADCASTSS (R10)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*2), Z6
+	VBROADCASTSS (R10)(SI*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (R13)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z5
-	VBROADCASTSS (AX), Z6
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (AX)(BX*1), Z6
+	VBROADCASTSS (R10)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (AX)(BX*2), Z6
+	VBROADCASTSS (R10)(SI*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (R8), Z6
+	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R8)(BX*1), Z6
+	VBROADCASTSS (R13)(SI*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	ADDQ   CX, AX
-	VADDPS (AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile5x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7538,202 +8032,219 @@ TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z7, Z7, Z7
 	VXORPS     Z8, Z8, Z8
 	VXORPS     Z9, Z9, Z9
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z10
-	VMOVUPS      64(CX), Z11
-	VBROADCASTSS (AX), Z12
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (AX)(BX*1), Z12
+	VBROADCASTSS (R10)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*2), Z12
+	VBROADCASTSS (R10)(SI*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (R13)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z10
-	VMOVUPS      320(CX), Z11
-	VBROADCASTSS (AX), Z12
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (AX)(BX*1), Z12
+	VBROADCASTSS (R10)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*2), Z12
+	VBROADCASTSS (R10)(SI*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (R13)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z10
-	VMOVUPS      576(CX), Z11
-	VBROADCASTSS (AX), Z12
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (AX)(BX*1), Z12
+	VBROADCASTSS (R10)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*2), Z12
+	VBROADCASTSS (R10)(SI*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (R13)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z10
-	VMOVUPS      832(CX), Z11
-	VBROADCASTSS (AX), Z12
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (AX)(BX*1), Z12
+	VBROADCASTSS (R10)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*2), Z12
+	VBROADCASTSS (R10)(SI*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (R13)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z10
-	VMOVUPS      64(CX), Z11
-	VBROADCASTSS (AX), Z12
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (AX)(BX*1), Z12
+	VBROADCASTSS (R10)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (AX)(BX*2), Z12
+	VBROADCASTSS (R10)(SI*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
+	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R8)(BX*1), Z12
+	VBROADCASTSS (R13)(SI*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	VADDPS 64(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	ADDQ   CX, AX
-	VADDPS (AX), Z6, Z6
-	VADDPS 64(AX), Z7, Z7
-	ADDQ   CX, AX
-	VADDPS (AX), Z8, Z8
-	VADDPS 64(AX), Z9, Z9
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	VMOVUPS Z3, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z6, (AX)
-	VMOVUPS Z7, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z8, (AX)
-	VMOVUPS Z9, 64(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
 	VZEROUPPER
 	RET
 
-// func tile5x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile5x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7749,247 +8260,264 @@ TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z12, Z12, Z12
 	VXORPS     Z13, Z13, Z13
 	VXORPS     Z14, Z14, Z14
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z15
-	VMOVUPS      64(CX), Z16
-	VMOVUPS      128(CX), Z17
-	VBROADCASTSS (AX), Z18
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (AX)(BX*1), Z18
+	VBROADCASTSS (R10)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (AX)(BX*2), Z18
+	VBROADCASTSS (R10)(SI*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R13), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R8)(BX*1), Z18
+	VBROADCASTSS (R13)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z15
-	VMOVUPS      320(CX), Z16
-	VMOVUPS      384(CX), Z17
-	VBROADCASTSS (AX), Z18
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (AX)(BX*1), Z18
+	VBROADCASTSS (R10)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (AX)(BX*2), Z18
+	VBROADCASTSS (R10)(SI*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R13), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R8)(BX*1), Z18
+	VBROADCASTSS (R13)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z15
-	VMOVUPS      576(CX), Z16
-	VMOVUPS      640(CX), Z17
-	VBROADCASTSS (AX), Z18
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (AX)(BX*1), Z18
+	VBROADCASTSS (R10)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (AX)(BX*2), Z18
+	VBROADCASTSS (R10)(SI*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R13), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R8)(BX*1), Z18
+	VBROADCASTSS (R13)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z15
-	VMOVUPS      832(CX), Z16
-	VMOVUPS      896(CX), Z17
-	VBROADCASTSS (AX), Z18
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (AX)(BX*1), Z18
+	VBROADCASTSS (R10)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (AX)(BX*2), Z18
+	VBROADCASTSS (R10)(SI*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R13), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R8)(BX*1), Z18
+	VBROADCASTSS (R13)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z15
-	VMOVUPS      64(CX), Z16
-	VMOVUPS      128(CX), Z17
-	VBROADCASTSS (AX), Z18
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (AX)(BX*1), Z18
+	VBROADCASTSS (R10)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (AX)(BX*2), Z18
+	VBROADCASTSS (R10)(SI*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
-	VBROADCASTSS (R8), Z18
+	VBROADCASTSS (R13), Z18
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R8)(BX*1), Z18
+	VBROADCASTSS (R13)(SI*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-	VADDPS 64(AX), Z4, Z4
-	VADDPS 128(AX), Z5, Z5
-	ADDQ   CX, AX
-	VADDPS (AX), Z6, Z6
-	VADDPS 64(AX), Z7, Z7
-	VADDPS 128(AX), Z8, Z8
-	ADDQ   CX, AX
-	VADDPS (AX), Z9, Z9
-	VADDPS 64(AX), Z10, Z10
-	VADDPS 128(AX), Z11, Z11
-	ADDQ   CX, AX
-	VADDPS (AX), Z12, Z12
-	VADDPS 64(AX), Z13, Z13
-	VADDPS 128(AX), Z14, Z14
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
+	ADDQ   DX, CX
+	VADDPS (CX), Z9, Z9
+	VADDPS 64(CX), Z10, Z10
+	VADDPS 128(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z6, (AX)
-	VMOVUPS Z7, 64(AX)
-	VMOVUPS Z8, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z9, (AX)
-	VMOVUPS Z10, 64(AX)
-	VMOVUPS Z11, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z12, (AX)
-	VMOVUPS Z13, 64(AX)
-	VMOVUPS Z14, 128(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile5x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8010,448 +8538,482 @@ TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z17, Z17, Z17
 	VXORPS     Z18, Z18, Z18
 	VXORPS     Z19, Z19, Z19
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z20
-	VMOVUPS      64(CX), Z21
-	VMOVUPS      128(CX), Z22
-	VMOVUPS      192(CX), Z23
-	VBROADCASTSS (AX), Z24
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (AX)(BX*1), Z24
+	VBROADCASTSS (R10)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (AX)(BX*2), Z24
+	VBROADCASTSS (R10)(SI*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R8), Z24
+	VBROADCASTSS (R13), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R8)(BX*1), Z24
+	VBROADCASTSS (R13)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z20
-	VMOVUPS      320(CX), Z21
-	VMOVUPS      384(CX), Z22
-	VMOVUPS      448(CX), Z23
-	VBROADCASTSS (AX), Z24
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (AX)(BX*1), Z24
+	VBROADCASTSS (R10)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (AX)(BX*2), Z24
+	VBROADCASTSS (R10)(SI*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R8), Z24
+	VBROADCASTSS (R13), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R8)(BX*1), Z24
+	VBROADCASTSS (R13)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z20
-	VMOVUPS      576(CX), Z21
-	VMOVUPS      640(CX), Z22
-	VMOVUPS      704(CX), Z23
-	VBROADCASTSS (AX), Z24
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (AX)(BX*1), Z24
+	VBROADCASTSS (R10)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (AX)(BX*2), Z24
+	VBROADCASTSS (R10)(SI*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R8), Z24
+	VBROADCASTSS (R13), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R8)(BX*1), Z24
+	VBROADCASTSS (R13)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z20
-	VMOVUPS      832(CX), Z21
-	VMOVUPS      896(CX), Z22
-	VMOVUPS      960(CX), Z23
-	VBROADCASTSS (AX), Z24
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (AX)(BX*1), Z24
+	VBROADCASTSS (R10)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (AX)(BX*2), Z24
+	VBROADCASTSS (R10)(SI*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R8), Z24
+	VBROADCASTSS (R13), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R8)(BX*1), Z24
+	VBROADCASTSS (R13)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z20
-	VMOVUPS      64(CX), Z21
-	VMOVUPS      128(CX), Z22
-	VMOVUPS      192(CX), Z23
-	VBROADCASTSS (AX), Z24
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (AX)(BX*1), Z24
+	VBROADCASTSS (R10)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (AX)(BX*2), Z24
+	VBROADCASTSS (R10)(SI*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
 	VFMADD231PS  Z23, Z24, Z11
-	VBROADCASTSS (R8), Z24
+	VBROADCASTSS (R13), Z24
 	VFMADD231PS  Z20, Z24, Z12
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R8)(BX*1), Z24
+	VBROADCASTSS (R13)(SI*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	VADDPS 192(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	VADDPS 128(AX), Z6, Z6
-	VADDPS 192(AX), Z7, Z7
-	ADDQ   CX, AX
-	VADDPS (AX), Z8, Z8
-	VADDPS 64(AX), Z9, Z9
-	VADDPS 128(AX), Z10, Z10
-	VADDPS 192(AX), Z11, Z11
-	ADDQ   CX, AX
-	VADDPS (AX), Z12, Z12
-	VADDPS 64(AX), Z13, Z13
-	VADDPS 128(AX), Z14, Z14
-	VADDPS 192(AX), Z15, Z15
-	ADDQ   CX, AX
-	VADDPS (AX), Z16, Z16
-	VADDPS 64(AX), Z17, Z17
-	VADDPS 128(AX), Z18, Z18
-	VADDPS 192(AX), Z19, Z19
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	VADDPS 192(CX), Z15, Z15
+	ADDQ   DX, CX
+	VADDPS (CX), Z16, Z16
+	VADDPS 64(CX), Z17, Z17
+	VADDPS 128(CX), Z18, Z18
+	VADDPS 192(CX), Z19, Z19
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	VMOVUPS Z6, 128(AX)
-	VMOVUPS Z7, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z8, (AX)
-	VMOVUPS Z9, 64(AX)
-	VMOVUPS Z10, 128(AX)
-	VMOVUPS Z11, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z12, (AX)
-	VMOVUPS Z13, 64(AX)
-	VMOVUPS Z14, 128(AX)
-	VMOVUPS Z15, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z16, (AX)
-	VMOVUPS Z17, 64(AX)
-	VMOVUPS Z18, 128(AX)
-	VMOVUPS Z19, 192(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile6x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
 	VXORPS     Z3, Z3, Z3
 	VXORPS     Z4, Z4, Z4
 	VXORPS     Z5, Z5, Z5
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (AX), Z7
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (AX)(BX*1), Z7
+	VBROADCASTSS (R10)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (AX)(BX*2), Z7
+	VBROADCASTSS (R10)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R8)(BX*1), Z7
+	VBROADCASTSS (R13)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R8)(BX*2), Z7
+	VBROADCASTSS (R13)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z6
-	VBROADCASTSS (AX), Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (AX)(BX*1), Z7
+	VBROADCASTSS (R10)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (AX)(BX*2), Z7
+	VBROADCASTSS (R10)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R8)(BX*1), Z7
+	VBROADCASTSS (R13)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R8)(BX*2), Z7
+	VBROADCASTSS (R13)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z6
-	VBROADCASTSS (AX), Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (AX)(BX*1), Z7
+	VBROADCASTSS (R10)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (AX)(BX*2), Z7
+	VBROADCASTSS (R10)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R8)(BX*1), Z7
+	VBROADCASTSS (R13)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R8)(BX*2), Z7
+	VBROADCASTSS (R13)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z6
-	VBROADCASTSS (AX), Z7
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (AX)(BX*1), Z7
+	VBROADCASTSS (R10)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (AX)(BX*2), Z7
+	VBROADCASTSS (R10)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R8)(BX*1), Z7
+	VBROADCASTSS (R13)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R8)(BX*2), Z7
+	VBROADCASTSS (R13)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z6
-	VBROADCASTSS (AX), Z7
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (AX)(BX*1), Z7
+	VBROADCASTSS (R10)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (AX)(BX*2), Z7
+	VBROADCASTSS (R10)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (R8), Z7
+	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R8)(BX*1), Z7
+	VBROADCASTSS (R13)(SI*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R8)(BX*2), Z7
+	VBROADCASTSS (R13)(SI*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	ADDQ   CX, AX
-	VADDPS (AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	ADDQ   CX, AX
-	VADDPS (AX), Z5, Z5
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	ADDQ   DX, CX
+	VADDPS (CX), Z5, Z5
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z1, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	ADDQ    CX, AX
-	VMOVUPS Z5, (AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z5, (CX)
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile6x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8464,227 +9026,244 @@ TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z9, Z9, Z9
 	VXORPS     Z10, Z10, Z10
 	VXORPS     Z11, Z11, Z11
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      64(CX), Z13
-	VBROADCASTSS (AX), Z14
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (AX)(BX*1), Z14
+	VBROADCASTSS (R10)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (AX)(BX*2), Z14
+	VBROADCASTSS (R10)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R8), Z14
+	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R8)(BX*1), Z14
+	VBROADCASTSS (R13)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R8)(BX*2), Z14
+	VBROADCASTSS (R13)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z12
-	VMOVUPS      320(CX), Z13
-	VBROADCASTSS (AX), Z14
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (AX)(BX*1), Z14
+	VBROADCASTSS (R10)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (AX)(BX*2), Z14
+	VBROADCASTSS (R10)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R8), Z14
+	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R8)(BX*1), Z14
+	VBROADCASTSS (R13)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R8)(BX*2), Z14
+	VBROADCASTSS (R13)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z12
-	VMOVUPS      576(CX), Z13
-	VBROADCASTSS (AX), Z14
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (AX)(BX*1), Z14
+	VBROADCASTSS (R10)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (AX)(BX*2), Z14
+	VBROADCASTSS (R10)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R8), Z14
+	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R8)(BX*1), Z14
+	VBROADCASTSS (R13)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R8)(BX*2), Z14
+	VBROADCASTSS (R13)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z12
-	VMOVUPS      832(CX), Z13
-	VBROADCASTSS (AX), Z14
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (AX)(BX*1), Z14
+	VBROADCASTSS (R10)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (AX)(BX*2), Z14
+	VBROADCASTSS (R10)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R8), Z14
+	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R8)(BX*1), Z14
+	VBROADCASTSS (R13)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R8)(BX*2), Z14
+	VBROADCASTSS (R13)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z12
-	VMOVUPS      64(CX), Z13
-	VBROADCASTSS (AX), Z14
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (AX)(BX*1), Z14
+	VBROADCASTSS (R10)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (AX)(BX*2), Z14
+	VBROADCASTSS (R10)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
-	VBROADCASTSS (R8), Z14
+	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R8)(BX*1), Z14
+	VBROADCASTSS (R13)(SI*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R8)(BX*2), Z14
+	VBROADCASTSS (R13)(SI*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	ADDQ   CX, AX
-	VADDPS (AX), Z2, Z2
-	VADDPS 64(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	ADDQ   CX, AX
-	VADDPS (AX), Z6, Z6
-	VADDPS 64(AX), Z7, Z7
-	ADDQ   CX, AX
-	VADDPS (AX), Z8, Z8
-	VADDPS 64(AX), Z9, Z9
-	ADDQ   CX, AX
-	VADDPS (AX), Z10, Z10
-	VADDPS 64(AX), Z11, Z11
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	ADDQ   DX, CX
+	VADDPS (CX), Z10, Z10
+	VADDPS 64(CX), Z11, Z11
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z2, (AX)
-	VMOVUPS Z3, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z6, (AX)
-	VMOVUPS Z7, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z8, (AX)
-	VMOVUPS Z9, 64(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z10, (AX)
-	VMOVUPS Z11, 64(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
 	VZEROUPPER
 	RET
 
-// func tile6x3AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile6x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8703,280 +9282,297 @@ TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z15, Z15, Z15
 	VXORPS     Z16, Z16, Z16
 	VXORPS     Z17, Z17, Z17
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z18
-	VMOVUPS      64(CX), Z19
-	VMOVUPS      128(CX), Z20
-	VBROADCASTSS (AX), Z21
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (AX)(BX*1), Z21
+	VBROADCASTSS (R10)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (AX)(BX*2), Z21
+	VBROADCASTSS (R10)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (R13), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R8)(BX*1), Z21
+	VBROADCASTSS (R13)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R8)(BX*2), Z21
+	VBROADCASTSS (R13)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z18
-	VMOVUPS      320(CX), Z19
-	VMOVUPS      384(CX), Z20
-	VBROADCASTSS (AX), Z21
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (AX)(BX*1), Z21
+	VBROADCASTSS (R10)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (AX)(BX*2), Z21
+	VBROADCASTSS (R10)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (R13), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R8)(BX*1), Z21
+	VBROADCASTSS (R13)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R8)(BX*2), Z21
+	VBROADCASTSS (R13)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z18
-	VMOVUPS      576(CX), Z19
-	VMOVUPS      640(CX), Z20
-	VBROADCASTSS (AX), Z21
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (AX)(BX*1), Z21
+	VBROADCASTSS (R10)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (AX)(BX*2), Z21
+	VBROADCASTSS (R10)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (R13), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R8)(BX*1), Z21
+	VBROADCASTSS (R13)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R8)(BX*2), Z21
+	VBROADCASTSS (R13)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z18
-	VMOVUPS      832(CX), Z19
-	VMOVUPS      896(CX), Z20
-	VBROADCASTSS (AX), Z21
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (AX)(BX*1), Z21
+	VBROADCASTSS (R10)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (AX)(BX*2), Z21
+	VBROADCASTSS (R10)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (R13), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R8)(BX*1), Z21
+	VBROADCASTSS (R13)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R8)(BX*2), Z21
+	VBROADCASTSS (R13)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z18
-	VMOVUPS      64(CX), Z19
-	VMOVUPS      128(CX), Z20
-	VBROADCASTSS (AX), Z21
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (AX)(BX*1), Z21
+	VBROADCASTSS (R10)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (AX)(BX*2), Z21
+	VBROADCASTSS (R10)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
-	VBROADCASTSS (R8), Z21
+	VBROADCASTSS (R13), Z21
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R8)(BX*1), Z21
+	VBROADCASTSS (R13)(SI*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R8)(BX*2), Z21
+	VBROADCASTSS (R13)(SI*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	ADDQ   CX, AX
-	VADDPS (AX), Z3, Z3
-	VADDPS 64(AX), Z4, Z4
-	VADDPS 128(AX), Z5, Z5
-	ADDQ   CX, AX
-	VADDPS (AX), Z6, Z6
-	VADDPS 64(AX), Z7, Z7
-	VADDPS 128(AX), Z8, Z8
-	ADDQ   CX, AX
-	VADDPS (AX), Z9, Z9
-	VADDPS 64(AX), Z10, Z10
-	VADDPS 128(AX), Z11, Z11
-	ADDQ   CX, AX
-	VADDPS (AX), Z12, Z12
-	VADDPS 64(AX), Z13, Z13
-	VADDPS 128(AX), Z14, Z14
-	ADDQ   CX, AX
-	VADDPS (AX), Z15, Z15
-	VADDPS 64(AX), Z16, Z16
-	VADDPS 128(AX), Z17, Z17
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
+	ADDQ   DX, CX
+	VADDPS (CX), Z9, Z9
+	VADDPS 64(CX), Z10, Z10
+	VADDPS 128(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	ADDQ   DX, CX
+	VADDPS (CX), Z15, Z15
+	VADDPS 64(CX), Z16, Z16
+	VADDPS 128(CX), Z17, Z17
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z3, (AX)
-	VMOVUPS Z4, 64(AX)
-	VMOVUPS Z5, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z6, (AX)
-	VMOVUPS Z7, 64(AX)
-	VMOVUPS Z8, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z9, (AX)
-	VMOVUPS Z10, 64(AX)
-	VMOVUPS Z11, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z12, (AX)
-	VMOVUPS Z13, 64(AX)
-	VMOVUPS Z14, 128(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z15, (AX)
-	VMOVUPS Z16, 64(AX)
-	VMOVUPS Z17, 128(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPS Z17, 128(CX)
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512(c []float32, a []float32, b []float32, k int, rowStep int, colStep int, cStep int, ahead int, add bool)
+// func tile6x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-113
-	MOVQ       c_base+0(FP), AX
-	MOVQ       cStep+96(FP), CX
-	SHLQ       $0x02, CX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	ADDQ       CX, AX
-	PREFETCHT0 (AX)
-	PREFETCHT0 64(AX)
-	PREFETCHT0 128(AX)
-	PREFETCHT0 192(AX)
-	MOVQ       a_base+24(FP), AX
-	MOVQ       b_base+48(FP), CX
-	MOVQ       k+72(FP), DX
-	MOVQ       rowStep+80(FP), BX
-	SHLQ       $0x02, BX
-	MOVQ       colStep+88(FP), SI
+TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       8(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       ahead+104(FP), DI
+	MOVQ       16(AX), DI
 	SHLQ       $0x02, DI
-	ADDQ       CX, DI
-	LEAQ       (AX)(BX*2), R8
-	ADDQ       BX, R8
+	MOVQ       24(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       64(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R9
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9001,276 +9597,292 @@ TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-113
 	VXORPS     Z21, Z21, Z21
 	VXORPS     Z22, Z22, Z22
 	VXORPS     Z23, Z23, Z23
-	CMPQ       DX, $0x04
-	JL         after4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(SI*2), R13
+	ADDQ SI, R13
+	CMPQ R12, $0x04
+	JL   after4
 
 by4:
-	VMOVUPS      (CX), Z24
-	VMOVUPS      64(CX), Z25
-	VMOVUPS      128(CX), Z26
-	VMOVUPS      192(CX), Z27
-	VBROADCASTSS (AX), Z28
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (AX)(BX*1), Z28
+	VBROADCASTSS (R10)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (AX)(BX*2), Z28
+	VBROADCASTSS (R10)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R8), Z28
+	VBROADCASTSS (R13), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R8)(BX*1), Z28
+	VBROADCASTSS (R13)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R8)(BX*2), Z28
+	VBROADCASTSS (R13)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      256(CX), Z24
-	VMOVUPS      320(CX), Z25
-	VMOVUPS      384(CX), Z26
-	VMOVUPS      448(CX), Z27
-	VBROADCASTSS (AX), Z28
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (AX)(BX*1), Z28
+	VBROADCASTSS (R10)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (AX)(BX*2), Z28
+	VBROADCASTSS (R10)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R8), Z28
+	VBROADCASTSS (R13), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R8)(BX*1), Z28
+	VBROADCASTSS (R13)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R8)(BX*2), Z28
+	VBROADCASTSS (R13)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      576(CX), Z25
-	VMOVUPS      640(CX), Z26
-	VMOVUPS      704(CX), Z27
-	VBROADCASTSS (AX), Z28
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (AX)(BX*1), Z28
+	VBROADCASTSS (R10)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (AX)(BX*2), Z28
+	VBROADCASTSS (R10)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R8), Z28
+	VBROADCASTSS (R13), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R8)(BX*1), Z28
+	VBROADCASTSS (R13)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R8)(BX*2), Z28
+	VBROADCASTSS (R13)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	VMOVUPS      768(CX), Z24
-	VMOVUPS      832(CX), Z25
-	VMOVUPS      896(CX), Z26
-	VMOVUPS      960(CX), Z27
-	VBROADCASTSS (AX), Z28
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (AX)(BX*1), Z28
+	VBROADCASTSS (R10)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (AX)(BX*2), Z28
+	VBROADCASTSS (R10)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R8), Z28
+	VBROADCASTSS (R13), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R8)(BX*1), Z28
+	VBROADCASTSS (R13)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R8)(BX*2), Z28
+	VBROADCASTSS (R13)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	PREFETCHT1   (DI)
-	ADDQ         $0x40, DI
-	ADDQ         $0x00000400, CX
-	SUBQ         $0x04, DX
-	CMPQ         DX, $0x04
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	PREFETCHT1   (R9)
+	ADDQ         $0x40, R9
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
 	JGE          by4
 
 after4:
-	CMPQ DX, $0x01
+	CMPQ R12, $0x01
 	JL   after1
 
 by1:
-	VMOVUPS      (CX), Z24
-	VMOVUPS      64(CX), Z25
-	VMOVUPS      128(CX), Z26
-	VMOVUPS      192(CX), Z27
-	VBROADCASTSS (AX), Z28
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (AX)(BX*1), Z28
+	VBROADCASTSS (R10)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (AX)(BX*2), Z28
+	VBROADCASTSS (R10)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R8), Z28
+	VBROADCASTSS (R13), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R8)(BX*1), Z28
+	VBROADCASTSS (R13)(SI*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R8)(BX*2), Z28
+	VBROADCASTSS (R13)(SI*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         SI, AX
-	ADDQ         SI, R8
-	ADDQ         $0x00000100, CX
-	SUBQ         $0x01, DX
-	CMPQ         DX, $0x01
+	ADDQ         R8, R11
+	ADDQ         DI, R10
+	ADDQ         DI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
 	JGE          by1
 
 after1:
-	MOVB   add+112(FP), AL
-	TESTB  AL, AL
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   BX
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
 	JZ     store
-	MOVQ   c_base+0(FP), AX
-	MOVQ   cStep+96(FP), CX
-	SHLQ   $0x02, CX
-	VADDPS (AX), Z0, Z0
-	VADDPS 64(AX), Z1, Z1
-	VADDPS 128(AX), Z2, Z2
-	VADDPS 192(AX), Z3, Z3
-	ADDQ   CX, AX
-	VADDPS (AX), Z4, Z4
-	VADDPS 64(AX), Z5, Z5
-	VADDPS 128(AX), Z6, Z6
-	VADDPS 192(AX), Z7, Z7
-	ADDQ   CX, AX
-	VADDPS (AX), Z8, Z8
-	VADDPS 64(AX), Z9, Z9
-	VADDPS 128(AX), Z10, Z10
-	VADDPS 192(AX), Z11, Z11
-	ADDQ   CX, AX
-	VADDPS (AX), Z12, Z12
-	VADDPS 64(AX), Z13, Z13
-	VADDPS 128(AX), Z14, Z14
-	VADDPS 192(AX), Z15, Z15
-	ADDQ   CX, AX
-	VADDPS (AX), Z16, Z16
-	VADDPS 64(AX), Z17, Z17
-	VADDPS 128(AX), Z18, Z18
-	VADDPS 192(AX), Z19, Z19
-	ADDQ   CX, AX
-	VADDPS (AX), Z20, Z20
-	VADDPS 64(AX), Z21, Z21
-	VADDPS 128(AX), Z22, Z22
-	VADDPS 192(AX), Z23, Z23
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	VADDPS 192(CX), Z15, Z15
+	ADDQ   DX, CX
+	VADDPS (CX), Z16, Z16
+	VADDPS 64(CX), Z17, Z17
+	VADDPS 128(CX), Z18, Z18
+	VADDPS 192(CX), Z19, Z19
+	ADDQ   DX, CX
+	VADDPS (CX), Z20, Z20
+	VADDPS 64(CX), Z21, Z21
+	VADDPS 128(CX), Z22, Z22
+	VADDPS 192(CX), Z23, Z23
 
 store:
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cStep+96(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z4, (AX)
-	VMOVUPS Z5, 64(AX)
-	VMOVUPS Z6, 128(AX)
-	VMOVUPS Z7, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z8, (AX)
-	VMOVUPS Z9, 64(AX)
-	VMOVUPS Z10, 128(AX)
-	VMOVUPS Z11, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z12, (AX)
-	VMOVUPS Z13, 64(AX)
-	VMOVUPS Z14, 128(AX)
-	VMOVUPS Z15, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z16, (AX)
-	VMOVUPS Z17, 64(AX)
-	VMOVUPS Z18, 128(AX)
-	VMOVUPS Z19, 192(AX)
-	ADDQ    CX, AX
-	VMOVUPS Z20, (AX)
-	VMOVUPS Z21, 64(AX)
-	VMOVUPS Z22, 128(AX)
-	VMOVUPS Z23, 192(AX)
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
 	VZEROUPPER
 	RET

@@ -170,6 +170,12 @@ func TestStreamedTables(t *testing.T) {
 	computetest.Run(t, func() compute.Device { return cramped() }, "Copy", "Gather")
 }
 
+func TestConvolutionsInShares(t *testing.T) {
+	defer func(was int64) { patchBytes = was }(patchBytes)
+	patchBytes = 20 << 10
+	computetest.Run(t, func() compute.Device { return open(t, compute.Float32) }, "Convolve", "ConvolveGrad")
+}
+
 func TestTransfersLargerThanTheStagingMemory(t *testing.T) {
 	d, values := open(t, compute.Float32), make([]float32, 3*(stagingBytes/8+1))
 	for i := range values {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -11,13 +13,28 @@ import (
 // tileRows agrees with package cpu's.
 const tileRows = 6
 
+// walk is the fields of package cpu's type of that name.
+var walk = []string{"k", "rowStep", "colStep", "bStep", "cStep", "runs", "aJump", "bJump", "ahead"}
+
 // tile emits the product's inner loop for a tile of rows × vectors, and returns its name.
 func tile(s isa, rows, vectors int) string {
 	name := fmt.Sprintf("tile%dx%d", rows, vectors)
-	s.begin(name, "func(c, a, b []float32, k, rowStep, colStep, cStep, ahead int, add bool)")
+	s.begin(name, "func(c, a, b *float32, w *struct{ "+strings.Join(walk, ", ")+" int }, add bool)")
+	w := integer("w")
+	field := func(name string) mem { return mem{Base: w, Disp: 8 * slices.Index(walk, name)} }
+	count := func(name string) reg.Register {
+		r := b.GP64()
+		b.MOVQ(field(name), r)
+		return r
+	}
+	stride := func(name string) reg.Register {
+		r := count(name)
+		b.SHLQ(operand.U8(2), r)
+		return r
+	}
 	// eachSum visits the places in c of the tile's vectors.
 	eachSum := func(visit func(i int, at mem)) {
-		c, step := base("c"), stride("cStep")
+		c, step := integer("c"), stride("cStep")
 		for i := range rows * vectors {
 			if i > 0 && i%vectors == 0 {
 				b.ADDQ(step, c)
@@ -30,25 +47,29 @@ func tile(s isa, rows, vectors int) string {
 			b.PREFETCHT0(at)
 		}
 	})
-	upper, panel, k := base("a"), base("b"), integer("k")
-	rowStep, colStep, next := stride("rowStep"), stride("colStep"), stride("ahead")
-	b.ADDQ(panel, next)
+	aRun, bRun, runs := integer("a"), integer("b"), count("runs")
+	rowStep, colStep, bStep, next := stride("rowStep"), stride("colStep"), stride("bStep"), stride("ahead")
+	b.ADDQ(bRun, next)
+	sums := make([]vec, rows*vectors)
+	for i := range sums {
+		sums[i] = s.zero()
+	}
+
+	b.Label("run")
+	upper, panel, k := b.GP64(), b.GP64(), count("k")
+	b.MOVQ(aRun, upper)
+	b.MOVQ(bRun, panel)
 	// An address reaches three rows of A, so rows 3 to 5 have a pointer of their own.
 	lower := b.GP64()
 	if rows > 3 {
 		b.LEAQ(mem{Base: upper, Index: rowStep, Scale: 2}, lower)
 		b.ADDQ(rowStep, lower)
 	}
-	sums := make([]vec, rows*vectors)
-	for i := range sums {
-		sums[i] = s.zero()
-	}
-
 	panelRow := s.vectors * s.bytes()
-	step := func(p int) {
+	step := func() {
 		row := make([]vec, vectors)
 		for j := range row {
-			row[j] = s.load(mem{Base: panel, Disp: p*panelRow + j*s.bytes()})
+			row[j] = s.load(mem{Base: panel, Disp: j * s.bytes()})
 		}
 		for i := range rows {
 			at := mem{Base: []reg.Register{upper, lower}[i/3]}
@@ -61,6 +82,7 @@ func tile(s isa, rows, vectors int) string {
 				b.VFMADD231PS(row[j], a, sums[i*vectors+j])
 			}
 		}
+		b.ADDQ(bStep, panel)
 		b.ADDQ(colStep, upper)
 		if rows > 3 {
 			b.ADDQ(colStep, lower)
@@ -71,20 +93,23 @@ func tile(s isa, rows, vectors int) string {
 		b.CMPQ(k, operand.U8(unroll))
 		b.JL(operand.LabelRef(after))
 		b.Label(loop)
-		for p := range unroll {
-			step(p)
+		for range unroll {
+			step()
 		}
 		if unroll > 1 {
 			// A sixteenth as much of the next panel as this loop reads of its own.
 			b.PREFETCHT1(mem{Base: next})
 			b.ADDQ(operand.U8(unroll*panelRow/16), next)
 		}
-		b.ADDQ(operand.U32(unroll*panelRow), panel)
 		b.SUBQ(operand.U8(unroll), k)
 		b.CMPQ(k, operand.U8(unroll))
 		b.JGE(operand.LabelRef(loop))
 		b.Label(after)
 	}
+	b.LEAQ(mem{Base: aRun, Index: count("aJump"), Scale: 4}, aRun)
+	b.LEAQ(mem{Base: bRun, Index: count("bJump"), Scale: 4}, bRun)
+	b.DECQ(runs)
+	b.JG(operand.LabelRef("run"))
 
 	add := b.Load(b.Param("add"), b.GP8())
 	b.TESTB(add, add)

@@ -88,7 +88,7 @@ __device__ bool lastToArrive(Clock* clock) {
 // positive is max(x, 0), but keeps a NaN, as fmaxf would not.
 __device__ float positive(float x) { return x < 0 ? 0 : x; }
 
-enum Map : int { Identity, ReLU, Tanh, Sigmoid, Cosine, Exp };
+enum Map : int { Identity, ReLU, Tanh, Sigmoid, Cosine, Exp, InverseRoot };
 
 struct Sloped {
   float value, slope;
@@ -111,6 +111,9 @@ __device__ Sloped apply(Map map, float x, float gain) {
     case Exp:
       y = expf(x > 60 ? 60 : x);
       return {y, y};
+    case InverseRoot:
+      y = x < 1e-24f ? 0 : 1 / sqrtf(x);
+      return {y, -y * y * y / 2};
     default:
       return {x, 1};
   }

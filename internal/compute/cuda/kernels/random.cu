@@ -1,4 +1,4 @@
-// Dropout masks and perturbations, with the very bits that package random gives.
+// Dropout masks, perturbations and augmentation, with the very bits that package random gives.
 
 struct Draw {
   View dst, src, plus, minus;
@@ -36,5 +36,20 @@ KERNEL(estimate, Draw) {
   each(a.dst, [&](int i, int j) {
     const int at = a.plus.cols == 1 ? 0 : i;
     a.dst(i, j) += scale * (a.plus(0, at) - a.minus(0, at)) * a.sign(i, j);
+  });
+}
+
+struct Jitter {
+  Draw draw;
+  int height, width, channels, shift, flip;
+};
+
+KERNEL(jitter, Jitter) {
+  const Draw& d = a.draw;
+  each(d.dst, [&](int i, int j) {
+    const unsigned range = 2 * a.shift + 1;
+    const int pixel = j / a.channels, col = a.flip && d.word(0, i, 2) % 2 ? a.width - 1 - pixel % a.width : pixel % a.width;
+    const int y = pixel / a.width + int(d.word(0, i, 0) % range) - a.shift, x = col + int(d.word(0, i, 1) % range) - a.shift;
+    d.dst(i, j) = y >= 0 && y < a.height && x >= 0 && x < a.width ? d.src(i, (y * a.width + x) * a.channels + j % a.channels) : 0;
   });
 }
