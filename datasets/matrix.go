@@ -25,6 +25,10 @@ type Matrix struct {
 	X    mat.Matrix  // a row an example; NaN is missing
 	Rows [][]float64 // instead of X
 
+	// Image, if it is set, makes each row an image of that shape: whole numbers
+	// from 0 to 255, pixel by pixel from the top left, with the channels last.
+	Image Shape
+
 	Labels []int      // each row's class, from 0, or
 	Y      mat.Matrix // each row's targets, a column each
 
@@ -76,11 +80,46 @@ func (m Matrix) copy() (*data.Set, error) {
 	if (m.Labels == nil) == absent(m.Y) {
 		return nil, errors.New("give either Matrix.Labels, to classify, or Matrix.Y, for a regression")
 	}
-	names, err := namesOf("Columns", m.Columns, "x", cols)
-	if err != nil {
+	set, copyInputs := &data.Set{Labels: make([]int32, rows)}, m.copyValues
+	if m.Image != (Shape{}) {
+		copyInputs = m.copyPixels
+	}
+	if err := copyInputs(set, rows, cols); err != nil {
 		return nil, err
 	}
-	set := &data.Set{Values: make([]float32, 0, rows*cols), Labels: make([]int32, rows)}
+	if m.Labels == nil {
+		return set, m.copyTargets(set)
+	}
+	return set, m.copyLabels(set)
+}
+
+func (m Matrix) copyPixels(set *data.Set, rows, cols int) error {
+	s := m.Image
+	if min(s.Height, s.Width, s.Channels) < 1 || float64(s.Height)*float64(s.Width)*float64(s.Channels) != float64(cols) {
+		return fmt.Errorf("Matrix.Image is %d×%d×%d, but a row has %d values", s.Height, s.Width, s.Channels, cols)
+	}
+	if len(m.Columns) > 0 {
+		return errors.New("pixels have no names; leave out Matrix.Columns or Matrix.Image")
+	}
+	set.Image, set.Pixels = data.Shape(s), make([]uint8, 0, rows*cols)
+	row := make([]float64, cols)
+	for i := range rows {
+		for j, x := range mat.Row(row, i, m.X) {
+			if x < 0 || x > 255 || x != math.Round(x) {
+				return fmt.Errorf("Matrix.X has %v in row %d, column %d; a pixel is a whole number from 0 to 255, so scale and round them", x, i, j)
+			}
+			set.Pixels = append(set.Pixels, uint8(x))
+		}
+	}
+	return nil
+}
+
+func (m Matrix) copyValues(set *data.Set, rows, cols int) error {
+	names, err := namesOf("Columns", m.Columns, "x", cols)
+	if err != nil {
+		return err
+	}
+	set.Values = make([]float32, 0, rows*cols)
 	for _, name := range names {
 		set.Columns = append(set.Columns, data.Column{Name: name})
 	}
@@ -88,15 +127,12 @@ func (m Matrix) copy() (*data.Set, error) {
 	for i := range rows {
 		for j, x := range mat.Row(row, i, m.X) {
 			if math.Abs(x) > math.MaxFloat32 {
-				return nil, fmt.Errorf("Matrix.X has %v in row %d, column %d; give a number that fits a float32, or NaN if it is missing", x, i, j)
+				return fmt.Errorf("Matrix.X has %v in row %d, column %d; give a number that fits a float32, or NaN if it is missing", x, i, j)
 			}
 			set.Values = append(set.Values, float32(x))
 		}
 	}
-	if m.Labels == nil {
-		return set, m.copyTargets(set)
-	}
-	return set, m.copyLabels(set)
+	return nil
 }
 
 func (m Matrix) copyLabels(set *data.Set) (err error) {

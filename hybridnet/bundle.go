@@ -78,7 +78,7 @@ func (p packer) add(r Run) (int, error) {
 	if err := refs.unstorable(); err != nil {
 		return 0, fmt.Errorf("%w: %w", bundle.ErrOwnCode, err)
 	}
-	s.ID, s.Retrain, s.Data, s.Settings = id.key(), id.Retrain, id.Data, id.Settings
+	s.ID, s.Retrain, s.Keep, s.Data, s.Settings = id.key(), id.Retrain, id.Keep, id.Data, id.Settings
 	if i := slices.IndexFunc(p.Stages, func(other bundle.Stage) bool { return other.ID == s.ID }); i >= 0 {
 		return i, nil
 	}
@@ -104,7 +104,7 @@ func (p packer) putValues(spec data.Spec, refs *refs) error {
 		if err != nil {
 			return err
 		}
-		return gob.NewEncoder(w).Encode(data.Set{Schema: set.Schema, Values: set.Values, Labels: set.Labels, Y: set.Y})
+		return gob.NewEncoder(w).Encode(data.Set{Schema: set.Schema, Values: set.Values, Pixels: set.Pixels, Labels: set.Labels, Y: set.Y})
 	})
 }
 
@@ -165,7 +165,7 @@ func (u *unpacker) run(s bundle.Stage) (r Run, err error) {
 			return r, err
 		}
 	}
-	if r, err = (identity{Data: s.Data, Settings: s.Settings, Retrain: s.Retrain}).run(s.Name, from, u.refs); err != nil {
+	if r, err = (identity{Data: s.Data, Settings: s.Settings, Retrain: s.Retrain, Keep: s.Keep}).run(s.Name, from, u.refs); err != nil {
 		return r, err
 	}
 	id, err := plannedIdentity(r, s.Parent, u.refs)
@@ -201,11 +201,14 @@ func (u *unpacker) rows(spec data.Spec) (any, error) {
 	if err := u.decode(rowsPrefix+spec.Digest, &set); err != nil {
 		return nil, err
 	}
+	for _, pixel := range set.Pixels {
+		set.Values = append(set.Values, float32(pixel))
+	}
 	n := len(set.Labels)
 	if len(set.Values) == 0 || len(set.Values) != n*set.Inputs() || len(set.Y) != n*len(set.Targets) {
 		return nil, fmt.Errorf("the rows of %s are %w", spec.Name, ErrDamaged)
 	}
-	m := datasets.Matrix{Name: spec.Name, X: &nn.Given{Rows: n, Cols: set.Inputs(), Values: set.Values}, Outputs: set.Classes}
+	m := datasets.Matrix{Name: spec.Name, X: &nn.Given{Rows: n, Cols: set.Inputs(), Values: set.Values}, Image: datasets.Shape(set.Image), Outputs: set.Classes}
 	for _, c := range set.Columns {
 		m.Columns = append(m.Columns, c.Name)
 	}

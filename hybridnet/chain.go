@@ -39,18 +39,30 @@ func origin(s Start) Start {
 	return byValue(s)
 }
 
-// hidden returns the hidden layers of all of r's stages.
-func (r Run) hidden() (net Net) {
-	for _, stage := range r.Stages() {
-		net = append(net, stage.Net...)
+// Layers returns the hidden layers of the net that r ends with, and the numbers of those that
+// its own stage leaves unfrozen; the output layer's is len(hidden). Defaults are filled in if r resolves.
+func (r Run) Layers() (hidden Net, unfrozen []int) {
+	if resolved, err := r.Resolve(); err == nil {
+		r = resolved
 	}
-	return net
+	return r.hidden().clone(), r.unfrozen()
+}
+
+// hidden returns the hidden layers of r and of the stages below it.
+func (r Run) hidden() (net Net) {
+	if parent, ok := runOf(r.From); ok {
+		net = parent.hidden()
+	}
+	if t, ok := r.From.(thawed); ok && t.keep > 0 {
+		net = net[:min(t.keep, len(net))]
+	}
+	return append(net, r.Net...)
 }
 
 // keepsOutput reports whether r starts from its parent's output layer.
 func (r Run) keepsOutput() bool {
-	_, ok := r.From.(thawed)
-	return ok && len(r.Net) == 0
+	t, ok := r.From.(thawed)
+	return ok && !t.cut && len(r.Net) == 0
 }
 
 // unfrozen lists the layers that a resolved run trains, in ascending order.

@@ -52,7 +52,6 @@ func (t *training) writeCheckpoint(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	r.last().ValidationBaseline = recordScore(t.stage.task.baseline(t.stage.set, t.stage.set.Validation))
 	for prefix, matrices := range t.extras() {
 		if err := tensors.download(t.d, prefix, matrices); err != nil {
 			return err

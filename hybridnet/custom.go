@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math/rand/v2"
 
+	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 )
@@ -41,7 +42,7 @@ func (l Custom) resolve() (Layer, error) {
 
 func (l Custom) spec(inputs int) nn.Custom {
 	c := nn.Custom{Inputs: inputs, Outputs: 1, Weights: 1, Forward: l.Function.Forward}
-	if inputs != anyWidth {
+	if inputs != 0 {
 		c.Outputs, c.Weights = l.Function.Size(inputs)
 	}
 	if f, ok := l.Function.(interface{ Init([]float64, *rand.Rand) }); ok {
@@ -55,4 +56,6 @@ func (l Custom) spec(inputs int) nn.Custom {
 	return c
 }
 
-func (l Custom) build(inputs int, _ random.Scope) nn.Layer { return nn.NewCustom(l.spec(inputs)) }
+func (l Custom) build(in compute.Image, _ random.Scope) nn.Layer {
+	return nn.NewCustom(l.spec(in.Values()))
+}

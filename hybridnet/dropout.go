@@ -1,6 +1,7 @@
 package hybridnet
 
 import (
+	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 )
@@ -11,6 +12,6 @@ type Dropout struct{ Rate float64 }
 
 func (l Dropout) resolve() (Layer, error) { return l, nn.CheckFraction("Rate", l.Rate) }
 
-func (l Dropout) build(inputs int, scope random.Scope) nn.Layer {
-	return nn.NewDropout(inputs, l.Rate, scope)
+func (l Dropout) build(in compute.Image, scope random.Scope) nn.Layer {
+	return nn.NewDropout(in, l.Rate, scope)
 }

@@ -1,6 +1,7 @@
 package hybridnet
 
 import (
+	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/kernels"
@@ -40,7 +41,9 @@ func (l Fastfood) resolve() (_ Layer, err error) {
 	return l, err
 }
 
-func (l Fastfood) build(inputs int, _ random.Scope) nn.Layer { return l.spec().Build(inputs) }
+func (l Fastfood) build(in compute.Image, _ random.Scope) nn.Layer {
+	return l.spec().Build(in.Values())
+}
 
 func (l Fastfood) kernel() kernels.Kernel { return l.Kernel }
 

@@ -20,6 +20,7 @@ type feed struct {
 	table compute.Matrix // the preprocessed training, validation and test rows, in that order
 	input compute.Matrix // room for some of them
 
+	jitter compute.Jitter // its Src is room for a batch, if the run augments its images
 	frozen *nn.Inference
 	kept   compute.Matrix // frozen's outputs for the training and validation rows, if present
 
@@ -46,8 +47,13 @@ func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
 	}
 	d, batch, rows, width := s.d, s.batch(), len(s.set.Train), s.set.Outputs()
 	results, split := d.Alloc(1, 2+(rows+len(s.set.Validation))*width), 2+rows*width
+	jitter := compute.Jitter{Image: inputShape(s.set.Schema, s.pre), Shift: s.run.Crop, Flip: s.run.Flip, Key: s.scope().Key("augmentation")}
+	if jitter.Shift > 0 || jitter.Flip {
+		jitter.Src = d.Alloc(batch, table.Cols)
+	}
 	return &feed{
-		d: d, table: d.Table(table), input: d.Alloc(max(batch, nn.Chunk), table.Cols),
+		jitter: jitter,
+		d:      d, table: d.Table(table), input: d.Alloc(max(batch, nn.Chunk), table.Cols),
 		frozen:  frozen.Inference(d, table.Cols, batch),
 		targets: d.Table(compute.Table{Rows: rows, Cols: width, Values: targets}), squared: s.task.regression(), classWeights: weights,
 		batch: d.Alloc(batch, width), grad: d.Alloc(batch, width),
@@ -82,7 +88,7 @@ func (f *feed) width() int { return f.frozen.Outputs() }
 
 // keep computes the frozen layers' outputs for the first rows, if they fit.
 func (f *feed) keep(ctx context.Context, rows int) error {
-	if 4*float64(rows)*float64(f.width()) > prefixShare*float64(f.d.Capacity()) {
+	if f.jitter.Src.Present() || 4*float64(rows)*float64(f.width()) > prefixShare*float64(f.d.Capacity()) {
 		return nil
 	}
 	kept := f.d.Alloc(rows, f.width())
@@ -144,12 +150,23 @@ func (f *feed) gather(dst compute.Matrix) {
 	case f.kept.Present():
 		f.d.Gather(dst, f.kept)
 	case f.frozen.Empty():
-		f.d.Gather(dst, f.table)
+		f.gatherInputs(dst)
 	default:
 		x := f.input.Top(dst.Rows)
-		f.d.Gather(x, f.table)
+		f.gatherInputs(x)
 		f.d.Copy(dst, f.frozen.Forward(x))
 	}
+}
+
+func (f *feed) gatherInputs(dst compute.Matrix) {
+	if !f.jitter.Src.Present() {
+		f.d.Gather(dst, f.table)
+		return
+	}
+	jitter := f.jitter
+	jitter.Dst, jitter.Src = dst, jitter.Src.Top(dst.Rows)
+	f.d.Gather(jitter.Src, f.table)
+	f.d.Jitter(jitter)
 }
 
 // loss accounts for the net's outputs on the current batch, and returns their gradient.

@@ -17,7 +17,7 @@ import (
 )
 
 func TestSavedModelNeedsNothingElse(t *testing.T) {
-	eachRun(t, func(t *testing.T, r hn.Run) {
+	eachTableRun(t, func(t *testing.T, r hn.Run) {
 		r.Name = "γ \"saved\""
 		f, x := hn.Fitter{Store: t.TempDir()}, rowsOf(t, r.Data).Test.X
 		want := must(f.Fit(t.Context(), r))(t)

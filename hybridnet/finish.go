@@ -3,6 +3,8 @@ package hybridnet
 import (
 	"context"
 	"slices"
+
+	"github.com/hybridnet-go/lab/internal/data"
 )
 
 // finish goes back to the best epoch's weights, and makes the model.
@@ -34,7 +36,10 @@ func (t *training) finish(ctx context.Context, stop Stop) (*Model, error) {
 		tensors.putPredictions(validationPart, s.task, validation, s.set, s.set.Validation)
 		tensors.putPredictions(testPart, s.task, test, s.set, s.set.Test)
 		last.Test = recordScore(s.task.measure(test, s.set, s.set.Test))
-		last.Notes = slices.Concat(s.set.Notes, s.advice(t.history[last.Best].Validation), s.precisionNotes())
+		for _, note := range s.set.Notes {
+			last.Notes = append(last.Notes, data.Sentence(note))
+		}
+		last.Notes = slices.Concat(last.Notes, s.advice(t.history[last.Best].Validation), s.precisionNotes())
 	}
 	return r.model(tensors.get)
 }
@@ -54,6 +59,7 @@ func (t *training) snapshot(stop Stop) (record, tensorMap, error) {
 		identity: s.id, Name: s.run.Name, Key: s.key, Schema: s.set.Schema, Task: s.task, Layers: layers,
 		History: recordHistory(t.history), Best: t.kept, Stop: stop, Device: s.d.Name(),
 		Test: recordScore(unmeasured()), Baseline: recordScore(s.task.baseline(s.set, s.set.Test)),
+		ValidationBaseline: recordScore(s.task.baseline(s.set, s.set.Validation)),
 	})
 	tensors, err := s.net.download()
 	return r, tensors, err

@@ -16,6 +16,7 @@ const resultsVersion = 1
 // codec lists every type that a run's settings may hold.
 var codec = canon.New(
 	Dense{}, Dropout{}, RFF{}, Fastfood{}, Nystrom{}, Parallel{}, Custom{},
+	Conv{}, Pool{}, BatchNorm{}, L2Norm{}, ReLU,
 	SGD{}, RMSprop{}, Adam{}, SPSA{}, Ridge{},
 	Cosine{}, Constant{}, Decay{},
 	kernels.RBF{}, kernels.Laplacian{}, kernels.Matern{}, kernels.Linear{}, kernels.Polynomial{},
@@ -28,6 +29,7 @@ type identity struct {
 	Data     data.Spec       `json:"data"`
 	Settings json.RawMessage `json:"settings"`
 	Retrain  []int           `json:"retrain,omitempty"`
+	Keep     int             `json:"keep,omitempty"`
 	// Edit counts the stored models that differ from this one only by edits to a user's code.
 	Edit int `json:"edit,omitempty"`
 
@@ -42,7 +44,7 @@ func identify(r Run, parent *Model, refs *refs) (id identity, err error) {
 		return id, err
 	}
 	if t, ok := r.From.(thawed); ok {
-		id.Retrain = t.layers
+		id.Retrain, id.Keep = t.layers, t.keep
 	}
 	if parent != nil {
 		id.ParentKey, id.ParentWeights = parent.core.last().Key, parent.core.last().Weights

@@ -20,6 +20,7 @@ var settings = []any{
 	small(),
 	hn.Dense{Units: 3}, hn.Dropout{}, hn.RFF{Features: 4}, hn.Fastfood{Features: 3}, hn.Nystrom{Landmarks: 3},
 	hn.Parallel{Branches: hn.Net{hn.Dense{Units: 3}}}, hn.Custom{Function: gate{}},
+	hn.Conv{Filters: 2}, hn.Pool{}, hn.BatchNorm{}, hn.L2Norm{},
 	hn.SGD{}, hn.RMSprop{}, hn.Adam{}, hn.SPSA{Perturbations: 1}, hn.Ridge{},
 	hn.Cosine{}, hn.Constant{}, hn.Decay{},
 	kernels.RBF{}, kernels.Laplacian{}, kernels.Matern{}, kernels.Linear{}, kernels.Polynomial{},
@@ -45,16 +46,22 @@ var changes = map[string]struct {
 	"Nystrom.Kernel":   {to: kernels.RBF{Gamma: 1}},
 	"RBF.Scale":        {in: kernels.RBF{Gamma: 1}},
 
-	"Run.ClassWeights":  {to: map[string]float64{"yes": 2}},
-	"RFF.Frequencies":   {to: normals(8, 4)},
-	"Fastfood.Kernel":   {to: kernels.Matern{}},
-	"Nystrom.Sampling":  {to: kernels.KMeans},
-	"Nystrom.Given":     {to: mat.NewDense(3, 3, []float64{0, 0, 0, 1, 1, 1, 2, 0, 1})},
-	"Nystrom.Refresh":   {in: hn.Nystrom{Landmarks: 3, Exact: true}},
-	"Nystrom.Carry":     {in: hn.Nystrom{Landmarks: 3, Redraw: 1}},
-	"Parallel.Branches": {to: hn.Net{hn.Dense{Units: 4}}},
-	"Custom.Function":   {to: gate{Slope: 2}},
-	"Matern.Nu":         {to: 2.5},
+	"Run.ClassWeights":     {to: map[string]float64{"yes": 2}},
+	"RFF.Frequencies":      {to: normals(8, 4)},
+	"Fastfood.Kernel":      {to: kernels.Matern{}},
+	"Nystrom.Sampling":     {to: kernels.KMeans},
+	"Nystrom.Given":        {to: mat.NewDense(3, 3, []float64{0, 0, 0, 1, 1, 1, 2, 0, 1})},
+	"Nystrom.Refresh":      {in: hn.Nystrom{Landmarks: 3, Exact: true}},
+	"Nystrom.Carry":        {in: hn.Nystrom{Landmarks: 3, Redraw: 1}},
+	"Parallel.Branches":    {to: hn.Net{hn.Dense{Units: 4}}},
+	"Custom.Function":      {to: gate{Slope: 2}},
+	"Nystrom.ShareW":       {in: hn.Nystrom{Landmarks: 3, PerMap: true}},
+	"Run.Crop":             {in: pictures()},
+	"Run.Flip":             {in: pictures()},
+	"Conv.Stride":          {to: 2},
+	"Conv.Activation":      {to: hn.ReLU},
+	"BatchNorm.Activation": {to: hn.ReLU},
+	"Matern.Nu":            {to: 2.5},
 }
 
 // runWith returns a small run that has the setting.
@@ -63,6 +70,8 @@ func runWith(setting any) hn.Run {
 	switch s := setting.(type) {
 	case hn.Run:
 		r = s
+	case hn.Conv, hn.Pool:
+		r = pictures(s.(hn.Layer))
 	case hn.Layer:
 		r.Net = hn.Net{s}
 	case kernels.Kernel:
@@ -79,7 +88,7 @@ func runWith(setting any) hn.Run {
 
 func TestEveryFieldIsInTheKey(t *testing.T) {
 	untested := hn.StoredTypes()
-	untested = slices.DeleteFunc(untested, func(name string) bool { return strings.HasPrefix(name, "own:") })
+	untested = slices.DeleteFunc(untested, func(name string) bool { return strings.HasPrefix(name, "own:") || name == "Activation" }) // which has no fields
 	for _, setting := range settings {
 		kind := reflect.TypeOf(setting)
 		untested = slices.DeleteFunc(untested, func(name string) bool { return name == kind.Name() })
@@ -96,7 +105,11 @@ func TestEveryFieldIsInTheKey(t *testing.T) {
 				if same := a.Key == b.Key; same != (name == "Run.Name") {
 					t.Errorf("the keys are the same: %v", same)
 				}
-				if got := reloaded(t, b).Run; !reflect.DeepEqual(got, b.Run) {
+				got := reloaded(t, b).Run
+				if b.Image.Channels > 0 { // a file does not hold the images
+					got.Data = b.Run.Data
+				}
+				if !reflect.DeepEqual(got, b.Run) {
 					t.Errorf("a file holds %+v for %+v", got, b.Run)
 				}
 			})

@@ -5,17 +5,20 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/kernels"
 )
 
-// Layer is one of [Dense], [Dropout], [RFF], [Fastfood], [Nystrom], [Parallel] and [Custom].
+// Layer is one of [Dense], [Dropout], [RFF], [Fastfood], [Nystrom], [Parallel], [Conv], [Pool],
+// [BatchNorm], [L2Norm], [Activation] and [Custom].
 type Layer interface {
 	// resolve checks the settings and fills in the fixed defaults.
 	resolve() (Layer, error)
-	// build makes a resolved layer for inputs of the given width. It takes no memory.
-	build(inputs int, scope random.Scope) nn.Layer
+	// build makes a resolved layer for inputs of the given shape. It takes no memory.
+	build(in compute.Image, scope random.Scope) nn.Layer
 }
 
 // Net is layers, the lowest first.
@@ -34,10 +37,15 @@ type sharing interface {
 	detach() Layer
 }
 
-// anyWidth is the width to build a layer for, if only to see what sort it is.
-const anyWidth = 0
+func learns(l Layer) bool { return nn.Learns(l.build(nn.Flat(0), random.Scope{})) }
 
-func learns(l Layer) bool { return nn.Learns(l.build(anyWidth, random.Scope{})) }
+// inputShape is that of what a net's first layer takes.
+func inputShape(s data.Schema, pre *data.Preprocessor) compute.Image {
+	if s.Image == (data.Shape{}) {
+		return nn.Flat(pre.Width())
+	}
+	return compute.Image(s.Image)
+}
 
 // kindOf names a layer's or trainer's type.
 func kindOf(v any) string { return reflect.TypeOf(v).Name() }
@@ -104,12 +112,17 @@ func formOf(k kernels.Kernel) (form nn.Kernel) {
 }
 
 // adapt gives each kernel within a resolved layer its γ, from some of the layer's inputs.
-func adapt(l Layer, rows []float32, width int) Layer {
+func adapt(l Layer, rows []float32, in compute.Image) Layer {
 	return rewrite(l, func(l Layer) Layer {
-		if k, ok := l.(kernelLayer); ok && k.kernel() != nil {
-			return k.withKernel(formOf(k.kernel()).Adapt(rows, width).Public().(kernels.Kernel))
+		k, ok := l.(kernelLayer)
+		if !ok || k.kernel() == nil {
+			return l
 		}
-		return l
+		form := formOf(k.kernel())
+		if n, ok := l.(Nystrom); ok && n.PerMap {
+			form = form.PerMap(in.Channels)
+		}
+		return k.withKernel(form.Adapt(rows, in.Values()).Public().(kernels.Kernel))
 	})
 }
 

@@ -66,8 +66,9 @@ const (
 type LayerInfo struct {
 	Layer   Layer // with every value resolved, γ included
 	Outputs int
-	Stage   int  // that made it, from 1
-	Frozen  bool // in the last stage
+	Image   datasets.Shape // of the outputs, if they are images of more than one pixel
+	Stage   int            // that made it, from 1
+	Frozen  bool           // in the last stage
 
 	Tensors        []string // the names that Model.Tensor takes
 	Learned, Fixed int      // how many numbers those hold, of each sort

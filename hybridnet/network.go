@@ -18,27 +18,21 @@ import (
 type network struct {
 	d      compute.Device
 	pre    *data.Preprocessor
+	shape  compute.Image // of the top layer's outputs
 	layers []LayerInfo
 	stack  nn.Stack
 	scopes []random.Scope
 	raw    tensorMap // the landmarks, before preprocessing
 }
 
-func newNetwork(d compute.Device, pre *data.Preprocessor) *network {
-	return &network{d: d, pre: pre, raw: tensorMap{}}
-}
-
-// width is that of the top layer's outputs.
-func (n *network) width() int {
-	if len(n.stack) == 0 {
-		return n.pre.Width()
-	}
-	return n.stack[len(n.stack)-1].Outputs()
+func newNetwork(d compute.Device, schema data.Schema, pre *data.Preprocessor) *network {
+	return &network{d: d, pre: pre, shape: inputShape(schema, pre), raw: tensorMap{}}
 }
 
 // push places a layer on top, with its tensors at zero.
 func (n *network) push(info LayerInfo, scope random.Scope) nn.Layer {
-	l := info.Layer.build(n.width(), scope)
+	l := info.Layer.build(n.shape, scope)
+	n.shape = nn.ShapeOf(l)
 	nn.Place(n.d, l)
 	// A constant layer is as good as frozen, and can join the kept prefix.
 	level := nn.Level{Layer: l, Learn: !info.Frozen && !nn.Constant(l)}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/kernels"
@@ -50,12 +51,17 @@ type Nystrom struct {
 	// for the W with which the features change least.
 	Redraw int
 	Carry  bool
+
+	// PerMap gives each channel of an image a kernel of its own, on that feature map alone, with
+	// one set of landmarks and one γ. There are then m outputs a channel, and "weights" has the
+	// channels' W one above another; with ShareW they have one W between them.
+	PerMap, ShareW bool
 }
 
 func (l Nystrom) spec() nn.Nystrom {
 	return nn.Nystrom{
 		Kernel: formOf(l.Kernel), Count: l.Landmarks, Sampling: nn.Sampling(l.Sampling), Given: nn.Take(l.Given), Rank: l.Rank,
-		Exact: l.Exact, Refresh: l.Refresh, Learn: l.Learn, Redraw: l.Redraw, Carry: l.Carry,
+		Exact: l.Exact, Refresh: l.Refresh, Learn: l.Learn, Redraw: l.Redraw, Carry: l.Carry, PerMap: l.PerMap, ShareW: l.ShareW,
 	}
 }
 
@@ -68,7 +74,12 @@ func (l Nystrom) resolve() (_ Layer, err error) {
 	return l, cmp.Or(spec.Given.Check("Given", true), err)
 }
 
-func (l Nystrom) build(inputs int, _ random.Scope) nn.Layer { return l.spec().Build(inputs) }
+func (l Nystrom) build(in compute.Image, _ random.Scope) nn.Layer {
+	if l.PerMap {
+		return l.spec().BuildPerMap(in)
+	}
+	return l.spec().Build(in.Values())
+}
 
 func (l Nystrom) kernel() kernels.Kernel { return l.Kernel }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 )
@@ -35,12 +36,12 @@ func (l Parallel) resolve() (Layer, error) {
 	return Parallel{branches, l.Sum}, nil
 }
 
-func (l Parallel) build(inputs int, scope random.Scope) nn.Layer {
+func (l Parallel) build(in compute.Image, scope random.Scope) nn.Layer {
 	branches := make([]nn.Layer, len(l.Branches))
 	for i, b := range l.Branches {
-		branches[i] = b.build(inputs, nn.BranchScope(scope, i))
+		branches[i] = b.build(in, nn.BranchScope(scope, i))
 	}
-	return nn.NewParallel(inputs, branches, l.Sum)
+	return nn.NewParallel(in.Values(), branches, l.Sum)
 }
 
 func (l Parallel) detach() Layer {

@@ -26,8 +26,9 @@ func (s *stage) plan() (plan []planned) {
 		ordinals[kind]++
 	}
 	if s.parent != nil {
+		inherited := len(s.run.hidden()) - len(s.run.Net)
 		for i, l := range s.parent.core.layers {
-			if i < len(s.parent.core.layers)-1 || s.run.keepsOutput() {
+			if i < inherited || s.run.keepsOutput() {
 				add(l, "inherited "+kindOf(l.Layer), true)
 			}
 		}
@@ -43,21 +44,32 @@ func (s *stage) plan() (plan []planned) {
 
 // check refuses a net that cannot be trained, before any of it is allocated.
 func (s *stage) check(plan []planned) error {
+	if (s.run.Crop > 0 || s.run.Flip) && s.set.Pixels == nil {
+		return fmt.Errorf("Run.Crop and Flip are for images, and %v is a table; leave them out", s.run.Data)
+	}
+	shape := inputShape(s.set.Schema, s.pre)
+	if s.run.Crop > 0 && s.run.Crop >= min(shape.Height, shape.Width) {
+		return fmt.Errorf("Run.Crop is %d, which could move all of a %v image out of sight; 4 is usual for 32 pixels", s.run.Crop, shape)
+	}
 	var total, most float64
-	width, largest := s.pre.Width(), 0
+	var largest int
 	nonNegative, learningBelow := s.nonNegativeInputs, false
 	for i, p := range plan {
-		l := p.Layer.build(width, p.scope)
+		l := p.Layer.build(shape, p.scope)
 		if err := s.checkLayer(l, nn.Mode{Learn: !p.Frozen, Propagate: learningBelow}, p.inherited, nonNegative); err != nil {
 			return fmt.Errorf("%s: %w", nameOf("layer", i, p.Layer), err)
 		}
-		bytes := nn.Bytes(l, width, s.batch()+nn.Chunk, !p.Frozen)
+		rows := s.batch() + nn.Chunk
+		if shape.Pixels() > 1 && nn.ShapeOf(l).Pixels() > 1 {
+			rows = s.batch() // inference takes images a few at a time
+		}
+		bytes := nn.Bytes(l, shape.Values(), rows, !p.Frozen)
 		if total += bytes; bytes > most {
 			most, largest = bytes, i
 		}
 		below := nonNegative
 		nonNegative = func() bool { return nn.NonNegative(l, below) }
-		width, learningBelow = l.Outputs(), learningBelow || !p.Frozen && nn.Learns(l)
+		shape, learningBelow = nn.ShapeOf(l), learningBelow || !p.Frozen && nn.Learns(l)
 	}
 	if !learningBelow {
 		return fmt.Errorf("none of the layers to retrain has weights")
@@ -71,13 +83,13 @@ func (s *stage) check(plan []planned) error {
 
 // checkRepeatable keeps a stage out of the store if its registered code could never be recognised again.
 func (s *stage) checkRepeatable(plan []planned) {
-	width := s.pre.Width()
+	shape := inputShape(s.set.Schema, s.pre)
 	for i, p := range plan {
-		if s.key != "" && !probe.Same(fingerprint(p.Layer, width), fingerprint(p.Layer, width)) {
+		if s.key != "" && !probe.Same(fingerprint(p.Layer, shape.Values()), fingerprint(p.Layer, shape.Values())) {
 			s.key, s.refs.reasons = "", []string{fmt.Sprintf("the code of %s cannot be stored: %v", nameOf("layer", i, p.Layer), probe.ErrUnrepeatable)}
 			s.noteUnstorable()
 		}
-		width = p.Layer.build(width, p.scope).Outputs()
+		shape = nn.ShapeOf(p.Layer.build(shape, p.scope))
 	}
 }
 
@@ -87,12 +99,12 @@ func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative fu
 		return fmt.Errorf("%s needs its gradient, and its code has no Backward or Grad method; add that (Check finds a wrong signature), "+
 			"train with SPSA, or leave nothing to learn at or below it", kindOf(s.run.Trainer))
 	case nn.NeedsNonNegative(l) && !nonNegative():
-		return fmt.Errorf("a χ² kernel's inputs must not be negative, and these can be; put a Dense layer with ReLU or Sigmoid below it, " +
+		return fmt.Errorf("a χ² kernel's inputs must not be negative, and these can be; put ReLU or Sigmoid below it, " +
 			"or make it the first layer and give the data's Split the Scaling datasets.MinMax")
 	case nn.NeedsClasses(l) && len(s.set.Classes) == 0 && (m.Learn || !inherited):
 		return fmt.Errorf("%v is a regression, so landmarks cannot be chosen by class; use another Sampling", s.run.Data)
 	}
-	return nn.CheckCustom(l)
+	return nn.Check(l)
 }
 
 // nonNegativeInputs reports whether that is what the training rows are, after preprocessing.

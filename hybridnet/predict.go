@@ -68,7 +68,7 @@ type predictor struct {
 }
 
 func (c *core) newPredictor(d compute.Device) (*predictor, error) {
-	n := newNetwork(d, c.Preprocessing)
+	n := newNetwork(d, c.last().Schema, c.Preprocessing)
 	for _, l := range c.layers {
 		if err := n.restore(l, random.Scope{}, c.tensors); err != nil {
 			return nil, err

@@ -18,6 +18,11 @@ var torchNets = map[string]hn.Net{
 	"dense":   {hn.Dense{Units: 4, Activation: hn.ReLU}, hn.Dense{Units: 3, Activation: hn.Tanh}, hn.Dense{Units: 3, Activation: hn.Sigmoid}},
 	"rff":     {hn.Dense{Units: 6}, hn.RFF{Features: 7}, hn.Dense{Units: 2}, hn.RFF{Features: 5}}, // the first two fold
 	"nystrom": {hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 4}, hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3}},
+	"conv": {
+		hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Conv{Filters: 4, Size: 2, Stride: 2, Padding: 1}, hn.Tanh,
+		hn.L2Norm{}, hn.Nystrom{Landmarks: 4},
+	},
+	"maps": {hn.Conv{Filters: 2, Size: 2, Activation: hn.Sigmoid}, hn.Pool{Size: 3, Stride: 2, Average: true}, hn.Nystrom{Landmarks: 3, PerMap: true}, hn.BatchNorm{}},
 }
 
 // The script has these by the same names. The fuzz is large because a bias under
@@ -31,6 +36,9 @@ var torchTrainings = map[string]hn.Run{
 
 func torchRun(net string, r hn.Run) hn.Run {
 	r.Data = datasets.Split{Source: datasets.Titanic, Test: 0.01, Validation: 0.02}
+	if _, ok := torchNets[net][0].(hn.Conv); ok {
+		r.Data = stripes(60, 3)
+	}
 	r.Net, r.Batch, r.Watch = torchNets[net], 1<<20, hn.Loss
 	return r
 }
@@ -58,7 +66,7 @@ func TestAgainstPyTorch(t *testing.T) {
 				check(t, fit(t, torchRun(net, hn.Run{Trainer: hn.Adam{Rate: 0.2}, Epochs: 3})).Save(path))
 			}
 			m := must(hn.Load(path))(t)
-			wantValues(t, "probabilities", must(m.Predict(rowsOf(t, m.Run.Data).Test.X))(t), nets[net].Probabilities, 2e-6)
+			wantValues(t, "probabilities", must(m.Predict(rowsOf(t, torchRun(net, hn.Run{}).Data).Test.X))(t), nets[net].Probabilities, 2e-6)
 		})
 		for name, r := range torchTrainings {
 			t.Run(net+"/"+name, func(t *testing.T) {

@@ -168,14 +168,14 @@ func (id identity) run(name string, from Start, refs *refs) (Run, error) {
 		return r, err
 	}
 	r.Name, r.Data, r.From = name, source.(datasets.Source), from
-	if from != nil && len(id.Retrain) > 0 {
-		r.From = thawed{from: from, layers: id.Retrain}
+	if from != nil && (len(id.Retrain) > 0 || id.Keep != 0) {
+		r.From = thawed{from: from, layers: id.Retrain, cut: id.Keep != 0, keep: id.Keep}
 	}
 	return r.clone().resolve()
 }
 
 func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
-	width := r.Preprocessing.Width()
+	shape := inputShape(r.last().Schema, r.Preprocessing)
 	for i, stored := range r.last().Layers {
 		l := LayerInfo{Stage: stored.Stage, Frozen: !slices.Contains(unfrozen, i), Spread: [2]float64{float64(stored.Spread[0]), float64(stored.Spread[1])}}
 		if err = codec.Unmarshal(stored.Layer, &l.Layer, r.refs); err == nil {
@@ -183,10 +183,10 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 		}
 		var built nn.Layer
 		if err == nil {
-			built = l.Layer.build(width, random.Scope{})
-			err = nn.CheckCustom(built)
+			built = l.Layer.build(shape, random.Scope{})
+			err = nn.Check(built)
 		}
-		if err == nil && stored.Probe != nil && !probe.Same(stored.Probe, fingerprint(l.Layer, width)) {
+		if err == nil && stored.Probe != nil && !probe.Same(stored.Probe, fingerprint(l.Layer, shape.Values())) {
 			err = errEdited
 		}
 		if err != nil {
@@ -199,10 +199,12 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 				l.Fixed += t.Rows * t.Cols
 			}
 		}
-		l.Outputs, width = built.Outputs(), built.Outputs()
+		if l.Outputs, shape = built.Outputs(), nn.ShapeOf(built); shape != nn.Flat(l.Outputs) {
+			l.Image = datasets.Shape(shape)
+		}
 		layers = append(layers, l)
 	}
-	if width != r.last().Schema.Outputs() {
+	if shape.Values() != r.last().Schema.Outputs() {
 		return nil, errors.New("its output layer does not fit its classes")
 	}
 	return layers, nil

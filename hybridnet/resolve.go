@@ -98,7 +98,15 @@ func (r *Run) resolveThawed() error {
 	}
 	parent, _ := runOf(t.from)
 	below := parent.hidden()
+	if t.keep == everyLayer {
+		t.keep = len(below)
+	} else if t.cut && (t.keep < 1 || t.keep > len(below)) {
+		return fmt.Errorf("it is to Keep %d layers, and the net below has %d hidden ones; give from 1 to that", t.keep, len(below))
+	}
 	output := len(below)
+	if t.cut {
+		output = t.keep
+	}
 	if t.same {
 		t.layers = parent.unfrozen()
 	}
@@ -109,15 +117,19 @@ func (r *Run) resolveThawed() error {
 		}
 	}
 	for i := 0; i < output || i == output && r.keepsOutput(); i++ {
-		if len(t.layers) == 0 || slices.Contains(t.layers, i) || i == output && slices.Contains(t.layers, Output) {
+		if t.all || slices.Contains(t.layers, i) || i == output && slices.Contains(t.layers, Output) {
 			layers = append(layers, i)
 		}
 	}
 	if r.keepsOutput() && !slices.ContainsFunc(layers, func(i int) bool { return i == output || learns(below[i]) }) {
 		return fmt.Errorf("nothing can be learned in layer %d (%s); retrain a layer that has weights, or hybridnet.Output", layers[0], kindOf(below[layers[0]]))
 	}
-	if r.From = t.from; len(layers) > 0 {
-		r.From = thawed{from: t.from, layers: layers}
+	// Keeping every layer is said only where the output layer would otherwise be kept too.
+	if t.keep == len(below) && (len(r.Net) > 0 || len(layers) == 0) {
+		t.keep = 0
+	}
+	if r.From = t.from; len(layers) > 0 || t.keep > 0 {
+		r.From = thawed{from: t.from, layers: layers, cut: t.keep > 0, keep: t.keep}
 	}
 	return nil
 }
@@ -157,9 +169,9 @@ func (r *Run) resolveTrainer() error {
 	if r.Trainer, err = trainer, r.Schedule.check(); err != nil {
 		return fmt.Errorf("%s: %w", kindOf(r.Schedule), err)
 	}
-	err = cmp.Or(nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch), nn.CheckSize("Run.Patience", r.Patience), nn.CheckPositive("Run.L2", r.L2))
+	err = cmp.Or(nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch), nn.CheckSize("Run.Patience", r.Patience), nn.CheckPositive("Run.L2", r.L2), nn.CheckSize("Run.Crop", r.Crop))
 	if _, ok := trainer.(Ridge); ok {
-		r.Epochs, r.Schedule, r.L2, r.Patience = 1, Constant{}, 0, 0
+		r.Epochs, r.Schedule, r.L2, r.Patience, r.Crop, r.Flip = 1, Constant{}, 0, 0, 0, false
 		if !slices.Contains(r.unfrozen(), len(r.hidden())) {
 			return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; use Retrain(hybridnet.Output), or another trainer")
 		}

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/kernels"
@@ -45,7 +46,7 @@ func (l RFF) resolve() (_ Layer, err error) {
 	return l, cmp.Or(spec.Given.Check("Frequencies", false), err)
 }
 
-func (l RFF) build(inputs int, _ random.Scope) nn.Layer { return l.spec().Build(inputs) }
+func (l RFF) build(in compute.Image, _ random.Scope) nn.Layer { return l.spec().Build(in.Values()) }
 
 func (l RFF) kernel() kernels.Kernel { return l.Kernel }
 

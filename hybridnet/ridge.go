@@ -20,8 +20,8 @@ import (
 // one-hot. On one fixed kernel layer it is classical kernel ridge regression. It
 // takes one pass and memory for a square matrix as wide as z, however many rows there are.
 //
-// All the hidden layers stay as they are, and the run's Epochs, Schedule, L2 and
-// Patience do not apply. A classifier's outputs are then multiplied by the one number
+// All the hidden layers stay as they are, and the run's Epochs, Schedule, L2,
+// Patience, Crop and Flip do not apply. A classifier's outputs are then multiplied by the one number
 // that makes them the best logits for the validation rows, which changes no answer.
 //
 // For a quick start, follow it with Retrain and another trainer; for a finish, give

@@ -2,6 +2,7 @@ package hybridnet
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -32,7 +33,7 @@ type Run struct {
 	Batch    int      // rows a step; default 128
 
 	// L2 is α in the penalty α‖w‖² on the weights of dense layers, the output
-	// layer among them. Biases and Nyström's W are not penalised.
+	// layer among them, and of convolutions. Biases and Nyström's W are not penalised.
 	L2 float64
 
 	// ClassWeights multiplies the training loss of the named classes' rows; the others
@@ -43,6 +44,12 @@ type Run struct {
 
 	// Smoothing is the share of each training label that is spread evenly over all the classes.
 	Smoothing float64
+
+	// Crop and Flip augment the training images, anew at every step: each is moved by up to
+	// Crop pixels each way, as if cut from a border of zeros, and half are mirrored. Landmarks
+	// are left as they are. Frozen layers must then be run at every step, which is slower.
+	Crop int
+	Flip bool
 
 	// Watch is the validation score that picks the epoch to keep and that
 	// Patience watches. Of epochs that tie, the one with the lower loss is kept.
@@ -66,12 +73,18 @@ type Start interface{ start() }
 func (Run) start()    {}
 func (*Model) start() {}
 
-// thawed is a Start that lets some of a run's layers go on learning.
+// thawed is a Start that lets some of a run's layers go on learning, or takes only the first of them.
 type thawed struct {
-	from   Start // a Run or a *Model
-	layers []int // none: all of them
-	same   bool  // instead of layers: those that from itself trained
+	from      Start // a Run or a *Model
+	layers    []int
+	all, same bool // instead of layers: every one; those that from itself trained
+
+	cut  bool // only so many hidden layers are kept, and the output layer is new
+	keep int
 }
+
+// everyLayer is what to keep when their number is not known until the run is resolved.
+const everyLayer = math.MinInt
 
 func (thawed) start() {}
 
@@ -87,10 +100,33 @@ func (r Run) Then(layers ...Layer) Run {
 	return next
 }
 
+// Keep is Then on only the first n of r's hidden layers. To train a new head on other
+// data, set the result's Data; its images or columns must be like r's.
+func (r Run) Keep(n int, layers ...Layer) Run { return r.Then(layers...).keeping(n) }
+
+func (r Run) keeping(n int) Run {
+	r.From = thawed{from: r.From, cut: true, keep: n}
+	return r
+}
+
+// Thaw returns r with some of the layers below its own, or all if none is given,
+// learning with them. It is the same stage: r.Keep(4, head).Thaw() fine-tunes as it trains the head.
+func (r Run) Thaw(layers ...int) Run {
+	r = r.clone()
+	t, ok := r.From.(thawed)
+	if !ok {
+		t = thawed{from: r.From, cut: true, keep: everyLayer}
+	}
+	if t.layers, t.all, t.same = slices.Clone(layers), len(layers) == 0, false; r.From != nil {
+		r.From = t
+	}
+	return r
+}
+
 // Retrain returns a stage that starts from r's trained net and trains only the
 // given layers, or all of them if none is given. It has r's settings and no name.
 func (r Run) Retrain(layers ...int) Run {
-	return r.next(thawed{from: r.clone(), layers: slices.Clone(layers)})
+	return r.next(thawed{from: r.clone(), layers: slices.Clone(layers), all: len(layers) == 0})
 }
 
 // Continue returns a stage that trains the layers that r trained for more
@@ -116,9 +152,12 @@ func (m *Model) Then(layers ...Layer) Run {
 	return next
 }
 
+// Keep is [Run.Keep] for a model.
+func (m *Model) Keep(n int, layers ...Layer) Run { return m.Then(layers...).keeping(n) }
+
 // Retrain is [Run.Retrain] for a model.
 func (m *Model) Retrain(layers ...int) Run {
-	return m.next(thawed{from: m, layers: slices.Clone(layers)})
+	return m.next(thawed{from: m, layers: slices.Clone(layers), all: len(layers) == 0})
 }
 
 // Continue is [Run.Continue] for a model.

@@ -72,6 +72,10 @@ var runs = map[string]hn.Run{
 		hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans, Exact: true, Refresh: 1}), func(r *hn.Run) { r.Balanced, r.Smoothing = true, 0.1 }),
 	"SPSA": brief(hn.SPSA{Rate: 0.1, Alpha: 0.6, Offset: 1, Size: 0.1, Gamma: 0.1, Perturbations: 2, Hidden: 0.5, Plain: true, PerExample: true},
 		hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans}),
+	"convolutions": with(pictures(hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{}, hn.Nystrom{Landmarks: 3}),
+		func(r *hn.Run) { r.Crop, r.Flip = 1, true }),
+	"Keep": pictures(hn.Conv{Filters: 3, Stride: 2}, hn.Tanh, hn.BatchNorm{}, hn.Dense{Units: 4}).
+		Keep(3, hn.Pool{Stride: 1, Average: true}, hn.Nystrom{Landmarks: 2, PerMap: true}).Thaw(2),
 	"Ridge": brief(hn.Ridge{Alpha: 10}, hn.Fastfood{Features: 9}),
 }
 
@@ -83,6 +87,15 @@ func brief(trainer hn.Trainer, layers ...hn.Layer) hn.Run {
 func eachRun(t *testing.T, test func(*testing.T, hn.Run)) {
 	for name, r := range runs {
 		t.Run(name, func(t *testing.T) { test(t, r) })
+	}
+}
+
+// eachTableRun leaves out the runs on images, which are in memory and so cannot be found again from a model file.
+func eachTableRun(t *testing.T, test func(*testing.T, hn.Run)) {
+	for name, r := range runs {
+		if _, images := r.Data.(datasets.Matrix); !images {
+			t.Run(name, func(t *testing.T) { test(t, r) })
+		}
 	}
 }
 

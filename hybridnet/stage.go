@@ -95,7 +95,7 @@ func (s *stage) read(ctx context.Context) (err error) {
 // build puts the planned layers on the device.
 func (s *stage) build(ctx context.Context, plan []planned, saved *checkpoint) error {
 	s.status("making the layers")
-	s.net = newNetwork(s.d, s.pre)
+	s.net = newNetwork(s.d, s.set.Schema, s.pre)
 	for i, p := range plan {
 		err := ctx.Err()
 		switch {
@@ -133,7 +133,7 @@ func (s *stage) grow(p planned) error {
 		if err != nil {
 			return err
 		}
-		p.Layer = adapt(p.Layer, rows, probe.Cols)
+		p.Layer = adapt(p.Layer, rows, s.net.shape)
 	}
 	layer := s.net.push(p.LayerInfo, p.scope)
 	landmarks, err := layer.Init(arena, p.scope, s.rowsBelow(i))

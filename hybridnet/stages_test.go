@@ -51,7 +51,7 @@ func TestStagesChangeOnlyWhatTheyTrain(t *testing.T) {
 }
 
 func TestRetrainingStartsFromTheKeptEpoch(t *testing.T) {
-	eachRun(t, func(t *testing.T, r hn.Run) {
+	eachTableRun(t, func(t *testing.T, r hn.Run) {
 		m := fit(t, still(r.Retrain()))
 		wantNear(t, "the validation loss", m.History[0].Validation.Loss, m.Parent.History[m.Parent.Best].Validation.Loss, 1e-6)
 	})
@@ -155,7 +155,7 @@ func TestFrozenDropoutDoesNothing(t *testing.T) {
 }
 
 func TestStageOnALoadedModel(t *testing.T) {
-	eachRun(t, func(t *testing.T, r hn.Run) {
+	eachTableRun(t, func(t *testing.T, r hn.Run) {
 		next := r.Then(hn.Dense{Units: 3})
 		want := fit(t, next)
 		next.From, next.Data = reloaded(t, want.Parent), nil

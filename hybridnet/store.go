@@ -45,13 +45,13 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 		return m, fmt.Errorf("%w, and %s forbids training it", err, store.OnlySetting)
 	}
 	if !s.storing() {
-		return s.trainWithBaseline(ctx)
+		return s.train(ctx)
 	}
 	if s.id.Edit > 0 {
 		s.note("The code of a registered kernel or layer has changed since this run was stored, so it was trained again. Give edited code a new label: the probes do not notice every change.")
 	}
 	s.store().Tidy()
-	m, err := s.trainWithBaseline(ctx)
+	m, err := s.train(ctx)
 	if errors.Is(err, ErrUnfinished) && s.storing() {
 		s.savePause(m)
 	}
@@ -67,15 +67,6 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 		_ = os.Remove(s.store().Paused(s.key)) // there may be none, and one left over is never read
 	}
 	return m, nil
-}
-
-func (s *stage) trainWithBaseline(ctx context.Context) (*Model, error) {
-	m, err := s.train(ctx)
-	if m != nil {
-		m.ValidationBaseline = s.task.baseline(s.set, s.set.Validation)
-		m.core.last().ValidationBaseline = recordScore(m.ValidationBaseline)
-	}
-	return m, err
 }
 
 func (s *stage) noteUnstorable() {

@@ -2,6 +2,7 @@ package nb
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
@@ -19,19 +20,21 @@ func runTable(r hybridnet.Run) *viz.Table {
 	}
 	t := &viz.Table{Title: describe.Title(r), Header: []string{"#", "layer"}, Notes: describe.Settings(r)}
 	stages := r.Stages()
-	number := 0
+	var made []int // the stage of each layer
 	for i, stage := range stages {
-		for _, l := range stage.Net {
-			name, branches := describe.Layer(l)
-			row := []string{strconv.Itoa(number), name}
-			number++
-			if len(stages) > 1 {
-				row = append(row, strconv.Itoa(i+1))
-			}
-			t.Rows = append(t.Rows, row)
-			for _, branch := range branches {
-				t.Rows = append(t.Rows, []string{"", branch})
-			}
+		hidden, _ := stage.Layers()
+		made = append(made[:len(hidden)-len(stage.Net)], slices.Repeat([]int{i + 1}, len(stage.Net))...)
+	}
+	hidden, _ := r.Layers()
+	for i, l := range hidden {
+		name, branches := describe.Layer(l)
+		row := []string{strconv.Itoa(i), name}
+		if len(stages) > 1 {
+			row = append(row, strconv.Itoa(made[i]))
+		}
+		t.Rows = append(t.Rows, row)
+		for _, branch := range branches {
+			t.Rows = append(t.Rows, []string{"", branch})
 		}
 	}
 	if len(t.Rows) == 0 {

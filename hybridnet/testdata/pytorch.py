@@ -1,6 +1,6 @@
 """Writes pytorch.json: PyTorch's results from the models in this folder.
 
-It needs only the model files and the Titanic table. Run it with no arguments.
+It needs only the model files and the Titanic table, and makes the images itself. Run it with no arguments.
 """
 
 import csv
@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from safetensors import safe_open
 from torch import Tensor, optim
+from torch.nn import functional
 from torch.nn.functional import cross_entropy, one_hot
 from torch.optim import lr_scheduler
 
@@ -50,6 +51,22 @@ TRAININGS = {
 }
 
 
+def titanic(words: list[list[str]]) -> Tensor:
+    with gzip.open(TABLE, "rt") as table:
+        records = list(csv.reader(table))[1:]
+    return torch.tensor([[w.index(v) for w, v in zip(words, r)] for r in records])
+
+
+def stripes() -> Tensor:
+    """Returns the images of conv_test.go, each followed by its label."""
+    pixels = [[(i * i * 31 + j * j * 17 + i * j * 7) % 127 + 128 * (j // 2 % 6 % 3 == i % 3) for j in range(84)] for i in range(60)]
+    return torch.tensor([[*row, i % 3] for i, row in enumerate(pixels)])
+
+
+def flat(x: Tensor) -> Tensor:
+    return x.movedim(1, -1).flatten(1)
+
+
 class Model:
     def __init__(self, path: Path) -> None:
         with safe_open(path, "pt") as f:
@@ -61,45 +78,69 @@ class Model:
         self.learned = {
             k: v.requires_grad_()
             for k, v in self.tensors.items()
-            if k.endswith(("weights", "bias"))
+            if k.endswith(("weights", "bias", "scale", "shift"))
         }
 
-        self.levels = [c["levels"] for c in stage["schema"]["columns"]]
-        words = [*self.levels, stage["schema"]["classes"]]
-        with gzip.open(TABLE, "rt") as table:
-            records = list(csv.reader(table))[1:]
-        rows = torch.tensor([[w.index(v) for w, v in zip(words, r)] for r in records])
+        self.levels = [c["levels"] for c in stage["schema"].get("columns", [])]
+        rows = titanic([*self.levels, stage["schema"]["classes"]]) if self.levels else stripes()
+        self.batch: dict[int, tuple[Tensor, Tensor]] = {}  # the last one's variances and means, by layer
         self.x, self.y = rows[:, :-1], rows[:, -1]
         self.validation = stored["validation.rows"].flatten().tolist()
         self.test = stored["test.rows"].flatten().tolist()
         self.train = sorted(set(range(len(rows))) - {*self.validation, *self.test})
 
-    def forward(self, raw: Tensor, depth: int | None = None) -> Tensor:
-        columns = zip(raw.long().T, self.levels)
-        x = torch.cat([one_hot(c, len(names)) for c, names in columns], 1).double()
+    def forward(self, raw: Tensor, training: bool = False, depth: int | None = None) -> Tensor:
+        """With a depth, the rows are landmarks on their way to that layer."""
+        if self.levels:
+            x = torch.cat([one_hot(c, len(names)) for c, names in zip(raw.long().T, self.levels)], 1).double()
+        else:
+            x = raw.double().view(-1, 7, 6, 2).movedim(-1, 1) / 255
         t = self.tensors
         for i, layer in enumerate(self.layers[:depth]):
             match layer["type"]:
                 case "Dense":
-                    x = x @ t[f"{i}.weights"] + t[f"{i}.bias"]
-                    if "Activation" in layer:
-                        x = ACTIVATIONS[layer["Activation"]](x)
+                    x = flat(x) @ t[f"{i}.weights"] + t[f"{i}.bias"]
                 case "RFF":
                     x = torch.cos(x @ t[f"{i}.frequencies"] + t[f"{i}.phases"])
                     x = x * (2 / layer["Features"]) ** 0.5
                 case "Nystrom":
-                    landmarks = self.forward(t[f"{i}.landmarks"], i)
-                    d2 = (x[:, None] - landmarks).square().sum(2)
-                    x = torch.exp(-layer["Kernel"]["Gamma"] * d2) @ t[f"{i}.weights"]
+                    x = self.nystrom(i, x, self.forward(t[f"{i}.landmarks"], training, i))
+                case "Conv":
+                    w = t[f"{i}.weights"].view(layer["Size"], layer["Size"], -1, layer["Filters"]).permute(3, 2, 0, 1)
+                    x = functional.conv2d(x, w, t[f"{i}.bias"][0], layer["Stride"], layer.get("Padding", 0))
+                case "Pool":
+                    x = (functional.avg_pool2d if "Average" in layer else functional.max_pool2d)(x, layer["Size"], layer["Stride"])
+                case "BatchNorm":
+                    x = self.batch_norm(i, x, training, landmarks=depth is not None)
+                case "L2Norm":
+                    x = functional.normalize(flat(x))
+                case "Activation":
+                    x = ACTIVATIONS[layer["value"]](x)
                 case other:
                     raise ValueError(f"no formula for {other}")
+            if "Activation" in layer:
+                x = ACTIVATIONS[layer["Activation"]](x)
         return x
 
-    def loss(self, rows: list[int]) -> Tensor:
-        return cross_entropy(self.forward(self.x[rows]), self.y[rows])
+    def nystrom(self, i: int, x: Tensor, landmarks: Tensor) -> Tensor:
+        layer = self.layers[i]
+        maps = zip(x.flatten(2).unbind(1), landmarks.flatten(2).unbind(1)) if "PerMap" in layer else zip([x], [landmarks])
+        grams = [torch.exp(-layer["Kernel"]["Gamma"] * (a[:, None] - b).square().sum(2)) for a, b in maps]
+        return torch.cat([k @ w for k, w in zip(grams, self.tensors[f"{i}.weights"].split(len(landmarks)), strict=True)], 1)
+
+    def batch_norm(self, i: int, x: Tensor, training: bool, landmarks: bool) -> Tensor:
+        mean, variance, scale, shift = (self.tensors[f"{i}.{name}"][0] for name in ("mean", "variance", "scale", "shift"))
+        if training and landmarks:
+            variance, mean = self.batch[i]
+            return ((x.movedim(1, -1) - mean) / (variance + 1e-5).sqrt() * scale + shift).movedim(-1, 1)
+        self.batch[i] = torch.var_mean(x.movedim(1, -1).flatten(0, -2), 0, correction=0)
+        return functional.batch_norm(x, mean, variance, scale, shift, training)
+
+    def loss(self, rows: list[int], training: bool = False) -> Tensor:
+        return cross_entropy(self.forward(self.x[rows], training), self.y[rows])
 
     def penalty(self) -> Tensor:
-        dense = [i for i, layer in enumerate(self.layers) if layer["type"] == "Dense"]
+        dense = [i for i, layer in enumerate(self.layers) if layer["type"] in ("Dense", "Conv")]
         weights = [self.tensors[f"{i}.weights"].flatten() for i in dense]
         return torch.cat(weights).square().sum()
 
@@ -114,14 +155,14 @@ def train(model: Model, how: Training) -> dict[str, Any]:
     result: dict[str, Any] = {"Train": [], "Validation": []}
     for _ in range(how.epochs):
         optimizer.zero_grad()
-        loss = model.loss(model.train)
+        loss = model.loss(model.train, training=True)
         (loss + how.l2 * model.penalty()).backward()
         optimizer.step()
         schedule.step()
         result["Train"] += values(loss)
         result["Validation"] += values(model.loss(model.validation))
         if result["Validation"][-1] == min(result["Validation"]):
-            result["Tensors"] = {k: values(v) for k, v in model.learned.items()}
+            result["Tensors"] = {k: values(v) for k, v in model.tensors.items() if k in model.learned or k.endswith(("mean", "variance"))}
     return result
 
 

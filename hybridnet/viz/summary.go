@@ -60,6 +60,9 @@ func layerTable(m *hybridnet.Model) *Table {
 			name += ", the output"
 		}
 		row := []string{strconv.Itoa(i), name, count(l.Outputs), count(l.Learned), count(l.Fixed)}
+		if l.Image.Channels > 0 {
+			row[2] = fmt.Sprintf("%d×%d×%d", l.Image.Height, l.Image.Width, l.Image.Channels)
+		}
 		switch {
 		case l.Spread != [2]float64{}:
 			row = append(row, describe.Number(l.Spread[0], 3)+" → "+describe.Number(l.Spread[1], 3))

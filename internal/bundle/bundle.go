@@ -30,6 +30,7 @@ type Stage struct {
 	Parent   string          `json:"parent,omitempty"` // an earlier stage's ID, or
 	Model    string          `json:"model,omitempty"`  // the part that holds a trained parent
 	Retrain  []int           `json:"retrain,omitempty"`
+	Keep     int             `json:"keep,omitempty"`
 	Data     data.Spec       `json:"data"`
 	Settings json.RawMessage `json:"settings"`
 }

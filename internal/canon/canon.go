@@ -33,7 +33,7 @@ type Codec struct {
 	names map[reflect.Type]string
 }
 
-// New returns a codec for the struct types of the given values. Their names must differ.
+// New returns a codec for the types of the given values. Their names must differ.
 func New(values ...any) *Codec {
 	c := &Codec{types: map[string]reflect.Type{}, names: map[reflect.Type]string{}}
 	for _, v := range values {

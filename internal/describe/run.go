@@ -13,19 +13,23 @@ import (
 
 // Layers names the kinds of hidden layer in all of r's stages: "Dense → RFF".
 func Layers(r hybridnet.Run) string {
-	if resolved, err := r.Resolve(); err == nil {
-		r = resolved
-	}
-	var kinds []string
-	for _, stage := range r.Stages() {
-		kinds = append(kinds, kindsOf(stage.Net)...)
-	}
-	return chain(kinds)
+	hidden, _ := r.Layers()
+	return chain(kindsOf(hidden))
 }
 
+// chain counts a stack of convolutions, whose layers would fill several lines.
 func chain(kinds []string) string {
 	if len(kinds) == 0 {
 		return "no hidden layer"
+	}
+	convolutions, end := 0, 0
+	for ; end < len(kinds) && slices.Contains([]string{"Conv", "Pool", "BatchNorm", "ReLU", "Tanh", "Sigmoid"}, kinds[end]); end++ {
+		if kinds[end] == "Conv" {
+			convolutions++
+		}
+	}
+	if convolutions > 1 {
+		kinds = append([]string{Plural(convolutions, "convolution")}, kinds[end:]...)
 	}
 	return strings.Join(kinds, " → ")
 }
@@ -76,25 +80,35 @@ func ignored(r hybridnet.Run, field string) bool {
 	return ClosedForm(r) && slices.Contains([]string{"Schedule", "Epochs", "Batch", "L2", "Watch", "Patience"}, field)
 }
 
-// retrained lists the layers that a resolved stage from Retrain or Continue trains,
-// and is empty for any other. Run keeps them in an unexported field of its From.
+// retrained says what a stage does with the layers below it, unless it just keeps them all frozen.
 func retrained(r hybridnet.Run) string {
-	from := reflect.ValueOf(r.From)
-	if from.Kind() != reflect.Struct {
+	stages := r.Stages()
+	if len(stages) == 1 {
 		return ""
 	}
-	layers := from.FieldByName("layers")
-	if !layers.IsValid() || layers.Len() == 0 {
-		return ""
+	hidden, unfrozen := r.Layers()
+	below, _ := stages[len(stages)-2].Layers()
+	kept := len(hidden) - len(r.Net)
+	var parts []string
+	if kept < len(below) {
+		parts = append(parts, "keeps "+Plural(kept, "layer"))
 	}
-	var numbers []string
-	for i := range layers.Len() {
-		numbers = append(numbers, strconv.FormatInt(layers.Index(i).Int(), 10))
+	if len(r.Net) > 0 || kept < len(below) {
+		unfrozen = slices.DeleteFunc(unfrozen, func(i int) bool { return i >= kept })
 	}
-	if len(numbers) == 1 {
-		return "retrains layer " + numbers[0]
+	numbers := make([]string, len(unfrozen))
+	for i, n := range unfrozen {
+		numbers[i] = strconv.Itoa(n)
 	}
-	return "retrains layers " + strings.Join(numbers, ", ")
+	switch n := len(numbers); {
+	case n == 1:
+		parts = append(parts, "retrains layer "+numbers[0])
+	case n > 4 && unfrozen[n-1]-unfrozen[0] == n-1:
+		parts = append(parts, "retrains layers "+numbers[0]+" to "+numbers[n-1])
+	case n > 1:
+		parts = append(parts, "retrains layers "+strings.Join(numbers, ", "))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // Title is what one run is called: its name or its layers, and its data.

@@ -42,6 +42,15 @@ func CheckFraction(field string, x float64) error {
 	return fmt.Errorf("%s is %v; give a number that is at least 0 and under 1", field, x)
 }
 
+// Check reports a layer within l that does not suit its inputs. Nothing else about l means anything unless it passes.
+func Check(l Layer) (err error) {
+	anyPart(l, func(l interface{ check() error }) bool {
+		err = l.check()
+		return err != nil
+	})
+	return err
+}
+
 // Bytes estimates the memory that l takes to run on so many rows at a time.
 func Bytes(l Layer, inputs, rows int, learning bool) float64 {
 	// Outputs, slopes and gradients.

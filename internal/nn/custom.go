@@ -36,14 +36,7 @@ func (c Custom) Check() error {
 	return nil
 }
 
-// CheckCustom checks the sizes of the users' layers within l.
-func CheckCustom(l Layer) (err error) {
-	anyPart(l, func(l *custom) bool {
-		err = l.fn.Check()
-		return err != nil
-	})
-	return err
-}
+func (l *custom) check() error { return l.fn.Check() }
 
 // OnHost reports whether l runs a user's code, so that a step with it cannot be recorded.
 func OnHost(l Layer) bool {
@@ -62,6 +55,8 @@ func Differentiable(l Layer, m Mode) bool {
 		return !m.Propagate || l.Kernel.Family != Own || l.Kernel.Grad != nil
 	case *learnedLandmarks:
 		return Differentiable(l.inner, Mode{Propagate: true})
+	case *perMap:
+		return Differentiable(l.of, m)
 	case *parallel:
 		for _, b := range l.branches {
 			if !Differentiable(b, m) {

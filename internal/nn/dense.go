@@ -25,7 +25,7 @@ func (l *affine) op(d compute.Device, m Mode) *affineOp {
 	return &affineOp{
 		affine: l, d: d, Mode: m,
 		y:     d.Alloc(m.Rows, l.w.Cols),
-		slope: allocIf(d, l.fn != compute.Identity && (m.Learn || m.Propagate), m.Rows, l.w.Cols),
+		slope: m.slopes(d, l.fn, l.w.Cols),
 		dx:    allocIf(d, m.Propagate, m.Rows, l.w.Rows),
 	}
 }
@@ -79,7 +79,6 @@ func NewDense(inputs, units int, f compute.Map) Layer {
 
 // Init draws W as Glorot and Bengio (2010) do, and leaves b at zero.
 func (l *dense) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
-	limit, rng := math.Sqrt(6/float64(l.w.Rows+l.w.Cols)), scope.Stream("weights")
-	l.w.draw(d, func() float64 { return limit * (2*rng.Float64() - 1) })
+	l.w.drawUniform(d, scope, math.Sqrt(6/float64(l.w.Rows+l.w.Cols)))
 	return nil, nil
 }

@@ -6,26 +6,23 @@ import (
 )
 
 type dropout struct {
-	width int
-	rate  float32
-	key   random.Key
+	alike
+	bare
+	rate float32
+	key  random.Key
 }
 
 // NewDropout returns a layer that, while learning, zeroes each value with the
 // given probability and scales the others by 1/(1−rate). It spares landmarks.
-func NewDropout(width int, rate float64, scope random.Scope) Layer {
-	return &dropout{width, float32(rate), scope.Key("mask")}
+func NewDropout(in compute.Image, rate float64, scope random.Scope) Layer {
+	return &dropout{alike{in}, bare{}, float32(rate), scope.Key("mask")}
 }
-
-func (l *dropout) Outputs() int                                               { return l.width }
-func (l *dropout) Tensors() []*Tensor                                         { return nil }
-func (l *dropout) Init(compute.Device, random.Scope, Rows) ([]float32, error) { return nil, nil }
 
 func (l *dropout) Op(d compute.Device, m Mode) Op {
 	if !m.Learn || l.rate == 0 {
 		return identity{}
 	}
-	return &dropoutOp{l, d, m, d.Alloc(m.Rows, l.width), d.Alloc(m.Rows, l.width)}
+	return &dropoutOp{l, d, m, d.Alloc(m.Rows, l.Outputs()), d.Alloc(m.Rows, l.Outputs())}
 }
 
 type dropoutOp struct {

@@ -93,6 +93,16 @@ func (k Kernel) Adapt(rows []float32, width int) Kernel {
 	return k
 }
 
+// PerMap returns k as Adapt must have it, given whole images, to find the γ for one of their channels.
+func (k Kernel) PerMap(channels int) Kernel {
+	if k.Family == Matern {
+		k.Scale *= math.Sqrt(float64(channels))
+	} else {
+		k.Scale *= float64(channels) // the other distances are sums over the channels
+	}
+	return k
+}
+
 // median returns the median, over pairs of rows, of what γ multiplies, leaving out zeros.
 // For a polynomial it is that of the squared lengths.
 func (k Kernel) median(rows []float32, width int) float64 {
@@ -168,10 +178,17 @@ func NeedsNonNegative(l Layer) bool {
 
 // NonNegative reports whether l's outputs are never negative, given a way to tell whether its inputs are.
 func NonNegative(l Layer, inputs func() bool) bool {
+	positive := func(f compute.Map) bool { return f == compute.ReLU || f == compute.Sigmoid }
 	switch l := l.(type) {
 	case *dense:
-		return l.fn == compute.ReLU || l.fn == compute.Sigmoid
-	case *dropout:
+		return positive(l.fn)
+	case *convolution:
+		return positive(l.fn)
+	case *batchNorm:
+		return positive(l.fn)
+	case *activation:
+		return positive(l.fn) || inputs()
+	case *dropout, *pool, *unit:
 		return inputs()
 	case *custom:
 		return true // its author knows

@@ -18,7 +18,7 @@ func denseOf(units int, f compute.Map) maker {
 }
 
 func dropoutOf(rate float64) maker {
-	return func(in int) Level { return Level{Layer: NewDropout(in, rate, random.Scope{}), Learn: true} }
+	return func(in int) Level { return Level{Layer: NewDropout(Flat(in), rate, random.Scope{}), Learn: true} }
 }
 
 func fourierOf(features int, gamma float64) maker {
@@ -69,6 +69,37 @@ func wave(in int) Level {
 		},
 	})}
 }
+
+func image(height, width, channels int) compute.Image {
+	return compute.Image{Height: height, Width: width, Channels: channels}
+}
+
+// The makers for images are told their inputs' shape.
+func convOf(in compute.Image, filters, size, stride, padding int, f compute.Map) maker {
+	return given(func() Layer { return NewConvolution(compute.Window{In: in, Size: size, Stride: stride, Padding: padding}, filters, f) })
+}
+
+func poolOf(in compute.Image, average bool) maker {
+	return given(func() Layer { return NewPool(compute.Window{In: in, Size: 2, Stride: 1}, average) })
+}
+
+func normOf(in compute.Image, f compute.Map) maker {
+	return given(func() Layer { return NewBatchNorm(in, f) })
+}
+
+func perMapOf(in compute.Image, k Kernel, shared bool) maker {
+	return given(func() Layer { return Nystrom{Kernel: k, Count: 3, ShareW: shared}.BuildPerMap(in) })
+}
+
+func given(layer func() Layer) maker {
+	return func(int) Level {
+		l := layer()
+		return Level{Layer: l, Learn: !Constant(l)}
+	}
+}
+
+// grown takes the nets' inputs, as 2×2×1, to 3×3×2.
+var grown, grownTo = convOf(image(2, 2, 1), 2, 2, 1, 1, compute.Tanh), image(3, 3, 2)
 
 func frozen(m maker) maker {
 	return func(in int) Level { return Level{Layer: m(in).Layer} }
@@ -124,6 +155,17 @@ var nets = map[string][]maker{
 	"summed":                  {tanh, parallelOf(true, tanh, fourierOf(5, 0.5), nystromOf(5, 0.5), dropoutOf(0))},
 	"nested":                  {linear, nested, nystromOf(3, 0.2)},
 	"nested, alone":           {nested},
+	"convolutions": {grown, convOf(grownTo, 3, 3, 2, 1, compute.Sigmoid), convOf(image(2, 2, 3), 2, 2, 1, 0, compute.Identity)},
+	"a frozen convolution": {grown, frozen(convOf(grownTo, 3, 2, 1, 0, compute.Tanh)), linear},
+	"average pooling": {grown, poolOf(grownTo, true), linear},
+	"convolutions under Nyström": {grown, poolOf(grownTo, true), given(func() Layer { return NewUnit(image(2, 2, 2)) }), nystromOf(4, 1)},
+	"an activation": {linear, given(func() Layer { return NewActivation(Flat(5), compute.Sigmoid) })},
+	"batch norm": {normOf(Flat(width), compute.Identity), grown, normOf(grownTo, compute.Tanh), linear},
+	"batch norm under Nyström": {grown, normOf(grownTo, compute.Tanh), nystromOf(4, 0.1)},
+	"frozen batch norm": {grown, frozen(normOf(grownTo, compute.Tanh)), nystromOf(4, 0.1)},
+	"a kernel a map": {grown, perMapOf(grownTo, Kernel{Gamma: 1}, false), linear},
+	"a kernel a map, with one W": {grown, perMapOf(grownTo, Kernel{Family: Polynomial, Degree: 2, Gamma: 1, Offset: 1}, true)},
+	"a kernel a map, alone": {perMapOf(image(2, 1, 2), fixed, true)},
 	"nested and frozen":       {linear, frozen(nested)},
 }
 

@@ -81,6 +81,14 @@ type Mode struct {
 	Guests    int  // how many at the end of each input are landmarks of layers above, not examples
 	Learn     bool // the layer is not frozen: Backward sets its tensors' gradients
 	Propagate bool // Backward returns the input's gradient
+
+	// Again, which a learning layer has, says that a batch is being run once more, and must leave no trace.
+	Again *bool
+}
+
+// slopes returns room for a map's derivatives, if Backward will need them.
+func (m Mode) slopes(d compute.Device, f compute.Map, width int) compute.Matrix {
+	return allocIf(d, f != compute.Identity && (m.Learn || m.Propagate), m.Rows, width)
 }
 
 // rough reports whether large products may be in the device's lower precision. Inference never is.
@@ -153,4 +161,10 @@ func (t *Tensor) draw(d compute.Device, next func() float64) {
 		values[i] = float32(next())
 	}
 	d.Write(t.Value, values)
+}
+
+// drawUniform sets weights to draws between −limit and limit.
+func (t *Tensor) drawUniform(d compute.Device, scope random.Scope, limit float64) {
+	rng := scope.Stream("weights")
+	t.draw(d, func() float64 { return limit * (2*rng.Float64() - 1) })
 }

@@ -29,6 +29,8 @@ type Nystrom struct {
 	Learn  bool // the landmarks
 	Redraw int  // epochs between draws of the landmarks
 	Carry  bool // W over to new landmarks
+
+	PerMap, ShareW bool
 }
 
 // Resolve checks n and fills in its defaults.
@@ -56,6 +58,10 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 		err = errors.New("drawing landmarks again would discard what they had learned; leave out Learn or Redraw")
 	case n.Carry && n.Redraw == 0:
 		err = errors.New("there is nothing to Carry W over to unless Redraw is set")
+	case n.ShareW && !n.PerMap:
+		err = errors.New("there is only one W unless PerMap is set; leave out ShareW")
+	case n.PerMap && (n.Exact || n.Learn || n.Rank > 0 || n.Redraw > 0 || n.Kernel.Learn != Fixed || n.Sampling == Weighted || n.Sampling == Leverage):
+		err = errors.New("a PerMap layer learns only W, and keeps its landmarks; leave out Exact, Learn, Rank, Redraw, the kernel's Learn, and Sampling by the kernel's values")
 	case n.Kernel.indefinite() && (n.Sampling == Weighted || n.Sampling == Leverage):
 		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not", n.Sampling, n.Kernel.Name)
 	}

@@ -23,23 +23,48 @@ type Inference struct {
 	ops   []Op
 	embed []embedding // one an op
 	width int
+
+	piece int            // how many rows the ops take
+	whole compute.Matrix // where pieces are put together, if there can be more than one
+}
+
+// imageValues is how many values the layers for images may hold between them in inference on the
+// CPU. A deep net's would otherwise take more memory than its training. A GPU needs larger pieces.
+const imageValues = 8 << 20
+
+// piece returns how many of at most so many rows s should take at a time.
+func (s Stack) piece(d compute.Device, rows int) int {
+	values, room := 1, imageValues
+	for _, l := range s {
+		if ShapeOf(l.Layer).Pixels() > 1 {
+			values += l.Outputs()
+		}
+	}
+	if d.Traits().Remote {
+		room *= 8
+	}
+	if room/values >= rows {
+		return rows
+	}
+	return max(1, room/values/6) * 6 // whole tiles
 }
 
 type embedding struct{ anchors, landmarks compute.Matrix }
 
 // Inference prepares to run s on inputs of the given width, with the tensors' present values.
 func (s Stack) Inference(d compute.Device, width, rows int) *Inference {
-	n := &Inference{d: d}
+	rows = max(rows, Chunk)
+	n := &Inference{d: d, piece: s.piece(d, rows)}
 	for i := 0; i < len(s); i++ {
 		var e embedding
 		if a := s[i].Anchors; following(s[i].Layer) {
 			e = embedding{a, d.Alloc(a.Rows, width)}
 		}
-		op, layers := s.op(d, i, Mode{Rows: max(rows, Chunk)})
+		op, layers := s.op(d, i, Mode{Rows: n.piece})
 		i += layers - 1
 		n.ops, n.embed, width = append(n.ops, op), append(n.embed, e), s[i].Outputs()
 	}
-	n.width = width
+	n.width, n.whole = width, allocIf(d, n.piece < rows, rows, width)
 	n.Refresh()
 	return n
 }
@@ -65,7 +90,7 @@ func (n *Inference) Refresh() {
 	for i, op := range n.ops {
 		refresh(op)
 		if e := n.embed[i]; e.anchors.Present() {
-			below := Inference{d: n.d, ops: n.ops[:i]}
+			below := Inference{d: n.d, ops: n.ops[:i], piece: n.piece}
 			below.Apply(e.landmarks, e.anchors)
 			op.(Embedder).Embed(e.landmarks)
 		}
@@ -73,13 +98,19 @@ func (n *Inference) Refresh() {
 }
 
 // Forward returns the outputs for at most Chunk rows, or as many as n was made for.
-func (n *Inference) Forward(x compute.Matrix) compute.Matrix { return forward(n.ops, x) }
+func (n *Inference) Forward(x compute.Matrix) compute.Matrix {
+	if x.Rows <= n.piece {
+		return forward(n.ops, x)
+	}
+	n.Apply(n.whole.Top(x.Rows), x)
+	return n.whole.Top(x.Rows)
+}
 
 // Apply sets dst to the outputs for any number of rows.
 func (n *Inference) Apply(dst, x compute.Matrix) {
-	for lo := 0; lo < x.Rows; lo += Chunk {
-		hi := min(lo+Chunk, x.Rows)
-		n.d.Copy(dst.Slice(lo, hi), n.Forward(x.Slice(lo, hi)))
+	for lo := 0; lo < x.Rows; lo += n.piece {
+		hi := min(lo+n.piece, x.Rows)
+		n.d.Copy(dst.Slice(lo, hi), forward(n.ops, x.Slice(lo, hi)))
 	}
 }
 

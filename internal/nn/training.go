@@ -1,6 +1,10 @@
 package nn
 
-import "github.com/hybridnet-go/lab/internal/compute"
+import (
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+)
 
 // Training runs a stack on batches.
 //
@@ -17,6 +21,7 @@ type Training struct {
 	lowest int // the first link that Backward need reach
 	input  compute.Matrix
 	guests compute.Matrix
+	again  bool
 }
 
 // Link is a layer in training.
@@ -51,8 +56,8 @@ func (s Stack) Training(d compute.Device, width, batch int, gradients bool) *Tra
 			guests -= anchors.Rows
 			d.Copy(t.guests.Slice(guests, guests+anchors.Rows), anchors)
 		}
-		m := Mode{Rows: batch + guests, Guests: guests, Learn: s[i].Learn, Propagate: gradients && i > learning}
-		link := Link{Params: s[i].learnable(d), Separable: guests == 0 && Differentiable(s[i].Layer, m)}
+		m := Mode{Rows: batch + guests, Guests: guests, Learn: s[i].Learn, Propagate: gradients && i > learning, Again: &t.again}
+		link := Link{Params: s[i].learnable(d), Separable: guests == 0 && !slices.ContainsFunc(s[i+1:], Level.mixesRows) && Differentiable(s[i].Layer, m)}
 		layers := 1
 		if gradients {
 			link.Op, layers = s.op(d, i, m)
@@ -110,9 +115,11 @@ func (t *Training) Forward(n int) compute.Matrix {
 
 // From returns the outputs if x were the input of the given link. The links below are left as they are.
 func (t *Training) From(link int, x compute.Matrix) compute.Matrix {
+	t.again = true
 	for i := link; i < len(t.Links); i++ {
 		x = t.Links[i].Forward(x)
 	}
+	t.again = false
 	return x
 }
 

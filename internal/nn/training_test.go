@@ -86,7 +86,7 @@ func TestEveryPathComputesOneFunction(t *testing.T) {
 		x := compute.Upload(d, batch, width, normal("x", batch*width))
 		byLayer := x
 		for i, l := range s {
-			if _, ok := l.Layer.(*dropout); ok {
+			if _, ok := l.Layer.(*dropout); ok || l.mixesRows() {
 				s[i].Learn = false
 			}
 			if l.Anchors.Present() {

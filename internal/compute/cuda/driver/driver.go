@@ -106,8 +106,6 @@ type Card struct {
 // out is the address of a result, for the argument list of a call.
 func out[T any](p *T) unsafe.Pointer { return unsafe.Pointer(p) }
 
-func cString(s string) *byte { return &append([]byte(s), 0)[0] }
-
 func goString(p *byte) string {
 	n := 0
 	for p != nil && *(*byte)(unsafe.Add(unsafe.Pointer(p), n)) != 0 {

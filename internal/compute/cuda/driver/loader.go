@@ -67,3 +67,5 @@ func (d loader) Launch(s Stream, f Function, blocks, threads int, parameter []ui
 	parameters := [1]unsafe.Pointer{out(&parameter[0])}
 	return d.l.call("cuLaunchKernel", uintptr(f), uintptr(blocks), 1, 1, uintptr(threads), 1, 1, 0, uintptr(s), uintptr(out(&parameters)), 0)
 }
+
+func cString(s string) *byte { return &append([]byte(s), 0)[0] }
