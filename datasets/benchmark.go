@@ -21,9 +21,11 @@ var (
 	// 10,000 being the official test set. It is downloaded (170 MB) unless it is found.
 	CIFAR10 Source = cifar10Name
 
-	// CIFAR100 is as many others in 100 classes, and CIFAR100Coarse the same
-	// images in their 20 superclasses. They are one download (169 MB).
-	CIFAR100, CIFAR100Coarse Source = cifar100Name, coarseName
+	// CIFAR100 is as many others in 100 classes. It is downloaded (169 MB) unless it is found.
+	CIFAR100 Source = cifar100Name
+
+	// CIFAR100Coarse is the images of [CIFAR100] in their 20 superclasses.
+	CIFAR100Coarse Source = coarseName
 
 	// SVHN is 99,289 digits of house numbers in 32×32 colour pixels, the last 26,032 being the
 	// official test set, without the "extra" images. It is downloaded (246 MB) unless it is found.

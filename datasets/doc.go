@@ -2,7 +2,8 @@
 //
 // A [Source] is a plain value that costs nothing to declare: nothing is read until
 // a run is trained or [Load] is called. [Spambase] and [Titanic] are part of the
-// library. [MNIST] and [FashionMNIST] are found on this machine or downloaded once.
+// library. [MNIST], [FashionMNIST], [CIFAR10], [CIFAR100] and [SVHN] are found on
+// this machine or downloaded once. Your own data is a [File] or a [Matrix].
 //
 // # Conventions
 //
@@ -19,14 +20,14 @@
 //
 // Preprocessing is learned on the training rows and kept in the model. Pixels are
 // divided by 255, numbers are standardised, categories become one-hot, and a
-// missing value becomes the training mean.
+// missing value becomes the training mean, with a flag beside it in a [File].
 //
 // # Where the images are
 //
 // The folders listed in the environment variable HYBRIDNET_DATA are searched first
-// (their subfolders mnist and fashion-mnist, then they themselves), then
+// (their subfolders mnist, cifar10 and so on, then they themselves), then
 // hybridnet/data in [os.UserCacheDir], then /usr/share/datasets, where Debian
-// installs Fashion-MNIST. Files may be gzipped or not. One whose content is not
+// installs Fashion-MNIST. MNIST's files may be gzipped or not. One whose content is not
 // exactly the official file's is passed over. What is still missing is downloaded
 // into the cache; if that fails, the error says which files to put where.
 //

@@ -37,7 +37,7 @@ func eachRow(d *Data, visit func(row int, x []float64, label int)) {
 // Stored runs are keyed by the spec, so a spec's rows may change only with the results version.
 func TestSplitsNeverChange(t *testing.T) {
 	for s, want := range map[Source]string{
-		Spambase:                        "e2a929c5d7d8b984",
+		Spambase: "e2a929c5d7d8b984",
 		Split{Source: Titanic, Test: 0.3, Validation: 0.1, Seed: 7}: "332e1b6267ee4774",
 	} {
 		d := load(t, s)

@@ -3,6 +3,7 @@ package hybridnet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -84,6 +85,9 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 	used, seen := c.trainedOn(func(used data.Spec) bool { return used.File != nil && used.File.Content == content })
 	if seen && !data.IsWhole(ctx) {
 		return c.evaluateAgain(ctx, used, f)
+	}
+	if f.TestPath != "" {
+		return nil, errors.New("it is predicted whole, so File.TestPath has no use; give the test file as Path")
 	}
 	want := ingest.Wanted{Schema: c.last().Schema, Unseen: func(column, level int) bool {
 		e := &c.Preprocessing.Columns[column]

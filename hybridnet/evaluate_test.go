@@ -6,6 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -28,7 +29,7 @@ func fileOf(t testing.TB, text string) datasets.File {
 
 // clinic has identifiers that repeat, ties, missing values, and a ward for each row of its last ten.
 func clinic(t testing.TB) datasets.File {
-	text := "id,age,weight,ward,ill\n"
+	text := []byte("id,age,weight,ward,ill\n")
 	for i := range 80 {
 		weight, ward := fmt.Sprint(5+float64(i*i%41)/8), []string{"east", "west", ""}[i%3]
 		if i%9 == 0 {
@@ -37,9 +38,9 @@ func clinic(t testing.TB) datasets.File {
 		if i >= 70 {
 			ward = fmt.Sprint("annex ", i)
 		}
-		text += fmt.Sprintf("%d,%d,%s,%s,%t\n", 100+i/2, 20+i%8*25, weight, ward, i%8 > 3)
+		text = fmt.Appendf(text, "%d,%d,%s,%s,%t\n", 100+i/2, 20+i%8*25, weight, ward, i%8 > 3)
 	}
-	return fileOf(t, text)
+	return fileOf(t, string(text))
 }
 
 func onFile(src datasets.Source) hn.Run {
@@ -138,7 +139,12 @@ func FuzzLoad(f *testing.F) {
 		}
 		all, _ := header.ReadAll(bytes.NewReader(content))
 		tensors = append(tensors, all)
-		f.Add(header.Metadata["model"], uint8(i))
+		description := header.Metadata["model"]
+		f.Add(description, uint8(i))
+		for _, at := range regexp.MustCompile(`":(\d+)[,}]`).FindAllStringSubmatchIndex(description, -1) {
+			f.Add(description[:at[2]]+"-1"+description[at[3]:], uint8(i))
+			f.Add(description[:at[2]]+"2000000000"+description[at[3]:], uint8(i))
+		}
 	}
 	f.Fuzz(func(t *testing.T, description string, which uint8) {
 		var content bytes.Buffer

@@ -15,12 +15,12 @@ import (
 )
 
 func dataFile(t *testing.T, rows int) string {
-	text := "id;kind;size;same\n"
+	text := []byte("id;kind;size;same\n")
 	for i := range rows {
-		text += fmt.Sprintf("r%d;%s;%d,5;1\n", i, []string{"=a", "b"}[i%2], i)
+		text = fmt.Appendf(text, "r%d;%s;%d,5;1\n", i, []string{"=a", "b"}[i%2], i)
 	}
 	path := filepath.Join(t.TempDir(), "t.csv")
-	if err := os.WriteFile(path, []byte(text+"last;b;NA;1\n"), 0o600); err != nil {
+	if err := os.WriteFile(path, append(text, "last;b;NA;1\n"...), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path

@@ -121,9 +121,15 @@ func columnTable(d *datasets.Data) *Table {
 		}
 		rows = append(rows, row)
 	}
+	inputs := rows
+	if d.Decisions != nil {
+		rows = make([][]string, len(d.Decisions))
+	}
 	for j, c := range d.Decisions { // the inputs are among them, in the same order
-		if c.Kind != string(data.Number) && c.Kind != string(data.Category) {
-			rows = slices.Insert(rows, j, make([]string, len(header)))
+		if c.Kind == string(data.Number) || c.Kind == string(data.Category) {
+			rows[j], inputs = inputs[0], inputs[1:]
+		} else {
+			rows[j] = make([]string, len(header))
 		}
 		if rows[j][0], rows[j][kind], rows[j][why] = c.Name, c.Kind, c.Reason; c.Missing > 0 {
 			rows[j][missing] = describe.Count(c.Missing)

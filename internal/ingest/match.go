@@ -59,6 +59,9 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 		return nil, err
 	}
 	m.set.Format, m.set.Notes, m.set.Names = t.Format, append(t.Notes, m.set.Notes...), t.Names
+	if t.Parts != nil {
+		note(m.set, "all its rows are taken, and not only those that it sets apart for testing")
+	}
 	if f.Labels != "" {
 		labels, err := readLabels(ctx, f, m.planTargets)
 		if err != nil {

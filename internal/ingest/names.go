@@ -53,10 +53,11 @@ func finder(t *table.Table) func(setting, name string) (*table.Column, error) {
 		if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(names) {
 			return t.Columns[n-1], nil
 		}
+		setting = "File." + setting
 		if t.Unnamed {
-			return nil, fmt.Errorf("File.%s names %q, but the columns have only their numbers, 1 to %d (it is read as %s); give a number, or set File.Header", setting, name, len(names), t.Format)
+			return nil, fmt.Errorf("%s names %q, but the columns have only their numbers, 1 to %d (it is read as %s); give a number, or set File.Header", setting, name, len(names), t.Format)
 		}
-		return nil, fmt.Errorf("File.%s names %q, but the columns are %s (it is read as %s); give one of those, or its number from 1", setting, name, some(quoted(names), 30), t.Format)
+		return nil, fmt.Errorf("%s names %q, but the columns are %s (it is read as %s); give one of those, or its number from 1", setting, name, some(quoted(names), 30), t.Format)
 	}
 }
 

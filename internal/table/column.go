@@ -2,6 +2,7 @@ package table
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -123,11 +124,9 @@ func (c *Column) putNumber(row int, x float64) {
 }
 
 func (c *Column) putFinite(row int, x float64) {
-	for _, mark := range c.table.in.numberMarks {
-		if x == mark {
-			c.putMissing(row)
-			return
-		}
+	if slices.Contains(c.table.in.numberMarks, x) {
+		c.putMissing(row)
+		return
 	}
 	x += 0 // so that -0 is 0
 	v := float32(x)

@@ -90,18 +90,18 @@ func titleLines(records []record, width int, ragged bool) int {
 	}
 	usual := slices.Sorted(slices.Values(fills))[len(fills)/2]
 	for i, r := range records[:len(records)-1] {
-		_, end := extent(r.cells)
-		numbers := len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !isNumber(cell) }))
+		filled, end := extent(r.cells)
+		next, numbers := records[i+1], len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !isNumber(cell) }))
 		fits := ragged || len(r.cells) >= width && end <= width
-		switch next := records[i+1]; {
-		case 2*numbers > fills[i] && fills[i] > 1: // a row, sound or not
-		case fits && (2*fills[i] > usual || numbers == fills[i]) && !(numbers == 0 && fills[i] < fills[i+1] && allWords(next) && i+2 < len(records) && !allWords(records[i+2])):
-		case !fits && fills[i] > 1 && len(r.cells) >= width-1 && numbers == 0 && !allWords(next) && next.line == r.line+1 && len(r.cells) <= width+1: // a header, sound or not
-		case !fits && len(r.cells) == width-1 && numbers == 0 && slices.Equal(next.cells[:1], []string{"1"}): // R's, over words
-		default:
-			continue
+		full := 2*filled > usual || numbers == filled
+		aboveHeader := numbers == 0 && filled < fills[i+1] && allWords(next) && i+2 < len(records) && !allWords(records[i+2])
+		nearly := !fits && numbers == 0 && len(r.cells) >= width-1 && len(r.cells) <= width+1
+		switch {
+		case 2*numbers > filled && filled > 1, // a row, sound or not
+			fits && full && !aboveHeader,
+			nearly && filled > 1 && !allWords(next) && next.line == r.line+1: // a header, sound or R's
+			return i
 		}
-		return i
 	}
 	return len(records) - 1
 }

@@ -97,9 +97,10 @@ func parseNumber(cell []byte, decimal byte) (x float64, dressed, ok bool) {
 		text, divisor = strings.TrimSpace(inner), 100
 	}
 	grouped, separators := groupedForPoint, ", '"
-	if decimal == ',' {
+	switch decimal {
+	case ',':
 		grouped, separators = groupedForComma, ". '"
-	} else if decimal == 0 {
+	case 0:
 		separators = " '"
 	}
 	if grouped.MatchString(text) {

@@ -20,6 +20,7 @@ type splitter struct {
 	cells [][]byte // good until the next line
 
 	unquoted, joined []byte
+	retreats         int // from the end of this line, each of which has cost its length
 }
 
 // maxCellLines is how many lines a quoted cell may span.
@@ -43,7 +44,7 @@ func (s *splitter) record(l *lines) error {
 
 // split reports whether the line is complete.
 func (s *splitter) split(line []byte) bool {
-	s.cells, s.unquoted = s.cells[:0], s.unquoted[:0]
+	s.cells, s.unquoted, s.retreats = s.cells[:0], s.unquoted[:0], 0
 	if s.cuts != nil {
 		s.cut(line)
 		return true
@@ -111,6 +112,10 @@ func (s *splitter) unquote(text []byte) int {
 			}
 		}
 		s.unquoted = append(s.unquoted, text[i])
+	}
+	const maxRetreats = 20
+	if s.unquoted, s.retreats = s.unquoted[:start], s.retreats+1; s.retreats > maxRetreats {
+		return -1
 	}
 	// As in `"Big" Joe`, the quotes were the cell's own.
 	if end := bytes.IndexByte(text[1:], quote) + 2; end >= 2 && end < len(text) && text[end] != quote && text[end-2] != '\\' {
