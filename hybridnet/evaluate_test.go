@@ -16,6 +16,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/bundle"
 	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
@@ -69,6 +70,20 @@ func TestAFileInTheStore(t *testing.T) {
 	wantError(t, err, f.Path, "give a datasets.File")
 	further.Data = fileOf(t, text)
 	fit(t, further)
+}
+
+func TestAFileTravelsAsItsPath(t *testing.T) {
+	f := clinic(t)
+	f.Group = "id"
+	r := onFile(datasets.Split{Source: f, Folds: 3, Fold: 2, PerClass: 9})
+	b := sent(t, r)
+	arrived := must(bundle.Runs(b))(t)[0].(hn.Run)
+	if there, here := fit(t, arrived), fit(t, r); len(b.Parts) > 0 || there.Key != here.Key || there.Test.Loss != here.Test.Loss {
+		t.Errorf("it goes with %d parts, and gives the key %s for %s", len(b.Parts), there.Key, here.Key)
+	}
+	check(t, os.WriteFile(f.Path, append(must(os.ReadFile(f.Path))(t), "1,2,3,east,true\n"...), 0o600))
+	_, err := hn.Fit(t.Context(), arrived)
+	wantError(t, err, f.Path+" has changed")
 }
 
 func TestEvaluateMatchesAFilesColumns(t *testing.T) {
