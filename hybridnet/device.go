@@ -46,6 +46,8 @@ func (s *stage) openDevice() error {
 	return nil
 }
 
+const offTheCard = "end what else nvidia-smi shows on the card, or set " + device.Setting + "=cpu"
+
 // closeDevice takes its notes, and adds advice to an error that it caused.
 func (s *stage) closeDevice(err error) error {
 	traits := s.d.Traits()
@@ -58,8 +60,7 @@ func (s *stage) closeDevice(err error) error {
 		}
 	}
 	if s.d.Close(); errors.Is(err, compute.ErrMemory) {
-		return fmt.Errorf("%w; lower Run.Batch from %d or the layers' sizes (Units, Features, Landmarks), end what else nvidia-smi shows on the card, or set %s=cpu",
-			err, s.run.Batch, device.Setting)
+		return fmt.Errorf("%w; lower Run.Batch from %d or the layers' sizes (Units, Features, Landmarks, Filters), %s", err, s.run.Batch, offTheCard)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -99,8 +100,11 @@ func (t *training) epoch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	e := Epoch{Train: s.task.measure(outputs, s.set, pick(s.set.Train, order)), Validation: s.task.measure(validation, s.set, s.set.Validation)}
-	if !nn.Finite(float64(totals[0]) + e.Train.Loss + e.Validation.Loss) {
+	var e Epoch
+	var scoring sync.WaitGroup // a GPU is idle meanwhile
+	scoring.Go(func() { e.Validation = s.task.measure(validation, s.set, s.set.Validation) })
+	e.Train = s.task.measure(outputs, s.set, pick(s.set.Train, order))
+	if scoring.Wait(); !nn.Finite(float64(totals[0]) + e.Train.Loss + e.Validation.Loss) {
 		return ErrDiverged
 	}
 	e.Time = time.Since(t.began)

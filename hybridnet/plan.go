@@ -75,8 +75,12 @@ func (s *stage) check(plan []planned) error {
 		return fmt.Errorf("none of the layers to retrain has weights")
 	}
 	if capacity := float64(s.d.Capacity()); total > capacity {
-		return fmt.Errorf("the net needs about %.3g GB and %s has %.3g GB; most is for %s, so make that or the layer below it smaller, or lower Batch",
-			total/1e9, s.d.Name(), capacity/1e9, nameOf("layer", largest, plan[largest].Layer))
+		var otherwise string
+		if s.d.Traits().Remote {
+			otherwise = "; or " + offTheCard
+		}
+		return fmt.Errorf("the net needs about %.3g GB and %s has %.3g GB; most is for %s, so make that or the layer below it smaller, or lower Batch%s",
+			total/1e9, s.d.Name(), capacity/1e9, nameOf("layer", largest, plan[largest].Layer), otherwise)
 	}
 	return nil
 }

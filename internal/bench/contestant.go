@@ -114,7 +114,7 @@ func (r race) serve(ctx context.Context) error {
 			os.Exit(0)
 		}
 		began = time.Now()
-	}}.Fit(ctx, hybridnet.Run{Data: r.source, Net: hybridnet.Net{hybridnet.Dense{Units: units}, r.layer}, Epochs: r.rounds + 1, Batch: batch, Precision: hybridnet.Precision(r.precision)})
+	}}.Fit(ctx, hybridnet.Run{Data: r.source, Net: r.net, Epochs: r.rounds + 1, Batch: batch, Precision: hybridnet.Precision(r.precision)})
 	return err
 }
 

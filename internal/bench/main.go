@@ -46,6 +46,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
+	var failures error // one race's does not hide the others' results
 	for name := range strings.SplitSeq(*names, ",") {
 		w, ok := works[name]
 		if !ok {
@@ -58,9 +59,10 @@ func main() {
 		} else {
 			err = r.run(ctx, strings.Split(*pythons, ","))
 		}
-		if err != nil {
-			log.Fatal(err)
-		}
+		failures = errors.Join(failures, err)
+	}
+	if failures != nil {
+		log.Fatal(failures)
 	}
 }
 
@@ -106,11 +108,17 @@ func (r race) run(ctx context.Context, pythons []string) error {
 		if r.device == "cpu" {
 			peaks = append(peaks, device.Peak())
 		}
-		for _, c := range all {
-			if err := c.epoch(); err != nil {
-				return err
-			}
+		if err := all[0].epoch(); err != nil {
+			return err
 		}
+		all = slices.DeleteFunc(all, func(c *contestant) bool {
+			if c == all[0] {
+				return false
+			}
+			err := c.epoch()
+			absent = errors.Join(absent, err)
+			return err != nil
+		})
 	}
 	ours := all[0]
 	fmt.Printf("%s, %d rounds\n", r.name, r.rounds)

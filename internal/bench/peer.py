@@ -8,11 +8,13 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from peer_conv import ConvNet, inverse_root
 from torch import Tensor
 from torch.nn import functional
 
@@ -78,10 +80,7 @@ class Net(torch.nn.Module):
                 self.packed = [pack(w.contiguous(), s["batch"]) for w in (self.omega, self.omega.T)]
         else:
             self.landmarks = torch.nn.Buffer(x[torch.randperm(len(x))[: self.width]])
-            h = self.dense(self.landmarks).detach().double()
-            values, vectors = torch.linalg.eigh(torch.exp(-self.gamma * torch.cdist(h, h).square()))
-            roots = torch.where(values > 1e-6 * values[-1], values.rsqrt(), 0)
-            self.mix = torch.nn.Parameter((vectors * roots @ vectors.T).float())
+            self.mix = inverse_root(self.dense(self.landmarks), self.gamma)
 
     def forward(self, x: Tensor) -> Tensor:
         w, b = self.dense.weight, self.dense.bias
@@ -99,11 +98,19 @@ class Net(torch.nn.Module):
         return self.output(z)
 
 
+def convolutional(s: dict[str, int]) -> bool:
+    return "lenet" in s or "vgg" in s
+
+
+def make(s: dict[str, int], x: Tensor, products: str) -> torch.nn.Module:
+    return ConvNet(s, x, products) if convolutional(s) else Net(s, x, products)
+
+
 class Training:
     def __init__(self, s: dict[str, int], x: Tensor, y: Tensor, products: str, compiled: bool) -> None:
         self.mode = f"{'compiled' if compiled else 'eager'}, {products}"
         self.x, self.y, self.batch = x, y, s["batch"]
-        self.net = Net(s, x, products)
+        self.net = make(s, x, products)
         self.trainer = torch.optim.RMSprop(self.net.parameters(), lr=1e-3, alpha=0.9, eps=1e-7)
         self.steps, self.total = 0, s["epochs"] * math.ceil(len(x) / self.batch)
         self.loss: Callable[[Tensor, Tensor], Tensor] = lambda x, y: functional.cross_entropy(self.net(x), y)
@@ -130,7 +137,8 @@ def fastest(s: dict[str, int], x: Tensor, y: Tensor) -> Training:
     """Returns a fresh training in the mode that took its trial steps soonest."""
     rows = torch.arange(min(25, len(x) // s["batch"]) * s["batch"])
     trials: dict[tuple[str, bool], Training] = {}
-    for products in ["BLAS", "oneDNN"] + ["packed oneDNN"] * ("features" in s):
+    ways = ["channels first", "channels last"] if convolutional(s) else ["BLAS", "oneDNN"] + ["packed oneDNN"] * ("features" in s)
+    for products in ways:
         for compiled in False, True:
             try:
                 trial = Training(s, x, y, products, compiled)
@@ -139,7 +147,7 @@ def fastest(s: dict[str, int], x: Tensor, y: Tensor) -> Training:
             except RuntimeError as error:
                 print(f"PyTorch has no mode {products}, compiled={compiled}: {str(error).splitlines()[0]}", file=sys.stderr)
     seconds = dict.fromkeys(trials, math.inf)
-    for _ in range(5):
+    for _ in range(2 if "vgg" in s else 5):
         for mode, trial in trials.items():
             seconds[mode] = min(seconds[mode], trial.train(rows))
     for mode, trial in trials.items():
@@ -161,15 +169,17 @@ def load(folder: Path) -> tuple[dict[str, int], Tensor, Tensor]:
     return s, x, torch.from_numpy(np.fromfile(folder / "labels", "<i8"))
 
 
-def race(name: str, train: Callable[[Tensor], Any], net: Callable[[Tensor], Tensor], rows: int, x: Tensor, y: Tensor) -> None:
+def race(name: str, train: Callable[[Tensor], Any], net: torch.nn.Module, autocast: Any, rows: int, x: Tensor, y: Tensor) -> None:
     """Trains on so many rows and validates on x and y, an epoch for each line read."""
     while True:
         start = time.perf_counter()
         train(torch.randperm(rows))
-        with torch.no_grad():
+        net.eval()
+        with torch.no_grad(), autocast:
             logits = torch.cat([net(part) for part in x.split(1024)])
             functional.cross_entropy(logits, y).item()
             accuracy = (logits.argmax(1) == y).float().mean().item()
+        net.train()
         lap = {"name": name, "seconds": time.perf_counter() - start, "accuracy": accuracy, "memory": most_memory()}
         print(json.dumps(lap), flush=True)
         if not sys.stdin.readline():
@@ -181,7 +191,7 @@ def main(folder: Path) -> None:
     n = s["train"]
     t = fastest(s, x[:n], y[:n])
     name = f"PyTorch {torch.__version__} with {'MKL' if torch.backends.mkl.is_available() else 'OpenBLAS'} ({t.mode})"
-    race(name, t.train, t.net, n, x[n:], y[n:])
+    race(name, t.train, t.net, nullcontext(), n, x[n:], y[n:])
 
 
 if __name__ == "__main__":

@@ -9,14 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import torch
-from peer import Net, load, race
+from peer import load, make, race
 from torch import Tensor
 from torch.nn import functional
 
 
 class Training:
     def __init__(self, s: dict[str, int], x: Tensor, y: Tensor, device: str, precision: str, graphs: bool) -> None:
-        self.net = Net(s, x, "BLAS").to(device)
+        self.net = make(s, x, "BLAS").to(device)
         self.x, self.y, self.batch = x.to(device), y.to(device), s["batch"]
         self.autocast = torch.autocast(device, torch.bfloat16, enabled=precision == "bf16", cache_enabled=False)
         self.total, self.done = s["epochs"] * math.ceil(len(x) / self.batch), 0
@@ -50,6 +50,7 @@ class Training:
         with torch.cuda.stream(side):
             for _ in range(3):
                 self.scheduled_step()
+                self.at.zero_()
         torch.cuda.current_stream().wait_stream(side)
         self.trainer.zero_grad()
         with torch.cuda.graph(graph):
@@ -78,11 +79,12 @@ class Training:
 def main(folder: Path, mode: str, precision: str, device: str = "cuda") -> None:
     s, x, y = load(folder)
     torch.set_float32_matmul_precision("high" if precision == "tf32" else "highest")
+    torch.backends.cudnn.allow_tf32, torch.backends.cudnn.benchmark = precision == "tf32", True
     n = s["train"]
     t = Training(s, x[:n], y[:n], device, precision, graphs=mode == "graphs")
     where = torch.cuda.get_device_name() if device == "cuda" else device
     name = f"PyTorch {torch.__version__} on {where} ({mode}, {precision or 'float32'})"
-    race(name, t.train, t.autocast(t.net.forward), n, x[n:].to(device), y[n:].to(device))
+    race(name, t.train, t.net, t.autocast, n, x[n:].to(device), y[n:].to(device))
 
 
 if __name__ == "__main__":

@@ -45,7 +45,8 @@ func Parse(name string) (Choice, error) {
 	default:
 		return c, fmt.Errorf(`%s; use "auto", "cpu", "cuda", or a GPU by its number, as in "cuda:0"`, c.source)
 	}
-	return c, nil
+	_, err = cuda.GraphsOff() // or a slip there would pass for a GPU that does not work
+	return c, err
 }
 
 // Open returns the first GPU that is allowed and works, or else the CPU if that is

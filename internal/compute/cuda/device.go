@@ -12,7 +12,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 
@@ -55,11 +54,8 @@ func Open(ordinal int, precision compute.Precision) (*Device, error) {
 	if c.Capability >= 80 {
 		d.precision = precision
 	}
-	switch setting := os.Getenv(GraphSetting); setting {
-	case "", "on", "off":
-		d.graphsOff = setting == "off"
-	default:
-		return nil, fmt.Errorf("%s is %q; use \"on\" or \"off\"", GraphSetting, setting)
+	if d.graphsOff, err = GraphsOff(); err != nil {
+		return nil, err
 	}
 	if err := cmp.Or(d.with(d.start), errors.Unwrap(d.err)); err != nil {
 		d.Close()
@@ -150,6 +146,9 @@ func (d *Device) do(calls func() error) {
 }
 
 func (d *Device) fail(err error) {
+	if driver.OutOfMemory(err) {
+		err = fmt.Errorf("%w beside the %s that this run has (%w)", compute.ErrMemory, size(d.inUse), err)
+	}
 	if err != nil {
 		d.err = cmp.Or(d.err, fmt.Errorf("%v: %w", d.card, err))
 	}

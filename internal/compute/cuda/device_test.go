@@ -203,6 +203,7 @@ func TestOnlyRoughProductsLosePrecision(t *testing.T) {
 		for i, got := range product(p, true) {
 			worst = max(worst, math.Abs(float64(got/want[i]-1)))
 		}
+		t.Logf("at %s the worst relative error is %.2g", p, worst)
 		// Each of a term's two positive factors is off by under a unit in its last place.
 		if worst < 1e-5 || worst > 2*math.Exp2(1-bits) || !slices.Equal(product(p, false), want) {
 			t.Errorf("at %s a rough product is off by %.2g, or another is off at all", p, worst)

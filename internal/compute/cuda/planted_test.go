@@ -21,13 +21,13 @@ func TestSuiteFindsPlantedFaults(t *testing.T) {
 	standin.Value(t, "cards")
 	source := kernels.Source()
 	for right, wrong := range map[string]string{
-		"a.x(i, j) * a.y(0, i)":                          "a.x(i, j) * a.y(0, i / 2)",
-		"a.dst(i, j) = a.value":                          "a.dst(i, j + 1) = a.value",
-		"sums[warp][lane] = sum;\n    __syncthreads();":  "sums[warp][lane] = sum;",
-		"if (lane == 0) a.dst(0, i) = sum;":              "if (lane == 0) a.dst(0, i) = sum + 0 * a.x(i + 1000, 0);",
-		"if (lane == 0) a.totals(0, total) += sum;":      "if (lane == 0) a.totals(0, total) = sum;",
-		"for (int w = 0; w < WARPS; w++) sum += partial": "for (int w = 1; w < WARPS; w++) sum += partial",
-		"a.clock->tick();":                               "{}",
+		"a.x(i, j) * a.y(0, i)":                         "a.x(i, j) * a.y(0, i / 2)",
+		"a.dst(i, j) = a.value":                         "a.dst(i, j + 1) = a.value",
+		"sums[warp][lane] = sum;\n    __syncthreads();": "sums[warp][lane] = sum;",
+		"if (lane == 0) a.dst(0, i) = sum;":             "if (lane == 0) a.dst(0, i) = sum + 0 * a.x(i + 1000, 0);",
+		"if (lane == 0) a.totals(0, total) += sum;":     "if (lane == 0) a.totals(0, total) = sum;",
+		"int other = 1; other < SHARES":                 "int other = 2; other < SHARES",
+		"a.clock->tick();":                              "{}",
 	} {
 		if strings.Count(source, right) != 1 {
 			t.Fatalf("the kernels no longer have %q once", right)

@@ -2,6 +2,8 @@ package cuda
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -11,6 +13,15 @@ import (
 
 // GraphSetting names the variable that, set to "off", has every step's kernels launched one by one.
 const GraphSetting = "HYBRIDNET_CUDA_GRAPHS"
+
+// GraphsOff reads the setting.
+func GraphsOff() (bool, error) {
+	setting := os.Getenv(GraphSetting)
+	if setting != "" && setting != "on" && setting != "off" {
+		return false, fmt.Errorf(`%s is %q; use "on" or "off"`, GraphSetting, setting)
+	}
+	return setting == "off", nil
+}
 
 const (
 	// mostGraphs bounds those kept, since nothing says when a recording is abandoned.

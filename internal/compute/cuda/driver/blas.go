@@ -17,6 +17,7 @@ const (
 
 // More values from cuBLAS's headers.
 const (
+	blasNotStarted   = 1
 	blasAllocFailed  = 3
 	blasFloat        = 0
 	blasAnyAlgorithm = -1
@@ -58,8 +59,10 @@ func (b *BLAS) call(name string, args ...uintptr) error {
 		return nil
 	case blasAllocFailed:
 		return &Error{name, errorOutOfMemory, "out of memory"}
+	case blasNotStarted:
+		return fmt.Errorf("cuBLAS %s (%s) does not start; the card may be short of memory, or the library may not suit the driver", b.Version, b.Path)
 	default:
-		return fmt.Errorf("%s failed with cuBLAS status %d", name, code)
+		return fmt.Errorf("%s failed with status %d of cuBLAS %s", name, code, b.Version)
 	}
 }
 

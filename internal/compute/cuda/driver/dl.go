@@ -2,11 +2,25 @@
 
 package driver
 
-import "github.com/ebitengine/purego"
+import (
+	"runtime"
 
-func dlopen(name string) (uintptr, error) { return purego.Dlopen(name, purego.RTLD_LAZY) }
+	"github.com/ebitengine/purego"
+)
 
-func dlsym(library uintptr, name string) (uintptr, error) { return purego.Dlsym(library, name) }
+// The reason for a failure is kept by the thread, and purego asks for it in a second call.
+
+func dlopen(name string) (uintptr, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	return purego.Dlopen(name, purego.RTLD_LAZY)
+}
+
+func dlsym(library uintptr, name string) (uintptr, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	return purego.Dlsym(library, name)
+}
 
 // invoke calls a C function that takes integers and pointers and returns a status.
 func invoke(function uintptr, args []uintptr) int {

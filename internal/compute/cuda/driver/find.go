@@ -43,7 +43,7 @@ func (l *Library) FindBLAS(c Card) (*BLAS, error) {
 	if refusal != nil {
 		cause = fmt.Sprintf("cuBLAS does not load (%v)", refusal)
 	}
-	return nil, fmt.Errorf("%s; install it with `pip install nvidia-cublas-cu12`, or set %s to the folder of libcublas.so.%d", cause, BLASSetting, majors[0])
+	return nil, fmt.Errorf("%s; install it with `pip install nvidia-cublas-cu12`, or set %s to the folder of one that you have", cause, BLASSetting)
 }
 
 // candidates yields the names to try, the likeliest first.

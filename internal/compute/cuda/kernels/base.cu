@@ -51,10 +51,11 @@ struct Clock {
 };
 
 // each shares a matrix's elements among all the threads, neighbours taking neighbours.
+// The parts of a fused kernel start at different blocks, so that small ones run side by side.
 template <class F>
-__device__ void each(const View& m, F f) {
-  const uint64 n = uint64(m.rows) * m.cols;
-  for (uint64 at = uint64(blockIdx.x) * THREADS + threadIdx.x; at < n; at += uint64(gridDim.x) * THREADS) {
+__device__ void each(const View& m, F f, int part = 0, int parts = 1) {
+  const uint64 n = uint64(m.rows) * m.cols, block = part ? (blockIdx.x + gridDim.x * part / parts) % gridDim.x : blockIdx.x;
+  for (uint64 at = block * THREADS + threadIdx.x; at < n; at += uint64(gridDim.x) * THREADS) {
     const uint64 i = at / unsigned(m.cols);
     f(int(i), int(at - i * m.cols));
   }
@@ -77,11 +78,13 @@ __device__ float warpSum(float x) {
 // lastToArrive is true in the block that calls it last, which then sees what all the others wrote.
 __device__ bool lastToArrive(Clock* clock) {
   __shared__ bool last;
-  __threadfence();
   __syncthreads();
-  if (threadIdx.x == 0) last = atomicInc(&clock->arrived, gridDim.x - 1) == gridDim.x - 1;
+  if (threadIdx.x == 0) {  // after a barrier, one thread's fences serve the whole block
+    __threadfence();
+    last = atomicInc(&clock->arrived, gridDim.x - 1) == gridDim.x - 1;
+    if (last) __threadfence();
+  }
   __syncthreads();
-  if (last) __threadfence();
   return last;
 }
 

@@ -31,31 +31,22 @@ KERNEL(shallowProduct, Product) {
 
 constexpr int NARROW = 16;
 
-// There are at most NARROW columns, as in an output layer. A block takes a row.
+// There are at most NARROW columns, as in an output layer. A block takes a row, and neighbouring threads neighbouring columns.
 KERNEL(narrowProduct, Product) {
-  __shared__ float partial[WARPS][NARROW];
+  constexpr int SHARES = THREADS / NARROW;
+  __shared__ float partial[SHARES][NARROW];
+  const int share = threadIdx.x / NARROW, j = threadIdx.x % NARROW;
   for (int64 i = blockIdx.x; i < a.c.rows; i += gridDim.x) {
-    float sums[NARROW] = {};
-#pragma unroll 2
-    for (int p = threadIdx.x; p < a.depth; p += THREADS) {
-      const float x = a.x(i, p);
-#pragma unroll
-      for (int j = 0; j < NARROW; j++) {
-        if (j < a.c.cols) sums[j] += x * a.y(p, j);
-      }
+    float sum = 0;
+    if (j < a.c.cols) {
+#pragma unroll 16
+      for (int p = share; p < a.depth; p += SHARES) sum += a.x(i, p) * a.y(p, j);
     }
-#pragma unroll
-    for (int j = 0; j < NARROW; j++) {
-      if (j < a.c.cols) {
-        const float sum = warpSum(sums[j]);
-        if (threadIdx.x % LANES == 0) partial[threadIdx.x / LANES][j] = sum;
-      }
-    }
+    partial[share][j] = sum;
     __syncthreads();
-    if (int(threadIdx.x) < a.c.cols) {
-      float sum = 0;
-      for (int w = 0; w < WARPS; w++) sum += partial[w][threadIdx.x];
-      a.put(int(i), threadIdx.x, sum);
+    if (share == 0 && j < a.c.cols) {
+      for (int other = 1; other < SHARES; other++) sum += partial[other][j];
+      a.put(int(i), j, sum);
     }
     __syncthreads();
   }

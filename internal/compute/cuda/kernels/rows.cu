@@ -35,7 +35,7 @@ KERNEL(move, Moves) {
       const int64 row = m.order ? m.order[a.clock->now.first + i] : m.start ? a.clock->now.first + i - *m.start : i;
       const int64 at = row * m.stride + j;
       m.dst(i, j) = m.bytes ? static_cast<const unsigned char*>(m.src)[at] * m.scale : static_cast<const float*>(m.src)[at];
-    });
+    }, part, 2);
   }
 }
 

@@ -89,7 +89,7 @@ struct Updates {
   int count, tick;
 };
 
-__device__ void follow(const Update u, const Step& step) {
+__device__ void follow(const Update u, const Step& step, int part, int parts) {
   float rate = step.rate * u.pace, epsilon = u.epsilon;
   if (u.rule == Adam) {  // the two corrections for bias fold into the rate and ε
     const float root = sqrtf(-expm1f(step.number * u.logBeta2));
@@ -102,11 +102,11 @@ __device__ void follow(const Update u, const Step& step) {
     u.m.offer(i, j, mean);
     u.v.offer(i, j, v);
     u.w(i, j) = w - rate * (u.rule == Momentum ? mean : mean / (sqrtf(v + 1e-30f) + epsilon));
-  });
+  }, part, parts);
 }
 
 KERNEL(update, Updates) {
   const Step step = a.clock->now;
-  for (int part = 0; part < a.count; part++) follow(a.updates[part], step);
+  for (int part = 0; part < a.count; part++) follow(a.updates[part], step, part, a.count);
   if (a.tick && lastToArrive(a.clock) && threadIdx.x == 0) a.clock->tick();
 }
