@@ -25,6 +25,7 @@ type level struct {
 	affine                   func(dst, a, b []float32, scale float32)
 	multiply                 func(dst, a, b []float32)
 	dot                      func(a, b []float32) float32
+	larger                   func(best, which, x []float32, label float32)
 	relu, tanh, sigmoid, exp func(dst, slope, src []float32)
 	cosine                   func(dst, slope, src []float32, gain float32) (largest float32)
 	gaussian                 func(k, slope, norms []float32, norm, gamma float32)

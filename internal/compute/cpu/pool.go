@@ -1,8 +1,6 @@
 package cpu
 
 import (
-	"math"
-
 	"github.com/hybridnet-go/lab/internal/compute"
 )
 
@@ -11,7 +9,7 @@ func (d *Device) Pool(p compute.Pool) {
 	n, values := p.X.Rows, p.Out(p.In.Channels).Values()
 	job := rowsJob{
 		dst: target(p.Y, n, values), other: target(p.Choice, n, values), a: source(p.X, n, p.In.Values()),
-		window: p.Window, cost: scalarCost * values, row: maxRow,
+		window: p.Window, cost: p.In.Values(), row: maxRow,
 	}
 	if p.Average {
 		job.row = averageRow
@@ -47,32 +45,27 @@ func windows(w compute.Window) func(yield func(at, corner int) bool) {
 	}
 }
 
-// rank orders values, and then pixels the other way, as one integer: a branch on the data would be mispredicted.
-func rank(x float32, pixel int) int64 {
-	bits := int32(math.Float32bits(x + 0)) // −0 equals 0
-	if x != x {
-		bits = math.MaxInt32
-	}
-	return int64(bits^(bits>>31&math.MaxInt32))<<32 | int64(^uint32(pixel))
-}
-
+// maxRow finds the largest under the window at every place along a row of the image, and then picks those
+// that the stride reaches. With few channels that is far quicker than visiting only those.
 func maxRow(j *rowsJob, s *scratch, i int) {
 	w, x, y, choice := j.window, j.a.row(i), j.dst.row(i), j.other.span(i, 0, j.cols, s.spare)
-	channels, width := w.In.Channels, w.In.Width
-	for at, corner := range windows(w) {
-		upper, lower := x[corner*channels:], x[(corner+(w.Size-1)*width)*channels:]
-		for c := range channels {
-			best := rank(upper[c], corner)
-			if w.Size == 2 {
-				best = max(best, rank(upper[c+channels], corner+1), rank(lower[c], corner+width), rank(lower[c+channels], corner+width+1))
+	out, channels, width := w.Out(w.In.Channels), w.In.Channels, w.In.Width
+	best, which, _, _, _ := s.rows(((out.Width-1)*w.Stride + 1) * channels)
+	for row := range out.Height {
+		top := row * w.Stride * width
+		copy(best, x[top*channels:])
+		clear(which)
+		for u := range w.Size {
+			for offset := max(1, u*width); offset < u*width+w.Size; offset++ {
+				j.level.larger(best, which, x[(top+offset)*channels:], float32(offset))
 			}
-			for u := 0; u < w.Size && w.Size != 2; u++ {
-				for pixel := corner + u*width; pixel < corner+u*width+w.Size; pixel++ {
-					best = max(best, rank(x[pixel*channels+c], pixel))
-				}
+		}
+		for col := range out.Width {
+			from, to, corner := col*w.Stride*channels, (row*out.Width+col)*channels, float32(top+col*w.Stride)
+			values, offsets, y, choice := best[from:][:channels], which[from:][:channels], y[to:][:channels], choice[to:][:channels]
+			for c, value := range values {
+				y[c], choice[c] = value, corner+offsets[c]
 			}
-			pixel := int(^uint32(best))
-			y[at+c], choice[at+c] = x[pixel*channels+c], float32(pixel)
 		}
 	}
 }

@@ -38,6 +38,13 @@ var portable = level{
 		}
 		return float32(sum)
 	},
+	larger: func(best, which, x []float32, label float32) {
+		for i, most := range best {
+			if !(x[i] <= most) && !math.IsNaN(float64(most)) {
+				best[i], which[i] = x[i], label
+			}
+		}
+	},
 	relu: func(dst, slope, src []float32) {
 		for i := range dst {
 			dst[i], slope[i] = max(src[i], 0), 0

@@ -38,6 +38,7 @@ func (l *level) sample() []float32 {
 	}
 	try(func(x, y, z []float32) { l.affine(x, y, z, 0.3) })
 	try(l.multiply)
+	try(func(x, y, z []float32) { l.larger(x, z, y, 7) })
 	try(func(x, _, _ []float32) { l.widen(x[:16], []byte("any bytes\x00\xff\x80 do."), 0.3) })
 	try(func(x, y, z []float32) { z[0] = l.dot(x, y) })
 	for _, f := range []func(dst, slope, src []float32){l.relu, l.tanh, l.sigmoid, l.exp} {

@@ -23,6 +23,9 @@ func multiplyAVX2(dst []float32, a []float32, b []float32)
 func dotAVX2(a []float32, b []float32) float32
 
 //go:noescape
+func largerAVX2(best []float32, which []float32, x []float32, label float32)
+
+//go:noescape
 func reluAVX2(dst []float32, slope []float32, src []float32)
 
 //go:noescape
@@ -252,6 +255,9 @@ func multiplyAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
 func dotAVX512(a []float32, b []float32) float32
+
+//go:noescape
+func largerAVX512(best []float32, which []float32, x []float32, label float32)
 
 //go:noescape
 func reluAVX512(dst []float32, slope []float32, src []float32)

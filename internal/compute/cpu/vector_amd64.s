@@ -253,6 +253,54 @@ done:
 	MOVSS        X0, ret+48(FP)
 	RET
 
+// func largerAVX2(best []float32, which []float32, x []float32, label float32)
+// Requires: AVX, AVX2
+TEXT ·largerAVX2(SB), NOSPLIT, $0-76
+	VBROADCASTSS label+72(FP), Y0
+	MOVQ         best_base+0(FP), CX
+	MOVQ         which_base+24(FP), DX
+	MOVQ         x_base+48(FP), BX
+	MOVQ         best_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ      SI, $0x08
+	JL        tail
+	VMOVUPS   (CX)(AX*4), Y1
+	VMOVUPS   (DX)(AX*4), Y2
+	VMOVUPS   (BX)(AX*4), Y3
+	VCMPPS    $0x07, Y1, Y1, Y5
+	VCMPPS    $0x16, Y1, Y3, Y4
+	VANDPS    Y5, Y4, Y4
+	VBLENDVPS Y4, Y3, Y1, Y1
+	VBLENDVPS Y4, Y0, Y2, Y2
+	VMOVUPS   Y1, (CX)(AX*4)
+	VMOVUPS   Y2, (DX)(AX*4)
+	ADDQ      $0x08, AX
+	SUBQ      $0x08, SI
+	JMP       loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     laneNumbers<>+0(SB), Y1, Y1
+	VMASKMOVPS   (CX)(AX*4), Y1, Y2
+	VMASKMOVPS   (DX)(AX*4), Y1, Y3
+	VMASKMOVPS   (BX)(AX*4), Y1, Y4
+	VCMPPS       $0x07, Y2, Y2, Y6
+	VCMPPS       $0x16, Y2, Y4, Y5
+	VANDPS       Y6, Y5, Y5
+	VBLENDVPS    Y5, Y4, Y2, Y2
+	VBLENDVPS    Y5, Y0, Y3, Y3
+	VMASKMOVPS   Y2, Y1, (CX)(AX*4)
+	VMASKMOVPS   Y3, Y1, (DX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
 // func reluAVX2(dst []float32, slope []float32, src []float32)
 // Requires: AVX, AVX2
 TEXT ·reluAVX2(SB), NOSPLIT, $0-72
@@ -3931,6 +3979,53 @@ done:
 	VADDPS        X1, X0, X0
 	VZEROUPPER
 	MOVSS         X0, ret+48(FP)
+	RET
+
+// func largerAVX512(best []float32, which []float32, x []float32, label float32)
+// Requires: AVX, AVX512F
+TEXT ·largerAVX512(SB), NOSPLIT, $0-76
+	VBROADCASTSS label+72(FP), Z0
+	MOVQ         best_base+0(FP), CX
+	MOVQ         which_base+24(FP), DX
+	MOVQ         x_base+48(FP), BX
+	MOVQ         best_len+8(FP), SI
+	XORQ         AX, AX
+
+loop:
+	CMPQ    SI, $0x10
+	JL      tail
+	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS (DX)(AX*4), Z2
+	VMOVUPS (BX)(AX*4), Z3
+	VCMPPS  $0x07, Z1, Z1, K2
+	VCMPPS  $0x16, Z1, Z3, K2, K2
+	VMOVUPS Z3, K2, Z1
+	VMOVUPS Z0, K2, Z2
+	VMOVUPS Z1, (CX)(AX*4)
+	VMOVUPS Z2, (DX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, SI
+	JMP     loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (CX)(AX*4), K1, Z1
+	VMOVUPS.Z (DX)(AX*4), K1, Z2
+	VMOVUPS.Z (BX)(AX*4), K1, Z3
+	VCMPPS    $0x07, Z1, Z1, K2
+	VCMPPS    $0x16, Z1, Z3, K2, K2
+	VMOVUPS   Z3, K2, Z1
+	VMOVUPS   Z0, K2, Z2
+	VMOVUPS   Z1, K1, (CX)(AX*4)
+	VMOVUPS   Z2, K1, (DX)(AX*4)
+
+done:
+	VZEROUPPER
 	RET
 
 // func reluAVX512(dst []float32, slope []float32, src []float32)

@@ -25,6 +25,7 @@ var routines = []struct {
 	{"affine", affine},
 	{"multiply", multiply},
 	{"dot", dot},
+	{"larger", larger},
 	{"relu", relu},
 	{"tanh", tanh},
 	{"sigmoid", sigmoid},

@@ -5,6 +5,7 @@ import (
 
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func affine(s isa) {
@@ -154,5 +155,35 @@ func widen(s isa) {
 	b.ADDQ(operand.U8(32), dst)
 	b.SUBQ(operand.U8(8), n)
 	b.JG(operand.LabelRef("eight"))
+	end()
+}
+
+// Predicates of VCMPPS.
+const (
+	ordered   = 0x07
+	notAtMost = 0x16 // greater, or either is NaN
+)
+
+func larger(s isa) {
+	s.begin("larger", "func(best, which, x []float32, label float32)")
+	label := s.scalar("label")
+	s.each([]string{"best", "which", "x"}, func(c cursor) {
+		best, which, x := c.get("best"), c.get("which"), c.get("x")
+		if s.wide() {
+			b.VCMPPS(operand.U8(ordered), best, best, reg.K2)
+			b.VCMPPS(operand.U8(notAtMost), best, x, reg.K2, reg.K2)
+			b.VMOVUPS(x, reg.K2, best)
+			b.VMOVUPS(label, reg.K2, which)
+		} else {
+			won, number := s.vec(), s.vec()
+			b.VCMPPS(operand.U8(ordered), best, best, number)
+			b.VCMPPS(operand.U8(notAtMost), best, x, won)
+			b.VANDPS(number, won, won)
+			b.VBLENDVPS(won, x, best, best)
+			b.VBLENDVPS(won, label, which, which)
+		}
+		c.put("best", best)
+		c.put("which", which)
+	})
 	end()
 }
