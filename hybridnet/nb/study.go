@@ -16,7 +16,8 @@ import (
 
 // Study fits the runs of a grid or a search that the store lacks, on all of this
 // machine's GPUs or cores, under one live display with the time left. It leaves a grid's
-// table of means, or a search's progress and best trials; within a larger expression it leaves one line.
+// table of means, or a search's progress and best trials, with validation scores alone;
+// within a larger expression it leaves one line.
 //
 // A run that diverges or fails is a row that says so, and the cell fails only if every run fails.
 func Study(s study.Study) *study.Results {
@@ -56,7 +57,12 @@ func showStudy(s screen, r *study.Results) error {
 			t.Rows = t.Rows[:shownTrials]
 		}
 	} else {
-		t = viz.Means(r)
+		// A grid may be for choosing from, so test scores are shown only when they are asked for.
+		measures := []study.Measure{study.Validation(r.Objective), study.Validation(hybridnet.Loss), study.Total(study.Epochs), study.Total(study.Seconds)}
+		if r.Objective == hybridnet.Loss {
+			measures = measures[1:]
+		}
+		t = viz.Means(r, measures...)
 		t.Limit = 40
 	}
 	if t.Err != nil {
@@ -90,7 +96,21 @@ func census(r *study.Results) string {
 			parts = append(parts, describe.Count(states[state])+" "+string(state))
 		}
 	}
-	return fmt.Sprintf("%s: %s; %s trained now.", describe.Plural(len(r.Rows), "run"), strings.Join(parts, ", "), describe.Count(trained))
+	text := fmt.Sprintf("%s: %s; %s trained now.", describe.Plural(len(r.Rows), "run"), strings.Join(parts, ", "), describe.Count(trained))
+	if states[study.Pruned] > 0 {
+		text += " " + saving(r)
+	}
+	return text
+}
+
+func saving(r *study.Results) string {
+	var saved, planned int
+	for _, row := range r.Rows {
+		if planned += max(row.Run.Epochs, 0); row.State == study.Pruned {
+			saved += row.Run.Epochs - row.PrunedAt
+		}
+	}
+	return fmt.Sprintf("Pruning saves %s of %s.", describe.Count(saved), describe.Plural(planned, "epoch"))
 }
 
 func rowLabel(r *study.Results, row study.Row) string {

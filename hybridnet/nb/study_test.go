@@ -27,6 +27,9 @@ func TestStudyLeavesATableAndAWiderOneTrainsWhatIsNew(t *testing.T) {
 	o := runCell(t, dir, "grid")
 	o.check(t, 0, "table")
 	contains(t, o.text(), "0, 2 failed", "training diverged", "4 runs: 2 done, 2 diverged; 4 trained now.")
+	if strings.Contains(o.text(), "test") {
+		t.Errorf("a grid shows a test score unasked:\n%s", o.text())
+	}
 
 	o = runCell(t, dir, "wider grid", store.OnlySetting)
 	o.check(t, statusFailed, "")
@@ -41,7 +44,7 @@ func TestStudyLeavesATableAndAWiderOneTrainsWhatIsNew(t *testing.T) {
 func TestSearchLeavesItsProgressAndBestTrials(t *testing.T) {
 	o := runCell(t, t.TempDir(), "search")
 	o.check(t, 0, "figure table")
-	contains(t, o.text(), "the best 8 of 10 trials", "pruned", "edge of its range, 0.0001 to 0.01")
+	contains(t, o.text(), "the best 8 of 10 trials", "Pruning saves 7 of 20 epochs", "edge of its range, 0.0001 to 0.01")
 	if strings.Contains(o.text(), "test") {
 		t.Errorf("a search shows a test score:\n%s", o.text())
 	}

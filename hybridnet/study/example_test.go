@@ -85,7 +85,7 @@ func ExampleHopeless() {
 func ExampleResults_Stage() {
 	r := fit(study.Grid{Run: func(t *study.Trial) hybridnet.Run { return trainers(t).Continue(2) }})
 	fmt.Println(r.Stage(1).Mean(study.Epochs), r.Mean(study.Total(study.Epochs)))
-	// Output: 3.0 ± 0.0 (n = 2) 5.0 ± 0.0 (n = 2)
+	// Output: 3 ± 0 (n = 2) 5 ± 0 (n = 2)
 }
 
 func ExampleFitter_Look() {

@@ -42,6 +42,9 @@ type Row struct {
 	// Score is the objective at the kept epoch, or a pruned run's best before it was pruned. Otherwise it is NaN.
 	Score float64
 
+	// PrunedAt is the epoch of a pruned run. Its Model has more if it has been fitted further since.
+	PrunedAt int
+
 	ranges []Setting // as its trial would be asked for them now
 }
 
@@ -73,7 +76,9 @@ func (c *course) results() *Results {
 				Trial: i + 1, Repeat: j.repeat, Fold: j.fold, Values: t.values, Run: j.run,
 				State: j.state(), Model: j.model, Score: j.score(r.Objective), ranges: ranges,
 			}
-			if row.State != Pruned {
+			if row.State == Pruned {
+				row.PrunedAt = j.pause
+			} else {
 				row.Err = j.err
 			}
 			r.Rows = append(r.Rows, row)

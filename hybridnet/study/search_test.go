@@ -107,7 +107,7 @@ func TestHalvingKeepsAThirdAtEachRung(t *testing.T) {
 	f := Fitter{Store: t.TempDir()}
 	r := fitted(t, f, g)
 	want(t, epochs(r), 1, 9, 1, 3, 1, 3, 1, 1, 1)
-	if row := r.Rows[3]; row.State != Pruned || row.Score != row.Model.History[2].Validation.Loss || r.Mean(Epochs).Missing != 8 {
+	if row := r.Rows[3]; row.PrunedAt != 3 || row.Score != row.Model.History[2].Validation.Loss || r.Mean(Epochs).Missing != 8 {
 		t.Errorf("the row is %+v", row)
 	}
 	resumed, _ := f.single().Fit(t.Context(), r.Rows[3].Run)

@@ -27,11 +27,16 @@ type Stat struct {
 	Devices []string
 
 	measure string
+	paired  bool
 }
 
-// String gives the mean ± the standard deviation, and the counts.
+// String gives the mean ± the standard deviation, or a [Difference] with its interval, and the counts.
 func (s Stat) String() string {
-	return fmt.Sprintf("%s (n = %s)", describe.Spread(s.measure, s.Mean, s.Deviation), describe.Tally(s.N, s.Failed, s.Missing))
+	text := describe.Spread(s.measure, s.Mean, s.Deviation)
+	if s.paired {
+		text = describe.Interval(s.measure, s.Mean, s.Low, s.High)
+	}
+	return fmt.Sprintf("%s (n = %s)", text, describe.Tally(s.N, s.Failed, s.Missing))
 }
 
 // Mean returns the mean of a measure over the runs that are done. A model that
@@ -57,7 +62,7 @@ func (r *Results) Mean(m Measure) Stat {
 func Difference(a, b *Results, m Measure) (Stat, error) {
 	first, errA := a.byRepeat()
 	second, errB := b.byRepeat()
-	var s sample
+	s := sample{Stat: Stat{paired: true}}
 	if err := cmp.Or(errA, errB); err != nil {
 		return s.stat(), err
 	}

@@ -28,12 +28,19 @@ func Bands(r *study.Results) *Figure {
 	}
 	var charts []Chart
 	var repeated, thinned bool
+	var counts []string
+	for _, group := range r.By() {
+		counts = append(counts, counted("", []study.Stat{group.Mean(study.Epochs)}))
+	}
+	alike := len(slices.Compact(counts)) == 1 // so that n is said once
 	for _, metric := range union(finished, followed) {
 		chart := Chart{X: "Epoch", Y: "Validation " + string(metric), metric: metric}
 		for _, group := range r.By() {
 			models := finishedModels(group)
 			l := meanCurve(models, metric)
-			l.label = counted(groupLabel(group, settings), []study.Stat{group.Mean(study.Epochs)})
+			if l.label = groupLabel(group, settings); !alike {
+				l.label = counted(l.label, []study.Stat{group.Mean(study.Epochs)})
+			}
 			chart.lines, repeated, thinned = append(chart.lines, l), repeated || len(models) > 1, thinned || l.thin > 0
 		}
 		charts = append(charts, chart)
@@ -43,6 +50,11 @@ func Bands(r *study.Results) *Figure {
 	var marks []*Series
 	if repeated {
 		marks = append(marks, bandEntry())
+	}
+	if alike && repeated {
+		marks[0].Label += ", " + counts[0]
+	} else if alike {
+		marks = append(marks, &Series{Label: counts[0]})
 	}
 	if thinned {
 		marks = append(marks, &Series{Label: "after some runs stopped", LineStyle: draw.LineStyle{Color: slate, Width: thinWidth}})

@@ -2,7 +2,6 @@ package viz
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet/study"
@@ -36,7 +35,7 @@ func Differences(r *study.Results, setting string, measures ...study.Measure) *T
 			if err != nil {
 				return &Table{Err: fmt.Errorf("viz.Differences: %w", err)}
 			}
-			row, all = append(row, interval(m, s)), append(all, s)
+			row, all = append(row, describe.Interval(m.Name, s.Mean, s.Low, s.High)), append(all, s)
 		}
 		t.Rows = append(t.Rows, withCounts(row, all[len(all)-len(measures):]))
 	}
@@ -73,21 +72,4 @@ func pairsOf(groups []*study.Results, setting string) (pairs [][2]*study.Results
 		}
 	}
 	return pairs
-}
-
-func interval(m study.Measure, s study.Stat) string {
-	size := math.Abs(s.Mean)
-	if s.N > 1 {
-		size = max(-s.Low, s.High)
-	}
-	signed := func(x float64) string {
-		if x > 0 {
-			return "+" + describe.Measured(m.Name, x, size)
-		}
-		return describe.Measured(m.Name, x, size)
-	}
-	if s.N < 2 {
-		return signed(s.Mean)
-	}
-	return fmt.Sprintf("%s [%s, %s]", signed(s.Mean), signed(s.Low), signed(s.High))
 }

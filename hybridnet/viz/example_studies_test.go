@@ -41,8 +41,8 @@ func ExampleMeans() {
 	//
 	// | rate | epochs | n |
 	// |---:|---:|---:|
-	// | 0.001 | 2.0 ± 0.0 | 2 |
-	// | 0.1 | 2.0 ± 0.0 | 2 |
+	// | 0.001 | 2 ± 0 | 2 |
+	// | 0.1 | 2 ± 0 | 2 |
 	//
 	// Each figure is the mean ± the standard deviation of n runs.
 }
@@ -65,7 +65,10 @@ func ExampleAgainst() {
 func ExampleBands() {
 	f := viz.Bands(fitStudy(study.Grid{Run: rateAndL2, Points: 2, Repeats: 2}))
 	fmt.Println(f.Legend[0].Label)
-	// Output: rate 0.001, L2 0.0001 (n = 2)
+	fmt.Println(f.Legend[len(f.Legend)-1].Label)
+	// Output:
+	// rate 0.001, L2 0.0001
+	// mean ± standard deviation, n = 2
 }
 
 func ExampleBestSoFar() {

@@ -16,13 +16,13 @@ import (
 
 // Means tabulates a study, with a row for each group of r.By(), in that order: each measure's mean ± its
 // standard deviation, and how many runs that is of. The default measures are the validation
-// objective, the same score and the loss on the test rows, and the epochs and seconds of the last stage.
+// objective, the same score and the loss on the test rows, and the epochs and seconds of all the stages.
 func Means(r *study.Results, measures ...study.Measure) *Table {
 	if err := checkResults("Means", r); err != nil {
 		return &Table{Err: err}
 	}
 	if len(measures) == 0 {
-		measures = []study.Measure{objectiveOf(r), study.Test(r.Objective), study.Test(hybridnet.Loss), study.Epochs, study.Seconds}
+		measures = []study.Measure{objectiveOf(r), study.Test(r.Objective), study.Test(hybridnet.Loss), study.Total(study.Epochs), study.Total(study.Seconds)}
 		measures = slices.CompactFunc(measures, func(a, b study.Measure) bool { return a.Name == b.Name })
 	}
 	settings := varying(r)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgpdf"
 )
 
 // A manner is how a line is drawn.
@@ -30,27 +31,28 @@ func (l line) ends(c draw.Canvas, p *plot.Plot) (low, high []vg.Point) {
 	return low, high
 }
 
-// bands lies under a plot's lines. Its tints are opaque, as a PDF needs, so
-// every band's edges are drawn again over them all.
+// bands lies under a plot's lines.
 type bands []styledLine
 
 func (b bands) Plot(c draw.Canvas, p *plot.Plot) {
-	var edges []func()
 	for _, l := range b {
 		low, high := l.ends(c, p)
 		low, high = slices.DeleteFunc(low, isGap), slices.DeleteFunc(high, isGap)
-		if l.manner != banded || len(low) < 2 || l.series.Color == nil {
-			continue
+		if l.manner == banded && len(low) > 1 && l.series.Color != nil {
+			slices.Reverse(high)
+			c.FillPolygon(translucent(c, l.series.Color), c.ClipPolygonXY(slices.Concat(low, high)))
 		}
-		slices.Reverse(high)
-		c.FillPolygon(mix(l.series.Color, color.White, 0.85), c.ClipPolygonXY(slices.Concat(low, high)))
-		edges = append(edges, func() {
-			c.StrokeLines(draw.LineStyle{Color: mix(l.series.Color, color.White, 0.6), Width: 0.3}, c.ClipLinesXY(low, high)...)
-		})
 	}
-	for _, edge := range edges {
-		edge()
+}
+
+// translucent makes up for vgpdf, which takes a colour's premultiplied channels for its own and so darkens it.
+func translucent(c draw.Canvas, with color.Color) color.Color {
+	pale := color.NRGBAModel.Convert(with).(color.NRGBA)
+	pale.A = 0x28
+	if _, pdf := backEnd(c).(*vgpdf.Canvas); pdf {
+		return color.RGBA(pale)
 	}
+	return pale
 }
 
 func (l styledLine) drawBars(c draw.Canvas, p *plot.Plot) {

@@ -144,7 +144,8 @@ func counted(label string, stats []study.Stat) string {
 
 // explain adds to a figure's legend what its marks mean.
 func (f *Figure) explain(entries ...*Series) {
-	if len(entries) > 0 {
-		f.Legend = slices.Concat(f.Legend, []*Series{nil}, entries)
+	if len(entries) > 0 && len(f.Legend) > 0 {
+		f.Legend = append(f.Legend, nil)
 	}
+	f.Legend = append(f.Legend, entries...)
 }

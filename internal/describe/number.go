@@ -73,9 +73,9 @@ func Measured(name string, x, size float64) string {
 	switch size = math.Abs(size); {
 	case size >= 1e6 || math.IsNaN(x):
 		return Score(x)
-	case size >= 1000:
+	case size >= 1000 || strings.HasSuffix(name, "epochs") && x == math.Trunc(x) && size == math.Trunc(size):
 		decimals = 0
-	case size >= 100 || strings.HasSuffix(name, "epochs") || strings.HasSuffix(name, "seconds") && size >= 10:
+	case size >= 100 || strings.HasSuffix(name, "epochs") || strings.HasSuffix(name, "seconds") && size >= 1:
 		decimals = 1
 	case strings.HasSuffix(name, "seconds"):
 		decimals = 2
@@ -88,7 +88,29 @@ func Spread(name string, mean, deviation float64) string {
 	if math.IsNaN(deviation) {
 		return Measured(name, mean, mean)
 	}
-	return Measured(name, mean, mean) + " ± " + Measured(name, deviation, mean)
+	size := mean
+	if strings.HasSuffix(name, "epochs") && deviation != 0 {
+		size = math.Trunc(mean) + 0.5 // so that both have a decimal
+	}
+	return Measured(name, mean, size) + " ± " + Measured(name, deviation, size)
+}
+
+// Interval writes a difference as "+0.0157 [+0.0072, +0.0241]", or alone if it has no interval.
+func Interval(name string, mean, low, high float64) string {
+	size := mean
+	if !math.IsNaN(low) {
+		size = max(-low, high)
+	}
+	signed := func(x float64) string {
+		if x > 0 {
+			return "+" + Measured(name, x, size)
+		}
+		return Measured(name, x, size)
+	}
+	if math.IsNaN(low) {
+		return signed(mean)
+	}
+	return fmt.Sprintf("%s [%s, %s]", signed(mean), signed(low), signed(high))
 }
 
 // Tally writes how many runs a mean is of, and how many it lacks: "8, 2 failed".
