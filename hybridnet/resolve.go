@@ -13,7 +13,8 @@ import (
 )
 
 // Resolve checks every stage of r and returns a copy with the defaults filled
-// in, but for those that come from the data. It reads no data.
+// in, but for those that come from the data. It trains nothing, but a Matrix or a File
+// is read, to be hashed.
 func (r Run) Resolve() (Run, error) {
 	r, err := r.clone().resolve()
 	if err != nil {

@@ -34,7 +34,8 @@ func (w Window) Out(channels int) Image {
 func (w Window) Depth() int { return w.Size * w.Size * w.In.Channels }
 
 // Convolve sets each pixel of Y to Map(x·W + Bias), where x is the values under the
-// window there, tap by tap. W has a column for each of Y's channels.
+// window there, tap by tap. W has a column for each of Y's channels. An image with a value
+// that is not finite may have NaN at other pixels than those whose window has it.
 type Convolve struct {
 	Window
 	Y, X, W Matrix

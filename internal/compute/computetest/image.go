@@ -76,7 +76,9 @@ func (c *trial) someWindow() (w compute.Window, n, filters int) {
 	case 3:
 		return compute.Window{In: image(3, 3, 2), Size: 3, Stride: 2, Padding: 1}, 150, 5
 	case 4:
-		return compute.Window{In: image(14, 13, 1), Size: 5, Stride: 1}, 19, 6
+		return compute.Window{In: image(13, 14, 1), Size: 5, Stride: 1}, 19, 6
+	case 5:
+		return compute.Window{In: image(4, 6, 2), Size: 3, Stride: 1, Padding: 1}, 7, 2
 	case 6:
 		return compute.Window{In: image(2, 2, 3), Size: 3, Stride: 1, Padding: 1}, 3, 300
 	}
@@ -143,8 +145,15 @@ func convolve(c *trial) {
 			sums.add(i, pixel*filters+k, x.at(i, input)*weights.at(p, k))
 		}
 	}))
+	spoilt := make([]bool, n)
+	for at := range n * x.Cols {
+		spoilt[at/x.Cols] = spoilt[at/x.Cols] || math.IsNaN(x.at(at/x.Cols, at%x.Cols))
+	}
 	mapped(f, y, slope, func(i, j int) (float64, float64) {
 		total, tolerance := sum(i, j)
+		if spoilt[i] && !math.IsNaN(total) {
+			return 0, unspecified
+		}
 		return total + bias.at(0, j%filters), tolerance
 	})
 }

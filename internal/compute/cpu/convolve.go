@@ -52,7 +52,7 @@ type slideJob struct {
 	*Device
 	dst, slope, src view
 	to, from        compute.Image
-	size            int
+	size, wide      int     // the window's height and width
 	reaches         []reach // down, and then across
 	packed, bias    []float32
 	fn              compute.Map
@@ -69,6 +69,7 @@ func (d *Device) Convolve(p compute.Convolve) {
 		reaches: forward(forward(j.reaches[:0], p.Window, p.In.Height, out.Height), p.Window, p.In.Width, out.Width),
 	}
 	j.packed = d.packWhole(p.W, false, factor(p.W, false, p.Depth(), out.Channels), p.Depth(), out.Channels)
+	j.pair(p.Window)
 	j.slide(source(p.Bias, 1, out.Channels).values)
 }
 
@@ -83,6 +84,7 @@ func (d *Device) convolveBack(p *compute.ConvolveGrad, out compute.Image) {
 	}
 	d.rows = rowsJob{Device: d, n: p.Size * p.Size, per: 1, window: p.Window, a: source(p.W, p.Depth(), out.Channels), row: packTurned}
 	d.team.run(&d.rows, d.rows.n)
+	j.pair(compute.Window{Size: p.Size, Stride: p.Stride, Padding: p.Size - 1 - p.Padding})
 	j.slide(nil)
 }
 
@@ -94,18 +96,38 @@ func packTurned(j *rowsJob, _ *scratch, tap int) {
 	j.level.packBlock(j.sliding.packed[place*filters*panel:], weights, filters, w.In.Channels, w.Size*w.Size*filters*panel)
 }
 
+// pair fills a vector that few channels would leave half empty, by taking neighbouring pixels
+// for one with more channels and a wider window. The added weights are zeros, which change no sum.
+func (j *slideJob) pair(w compute.Window) {
+	channels, panel := j.to.Channels, j.level.panel
+	group := j.level.lanes / channels
+	for group > 1 && j.to.Width%group != 0 {
+		group--
+	}
+	if j.wide = j.size; group < 2 || w.Stride != 1 {
+		return
+	}
+	j.wide, j.to.Width, j.to.Channels = j.size+group-1, j.to.Width/group, group*channels
+	j.reaches = forward(j.reaches[:j.to.Height], compute.Window{Size: j.wide, Stride: group, Padding: w.Padding}, j.from.Width, j.to.Width)
+	run, narrow := j.size*j.from.Channels, j.packed
+	j.packed = grown(&j.work[2], j.size*j.wide*j.from.Channels*panel)
+	clear(j.packed)
+	for row := range j.size * run {
+		for member := range group {
+			copy(j.packed[((row/run*j.wide+member)*j.from.Channels+row%run)*panel+member*channels:], narrow[row*panel:][:channels])
+		}
+	}
+}
+
 func (j *slideJob) slide(bias []float32) {
 	if j.n == 0 {
 		return
 	}
 	panels := ceilDiv(j.to.Channels, j.level.panel)
-	room := (blockRows*blockCols/tileRows - line) / j.step(min(j.to.Channels, j.level.panel)) // in pixels
-	j.pixels = ceilDiv(j.to.Pixels(), ceilDiv(j.to.Pixels(), room))
+	step := j.step(min(j.to.Channels, j.level.panel))
+	j.pixels = ceilDiv(j.to.Pixels(), ceilDiv(j.to.Pixels(), (blockRows*blockCols/tileRows-line)/step))
 	blocks := ceilDiv(4*j.team.size(), panels*ceilDiv(j.to.Pixels(), j.pixels)) // of examples, to give every thread a few tasks
-	j.examples = tileRows * min(room/(j.pixels+1)+1, ceilDiv(j.n, tileRows*blocks))
-	for j.examples > tileRows && j.examples*(j.pixels*j.step(min(j.to.Channels, j.level.panel))+line) > blockRows*blockCols {
-		j.examples -= tileRows
-	}
+	j.examples = tileRows * min(blockRows*blockCols/tileRows/(j.pixels*step+line), ceilDiv(j.n, tileRows*blocks))
 	j.bias = grown(&j.work[1], j.pixels*j.to.Channels)
 	clear(j.bias)
 	for at := 0; at < len(j.bias) && bias != nil; at += len(bias) {
@@ -115,7 +137,7 @@ func (j *slideJob) slide(bias []float32) {
 }
 
 // slabbed reports whether a panel is so long that the window is taken a row at a time.
-func (j *slideJob) slabbed() bool { return 4*j.size*j.size*j.from.Channels*j.level.panel > slabBytes }
+func (j *slideJob) slabbed() bool { return 4*j.size*j.wide*j.from.Channels*j.level.panel > slabBytes }
 
 // step is the distance between pixels in a block of sums. Tiles write whole vectors, but
 // if each is written once, and in order, the next pixel can overwrite the spare lanes.
@@ -131,10 +153,10 @@ func (j *slideJob) task(worker, index int) {
 	first, top, left := index%bands*j.pixels, index/bands%blocks*j.examples, index/bands/blocks*l.panel
 	pixels, examples, cols := min(j.pixels, j.to.Pixels()-first), min(j.examples, j.n-top), min(l.panel, j.to.Channels-left)
 	s, step, channels := j.scratchFor(worker, j.pixels*cols), j.step(cols), j.from.Channels
-	panel, w := j.packed[left*j.size*j.size*channels:], &s.walk
+	panel, w := j.packed[left*j.size*j.wide*channels:], &s.walk
 	*w = walk{
 		rowStep: j.src.stride, colStep: 1, bStep: l.panel, cStep: pixels*step + line,
-		aJump: j.from.Width * channels, bJump: j.size * channels * l.panel,
+		aJump: j.from.Width * channels, bJump: j.wide * channels * l.panel,
 	}
 	slab := j.size // rows of taps at a time
 	if j.slabbed() {
@@ -152,7 +174,7 @@ func (j *slideJob) task(worker, index int) {
 				w.k, w.runs = across.count*channels, min(lo+slab, down.tap+down.count)-tap
 				if w.k > 0 && w.runs > 0 {
 					at := ((down.first+tap-down.tap)*j.from.Width + across.first) * channels
-					tile(&sums[0], &src[at], &panel[(tap*j.size+across.tap)*channels*l.panel], w, tap > down.tap)
+					tile(&sums[0], &src[at], &panel[(tap*j.wide+across.tap)*channels*l.panel], w, tap > down.tap)
 				} else if lo == 0 && down.count*across.count == 0 {
 					for r := range min(tileRows, examples-i) {
 						clear(sums[r*w.cStep:][:cols])
@@ -168,7 +190,7 @@ func (j *slideJob) task(worker, index int) {
 	for i := range examples {
 		for p := range pixels {
 			at := (first+p)*j.to.Channels + left
-			l.finish(j.fn, j.dst.span(top+i, at, run, nil), j.slope.span(top+i, at, run, s.spare), s.block[i*(w.cStep)+p*step:][:run], j.bias[left:], 1, 0)
+			l.finish(j.fn, j.dst.span(top+i, at, run, nil), j.slope.span(top+i, at, run, s.spare), s.block[i*w.cStep+p*step:][:run], j.bias[left:], 1, 0)
 		}
 	}
 }

@@ -32,7 +32,7 @@ type Device struct {
 	columns columnsJob
 	norms   normsJob
 	losses  []float32
-	work    [2][]float32 // what the workers of one operation share
+	work    [3][]float32 // what the workers of one operation share
 }
 
 var _ compute.Device = (*Device)(nil)
