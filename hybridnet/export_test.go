@@ -21,6 +21,3 @@ func StoredTypes() (names []string) {
 	}
 	return names
 }
-
-// EditStages returns a copy of r with every stage edited.
-func EditStages(r Run, edit func(*Run)) Run { return r.copyChain(edit) }

@@ -87,13 +87,9 @@ func (s *stage) account(path string) (m *Model) {
 // store may remove for room: a search decides by that history whenever it is run again.
 func (s *stage) savePause(m *Model) {
 	err := s.store().SavePause(s.key, func(w io.Writer) error {
-		return m.core.record.write(w, map[string]any{checkpointEntry: position{}}, tensorMap{})
+		return m.core.write(w, map[string]any{checkpointEntry: position{}}, tensorMap{})
 	})
 	if err != nil {
 		s.note("The history of a paused run could not be written to the store %s (%v).", s.Store, err)
 	}
 }
-
-// Edit returns a copy of r in which edit has changed every stage, from the first
-// to the last. A *Model in the chain is already trained and stays as it is.
-func (r Run) Edit(edit func(stage *Run)) Run { return r.copyChain(edit) }

@@ -45,7 +45,7 @@ func (f *fuse) Err() error {
 // layers' pass, between steps, in validation and in the final scoring, in every stage.
 func TestInterruptionChangesNoBitAndRepeatsNoStep(t *testing.T) {
 	eachTableRun(t, func(t *testing.T, r hn.Run) {
-		r = hn.EditStages(r, func(r *hn.Run) { r.Data, r.Batch, r.Epochs = tiny().Data, 20, 2 }) // each look costs two fits
+		r = r.Edit(func(r *hn.Run) { r.Data, r.Batch, r.Epochs = tiny().Data, 20, 2 }) // each look costs two fits
 		device := newSpy(t)
 		want := fit(t, r)
 		steps := device.steps

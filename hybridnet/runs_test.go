@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -24,11 +23,8 @@ import (
 
 var update = flag.Bool("update", false, "write the files in testdata that this library makes")
 
-// TestMain holds the tables, so that every fit finds them decoded. Only the tests that ask for a GPU get one.
+// TestMain holds the tables, so that every fit finds them decoded.
 func TestMain(m *testing.M) {
-	if err := os.Setenv("HYBRIDNET_DEVICE", "cpu"); err != nil {
-		log.Fatal(err)
-	}
 	for _, src := range []datasets.Source{datasets.Titanic, datasets.Spambase} {
 		rows, err := datasets.Load(context.Background(), src)
 		if err != nil {

@@ -1,0 +1,3 @@
+package nb
+
+import _ "github.com/hybridnet-go/lab/internal/device/cpuonly"

@@ -1,0 +1,3 @@
+package viz
+
+import _ "github.com/hybridnet-go/lab/internal/device/cpuonly"
