@@ -85,11 +85,13 @@ func thesis() hn.Run {
 	return hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 24}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 48}}, Epochs: 4, Batch: 20}
 }
 
-func paused(t *testing.T, f hn.Fitter, r hn.Run, epochs int) {
+func paused(t *testing.T, f hn.Fitter, r hn.Run, epochs int) []hn.Epoch {
 	f.Pause = epochs
-	if _, err := f.Fit(t.Context(), r); !errors.Is(err, hn.ErrUnfinished) {
+	m, err := f.Fit(t.Context(), r)
+	if !errors.Is(err, hn.ErrUnfinished) {
 		t.Fatal(err)
 	}
+	return m.History
 }
 
 func TestGPURepeatsToTheBit(t *testing.T) {
@@ -109,10 +111,12 @@ func TestGPUSharesCheckpointsAndModelsWithCPU(t *testing.T) {
 	onGPU, r := gpu(t), thesis()
 	onGPU.Store = t.TempDir()
 	onCPU, x := hn.Fitter{Device: "cpu", Store: onGPU.Store}, rowsOf(t, r.Data).Test.X
-	paused(t, onGPU, r, 1)
-	paused(t, onCPU, r, 2)
+	first := paused(t, onGPU, r, 1)[0]
+	second := paused(t, onCPU, r, 2)[1]
 	m := fitWith(t, onGPU, r)
-	wantNote(t, m, "after 2.0 epochs")
+	if m.History[0] != first || m.History[1] != second { // to the nanosecond
+		t.Errorf("an epoch was trained again: %v", m.History)
+	}
 	wantAlike(t, m, fit(t, r), x)
 	hit := fitWith(t, onCPU, r)
 	if wantAlike(t, hit, m, x); !hit.FromStore || hit.Device != m.Device {
