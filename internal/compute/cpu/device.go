@@ -1,6 +1,6 @@
 // Package cpu is the device that every machine has.
 //
-// Its inner loops come in three instruction levels: AVX-512 and AVX2 assembly,
+// Its inner loops come in four instruction levels: AVX-512, AVX2 and NEON assembly,
 // written by the program in gen, and portable Go. Operations are done when they
 // return, and allocate nothing once they have seen their operands' sizes.
 package cpu

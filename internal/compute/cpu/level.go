@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-//go:generate go run -C gen . -pkg cpu -out ../vector_amd64.s -stubs ../vector_amd64.go -table ../table_amd64.go
+//go:generate go run -C gen . -pkg cpu -out ../vector_amd64.s -stubs ../vector_amd64.go -table ../table_amd64.go -neon ../vector_arm64
 
 // level is the inner loops for one instruction set. The portable level says
 // what each must compute. The element-wise ones work on as many values as their
@@ -89,14 +89,14 @@ func Levels() []string {
 
 // capped returns the best usable level that is no higher than the named one.
 func capped(name string) (*level, error) {
-	rank := map[string]int{"portable": 1, "avx2": 2, "avx512": 3, "auto": 3, "": 3}
+	rank := map[string]int{"portable": 1, "neon": 2, "avx2": 2, "avx512": 3, "auto": 3, "": 3}
 	plain := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "-", "")) }
 	for _, l := range usable() {
 		if rank[plain(l.name)] <= rank[plain(name)] {
 			return l, nil
 		}
 	}
-	return nil, fmt.Errorf("%s is %q; use avx512, avx2 or portable, or unset it", Setting, name)
+	return nil, fmt.Errorf("%s is %q; use avx512, avx2, neon or portable, or unset it", Setting, name)
 }
 
 // Open returns a device at the best level that the environment allows. It uses

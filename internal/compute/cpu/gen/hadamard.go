@@ -22,11 +22,11 @@ func signs(bit int) mem {
 var tables = map[string]mem{}
 
 // butterflies applies the Hadamard transform across a power of two of vectors.
-func (s isa) butterflies(v []vec) {
+func butterflies[V any](s maths, v []V) {
 	for step := 1; step < len(v); step *= 2 {
 		for i := range v {
 			if i&step == 0 {
-				v[i], v[i+step] = s.add(v[i], v[i+step]), s.sub(v[i], v[i+step])
+				v[i], v[i+step] = s.add(v[i], v[i+step]).(V), s.sub(v[i], v[i+step]).(V)
 			}
 		}
 	}
@@ -62,7 +62,7 @@ func mixNear(s isa) {
 		at := mem{Base: x, Index: index, Scale: 4, Disp: i * s.bytes()}
 		v[i] = s.load(at)
 		at.Base = y
-		v[i] = s.mul(v[i], at)
+		v[i] = s.apply(b.VMULPS, v[i], at)
 		for bit, swap := range swaps {
 			partner := s.vec()
 			swap(v[i], partner)
@@ -70,7 +70,7 @@ func mixNear(s isa) {
 			v[i] = partner
 		}
 	}
-	s.butterflies(v)
+	butterflies(maths{x86{s}}, v)
 	for i := range v {
 		b.VMOVUPS(v[i], mem{Base: dst, Index: index, Scale: 4, Disp: i * s.bytes()})
 	}
@@ -98,7 +98,7 @@ func mixFar(name string, radix int) func(isa) {
 		for _, at := range parts {
 			v = append(v, s.load(at))
 		}
-		s.butterflies(v)
+		butterflies(maths{x86{s}}, v)
 		for i, at := range parts {
 			b.VMOVUPS(v[i], at)
 		}

@@ -16,10 +16,12 @@ const tileRows = 6
 // walk is the fields of package cpu's type of that name.
 var walk = []string{"k", "rowStep", "colStep", "bStep", "cStep", "runs", "aJump", "bJump", "ahead"}
 
+var tileSignature = "func(c, a, b *float32, w *struct{ " + strings.Join(walk, ", ") + " int }, add bool)"
+
 // tile emits the product's inner loop for a tile of rows × vectors, and returns its name.
 func tile(s isa, rows, vectors int) string {
 	name := fmt.Sprintf("tile%dx%d", rows, vectors)
-	s.begin(name, "func(c, a, b *float32, w *struct{ "+strings.Join(walk, ", ")+" int }, add bool)")
+	s.begin(name, tileSignature)
 	w := integer("w")
 	field := func(name string) mem { return mem{Base: w, Disp: 8 * slices.Index(walk, name)} }
 	count := func(name string) reg.Register {
@@ -187,7 +189,7 @@ func transpose() {
 // peak does nothing but independent multiply-adds, twelve a round.
 func peak(s isa) {
 	s.begin("peak", "func(rounds int)")
-	rounds, x := integer("rounds"), s.load(constant(0.001))
+	rounds, x := integer("rounds"), s.load(splat(uint32(constant(0.001))))
 	var sums [12]vec
 	for i := range sums {
 		sums[i] = s.zero()
@@ -198,5 +200,22 @@ func peak(s isa) {
 	}
 	b.DECQ(rounds)
 	b.JNZ(operand.LabelRef("round"))
+	end()
+}
+
+// widen converts bytes, eight at a time, and scales them.
+func widen(s isa) {
+	s.begin("widen", "func(dst []float32, src []uint8, scale float32)")
+	dst, src, n, scale, v := base("dst"), base("src"), b.GP64(), s.scalar("scale"), b.YMM()
+	b.Load(b.Param("dst").Len(), n)
+	b.Label("eight")
+	b.VPMOVZXBD(mem{Base: src}, v)
+	b.VCVTDQ2PS(v, v)
+	b.VMULPS(scale.AsY(), v, v)
+	b.VMOVUPS(v, mem{Base: dst})
+	b.ADDQ(operand.U8(8), src)
+	b.ADDQ(operand.U8(32), dst)
+	b.SUBQ(operand.U8(8), n)
+	b.JG(operand.LabelRef("eight"))
 	end()
 }

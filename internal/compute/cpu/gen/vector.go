@@ -2,14 +2,13 @@ package main
 
 import (
 	"fmt"
-	"math"
 
 	b "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// isa is an instruction level.
+// isa is one of x86's instruction levels.
 type isa struct {
 	name    string
 	lanes   int // float32 values in a vector
@@ -65,8 +64,8 @@ func (s isa) scalar(name string) vec {
 
 var constants = map[uint32]mem{}
 
-// bits returns the address of a vector with the given bits in every lane.
-func bits(u uint32) mem {
+// splat returns the address of a vector with the given bits in every lane.
+func splat(u uint32) mem {
 	m, ok := constants[u]
 	if !ok {
 		m = b.GLOBL(fmt.Sprintf("c%08x", u), b.RODATA|b.NOPTR)
@@ -77,8 +76,6 @@ func bits(u uint32) mem {
 	}
 	return m
 }
-
-func constant(x float64) mem { return bits(math.Float32bits(float32(x))) }
 
 func (s isa) load(x op) vec {
 	v := s.vec()
@@ -97,30 +94,6 @@ func (s isa) apply(instruction func(...op), x vec, y op) vec {
 	v := s.vec()
 	instruction(y, x, v)
 	return v
-}
-
-func (s isa) add(x vec, y op) vec { return s.apply(b.VADDPS, x, y) }
-func (s isa) sub(x vec, y op) vec { return s.apply(b.VSUBPS, x, y) }
-func (s isa) mul(x vec, y op) vec { return s.apply(b.VMULPS, x, y) }
-func (s isa) div(x vec, y op) vec { return s.apply(b.VDIVPS, x, y) }
-
-// atLeast and atMost clamp x. The instructions return their second source when
-// either is NaN, so x goes there and a NaN survives.
-func (s isa) atLeast(x vec, low float64) vec { return s.apply(b.VMAXPS, s.load(constant(low)), x) }
-func (s isa) atMost(x vec, high float64) vec { return s.apply(b.VMINPS, s.load(constant(high)), x) }
-
-// flush rounds x to a multiple of 2⁻⁵⁴, like cpu's function of the same name.
-func (s isa) flush(x vec) vec {
-	return s.sub(s.add(x, constant(0x1p-30)), constant(0x1p-30))
-}
-
-// polynomial returns Σ coefficients[i]·xⁱ.
-func (s isa) polynomial(x vec, coefficients []float64) vec {
-	p := s.load(constant(coefficients[len(coefficients)-1]))
-	for i := len(coefficients) - 2; i >= 0; i-- {
-		b.VFMADD213PS(constant(coefficients[i]), x, p)
-	}
-	return p
 }
 
 // reduce returns v's lanes, combined by an instruction, as the function's result.
