@@ -61,6 +61,9 @@ func (t ticks) Ticks(lo, hi float64) []plot.Tick {
 func logTicks(lo, hi float64) []plot.Tick {
 	decades := math.Log10(hi) - math.Log10(lo)
 	within, stride := []float64{1}, int(math.Ceil(decades/6))
+	if lo < 1e-5 { // six labels as long as 0.0001 collide in one of three plots in a row
+		stride = int(math.Ceil(decades / 4))
+	}
 	if decades <= 2.5 {
 		within = []float64{1, 2, 5}
 	}
