@@ -1,14 +1,12 @@
 package viz
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"image"
 	"image/color"
 	"math"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -62,10 +60,7 @@ func Boundaries(models ...*hybridnet.Model) *Figure {
 		f.text += label + ": " + describe.Outcome(m) + "\n"
 	}
 	for i, class := range classes {
-		if _, err := strconv.Atoi(class); err == nil {
-			class = "class " + class
-		}
-		f.Legend = append(f.Legend, &Series{Label: class, LineStyle: draw.LineStyle{Color: Color(i)}, Shape: draw.CircleGlyph{}})
+		f.Legend = append(f.Legend, &Series{Label: className(class), LineStyle: draw.LineStyle{Color: Color(i)}, Shape: draw.CircleGlyph{}})
 	}
 	f.Height = vg.Length(rows)*(min(side, 3.5*vg.Inch)+3*panelGap) - panelGap + f.frameHeight(width)
 	return f
@@ -93,13 +88,7 @@ func regionsOf(m *hybridnet.Model) (*regions, error) {
 	case len(m.Columns) != 2 || m.Columns[0].Levels != nil || m.Columns[1].Levels != nil:
 		return nil, errors.New("the model's inputs must be two numbers, as from a datasets.Matrix of two columns")
 	}
-	var src datasets.Source
-	for _, stage := range m.Run.Stages() {
-		if stage.Data != nil {
-			src = stage.Data
-		}
-	}
-	d, err := datasets.Load(context.Background(), src)
+	d, err := dataOf(m)
 	if err != nil {
 		return nil, err
 	}

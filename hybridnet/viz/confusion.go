@@ -1,7 +1,6 @@
 package viz
 
 import (
-	"errors"
 	"fmt"
 	"image/color"
 	"math"
@@ -22,20 +21,11 @@ import (
 // that a rare class shows as clearly as a common one, and holds its count if
 // there is room. It reads the predictions kept in the model, and no data.
 func Confusion(m *hybridnet.Model) *Figure {
-	if err := checkModels("Confusion", m); err != nil {
+	tests, err := classified("Confusion", m)
+	if err != nil {
 		return failedFigure(err)
 	}
-	if len(m.Targets) > 0 {
-		return failedFigure(errors.New("viz.Confusion: the model is a regression, which has no classes; Model.Predictions has its values"))
-	}
-	_, test, err := m.Predictions()
-	if err != nil {
-		return failedFigure(fmt.Errorf("viz.Confusion: %w", err))
-	}
-	if test == nil || test.Values == nil || len(m.Classes) == 0 {
-		return failedFigure(fmt.Errorf("viz.Confusion: the model has no test rows classified (%s)", describe.Outcome(m)))
-	}
-	return tally(m.Classes, test).figure(describe.Title(m.Run))
+	return tally(m.Classes, tests[0]).figure(describe.Title(m.Run))
 }
 
 // confusion is counts by true class, then by predicted class.

@@ -10,6 +10,11 @@
 // text is 8 to 10 points at the figure's own size. [NewPlot] and [Color] give
 // plots of your own the same look.
 //
+// # Examining a model
+//
+// [ROC], [Calibration], [PerClass] and [Predicted] draw the answers that a model keeps for
+// its test rows. [Mistakes], [Embedding], [Gram] and [Importance] read its data as well.
+//
 // # Tables
 //
 // [Results], [Summary] and [Describe] return a [Table], which is rows of text

@@ -79,6 +79,15 @@ func (f *Figure) frameHeight(width vg.Length) vg.Length {
 	return 2*margin + f.titleHeight() + f.legend(width-2*margin).height()
 }
 
+// proportion sets the height at which the first plot's data has about this height over its width.
+func (f *Figure) proportion(ratio vg.Length) {
+	rows, columns := f.grid()
+	width, _ := f.Size()
+	side := (width-2*margin+panelGap)/vg.Length(columns) - panelGap
+	data := f.Plots[0].DataCanvas(draw.NewCanvas(nil, side, side)).Size()
+	f.Height = vg.Length(rows)*(ratio*data.X+side-data.Y+panelGap) - panelGap + f.frameHeight(width)
+}
+
 func (f *Figure) grid() (rows, columns int) {
 	n := max(len(f.Plots), 1)
 	columns = min(n, 3)

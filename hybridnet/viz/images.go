@@ -53,7 +53,7 @@ func imageFigure(d *datasets.Data) *Figure {
 	}
 	for row, class := range d.Train.Labels {
 		if class < n && len(g.images[class]) < g.wide*g.tall {
-			g.images[class] = append(g.images[class], imageAt(d, row))
+			g.images[class] = append(g.images[class], imageAt(d.Train, d.Image, row))
 		}
 	}
 	p := gridless()
@@ -70,14 +70,13 @@ func imageFigure(d *datasets.Data) *Figure {
 	return f
 }
 
-// imageAt returns a training image with each pixel made a block: every canvas
+// imageAt returns an image with each pixel made a block: every canvas
 // and viewer smooths an image as it enlarges it, which blurs one of 28 pixels.
-func imageAt(d *datasets.Data, row int) image.Image {
-	s := d.Image
+func imageAt(p datasets.Part, s datasets.Shape, row int) image.Image {
 	zoom := max(1, 200/max(s.Width, s.Height))
 	img := image.NewRGBA(image.Rect(0, 0, s.Width*zoom, s.Height*zoom))
 	for i := range s.Width * s.Height {
-		channel := func(k int) uint8 { return uint8(d.Train.X.At(row, i*s.Channels+k)) }
+		channel := func(k int) uint8 { return uint8(p.X.At(row, i*s.Channels+k)) }
 		pixel := color.RGBA{channel(0), channel(0), channel(0), 0xff}
 		if s.Channels >= 3 {
 			pixel.G, pixel.B = channel(1), channel(2)

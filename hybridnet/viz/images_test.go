@@ -27,7 +27,7 @@ func pictures(classes int) *datasets.Data {
 }
 
 func TestPixelsAreRowByRowWithChannelsLast(t *testing.T) {
-	img := imageAt(pictures(1), 0)
+	img := imageAt(pictures(1).Train, pictures(1).Image, 0)
 	far := img.Bounds().Max
 	if got := img.At(far.X-1, 0); got != (color.RGBA{R: 0xff, A: 0xff}) {
 		t.Errorf("the top right is %v, want red", got)

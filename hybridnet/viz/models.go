@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -70,4 +71,12 @@ func capital(s string) string {
 		return s
 	}
 	return strings.ToUpper(s[:1]) + s[1:]
+}
+
+// className sets a class that is called by a number apart from other numbers.
+func className(class string) string {
+	if _, err := strconv.Atoi(class); err == nil {
+		return "class " + class
+	}
+	return class
 }

@@ -1,0 +1,178 @@
+package viz
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/describe"
+)
+
+// ROC draws two plots of the classifiers' test rows: the ROC curve, and precision against
+// recall. The legend has their areas, AUC and average precision (AP). Of two classes the
+// second is the positive one. Of more, each is taken against the rest: a lone model of up
+// to ten has a curve for each, and otherwise a model has their mean. It reads no data.
+func ROC(models ...*hybridnet.Model) *Figure {
+	tests, err := classified("ROC", models...)
+	if err != nil {
+		return failedFigure(err)
+	}
+	roc, recall := Chart{X: "False positive rate", Y: "True positive rate"}, Chart{X: "Recall", Y: "Precision"}
+	var text string
+	var shares []float64 // of the positive rows, which is a guess's precision
+	add := func(label string, r ranking) {
+		label += fmt.Sprintf(" (AUC %s, AP %s)", describe.Score(r.auc), describe.Score(r.ap))
+		r.roc.label, r.precision.label = label, label
+		roc.lines, recall.lines = append(roc.lines, r.roc), append(recall.lines, r.precision)
+		text, shares = text+label+"\n", append(shares, r.share)
+	}
+	for i, label := range labelsOf(models) {
+		classes, rankings := rankingsOf(tests[i])
+		switch {
+		case rankings == nil:
+			return failedFigure(fmt.Errorf("viz.ROC: %s: the test rows are all of one class, so there is nothing to rank", label))
+		case len(models) == 1 && len(rankings) <= 10:
+			for j, r := range rankings {
+				add(className(models[0].Classes[classes[j]]), r)
+			}
+		case len(rankings) == 1:
+			add(label, rankings[0])
+		default:
+			add(label, meanRanking(rankings))
+			roc.Title, recall.Title = "Mean over the classes", "Mean over the classes"
+		}
+	}
+	f := Lines(roc, recall)
+	f.Title, f.text = titleOf(models), text
+	chance := guide("chance")
+	f.Plots[0].Add(chance.through(0, 0, 1, 1))
+	if floats.Max(shares)-floats.Min(shares) < 0.005 {
+		f.Plots[1].Add(chance.through(0, shares[0], 1, shares[0]))
+	}
+	f.explain(chance)
+	for _, p := range f.Plots {
+		unitAxes(&p.X, &p.Y)
+	}
+	f.proportion(0.9)
+	return f
+}
+
+// A ranking is how well a score sets one class's rows above the others.
+type ranking struct {
+	roc, precision line
+	auc, ap, share float64
+}
+
+// rankingsOf leaves out the classes that have none of the rows, or all.
+func rankingsOf(p *hybridnet.Predictions) (classes []int, rankings []ranking) {
+	rows, n := p.Values.Dims()
+	for class := range n {
+		if n == 2 && class == 0 {
+			continue
+		}
+		odds := make([]float64, rows)
+		for i := range odds {
+			// Odds still differ where the stored probabilities have rounded to 1.
+			chance := p.Values.RawRowView(i)
+			odds[i] = chance[class] / (floats.Sum(chance[:class]) + floats.Sum(chance[class+1:]))
+		}
+		if r, ok := rank(odds, p.Labels, class); ok {
+			classes, rankings = append(classes, class), append(rankings, r)
+		}
+	}
+	return classes, rankings
+}
+
+// rank lowers a threshold through the scores, which it sorts. Equal scores pass it together.
+func rank(scores []float64, labels []int, class int) (r ranking, ok bool) {
+	order := make([]int, len(scores))
+	floats.Argsort(scores, order)
+	var positives, found, wrong float64
+	for _, label := range labels {
+		if label == class {
+			positives++
+		}
+	}
+	negatives := float64(len(labels)) - positives
+	r.roc.manner, r.precision.manner, r.share = banded, banded, positives/float64(len(labels))
+	r.roc.corner(0, 0)
+	var x, y float64
+	for i, row := range slices.Backward(order) {
+		if labels[row] == class {
+			found++
+		} else {
+			wrong++
+		}
+		if i > 0 && scores[i-1] == scores[i] {
+			continue
+		}
+		nextX, nextY, precision := wrong/negatives, found/positives, found/(found+wrong)
+		r.auc, r.ap = r.auc+(nextX-x)*(y+nextY)/2, r.ap+(nextY-y)*precision
+		if r.roc.corner(nextX, nextY); nextY > y {
+			r.precision.corner(y, precision) // steps, whose area is the average precision
+			r.precision.corner(nextY, precision)
+		}
+		x, y = nextX, nextY
+	}
+	return r, positives > 0 && negatives > 0
+}
+
+// corner adds a point, in place of the last if that lies on a level or upright stretch.
+func (l *line) corner(x, y float64) {
+	if n := len(l.x); n > 1 && (l.x[n-2] == x && l.x[n-1] == x || l.y[n-2] == y && l.y[n-1] == y) {
+		l.x[n-1], l.y[n-1] = x, y
+		return
+	}
+	l.add(x, y, math.NaN())
+}
+
+// at interpolates a line whose x rises from 0 to 1.
+func (l line) at(x float64) float64 {
+	i := max(1, sort.SearchFloat64s(l.x, x))
+	return l.y[i-1] + (l.y[i]-l.y[i-1])*(x-l.x[i-1])/cmp.Or(l.x[i]-l.x[i-1], 1)
+}
+
+// meanRanking averages the curves' heights, so that its areas are the means of theirs.
+func meanRanking(all []ranking) (mean ranking) {
+	n := float64(len(all))
+	mean.roc.manner, mean.precision.manner = banded, banded
+	for _, x := range floats.Span(make([]float64, 501), 0, 1) {
+		var found, precision float64
+		for _, r := range all {
+			found, precision = found+r.roc.at(min(x, 1)), precision+r.precision.at(min(x, 1))
+		}
+		mean.roc.corner(x, found/n)
+		mean.precision.corner(x, precision/n)
+	}
+	for _, r := range all {
+		mean.auc, mean.ap, mean.share = mean.auc+r.auc/n, mean.ap+r.ap/n, mean.share+r.share/n
+	}
+	return mean
+}
+
+// guide is the legend's entry for a line to compare with.
+func guide(label string) *Series {
+	return &Series{Label: label, LineStyle: draw.LineStyle{Color: slate, Width: 0.7, Dashes: []vg.Length{1, 2}}}
+}
+
+func (s *Series) through(x0, y0, x1, y1 float64) plot.Plotter {
+	var l line
+	l.corner(x0, y0)
+	l.corner(x1, y1)
+	return styledLine{l, s}
+}
+
+// unitAxes span 0 to 1, and a little more so that a line along an end is not cut.
+func unitAxes(axes ...*plot.Axis) {
+	for _, a := range axes {
+		a.Min, a.Max, a.Tick.Marker = -0.01, 1.01, ticks{axis: a}
+	}
+}

@@ -1,0 +1,84 @@
+package viz
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
+)
+
+var errRegression = errors.New("the model is a regression, which has no classes; viz.Predicted draws its values")
+
+// classified returns each model's stored answers for its test rows. The error names the caller.
+func classified(caller string, models ...*hybridnet.Model) (tests []*hybridnet.Predictions, err error) {
+	if err := checkModels(caller, models...); err != nil {
+		return nil, err
+	}
+	for i, m := range models {
+		_, test, err := m.Predictions()
+		if len(m.Targets) > 0 {
+			err = errRegression
+		}
+		if err != nil && len(models) > 1 {
+			err = fmt.Errorf("%s: %w", labelsOf(models)[i], err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("viz.%s: %w", caller, err)
+		}
+		tests = append(tests, test)
+	}
+	return tests, nil
+}
+
+// dataOf reads the data of m's last stage, and makes sure that its test rows are still the model's.
+func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
+	_, test, err := m.Predictions()
+	if err != nil {
+		return nil, err
+	}
+	var src datasets.Source
+	for _, stage := range m.Run.Stages() {
+		if stage.Data != nil {
+			src = stage.Data
+		}
+	}
+	d, err := datasets.Load(context.Background(), src)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(d.Test.Rows, test.Rows) || !slices.Equal(d.Test.Labels, test.Labels) || len(d.Columns) != len(m.Columns) || d.Image != m.Image {
+		return nil, fmt.Errorf("%s has changed since the model was trained; fit its run again", src)
+	}
+	return d, nil
+}
+
+// evenly returns at most so many of 0 to n−1, evenly spaced.
+func evenly(n, most int) []int {
+	picked := make([]int, min(n, most))
+	for i := range picked {
+		picked[i] = i * n / len(picked)
+	}
+	return picked
+}
+
+func rowsOf(x mat.Matrix, rows []int) *mat.Dense {
+	_, columns := x.Dims()
+	picked := mat.NewDense(len(rows), columns, nil)
+	for i, row := range rows {
+		mat.Row(picked.RawRowView(i), row, x)
+	}
+	return picked
+}
+
+// truthOf is a row's class, or its first target.
+func truthOf(p datasets.Part, row int) float64 {
+	if p.Y != nil {
+		return p.Y.At(row, 0)
+	}
+	return float64(p.Labels[row])
+}
