@@ -88,7 +88,13 @@ func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []floa
 	case err != nil:
 	case d != nil:
 		defer d.Close()
-		p, err = c.newPredictor(d)
+		if p, err = c.newPredictor(d); err == nil {
+			err = p.forward(ctx, layer, rows, get, put)
+		}
+		if errors.Is(err, compute.ErrMemory) {
+			err = fmt.Errorf("%w; %s", err, offTheCard)
+		}
+		return err
 	case p == nil:
 		if d, err = cpu.Open(0); err == nil {
 			p, err = c.newPredictor(d)
