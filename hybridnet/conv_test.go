@@ -145,7 +145,9 @@ func TestKeepAndThaw(t *testing.T) {
 func TestAugmentationReachesFrozenLayersAndSparesScores(t *testing.T) {
 	plain := with(still(pictures(hn.Conv{Filters: 2, Activation: hn.Tanh}).Retrain(hn.Output)), func(r *hn.Run) { r.Epochs = 2 })
 	want := fit(t, plain).History
-	got := fit(t, with(plain, func(r *hn.Run) { r.Crop = 2 })).History
+	m := fit(t, with(plain, func(r *hn.Run) { r.Crop = 2 }))
+	wantNote(t, m, "frozen layers run at every step")
+	got := m.History
 	if got[0].Validation != want[0].Validation || got[0].Train.Loss < want[0].Train.Loss+0.05 || got[0].Train.Loss == got[1].Train.Loss {
 		t.Errorf("with a crop %+v, and without %+v", got, want)
 	}

@@ -39,6 +39,9 @@ func newTraining(ctx context.Context, s *stage) (*training, error) {
 	}
 	rows, batch, arena := len(s.set.Train), s.batch(), &compute.Arena{Device: s.d}
 	if len(frozen) > 0 {
+		if f.jitter.Src.Present() {
+			s.note("With Run.Crop or Flip, the frozen layers run at every step. Without them their outputs are computed once, which is far quicker.")
+		}
 		s.status("computing the frozen layers' outputs")
 		if err := f.keep(ctx, rows+len(s.set.Validation)); err != nil {
 			return nil, err

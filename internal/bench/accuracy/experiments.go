@@ -15,15 +15,6 @@ func builtIn(s datasets.Source) func() (datasets.Source, error) {
 	return func() (datasets.Source, error) { return s, nil }
 }
 
-// thesis is the thesis's two stages, with every setting but the epochs at its default.
-func thesis(first, second int) recipe {
-	return func(s datasets.Source) hn.Run {
-		r := hn.Run{Data: s, Epochs: first}.Then(hn.Dense{}, hn.RFF{})
-		r.Epochs = second
-		return r
-	}
-}
-
 func shallow(t hn.Trainer, epochs int, net ...hn.Layer) recipe {
 	return func(s datasets.Source) hn.Run { return hn.Run{Data: s, Net: net, Trainer: t, Epochs: epochs} }
 }
@@ -34,9 +25,6 @@ func experiments(tables string) []experiment {
 	telescope := func() (datasets.Source, error) { return magic(filepath.Join(tables, "magic04.data")) }
 	narrow, few := hn.Dense{Units: 64}, hn.RFF{Features: 512}
 	all := []experiment{
-		{"thesis/fashion", fashion, 1, thesis(15, 10)},
-		{"thesis/mnist", builtIn(datasets.MNIST), 1, thesis(15, 10)},
-		{"thesis/spambase", spambase, 10, thesis(30, 30)},
 		{"abalone/default", rings, 10, shallow(nil, 0)},
 		{"abalone/ridge", rings, 10, shallow(hn.Ridge{}, 0, hn.RFF{})},
 		{"maps/RFF, RMSprop, 15", fashion, 1, shallow(nil, 15)},
