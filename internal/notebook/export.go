@@ -3,9 +3,8 @@ package notebook
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/process"
 	"github.com/hybridnet-go/lab/internal/setup"
+	"github.com/hybridnet-go/lab/internal/store"
 )
 
 // formats turn an executed notebook into a file, by the file's extension.
@@ -40,11 +40,10 @@ func (n *Notebook) Destination(path string) (string, error) {
 	if formats[extension(path)] == nil {
 		return "", fmt.Errorf("cannot tell what to write to %s: end its name in %s", path, strings.Join(slices.Sorted(maps.Keys(formats)), " or "))
 	}
-	f, err := createBeside(path)
-	if err != nil {
+	if err := store.CheckFolder(filepath.Dir(path)); err != nil {
 		return "", fmt.Errorf("cannot write %s (%w): name another place with -o", path, err)
 	}
-	return path, errors.Join(f.Close(), os.Remove(f.Name()))
+	return path, nil
 }
 
 // Export writes the notebook to a path that [Notebook.Destination] returned. An
@@ -77,32 +76,17 @@ func (n *Notebook) Update(ctx context.Context, s *setup.Session) error {
 }
 
 func replace(path string, data []byte) error {
-	f, err := createBeside(path)
-	if err != nil {
+	err := store.Replace(path, func(w io.Writer) error {
+		_, err := w.Write(data)
 		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if old, missing := os.Stat(path); missing == nil {
-		err = errors.Join(err, f.Chmod(old.Mode()))
-	}
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	})
+	if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	return os.Rename(f.Name(), path)
+	return nil
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
-// createBeside makes a new file in path's folder. Unlike os.CreateTemp it leaves
-// the permissions to the umask: a report is made to be shared.
-func createBeside(path string) (*os.File, error) {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, err
-	}
-	return os.OpenFile(filepath.Join(dir, ".report-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-}
 
 func (n *Notebook) html(ctx context.Context, s *setup.Session) ([]byte, error) {
 	titled := *n

@@ -14,7 +14,27 @@ import (
 const partialPrefix = ".partial-"
 
 // Replace writes a file so that path holds either all of it or what it held before.
-func Replace(path string, write func(io.Writer) error) error { return commit(path, write, os.Rename) }
+// A file that was there keeps its permissions.
+func Replace(path string, write func(io.Writer) error) error {
+	return commit(path, write, func(partial, path string) error {
+		if old, err := os.Stat(path); err == nil {
+			_ = os.Chmod(partial, old.Mode()) // not every file system has permissions
+		}
+		return os.Rename(partial, path)
+	})
+}
+
+// CheckFolder makes a folder if need be, and finds out whether a file can be written there.
+func CheckFolder(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, partialPrefix)
+	if err != nil {
+		return cause(err)
+	}
+	return errors.Join(f.Close(), os.Remove(f.Name()))
+}
 
 // commit writes and syncs a file beside path, and then has name give it that path.
 func commit(path string, write func(io.Writer) error, name func(partial, path string) error) error {

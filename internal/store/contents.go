@@ -53,10 +53,7 @@ func (s Store) CheckWritable() error {
 	probe := s.Path(Models, "")
 	err := s.prepare(probe)
 	if err == nil {
-		var f *os.File
-		if f, err = os.CreateTemp(filepath.Dir(probe), partialPrefix); err == nil {
-			err = errors.Join(f.Close(), os.Remove(f.Name()))
-		}
+		err = CheckFolder(filepath.Dir(probe))
 	}
 	if err != nil {
 		return fmt.Errorf("the store %s cannot be written (%w)", s, cause(err))
