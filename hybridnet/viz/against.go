@@ -135,6 +135,8 @@ func (a axis) scatter(row study.Row) float64 {
 func meanLines(r *study.Results, m study.Measure, a axis) (lines []line) {
 	others := varying(r, a.setting)
 	groups := slices.DeleteFunc(groupsOf(r, others), func(g *study.Results) bool { return math.IsNaN(a.place(g.Rows[0])) })
+	_, _, failed := trialMarks()
+	worst := math.NaN()
 	for i, group := range groups {
 		var l line
 		var stats []study.Stat
@@ -147,9 +149,21 @@ func meanLines(r *study.Results, m study.Measure, a axis) (lines []line) {
 			s := point.Mean(m)
 			stats = append(stats, s)
 			l.add(a.place(point.Rows[0])+shift, s.Mean, s.Deviation)
+			if s.N == 0 && s.Failed > 0 {
+				failed.add(a.place(point.Rows[0])+shift, 0, math.NaN())
+			} else if math.IsNaN(worst) || describe.Merit(r.Objective, s.Mean-worst) < 0 {
+				worst = s.Mean
+			}
 		}
 		l.label = counted(groupLabel(group, others), stats)
 		lines = append(lines, l)
+	}
+	// Or the axis would stop short of the values that failed, as if they had not been tried.
+	for i := range failed.y {
+		failed.y[i] = worst
+	}
+	if failed.y != nil && m.Name == objectiveOf(r).Name {
+		lines = append(lines, failed)
 	}
 	return lines
 }

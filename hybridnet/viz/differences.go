@@ -15,6 +15,9 @@ func Differences(r *study.Results, setting string, measures ...study.Measure) *T
 	if err := checkResults("Differences", r, setting); err != nil {
 		return &Table{Err: err}
 	}
+	if err := checkMeasures("Differences", r, measures); err != nil {
+		return &Table{Err: err}
+	}
 	if len(measures) == 0 {
 		measures = []study.Measure{study.Test(r.Objective)}
 	}

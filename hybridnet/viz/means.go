@@ -21,6 +21,9 @@ func Means(r *study.Results, measures ...study.Measure) *Table {
 	if err := checkResults("Means", r); err != nil {
 		return &Table{Err: err}
 	}
+	if err := checkMeasures("Means", r, measures); err != nil {
+		return &Table{Err: err}
+	}
 	if len(measures) == 0 {
 		measures = []study.Measure{objectiveOf(r), study.Test(r.Objective), study.Test(hybridnet.Loss), study.Total(study.Epochs), study.Total(study.Seconds)}
 		measures = slices.CompactFunc(measures, func(a, b study.Measure) bool { return a.Name == b.Name })
@@ -90,15 +93,19 @@ func mixedDevices(devices []string) []string {
 // failures gives the errors of the first few trials that have one.
 func failures(r *study.Results) (notes []string) {
 	const most = 4
-	count := 0
+	count, settings := 0, varying(r)
 	for _, t := range trialsOf(r) {
 		i := slices.IndexFunc(t.Rows, func(row study.Row) bool { return row.State == study.Failed || row.State == study.Diverged })
 		if i < 0 {
 			continue
 		}
+		name := cmp.Or(groupLabel(t.Results, settings), "A run")
+		note := name + ": " + strings.TrimPrefix(fmt.Sprint(t.Rows[i].Err), "hybridnet: ") + "."
+		if slices.Contains(notes, note) { // a search may draw a trial again
+			continue
+		}
 		if count++; count <= most {
-			name := cmp.Or(groupLabel(t.Results, varying(r)), "A run")
-			notes = append(notes, name+": "+strings.TrimPrefix(fmt.Sprint(t.Rows[i].Err), "hybridnet: ")+".")
+			notes = append(notes, note)
 		}
 	}
 	if count > most {

@@ -30,6 +30,15 @@ func checkResults(caller string, r *study.Results, settings ...string) (err erro
 	return nil
 }
 
+// checkMeasures refuses measures of which the finished runs have none, as RMSE for a classifier.
+func checkMeasures(caller string, r *study.Results, measures []study.Measure) error {
+	done := slices.IndexFunc(r.Rows, func(row study.Row) bool { return row.State == study.Done })
+	if done < 0 || measures == nil || slices.ContainsFunc(measures, func(m study.Measure) bool { return r.Mean(m).N > 0 }) {
+		return nil
+	}
+	return fmt.Errorf("viz.%s: no finished run has a %q; their metrics are %q", caller, measures[0].Name, describe.Reported(r.Rows[done].Model))
+}
+
 // varying names the settings that differ among r's rows, but for some.
 func varying(r *study.Results, but ...string) (names []string) {
 	for _, s := range r.Settings {

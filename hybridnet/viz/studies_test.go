@@ -107,6 +107,25 @@ func TestStudyFiguresSayWhatTheyShow(t *testing.T) {
 	}
 }
 
+func TestAValueWhoseRunsAllFailedIsACross(t *testing.T) {
+	r := madeUpGrid().Where("map", "Nystrom")
+	for i := 6; i < 9; i++ {
+		r.Rows[i].State = study.Diverged
+	}
+	lines := meanLines(r, objectiveOf(r), axisOf(r, "rate"))
+	if l := lines[len(lines)-1]; fmt.Sprintf("%s %v %.2f", l.label, l.x, l.y) != "failed [1] [0.84]" {
+		t.Errorf("the last line is %+v", l)
+	}
+}
+
+func TestATrialDrawnTwiceFailsOnce(t *testing.T) {
+	r := madeUpSearch("", 0.5, 0.9, 0.7, math.NaN())
+	r.Rows = append(r.Rows, r.Rows[3])
+	if r.Rows[4].Trial++; len(failures(r)) != 1 {
+		t.Errorf("the notes are %q", failures(r))
+	}
+}
+
 func TestStudyFiguresRefuse(t *testing.T) {
 	grid, unfinished := madeUpGrid(), madeUpGrid()
 	for i := range unfinished.Rows {
@@ -122,6 +141,8 @@ func TestStudyFiguresRefuse(t *testing.T) {
 		"no two trials differ": Differences(grid.Where("map", "RFF"), "map").Err,
 		"no setting varies":    Against(grid.Best(), "").Err,
 		`"map" varies too`:     Map(grid, "rate", "rate").Err,
+		`has a "test RMSE"`:    Means(grid, study.Test(hybridnet.RMSE)).Err,
+		`has a "test F1"`:      Differences(grid, "map", study.Test("F1")).Err,
 		"no results":           BestSoFar().Err,
 		"no trial has a score": BestSoFar(unfinished).Err,
 		"no run has finished":  Bands(unfinished).Err,
