@@ -32,11 +32,11 @@ func ExampleLook() {
 	nb.Look(linear, more, study.Grid{Run: func(t *study.Trial) hybridnet.Run { return shallow(study.Choice(t, "rate", 1e-3)) }})
 	// Output:
 	// 0 of 2 runs done
-	// run     state       epochs  metric    validation  test
-	// linear  unfinished     2/5  accuracy      0.6768     –
-	// longer  in stage 1     2/5  accuracy           –     –
+	// run     state       epochs  metric    validation
+	// linear  unfinished     2/5  accuracy      0.6768
+	// longer  in stage 1     2/5  accuracy           –
 	//
 	// 0 of 1 run done
-	// run         state      epochs  metric    validation  test
-	// rate 0.001  not begun    0/20  accuracy           –     –
+	// run         state      epochs  metric    validation
+	// rate 0.001  not begun    0/20  accuracy           –
 }

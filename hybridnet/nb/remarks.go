@@ -25,6 +25,15 @@ func (all *remarks) add(run, text string) {
 
 // lines gives the first few, saying whose each is unless all the runs have it.
 func (all remarks) lines(runs, most int) (lines []string) {
+	if len(all) > most { // what is said of the device or the store must not be crowded out
+		weight := func(r remark) int {
+			if describe.Advice(r.text) {
+				return 0
+			}
+			return len(r.runs)
+		}
+		all = slices.SortedStableFunc(slices.Values(all), func(a, b remark) int { return weight(b) - weight(a) })
+	}
 	for _, r := range all[:min(most, len(all))] {
 		switch n := len(r.runs); {
 		case n >= runs:

@@ -19,6 +19,7 @@ import (
 // Look shows how far runs have got, and trains nothing: it is for those that a
 // [Plan] has handed to other processes. Each thing is a hybridnet.Run, a slice of
 // them, a study, or the path of a plan. A run under way is seen as of its last checkpoint.
+// Like [Study], it shows no test scores.
 func Look(things ...any) {
 	s := newScreen()
 	var loose cluster.Order
@@ -26,7 +27,7 @@ func Look(things ...any) {
 		if path, ok := thing.(string); ok {
 			p, err := cluster.Read(path)
 			if err == nil {
-				err = showJobs(s, p.Look())
+				err = showJobs(s, p.Look(), "")
 			}
 			failOn(s, err)
 		} else if !addWork(&loose, thing) {
@@ -37,7 +38,7 @@ func Look(things ...any) {
 		jobs, err := cluster.Jobs(loose.Runs)
 		failOn(s, err)
 		work.Look(store.Default(), jobs)
-		failOn(s, showJobs(s, jobs))
+		failOn(s, showJobs(s, jobs, ""))
 	}
 	for _, each := range loose.Studies {
 		failOn(s, lookAtStudy(s, each))
@@ -55,10 +56,15 @@ func failOn(s screen, err error) {
 func lookAtStudy(s screen, of study.Study) error {
 	r, err := study.Fitter{}.Look(of)
 	if errors.Is(err, hybridnet.ErrUnfinished) {
-		var round []work.Job
-		if round, _, err = work.Round(store.Default(), of, func(string) error { return nil }); err == nil {
-			err = showJobs(s, round)
+		round, more, failed := work.Round(store.Default(), of, func(string) error { return nil })
+		if failed != nil {
+			return failed
 		}
+		scope := ""
+		if more {
+			scope = " in this round, and more rounds follow"
+		}
+		err = showJobs(s, round, scope)
 	}
 	if err != nil || !slices.ContainsFunc(r.Rows, func(row study.Row) bool { return row.State == study.Done }) {
 		return err
@@ -82,13 +88,14 @@ func nearestStored() func(*hybridnet.Model) string {
 }
 
 // showJobs draws the curves of the runs under way, and lists them all.
-func showJobs(s screen, jobs []work.Job) error {
+func showJobs(s screen, jobs []work.Job, scope string) error {
 	const mostCurves, mostRows = 8, 40
-	t := &viz.Table{Header: cluster.Header, Limit: mostRows}
+	shown := len(cluster.Header) - 1 // not the test score, since the runs may be for choosing from
+	t := &viz.Table{Header: cluster.Header[:shown], Limit: mostRows}
 	var underWay []*hybridnet.Model
 	drawn, ended := map[string]bool{}, 0
 	for _, j := range jobs {
-		t.Rows = append(t.Rows, cluster.Row(j))
+		t.Rows = append(t.Rows, cluster.Row(j)[:shown])
 		if j.Reached {
 			ended++
 		} else if m := j.Model; len(m.History) > 0 && !drawn[m.Key] && len(underWay) < mostCurves {
@@ -97,7 +104,7 @@ func showJobs(s screen, jobs []work.Job) error {
 		}
 	}
 	t.Notes = cluster.Failures(jobs)
-	t.Title = fmt.Sprintf("%d of %s done", ended, describe.Plural(len(jobs), "run"))
+	t.Title = fmt.Sprintf("%d of %s done%s", ended, describe.Plural(len(jobs), "run"), scope)
 	if _, plain := s.(*terminal); !plain && underWay != nil {
 		if err := s.figure(viz.Curves(underWay...)); err != nil {
 			return err

@@ -16,7 +16,7 @@ import (
 
 // Study fits the runs of a grid or a search that the store lacks, on all of this
 // machine's GPUs or cores, under one live display with the time left. It leaves a grid's
-// table of means, or a search's progress and best trials, with validation scores alone;
+// table of means, or the best trials of a search or a pruned grid, with validation scores alone;
 // within a larger expression it leaves one line.
 //
 // A run that diverges or fails is a row that says so, and the cell fails only if every run fails.
@@ -46,14 +46,15 @@ func showStudy(s screen, r *study.Results) error {
 		return r.Err
 	}
 	var t *viz.Table
-	if r.Search {
-		if _, plain := s.(*terminal); !plain && r.Best().Err == nil {
+	// Means would leave out a pruned trial's score.
+	if r.Search || slices.ContainsFunc(r.Rows, func(row study.Row) bool { return row.State == study.Pruned }) {
+		if _, plain := s.(*terminal); !plain && r.Search && r.Best().Err == nil {
 			if err := s.figure(viz.BestSoFar(r)); err != nil {
 				return err
 			}
 		}
 		if t = viz.Trials(r); len(t.Rows) > shownTrials {
-			t.Title += fmt.Sprintf(", the best %d of %d trials", shownTrials, len(t.Rows))
+			t.Title = fmt.Sprintf("%s, the best %d of %d trials", cmp.Or(t.Title, "Study"), shownTrials, len(t.Rows))
 			t.Rows = t.Rows[:shownTrials]
 		}
 	} else {
@@ -72,9 +73,14 @@ func showStudy(s screen, r *study.Results) error {
 	for _, row := range r.Rows {
 		// A search is meant to try settings that learn nothing, and needs no advice about them.
 		for i := 0; row.Model != nil && i < len(row.Model.Notes); i++ {
-			if note := row.Model.Notes[i]; !r.Search || !strings.HasPrefix(note, "The validation") {
+			if note := row.Model.Notes[i]; !r.Search || !describe.Advice(note) {
 				all.add(rowLabel(r, row), note)
 			}
+		}
+	}
+	for _, note := range r.Notes {
+		if !slices.Contains(t.Notes, note) {
+			t.Notes = append(t.Notes, note)
 		}
 	}
 	t.Notes = slices.Concat(t.Notes, []string{census(r)}, all.lines(len(r.Rows), 3))
@@ -86,7 +92,7 @@ func showStudy(s screen, r *study.Results) error {
 func census(r *study.Results) string {
 	states, trained := map[study.State]int{}, 0
 	for _, row := range r.Rows {
-		if states[row.State]++; row.State != study.Failed && row.Model != nil && row.Model.Stop != "" && !row.Model.FromStore {
+		if states[row.State]++; row.State != study.Failed && row.State != study.Unfinished && row.Model != nil && !row.Model.FromStore {
 			trained++
 		}
 	}

@@ -3,7 +3,9 @@
 package nb
 
 import (
+	"errors"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -78,4 +80,28 @@ func TestStoredOnlyExplainsEachRun(t *testing.T) {
 	o := runCell(t, dir, "all", store.OnlySetting)
 	o.check(t, statusFailed, "")
 	contains(t, o.stderr, "lacks 3 runs", "wild: it is not in the store", "stage 1: it is not")
+}
+
+func TestAdviceDoesNotCrowdOutOtherNotes(t *testing.T) {
+	var all remarks
+	for _, run := range []string{"a", "b", "c"} {
+		all.add(run, "The validation accuracy of "+run+" is poor.")
+		all.add(run, "Stage 1 of "+run+" went on.")
+	}
+	all.add("b", "The store is full.")
+	all.add("c", "The store is full.")
+	contains(t, all.lines(3, 1)[0], "b, and 1 other run: The store is full.")
+}
+
+func TestPrunedGridShowsThePrunedTrialsScores(t *testing.T) {
+	g := rates(1e-3, 1e-2, 0.1)
+	g.Repeats, g.Prune = 1, study.Halving{Factor: 2, Rungs: 1}
+	r, err := study.Fitter{Store: t.TempDir()}.Fit(t.Context(), g)
+	var out strings.Builder
+	if err := errors.Join(err, showStudy(&terminal{out: &out}, r)); err != nil {
+		t.Fatal(err)
+	}
+	if !regexp.MustCompile(`0\.\d{4} +pruned`).MatchString(out.String()) {
+		t.Errorf("no pruned trial has its score:\n%s", &out)
+	}
 }

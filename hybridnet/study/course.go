@@ -3,8 +3,10 @@ package study
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/describe"
@@ -60,10 +62,28 @@ func (c *course) nextRound() (round []*trial, err error) {
 		if err != nil {
 			return nil, err
 		}
+		c.label(t)
 		round = append(round, t)
 	}
 	c.asked = append(c.asked, round...)
 	return round, nil
+}
+
+// label names a trial's jobs.
+func (c *course) label(t *trial) {
+	values := (&Results{Settings: t.asked, Rows: []Row{{Values: t.values}}}).Label()
+	for _, j := range t.jobs {
+		parts := slices.DeleteFunc([]string{c.name, values}, func(part string) bool { return part == "" })
+		if c.repeats > 1 {
+			parts = append(parts, fmt.Sprint("repeat ", j.repeat))
+		}
+		if j.fold > 0 {
+			parts = append(parts, fmt.Sprint("fold ", j.fold))
+		}
+		if j.label = describe.Line(strings.Join(parts, ", ")); j.label == "" {
+			j.label = describe.Title(j.run)
+		}
+	}
 }
 
 // metric is the objective, with its default filled in once there is a valid run.

@@ -36,7 +36,7 @@ type Progress struct {
 	Results     *Results             // so far
 	Done, Total int                  // runs; the pruned and the failed are done
 	Left        time.Duration        // an estimate for the whole study; 0 until there is one
-	Running     []hybridnet.Progress // of each stage under way
+	Running     []hybridnet.Progress // of each stage under way, whose Run is named after its trial
 }
 
 // Fit trains the runs of s that the store lacks, and returns the results.
@@ -103,6 +103,7 @@ func (f Fitter) single() hybridnet.Fitter {
 // end returns the results of a course that err, or nothing, has stopped.
 func (c *course) end(err error) (*Results, error) {
 	r := c.results()
+	r.Notes = append(r.Notes, r.idle()...)
 	if err == nil && !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.State != Failed }) {
 		err = fmt.Errorf("every run failed; the first: %w", r.Rows[0].Err)
 	}

@@ -11,7 +11,8 @@ import (
 // A job is a run to be fitted as far as a pause, and what there is of it.
 type job struct {
 	run   hybridnet.Run
-	pause int // as Fitter.Pause
+	pause int    // as Fitter.Pause
+	label string // in a study, its trial's values and its repeat and fold
 
 	// These are what hybridnet's Look or Fit last returned. Both are nil before the first look.
 	model *hybridnet.Model

@@ -45,14 +45,21 @@ func (p pace) epoch(stage kinds) float64 {
 	return 0
 }
 
+// leastTimed is how long a part of an epoch must have taken to speak for a study: the first steps are slow.
+const leastTimed = 3 * time.Second
+
 // left estimates the time until all the runs have ended, the unasked as costly as the known.
 func (p *pool) left() time.Duration {
 	pace, at := maps.Clone(p.pace), map[*job]float64{}
 	for _, t := range p.running {
-		// The first moments of a stage are nearly all setting up.
-		if now := t.latest(); now.Left > 0 {
-			pace.add(now.Run, now.Epoch-float64(t.from), time.Since(t.began))
-			at[t.job] = now.Epoch
+		now := t.latest()
+		done, ahead := now.Epoch-float64(t.from), float64(now.Run.Epochs)-now.Epoch
+		if at[t.job] = now.Epoch; now.Left <= 0 || ahead <= 0 {
+			continue
+		}
+		// The stage's own estimate leaves out its setting up, which would be charged to every epoch.
+		if spent := time.Duration(float64(now.Left) * done / ahead); done >= 1 || spent >= leastTimed {
+			pace.add(now.Run, done, spent)
 		}
 	}
 	var left, whole float64

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/hybridnet-go/lab/internal/describe"
 	"github.com/hybridnet-go/lab/internal/work"
 )
 
@@ -49,31 +46,10 @@ func planRound(store string, s any, failed func(key string) error) (round []work
 	if err != nil && !errors.Is(err, errLacking) {
 		return nil, false, err
 	}
-	labels := c.labels()
 	for _, j := range due {
-		round = append(round, j.work(labels[j]))
+		round = append(round, j.work(j.label))
 	}
 	return round, more && err != nil, nil
-}
-
-// labels names each job by its trial's values, and its repeat and fold.
-func (c *course) labels() map[*job]string {
-	labels, r := map[*job]string{}, c.results()
-	for _, t := range c.asked {
-		for _, j := range t.jobs {
-			row := r.Rows[len(labels)]
-			parts := []string{c.name, r.with([]Row{row}).Label()}
-			if c.repeats > 1 {
-				parts = append(parts, fmt.Sprint("repeat ", row.Repeat))
-			}
-			if row.Fold > 0 {
-				parts = append(parts, fmt.Sprint("fold ", row.Fold))
-			}
-			parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-			labels[j] = cmp.Or(describe.Line(strings.Join(parts, ", ")), describe.Title(j.run))
-		}
-	}
-	return labels
 }
 
 func lookAtWork(store string, all []work.Job) {

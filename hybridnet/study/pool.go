@@ -214,7 +214,8 @@ func (p *pool) report() {
 	}
 	for _, t := range p.running {
 		stage := t.latest()
-		stage.Stages = len(t.job.run.Stages())
+		stage.Stage, stage.Stages = len(stage.Run.Stages()), len(t.job.run.Stages())
+		stage.Run.Name = cmp.Or(t.job.label, stage.Run.Name)
 		progress.Running = append(progress.Running, stage)
 	}
 	p.Progress(progress)

@@ -64,3 +64,25 @@ func TestTimeLeftGoesByLikeStages(t *testing.T) {
 	p.unasked = 3
 	want(t, []time.Duration{p.left()}, (60+100+100+18+418)/2*time.Second)
 }
+
+func TestTimeLeftDoesNotChargeSettingUpToEveryEpoch(t *testing.T) {
+	r, _ := runAt(0.1).Resolve() // of 9 epochs
+	j := &job{run: r}
+	running := &task{job: j, began: time.Now().Add(-time.Minute)}
+	p := pool{pace: pace{}, running: []*task{running}, known: []*job{j, {run: r}}}
+	running.progress = hn.Progress{Run: r, Epoch: 0.01, Left: 100 * time.Second}
+	want(t, []time.Duration{p.left()}, 0)
+	// At a second an epoch, eight of this run and nine of the next.
+	j.model, j.err = &hn.Model{Run: r}, hn.ErrUnfinished
+	running.progress = hn.Progress{Run: r, Epoch: 1, Left: 8 * time.Second}
+	want(t, []time.Duration{p.left()}, 17*time.Second)
+}
+
+func TestRunsUnderWayAreNamedByTheirTrials(t *testing.T) {
+	g, names := rateGrid(0.1), []string{}
+	g.Repeats = 2
+	fitted(t, Fitter{Store: t.TempDir(), Workers: 1, Progress: func(p Progress) {
+		names = slices.Compact(append(names, p.Running[0].Run.Name))
+	}}, g)
+	want(t, names, "rate 0.1, repeat 0", "rate 0.1, repeat 1")
+}

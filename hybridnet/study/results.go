@@ -84,7 +84,7 @@ func (c *course) results() *Results {
 			r.Rows = append(r.Rows, row)
 		}
 	}
-	if r.Search {
+	if c.search || c.pruner != nil || c.objective != "" { // a grid with neither need not be for choosing
 		r.Notes = r.Best().Notes
 	}
 	return r
@@ -167,21 +167,26 @@ func (r *Results) By(settings ...string) (groups []*Results) {
 		}
 	}
 	index := map[string]*Results{}
+	by := slices.DeleteFunc(slices.Clone(r.Settings), func(s Setting) bool { return len(settings) > 0 && !slices.Contains(settings, s.Name) })
 	for _, row := range r.Rows {
-		var key strings.Builder
-		for _, s := range r.Settings {
-			if len(settings) == 0 || slices.Contains(settings, s.Name) {
-				key.WriteString(row.Values[s.Name].Label + "\n")
-			}
-		}
-		group := index[key.String()]
+		key := row.labels(by)
+		group := index[key]
 		if group == nil {
 			group = r.with(nil)
-			index[key.String()], groups = group, append(groups, group)
+			index[key], groups = group, append(groups, group)
 		}
 		group.Rows = append(group.Rows, row)
 	}
 	return groups
+}
+
+// labels is the same for rows that agree on these settings.
+func (row Row) labels(settings []Setting) string {
+	var key strings.Builder
+	for _, s := range settings {
+		key.WriteString(row.Values[s.Name].Label + "\n")
+	}
+	return key.String()
 }
 
 // Stage returns the results as they were when stage n, from 1, ended. Runs with fewer stages are left out.

@@ -2,11 +2,14 @@ package study
 
 import (
 	"encoding/csv"
+	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
@@ -91,4 +94,32 @@ func TestCSVHasARowARunAtFullPrecision(t *testing.T) {
 		t.Errorf("the file has %q", rows)
 	}
 	wantError(t, r.Save("runs.tex"), "must end in .csv")
+}
+
+func TestNotesWarnOfASettingInVainAndOfAnEdge(t *testing.T) {
+	f := Fitter{Store: t.TempDir()}
+	g := Grid{Run: func(t *Trial) hn.Run {
+		t.Int("unused", 1, 2)
+		return runAt(Choice(t, "rate", 1e-5, 1e-4, 0.1))
+	}}
+	r := fitted(t, f, g)
+	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "unused changes no run") {
+		t.Errorf("the notes are %q", r.Notes)
+	}
+	wantError(t, errors.New(r.Where("rat", 0.1).Mean(Epochs).String()), `no setting "rat"`)
+
+	// The runs share a first stage that diverges, so they have its key though they differ.
+	g.Run = func(t *Trial) hn.Run {
+		first := runAt(0)
+		first.Trainer, first.L2 = hn.SGD{Rate: 1e30}, 1
+		return first.Then(hn.Dense{Units: t.Int("units", 1, 2)})
+	}
+	if r = fitted(t, f, g); r.Rows[0].State != Diverged || r.Notes != nil {
+		t.Errorf("the first run is %s, and the notes are %q", r.Rows[0].State, r.Notes)
+	}
+
+	g = rateGrid(1e-5, 1e-4, 0.1)
+	g.Objective = hn.Loss
+	wantError(t, fmt.Errorf("%q", fitted(t, f, g).Notes), "upper edge")
+	wantError(t, fmt.Errorf("%q", fitted(t, f, Search{Trials: 2, Run: func(*Trial) hn.Run { return runAt(0.1) }}).Notes), "nothing to search")
 }

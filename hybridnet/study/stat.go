@@ -28,10 +28,15 @@ type Stat struct {
 
 	measure string
 	paired  bool
+	err     error // of the results that it was taken of
 }
 
 // String gives the mean ± the standard deviation, or a [Difference] with its interval, and the counts.
+// For results with an Err, it is that.
 func (s Stat) String() string {
+	if s.err != nil {
+		return s.err.Error()
+	}
 	text := describe.Spread(s.measure, s.Mean, s.Deviation)
 	if s.paired {
 		text = describe.Interval(s.measure, s.Mean, s.Low, s.High)
@@ -42,7 +47,7 @@ func (s Stat) String() string {
 // Mean returns the mean of a measure over the runs that are done. A model that
 // several rows share, as an earlier stage may be, counts once.
 func (r *Results) Mean(m Measure) Stat {
-	var s sample
+	s := sample{Stat: Stat{err: r.Err}}
 	seen := map[string]bool{}
 	for _, row := range r.Rows {
 		if row.State == Done && row.Model.Key != "" {

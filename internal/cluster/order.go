@@ -95,7 +95,7 @@ func (o Order) plan(jobs []work.Job) (*Plan, error) {
 		}
 		for _, s := range p.Stages[len(p.Goals):] {
 			stage := len(j.Run.Stages()) - p.Stages[at].Depth + s.Depth
-			p.Goals = append(p.Goals, Goal{Label: cmp.Or(describe.Line(s.Name), fmt.Sprintf("%s (stage %d)", j.Label, stage)), Below: true})
+			p.Goals = append(p.Goals, Goal{Label: cmp.Or(describe.Line(s.Name), fmt.Sprintf("stage %d below %s", stage, j.Label)), Below: true})
 		}
 		// No pause is the latest of all.
 		if g := &p.Goals[at]; g.Below {

@@ -70,6 +70,7 @@ func (p *Plan) Look() []work.Job {
 func (r report) logTo(w io.Writer) func(left time.Duration) {
 	const every = 30 * time.Second
 	ended, said, count := make([]bool, len(r.jobs)), make([]time.Time, len(r.jobs)), 0
+	noted := map[string]bool{}
 	return func(left time.Duration) {
 		now := time.Now()
 		for i, j := range r.jobs {
@@ -80,7 +81,7 @@ func (r report) logTo(w io.Writer) func(left time.Duration) {
 				if count++; j.Model != nil && j.Model.FromStore && said[i].IsZero() {
 					continue
 				}
-				text = outcome(j)
+				text = outcome(j, noted)
 			case j.Running != nil && said[i].IsZero():
 				text = "starting"
 			case j.Running != nil && now.Sub(said[i]) >= every:
@@ -99,14 +100,21 @@ func (r report) logTo(w io.Writer) func(left time.Duration) {
 	}
 }
 
-func outcome(j work.Job) string {
+// outcome leaves out the notes on the data, device or store that are noted already, and adds the others to them.
+func outcome(j work.Job, noted map[string]bool) string {
 	switch state(j) {
 	case inventory.Finished:
-		return strings.Join(append([]string{describe.Outcome(j.Model) + "; " + describe.Origin(j.Model) + "."}, j.Model.Notes...), " ")
+		parts := []string{describe.Outcome(j.Model) + "; " + describe.Origin(j.Model) + "."}
+		for _, note := range j.Model.Notes {
+			if !noted[note] {
+				parts, noted[note] = append(parts, note), !describe.Advice(note)
+			}
+		}
+		return strings.Join(parts, " ")
 	case inventory.Paused:
 		return "paused after " + describe.Plural(len(j.Model.History), "epoch")
 	}
-	return j.Err.Error()
+	return strings.TrimPrefix(j.Err.Error(), "hybridnet: ")
 }
 
 // A result is one run's entry in the JSON. What is not known is null or absent.

@@ -2,6 +2,7 @@ package describe
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
 )
@@ -52,3 +53,6 @@ func Merit(objective hybridnet.Metric, score float64) float64 {
 	}
 	return score
 }
+
+// Advice reports whether one of a model's Notes is about its own score, and not its data, device or store.
+func Advice(note string) bool { return strings.HasPrefix(note, "The validation") }

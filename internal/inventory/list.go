@@ -138,8 +138,10 @@ func label(entries []*Entry) {
 			runs = append(runs, e.run.(hybridnet.Run))
 		}
 		for i, differences := range describe.Labels(runs) {
-			if members[i].Label = differences; !strings.HasPrefix(differences, group[0]) {
-				members[i].Label = group[0] + ": " + differences
+			// The layers stand among the differences if the runs divide them into stages differently.
+			parts := slices.DeleteFunc(strings.Split(differences, ", "), func(part string) bool { return part == group[0] })
+			if members[i].Label = strings.Join(parts, ", "); !strings.HasPrefix(members[i].Label, group[0]) {
+				members[i].Label = strings.TrimSuffix(group[0]+": "+members[i].Label, ": ")
 			}
 		}
 	}
