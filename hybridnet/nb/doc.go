@@ -1,5 +1,6 @@
 // Package nb is hybridnet's face in a GoNB notebook: [Fit] and [FitAll] train
-// with live curves, [Study] fits a grid or a search, and [Show] displays things.
+// with live curves, [Study] fits a grid or a search, [Explore] binds sliders
+// to a run or a figure, and [Show] displays things.
 //
 // # The store
 //

@@ -22,6 +22,9 @@ type interrupts struct {
 }
 
 func watchInterrupts() *interrupts {
+	if p := exploring.Load(); p != nil { // Explore is watching
+		return &interrupts{ctx: p.ctx, stop: func() bool { return p.ctx.Err() != nil }}
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	signals, quit, stopped := make(chan os.Signal, 1), make(chan struct{}), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

@@ -24,6 +24,9 @@ type screen interface {
 }
 
 func newScreen() screen {
+	if p := exploring.Load(); p != nil {
+		return p
+	}
 	if gonbui.IsNotebook {
 		return &notebook{}
 	}
@@ -37,6 +40,9 @@ const (
 
 // fail ends the cell as failed. A panic would bury the message in a stack trace.
 func fail(s screen, status int, message any) {
+	if p, ok := s.(*pane); ok {
+		p.abandon(message)
+	}
 	s.flush()
 	fmt.Fprintln(os.Stderr, message)
 	os.Exit(status)

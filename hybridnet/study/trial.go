@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/internal/byhand"
 	"github.com/hybridnet-go/lab/internal/describe"
 	"github.com/hybridnet-go/lab/internal/tpe"
 )
@@ -113,10 +114,21 @@ func (t *Trial) fail(err error) {
 
 // try calls a study's function with the values that draw gives.
 func try(f func(*Trial) hybridnet.Run, draw func(Setting) float64) *Trial {
-	t := &Trial{draw: draw, values: map[string]Value{}, point: tpe.Point{}}
+	t := blankTrial(draw)
 	t.run = f(t)
 	t.draw = nil
 	return t
+}
+
+func blankTrial(draw func(Setting) float64) *Trial {
+	return &Trial{draw: draw, values: map[string]Value{}, point: tpe.Point{}}
+}
+
+func init() {
+	byhand.NewTrial = func(draw func(tpe.Dim) float64) (any, func() error) {
+		t := blankTrial(func(s Setting) float64 { return draw(tpe.Dim(s)) })
+		return t, func() error { return t.err }
+	}
 }
 
 func (s Setting) check() error {

@@ -1,0 +1,163 @@
+package nb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"time"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/hybridnet/study"
+)
+
+// Explore shows a slider for each number that f asks its trial for, a menu for each choice,
+// and below them what f returns: a [hybridnet.Run] as [Fit] leaves it, and a figure or anything else as
+// [Show] does. So the function of a grid or a search can be explored as it is. The controls
+// start at the given values, as [At] takes them, or else at its defaults.
+//
+// Moving a control cancels the fit under way, also one that f began with [Fit], and calls f again.
+// A run that was fitted before comes from the store. An error, such as a run that diverges, is
+// shown in place of the result. The Done button ends it, and leaves the Go for the chosen values.
+//
+// With no browser, as in a report or at a terminal, it shows the starting values' result and returns.
+func Explore[T any](f func(*study.Trial) T, start ...any) {
+	s := newScreen()
+	// The kernel has an id only if a Jupyter server started it.
+	if _, nested := s.(*pane); nested || !gonbui.IsNotebook || os.Getenv(protocol.GONB_JUPYTER_KERNEL_ID_ENV) == "" {
+		result, asked := at("Explore", f, start)
+		s.text(goFor(f, asked))
+		present(result)
+		return
+	}
+	given, err := valuesOf(start)
+	if f == nil {
+		err = errNoFunction
+	}
+	if err != nil {
+		fail(s, statusFailed, fmt.Errorf("nb.Explore: %w", err))
+	}
+	watch := watchInterrupts()
+	e := &exploration{interrupt: watch.ctx, panel: openPanel(), values: given}
+	e.work = func(v values, first bool) error {
+		result, asked, err := call(f, v, first, e.panel.extend)
+		if err != nil {
+			return fmt.Errorf("nb.Explore: %w", err)
+		}
+		e.panel.set(asked)
+		present(result)
+		return nil
+	}
+	remark, err := e.run()
+	e.panel.close(func(asked []control) string { return goFor(f, asked) + remark })
+	s.flush()
+	if watch.stop() {
+		fail(s, statusInterrupted, "Interrupted. Any fit that was under way will go on from where it stopped.")
+	}
+	if err != nil {
+		fail(s, statusFailed, err)
+	}
+}
+
+func present(result any) {
+	if r, ok := result.(hybridnet.Run); ok {
+		Fit(r)
+	} else {
+		Show(result)
+	}
+}
+
+// The page reports its controls every second, or every minute if its tab is hidden.
+const (
+	knockEvery  = 4 * time.Second
+	firstAnswer = 5 * knockEvery
+	longestMute = 3 * time.Minute
+)
+
+// An exploration runs one turn at a time: a call of the user's function, and the display of its result.
+type exploration struct {
+	interrupt context.Context
+	panel     *panel
+	work      func(v values, first bool) error // its error ends the exploration
+	values    values                           // of every setting so far, asked for at present or not
+
+	outputs []string // the ids of those that the turns share
+	turn    *pane
+	ended   chan error // of the turn; nil once that is over
+}
+
+// run returns when the last turn is over. If the user did not end it, the remark says what did.
+func (e *exploration) run() (remark string, err error) {
+	e.begin(true)
+	knock := time.NewTicker(knockEvery)
+	defer knock.Stop()
+	heard, patience := time.Now(), firstAnswer
+	for {
+		select {
+		case err := <-e.ended:
+			if e.ended = nil; err != nil {
+				return "", err
+			}
+		case <-e.interrupt.Done():
+			return "", e.cancel(nil)
+		case <-e.panel.news:
+			heard, patience = time.Now(), longestMute
+			if moved, done := e.panel.reported(e.values); !maps.Equal(moved, e.values) {
+				if err := e.cancel(errMoved); err != nil {
+					return "", err
+				}
+				e.values = moved
+				e.begin(false)
+			} else if done {
+				return "", e.cancel(nil)
+			}
+		case <-knock.C:
+			switch mute := time.Since(heard); {
+			case mute > patience && e.ended == nil:
+				return "\n// No browser answers, so the controls are gone.", e.turn.failure
+			case mute > knockEvery && mute < firstAnswer:
+				e.panel.connect()
+			}
+		}
+	}
+}
+
+var errMoved = errors.New("a control moved")
+
+func (e *exploration) begin(first bool) {
+	ctx, cancel := context.WithCancelCause(e.interrupt)
+	p, v, ended := &pane{ctx: ctx, cancel: cancel, outputs: &e.outputs}, e.values, make(chan error, 1)
+	e.turn, e.ended = p, ended
+	go func() {
+		var err error
+		exploring.Store(p)
+		defer func() { // also after pane.abandon
+			exploring.Store(nil)
+			p.withdraw()
+			ended <- err
+		}()
+		err = e.work(v, first)
+	}()
+}
+
+// cancel waits for the turn to end. Code of the user's own cannot be cancelled, so after an interrupt it waits only briefly.
+func (e *exploration) cancel(cause error) error {
+	if e.turn.cancel(cause); e.ended == nil {
+		return nil
+	}
+	select {
+	case err := <-e.ended:
+		return err
+	case <-e.interrupt.Done():
+	}
+	select {
+	case err := <-e.ended:
+		return err
+	case <-time.After(lastWord - time.Second):
+		return nil
+	}
+}

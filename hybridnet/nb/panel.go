@@ -1,0 +1,148 @@
+package nb
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"html/template"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/comms"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+)
+
+// A panel is Explore's controls, as one output of the cell. GoNB's own widgets have
+// no label or readout, cannot be replaced, and wait for ever if there is no browser.
+type panel struct {
+	id   string
+	news chan struct{} // holds a token while a report is unread
+
+	mu     sync.Mutex
+	shown  []control
+	latest report
+	closed bool
+}
+
+// A report is the state of the page's controls. GoNB may drop or reorder messages, so each has all of it.
+type report struct {
+	At     float64 // when the user last touched them, by the browser's clock
+	Values values  // of those that the user has moved
+	Done   bool
+}
+
+func openPanel() *panel {
+	p := &panel{id: gonbui.UniqueId(), news: make(chan struct{}, 1)}
+	// The subscription stays, since gonbui deadlocks on a message for an address that has lost it.
+	comms.Subscribe(p.address(), func(_, message string) {
+		var r report
+		if json.Unmarshal([]byte(message), &r) != nil {
+			return
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if r.At > p.latest.At {
+			p.latest = r
+		}
+		select {
+		case p.news <- struct{}{}:
+		default:
+		}
+	})
+	p.draw()
+	return p
+}
+
+func (p *panel) address() string { return "/hybridnet/" + p.id }
+
+// connect has GoNB open its socket to the page anew if that is lost, as on a busy machine or after a reload.
+func (p *panel) connect() { comms.Start() }
+
+// reported returns v as the user has changed it, and whether Done was pressed.
+func (p *panel) reported(v values) (moved values, done bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	moved = maps.Clone(v)
+	maps.Copy(moved, p.latest.Values)
+	return moved, p.latest.Done
+}
+
+// extend shows the settings that a function has asked for so far, and any after them that it may yet ask for again.
+func (p *panel) extend(asked []control) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if n := len(asked); n <= len(p.shown) && sameSettings(asked, p.shown[:n]) {
+		asked = append(asked, p.shown[n:]...)
+	}
+	p.show(asked)
+}
+
+// set shows just these settings.
+func (p *panel) set(asked []control) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.show(asked)
+}
+
+// show leaves the page alone if only values differ, or a slider would be replaced under the user's finger.
+func (p *panel) show(controls []control) {
+	same := sameSettings(controls, p.shown)
+	if p.shown = controls; !same && !p.closed {
+		p.draw()
+	}
+}
+
+func sameSettings(a, b []control) bool {
+	return slices.EqualFunc(a, b, func(x, y control) bool { return reflect.DeepEqual(x.Dim, y.Dim) })
+}
+
+//go:embed panel.html
+var panelHTML string
+
+func (p *panel) draw() {
+	type row struct {
+		Name    string
+		Options []string // a choice's, or else
+		Stops   string   // a slider's, with spaces between
+		Last    int
+		Index   int
+		Value   string
+		Scale   string
+	}
+	var rows []row
+	for _, c := range p.shown {
+		r := row{Name: c.Name, Options: c.Choices, Index: int(c.x), Value: c.text()}
+		if c.Choices == nil {
+			all := slices.Compact(slices.Sorted(slices.Values(append(stops(c.Dim), c.x))))
+			for _, x := range all {
+				r.Stops += exact(x) + " "
+			}
+			r.Last, r.Index, r.Scale = len(all)-1, slices.Index(all, c.x), exact(c.Low)+" to "+exact(c.High)
+			if c.Log {
+				r.Scale += ", log scale"
+			}
+		}
+		rows = append(rows, r)
+	}
+	var page strings.Builder
+	form, err := template.New("").Parse(panelHTML)
+	if err == nil {
+		err = form.Execute(&page, map[string]any{"ID": "explore-" + gonbui.UniqueId(), "Address": p.address(), "Rows": rows})
+	}
+	if err != nil {
+		panic(err) // the template is ours
+	}
+	(&notebook{live: p.id}).send(bundle{protocol.MIMETextHTML: page.String(), protocol.MIMETextPlain: cmp.Or(listed(p.shown), "no settings")}, nil)
+}
+
+// close puts text in place of the controls, so that the saved notebook has no script.
+func (p *panel) close(text func([]control) string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	(&notebook{live: p.id}).text(text(p.shown))
+}

@@ -1,0 +1,92 @@
+//go:build linux
+
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/go-rod/rod/lib/input"
+)
+
+// The choice of many epochs is a fit that is sure to be under way.
+const explored = imports + `
+import "github.com/hybridnet-go/lab/hybridnet/study"
+
+func hybrid(t *study.Trial) hybridnet.Run {
+	r := hybridnet.Run{Data: datasets.Titanic, Trainer: hybridnet.RMSprop{Rate: t.Log("rate", 1e-4, 1e-2)}}
+	r.Net = hybridnet.Net{hybridnet.RFF{Features: 16}}
+	if r.Epochs = study.Choice(t, "epochs", 3, 100000); r.Epochs > 3 {
+		r.L2 = t.Uniform("<b>L2</b>", 0, 0.01)
+	}
+	return r
+}`
+
+const exploredFigure = `%%
+nb.Explore(func(t *study.Trial) *viz.Figure { return viz.ROC(nb.Fit(hybrid(t))) }, "rate", 0.0012)
+fmt.Println("went on")`
+
+func TestExploreInLab(t *testing.T) {
+	dir := newNotebook(t, "hybridnet", explored, "%%\nnb.Explore(hybrid)\nfmt.Println(\"went on\")", exploredFigure)
+	declare, run, figure := codeCell(1), codeCell(2), codeCell(3)
+	_, address := startLab(t, dir)
+	b := openTab(t, address.String())
+	shows := func(c cell, words ...string) {
+		t.Helper()
+		for _, w := range words {
+			b.until("the cell shows "+w, func() bool { return strings.Contains(b.output(c), w) })
+		}
+	}
+	press := func(c cell, control string, key input.Key) {
+		b.page.MustEval(`s => document.querySelector(s).focus()`, string(c)+`[name="`+control+`"]`)
+		b.page.Keyboard.MustType(key)
+	}
+	b.run(declare)
+	b.finished(declare, 1)
+
+	b.run(run)
+	shows(run, "0.0001 to 0.01, log scale", "Rate: 0.001", "trained")
+	press(run, "rate", input.ArrowRight)
+	shows(run, "Rate: 0.0012")
+	if got := b.text(string(run) + "output"); got != "0.0012" {
+		t.Errorf("the readout is %q", got)
+	}
+	press(run, "epochs", input.ArrowDown)
+	shows(run, "<b>L2</b>", "of 100000")
+	b.keep("training.png")
+	press(run, "epochs", input.ArrowUp)
+	shows(run, "from the store", "Rate: 0.0012")
+	if strings.Contains(b.output(run), "L2</b>") || len(b.figures(run)) != 1 {
+		t.Errorf("want one figure and no L2, got %d and\n%s", len(b.figures(run)), b.output(run))
+	}
+	b.keep("stored.png")
+	b.click(string(run) + ".hybridnet-explore button")
+	shows(run, `nb.At(hybrid, "rate", 0.0012, "epochs", 3)`, "went on")
+	b.finished(run, 2)
+
+	// A fit within the function is cancelled too, and so is one by the stop button.
+	b.run(figure)
+	shows(figure, "from the store")
+	press(figure, "epochs", input.ArrowDown)
+	shows(figure, "of 100000")
+	press(figure, "epochs", input.ArrowUp)
+	shows(figure, "from the store")
+	press(figure, "epochs", input.ArrowDown)
+	shows(figure, "of 100000")
+	b.interrupt()
+	shows(figure, `nb.At(f, "rate", 0.0012, "epochs", 100000, "<b>L2</b>", 0.005)`, "checkpoint", "Interrupted.")
+	b.finished(figure, 3)
+	if strings.Contains(b.output(figure), "went on") || len(b.all(".hybridnet-explore", "id")) > 0 {
+		t.Errorf("the cell went on, or left its controls:\n%s", b.output(figure))
+	}
+}
+
+func TestExploreInAReport(t *testing.T) {
+	dir := newNotebook(t, "hybridnet", explored, exploredFigure)
+	start(t, dir, program, "report", book).wait(0)
+	page := read(t, dir, strings.TrimSuffix(book, filepath.Ext(book))+".html")
+	if contains(t, page, "nb.At(f, ", "data:image/png"); strings.Contains(page, "hybridnet-explore") || strings.Contains(page, "No browser") {
+		t.Error("the report has controls, or waited for a browser")
+	}
+}
