@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
@@ -13,12 +15,13 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
+	"github.com/hybridnet-go/lab/hybridnet/viz"
 )
 
 // Explore shows a slider for each number that f asks its trial for, a menu for each choice,
-// and below them what f returns: a [hybridnet.Run] as [Fit] leaves it, and a figure or anything else as
-// [Show] does. So the function of a grid or a search can be explored as it is. The controls
-// start at the given values, as [At] takes them, or else at its defaults.
+// and below them what f returns: a [hybridnet.Run] as [Fit] leaves it, but for the test scores,
+// and a figure or anything else as [Show] does. So the function of a grid or a search can be explored
+// as it is. The controls start at the given values, as [At] takes them, or else at its defaults.
 //
 // Moving a control cancels the fit under way, also one that f began with [Fit], and calls f again.
 // A run that was fitted before comes from the store. An error, such as a run that diverges, is
@@ -65,10 +68,17 @@ func Explore[T any](f func(*study.Trial) T, start ...any) {
 
 func present(result any) {
 	if r, ok := result.(hybridnet.Run); ok {
-		Fit(r)
+		fitOne(r, false, blindSummary)
 	} else {
 		Show(result)
 	}
+}
+
+// blindSummary leaves out the scores of the test rows, which must have no say in a choice of settings.
+func blindSummary(m *hybridnet.Model) *viz.Table {
+	t := viz.Summary(m)
+	t.Rows = slices.DeleteFunc(t.Rows, func(row []string) bool { return strings.Contains(row[0], "test") })
+	return t
 }
 
 // The page reports its controls every second, or every minute if its tab is hidden.

@@ -22,11 +22,12 @@ import (
 //	nb.Show(viz.Confusion(nb.Fit(deep)))
 //
 // If the run diverges, Fit shows its curves and fails the cell with advice.
-func Fit(r hybridnet.Run) *hybridnet.Model {
+func Fit(r hybridnet.Run) *hybridnet.Model { return fitOne(r, usedInPassing("Fit"), viz.Summary) }
+
+func fitOne(r hybridnet.Run, brief bool, summary func(*hybridnet.Model) *viz.Table) *hybridnet.Model {
 	s := newScreen()
 	b := fitInTurn(s, []hybridnet.Run{r})
-	brief := b.err == nil && b.diverged[0] == nil && usedInPassing("Fit")
-	b.show(s, brief, viz.Summary)
+	b.show(s, brief && b.err == nil && b.diverged[0] == nil, summary)
 	if err := b.diverged[0]; err != nil && b.err == nil {
 		b.err = err
 	}

@@ -25,10 +25,10 @@ func hybrid(t *study.Trial) hybridnet.Run {
 
 const exploredFigure = `%%
 nb.Explore(func(t *study.Trial) *viz.Figure { return viz.ROC(nb.Fit(hybrid(t))) }, "rate", 0.0012)
-fmt.Println("went on")`
+fmt.Println("next line")`
 
 func TestExploreInLab(t *testing.T) {
-	dir := newNotebook(t, "hybridnet", explored, "%%\nnb.Explore(hybrid)\nfmt.Println(\"went on\")", exploredFigure)
+	dir := newNotebook(t, "hybridnet", explored, "%%\nnb.Explore(hybrid)\nfmt.Println(\"next line\")", exploredFigure)
 	declare, run, figure := codeCell(1), codeCell(2), codeCell(3)
 	_, address := startLab(t, dir)
 	b := openTab(t, address.String())
@@ -46,7 +46,7 @@ func TestExploreInLab(t *testing.T) {
 	b.finished(declare, 1)
 
 	b.run(run)
-	shows(run, "0.0001 to 0.01, log scale", "Rate: 0.001", "trained")
+	shows(run, "0.0001 to 0.01, log scale", "Rate: 0.001", "Trained on")
 	press(run, "rate", input.ArrowRight)
 	shows(run, "Rate: 0.0012")
 	if got := b.text(string(run) + "output"); got != "0.0012" {
@@ -56,13 +56,13 @@ func TestExploreInLab(t *testing.T) {
 	shows(run, "<b>L2</b>", "of 100000")
 	b.keep("training.png")
 	press(run, "epochs", input.ArrowUp)
-	shows(run, "from the store", "Rate: 0.0012")
-	if strings.Contains(b.output(run), "L2</b>") || len(b.figures(run)) != 1 {
-		t.Errorf("want one figure and no L2, got %d and\n%s", len(b.figures(run)), b.output(run))
+	shows(run, "From the store", "Rate: 0.0012")
+	if strings.Contains(b.output(run), "L2</b>") || strings.Contains(b.output(run), "test") || len(b.figures(run)) != 1 {
+		t.Errorf("want one figure and no L2 or test score, got %d and\n%s", len(b.figures(run)), b.output(run))
 	}
 	b.keep("stored.png")
 	b.click(string(run) + ".hybridnet-explore button")
-	shows(run, `nb.At(hybrid, "rate", 0.0012, "epochs", 3)`, "went on")
+	shows(run, `nb.At(hybrid, "rate", 0.0012, "epochs", 3)`, "next line")
 	b.finished(run, 2)
 
 	// A fit within the function is cancelled too, and so is one by the stop button.
@@ -77,7 +77,7 @@ func TestExploreInLab(t *testing.T) {
 	b.interrupt()
 	shows(figure, `nb.At(f, "rate", 0.0012, "epochs", 100000, "<b>L2</b>", 0.005)`, "checkpoint", "Interrupted.")
 	b.finished(figure, 3)
-	if strings.Contains(b.output(figure), "went on") || len(b.all(".hybridnet-explore", "id")) > 0 {
+	if strings.Contains(b.output(figure), "next line") || len(b.all(".hybridnet-explore", "id")) > 0 {
 		t.Errorf("the cell went on, or left its controls:\n%s", b.output(figure))
 	}
 }

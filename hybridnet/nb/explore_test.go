@@ -1,0 +1,55 @@
+package nb
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func quietExploration(t *testing.T, work func(values, bool) error) *exploration {
+	return &exploration{interrupt: t.Context(), panel: &panel{news: make(chan struct{}, 1)}, values: values{}, work: work}
+}
+
+func TestExploringEndsWhenNoBrowserAnswers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start := time.Now()
+		remark, err := quietExploration(t, func(values, bool) error {
+			time.Sleep(time.Hour) // a fit, which is not cut short
+			fail(newScreen(), statusFailed, "diverged")
+			return nil
+		}).run()
+		if took := time.Since(start); !strings.Contains(remark, "No browser") || err == nil || err.Error() != "diverged" || took < time.Hour || took > time.Hour+knockEvery {
+			t.Errorf("after %v: %q, %v", took, remark, err)
+		}
+	})
+}
+
+func TestAMoveCancelsTheTurnAndAFailedTurnIsNotTheEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log []string
+		e := quietExploration(t, func(v values, _ bool) error {
+			if log = append(log, "began "+v["x"]); v["x"] == "bad" {
+				Show(errors.New("diverged"))
+			}
+			<-watchInterrupts().ctx.Done()
+			log = append(log, "cancelled")
+			return nil
+		})
+		go func() {
+			for _, r := range []report{{}, {Values: values{"x": "bad"}}, {Values: values{"x": "1"}}, {Values: values{"x": "1"}, Done: true}} {
+				time.Sleep(time.Minute)
+				e.panel.mu.Lock()
+				e.panel.latest = r
+				e.panel.mu.Unlock()
+				e.panel.news <- struct{}{}
+			}
+		}()
+		remark, err := e.run()
+		if want := []string{"began ", "cancelled", "began bad", "began 1", "cancelled"}; remark != "" || err != nil || !slices.Equal(log, want) {
+			t.Errorf("got %q, %v and %q, want %q", remark, err, log, want)
+		}
+	})
+}
