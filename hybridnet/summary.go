@@ -32,6 +32,7 @@ func summarise(f *os.File, h *safetensors.Header) (store.Summary, error) {
 	var settings struct {
 		Epochs int
 		Watch  Metric
+		Seed   uint64
 	}
 	if len(r.Stages) == 0 || json.Unmarshal(r.last().Settings, &settings) != nil {
 		return store.Summary{}, fmt.Errorf("%w: it describes no run", ErrDamaged)
@@ -40,6 +41,7 @@ func summarise(f *os.File, h *safetensors.Header) (store.Summary, error) {
 	s := store.Summary{
 		Key: last.Key, Parent: last.ParentKey, Name: last.Name, Data: last.Data.Name, Device: last.Device, Stop: string(last.Stop),
 		Done: len(last.History), Epochs: settings.Epochs, Watch: string(settings.Watch), Validation: math.NaN(), Test: math.NaN(),
+		Results: last.Results, Digest: last.Data.Digest, Seed: settings.Seed, SplitSeed: last.Data.Seed,
 		Outdated:  last.Results < resultsVersion,
 		Landmarks: slices.ContainsFunc(h.Names(), func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }),
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/describe"
 	"github.com/hybridnet-go/lab/internal/store"
 )
 
@@ -77,13 +78,13 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 		line[0] = "file"
 	}
 	for _, target := range m.Targets {
-		line = append(line, asText(target))
+		line = append(line, describe.Cell(target))
 	}
 	if len(m.Classes) > 0 {
 		line = append(line, "prediction")
 	}
 	for _, class := range m.Classes {
-		line = append(line, "p("+class+")")
+		line = append(line, "p("+describe.Line(class)+")")
 	}
 	for i, row := range p.Rows {
 		if err := out.Write(line); err != nil {
@@ -91,10 +92,10 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 		}
 		values := p.Values.RawRowView(i)
 		if line = append(line[:0], strconv.Itoa(row+1)); p.Files != nil {
-			line[0] = asText(p.Files[row])
+			line[0] = describe.Cell(p.Files[row])
 		}
 		if len(m.Classes) > 0 {
-			line = append(line, asText(m.Classes[floats.MaxIdx(values)]))
+			line = append(line, describe.Cell(m.Classes[floats.MaxIdx(values)]))
 		}
 		for _, x := range values {
 			line = append(line, strconv.FormatFloat(x, 'g', -1, 32))
@@ -103,17 +104,9 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 	return out.WriteAll([][]string{line})
 }
 
-// asText keeps a spreadsheet from running a name as a formula.
-func asText(name string) string {
-	if _, err := strconv.ParseFloat(name, 64); err != nil && len(name) > 1 && strings.ContainsRune("=+-@\t\r", rune(name[0])) {
-		return "'" + name
-	}
-	return name
-}
-
 func printScore(w io.Writer, p *hybridnet.Predictions) {
 	for _, note := range p.Notes {
-		fmt.Fprintln(w, data.Sentence(note))
+		fmt.Fprintln(w, describe.Line(data.Sentence(note)))
 	}
 	switch s := p.Score; {
 	case math.IsNaN(s.Loss):

@@ -11,19 +11,23 @@ import (
 
 func reportCommand() *cobra.Command {
 	var (
-		output             string
-		update, storedOnly bool
-		set                []string
+		output                     string
+		update, storedOnly, noCode bool
+		set                        []string
 	)
 	cmd := &cobra.Command{
 		Use:   "report NOTEBOOK",
-		Short: "Run a notebook without a browser and write it as HTML",
-		Long: `Report runs a notebook's cells in order and writes one file with their outputs.
-Runs that are in the store are not trained again.
+		Short: "Run a notebook without a browser and write it as HTML, PDF, Markdown or LaTeX",
+		Long: `Report runs a notebook's cells in order and writes them with their outputs, and then
+how the results were made. Runs that are in the store are not trained again.
+
+The output's extension chooses the format. HTML is one file that needs no network. PDF needs
+Chromium or Chrome, on PATH or in $HYBRIDNET_CHROMIUM. Markdown and LaTeX get a folder of figures.
 
 If a cell fails to compile, panics or exits with an error, report names it,
 writes nothing and exits with status 1. Only --update changes the notebook itself.`,
 		Example: `  hybridnet report notebooks/01-quickstart.ipynb
+  hybridnet report draft.ipynb -o paper.pdf --no-code
   hybridnet report draft.ipynb -o executed.ipynb
   hybridnet report draft.ipynb --update
   hybridnet report notebooks/04-thesis.ipynb --set size=quick`,
@@ -34,7 +38,7 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 			if err != nil {
 				return err
 			}
-			n.StoredOnly = storedOnly
+			n.StoredOnly, n.NoCode = storedOnly, noCode
 			path := n.Path
 			if !update {
 				if path, err = n.Destination(output); err != nil {
@@ -49,22 +53,28 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 			if err := n.Execute(ctx, session, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
+			var warnings []string
 			if update {
-				err = n.Update(ctx, session)
+				err = n.Update(session)
 			} else {
-				err = n.Export(ctx, session, path)
+				warnings, err = n.Export(ctx, session, path)
 			}
 			if err != nil {
 				return err
+			}
+			for _, w := range warnings {
+				fmt.Fprintln(cmd.ErrOrStderr(), "Warning:", w)
 			}
 			fmt.Fprintln(cmd.OutOrStdout(), "Wrote", path)
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html or an .ipynb (default: the notebook's name with .html)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html, .pdf, .md, .tex or .ipynb (default: the notebook's name with .html)")
 	cmd.Flags().BoolVar(&update, "update", false, "write the new outputs into the notebook itself")
 	cmd.Flags().BoolVar(&storedOnly, "stored-only", false, "train nothing, and explain each run that the store lacks")
+	cmd.Flags().BoolVar(&noCode, "no-code", false, "leave out the code, and keep the prose and the outputs")
 	setFlag(cmd, &set)
+	cmd.MarkFlagsMutuallyExclusive("no-code", "update")
 	cmd.MarkFlagsMutuallyExclusive("output", "update")
 	return cmd
 }

@@ -143,15 +143,11 @@ and writes those to a zip file. Nyström landmarks are training rows, and go wit
 				return err
 			}
 			defer session.Close()
-			trace := filepath.Join(session.Dir, "trace")
-			if err := os.WriteFile(trace, nil, 0o600); err != nil {
-				return err
-			}
-			n.StoredOnly, n.Env = true, append(n.Env, store.TraceVariable+"="+trace)
+			n.StoredOnly = true
 			if err := n.Execute(cmd.Context(), session, cmd.ErrOrStderr()); err != nil {
 				return err
 			}
-			return pack(cmd, trace, path)
+			return pack(cmd, n.Used, path)
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE` (default: the notebook's name with -runs.zip)")
@@ -159,11 +155,7 @@ and writes those to a zip file. Nyström landmarks are training rows, and go wit
 	return cmd
 }
 
-func pack(cmd *cobra.Command, trace, path string) error {
-	keys, err := store.Traced(trace)
-	if err != nil {
-		return err
-	}
+func pack(cmd *cobra.Command, keys map[store.Store][]string, path string) error {
 	entries, err := inventory.Find(keys)
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func (o outcome) kinds() string {
 		}
 		slices.Sort(types)
 		kind, ok := map[string]string{
-			"image/png text/plain": "figure", "text/html text/latex text/plain": "table", "text/plain": "text",
+			"image/png text/plain": "figure", "text/html text/latex text/markdown text/plain": "table", "text/plain": "text",
 		}[strings.Join(types, " ")]
 		if !ok {
 			kind = "live"

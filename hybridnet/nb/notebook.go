@@ -77,7 +77,7 @@ func pixels(f *viz.Figure) (width, height int) {
 }
 
 func (n *notebook) table(t *viz.Table) {
-	n.send(bundle{protocol.MIMETextHTML: t.HTML(), "text/latex": t.LaTeX(), protocol.MIMETextPlain: t.String()}, nil)
+	n.send(bundle{protocol.MIMETextHTML: t.HTML(), "text/latex": t.LaTeX(), protocol.MIMETextMarkdown: t.Markdown(), protocol.MIMETextPlain: t.String()}, nil)
 }
 
 // text does not go to standard output, which GoNB relays apart from displays and so out of order.

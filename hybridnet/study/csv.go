@@ -63,6 +63,11 @@ func (r *Results) records() [][]string {
 	for _, row := range r.Rows {
 		records = append(records, r.record(row, measures))
 	}
+	for _, record := range records {
+		for j, cell := range record {
+			record[j] = describe.Cell(cell)
+		}
+	}
 	return records
 }
 

@@ -30,6 +30,11 @@ func (t *Table) csv() string {
 	if b.header != nil {
 		b.rows = append([][]string{b.headings()}, b.rows...)
 	}
+	for _, row := range b.rows {
+		for j, cell := range row {
+			row[j] = describe.Cell(cell)
+		}
+	}
 	_ = csv.NewWriter(&out).WriteAll(b.rows) // a Builder never fails
 	return out.String()
 }

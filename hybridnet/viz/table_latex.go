@@ -4,20 +4,31 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/hybridnet-go/lab/internal/describe"
 )
 
+// pageRows is the most rows in one tabular, which no page can break.
+const pageRows = 30
+
 // LaTeX returns the table for a document that uses the booktabs package.
+// A long one is cut into pieces of 30 rows, each under the header.
 func (t *Table) LaTeX() string {
 	var out strings.Builder
 	out.WriteString("\\begingroup\\footnotesize\\setlength{\\tabcolsep}{4pt}\n")
 	for _, b := range t.blocks(0) {
 		switch {
 		case b.title:
-			fmt.Fprintf(&out, "\\par\\noindent\\textbf{%s}\\par\\nopagebreak\\smallskip\n", latex(b.paragraph))
+			fmt.Fprintf(&out, "\\par\\noindent\\textbf{%s}\\par\\nopagebreak\\smallskip\n", describe.LaTeX(b.paragraph))
 		case b.paragraph != "":
-			fmt.Fprintf(&out, "\\par\\noindent %s\\par\n", latex(b.paragraph))
+			fmt.Fprintf(&out, "\\par\\noindent %s\\par\n", describe.LaTeX(b.paragraph))
 		default:
-			b.writeLaTeX(&out)
+			for rows := b.rows; ; rows = rows[pageRows:] {
+				b.rows = rows[:min(len(rows), pageRows)]
+				if b.writeLaTeX(&out); len(rows) <= pageRows {
+					break
+				}
+			}
 		}
 	}
 	out.WriteString("\\endgroup")
@@ -43,7 +54,7 @@ func (b block) writeLaTeX(out *strings.Builder) {
 	}
 	for _, row := range b.rows {
 		if row == nil {
-			line([]string{fmt.Sprintf(`\multicolumn{%d}{l}{%s}`, len(b.right), latex(b.gap))})
+			line([]string{fmt.Sprintf(`\multicolumn{%d}{l}{%s}`, len(b.right), describe.LaTeX(b.gap))})
 		} else {
 			line(latexAll(row))
 		}
@@ -83,38 +94,7 @@ func (b block) columnTypes() string {
 func latexAll(texts []string) []string {
 	escaped := slices.Clone(texts)
 	for i, s := range escaped {
-		escaped[i] = latex(s)
+		escaped[i] = describe.LaTeX(s)
 	}
 	return escaped
-}
-
-func latex(s string) string {
-	var out strings.Builder
-	for _, r := range s {
-		switch escape, ok := latexEscapes[r]; {
-		case ok:
-			out.WriteString(escape)
-		case r >= 'α' && r <= 'ω':
-			out.WriteString("$" + strings.Fields(greek)[r-'α'] + "$")
-		case strings.ContainsRune("#$%&_{}", r):
-			out.WriteString(`\` + string(r))
-		case strings.ContainsRune("[]*", r): // after \\ they would be read as its options
-			out.WriteString("{" + string(r) + "}")
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
-
-const greek = `\alpha \beta \gamma \delta \epsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi o
-	\pi \rho \varsigma \sigma \tau \upsilon \phi \chi \psi \omega`
-
-var latexEscapes = map[rune]string{
-	'\\': `\textbackslash{}`, '~': `\textasciitilde{}`, '^': `\textasciicircum{}`,
-	'<': `\textless{}`, '>': `\textgreater{}`, '|': `\textbar{}`,
-	'–': "--", '…': `\ldots{}`, '→': `$\rightarrow$`, '×': `$\times$`, '−': "$-$", '±': `$\pm$`,
-	'²': `\textsuperscript{2}`, '·': `$\cdot$`, '≤': `$\leq$`, '≥': `$\geq$`, '‖': `$\|$`,
-	'Γ': `$\Gamma$`, 'Δ': `$\Delta$`, 'Θ': `$\Theta$`, 'Λ': `$\Lambda$`, 'Ξ': `$\Xi$`,
-	'Π': `$\Pi$`, 'Σ': `$\Sigma$`, 'Φ': `$\Phi$`, 'Ψ': `$\Psi$`, 'Ω': `$\Omega$`,
 }

@@ -2,6 +2,7 @@ package describe
 
 import (
 	"html"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -23,3 +24,15 @@ func Line(s string) string {
 func HTML(s string) string { return noMath.Replace(html.EscapeString(s)) }
 
 var noMath = strings.NewReplacer("$", "<span>$</span>", `\`, `<span>\</span>`)
+
+// Cell keeps a spreadsheet from running a name in a CSV file as a formula. Numbers stay as they are.
+func Cell(s string) string {
+	name := strings.TrimSpace(s)
+	if len(name) > 1 && strings.ContainsRune("=+-@", rune(name[0])) && !numbers.MatchString(name) {
+		s = "'" + s
+	}
+	return Line(s)
+}
+
+// numbers matches a signed number, also with an interval or a deviation after it: nothing that could call a function.
+var numbers = regexp.MustCompile(`^[-+](Inf|[\d.]+(e[-+]?\d+)?%?( [±(\[][-+\d.,e% ±)\]to]*)?)$`)

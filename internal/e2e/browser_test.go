@@ -24,7 +24,8 @@ type tab struct {
 	page *rod.Page
 }
 
-func openTab(t *testing.T, address string) tab {
+// newPage starts a Chromium that finds no host but this one.
+func newPage(t *testing.T) *rod.Page {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {
@@ -49,8 +50,13 @@ func openTab(t *testing.T, address string) tab {
 		t.Helper()
 		t.Fatal(v)
 	})
+	return browser.MustConnect().MustPage()
+}
+
+func openTab(t *testing.T, address string) tab {
+	t.Helper()
 	// Tall, since JupyterLab only draws the cells in view.
-	page := browser.MustConnect().MustPage().MustSetViewport(1280, 3000, 1, false)
+	page := newPage(t).MustSetViewport(1280, 3000, 1, false)
 	b := tab{t, page.MustNavigate(address)}
 	t.Cleanup(func() { b.keep("end.png") })
 	// JupyterLab 4.6 calls a connected GoNB's state unknown until it has run a cell.

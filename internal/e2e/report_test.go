@@ -23,7 +23,7 @@ func TestReport(t *testing.T) {
 	before := read(t, dir, book)
 
 	report(t, dir).wait(0)
-	contains(t, read(t, dir, "my book.html"), "<title>my book</title>", "Résumé", "data:image/png;base64,", "<table", "hl-go", "in "+dir)
+	contains(t, read(t, dir, "my book.html"), "<title>my book</title>", "Résumé", "data:image/png;base64,", "<table", `<span class="keyword">import</span>`, "in "+dir)
 
 	report(t, dir, "-o", "out/executed.ipynb").wait(0)
 	executed := read(t, dir, "out/executed.ipynb")

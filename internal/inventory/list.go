@@ -47,7 +47,8 @@ type Entry struct {
 	Landmarks  bool      `json:"landmarks,omitempty"`
 	Outdated   bool      `json:"outdated,omitempty"`
 
-	run   any
+	Summary store.Summary `json:"-"` // zero if it is damaged or unreadable
+
 	files []store.File // the one that it was read from comes first
 }
 
@@ -99,7 +100,7 @@ func read(f store.File) *Entry {
 	default:
 		e.State = Finished
 	}
-	e.Label, e.Data, e.Parent, e.Device, e.run = s.Name, s.Data, s.Parent, s.Device, s.Run
+	e.Label, e.Data, e.Parent, e.Device, e.Summary = s.Name, s.Data, s.Parent, s.Device, s
 	e.Done, e.Epochs, e.Seconds, e.Landmarks, e.Outdated = s.Done, s.Epochs, s.Time.Seconds(), s.Landmarks, s.Outdated
 	e.Watch, e.Validation, e.Test = s.Watch, Finite(s.Validation), Finite(s.Test)
 	return e
@@ -126,7 +127,7 @@ func (e *Entry) merge(other *Entry) {
 func label(entries []*Entry) {
 	groups := map[[2]string][]*Entry{}
 	for _, e := range entries {
-		if r, ok := e.run.(hybridnet.Run); ok && e.Label == "" {
+		if r, ok := e.Summary.Run.(hybridnet.Run); ok && e.Label == "" {
 			group := [2]string{describe.Layers(r), e.Data}
 			groups[group] = append(groups[group], e)
 		}
@@ -135,7 +136,7 @@ func label(entries []*Entry) {
 	for group, members := range groups {
 		var runs []hybridnet.Run
 		for _, e := range members {
-			runs = append(runs, e.run.(hybridnet.Run))
+			runs = append(runs, e.Summary.Run.(hybridnet.Run))
 		}
 		for i, differences := range describe.Labels(runs) {
 			// The layers stand among the differences if the runs divide them into stages differently.

@@ -15,7 +15,7 @@ func Nearest(entries []*Entry, r hybridnet.Run) (text string) {
 	r = r.Edit(unnamed)
 	layers, fewest := describe.Layers(r), 0
 	for _, e := range entries {
-		stored, ok := e.run.(hybridnet.Run)
+		stored, ok := e.Summary.Run.(hybridnet.Run)
 		if !ok || e.State != Finished || len(stored.Stages()) != len(r.Stages()) || describe.Layers(stored) != layers {
 			continue
 		}

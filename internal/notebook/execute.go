@@ -32,9 +32,14 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	if err := os.WriteFile(settings, executeSettings, 0o600); err != nil {
 		return err
 	}
+	trace := filepath.Join(s.Dir, "trace")
+	if err := os.WriteFile(trace, nil, 0o600); err != nil {
+		return err
+	}
 	cmd := s.Command(ctx, "--config", settings, "--stdin", "--execute", "--to", "notebook",
 		"--ExecutePreprocessor.kernel_name="+setup.KernelName, "--output-dir", s.Dir, "--output", "executed.ipynb")
 	cmd.Dir = filepath.Dir(n.Path)
+	cmd.Env = append(cmd.Env, store.TraceVariable+"="+trace)
 	if cmd.Env = append(cmd.Env, n.Env...); n.StoredOnly {
 		cmd.Env = append(cmd.Env, store.OnlySetting)
 	}
@@ -61,6 +66,9 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	executed, err := Read(filepath.Join(s.Dir, "executed.ipynb"))
 	if err != nil {
 		return fmt.Errorf("reading what nbconvert wrote: %w", err)
+	}
+	if n.Used, err = store.Traced(trace); err != nil {
+		return err
 	}
 	n.Cells, n.Metadata = executed.Cells, executed.Metadata
 	// GoNB leaves this empty, and nbconvert then colours the cells as Python.

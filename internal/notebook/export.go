@@ -3,24 +3,20 @@ package notebook
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/hybridnet-go/lab/internal/process"
+	"github.com/hybridnet-go/lab/internal/inventory"
+	"github.com/hybridnet-go/lab/internal/report"
 	"github.com/hybridnet-go/lab/internal/setup"
 	"github.com/hybridnet-go/lab/internal/store"
 )
-
-// formats turn an executed notebook into a file, by the file's extension.
-var formats = map[string]func(*Notebook, context.Context, *setup.Session) ([]byte, error){
-	".html":  (*Notebook).html,
-	".ipynb": (*Notebook).portable,
-}
 
 // Destination checks, before the cells take their time, that the notebook can
 // be exported to path, and returns it. An empty path means HTML beside the
@@ -37,8 +33,16 @@ func (n *Notebook) Destination(path string) (string, error) {
 			return "", fmt.Errorf("%s is not a plain file: name one with -o, such as report.html", path)
 		}
 	}
-	if formats[extension(path)] == nil {
-		return "", fmt.Errorf("cannot tell what to write to %s: end its name in %s", path, strings.Join(slices.Sorted(maps.Keys(formats)), " or "))
+	if known := append(report.Extensions(), ".ipynb"); !slices.Contains(known, extension(path)) {
+		return "", fmt.Errorf("cannot tell what to write to %s: end its name in %s", path, strings.Join(known, " or "))
+	}
+	if n.NoCode && extension(path) == ".ipynb" {
+		return "", errors.New("a notebook without its code could not be run: leave out --no-code, or write another format")
+	}
+	if extension(path) == ".pdf" {
+		if _, err := report.Browser(); err != nil {
+			return "", err
+		}
 	}
 	if err := store.CheckFolder(filepath.Dir(path)); err != nil {
 		return "", fmt.Errorf("cannot write %s (%w): name another place with -o", path, err)
@@ -46,20 +50,64 @@ func (n *Notebook) Destination(path string) (string, error) {
 	return path, nil
 }
 
-// Export writes the notebook to a path that [Notebook.Destination] returned. An
-// earlier file there is replaced in one step, or not at all.
-func (n *Notebook) Export(ctx context.Context, s *setup.Session, path string) error {
-	data, err := formats[extension(path)](n, ctx, s)
+// Export writes the notebook to a path that [Notebook.Destination] returned, and
+// warns of what it had to leave out. An earlier file there is replaced in one step, or not at all.
+func (n *Notebook) Export(ctx context.Context, s *setup.Session, path string) (warnings []string, err error) {
+	if extension(path) == ".ipynb" {
+		data, err := n.portable(s)
+		if err != nil {
+			return nil, err
+		}
+		return nil, replace(path, data)
+	}
+	p := report.Provenance{Notebook: filepath.Base(n.Path), Setup: s.Setup, Time: time.Now()}
+	for _, s := range n.settings {
+		p.Parameters = append(p.Parameters, s.name+"="+s.value)
+	}
+	entries, err := inventory.Find(n.Used)
 	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		if e.Summary.Key != "" {
+			p.Runs = append(p.Runs, e.Summary)
+		}
+	}
+	d := n.document()
+	d.Blocks = append(d.Blocks, p.Blocks(ctx)...)
+	r, err := report.Make(ctx, d, path)
+	if err != nil {
+		return nil, err
+	}
+	return r.Warnings, writeReport(r, path)
+}
+
+// writeReport replaces an earlier report's figures too, and leaves any other file in their folder.
+func writeReport(r *report.Report, path string) error {
+	folder := filepath.Join(filepath.Dir(path), r.Folder)
+	for name, content := range r.Figures {
+		if err := replace(filepath.Join(folder, name), content); err != nil {
+			return err
+		}
+	}
+	if err := replace(path, r.Content); err != nil {
 		return err
 	}
-	return replace(path, data)
+	earlier, _ := os.ReadDir(folder) // there may be none
+	for _, f := range earlier {
+		if _, current := r.Figures[f.Name()]; !current && report.FigureName.MatchString(f.Name()) {
+			if err := os.Remove(filepath.Join(folder, f.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Update writes the notebook back to its own file, as Export writes an .ipynb,
 // unless someone has saved that file since it was read.
-func (n *Notebook) Update(ctx context.Context, s *setup.Session) error {
-	data, err := n.portable(ctx, s)
+func (n *Notebook) Update(s *setup.Session) error {
+	data, err := n.portable(s)
 	if err != nil {
 		return err
 	}
@@ -87,22 +135,3 @@ func replace(path string, data []byte) error {
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
-func (n *Notebook) html(ctx context.Context, s *setup.Session) ([]byte, error) {
-	titled := *n
-	titled.Metadata = map[string]any{"title": stem(filepath.Base(n.Path))}
-	maps.Copy(titled.Metadata, n.Metadata)
-	input, err := encode(titled)
-	if err != nil {
-		return nil, err
-	}
-	// Reading from stdin in the notebook's folder lets Markdown's pictures be embedded.
-	cmd := s.Command(ctx, "--stdin", "--stdout", "--to", "html", "--embed-images")
-	cmd.Dir = filepath.Dir(n.Path)
-	cmd.Stdin = bytes.NewReader(input)
-	page, err := process.Output(cmd)
-	if err != nil {
-		return nil, fmt.Errorf("nbconvert could not turn %s into HTML: %w", n.Path, err)
-	}
-	return []byte(page + "\n"), nil
-}

@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/hybridnet-go/lab/internal/store"
 )
 
 // A Notebook is a file in Jupyter's format 4. Fields are in the order in which
@@ -30,6 +32,11 @@ type Notebook struct {
 	// These are for Execute.
 	Env        []string `json:"-"` // more of the cells' environment
 	StoredOnly bool     `json:"-"` // cells train nothing, and one that fails does not stop the rest
+
+	// Used is the keys that Execute saw the cells look for, by store.
+	Used map[store.Store][]string `json:"-"`
+
+	NoCode bool `json:"-"` // Export leaves the code out
 
 	file     []byte // as it was read
 	settings []setting

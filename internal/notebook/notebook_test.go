@@ -148,7 +148,7 @@ func TestDestination(t *testing.T) {
 		"./my book.ipynb":        "the notebook itself",
 		"alias.html":             "the notebook itself",
 		".":                      "not a plain file",
-		"paper.docx":             ".html or .ipynb",
+		"paper.docx":             ".html or .md or .pdf or .tex or .ipynb",
 		"my book.ipynb/out.html": "cannot write",
 	} {
 		if _, err := n.Destination(path); err == nil || !strings.Contains(err.Error(), want) {
@@ -168,7 +168,7 @@ func TestExportedNotebookNamesNoFolders(t *testing.T) {
 	text := Text(filepath.Dir(n.Path) + "/.hybridnet /home/ada/data /home/adam /srv/home/ada " + filepath.Join(os.TempDir(), "gonb_0123abcd", "main.go"))
 	n.Cells[0].Outputs[0].Text = &text
 	path := write(t, filepath.Join(t.TempDir(), "out.ipynb"), "an earlier one")
-	if err := n.Export(t.Context(), &setup.Session{Setup: &setup.Setup{Module: "/home/ada/lab"}}, path); err != nil {
+	if _, err := n.Export(t.Context(), &setup.Session{Setup: &setup.Setup{Module: "/home/ada/lab"}}, path); err != nil {
 		t.Fatal(err)
 	}
 	got, _ := os.ReadFile(path)
@@ -188,7 +188,7 @@ func TestUpdateSparesANotebookSavedMeanwhile(t *testing.T) {
 	session := &setup.Session{Setup: &setup.Setup{}}
 	text := Text("a new output")
 	n.Cells[0].Outputs = []Output{{Type: "stream", Stream: "stdout", Text: &text}}
-	if err := n.Update(t.Context(), session); err != nil {
+	if err := n.Update(session); err != nil {
 		t.Fatal(err)
 	}
 	if got, _ := os.ReadFile(n.Path); !strings.Contains(string(got), string(text)) {
@@ -197,7 +197,7 @@ func TestUpdateSparesANotebookSavedMeanwhile(t *testing.T) {
 
 	const edited = "the user's edit"
 	write(t, n.Path, edited)
-	err := n.Update(t.Context(), session)
+	err := n.Update(session)
 	if got, _ := os.ReadFile(n.Path); err == nil || string(got) != edited {
 		t.Errorf("got the error %v and the notebook %s", err, got)
 	}

@@ -2,7 +2,6 @@ package notebook
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"maps"
 	"os"
@@ -16,7 +15,7 @@ import (
 
 // portable returns the notebook's file, fit to be committed: its outputs name
 // none of this machine's folders.
-func (n *Notebook) portable(_ context.Context, s *setup.Session) ([]byte, error) {
+func (n *Notebook) portable(s *setup.Session) ([]byte, error) {
 	here, err := filepath.Abs(filepath.Dir(n.Path))
 	if err != nil {
 		return nil, err
