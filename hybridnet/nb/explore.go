@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
@@ -140,7 +141,7 @@ var errMoved = errors.New("a control moved")
 
 func (e *exploration) begin(first bool) {
 	ctx, cancel := context.WithCancelCause(e.interrupt)
-	p, v, ended := &pane{ctx: ctx, cancel: cancel, outputs: &e.outputs}, e.values, make(chan error, 1)
+	p, v, ended := &pane{ctx: ctx, cancel: cancel, onFit: sync.OnceFunc(e.panel.prune), outputs: &e.outputs}, e.values, make(chan error, 1)
 	e.turn, e.ended = p, ended
 	go func() {
 		var err error

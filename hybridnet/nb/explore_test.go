@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/hybridnet-go/lab/internal/tpe"
 )
 
 func quietExploration(t *testing.T, work func(values, bool) error) *exploration {
@@ -52,4 +54,18 @@ func TestAMoveCancelsTheTurnAndAFailedTurnIsNotTheEnd(t *testing.T) {
 			t.Errorf("got %q, %v and %q, want %q", remark, err, log, want)
 		}
 	})
+}
+
+func TestAControlThatIsNoLongerAskedForGoesWhenTheFitBegins(t *testing.T) {
+	var p panel
+	named := func(name string) control { return control{Dim: tpe.Dim{Name: name}} }
+	choice, conditional, layer := named("choice"), named("conditional"), named("layer")
+	p.extend([]control{choice, conditional})
+	p.prune()
+	p.extend([]control{choice, conditional, layer}) // asked for after the fit
+
+	p.extend([]control{choice})
+	if p.prune(); listed(p.shown) != `"choice", 0, "layer", 0` {
+		t.Errorf("the controls are %s", listed(p.shown))
+	}
 }

@@ -23,6 +23,7 @@ type interrupts struct {
 
 func watchInterrupts() *interrupts {
 	if p := exploring.Load(); p != nil { // Explore is watching
+		p.onFit()
 		return &interrupts{ctx: p.ctx, stop: func() bool { return p.ctx.Err() != nil }}
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -20,6 +20,7 @@ var exploring atomic.Pointer[pane]
 type pane struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	onFit  func()
 
 	outputs *[]string // their ids, from the top
 	filled  int       // how many of those have this turn's results

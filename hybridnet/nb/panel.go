@@ -24,6 +24,8 @@ type panel struct {
 
 	mu     sync.Mutex
 	shown  []control
+	asked  int // how many of those the function has asked for in this turn
+	early  int // and how many it asked for before it last began to fit
 	latest report
 	closed bool
 }
@@ -75,10 +77,21 @@ func (p *panel) reported(v values) (moved values, done bool) {
 func (p *panel) extend(asked []control) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if n := len(asked); n <= len(p.shown) && sameSettings(asked, p.shown[:n]) {
-		asked = append(asked, p.shown[n:]...)
+	if p.asked = len(asked); p.asked <= len(p.shown) && sameSettings(asked, p.shown[:p.asked]) {
+		asked = append(asked, p.shown[p.asked:]...)
 	}
 	p.show(asked)
+}
+
+// prune is for when a turn begins to fit, which may take long. It removes the settings
+// that the function had asked for by then the last time, and now has not.
+func (p *panel) prune() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if end := min(p.early, len(p.shown)); p.asked < end {
+		p.show(slices.Concat(p.shown[:p.asked], p.shown[end:]))
+	}
+	p.early = p.asked
 }
 
 // set shows just these settings.
