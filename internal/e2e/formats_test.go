@@ -130,8 +130,8 @@ func TestReportFormats(t *testing.T) {
 		page.MustNavigate("file://" + filepath.Join(dir, "r.html")).MustWaitLoad()
 		shows(t, page.MustEval(`() => document.body.innerText`).Str())
 		got := page.MustEval(`async () => { await document.fonts.ready; return [
-			document.querySelectorAll(".katex-display").length,
-			[...document.fonts].some(f => f.family == "KaTeX_Math" && f.status == "loaded"),
+			document.querySelectorAll("math[display=block]").length,
+			[...document.fonts].some(f => f.family == "Formula" && f.status == "loaded"),
 			[...document.images].filter(i => i.naturalWidth > 0).length,
 			document.querySelectorAll("pre.code").length, document.scripts.length].join() }`).Str()
 		if want := "2,true,2,1,0"; got != want {

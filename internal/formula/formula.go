@@ -1,79 +1,95 @@
-// Package formula typesets TeX's mathematics as HTML that needs no script and no network.
+// Package formula typesets TeX's mathematics as MathML, which needs no script and no network.
 //
-// It runs KaTeX 0.16.4, by Khan Academy and other contributors, in a JavaScript interpreter. The file
-// katex.zip, which make.sh makes, holds KaTeX unchanged, with its fonts and their licences (MIT and OFL).
+// The conversion is pandoc's, which refuses what it does not know. The font is Latin Modern Math.
 package formula
 
 import (
-	"archive/zip"
-	"bytes"
-	_ "embed"
+	"context"
 	"encoding/base64"
 	"errors"
-	"io/fs"
+	"fmt"
 	"regexp"
 	"strings"
 
-	"github.com/dop251/goja"
+	"codeberg.org/go-fonts/latin-modern/lmmath"
+
+	"github.com/hybridnet-go/lab/internal/process"
 )
 
-//go:embed katex.zip
-var archive []byte
-
-// part panics, as only a broken build can lack one.
-func part(name string) []byte {
-	z, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
-	if err != nil {
-		panic(err)
-	}
-	content, err := fs.ReadFile(z, name)
-	if err != nil {
-		panic(err)
-	}
-	return content
-}
+// ErrNoPandoc is the error of every formula, if a [Setter] has no program.
+var ErrNoPandoc = errors.New("formulas are typeset by pandoc, which is neither beside Jupyter nor on PATH")
 
 // A Setter sets one document's formulas, in order: a macro that one defines holds in the rest.
-// The zero Setter is ready for use.
 type Setter struct {
-	render func(tex string, display bool) (string, error)
+	Pandoc string // the program's path
+
+	macros string
+	used   bool
 }
 
-// KaTeX has no labels. Its \newcommand, unlike MathJax's, refuses a name that it has, such as \R.
-const renderer = `
-const macros = {"\\label": "\\@firstoftwo{}{#1}", "\\newcommand": "\\providecommand", "\\mbox": "\\text"};
-(tex, displayMode) => katex.renderToString(tex, {displayMode, macros, globalGroup: true, strict: false})`
+var (
+	element = regexp.MustCompile(`(?s)<math\b.*</math>`)
+	// The annotation repeats the TeX, with every macro so far.
+	annotation = regexp.MustCompile(`(?s)<annotation\b.*</annotation>`)
+	unexpected = regexp.MustCompile(`(?m)^\s*(unexpected .*)`)
+)
 
-// HTML returns a formula as markup for [Setter.Style], with MathML for those who cannot see it.
-func (s *Setter) HTML(tex string, display bool) (string, error) {
-	if s.render == nil {
-		vm := goja.New()
-		vm.SetMaxCallStackSize(5000)
-		f, err := vm.RunString("var console = {warn() {}, log() {}, error() {}};" + string(part("katex.js")) + "\n;" + renderer)
-		if err == nil {
-			err = vm.ExportTo(f, &s.render)
-		}
-		if err != nil {
-			return "", err
-		}
+// HTML returns a formula as markup for [Setter.Style].
+func (s *Setter) HTML(ctx context.Context, tex string, display bool) (string, error) {
+	macros, tex := Definitions(tex)
+	s.macros += strings.Join(macros, "")
+	if strings.TrimSpace(tex) == "" {
+		return "", nil
 	}
-	markup, err := s.render(tex, display)
-	if thrown, ok := errors.AsType[*goja.Exception](err); ok {
-		cause, _, _ := strings.Cut(thrown.Value().String(), " at position ")
-		err = errors.New(strings.TrimPrefix(cause, "ParseError: KaTeX parse error: "))
+	if s.Pandoc == "" {
+		return "", ErrNoPandoc
 	}
-	return markup, err
+	cmd := process.Command(ctx, s.Pandoc, "--from=native", "--to=html", "--mathml", "--wrap=none")
+	cmd.Stdin = strings.NewReader(native(asInJupyter(s.macros, tex, display), display))
+	var out, log strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &log
+	if err := cmd.Run(); err != nil {
+		return "", fmt.Errorf("%s failed (%w)%s", s.Pandoc, err, process.Quote(log.String()))
+	}
+	markup := element.FindString(out.String())
+	if markup == "" {
+		if cause := unexpected.FindStringSubmatch(log.String()); cause != nil {
+			return "", errors.New(cause[1])
+		}
+		return "", errors.New("pandoc cannot read it")
+	}
+	s.used = true
+	return spacing.Replace(annotation.ReplaceAllString(markup, "")), nil
 }
 
-var fontSource = regexp.MustCompile(`src:url\(fonts/([\w-]+\.woff2)\)[^;]*`)
+// native returns a document of one formula in pandoc's own notation, in which nothing can end it early.
+func native(tex string, display bool) string {
+	var text strings.Builder
+	for _, r := range tex {
+		fmt.Fprintf(&text, `\%d`, r)
+	}
+	return fmt.Sprintf(`[Plain [Math %s "%s"]]`, map[bool]string{false: "InlineMath", true: "DisplayMath"}[display], &text)
+}
 
-// Style returns the CSS for the formulas, with its fonts inside, or nothing if there was none.
+// spacing gives TeX's spaces to a norm's bars, which a browser takes for "is parallel to", and to log p.
+var spacing = strings.NewReplacer(
+	`fix">∥<`, `fix" lspace="0" rspace="0">‖<`,
+	`<mo>&#8289;</mo></mrow><mi`, `<mo rspace="0.17em">&#8289;</mo></mrow><mi`,
+)
+
+// Chromium aligns a matrix's cells only by its own keywords.
+const style = `/* Latin Modern Math, by B. Jackowski, P. Strzelczyk and P. Pianowski: GUST Font License */
+@font-face { font-family: Formula; src: url(data:font/otf;base64,%s); }
+math { font-family: Formula, math; font-size: 1.15em; }
+math[display=block] { margin: .8em 0; padding: .2em 0; overflow: auto hidden; }
+mtd[columnalign=right] { text-align: -webkit-right !important; }
+mtd[columnalign=center] { text-align: -webkit-center !important; }
+`
+
+// Style returns the CSS for the formulas, with its font inside, or nothing if there was none.
 func (s *Setter) Style() string {
-	if s.render == nil {
+	if !s.used {
 		return ""
 	}
-	return "/* KaTeX, © Khan Academy and other contributors: MIT and OFL licences */\n" +
-		fontSource.ReplaceAllStringFunc(string(part("katex.min.css")), func(source string) string {
-			return "src:url(data:font/woff2;base64," + base64.StdEncoding.EncodeToString(part(fontSource.FindStringSubmatch(source)[1])) + ")"
-		})
+	return fmt.Sprintf(style, base64.StdEncoding.EncodeToString(lmmath.TTF))
 }

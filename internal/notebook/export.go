@@ -74,6 +74,7 @@ func (n *Notebook) Export(ctx context.Context, s *setup.Session, path string) (w
 		}
 	}
 	d := n.document()
+	d.Pandoc = s.Pandoc()
 	d.Blocks = append(d.Blocks, p.Blocks(ctx)...)
 	r, err := report.Make(ctx, d, path)
 	if err != nil {

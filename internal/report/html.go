@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"go/scanner"
 	"go/token"
@@ -37,9 +38,9 @@ const page = `<!DOCTYPE html>
 
 var fetched = regexp.MustCompile(`(?i)<(?:script|link|iframe|video|audio|source)\b[^>]*\s(?:src|href)\s*=\s*["']?((?:https?:)?//[^"'\s>]+)`)
 
-func (j *job) html(context.Context) ([]byte, error) {
+func (j *job) html(ctx context.Context) ([]byte, error) {
 	var body strings.Builder
-	var setter formula.Setter
+	setter := formula.Setter{Pandoc: j.Pandoc}
 	for _, b := range j.Blocks {
 		switch {
 		case b.Code != "":
@@ -50,7 +51,7 @@ func (j *job) html(context.Context) ([]byte, error) {
 		case b.Picture != nil:
 			fmt.Fprintf(&body, "<figure>%s</figure>\n", b.image(b.Picture.dataURL()))
 		case b.Markdown != "" || b.LaTeX != "":
-			prose, err := j.proseHTML(j.relink(cmp.Or(b.Markdown, b.LaTeX), b.Attachments, Picture.dataURL), &setter)
+			prose, err := j.proseHTML(ctx, j.relink(cmp.Or(b.Markdown, b.LaTeX), b.Attachments, Picture.dataURL), &setter)
 			if err != nil {
 				return nil, err
 			}
@@ -62,7 +63,7 @@ func (j *job) html(context.Context) ([]byte, error) {
 	for _, tag := range fetched.FindAllStringSubmatch(body.String(), -1) {
 		j.warn("%.80s is not in the report: it needs the network", tag[1])
 	}
-	return fmt.Appendf(nil, page, html.EscapeString(j.Title), setter.Style(), style, &body), nil
+	return fmt.Appendf(nil, page, html.EscapeString(j.Title), setter.Style(), style, &body), ctx.Err()
 }
 
 // image returns the tag of b's picture, whose text describes it.
@@ -74,14 +75,18 @@ func (b Block) image(address string) string {
 	return fmt.Sprintf(`<img alt="%s"%s src="%s">`, html.EscapeString(strings.Join(strings.Fields(plain(b.Text)), " ")), width, address)
 }
 
-func (j *job) proseHTML(markdown string, setter *formula.Setter) (string, error) {
+func (j *job) proseHTML(ctx context.Context, markdown string, setter *formula.Setter) (string, error) {
 	markdown, restore := liftFormulas(markdown, func(t tex) string {
-		markup, err := setter.HTML(t.body, t.display)
-		if err != nil {
+		markup, err := setter.HTML(ctx, t.body, t.display)
+		switch {
+		case err == nil:
+			return markup
+		case errors.Is(err, formula.ErrNoPandoc):
+			j.warn("%v, so they are shown as they were typed: install it, as with `apt install pandoc`", err)
+		default:
 			j.warn("the formula %.80s is shown as it was typed: %v", t.body, err)
-			return `<code class="unset">` + html.EscapeString(t.body) + "</code>"
 		}
-		return markup
+		return `<code class="unset">` + html.EscapeString(t.body) + "</code>"
 	})
 	var out bytes.Buffer
 	err := dialect.Convert([]byte(markdown), &out)

@@ -11,14 +11,16 @@ import (
 	"github.com/yuin/goldmark/util"
 
 	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/formula"
 )
 
 var (
 	// These make a display themselves, and cannot stand in one.
-	displayed   = regexp.MustCompile(`^\s*\\begin\{(equation|align|alignat|gather|multline|eqnarray)\*?\}`)
-	definitions = regexp.MustCompile(`^\s*\\(newcommand|renewcommand|def)\b`)
-	nonASCII    = regexp.MustCompile(`[^\x00-\x7f]`)
-	openQuote   = regexp.MustCompile(`(^|[\s(])"(\S)`)
+	displayed = regexp.MustCompile(`^\s*\\begin\{(equation|align|alignat|gather|multline|eqnarray)\*?\}`)
+	// LaTeX takes this only in the preamble.
+	operator  = regexp.MustCompile(`\\DeclareMathOperator(\*?)\s*\{?\s*(\\[a-zA-Z]+)\s*\}?\s*(\{[^{}]*\})`)
+	nonASCII  = regexp.MustCompile(`[^\x00-\x7f]`)
+	openQuote = regexp.MustCompile(`(^|[\s(])"(\S)`)
 )
 
 func (j *job) proseLaTeX(markdown string) string {
@@ -27,32 +29,21 @@ func (j *job) proseLaTeX(markdown string) string {
 		if strings.Contains(body, "%") { // a comment would hide the closing mark
 			body += "\n"
 		}
+		macros, body := formula.Definitions(body) // in a formula they would end with it
+		before := operator.ReplaceAllString(strings.Join(macros, ""), `\def$2{\operatorname$1$3}`)
 		switch {
-		case definitions.MatchString(body) && onlyDefines(body): // in a formula they would end with it
-			return body
+		case strings.TrimSpace(body) == "":
+			return before
 		case displayed.MatchString(body):
-			return body
+			return before + body
 		case t.display:
-			return `\[` + body + `\]`
+			return before + `\[` + body + `\]`
 		}
-		return `\(` + body + `\)`
+		return before + `\(` + body + `\)`
 	})
 	source := []byte(markdown)
 	return strings.TrimSpace(restore(texWriter{j, source}.children(parse(source))))
 }
-
-// onlyDefines reports whether all that stands outside braces belongs to definitions.
-func onlyDefines(body string) bool {
-	for shorter := ""; shorter != body; {
-		shorter, body = body, innermost.ReplaceAllString(body, "")
-	}
-	return strings.TrimSpace(definitionHead.ReplaceAllString(body, "")) == ""
-}
-
-var (
-	innermost      = regexp.MustCompile(`\{[^{}]*\}`)
-	definitionHead = regexp.MustCompile(`\\(newcommand|renewcommand|def)\s*(\\[a-zA-Z]+)?(\[\d\]|#\d)*`)
-)
 
 // A texWriter turns Markdown's tree into LaTeX.
 type texWriter struct {

@@ -43,7 +43,7 @@ func Browser() (string, error) {
 const fitToPage = `<style>body { width: 178mm; margin: 0; padding: 0; font-size: 10pt; }</style>
 <script>
 addEventListener("load", () => document.fonts.ready.then(() => {
-	for (const e of document.querySelectorAll("table, pre, .katex-display")) {
+	for (const e of document.querySelectorAll("table, pre, math[display=block]")) {
 		const room = e.parentElement.clientWidth;
 		if (e.scrollWidth > room + 1) {
 			let zoom = room / e.scrollWidth;

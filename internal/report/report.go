@@ -1,5 +1,5 @@
 // Package report writes a notebook's prose, code and outputs as HTML, PDF, Markdown or LaTeX.
-// Only PDF needs another program. Cells never link this package.
+// Formulas need pandoc, and PDF a browser. Cells never link this package.
 package report
 
 import (
@@ -20,6 +20,7 @@ type Document struct {
 	Title  string
 	Dir    string // where the pictures that its Markdown names are looked for
 	Blocks []Block
+	Pandoc string // the program that typesets its formulas for HTML and PDF, if there is one
 }
 
 // A Block is a cell or an output, in all the forms that it has. Each format takes the one that suits it best.

@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -59,9 +60,19 @@ func TestWhatIsAFormula(t *testing.T) {
 }
 
 func TestHTMLHoldsItsFormulasAndFetchesNothing(t *testing.T) {
-	r, page := made(t, "r.html", prose(`$\newcommand{\R}{\mathbb{R}}\newcommand{\half}{\frac12}$ $$\half \in \R \label{a}$$ $\nosuch<b>$`))
-	contains(t, page, "<mfrac><mn>1</mn><mn>2</mn></mfrac>", "data:font/woff2", `<code class="unset">\nosuch&lt;b&gt;</code>`)
-	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `Undefined control sequence: \nosuch`) {
+	d := prose(`$\newcommand{\R}{\mathbb{R}}\newcommand{\half}{\frac12}$ $$\half \in \R \label{a}$$ $\nosuch<b>$`)
+	r, page := made(t, "r.html", d)
+	contains(t, page, `<code class="unset">\half \in`)
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "install pandoc") {
+		t.Errorf("with no pandoc the warnings are %q", r.Warnings)
+	}
+	var err error
+	if d.Pandoc, err = exec.LookPath("pandoc"); err != nil && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	r, page = made(t, "r.html", d)
+	contains(t, page, "<mfrac><mn>1</mn><mn>2</mn></mfrac>", "data:font/otf", `<code class="unset">\nosuch&lt;b&gt;</code>`)
+	if len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], `unexpected control sequence \nosuch`) {
 		t.Errorf("the warnings are %q", r.Warnings)
 	}
 	if found := regexp.MustCompile(`url\([^d].{0,40}|<script|<link`).FindString(page); found != "" {
@@ -111,9 +122,9 @@ func TestCodeAndOutputStayText(t *testing.T) {
 }
 
 func TestProseAsLaTeX(t *testing.T) {
-	r, text := made(t, "r.tex", prose("# A & *b*\n\n3. `a_b --c` \"γ\" [d](https://example.invalid/#e)\n\n| f | g |\n|---|--:|\n| $γ_1$ | 中 |\n\n$\\newcommand{\\h}[1]{{#1}^2}$"))
+	r, text := made(t, "r.tex", prose("# A & *b*\n\n3. `a_b --c` \"γ\" [d](https://example.invalid/#e)\n\n| f | g |\n|---|--:|\n| $γ_1$ | 中 |\n\n$\\newcommand{\\h}[1]{{#1}^2}\\DeclareMathOperator*{\\m}{min}$"))
 	contains(t, text, `\section{A \& \emph{b}}`, `\endcsname}{2}`, `\texttt{a\_b\ -\kern0pt{}-c} “$\gamma$” \href{https://example.invalid/\#e}{d}`,
-		"[l]{lr}", `\(\text{$\gamma$}_1\) & 中`, `\lacking{中}{4E2D}`, "\n\\newcommand{\\h}[1]{{#1}^2}\n")
+		"[l]{lr}", `\(\text{$\gamma$}_1\) & 中`, `\lacking{中}{4E2D}`, "\n\\newcommand{\\h}[1]{{#1}^2}\\def\\m{\\operatorname*{min}}\n")
 	contains(t, strings.Join(r.Warnings, ""), "may lack 中:")
 }
 

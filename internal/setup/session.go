@@ -142,6 +142,19 @@ func (s *Session) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// Pandoc returns the path of the pandoc that came with Jupyter, as conda-forge's does, else of the one on PATH, else "".
+func (s *Session) Pandoc() string {
+	if len(s.jupyter) > 0 {
+		if path, err := exec.LookPath(filepath.Join(filepath.Dir(s.jupyter[0]), "pandoc")); err == nil {
+			return path
+		}
+	}
+	if path, err := exec.LookPath("pandoc"); err == nil {
+		return path
+	}
+	return ""
+}
+
 // Close ends what the session's kernels left running, and removes its folder.
 func (s *Session) Close() {
 	process.EndOrphans(mark+"="+filepath.Base(s.Dir), s.Setup.Path(GoNB))
