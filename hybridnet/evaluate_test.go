@@ -142,6 +142,7 @@ func FuzzLoad(f *testing.F) {
 	for i, r := range []hn.Run{
 		onFile(datasets.Split{Source: clinic(f), Scaling: datasets.Quantile}),
 		onFile(datasets.Titanic).Then(hn.Parallel{Branches: hn.Net{hn.Nystrom{Landmarks: 2}, hn.RFF{Features: 2}, hn.Fastfood{Features: 2}}}),
+		pictures(hn.Conv{Filters: 2, Padding: 1}, hn.BatchNorm{}, hn.Pool{}, hn.ReLU, hn.L2Norm{}, hn.Nystrom{Landmarks: 2, PerMap: true}),
 	} {
 		m, err := hn.Fit(f.Context(), r)
 		if err != nil || m.Save(path) != nil {
@@ -172,7 +173,7 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		_, _, _ = m.Predictions() // either may fail, but not panic
-		if y, err := m.Predict(mat.NewDense(1, 3, nil)); err == nil && len(y.RawRowView(0)) != len(m.Classes)+len(m.Targets) {
+		if y, err := m.Predict(mat.NewDense(1, []int{3, 3, 84}[int(which)%len(tensors)], nil)); err == nil && len(y.RawRowView(0)) != len(m.Classes)+len(m.Targets) {
 			t.Errorf("it predicts %v for the classes %q", y, m.Classes)
 		}
 	})

@@ -42,6 +42,7 @@ func TestThePythonOfTheManual(t *testing.T) {
 	}
 	regression, images := file, datasets.File{Path: file.Path, Ignore: []string{"id", "weight", "ward"}, Height: 1, Width: 1}
 	regression.Target = "weight"
+	striped := stripes(60, 3)
 	runs := []hn.Run{
 		on(file, hn.Dense{Units: 6}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 20}).Then(hn.Dense{Units: 4, Activation: hn.ReLU}, nystrom(nil)),
 		on(datasets.Split{Source: file, Scaling: datasets.Quantile}, hn.RFF{Features: 10, Pairs: true, Kernel: kernels.RBF{Learn: kernels.PerInput}}),
@@ -52,6 +53,11 @@ func TestThePythonOfTheManual(t *testing.T) {
 		on(file, dense, hn.Parallel{Branches: hn.Net{nystrom(kernels.Laplacian{Learn: kernels.Shared}), nystrom(kernels.Matern{}), nystrom(kernels.Polynomial{Offset: 1, Learn: kernels.Shared})}}),
 		on(file, hn.Parallel{Sum: true, Branches: hn.Net{nystrom(kernels.Linear{}), nystrom(kernels.Laplacian{Euclidean: true}), nystrom(kernels.Matern{Nu: 2.5})}}),
 		on(images, dense),
+		on(striped, hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{}, nystrom(kernels.ChiSquared{Learn: kernels.Shared}), hn.BatchNorm{}),
+		on(striped, hn.Conv{Filters: 3, Size: 2, Stride: 2, Padding: 1}, hn.Tanh, hn.Dropout{Rate: 0.1}, hn.Pool{Size: 3, Stride: 1, Average: true}, hn.Fastfood{Features: 20, Learn: true}),
+		on(striped, hn.Conv{Filters: 3, Activation: hn.ReLU}, hn.Nystrom{Landmarks: 4, PerMap: true}),
+		on(striped, hn.Nystrom{Kernel: kernels.ChiSquared{Tanh: true}, Landmarks: 4, PerMap: true, ShareW: true}),
+		on(striped, hn.Parallel{Branches: hn.Net{hn.Conv{Filters: 2}, hn.Pool{}, nystrom(nil)}}, hn.Conv{Filters: 2, Size: 1}),
 	}
 	type request struct {
 		Path string
