@@ -86,6 +86,11 @@ func (n *Notebook) Export(ctx context.Context, s *setup.Session, path string) (w
 // writeReport replaces an earlier report's figures too, and leaves any other file in their folder.
 func writeReport(r *report.Report, path string) error {
 	folder := filepath.Join(filepath.Dir(path), r.Folder)
+	if len(r.Figures) > 0 {
+		if err := store.CheckFolder(folder); err != nil {
+			return fmt.Errorf("writing %s: %w", folder, err)
+		}
+	}
 	for name, content := range r.Figures {
 		if err := replace(filepath.Join(folder, name), content); err != nil {
 			return err

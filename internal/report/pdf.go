@@ -42,7 +42,7 @@ func Browser() (string, error) {
 // what would leave much of a page empty go on over the next.
 const fitToPage = `<style>body { width: 178mm; margin: 0; padding: 0; font-size: 10pt; }</style>
 <script>
-addEventListener("load", () => document.fonts.ready.then(() => {
+addEventListener("beforeprint", () => {
 	for (const e of document.querySelectorAll("table, pre, math[display=block]")) {
 		const room = e.parentElement.clientWidth;
 		if (e.scrollWidth > room + 1) {
@@ -51,7 +51,7 @@ addEventListener("load", () => document.fonts.ready.then(() => {
 		}
 		e.classList.toggle("long", e.getBoundingClientRect().height > 400);
 	}
-}));
+});
 </script>
 </body>`
 
