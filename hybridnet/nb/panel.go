@@ -4,7 +4,8 @@ import (
 	"cmp"
 	_ "embed"
 	"encoding/json"
-	"html/template"
+	"fmt"
+	"html"
 	"maps"
 	"reflect"
 	"slices"
@@ -116,40 +117,44 @@ func sameSettings(a, b []control) bool {
 //go:embed panel.html
 var panelHTML string
 
+// draw does without html/template, which would keep the linker from dropping any cell's unused methods.
 func (p *panel) draw() {
-	type row struct {
-		Name    string
-		Options []string // a choice's, or else
-		Stops   string   // a slider's, with spaces between
-		Last    int
-		Index   int
-		Value   string
-		Scale   string
+	id := "explore-" + gonbui.UniqueId()
+	var rows []string
+	for i, c := range p.shown {
+		rows = append(rows, c.html(fmt.Sprint(id, "-", i)))
 	}
-	var rows []row
-	for _, c := range p.shown {
-		r := row{Name: c.Name, Options: c.Choices, Index: int(c.x), Value: c.text()}
-		if c.Choices == nil {
-			all := slices.Compact(slices.Sorted(slices.Values(append(stops(c.Dim), c.x))))
-			for _, x := range all {
-				r.Stops += exact(x) + " "
+	page := strings.NewReplacer("{{ID}}", id, "{{Address}}", p.address(), "{{Rows}}", strings.Join(rows, "\n")).Replace(panelHTML)
+	(&notebook{live: p.id}).send(bundle{protocol.MIMETextHTML: page, protocol.MIMETextPlain: cmp.Or(listed(p.shown), "no settings")}, nil)
+}
+
+// html returns a label and a menu, or a label, a slider, its readout and its range.
+func (c control) html(id string) string {
+	name := html.EscapeString(c.Name)
+	row := fmt.Sprintf(`<label for="%s" style="grid-column:1;text-align:right">%s</label>`, id, name)
+	if c.Choices != nil {
+		row += fmt.Sprintf(`<select id="%s" name="%s" style="font:inherit;padding:2px">`, id, name)
+		for i, option := range c.Choices {
+			var selected string
+			if i == int(c.x) {
+				selected = " selected"
 			}
-			r.Last, r.Index, r.Scale = len(all)-1, slices.Index(all, c.x), exact(c.Low)+" to "+exact(c.High)
-			if c.Log {
-				r.Scale += ", log scale"
-			}
+			row += fmt.Sprintf(`<option value="%s"%s>%[1]s</option>`, html.EscapeString(option), selected)
 		}
-		rows = append(rows, r)
+		return row + "</select>"
 	}
-	var page strings.Builder
-	form, err := template.New("").Parse(panelHTML)
-	if err == nil {
-		err = form.Execute(&page, map[string]any{"ID": "explore-" + gonbui.UniqueId(), "Address": p.address(), "Rows": rows})
+	all := slices.Compact(slices.Sorted(slices.Values(append(stops(c.Dim), c.x))))
+	var numbers string
+	for _, x := range all {
+		numbers += exact(x) + " "
 	}
-	if err != nil {
-		panic(err) // the template is ours
+	scale := exact(c.Low) + " to " + exact(c.High)
+	if c.Log {
+		scale += ", log scale"
 	}
-	(&notebook{live: p.id}).send(bundle{protocol.MIMETextHTML: page.String(), protocol.MIMETextPlain: cmp.Or(listed(p.shown), "no settings")}, nil)
+	return row + fmt.Sprintf(`<input id="%s" name="%s" type="range" min="0" max="%d" value="%d" aria-valuetext="%s" data-stops="%s">`+
+		`<output style="font-weight:bold;padding:0">%[5]s</output><span style="opacity:0.6">%[7]s</span>`,
+		id, name, len(all)-1, slices.Index(all, c.x), c.text(), numbers, scale)
 }
 
 // close puts text in place of the controls, so that the saved notebook has no script.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
-	"text/template"
 )
 
 //go:embed submit.sh
@@ -31,11 +31,26 @@ type script struct {
 	Arguments string
 }
 
+// write does without text/template, which would keep the linker from dropping any cell's unused methods.
 func (s script) write(w io.Writer) error {
-	return template.Must(template.New("").Parse(submit)).Execute(w, s)
+	var options, ifRounds string
+	for _, line := range s.Options {
+		options += "\n#SBATCH " + line
+	}
+	if s.Rounds {
+		ifRounds = "$1"
+	}
+	_, err := strings.NewReplacer(
+		"{{Name}}", s.Name, "{{Options}}", options, "{{Folder}}", s.Folder, "{{Script}}", s.Script, "{{Jobs}}", s.Jobs,
+		"{{Plan}}", s.Plan, "{{Program}}", s.Program, "{{Home}}", s.Home, "{{Arguments}}", s.Arguments,
+		"{{Tasks}}", strconv.Itoa(s.Tasks), "{{First}}", strconv.Itoa(s.First),
+	).WriteString(w, roundsOnly.ReplaceAllString(submit, ifRounds))
+	return err
 }
 
 var (
+	roundsOnly = regexp.MustCompile(`(?s){{if Rounds}}\n(.*?){{end}}\n`)
+
 	notInName = regexp.MustCompile(`[^\w.-]+`)
 	reserved  = regexp.MustCompile(`(^|\s)(--array|--dependency|--chdir|-[adD])(\b|\d)`)
 )

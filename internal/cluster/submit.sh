@@ -1,32 +1,29 @@
 #!/bin/sh
-# Trains {{.Name}} on Slurm. To start, or to go on after a failure:
+# Trains {{Name}} on Slurm. To start, or to go on after a failure:
 #
-#   sh {{.Name}}.sh [SBATCH OPTIONS]
+#   sh {{Name}}.sh [SBATCH OPTIONS]
 #
-# `sbatch {{.Name}}.sh` works too, but its options reach only the first array.
+# `sbatch {{Name}}.sh` works too, but its options reach only the first array.
 # This file is replaced whenever the plan is written: keep lasting options in nb.Slurm.
-#SBATCH --job-name={{.Name}}
-#SBATCH --array=1-{{.First}}
+#SBATCH --job-name={{Name}}
+#SBATCH --array=1-{{First}}
 #SBATCH --nodes=1
 #SBATCH --requeue
 #SBATCH --open-mode=append
-#SBATCH --signal=B:USR1@60
-{{- range .Options}}
-#SBATCH {{.}}
-{{- end}}
+#SBATCH --signal=B:USR1@60{{Options}}
 
 set -eu
 unset CDPATH
 
 # The plan and the program are named by their content, so writing the plan again disturbs no task.
-jobs={{.Jobs}}
-plan={{.Plan}}
-program={{.Program}}
-home={{.Home}}
-tasks={{.Tasks}} # the most in one array
+jobs={{Jobs}}
+plan={{Plan}}
+program={{Program}}
+home={{Home}}
+tasks={{Tasks}} # the most in one array
 
 case $0 in /*) self=$0 ;; *) self=$PWD/$0 ;; esac
-for folder in "${self%/*}" . {{.Folder}} ''; do
+for folder in "${self%/*}" . {{Folder}} ''; do
 	[ -e "$folder/$jobs/$plan" ] && break
 done
 if [ -z "$folder" ]; then
@@ -69,10 +66,10 @@ submit() {
 		echo "The store has every run of the plan."
 		return
 	fi
-{{- if .Rounds}}
+{{if Rounds}}
 	id=$(sbatch "$@" --parsable --array=1 --output="$logs/%A_round.log" --dependency="afterany:$after" "$self" --round "$@")
 	echo "Job ${id%%;*} will submit the search's next round."
-{{- end}}
+{{end}}
 	echo "The logs are in $folder/$jobs."
 }
 
@@ -103,18 +100,18 @@ case ${1-} in
 --task)
 	task "$2" "$3"
 	;;
-{{- if .Rounds}}
+{{if Rounds}}
 --round)
 	shift
 	unset SLURM_ARRAY_TASK_ID
-	(run{{.Arguments}})
-	if grep -q "^plan=$plan" ./{{.Script}} && grep -q '^--round)' ./{{.Script}}; then
+	(run{{Arguments}})
+	if grep -q "^plan=$plan" ./{{Script}} && grep -q '^--round)' ./{{Script}}; then
 		echo "The last round was left unfinished, and its logs say why. Run the script again to go on." >&2
 		exit 1
 	fi
-	exec sh ./{{.Script}} "$@"
+	exec sh ./{{Script}} "$@"
 	;;
-{{- end}}
+{{end}}
 *)
 	if [ -z "${SLURM_ARRAY_TASK_ID-}" ]; then
 		submit 1 '' "$@"
@@ -124,6 +121,6 @@ case ${1-} in
 		(submit 2 "$SLURM_ARRAY_JOB_ID") & # not before an ||, which would switch off set -e
 		wait $! || echo "The later depths were not submitted: run this script with sh on a login node." >&2
 	fi
-	task 1 {{.First}}
+	task 1 {{First}}
 	;;
 esac

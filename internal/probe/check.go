@@ -167,24 +167,28 @@ func CheckLayer(c nn.Custom) error {
 	return nil
 }
 
-// optional are the methods that a user's type may have.
+// optional are the methods that a user's type may have. Each is looked up by a constant
+// name, since any other call of MethodByName keeps the linker from dropping unused methods.
 var optional = []struct {
 	name      string
 	signature any
+	of        func(reflect.Value) reflect.Value
 }{
-	{"Grad", nn.Kernel{}.Grad}, {"Frequency", nn.Kernel{}.Frequency},
-	{"Init", nn.Custom{}.Start}, {"Backward", nn.Custom{}.Backward},
+	{"Grad", nn.Kernel{}.Grad, func(v reflect.Value) reflect.Value { return v.MethodByName("Grad") }},
+	{"Frequency", nn.Kernel{}.Frequency, func(v reflect.Value) reflect.Value { return v.MethodByName("Frequency") }},
+	{"Init", nn.Custom{}.Start, func(v reflect.Value) reflect.Value { return v.MethodByName("Init") }},
+	{"Backward", nn.Custom{}.Backward, func(v reflect.Value) reflect.Value { return v.MethodByName("Backward") }},
 }
 
 // CheckMethods reports a method that was meant to be an optional one, and would be ignored.
 func CheckMethods(t reflect.Type) error {
 	for _, o := range optional {
 		want := reflect.TypeOf(o.signature)
-		if _, ok := t.MethodByName(o.name); ok {
-			if got := reflect.Zero(t).MethodByName(o.name).Type(); got != want {
+		if method := o.of(reflect.Zero(t)); method.IsValid() {
+			if got := method.Type(); got != want {
 				return fmt.Errorf("its %s is a %v, so it is not used; it must be a %v, where rand is math/rand/v2", o.name, got, want)
 			}
-		} else if _, ok := reflect.PointerTo(t).MethodByName(o.name); ok {
+		} else if o.of(reflect.New(t)).IsValid() {
 			return fmt.Errorf("its %s has a pointer receiver, so it is not used; give all its methods the same sort", o.name)
 		}
 	}
