@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -24,21 +22,23 @@ func labCommand() *cobra.Command {
 		Short: "Open JupyterLab with the Go kernel, on the quickstart by default",
 		Long: `Lab opens JupyterLab with a Go kernel that can import the library.
 
+With no argument, outside a checkout, it opens the working folder's notebooks. If
+there are none, it first copies the library's to a new folder, hybridnet-lab.
+
 The first start builds the kernel and, unless there is one on PATH, installs a
 private Jupyter. Later starts take seconds and need no network.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stderr := cmd.Context(), cmd.ErrOrStderr()
-			s, err := setup.New(ctx, stderr)
+			s, err := cellSetup(cmd, cu)
 			if err != nil {
 				return err
 			}
-			if cu {
-				if err := s.UseCU(); err != nil {
-					return err
-				}
+			target, err := labTarget(args, s, stderr)
+			if err != nil {
+				return err
 			}
-			server, err := lab.NewServer(labTarget(args, s.Module))
+			server, err := lab.NewServer(target)
 			if err != nil {
 				return err
 			}
@@ -65,19 +65,18 @@ private Jupyter. Later starts take seconds and need no network.`,
 	cmd.Flags().Uint16Var(&port, "port", 0, "listen on `PORT` (default: the first free one from 8888)")
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address")
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show Jupyter's and the kernel's logs")
-	cmd.Flags().BoolVar(&cu, "cu", false, "build cells with -tags cuda, to reach the GPU through gorgonia.org/cu (needs gcc and cuda.h)")
+	cuFlag(cmd, &cu)
 	return cmd
 }
 
-func labTarget(args []string, module string) string {
-	if len(args) > 0 {
-		return args[0]
+func labTarget(args []string, s *setup.Setup, w io.Writer) (string, error) {
+	switch {
+	case len(args) > 0:
+		return args[0], nil
+	case s.InCheckout():
+		return lab.Quickstart(s.Module), nil
 	}
-	quickstart := filepath.Join(module, "notebooks", "01-quickstart.ipynb")
-	if _, err := os.Stat(quickstart); err != nil {
-		return "."
-	}
-	return quickstart
+	return lab.StartOff(s.Module, w)
 }
 
 // buildGopls adds completion while the user already works. Its failure is no

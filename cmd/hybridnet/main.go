@@ -3,6 +3,7 @@
 // Usage:
 //
 //	hybridnet lab [NOTEBOOK|FOLDER]
+//	hybridnet kernel
 //	hybridnet report NOTEBOOK [-o FILE] [--set NAME=VALUE] [--stored-only]
 //	hybridnet train PLAN [--shard I/N] [--json] [--detach]
 //	hybridnet runs [remove KEY... | pack NOTEBOOK | unpack FILE]
@@ -42,7 +43,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
-	root.AddCommand(labCommand(), reportCommand(), trainCommand(), runsCommand(), dataCommand(), predictCommand(), doctorCommand())
+	root.AddCommand(labCommand(), kernelCommand(), reportCommand(), trainCommand(), runsCommand(), dataCommand(), predictCommand(), doctorCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

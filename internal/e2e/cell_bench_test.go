@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +14,8 @@ import (
 // BenchmarkStoredCell compares a cell whose run is in the store with one that
 // only shows a small figure. The two alternate in one kernel, so that a change
 // in the machine's speed falls on both. A cell's time, compiling included, is
-// that between report's announcements of it and of the next.
+// that between report's announcements of it and of the next. Its processor time is
+// the kernel's, with that of all the programs that the kernel has waited for.
 func BenchmarkStoredCell(b *testing.B) {
 	const (
 		rounds = 15
@@ -30,7 +32,7 @@ nb.Show(p)`
 		slices.Repeat([]string{stored, figure}, 1+rounds), []string{"!true"})
 	const firstTimed = 5 // after the title, the imports and the first pair
 
-	var storedTimes, figureTimes, ratios []float64
+	var storedTimes, figureTimes, ratios, storedCPU []float64
 	for b.Loop() {
 		dir := newNotebook(b, "hybridnet", cells...)
 		cmd := report(b, dir, "-o", "executed.ipynb")
@@ -40,8 +42,11 @@ nb.Show(p)`
 			return time.Now()
 		}
 		t0 := began(firstTimed)
+		kernel := cmd.kernel()
 		for cell := firstTimed; cell < firstTimed+2*rounds; cell += 2 {
-			t1, t2 := began(cell+1), began(cell+2)
+			before, t1 := processorTime(b, kernel), began(cell+1)
+			storedCPU = append(storedCPU, processorTime(b, kernel)-before)
+			t2 := began(cell + 2)
 			s, f := t1.Sub(t0).Seconds(), t2.Sub(t1).Seconds()
 			storedTimes, figureTimes, ratios = append(storedTimes, s), append(figureTimes, f), append(ratios, s/f)
 			t0 = t2
@@ -53,6 +58,7 @@ nb.Show(p)`
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(storedTimes), "s/stored-cell")
+	b.ReportMetric(median(storedCPU), "cpu-s/stored-cell")
 	b.ReportMetric(median(figureTimes), "s/figure-cell")
 	b.ReportMetric(median(ratios), "ratio")
 	if median(ratios) > target {
@@ -61,3 +67,26 @@ nb.Show(p)`
 }
 
 func median(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
+
+// kernel returns the folder in /proc of the command's GoNB.
+func (c *command) kernel() string {
+	for dir, line := range c.processes() {
+		if strings.Contains(line, "/gonb -kernel") {
+			return dir
+		}
+	}
+	c.t.Fatal("there is no kernel")
+	return ""
+}
+
+// processorTime returns the seconds that a process and its ended children have had.
+func processorTime(t testing.TB, process string) (seconds float64) {
+	for _, field := range strings.Fields(read(t, process, "stat"))[13:17] {
+		ticks, err := strconv.ParseFloat(field, 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		seconds += ticks / 100
+	}
+	return seconds
+}

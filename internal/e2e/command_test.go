@@ -167,14 +167,14 @@ func (c *command) wait(status int) {
 	}
 }
 
-// processes lists the command lines of the command and its descendants.
-func (c *command) processes() []string {
-	var found []string
+// processes lists the command lines of the command and its descendants, by their folders in /proc.
+func (c *command) processes() map[string]string {
+	found := map[string]string{}
 	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, path := range paths {
 		if env, _ := os.ReadFile(path); bytes.Contains(env, []byte(c.mark)) {
 			line, _ := os.ReadFile(filepath.Join(filepath.Dir(path), "cmdline"))
-			found = append(found, strings.ReplaceAll(string(line), "\x00", " "))
+			found[filepath.Dir(path)] = strings.ReplaceAll(string(line), "\x00", " ")
 		}
 	}
 	return found

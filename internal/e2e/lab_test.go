@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -46,7 +47,7 @@ func TestLabIsPrivateWhateverTheUsersSettings(t *testing.T) {
 			t.Errorf("with the query %q the status is %d, want %d", query, response.StatusCode, want)
 		}
 	}
-	if token := address.Query().Get("token"); strings.Contains(strings.Join(cmd.processes(), " "), token) {
+	if token := address.Query().Get("token"); strings.Contains(fmt.Sprint(cmd.processes()), token) {
 		t.Error("the token is on a command line, where other users can read it")
 	}
 

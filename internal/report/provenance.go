@@ -52,6 +52,9 @@ func (p Provenance) Blocks(ctx context.Context) []Block {
 
 // revision names the source that the cells were built from.
 func (p Provenance) revision(ctx context.Context) string {
+	if version := p.Setup.Version(); version != "" {
+		return "version " + version
+	}
 	git := func(args ...string) (string, error) {
 		return process.Output(process.Command(ctx, append([]string{"git", "--no-optional-locks", "-C", p.Setup.Module}, args...)...))
 	}

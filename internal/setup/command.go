@@ -9,7 +9,7 @@ import (
 // Command builds the hybridnet command for a system, from the source that cells
 // are built from, and returns the executable.
 func Command(ctx context.Context, goos, goarch string) ([]byte, error) {
-	module, err := findModule()
+	module, err := findModule(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -21,8 +21,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/hybridnet-go/lab/internal/process"
 )
 
@@ -46,7 +44,7 @@ type Toolchain struct {
 	cu []string // the settings for gorgonia.org/cu, if cells are to use it
 }
 
-// New looks for the library and for Go. It installs nothing. Slow steps of the
+// New looks for the library and for Go. It installs no tool. Slow steps of the
 // Setup's methods are announced on w.
 func New(ctx context.Context, w io.Writer) (*Setup, error) {
 	if runtime.GOOS == "windows" {
@@ -57,28 +55,13 @@ func New(ctx context.Context, w io.Writer) (*Setup, error) {
 		return nil, fmt.Errorf("no folder to keep tools in (%w): set HOME or XDG_CACHE_HOME", err)
 	}
 	s := &Setup{Cache: filepath.Join(cache, "hybridnet", "notebook"), progress: newProgress(w)}
-	if s.Module, err = findModule(); err != nil {
+	if s.Module, err = findModule(ctx); err != nil {
 		return nil, err
 	}
 	if s.Go, err = findGo(ctx, s.Module); err != nil {
 		return nil, err
 	}
 	return s, nil
-}
-
-// findModule prefers the checkout that the user stands in to the one that this
-// program was built from.
-func findModule() (string, error) {
-	here, _ := os.Getwd()
-	_, source, _, _ := runtime.Caller(0)
-	for _, start := range []string{here, source} {
-		for dir := start; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil && modfile.ModulePath(text) == ModulePath {
-				return dir, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("cannot find the library's source, which cells are built from: run this command in a checkout of %s", ModulePath)
 }
 
 // findGo asks in the module's folder, where an older go hands over to the
@@ -119,11 +102,14 @@ func (t Toolchain) environment() []string {
 	return []string{"GOFLAGS=" + t.flags(), "CGO_ENABLED=" + cmp.Or(os.Getenv("CGO_ENABLED"), "0")}
 }
 
+// lazyCollector spares the go command, the compiler and the linker most of their garbage collection.
+const lazyCollector = "GOGC=400"
+
 // run runs go in dir, outside any workspace unless env says otherwise.
 func (t Toolchain) run(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	cmd := process.Command(ctx, append([]string{filepath.Join(t.bin(), "go")}, args...)...)
 	cmd.Dir = dir
-	cmd.Env = slices.Concat(cmd.Environ(), []string{"GOWORK=off"}, t.environment(), env)
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"GOWORK=off", lazyCollector}, t.environment(), env)
 	out, err := process.Output(cmd)
 	if err != nil {
 		return out, fmt.Errorf("go %s: %w", args[0], err)

@@ -21,7 +21,7 @@ type Tool struct {
 	Name, Version string
 	module, sum   string
 	pkg           string // relative to the module
-	patch         patch
+	patches       []patch
 }
 
 // A patch replaces the one occurrence of old in a copy of a module's file.
@@ -32,14 +32,24 @@ var (
 	GoNB = Tool{
 		Name: "gonb", Version: "v0.11.3", pkg: ".",
 		module: "github.com/janpfeifer/gonb", sum: "h1:aO9hpD2oEEvh7ZZ/oEXP0Z1bFGE2IetEbpYP5JPDg9g=",
-		// When a cell's program fails, GoNB prints "exit status 1" to the cell's
-		// stderr and tells Jupyter that all went well. No client can tell that from
-		// a cell that prints those words, so the kernel has to report the error.
-		patch: patch{
+		patches: []patch{{
+			// When a cell's program fails, GoNB prints "exit status 1" to the cell's
+			// stderr and tells Jupyter that all went well. No client can tell that from
+			// a cell that prints those words, so the kernel has to report the error.
 			file: "internal/jpyexec/jpyexec.go",
 			old:  "_ = kernel.PublishWriteStream(exec.Msg, kernel.StreamStderr, errMsg)",
 			new:  "exec.Msg.Kernel().UnsubscribeInterrupt(interruptId); return errors.New(errMsg)",
-		},
+		}, {
+			// The workspace has all that cells may import, so `go get` in each would only cost time.
+			file: "internal/goexec/goexec.go",
+			old:  "AutoGet:         true,",
+			new:  "AutoGet: false,",
+		}, {
+			// In the kernel's environment this would reach the cells' own programs too.
+			file: "internal/goexec/execcode.go",
+			old:  "\tif s.CellIsWasm {\n\t\t// Set GOARCH",
+			new:  "\tcmd.Env = append(cmd.Environ(), `" + lazyCollector + "`)\n\tif s.CellIsWasm {\n\t\t// Set GOARCH",
+		}},
 	}
 	Goimports = Tool{
 		Name: "goimports", Version: "v0.53.0", pkg: "./cmd/goimports",
@@ -55,7 +65,7 @@ var (
 // build depends on: these tools parse Go, so they must be as new as the
 // toolchain, and a cluster's machines of several kinds may share a home.
 func (s *Setup) Path(t Tool) string {
-	build := sha256.Sum256(fmt.Append(nil, t.sum, t.patch, s.Go.Version, runtime.GOOS, runtime.GOARCH))
+	build := sha256.Sum256(fmt.Append(nil, t.sum, t.patches, s.Go.Version, runtime.GOOS, runtime.GOARCH))
 	return filepath.Join(s.Cache, fmt.Sprintf("%s-%s-%x", t.Name, t.Version, build[:4]), t.Name)
 }
 
@@ -81,15 +91,20 @@ func (s *Setup) Build(ctx context.Context, t Tool) error {
 			return err
 		}
 		defer os.RemoveAll(work)
-		source, err := s.download(ctx, t)
+		source, err := s.Go.download(ctx, t.module+"@"+t.Version, t.sum)
 		if err != nil {
 			return err
 		}
-		if t.patch != (patch{}) {
-			if err := t.patch.apply(source, work); err != nil {
+		if t.patches != nil {
+			if err := os.CopyFS(work, os.DirFS(source)); err != nil {
 				return err
 			}
 			source = work
+		}
+		for _, p := range t.patches {
+			if err := p.apply(work); err != nil {
+				return err
+			}
 		}
 		built := filepath.Join(work, t.Name+".new")
 		if _, err := s.Go.run(ctx, source, nil, "build", "-buildvcs=false", "-o", built, t.pkg); err != nil {
@@ -105,10 +120,10 @@ func (s *Setup) Build(ctx context.Context, t Tool) error {
 
 const needsNetwork = "The first start downloads Go modules: check the network and `go env GOPROXY`, then try again."
 
-// download returns the folder of t's module in Go's module cache.
-func (s *Setup) download(ctx context.Context, t Tool) (string, error) {
+// download returns the folder in Go's module cache of a module, given as PATH@VERSION.
+func (t Toolchain) download(ctx context.Context, version, sum string) (string, error) {
 	// Outside any module, so that no go.sum gains a line.
-	out, err := s.Go.run(ctx, "/", nil, "mod", "download", "-json", t.module+"@"+t.Version)
+	out, err := t.run(ctx, "/", nil, "mod", "download", "-json", version)
 	var module struct{ Dir, Sum, Error string }
 	if json.Unmarshal([]byte(out), &module) == nil && module.Error != "" {
 		return "", fmt.Errorf("%s\n%s", module.Error, needsNetwork)
@@ -116,18 +131,14 @@ func (s *Setup) download(ctx context.Context, t Tool) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w\n%s", err, needsNetwork)
 	}
-	if module.Sum != t.sum {
-		return "", fmt.Errorf("the download has checksum %s, not the pinned %s: check `go env GOPROXY`", module.Sum, t.sum)
+	if module.Sum != sum {
+		return "", fmt.Errorf("the download has checksum %s, not the pinned %s: check `go env GOPROXY`", module.Sum, sum)
 	}
 	return module.Dir, nil
 }
 
-// apply copies the folder from to the folder to, patched.
-func (p patch) apply(from, to string) error {
-	if err := os.CopyFS(to, os.DirFS(from)); err != nil {
-		return err
-	}
-	path := filepath.Join(to, p.file)
+func (p patch) apply(module string) error {
+	path := filepath.Join(module, p.file)
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err

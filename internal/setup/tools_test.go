@@ -58,7 +58,7 @@ func publish(t *testing.T) (*Setup, Tool) {
 func TestBuild(t *testing.T) {
 	s, tool := publish(t)
 	patched := tool
-	patched.patch = patch{"main.go", "stock", "patched"}
+	patched.patches = []patch{{"main.go", "stock", "once"}, {"main.go", "once", "patched"}}
 	// What a killed build leaves.
 	left := filepath.Join(filepath.Dir(s.Path(patched)), "build")
 	if err := errors.Join(os.MkdirAll(left, 0o700), os.WriteFile(filepath.Join(left, "main.go"), nil, 0o600)); err != nil {
@@ -83,7 +83,7 @@ func TestBuildRefusals(t *testing.T) {
 	for want, spoil := range map[string]func(*Tool){
 		"not the pinned":    func(t *Tool) { t.sum = "h1:other" },
 		"check the network": func(t *Tool) { t.Version = "v2.0.0+incompatible" },
-		"fits 0 places":     func(t *Tool) { t.patch = patch{"main.go", "absent", ""} },
+		"fits 0 places":     func(t *Tool) { t.patches = []patch{{"main.go", "absent", ""}} },
 	} {
 		tool := good
 		spoil(&tool)
