@@ -133,15 +133,15 @@ func (c control) html(id string) string {
 	name := html.EscapeString(c.Name)
 	row := fmt.Sprintf(`<label for="%s" style="grid-column:1;text-align:right">%s</label>`, id, name)
 	if c.Choices != nil {
-		row += fmt.Sprintf(`<select id="%s" name="%s" style="font:inherit;padding:2px">`, id, name)
+		var options strings.Builder
 		for i, option := range c.Choices {
 			var selected string
 			if i == int(c.x) {
 				selected = " selected"
 			}
-			row += fmt.Sprintf(`<option value="%s"%s>%[1]s</option>`, html.EscapeString(option), selected)
+			fmt.Fprintf(&options, `<option value="%s"%s>%[1]s</option>`, html.EscapeString(option), selected)
 		}
-		return row + "</select>"
+		return row + fmt.Sprintf(`<select id="%s" name="%s" style="font:inherit;padding:2px">%s</select>`, id, name, &options)
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(append(stops(c.Dim), c.x))))
 	var numbers string
