@@ -308,3 +308,18 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func TestDoubtfulNumbersAreNoted(t *testing.T) {
+	path := write(t, "t.csv", csvOf("logged,count,clock,fine,y", 60, func(i int) string {
+		return fmt.Sprintf("%v,%d,%d.5,1000000000.%02d,%.18e", map[bool]int{true: -999, false: i}[i%20 == 0], 999-i*i%800, 1_700_000_000+i*9, i, float64(i%2))
+	}))
+	d := load(t, datasets.File{Path: path})
+	for _, words := range []string{`"logged" is -999 in 3 rows and otherwise from 1 to 59`, `"clock" loses detail`, `"fine" (constant to the seven digits`} {
+		if !noted(d, words) {
+			t.Errorf("the notes %q lack %q", d.Notes, words)
+		}
+	}
+	if noted(d, `"count"`) || noted(load(t, datasets.File{Path: path, Missing: []string{"-999"}}), `"logged"`) || !slices.Equal(d.Classes, []string{"0", "1"}) {
+		t.Errorf("the notes are %q and the classes %q", d.Notes, d.Classes)
+	}
+}

@@ -42,6 +42,9 @@ func (r *reading) judge(c *table.Column) (input, error) {
 			x, _ := c.Number(c.Dressed)
 			reason = fmt.Sprintf("%q is read as %v", c.Dressed, x)
 		}
+		if r.notePlaceholder(c); blurred(c) {
+			note(r.set, "%q loses detail, since its numbers agree in their first digits and only seven are kept; subtract their common part in the file", c.Name)
+		}
 		r.decide(c, data.Number, missing, reason)
 		r.set.Columns = append(r.set.Columns, data.Column{Name: c.Name})
 		return input{Column: c}, nil
@@ -70,6 +73,8 @@ func (r *reading) fault(c *table.Column, missing int) string {
 		return ""
 	case present == 0:
 		return "empty"
+	case missing == 0 && !c.Text && c.Min == c.Max && c.Low < c.High:
+		return "constant to the seven digits that are kept; subtract its common part in the file"
 	case missing == 0 && (len(words) == 1 || !c.Text && c.Min == c.Max):
 		return "constant"
 	case c.Text && !c.Declared && areDates(words):

@@ -139,7 +139,7 @@ func takeNumbered(set *data.Set, c *table.Column, counts map[float64]int) {
 	set.Target = c.Name
 	for _, y := range values {
 		name := c.Spellings[y]
-		if name == "" {
+		if name == "" || strings.Contains(name, "000e") { // NumPy writes 1 as 1.000000000000000000e+00
 			name = strconv.FormatFloat(y, 'f', -1, 64)
 		}
 		set.Classes = append(set.Classes, name)

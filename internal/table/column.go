@@ -39,6 +39,7 @@ type Column struct {
 	Counts []int    // of each word
 
 	Min, Max  float32
+	Low, High float64 // the same before rounding
 	Exact     []float64
 	Spellings map[float64]string // of exact numbers
 	Dressed   string             // a number that had a currency, a per cent sign or grouped digits
@@ -71,6 +72,7 @@ func (c *Column) reset(rows int) {
 	c.Text = c.Mode != Unread && c.Mode != Numbers && (c.Text || c.Mode == Words)
 	c.Missing, c.strays, c.Words, c.Counts, c.Exact, c.Spellings = 0, 0, nil, nil, nil, nil
 	c.Min, c.Max = float32(math.Inf(1)), float32(math.Inf(-1))
+	c.Low, c.High = math.Inf(1), math.Inf(-1)
 	if c.Text {
 		c.index = map[string]uint32{}
 	} else if c.Precise {
@@ -130,11 +132,11 @@ func (c *Column) putFinite(row int, x float64) {
 	}
 	x += 0 // so that -0 is 0
 	v := float32(x)
-	if v < c.Min {
-		c.Min = v
+	if x < c.Low {
+		c.Low, c.Min = x, v
 	}
-	if v > c.Max {
-		c.Max = v
+	if x > c.High {
+		c.High, c.Max = x, v
 	}
 	if c.store(row, v); c.Exact != nil {
 		c.Exact[row] = x

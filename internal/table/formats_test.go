@@ -115,6 +115,7 @@ func TestLimitsComeBeforeMemory(t *testing.T) {
 		"unpacks to over":            claimed.String(),
 		"has a row numbered 9999999": workbookOf(`<d><row r="9999999"><c><v>1</v></c></row></d>`),
 		"nearly all empty":           workbookOf(`<d><row><c><v>1</v></c><c r="XFD1"><v>1</v></c></row><row r="999999"><c><v>1</v></c></row></d>`),
+		"more rows than the limit":   strings.Repeat(gzipped(strings.Repeat("1,2\n", 1<<18)), 200),
 		"longer than the limit":      strings.Repeat(gzipped(strings.Repeat("0", 1<<20)), 10_000),
 		"250 times its size":         strings.Repeat(gzipped(strings.Repeat("\n", 8<<20)), 1000),
 	} {

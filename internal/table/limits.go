@@ -8,6 +8,7 @@ import (
 // The limits, which docs/files.md states.
 const (
 	maxColumns = 200_000
+	maxRows    = 50_000_000    // each costs tens of bytes, however narrow it is
 	maxCells   = 2_000_000_000 // values or pixels
 	maxLine    = 32 << 20      // bytes of one row of text
 
@@ -25,6 +26,8 @@ func checkSize(rows, columns int64) error {
 	switch {
 	case columns > maxColumns:
 		return fmt.Errorf("it has %d columns, and the limit is %d", columns, maxColumns)
+	case rows > maxRows:
+		return fmt.Errorf("it has more rows than the limit of %d; use a sample of them", maxRows)
 	case rows > maxCells/max(columns, 1):
 		return fmt.Errorf("it has %d rows of %d values, and the limit is %d values in all; use a sample of its rows", rows, columns, maxCells)
 	}
