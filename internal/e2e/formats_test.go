@@ -26,7 +26,7 @@ const (
 
 const proseWithFormulas = `## The kernel $k_\gamma$
 
-Costs \\$5, with *γ* ≤ 1 and "quotes". $\newcommand{\norm}[1]{\lVert #1 \rVert}$
+Costs \\$5, with *γ* ≤ 1 "quotes" and [a link](other.md). $\newcommand{\norm}[1]{\lVert #1 \rVert}$
 
 $$
 k(x, y) = \exp\left(-\gamma \norm{x - y}^2\right) \approx \frac{2}{D} \sum_{i=1}^D z_i(x) z_i(y)
@@ -148,6 +148,9 @@ func TestReportFormats(t *testing.T) {
 		text := textOf(t, dir, "r.pdf")
 		if shows(t, text); strings.Contains(text, "a remark in the code") {
 			t.Error("the code is in the report")
+		}
+		if strings.Contains(read(t, dir, "r.pdf"), "file://") {
+			t.Error("the report links to a folder of this machine")
 		}
 	})
 	t.Run("md", func(t *testing.T) {

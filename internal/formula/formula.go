@@ -72,16 +72,22 @@ func native(tex string, display bool) string {
 }
 
 // spacing gives TeX's spaces to a norm's bars, which a browser takes for "is parallel to", and to log p.
+// It also marks primes, and \overline, whose bar Chromium does not stretch.
 var spacing = strings.NewReplacer(
 	`fix">∥<`, `fix" lspace="0" rspace="0">‖<`,
 	`<mo>&#8289;</mo></mrow><mi`, `<mo rspace="0.17em">&#8289;</mo></mrow><mi`,
+	`<mo>′</mo></msu`, `<mo class="prime">′</mo></msu`,
+	`<mo>″</mo></msu`, `<mo class="prime">″</mo></msu`,
+	`<mo accent="true">¯</mo>`, `<mspace class="overline"></mspace>`,
 )
 
-// Chromium aligns a matrix's cells only by its own keywords.
+// Chromium aligns a matrix's cells only by its own keywords. The font's prime is small and raised already.
 const style = `/* Latin Modern Math, by B. Jackowski, P. Strzelczyk and P. Pianowski: GUST Font License */
 @font-face { font-family: Formula; src: url(data:font/otf;base64,%s); }
 math { font-family: Formula, math; font-size: 1.15em; }
 math[display=block] { margin: .8em 0; padding: .2em 0; overflow: auto hidden; }
+.prime { font-size: 1em; transform: translateY(.35em); }
+mover:has(> .overline) > :first-child { border-top: .05em solid; padding-top: .12em; }
 mtd[columnalign=right] { text-align: -webkit-right !important; }
 mtd[columnalign=center] { text-align: -webkit-center !important; }
 `

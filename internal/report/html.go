@@ -105,7 +105,7 @@ func highlight(code string) string {
 	var out strings.Builder
 	end := 0
 	for pos, tok, text := s.Scan(); tok != token.EOF; pos, tok, text = s.Scan() {
-		class := ""
+		var class string
 		switch {
 		case tok.IsKeyword():
 			class = "keyword"

@@ -101,11 +101,11 @@ func (w texWriter) inline(n ast.Node) string {
 		}
 		return text
 	case *ast.CodeSpan:
-		code := ""
+		var code strings.Builder
 		for child := n.FirstChild(); child != nil; child = child.NextSibling() {
-			code += string(child.(*ast.Text).Value(w.source))
+			code.Write(child.(*ast.Text).Value(w.source))
 		}
-		return `\texttt{` + monospaced(describe.Line(code)) + "}"
+		return `\texttt{` + monospaced(describe.Line(code.String())) + "}"
 	case *ast.Emphasis:
 		return []string{`\emph{`, `\textbf{`}[n.Level-1] + w.children(n) + "}"
 	case *ast.Link:
@@ -138,15 +138,15 @@ func link(address, text string) string {
 func (w texWriter) table(t *east.Table) string {
 	const line, padding, widest = 100, 3, 60 // in characters
 	widths := make([]int, len(t.Alignments))
-	rows := ""
+	var rows strings.Builder
 	for row := t.FirstChild(); row != nil; row = row.NextSibling() {
 		var cells []string
 		for cell := row.FirstChild(); cell != nil && len(cells) < len(widths); cell = cell.NextSibling() {
 			widths[len(cells)] = max(widths[len(cells)], min(widest, len(cell.Lines().Value(w.source)))+padding)
 			cells = append(cells, w.children(cell))
 		}
-		if rows += strings.Join(cells, " & ") + " \\tabularnewline\n"; row == t.FirstChild() {
-			rows += "\\midrule\\endhead\n"
+		if rows.WriteString(strings.Join(cells, " & ") + " \\tabularnewline\n"); row == t.FirstChild() {
+			rows.WriteString("\\midrule\\endhead\n")
 		}
 	}
 	total, columns := 0, ""
@@ -165,5 +165,5 @@ func (w texWriter) table(t *east.Table) string {
 			columns += "l"
 		}
 	}
-	return "{\\small\\begin{longtable}[l]{" + columns + "}\n\\toprule\n" + rows + "\\bottomrule\n\\end{longtable}}\n\n"
+	return "{\\small\\begin{longtable}[l]{" + columns + "}\n\\toprule\n" + rows.String() + "\\bottomrule\n\\end{longtable}}\n\n"
 }

@@ -39,10 +39,14 @@ func Browser() (string, error) {
 }
 
 // fitToPage shrinks what is wider than the paper, which would be cut, and lets
-// what would leave much of a page empty go on over the next.
+// what would leave much of a page empty go on over the next. It drops links to files, which
+// would name the writer's folders and lead a reader nowhere.
 const fitToPage = `<style>body { width: 178mm; margin: 0; padding: 0; font-size: 10pt; }</style>
 <script>
 addEventListener("beforeprint", () => {
+	for (const a of document.querySelectorAll("a[href]")) {
+		if (a.protocol == "file:" && a.pathname != location.pathname) a.replaceWith(...a.childNodes);
+	}
 	for (const e of document.querySelectorAll("table, pre, math[display=block]")) {
 		const room = e.parentElement.clientWidth;
 		if (e.scrollWidth > room + 1) {
