@@ -14,8 +14,8 @@ import (
 // validation and prediction are float32 in all.
 type Precision string
 
-// The lower precisions. They need a GPU of the Ampere generation or later; any
-// other device computes in float32, and the model has a note that says so.
+// The lower precisions. They need a GPU of the Ampere generation or later, or for BF16 a
+// processor with AVX-512's bf16 instructions; any other device computes in float32, and the model has a note that says so.
 const (
 	TF32 Precision = "tf32" // 11 significant bits
 	BF16 Precision = "bf16" // 8

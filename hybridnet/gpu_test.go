@@ -129,7 +129,9 @@ func TestGPUPrecisions(t *testing.T) {
 	f, r := gpu(t), thesis()
 	full := fitWith(t, f, r)
 	for _, r.Precision = range []hn.Precision{hn.TF32, hn.BF16} {
-		wantNote(t, fit(t, r), "trained in float32")
+		if onCPU := fit(t, r); !strings.Contains(onCPU.Device, string(r.Precision)) {
+			wantNote(t, onCPU, "trained in float32")
+		}
 		m := fitWith(t, f, r)
 		if !strings.Contains(m.Device, string(r.Precision)) {
 			wantNote(t, m, "trained in float32")

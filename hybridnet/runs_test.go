@@ -236,6 +236,10 @@ func (s *spy) Tick() {
 
 func (s *spy) Product(p compute.Product) {
 	s.products++
+	if then := p.Then; then != nil && s.beforeUpdate != nil {
+		p.Then = nil
+		defer s.Update(*then)
+	}
 	s.Device.Product(p)
 }
 

@@ -81,7 +81,7 @@ func (l *lesson) updates(prefix string, params []*nn.Tensor, rule compute.Update
 // descend returns a step that back-propagates and then applies a rule to every learning tensor.
 func (l *lesson) descend(rule compute.Update) (func(n int), error) {
 	net := l.training(true)
-	updates := l.updates("", net.Params, rule)
+	updates := net.Absorb(l.updates("", net.Params, rule))
 	return func(n int) {
 		l.feed.gather(net.Input(n))
 		net.Backward(l.feed.loss(net.Forward(n)))

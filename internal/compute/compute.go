@@ -169,6 +169,10 @@ type Product struct {
 	Steady bool
 	// Rough allows the device's lower precision, if it has one.
 	Rough bool
+
+	// Then, if set, follows, with C as its Grad. The product must be plain A·B, and
+	// C's values are left unspecified, so that they need never reach memory.
+	Then *Update
 }
 
 // Dims returns C's shape, and the number of terms in each of its sums.

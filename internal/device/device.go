@@ -63,10 +63,12 @@ func (c Choice) Open(threads int, precision compute.Precision) (d compute.Device
 			note = fmt.Sprintf("The CPU was used, because %v. %s=cpu stops this note.", err, Setting)
 		}
 	}
-	if d, err = cpu.Open(threads); err != nil {
+	processor, err := cpu.Open(threads)
+	if err != nil {
 		return nil, "", err
 	}
-	return d, note, nil
+	processor.Allow(precision)
+	return processor, note, nil
 }
 
 func (c Choice) firstGPU(precision compute.Precision) (compute.Device, error) {

@@ -35,6 +35,7 @@ type affineOp struct {
 	Mode
 	d               compute.Device
 	x, y, slope, dx compute.Matrix
+	update          *compute.Update // of W, if Backward is to apply it
 }
 
 func (o *affineOp) rough() bool { return o.Mode.rough() && !o.fine }
@@ -53,15 +54,19 @@ func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
 	if o.slope.Present() {
 		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
 	}
-	if o.Learn {
-		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy, Rough: o.rough()})
-		if o.b.Learnable {
-			o.d.SumColumns(o.b.Grad, dy, 1)
-		}
+	grad := compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy, Rough: o.rough(), Then: o.update}
+	if o.Learn && o.update == nil {
+		o.d.Product(grad)
+	}
+	if o.Learn && o.b.Learnable {
+		o.d.SumColumns(o.b.Grad, dy, 1)
 	}
 	dx := o.dx.Top(dy.Rows)
 	if o.Propagate {
 		o.d.Product(compute.Product{C: dx, A: dy, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.rough()})
+	}
+	if o.update != nil { // W has been used for the last time
+		o.d.Product(grad)
 	}
 	return dx
 }

@@ -36,6 +36,9 @@ func fold(d compute.Device, lower, upper Layer, m Mode) Op {
 		stacked: d.Alloc(in+1, mid), stackedGrad: allocIf(d, m.Learn, in+1, mid),
 		product: d.Alloc(in+1, out), productGrad: allocIf(d, m.Learn, in+1, out),
 	}
+	if m.Learn {
+		below.w.Grad, below.b.Grad = o.stackedGrad.Top(in), o.stackedGrad.Slice(in, in+1)
+	}
 	rows := func(lo, hi int) Tensor {
 		return Tensor{Rows: hi - lo, Cols: out, Learnable: true, Value: o.product.Slice(lo, hi), Grad: o.productGrad.Slice(lo, hi)}
 	}
@@ -59,10 +62,7 @@ func (o *foldedOp) Forward(x compute.Matrix) compute.Matrix {
 }
 
 func (o *foldedOp) Backward(dy compute.Matrix) compute.Matrix {
-	in := o.w.Rows
 	o.affineOp.Backward(dy)
 	o.d.Product(compute.Product{C: o.stackedGrad, A: o.productGrad, B: o.above.w.Value, TransB: true, Steady: true, Rough: o.rough()})
-	o.d.Copy(o.below.w.Grad, o.stackedGrad.Top(in))
-	o.d.Copy(o.below.b.Grad, o.stackedGrad.Slice(in, in+1))
 	return compute.Matrix{}
 }

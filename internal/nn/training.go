@@ -130,6 +130,23 @@ func (t *Training) Backward(dy compute.Matrix) {
 	}
 }
 
+// Absorb has Backward apply the updates that it can while their gradients are in the
+// processor's cache, and returns the others. A GPU does better to apply them all at once.
+func (t *Training) Absorb(updates []compute.Update) (others []compute.Update) {
+	for i, u := range updates {
+		at := slices.IndexFunc(t.Links, func(l Link) bool {
+			o, ok := l.Op.(*affineOp)
+			return ok && o.w.Value == u.W
+		})
+		if at < 0 || t.d.Traits().Remote {
+			others = append(others, u)
+		} else {
+			t.Links[at].Op.(*affineOp).update = &updates[i]
+		}
+	}
+	return others
+}
+
 // jointOp takes a layer's landmarks from the last rows of each input.
 type jointOp struct {
 	d         compute.Device

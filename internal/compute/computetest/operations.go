@@ -28,6 +28,7 @@ var operations = map[string]func(*trial){
 	"Product, Sigmoid": product(compute.Sigmoid),
 	"Product, Cosine":  product(compute.Cosine),
 	"Product, Exp":     product(compute.Exp),
+	"Product, rough":   roughProduct,
 
 	"Radial, Gaussian":       gaussian,
 	"Radial, Matérn":         matern,
@@ -240,5 +241,27 @@ func product(f compute.Map) func(*trial) {
 			return x, tolerance
 		}
 		mapped(f, dst, slope, argument)
+	}
+}
+
+// roughProduct has factors that no precision need round, in each arrangement.
+func roughProduct(c *trial) {
+	short := func(rows, cols int) *operand {
+		return c.filled(rows, cols, func(int, int) float64 { return float64(c.rng.IntN(255)-127) / 128 })
+	}
+	a, b := short(c.m, c.k), short(c.k, c.n)
+	turn := func(o *operand) *operand {
+		return c.filled(o.Cols, o.Rows, func(i, j int) float64 { return o.at(j, i) })
+	}
+	as, bs, want := []*operand{a, turn(a)}, []*operand{b, turn(b)}, make([]float64, c.m*c.n)
+	for at := range want {
+		want[at], _ = sum(c.k, func(p int) float64 { return a.at(at/c.n, p) * b.at(p, at%c.n) })
+	}
+	for way := range 4 {
+		dst := c.matrix(c.m, c.n)
+		c.d.Product(compute.Product{
+			C: dst.Matrix, A: as[way%2].Matrix, TransA: way%2 == 1, B: bs[way/2].Matrix, TransB: way/2 == 1, Steady: c.coin(), Rough: true,
+		})
+		dst.want = exactly(func(i, j int) float64 { return want[i*c.n+j] }) // the sums have under 24 bits
 	}
 }

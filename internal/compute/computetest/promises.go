@@ -16,6 +16,7 @@ var promises = map[string]func(*trial){
 	"distant rows":                distant,
 	"equal rows":                  equalRows,
 	"Steady notices changes":      steady,
+	"an update follows a product": following,
 	"rows are independent":        independent,
 	"recorded steps are replayed": replay,
 	"wrong shapes panic":          wrongShapes,
@@ -148,6 +149,31 @@ func steady(c *trial) {
 			if !slices.Equal(c.read(got), c.read(want)) {
 				c.Fatalf("after change %d, with TransB %v, Steady affects the product", i, trans)
 			}
+		}
+	}
+}
+
+// following compares a product's Then with the same update on its own.
+func following(c *trial) {
+	d := c.d
+	d.Schedule(nil, []compute.Step{{Number: 2, Rate: 0.1}})
+	for _, s := range []shape{{m: 7, n: 5, k: 3}, {m: 70, n: 3, k: 9}, {m: 19, n: 530, k: 40}, {m: 14, n: 131, k: 260}} {
+		x, dy, start := c.drawn(s.k, s.m), c.drawn(s.k, s.n), c.drawn(s.m, s.n)
+		var results [2][]float32
+		for together := range results {
+			u := compute.Update{Rule: compute.Adam, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-8, Decay: 0.1}
+			for _, m := range []*compute.Matrix{&u.W, &u.Grad, &u.M, &u.V} {
+				*m = d.Alloc(s.m, s.n)
+				d.Copy(*m, start)
+			}
+			p := compute.Product{C: u.Grad, A: x, TransA: true, B: dy, Then: []*compute.Update{nil, &u}[together]}
+			if d.Product(p); p.Then == nil {
+				d.Update(u)
+			}
+			results[together] = slices.Concat(c.read(u.W), c.read(u.M), c.read(u.V))
+		}
+		if !slices.Equal(results[0], results[1]) {
+			c.Errorf("%+v: Then gives other results than Update", s)
 		}
 	}
 }

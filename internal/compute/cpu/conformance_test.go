@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -58,5 +59,77 @@ func TestSettingCapsTheLevel(t *testing.T) {
 	t.Setenv(Setting, "sse")
 	if _, err := Open(1); err == nil || !strings.Contains(err.Error(), Setting) {
 		t.Errorf("an unknown level gave %v", err)
+	}
+}
+
+func rough(t *testing.T, threads int) *Device {
+	l := append(supported(), &portable)[0]
+	if l.pairing == nil {
+		t.Skip("the processor has no bf16")
+	}
+	d := newDevice(l, threads)
+	d.Allow(compute.BF16)
+	return d
+}
+
+func TestBF16Conformance(t *testing.T) {
+	d := rough(t, 3)
+	computetest.Run(t, func() compute.Device { return d }, "Product, rough", "Product")
+}
+
+// Between 1 and 2, bf16's values are 1/128 apart.
+func TestBF16RoundsToTheNearest(t *testing.T) {
+	const n = minPaired
+	d, identity, x := rough(t, 1), make([]float32, n*n), make([]float32, n*n)
+	for i := range x {
+		identity[i/n*(n+1)], x[i] = 1, 1+float32(i)/(n*n)
+	}
+	one, many, c := compute.Upload(d, n, n, identity), compute.Upload(d, n, n, x), d.Alloc(n, n)
+	for _, p := range []compute.Product{{C: c, A: one, B: many, Rough: true}, {C: c, A: many, B: one, Rough: true}} {
+		d.Product(p)
+		got, _ := compute.Download(d, c)
+		for i := range got {
+			if want := math.RoundToEven(128*float64(x[i])) / 128; float64(got[i]) != want {
+				t.Fatalf("%v became %v, want %v", x[i], got[i], want)
+			}
+		}
+	}
+}
+
+// How many workers an operation wakes is a fact of its cut, which needs no such machine to see.
+func TestWorkFeedsManyCoresAndLeavesThemAloneIfSmall(t *testing.T) {
+	woken := func(threads, m, k, n int, transA bool) (product, update int) {
+		d := New(threads)
+		a, w := d.Alloc(m, k), d.Alloc(m, n)
+		if transA {
+			a = d.Alloc(k, m)
+		}
+		count := func(op func()) (n int) {
+			for i := range d.team.workers {
+				d.team.workers[i].run.Store(0)
+			}
+			op()
+			for i := range d.team.workers {
+				n += count(d.team.workers[i].run.Load() != 0)
+			}
+			return n
+		}
+		d.Schedule(nil, []compute.Step{{Number: 1}})
+		c := d.Alloc(m, n)
+		product = count(func() { d.Product(compute.Product{C: c, A: a, TransA: transA, B: d.Alloc(k, n)}) })
+		return product, count(func() { d.Update(compute.Update{W: w, Grad: c, M: d.Alloc(m, n)}) })
+	}
+	for _, threads := range []int{16, 64} {
+		for _, s := range []struct {
+			m, k, n int
+			transA  bool
+		}{{128, 784, 1024, false}, {128, 1024, 2048, false}, {784, 128, 1024, true}} {
+			if product, update := woken(threads, s.m, s.k, s.n, s.transA); product < threads || s.transA && update < threads*3/4 {
+				t.Errorf("%+v has work for %d of %d threads, and its update for %d", s, product, threads, update)
+			}
+		}
+		if product, update := woken(threads, 128, 57, 32, false); product+update > 0 {
+			t.Errorf("a small layer wakes %d of %d threads, and its update %d", product, threads, update)
+		}
 	}
 }

@@ -68,7 +68,7 @@ func (d *Device) Convolve(p compute.Convolve) {
 		dst: target(p.Y, n, out.Values()), slope: target(p.Slope, n, out.Values()), src: source(p.X, n, p.In.Values()),
 		reaches: forward(forward(j.reaches[:0], p.Window, p.In.Height, out.Height), p.Window, p.In.Width, out.Width),
 	}
-	j.packed = d.packWhole(p.W, false, factor(p.W, false, p.Depth(), out.Channels), p.Depth(), out.Channels)
+	j.packed = d.packWhole(p.W, false, false, p.Depth(), out.Channels)
 	j.pair(p.Window)
 	j.slide(source(p.Bias, 1, out.Channels).values)
 }
@@ -189,8 +189,8 @@ func (j *slideJob) task(worker, index int) {
 	}
 	for i := range examples {
 		for p := range pixels {
-			at := (first+p)*j.to.Channels + left
-			l.finish(j.fn, j.dst.span(top+i, at, run, nil), j.slope.span(top+i, at, run, s.spare), s.block[i*w.cStep+p*step:][:run], j.bias[left:], 1, 0)
+			at, sums := (first+p)*j.to.Channels+left, s.block[i*w.cStep+p*step:][:run]
+			l.finish(j.fn, j.dst.span(top+i, at, run, nil), j.slope.span(top+i, at, run, s.spare), sums, j.bias[left:], sums, 1, 0)
 		}
 	}
 }

@@ -7,6 +7,7 @@ package cpu
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"time"
 
@@ -19,20 +20,23 @@ type Device struct {
 	team    *team
 	scratch []*scratch // one a worker
 
+	precision compute.Precision
+
 	order []int32
 	steps []compute.Step // the current one first
 
 	// The jobs live here so that handing one to the team allocates nothing.
-	product productJob
-	packing packJob
-	rows    rowsJob
-	stacks  stacksJob
-	sliding slideJob
-	filters filtersJob
-	columns columnsJob
-	norms   normsJob
-	losses  []float32
-	work    [3][]float32 // what the workers of one operation share
+	product  productJob
+	packing  packJob
+	rows     rowsJob
+	stacks   stacksJob
+	sliding  slideJob
+	filters  filtersJob
+	columns  columnsJob
+	norms    normsJob
+	products int // so far
+	losses   []float32
+	work     [3][]float32 // what the workers of one operation share
 }
 
 var _ compute.Device = (*Device)(nil)
@@ -44,16 +48,22 @@ func newDevice(l *level, threads int) *Device {
 	return &Device{level: l, team: newTeam(threads), scratch: make([]*scratch, threads)}
 }
 
-// Name gives the instruction level and the number of threads.
+// Name gives the instruction level, the number of threads and any lower precision.
 func (d *Device) Name() string {
-	if d.team.size() == 1 {
-		return fmt.Sprintf("cpu (%s, 1 thread)", d.level.name)
+	name := fmt.Sprintf("cpu (%s, %d thread", d.level.name, d.team.size())
+	if d.team.size() > 1 {
+		name += "s"
 	}
-	return fmt.Sprintf("cpu (%s, %d threads)", d.level.name, d.team.size())
+	if d.precision != compute.Float32 {
+		name += ", " + string(d.precision)
+	}
+	return name + ")"
 }
 
 // Traits implements compute.Device.
-func (d *Device) Traits() compute.Traits { return compute.Traits{RowsAlone: true} }
+func (d *Device) Traits() compute.Traits {
+	return compute.Traits{Precision: d.precision, RowsAlone: true}
+}
 
 // Close does nothing: the garbage collector owns the memory, and idle helpers end by themselves.
 func (d *Device) Close() {}
@@ -73,10 +83,13 @@ func (d *Device) Peak() float64 {
 	if d.level.peak == nil {
 		return 0
 	}
-	tasks := 64 * d.team.size()
-	start := time.Now()
-	d.team.run(peakJob{d.level}, tasks)
-	return float64(tasks) * peakRounds * 12 * 2 * float64(d.level.lanes) / time.Since(start).Seconds()
+	tasks, least := 32*d.team.size(), math.Inf(1)
+	for range 5 { // the first may find a core asleep
+		start := time.Now()
+		d.team.run(peakJob{d.level}, tasks)
+		least = min(least, time.Since(start).Seconds())
+	}
+	return float64(tasks) * peakRounds * 12 * 2 * float64(d.level.lanes) / least
 }
 
 const peakRounds = 1 << 20

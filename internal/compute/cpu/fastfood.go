@@ -82,7 +82,7 @@ func fastfoodRow(rows *rowsJob, s *scratch, i int) {
 		j.spin(l, k, u, v, x)
 		l.multiply(v[:n], v, j.s.row(k))
 		l.affine(v[:n], v, j.phase.values[at:], j.scale)
-		l.apply(compute.Cosine, j.y.span(i, at, n, nil), j.slope.span(i, at, n, u), v[:n], rows.x[0])
+		l.waves(j.y.span(i, at, n, nil), j.slope.span(i, at, n, nil), v[:n], rows.x[0])
 	}
 }
 

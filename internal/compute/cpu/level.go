@@ -20,6 +20,7 @@ type level struct {
 	tiles     [tileRows][]tile // by rows − 1 and vectors − 1
 	pack      func(dst, src []float32, k, stride, panels, panelStep int)
 	widen     func(dst []float32, src []uint8, scale float32) // eight values or a multiple
+	fetch     func(p *byte, rows, lines, stride int)
 	transpose func(dst, src []float32, blocks, dstStride, srcStride int)
 
 	affine                   func(dst, a, b []float32, scale float32)
@@ -27,7 +28,7 @@ type level struct {
 	dot                      func(a, b []float32) float32
 	larger                   func(best, which, x []float32, label float32)
 	relu, tanh, sigmoid, exp func(dst, slope, src []float32)
-	cosine                   func(dst, slope, src []float32, gain float32) (largest float32)
+	cosine, cosineAlone      func(dst, slope, src []float32, gain float32) (largest float32)
 	gaussian                 func(k, slope, norms []float32, norm, gamma float32)
 
 	absolute, chi, harmonic                func(a, b []float32) float32
@@ -40,6 +41,8 @@ type level struct {
 
 	momentum, rmsprop, adam rule
 
+	pairing *pairing // if the processor has bf16
+
 	peak func(rounds int) // twelve vectors of multiply-adds a round
 }
 
@@ -47,15 +50,20 @@ type level struct {
 //
 //	c[i·cStep + j] = Σᵣ Σₚ a[r·aJump + i·rowStep + p·colStep] · b[r·bJump + p·bStep + j].
 //
-// There is at least one run. It may prefetch b from element ahead on, which need not exist.
+// There is at least one run. For every termsPerFetch terms it may prefetch
+// an element of b, which need not exist: the first is ahead, and they are aheadStep apart.
 type tile func(c, a, b *float32, w *walk, add bool)
 
 // walk has no name of its own, so that the generated declarations can spell it.
-type walk = struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }
+type walk = struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }
+
+const termsPerFetch = 2
 
 // tileFor returns the tile for so many rows and columns, or the largest.
-func (l *level) tileFor(rows, cols int) tile {
-	tiles := l.tiles[min(rows, tileRows)-1]
+func (l *level) tileFor(rows, cols int) tile { return l.among(&l.tiles, rows, cols) }
+
+func (l *level) among(all *[tileRows][]tile, rows, cols int) tile {
+	tiles := all[min(rows, tileRows)-1]
 	if cols >= l.panel {
 		return tiles[len(tiles)-1]
 	}

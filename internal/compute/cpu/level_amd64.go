@@ -9,7 +9,11 @@ func supported() []*level {
 	case !x.HasAVX2 || !x.HasFMA:
 		return nil
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL:
-		return []*level{&avx512, &avx2}
+		best := avx512
+		if x.HasAVX512BF16 && x.HasAVX512BW {
+			best.pairing = &pairingAVX512
+		}
+		return []*level{&best, &avx2}
 	}
 	return []*level{&avx2}
 }

@@ -17,24 +17,32 @@ type buffer struct {
 	bytes  []uint8 // instead of values, in a table of pixels
 	scale  float32
 
-	version int // counts writes, so that a stale packed copy is noticed
-	packed  [2]packed
+	version int          // counts writes, so that a stale packed copy is noticed
+	packed  [2][2]packed // by whether it is transposed, and whether in pairs
+
+	byColumns bool // each worker last wrote some of the columns, and not some of the rows
 }
 
 // aligned returns n zeros that start on a cache line. A vector may be read from any of them.
 func aligned(n int) []float32 {
 	s := make([]float32, n+2*line)
+	adviseHuge(s)
 	skip := int(-uintptr(unsafe.Pointer(&s[0])) % (4 * line) / 4)
 	return s[skip : skip+n : skip+n]
 }
 
-// Alloc pads long rows to an odd number of cache lines. The rows of a tile
+// strideFor pads long rows to an odd number of cache lines. The rows of a tile
 // then fall in different cache sets, and a product can read A where it lies.
-func (d *Device) Alloc(rows, cols int) compute.Matrix {
-	stride := cols
+func strideFor(cols int) int {
 	if cols > 4*line {
-		stride = (ceilDiv(cols, line) | 1) * line
+		return (ceilDiv(cols, line) | 1) * line
 	}
+	return cols
+}
+
+// Alloc implements compute.Device.
+func (d *Device) Alloc(rows, cols int) compute.Matrix {
+	stride := strideFor(cols)
 	return compute.Matrix{Rows: rows, Cols: cols, Stride: stride, Memory: &buffer{values: aligned(rows * stride)}}
 }
 
@@ -85,10 +93,10 @@ func (v *view) present() bool { return v.values != nil }
 
 func (v *view) row(i int) []float32 { return v.values[i*v.stride:][:v.cols] }
 
-// span returns n values of row i from column j on, or as many of other if v is absent.
+// span returns n values of row i from column j on, or as many of other, if it has them, if v is absent.
 func (v *view) span(i, j, n int, other []float32) []float32 {
 	if !v.present() {
-		return other[:n]
+		return other[:min(n, len(other))]
 	}
 	return v.row(i)[j : j+n]
 }
@@ -125,20 +133,23 @@ func target(m compute.Matrix, rows, cols int) view {
 
 // scratch is one worker's own memory.
 type scratch struct {
-	block  []float32 // of C, blockRows × blockCols
-	panels []float32 // of B, blockDepth × blockCols
-	spare  []float32 // a result that nobody wants
-	zeros  []float32
-	ones   []float32
-	walk   walk
-	work   [5][]float32 // more rows, made when first wanted
+	block     []float32 // of C, blockRows × blockCols
+	panels    []float32 // of a slab of B
+	holds     [3]int    // which product's, and from which row and column
+	arguments []float32 // of a map, for one row of a block
+	spare     []float32 // a result that nobody wants
+	zeros     []float32
+	ones      []float32
+	walk      walk
+	part      rowsJob      // a band of the device's
+	work      [5][]float32 // more rows, made when first wanted
 }
 
 // scratchFor returns the worker's scratch, with rows of at least cols values.
 func (d *Device) scratchFor(worker, cols int) *scratch {
 	s := d.scratch[worker]
 	if s == nil {
-		s = &scratch{block: aligned(blockRows * blockCols), panels: aligned(blockDepth * blockCols)}
+		s = &scratch{block: aligned(blockRows * blockCols), panels: aligned(wideSlab), arguments: aligned(wideCols)}
 		d.scratch[worker] = s
 	}
 	s.widen(cols)
@@ -171,5 +182,7 @@ func grown(memory *[]float32, n int) []float32 {
 	}
 	return (*memory)[:n]
 }
+
+func firstByte(p *float32) *byte { return (*byte)(unsafe.Pointer(p)) }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -108,7 +108,7 @@ func (d *Device) Normalize(p compute.Normalize) {
 				moved, _, _, _, _ := s.rows(min(j.piece, rows.cols-at))
 				l.affine(moved, j.centre, j.x.row(i)[at:], -1)
 				l.multiply(moved, moved, j.gain)
-				l.finish(rows.fn, rows.dst.span(i, at, len(moved), nil), rows.other.span(i, at, len(moved), s.spare), moved, j.shift, 1, 0)
+				l.finish(rows.fn, rows.dst.span(i, at, len(moved), nil), rows.other.span(i, at, len(moved), s.spare), moved, j.shift, moved, 1, 0)
 			}
 		},
 	})

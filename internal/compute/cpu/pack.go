@@ -12,13 +12,14 @@ type packed struct {
 type packedFrom struct{ version, offset, k, n int }
 
 // packWhole returns the k×n factor b packed, packing it only if its buffer has changed.
-func (d *Device) packWhole(m compute.Matrix, trans bool, b operand, k, n int) []float32 {
+func (d *Device) packWhole(m compute.Matrix, trans, pairs bool, k, n int) []float32 {
 	buf := m.Memory.(*buffer)
-	p := &buf.packed[0]
-	if trans {
-		p = &buf.packed[1]
-	}
+	p := &buf.packed[count(trans)][count(pairs)]
 	if now := (packedFrom{buf.version, m.Offset, k, n}); p.of != now {
+		b := factor(m, trans, k, n)
+		if pairs {
+			b, k = d.paired(&d.work[1], b.transposed(), n, k).transposed(), ceilDiv(k, 2)
+		}
 		if size := k * ceilDiv(n, d.level.panel) * d.level.panel; len(p.values) < size {
 			p.values = aligned(size)
 		}
@@ -27,6 +28,13 @@ func (d *Device) packWhole(m compute.Matrix, trans bool, b operand, k, n int) []
 		p.of = now
 	}
 	return p.values
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 type packJob struct {

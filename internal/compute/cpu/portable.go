@@ -71,6 +71,12 @@ var portable = level{
 		}
 		return 0 // no value is too large for math.Sincos
 	},
+	cosineAlone: func(dst, _, src []float32, gain float32) float32 {
+		for i := range dst {
+			dst[i], _ = cosine(src[i], gain)
+		}
+		return 0
+	},
 	exp: func(dst, slope, src []float32) {
 		for i := range dst {
 			y := flush(float32(math.Exp(float64(min(src[i], 60)))))

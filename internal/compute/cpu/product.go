@@ -1,7 +1,8 @@
 package cpu
 
 import (
-	"math"
+	"cmp"
+	"unsafe"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 )
@@ -16,10 +17,14 @@ const (
 	blockCols  = 128
 	blockDepth = 256
 
+	// The widest block of a product of one slab, and the most values in that slab.
+	wideCols = 2048
+	wideSlab = 1 << 16
+
 	// minProduct is the fewest multiply-adds worth handing to another thread.
 	minProduct = 1 << 18
-	// maxPhase is where the assembly's reduction of a phase stops being exact.
-	maxPhase = 1 << 20
+	// minDepth is as many terms of a sum as take as long as storing it.
+	minDepth = 32
 )
 
 // operand is a factor of a product: element (i, j) is at i·rowStep + j·colStep.
@@ -40,139 +45,210 @@ func (o operand) from(i, j int) operand {
 	return o
 }
 
+func (o operand) transposed() operand { return operand{o.values, o.colStep, o.rowStep} }
+
 type productJob struct {
 	*Device
-	m, n, k        int
-	height, width  int // of a block
-	a, b           operand
-	packed         []float32 // all of B, if it is steady
+	m, n, k       int
+	height, width int // of a block
+	depth         int // of a slab
+	tiles         *[tileRows][]tile
+	a, b          operand
+	packed        []float32 // all of B, if it is steady
+
 	c, bias, slope view
 	scale, gain    float32
 	fn             compute.Map
-	plain          bool // C is A·B, or that and a bias row
+	then           rowsJob // an update, if it has a rule, which takes the sums in C's stead
+	direct         bool    // C can hold the sums
+	plain          bool    // C is the sums
+	turned         bool    // C is their transpose
 }
 
 // Product implements compute.Device.
 func (d *Device) Product(p compute.Product) {
 	m, n, k := p.Dims()
 	j := &d.product
+	d.products++
 	*j = productJob{
-		Device: d, m: m, n: n, k: k,
+		Device: d, m: m, n: n, k: k, tiles: &d.level.tiles,
 		a: factor(p.A, p.TransA, m, k), b: factor(p.B, p.TransB, k, n),
 		c: target(p.C, m, n), bias: repeated(p.Bias, m, n), slope: target(p.Slope, m, n),
-		scale: p.Scale, gain: p.Gain, fn: p.Map,
+		scale: cmp.Or(p.Scale, 1), gain: p.Gain, fn: p.Map,
 	}
 	if m == 0 || n == 0 {
 		return
 	}
-	if j.scale == 0 {
-		j.scale = 1
+	j.plain = j.scale == 1 && p.Map == compute.Identity && !p.Bias.Present()
+	// An output layer's gradient would fill few of a tile's lanes, where its transpose fills them all.
+	if j.turned = j.plain && p.TransA && n <= 2*tileRows && m > d.level.panel; j.turned {
+		j.m, j.n, j.a, j.b = n, m, j.b.transposed(), j.a.transposed()
 	}
-	j.plain = k > 0 && j.scale == 1 && p.Map == compute.Identity && j.bias.stride == 0 && p.Bias.Memory != p.C.Memory
-	if p.Steady && k > 0 {
-		j.packed = d.packWhole(p.B, p.TransB, j.b, k, n)
+	if p.Then != nil && n >= blockCols {
+		j.then = d.updating(p.Then)
 	}
-	j.cut(min(4*d.team.size(), m*n*k/minProduct))
-	d.team.run(j, ceilDiv(m, j.height)*ceilDiv(n, j.width))
+	j.direct = k > 0 && p.Bias.Memory != p.C.Memory && !j.turned && j.then.rule == nil
+	pairs := p.Rough && d.precision == compute.BF16 && min(n, k) >= minPaired
+	if p.Steady && k > 0 && !j.turned {
+		j.packed = d.packWhole(p.B, p.TransB, pairs, k, n)
+	} else if pairs {
+		j.b = d.paired(&d.work[1], j.b.transposed(), n, k).transposed()
+	}
+	if pairs {
+		j.a, j.k, j.tiles = d.paired(&d.work[0], j.a, m, k), ceilDiv(k, 2), &d.level.pairing.tiles
+	}
+	j.cut(min(4*d.team.size(), m*max(n, d.level.lanes)*max(k, minDepth)/minProduct))
+	p.C.Memory.(*buffer).byColumns = n > j.width
+	d.team.run(j, ceilDiv(j.m, j.height)*ceilDiv(j.n, j.width))
+	if p.Then != nil && j.then.rule == nil {
+		d.Update(*p.Then)
+	}
 }
 
 // cut chooses the blocks, making about the wanted number if full-sized ones are too few.
 // It narrows them first, because blocks above each other pack the same part of B.
+//
+// A product of one slab spends much of its time on C's memory, which is quickest in long
+// runs. Its blocks are as wide as leaves one for each worker, who packs its part of B once.
 func (j *productJob) cut(wanted int) {
 	if j.team.size() == 1 {
 		wanted = 1
 	}
+	across := wanted
+	j.depth, j.width = max(1, ceilDiv(j.k, max(1, ceilDiv(j.k, blockDepth)))), blockCols
 	down := ceilDiv(j.m, blockRows)
-	j.width = blockCols
-	for j.width > max(j.level.panel, 2*line) && down*ceilDiv(j.n, j.width) < wanted {
+	if j.shallow() {
+		for j.width < wideCols && 2*j.width*j.k <= wideSlab {
+			j.width *= 2
+		}
+		across, down = min(wanted, j.team.size()), 1
+	}
+	for j.width > max(j.level.panel, 2*line) && down*ceilDiv(j.n, j.width) < across {
 		j.width /= 2
 	}
-	down = max(down, ceilDiv(min(wanted, j.team.size()), ceilDiv(j.n, j.width)))
+	if !j.shallow() {
+		wanted = min(wanted, j.team.size())
+	}
+	down = max(down, ceilDiv(wanted, ceilDiv(j.n, j.width)))
 	j.height = ceilDiv(ceilDiv(j.m, down), tileRows) * tileRows
 }
 
-func (j *productJob) task(worker, index int) {
-	l, s := j.level, j.scratchFor(worker, blockCols)
+func (j *productJob) shallow() bool { return 0 < j.k && j.k <= blockDepth }
+
+// block is the part of C that one task computes.
+type block struct{ top, left, rows, cols int }
+
+func (j *productJob) block(index int) block {
 	down := ceilDiv(j.m, j.height)
 	top, left := index%down*j.height, index/down*j.width
-	rows, cols := min(j.height, j.m-top), min(j.width, j.n-left)
-	// Tiles write whole vectors. Where those fit, a plain product is summed in C
-	// itself, and its stores overlap the next tile's arithmetic.
-	sums, sumStep, direct := s.block, blockCols, j.plain && cols%l.lanes == 0
+	return block{top, left, min(j.height, j.m-top), min(j.width, j.n-left)}
+}
+
+// slab is some rows of B, as tiles read them.
+type slab struct {
+	values             []float32
+	rowStep, panelStep int
+}
+
+// lying returns B from row p and column left on, where it lies. It has no values if B's rows are not side by side.
+func (j *productJob) lying(p, left int) slab {
+	switch {
+	case p >= j.k || left >= j.n:
+	case j.packed != nil:
+		return slab{j.packed[left*j.k+p*j.level.panel:], j.level.panel, j.k * j.level.panel}
+	case j.b.colStep == 1:
+		return slab{j.b.from(p, left).values, j.b.rowStep, j.level.panel}
+	}
+	return slab{}
+}
+
+func (j *productJob) task(worker, index int) {
+	l, s, c := j.level, j.scratchFor(worker, j.width), j.block(index)
+	// Tiles write whole vectors. Where those fit, the sums are made in C
+	// itself, and the wait for its memory overlaps the arithmetic.
+	sums, sumStep, direct := s.block, j.width, j.direct && c.cols%l.lanes == 0
 	if direct {
-		sums, sumStep = j.c.values[top*j.c.stride+left:], j.c.stride
+		sums, sumStep = j.c.values[c.top*j.c.stride+c.left:], j.c.stride
+	}
+	stripStep := sumStep
+	if j.shallow() && !direct {
+		stripStep = 0 // each strip is finished before the next
 	}
 	if j.k == 0 {
 		clear(s.block)
+		j.finish(s, c, sums, sumStep)
 	}
-	for p := 0; p < j.k; p += blockDepth {
-		depth := min(blockDepth, j.k-p)
-		panels, panelStep := s.panels, depth*l.panel
-		if j.packed != nil {
-			panels, panelStep = j.packed[left*j.k+p*l.panel:], j.k*l.panel
-		} else {
-			l.packBlock(panels, j.b.from(p, left), depth, cols, panelStep)
+	for p := 0; p < j.k; p += j.depth {
+		depth, b, next := min(j.depth, j.k-p), j.lying(p, c.left), j.lying(p+j.depth, c.left)
+		last := p+depth == j.k
+		if last {
+			next = j.lying(0, j.block(index+1).left)
 		}
-		s.walk = walk{k: depth, rowStep: j.a.rowStep, colStep: j.a.colStep, bStep: l.panel, cStep: sumStep, runs: 1}
-		for i := 0; i < rows; i += tileRows {
-			a := &j.a.values[(top+i)*j.a.rowStep+p*j.a.colStep]
-			// Sixteen rows of tiles fetch the next slab of a steady B between them.
-			if s.walk.ahead = 0; j.packed != nil && i < 16*tileRows && p+depth < j.k {
-				s.walk.ahead = depth*l.panel + i/tileRows*depth*l.panel/16
-			}
-			for col, at := 0, 0; col < cols; col, at = col+l.panel, at+panelStep {
-				l.tileFor(rows-i, cols-col)(&sums[i*sumStep+col], a, &panels[at], &s.walk, p > 0)
+		if b.values == nil || j.packed == nil && b.rowStep > l.panel && c.rows > 2*tileRows {
+			b = slab{s.panels, l.panel, depth * l.panel}
+			if part := [...]int{j.products, p, c.left}; s.holds != part {
+				l.packBlock(b.values, j.b.from(p, c.left), depth, c.cols, b.panelStep)
+				s.holds = part
 			}
 		}
-	}
-	for i := 0; i < rows && (!direct || j.bias.present()); i++ {
-		j.finish(s, sums[i*sumStep:][:cols], top+i, left)
+		s.walk = walk{k: depth, rowStep: j.a.rowStep, colStep: j.a.colStep, bStep: b.rowStep, cStep: sumStep, runs: 1}
+		for i := 0; i < c.rows; i += tileRows {
+			a, strip := &j.a.values[(c.top+i)*j.a.rowStep+p*j.a.colStep], block{c.top + i, c.left, min(tileRows, c.rows-i), c.cols}
+			for col, at, nextAt := 0, 0, 0; col < c.cols; col, at, nextAt = col+l.panel, at+b.panelStep, nextAt+next.panelStep {
+				if last {
+					j.expect(block{strip.top, c.left + col, strip.rows, min(l.panel, c.cols-col)}, direct)
+				}
+				j.lookAhead(&s.walk, &b.values[at], &next, nextAt, i/tileRows, ceilDiv(c.rows, tileRows))
+				l.among(j.tiles, c.rows-i, c.cols-col)(&sums[i*stripStep+col], a, &b.values[at], &s.walk, p > 0)
+			}
+			if last && !(direct && j.plain) {
+				j.finish(s, strip, sums[i*stripStep:], sumStep)
+			}
+		}
 	}
 }
 
-// finish moves one row of a block to C, through the scale, the bias and the map.
-func (j *productJob) finish(s *scratch, sums []float32, row, col int) {
-	n := len(sums)
-	j.level.finish(j.fn, j.c.span(row, col, n, nil), j.slope.span(row, col, n, s.spare), sums, j.bias.span(row, col, n, s.zeros), j.scale, j.gain)
-}
-
-// finish sets dst to a map of scale·sums + bias. It may overwrite sums.
-func (l *level) finish(fn compute.Map, dst, slope, sums, bias []float32, scale, gain float32) {
-	if fn == compute.Identity {
-		l.affine(dst, sums, bias, scale)
+// lookAhead has one of so many tiles, which share the panel b, prefetch its part of the next slab's panel.
+func (j *productJob) lookAhead(w *walk, b *float32, next *slab, at, tile, tiles int) {
+	w.ahead, w.aheadStep = 0, 0
+	if at >= len(next.values) {
 		return
 	}
-	l.affine(sums, sums, bias, scale)
-	l.apply(fn, dst, slope, sums, gain)
+	const parts = termsPerFetch // of the slab's rows
+	start, lines := int(uintptr(unsafe.Pointer(&next.values[at]))-uintptr(unsafe.Pointer(b)))/4, max(1, j.level.panel/line)
+	switch {
+	case next.rowStep == j.level.panel: // it is in one piece, which is fetched as slowly as will do
+		w.aheadStep = min(line, ceilDiv(parts*j.level.panel, tiles))
+		w.ahead = start + min(tile*w.aheadStep*j.depth/parts, j.depth*j.level.panel)
+	case tile < parts*lines:
+		w.ahead, w.aheadStep = start+tile%lines*line+tile/lines*(j.depth/parts)*next.rowStep, next.rowStep
+	}
 }
 
-// apply sets dst and slope to the values and derivatives at src of a map other than the identity.
-func (l *level) apply(fn compute.Map, dst, slope, src []float32, gain float32) {
-	switch fn {
-	case compute.ReLU:
-		l.relu(dst, slope, src)
-	case compute.Tanh:
-		l.tanh(dst, slope, src)
-	case compute.Sigmoid:
-		l.sigmoid(dst, slope, src)
-	case compute.Exp:
-		l.exp(dst, slope, src)
-	case compute.InverseRoot:
-		for i, x := range src {
-			y := 1 / float32(math.Sqrt(float64(x)))
-			if x < 1e-24 {
-				y = 0
-			}
-			dst[i], slope[i] = y, -y*y*y/2
+// expect prefetches what finishing a block will write.
+func (j *productJob) expect(b block, direct bool) {
+	if j.level.fetch == nil || j.turned {
+		return
+	}
+	for _, v := range [...]*view{&j.c, &j.slope, &j.then.dst, &j.then.a, &j.then.b} {
+		if v.present() && (v != &j.c || !direct && j.then.rule == nil) {
+			j.level.fetch(firstByte(&v.values[b.top*v.stride+b.left]), b.rows, ceilDiv(b.cols, line), v.stride)
 		}
-	case compute.Cosine:
-		if l.cosine(dst, slope, src, gain) <= maxPhase {
-			return
-		}
-		for i, x := range src {
-			if math.Abs(float64(x)) > maxPhase {
-				dst[i], slope[i] = cosine(x, gain)
+	}
+}
+
+// finish moves a block's sums to C, through the scale, the bias and the map.
+func (j *productJob) finish(s *scratch, b block, sums []float32, sumStep int) {
+	for i := range b.rows {
+		switch row, col, n, sums := b.top+i, b.left, b.cols, sums[i*sumStep:][:b.cols]; {
+		case j.then.rule != nil:
+			j.then.update(s, row, col, sums)
+		case j.turned:
+			for at, sum := range sums {
+				j.c.values[(col+at)*j.c.stride+row] = sum
 			}
+		default:
+			j.level.finish(j.fn, j.c.span(row, col, n, nil), j.slope.span(row, col, n, s.slopeRoom(j.fn)), sums, j.bias.span(row, col, n, s.zeros), s.arguments[:n], j.scale, j.gain)
 		}
 	}
 }

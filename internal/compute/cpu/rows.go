@@ -14,7 +14,7 @@ type rowsJob struct {
 	*Device
 	row        func(j *rowsJob, s *scratch, i int)
 	n, cols    int
-	per        int // rows in a task
+	per, band  int // rows and columns in a task
 	dst, other view
 	a, b       view
 	more       [2]view
@@ -36,124 +36,55 @@ type rowsJob struct {
 
 // eachRow runs a job over a matrix of m's shape.
 func (d *Device) eachRow(m compute.Matrix, j rowsJob) {
-	if m.Rows == 0 || m.Cols == 0 {
-		return
+	if j.n, j.cols, j.band = m.Rows, m.Cols, m.Cols; j.n > 0 && j.cols > 0 {
+		d.runRows(j)
 	}
-	j.Device, j.n, j.cols = d, m.Rows, m.Cols
-	j.per = max(ceilDiv(minRows, max(m.Cols, j.cost)), ceilDiv(m.Rows, 4*d.team.size()))
+}
+
+func (d *Device) runRows(j rowsJob) {
+	bands := ceilDiv(j.cols, j.band)
+	j.Device, j.per = d, max(ceilDiv(minRows, max(j.band, j.cost)), ceilDiv(j.n, ceilDiv(4*d.team.size(), bands)))
 	d.rows = j
-	d.team.run(&d.rows, ceilDiv(j.n, j.per))
+	d.team.run(&d.rows, bands*ceilDiv(j.n, j.per))
 }
 
 func (j *rowsJob) task(worker, index int) {
-	s := j.scratchFor(worker, j.cols)
-	for i := index * j.per; i < min(j.n, (index+1)*j.per); i++ {
+	s, down := j.scratchFor(worker, j.band), ceilDiv(j.n, j.per)
+	top, left := index%down*j.per, index/down*j.band
+	if j.band < j.cols {
+		s.part = *j
+		s.part.narrow(left, min(j.band, j.cols-left))
+		j = &s.part
+	}
+	for i := top; i < min(j.n, top+j.per); i++ {
 		j.row(j, s, i)
 	}
 }
-
-// Fill implements compute.Device.
-func (d *Device) Fill(dst compute.Matrix, value float32) {
-	d.eachRow(dst, rowsJob{
-		dst: target(dst, dst.Rows, dst.Cols), x: [5]float32{value},
-		row: func(j *rowsJob, s *scratch, i int) { j.level.affine(j.dst.row(i), s.ones, s.zeros, j.x[0]) },
-	})
-}
-
-// Copy implements compute.Device.
-func (d *Device) Copy(dst, src compute.Matrix) {
-	src.MustBe(dst.Rows, dst.Cols)
-	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, row: copyRow})
-}
-
-// Gather implements compute.Device.
-func (d *Device) Gather(dst, src compute.Matrix) {
-	src.MustBe(src.Rows, dst.Cols)
-	index := d.order[d.steps[0].First:][:dst.Rows]
-	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, index: index, row: copyRow})
-}
-
-func copyRow(j *rowsJob, _ *scratch, i int) {
-	dst, buf := j.dst.row(i), j.from.Memory.(*buffer)
-	if j.index != nil {
-		i = int(j.index[i])
-	}
-	at := j.from.Offset + i*j.from.Stride
-	if buf.bytes == nil {
-		copy(dst, buf.values[at:][:len(dst)])
-		return
-	}
-	src, whole := buf.bytes[at:][:len(dst)], len(dst)&^7
-	if whole > 0 {
-		j.level.widen(dst[:whole], src, buf.scale)
-	}
-	portable.widen(dst[whole:], src[whole:], buf.scale)
-}
-
-// Add implements compute.Device.
-func (d *Device) Add(dst compute.Matrix, scale float32, a, b compute.Matrix) {
-	r, c := dst.Rows, dst.Cols
-	d.eachRow(dst, rowsJob{
-		dst: target(dst, r, c), a: source(a, r, c), b: repeated(b, r, c), x: [5]float32{scale},
-		row: func(j *rowsJob, s *scratch, i int) {
-			j.level.affine(j.dst.row(i), j.a.row(i), j.b.span(i, 0, j.cols, s.zeros), j.x[0])
-		},
-	})
-}
-
-// Multiply implements compute.Device.
-func (d *Device) Multiply(dst, a, b compute.Matrix) {
-	r, c := dst.Rows, dst.Cols
-	d.eachRow(dst, rowsJob{
-		dst: target(dst, r, c), a: source(a, r, c), b: repeated(b, r, c),
-		row: func(j *rowsJob, _ *scratch, i int) { j.level.multiply(j.dst.row(i), j.a.row(i), j.b.row(i)) },
-	})
-}
-
-// ScaleRows implements compute.Device.
-func (d *Device) ScaleRows(dst, src, scales compute.Matrix) {
-	r, c := dst.Rows, dst.Cols
-	d.eachRow(dst, rowsJob{
-		dst: target(dst, r, c), a: source(src, r, c), b: source(scales, 1, r),
-		row: func(j *rowsJob, s *scratch, i int) { j.level.affine(j.dst.row(i), j.a.row(i), s.zeros, j.b.values[i]) },
-	})
-}
-
-// sumWidth is how many columns one task sums.
-const sumWidth = 2048
 
 type columnsJob struct {
 	level *level
 	sums  []float32
 	src   view
 	rows  int
+	band  int
 	scale float32
 }
 
 // SumColumns adds the rows in order.
 func (d *Device) SumColumns(dst, src compute.Matrix, scale float32) {
-	d.columns = columnsJob{d.level, target(dst, 1, src.Cols).values, source(src, src.Rows, src.Cols), src.Rows, scale}
-	d.team.run(&d.columns, ceilDiv(src.Cols, sumWidth))
+	band := max(minBand, minRows/max(1, src.Rows), min(2048, ceilDiv(src.Cols, d.team.size())))
+	band = ceilDiv(band, line) * line
+	d.columns = columnsJob{d.level, target(dst, 1, src.Cols).values, source(src, src.Rows, src.Cols), src.Rows, band, scale}
+	d.team.run(&d.columns, ceilDiv(src.Cols, band))
 }
 
 func (j *columnsJob) task(_, index int) {
-	left := index * sumWidth
-	sums := j.sums[left:min(left+sumWidth, len(j.sums))]
+	left := index * j.band
+	sums := j.sums[left:min(left+j.band, len(j.sums))]
 	clear(sums)
 	for i := range j.rows {
 		j.level.affine(sums, j.src.row(i)[left:], sums, j.scale)
 	}
-}
-
-// Activate implements compute.Device.
-func (d *Device) Activate(dst, slope, src compute.Matrix, f compute.Map) {
-	r, c := dst.Rows, dst.Cols
-	d.eachRow(dst, rowsJob{
-		dst: target(dst, r, c), other: target(slope, r, c), a: source(src, r, c), fn: f,
-		row: func(j *rowsJob, s *scratch, i int) {
-			j.level.apply(j.fn, j.dst.row(i), j.other.span(i, 0, j.cols, s.spare), j.a.row(i), 0)
-		},
-	})
 }
 
 // Transpose implements compute.Device.

@@ -11,7 +11,7 @@ import (
 // It takes well under a millisecond, and keeps assembly that a processor or an
 // emulator gets wrong from ever producing a result.
 func (l *level) agrees() bool {
-	return l.tilesAgree() && l.packs() && slices.EqualFunc(l.sample(), portable.sample(), near)
+	return l.tilesAgree() && l.packs() && l.pairsAgree() && slices.EqualFunc(l.sample(), portable.sample(), near)
 }
 
 func near(a, b float32) bool { return math.Abs(float64(a-b)) <= 1e-4*(1+math.Abs(float64(b))) }
@@ -45,6 +45,7 @@ func (l *level) sample() []float32 {
 		try(func(x, y, _ []float32) { f(x, y, b) })
 	}
 	try(func(x, y, z []float32) { l.cosine(x, y, z, 0.7) })
+	try(func(x, y, z []float32) { l.cosineAlone(x, y, z, 0.7) })
 	try(func(x, y, z []float32) { l.gaussian(x, y, z, 0.5, 0.2) })
 	for _, r := range []rule{l.momentum, l.rmsprop, l.adam} {
 		try(func(w, m, v []float32) { r(w, b, m, v, 0.1, 0.2, 0.9, 0.8, 0.01) })
@@ -91,6 +92,24 @@ func (l *level) tilesAgree() bool {
 		}
 	}
 	return true
+}
+
+// pairsAgree multiplies small whole numbers, which bf16 holds exactly.
+func (l *level) pairsAgree() bool {
+	if l.pairing == nil {
+		return true
+	}
+	b, rows, pairs, c := wave(2*l.lanes, 1, 0), make([]float32, l.lanes), make([]float32, l.lanes), make([]float32, l.lanes)
+	for i := range b {
+		b[i] = float32(int(9 * b[i]))
+	}
+	l.pairing.along([]float32{3, -5}, rows)
+	l.pairing.across(pairs, b, b[l.lanes:])
+	l.pairing.tiles[0][0](&c[0], &rows[0], &pairs[0], &walk{k: 1, runs: 1}, false)
+	for i := range c {
+		c[i] -= 3*b[i] - 5*b[l.lanes+i]
+	}
+	return slices.Equal(c, make([]float32, l.lanes))
 }
 
 func (l *level) packs() bool {

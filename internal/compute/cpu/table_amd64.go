@@ -9,6 +9,7 @@ var avx2 = level{
 	lanes:         8,
 	panel:         16,
 	transpose:     transposeAVX2,
+	fetch:         fetchAVX2,
 	pack:          packAVX2,
 	widen:         widenAVX2,
 	mixNear:       mixNearAVX2,
@@ -24,6 +25,7 @@ var avx2 = level{
 	tanh:          tanhAVX2,
 	sigmoid:       sigmoidAVX2,
 	cosine:        cosineAVX2,
+	cosineAlone:   cosineAloneAVX2,
 	exp:           expAVX2,
 	gaussian:      gaussianAVX2,
 	absolute:      absoluteAVX2,
@@ -50,6 +52,7 @@ var avx512 = level{
 	lanes:         16,
 	panel:         64,
 	transpose:     transposeAVX2,
+	fetch:         fetchAVX2,
 	pack:          packAVX512,
 	widen:         widenAVX512,
 	mixNear:       mixNearAVX512,
@@ -65,6 +68,7 @@ var avx512 = level{
 	tanh:          tanhAVX512,
 	sigmoid:       sigmoidAVX512,
 	cosine:        cosineAVX512,
+	cosineAlone:   cosineAloneAVX512,
 	exp:           expAVX512,
 	gaussian:      gaussianAVX512,
 	absolute:      absoluteAVX512,
@@ -83,5 +87,18 @@ var avx512 = level{
 		{tile4x1AVX512, tile4x2AVX512, tile4x3AVX512, tile4x4AVX512},
 		{tile5x1AVX512, tile5x2AVX512, tile5x3AVX512, tile5x4AVX512},
 		{tile6x1AVX512, tile6x2AVX512, tile6x3AVX512, tile6x4AVX512},
+	},
+}
+
+var pairingAVX512 = pairing{
+	along:  alongAVX512,
+	across: acrossAVX512,
+	tiles: [tileRows][]tile{
+		{pairTile1x1AVX512, pairTile1x2AVX512, pairTile1x3AVX512, pairTile1x4AVX512},
+		{pairTile2x1AVX512, pairTile2x2AVX512, pairTile2x3AVX512, pairTile2x4AVX512},
+		{pairTile3x1AVX512, pairTile3x2AVX512, pairTile3x3AVX512, pairTile3x4AVX512},
+		{pairTile4x1AVX512, pairTile4x2AVX512, pairTile4x3AVX512, pairTile4x4AVX512},
+		{pairTile5x1AVX512, pairTile5x2AVX512, pairTile5x3AVX512, pairTile5x4AVX512},
+		{pairTile6x1AVX512, pairTile6x2AVX512, pairTile6x3AVX512, pairTile6x4AVX512},
 	},
 }

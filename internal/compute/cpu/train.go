@@ -71,7 +71,10 @@ func crossEntropyRow(j *rowsJob, s *scratch, i int) {
 }
 
 // Update implements compute.Device.
-func (d *Device) Update(p compute.Update) {
+func (d *Device) Update(p compute.Update) { d.eachElement(p.W, p.Grad, d.updating(&p)) }
+
+// updating returns the job of an update.
+func (d *Device) updating(p *compute.Update) rowsJob {
 	step := d.steps[0]
 	rate, epsilon := step.Rate*cmp.Or(p.Pace, 1), p.Epsilon
 	var apply rule
@@ -89,12 +92,15 @@ func (d *Device) Update(p compute.Update) {
 		epsilon *= float32(root)
 	}
 	r, c := p.Dims()
-	d.eachRow(p.W, rowsJob{
+	return rowsJob{
 		dst: target(p.W, r, c), other: source(p.Grad, r, c), a: target(p.M, r, c), b: target(p.V, r, c),
 		rule: apply, x: [5]float32{rate, p.Decay, p.Beta1, p.Beta2, epsilon},
-		row: func(j *rowsJob, s *scratch, i int) {
-			m, v := j.a.span(i, 0, j.cols, s.spare), j.b.span(i, 0, j.cols, s.spare)
-			j.rule(j.dst.row(i), j.other.row(i), m, v, j.x[0], j.x[1], j.x[2], j.x[3], j.x[4])
-		},
-	})
+		row: func(j *rowsJob, s *scratch, i int) { j.update(s, i, 0, j.other.row(i)) },
+	}
+}
+
+// update moves some of a row's weights, from a column on.
+func (j *rowsJob) update(s *scratch, row, col int, grad []float32) {
+	n := len(grad)
+	j.rule(j.dst.span(row, col, n, nil), grad, j.a.span(row, col, n, s.spare), j.b.span(row, col, n, s.spare), j.x[0], j.x[1], j.x[2], j.x[3], j.x[4])
 }

@@ -8,6 +8,9 @@ package cpu
 func transposeAVX2(dst []float32, src []float32, blocks int, dstStride int, srcStride int)
 
 //go:noescape
+func fetchAVX2(p *byte, rows int, lines int, stride int)
+
+//go:noescape
 func packAVX2(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
 
 //go:noescape
@@ -53,6 +56,9 @@ func sigmoidAVX2(dst []float32, slope []float32, src []float32)
 func cosineAVX2(dst []float32, slope []float32, src []float32, gain float32) float32
 
 //go:noescape
+func cosineAloneAVX2(dst []float32, slope []float32, src []float32, gain float32) float32
+
+//go:noescape
 func expAVX2(dst []float32, slope []float32, src []float32)
 
 //go:noescape
@@ -87,158 +93,170 @@ func adamAVX2(w []float32, grad []float32, m []float32, v []float32, rate float3
 
 //go:noescape
 func tile1x1AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile1x2AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile2x1AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile2x2AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile3x1AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile3x2AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile4x1AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile4x2AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile5x1AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile5x2AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile6x1AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile6x2AVX2(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
@@ -287,6 +305,9 @@ func sigmoidAVX512(dst []float32, slope []float32, src []float32)
 func cosineAVX512(dst []float32, slope []float32, src []float32, gain float32) float32
 
 //go:noescape
+func cosineAloneAVX512(dst []float32, slope []float32, src []float32, gain float32) float32
+
+//go:noescape
 func expAVX512(dst []float32, slope []float32, src []float32)
 
 //go:noescape
@@ -321,312 +342,678 @@ func adamAVX512(w []float32, grad []float32, m []float32, v []float32, rate floa
 
 //go:noescape
 func tile1x1AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile1x2AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile1x3AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile1x4AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile2x1AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile2x2AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile2x3AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile2x4AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile3x1AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile3x2AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile3x3AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile3x4AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile4x1AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile4x2AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile4x3AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile4x4AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile5x1AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile5x2AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile5x3AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile5x4AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile6x1AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile6x2AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile6x3AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)
 
 //go:noescape
 func tile6x4AVX512(c *float32, a *float32, b *float32, w *struct {
-	k       int
-	rowStep int
-	colStep int
-	bStep   int
-	cStep   int
-	runs    int
-	aJump   int
-	bJump   int
-	ahead   int
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func alongAVX512(src []float32, dst []float32)
+
+//go:noescape
+func acrossAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func pairTile1x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile1x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile1x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile1x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile2x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile2x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile2x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile2x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile3x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile3x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile3x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile3x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile4x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile4x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile4x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile4x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile5x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile5x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile5x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile5x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile6x1AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile6x2AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile6x3AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, add bool)
+
+//go:noescape
+func pairTile6x4AVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
 }, add bool)

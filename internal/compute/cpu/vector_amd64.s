@@ -79,6 +79,28 @@ block:
 	VZEROUPPER
 	RET
 
+// func fetchAVX2(p *byte, rows int, lines int, stride int)
+// Requires: MMX+
+TEXT ·fetchAVX2(SB), NOSPLIT, $0-32
+	MOVQ p+0(FP), AX
+	MOVQ rows+8(FP), CX
+	MOVQ stride+24(FP), DX
+	SHLQ $0x02, DX
+
+row:
+	MOVQ lines+16(FP), SI
+	MOVQ AX, BX
+
+line:
+	PREFETCHT0 (BX)
+	ADDQ       $0x40, BX
+	DECQ       SI
+	JNZ        line
+	ADDQ       DX, AX
+	DECQ       CX
+	JNZ        row
+	RET
+
 // func packAVX2(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
 // Requires: AVX, MMX+
 TEXT ·packAVX2(SB), NOSPLIT, $0-80
@@ -999,21 +1021,17 @@ loop:
 	VPSLLD       $0x1f, Y3, Y3
 	VXORPS       Y0, Y3, Y3
 	VMULPS       Y2, Y2, Y4
-	VMOVUPS      c310f76c7<>+0(SB), Y5
-	VFMADD213PS  cb493f27e<>+0(SB), Y4, Y5
-	VFMADD213PS  c37d00d01<>+0(SB), Y4, Y5
-	VFMADD213PS  cbab60b61<>+0(SB), Y4, Y5
-	VFMADD213PS  c3d2aaaab<>+0(SB), Y4, Y5
-	VFMADD213PS  cbf000000<>+0(SB), Y4, Y5
-	VFMADD213PS  c3f800000<>+0(SB), Y4, Y5
+	VMOVUPS      c37c0ff5e<>+0(SB), Y5
+	VFMADD213PS  cbab57f0a<>+0(SB), Y4, Y5
+	VFMADD213PS  c3d2aa678<>+0(SB), Y4, Y5
+	VFMADD213PS  cbeffffd3<>+0(SB), Y4, Y5
+	VFMADD213PS  c3f7fffff<>+0(SB), Y4, Y5
 	VMULPS       Y3, Y5, Y5
 	VMOVUPS      Y5, (CX)(AX*4)
-	VMOVUPS      caf309231<>+0(SB), Y5
-	VFMADD213PS  c32d7322b<>+0(SB), Y4, Y5
-	VFMADD213PS  cb638ef1d<>+0(SB), Y4, Y5
-	VFMADD213PS  c39500d01<>+0(SB), Y4, Y5
-	VFMADD213PS  cbc088889<>+0(SB), Y4, Y5
-	VFMADD213PS  c3e2aaaab<>+0(SB), Y4, Y5
+	VMOVUPS      cb62dee33<>+0(SB), Y5
+	VFMADD213PS  c394fa640<>+0(SB), Y4, Y5
+	VFMADD213PS  cbc0886ff<>+0(SB), Y4, Y5
+	VFMADD213PS  c3e2aaaa2<>+0(SB), Y4, Y5
 	VFMADD213PS  cbf800000<>+0(SB), Y4, Y5
 	VMULPS       Y3, Y2, Y2
 	VMULPS       Y2, Y5, Y2
@@ -1040,21 +1058,17 @@ tail:
 	VPSLLD       $0x1f, Y4, Y4
 	VXORPS       Y0, Y4, Y0
 	VMULPS       Y3, Y3, Y4
-	VMOVUPS      c310f76c7<>+0(SB), Y5
-	VFMADD213PS  cb493f27e<>+0(SB), Y4, Y5
-	VFMADD213PS  c37d00d01<>+0(SB), Y4, Y5
-	VFMADD213PS  cbab60b61<>+0(SB), Y4, Y5
-	VFMADD213PS  c3d2aaaab<>+0(SB), Y4, Y5
-	VFMADD213PS  cbf000000<>+0(SB), Y4, Y5
-	VFMADD213PS  c3f800000<>+0(SB), Y4, Y5
+	VMOVUPS      c37c0ff5e<>+0(SB), Y5
+	VFMADD213PS  cbab57f0a<>+0(SB), Y4, Y5
+	VFMADD213PS  c3d2aa678<>+0(SB), Y4, Y5
+	VFMADD213PS  cbeffffd3<>+0(SB), Y4, Y5
+	VFMADD213PS  c3f7fffff<>+0(SB), Y4, Y5
 	VMULPS       Y0, Y5, Y5
 	VMASKMOVPS   Y5, Y2, (CX)(AX*4)
-	VMOVUPS      caf309231<>+0(SB), Y5
-	VFMADD213PS  c32d7322b<>+0(SB), Y4, Y5
-	VFMADD213PS  cb638ef1d<>+0(SB), Y4, Y5
-	VFMADD213PS  c39500d01<>+0(SB), Y4, Y5
-	VFMADD213PS  cbc088889<>+0(SB), Y4, Y5
-	VFMADD213PS  c3e2aaaab<>+0(SB), Y4, Y5
+	VMOVUPS      cb62dee33<>+0(SB), Y5
+	VFMADD213PS  c394fa640<>+0(SB), Y4, Y5
+	VFMADD213PS  cbc0886ff<>+0(SB), Y4, Y5
+	VFMADD213PS  c3e2aaaa2<>+0(SB), Y4, Y5
 	VFMADD213PS  cbf800000<>+0(SB), Y4, Y5
 	VMULPS       Y0, Y3, Y0
 	VMULPS       Y0, Y5, Y0
@@ -1111,95 +1125,169 @@ DATA cb3bbbd2e<>+48(SB)/8, $0xb3bbbd2eb3bbbd2e
 DATA cb3bbbd2e<>+56(SB)/8, $0xb3bbbd2eb3bbbd2e
 GLOBL cb3bbbd2e<>(SB), RODATA|NOPTR, $64
 
-DATA c310f76c7<>+0(SB)/8, $0x310f76c7310f76c7
-DATA c310f76c7<>+8(SB)/8, $0x310f76c7310f76c7
-DATA c310f76c7<>+16(SB)/8, $0x310f76c7310f76c7
-DATA c310f76c7<>+24(SB)/8, $0x310f76c7310f76c7
-DATA c310f76c7<>+32(SB)/8, $0x310f76c7310f76c7
-DATA c310f76c7<>+40(SB)/8, $0x310f76c7310f76c7
-DATA c310f76c7<>+48(SB)/8, $0x310f76c7310f76c7
-DATA c310f76c7<>+56(SB)/8, $0x310f76c7310f76c7
-GLOBL c310f76c7<>(SB), RODATA|NOPTR, $64
+DATA c37c0ff5e<>+0(SB)/8, $0x37c0ff5e37c0ff5e
+DATA c37c0ff5e<>+8(SB)/8, $0x37c0ff5e37c0ff5e
+DATA c37c0ff5e<>+16(SB)/8, $0x37c0ff5e37c0ff5e
+DATA c37c0ff5e<>+24(SB)/8, $0x37c0ff5e37c0ff5e
+DATA c37c0ff5e<>+32(SB)/8, $0x37c0ff5e37c0ff5e
+DATA c37c0ff5e<>+40(SB)/8, $0x37c0ff5e37c0ff5e
+DATA c37c0ff5e<>+48(SB)/8, $0x37c0ff5e37c0ff5e
+DATA c37c0ff5e<>+56(SB)/8, $0x37c0ff5e37c0ff5e
+GLOBL c37c0ff5e<>(SB), RODATA|NOPTR, $64
 
-DATA cb493f27e<>+0(SB)/8, $0xb493f27eb493f27e
-DATA cb493f27e<>+8(SB)/8, $0xb493f27eb493f27e
-DATA cb493f27e<>+16(SB)/8, $0xb493f27eb493f27e
-DATA cb493f27e<>+24(SB)/8, $0xb493f27eb493f27e
-DATA cb493f27e<>+32(SB)/8, $0xb493f27eb493f27e
-DATA cb493f27e<>+40(SB)/8, $0xb493f27eb493f27e
-DATA cb493f27e<>+48(SB)/8, $0xb493f27eb493f27e
-DATA cb493f27e<>+56(SB)/8, $0xb493f27eb493f27e
-GLOBL cb493f27e<>(SB), RODATA|NOPTR, $64
+DATA cbab57f0a<>+0(SB)/8, $0xbab57f0abab57f0a
+DATA cbab57f0a<>+8(SB)/8, $0xbab57f0abab57f0a
+DATA cbab57f0a<>+16(SB)/8, $0xbab57f0abab57f0a
+DATA cbab57f0a<>+24(SB)/8, $0xbab57f0abab57f0a
+DATA cbab57f0a<>+32(SB)/8, $0xbab57f0abab57f0a
+DATA cbab57f0a<>+40(SB)/8, $0xbab57f0abab57f0a
+DATA cbab57f0a<>+48(SB)/8, $0xbab57f0abab57f0a
+DATA cbab57f0a<>+56(SB)/8, $0xbab57f0abab57f0a
+GLOBL cbab57f0a<>(SB), RODATA|NOPTR, $64
 
-DATA c37d00d01<>+0(SB)/8, $0x37d00d0137d00d01
-DATA c37d00d01<>+8(SB)/8, $0x37d00d0137d00d01
-DATA c37d00d01<>+16(SB)/8, $0x37d00d0137d00d01
-DATA c37d00d01<>+24(SB)/8, $0x37d00d0137d00d01
-DATA c37d00d01<>+32(SB)/8, $0x37d00d0137d00d01
-DATA c37d00d01<>+40(SB)/8, $0x37d00d0137d00d01
-DATA c37d00d01<>+48(SB)/8, $0x37d00d0137d00d01
-DATA c37d00d01<>+56(SB)/8, $0x37d00d0137d00d01
-GLOBL c37d00d01<>(SB), RODATA|NOPTR, $64
+DATA c3d2aa678<>+0(SB)/8, $0x3d2aa6783d2aa678
+DATA c3d2aa678<>+8(SB)/8, $0x3d2aa6783d2aa678
+DATA c3d2aa678<>+16(SB)/8, $0x3d2aa6783d2aa678
+DATA c3d2aa678<>+24(SB)/8, $0x3d2aa6783d2aa678
+DATA c3d2aa678<>+32(SB)/8, $0x3d2aa6783d2aa678
+DATA c3d2aa678<>+40(SB)/8, $0x3d2aa6783d2aa678
+DATA c3d2aa678<>+48(SB)/8, $0x3d2aa6783d2aa678
+DATA c3d2aa678<>+56(SB)/8, $0x3d2aa6783d2aa678
+GLOBL c3d2aa678<>(SB), RODATA|NOPTR, $64
 
-DATA cbab60b61<>+0(SB)/8, $0xbab60b61bab60b61
-DATA cbab60b61<>+8(SB)/8, $0xbab60b61bab60b61
-DATA cbab60b61<>+16(SB)/8, $0xbab60b61bab60b61
-DATA cbab60b61<>+24(SB)/8, $0xbab60b61bab60b61
-DATA cbab60b61<>+32(SB)/8, $0xbab60b61bab60b61
-DATA cbab60b61<>+40(SB)/8, $0xbab60b61bab60b61
-DATA cbab60b61<>+48(SB)/8, $0xbab60b61bab60b61
-DATA cbab60b61<>+56(SB)/8, $0xbab60b61bab60b61
-GLOBL cbab60b61<>(SB), RODATA|NOPTR, $64
+DATA cbeffffd3<>+0(SB)/8, $0xbeffffd3beffffd3
+DATA cbeffffd3<>+8(SB)/8, $0xbeffffd3beffffd3
+DATA cbeffffd3<>+16(SB)/8, $0xbeffffd3beffffd3
+DATA cbeffffd3<>+24(SB)/8, $0xbeffffd3beffffd3
+DATA cbeffffd3<>+32(SB)/8, $0xbeffffd3beffffd3
+DATA cbeffffd3<>+40(SB)/8, $0xbeffffd3beffffd3
+DATA cbeffffd3<>+48(SB)/8, $0xbeffffd3beffffd3
+DATA cbeffffd3<>+56(SB)/8, $0xbeffffd3beffffd3
+GLOBL cbeffffd3<>(SB), RODATA|NOPTR, $64
 
-DATA cbf000000<>+0(SB)/8, $0xbf000000bf000000
-DATA cbf000000<>+8(SB)/8, $0xbf000000bf000000
-DATA cbf000000<>+16(SB)/8, $0xbf000000bf000000
-DATA cbf000000<>+24(SB)/8, $0xbf000000bf000000
-DATA cbf000000<>+32(SB)/8, $0xbf000000bf000000
-DATA cbf000000<>+40(SB)/8, $0xbf000000bf000000
-DATA cbf000000<>+48(SB)/8, $0xbf000000bf000000
-DATA cbf000000<>+56(SB)/8, $0xbf000000bf000000
-GLOBL cbf000000<>(SB), RODATA|NOPTR, $64
+DATA c3f7fffff<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA c3f7fffff<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA c3f7fffff<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA c3f7fffff<>+24(SB)/8, $0x3f7fffff3f7fffff
+DATA c3f7fffff<>+32(SB)/8, $0x3f7fffff3f7fffff
+DATA c3f7fffff<>+40(SB)/8, $0x3f7fffff3f7fffff
+DATA c3f7fffff<>+48(SB)/8, $0x3f7fffff3f7fffff
+DATA c3f7fffff<>+56(SB)/8, $0x3f7fffff3f7fffff
+GLOBL c3f7fffff<>(SB), RODATA|NOPTR, $64
 
-DATA caf309231<>+0(SB)/8, $0xaf309231af309231
-DATA caf309231<>+8(SB)/8, $0xaf309231af309231
-DATA caf309231<>+16(SB)/8, $0xaf309231af309231
-DATA caf309231<>+24(SB)/8, $0xaf309231af309231
-DATA caf309231<>+32(SB)/8, $0xaf309231af309231
-DATA caf309231<>+40(SB)/8, $0xaf309231af309231
-DATA caf309231<>+48(SB)/8, $0xaf309231af309231
-DATA caf309231<>+56(SB)/8, $0xaf309231af309231
-GLOBL caf309231<>(SB), RODATA|NOPTR, $64
+DATA cb62dee33<>+0(SB)/8, $0xb62dee33b62dee33
+DATA cb62dee33<>+8(SB)/8, $0xb62dee33b62dee33
+DATA cb62dee33<>+16(SB)/8, $0xb62dee33b62dee33
+DATA cb62dee33<>+24(SB)/8, $0xb62dee33b62dee33
+DATA cb62dee33<>+32(SB)/8, $0xb62dee33b62dee33
+DATA cb62dee33<>+40(SB)/8, $0xb62dee33b62dee33
+DATA cb62dee33<>+48(SB)/8, $0xb62dee33b62dee33
+DATA cb62dee33<>+56(SB)/8, $0xb62dee33b62dee33
+GLOBL cb62dee33<>(SB), RODATA|NOPTR, $64
 
-DATA c32d7322b<>+0(SB)/8, $0x32d7322b32d7322b
-DATA c32d7322b<>+8(SB)/8, $0x32d7322b32d7322b
-DATA c32d7322b<>+16(SB)/8, $0x32d7322b32d7322b
-DATA c32d7322b<>+24(SB)/8, $0x32d7322b32d7322b
-DATA c32d7322b<>+32(SB)/8, $0x32d7322b32d7322b
-DATA c32d7322b<>+40(SB)/8, $0x32d7322b32d7322b
-DATA c32d7322b<>+48(SB)/8, $0x32d7322b32d7322b
-DATA c32d7322b<>+56(SB)/8, $0x32d7322b32d7322b
-GLOBL c32d7322b<>(SB), RODATA|NOPTR, $64
+DATA c394fa640<>+0(SB)/8, $0x394fa640394fa640
+DATA c394fa640<>+8(SB)/8, $0x394fa640394fa640
+DATA c394fa640<>+16(SB)/8, $0x394fa640394fa640
+DATA c394fa640<>+24(SB)/8, $0x394fa640394fa640
+DATA c394fa640<>+32(SB)/8, $0x394fa640394fa640
+DATA c394fa640<>+40(SB)/8, $0x394fa640394fa640
+DATA c394fa640<>+48(SB)/8, $0x394fa640394fa640
+DATA c394fa640<>+56(SB)/8, $0x394fa640394fa640
+GLOBL c394fa640<>(SB), RODATA|NOPTR, $64
 
-DATA cb638ef1d<>+0(SB)/8, $0xb638ef1db638ef1d
-DATA cb638ef1d<>+8(SB)/8, $0xb638ef1db638ef1d
-DATA cb638ef1d<>+16(SB)/8, $0xb638ef1db638ef1d
-DATA cb638ef1d<>+24(SB)/8, $0xb638ef1db638ef1d
-DATA cb638ef1d<>+32(SB)/8, $0xb638ef1db638ef1d
-DATA cb638ef1d<>+40(SB)/8, $0xb638ef1db638ef1d
-DATA cb638ef1d<>+48(SB)/8, $0xb638ef1db638ef1d
-DATA cb638ef1d<>+56(SB)/8, $0xb638ef1db638ef1d
-GLOBL cb638ef1d<>(SB), RODATA|NOPTR, $64
+DATA cbc0886ff<>+0(SB)/8, $0xbc0886ffbc0886ff
+DATA cbc0886ff<>+8(SB)/8, $0xbc0886ffbc0886ff
+DATA cbc0886ff<>+16(SB)/8, $0xbc0886ffbc0886ff
+DATA cbc0886ff<>+24(SB)/8, $0xbc0886ffbc0886ff
+DATA cbc0886ff<>+32(SB)/8, $0xbc0886ffbc0886ff
+DATA cbc0886ff<>+40(SB)/8, $0xbc0886ffbc0886ff
+DATA cbc0886ff<>+48(SB)/8, $0xbc0886ffbc0886ff
+DATA cbc0886ff<>+56(SB)/8, $0xbc0886ffbc0886ff
+GLOBL cbc0886ff<>(SB), RODATA|NOPTR, $64
 
-DATA cbc088889<>+0(SB)/8, $0xbc088889bc088889
-DATA cbc088889<>+8(SB)/8, $0xbc088889bc088889
-DATA cbc088889<>+16(SB)/8, $0xbc088889bc088889
-DATA cbc088889<>+24(SB)/8, $0xbc088889bc088889
-DATA cbc088889<>+32(SB)/8, $0xbc088889bc088889
-DATA cbc088889<>+40(SB)/8, $0xbc088889bc088889
-DATA cbc088889<>+48(SB)/8, $0xbc088889bc088889
-DATA cbc088889<>+56(SB)/8, $0xbc088889bc088889
-GLOBL cbc088889<>(SB), RODATA|NOPTR, $64
+DATA c3e2aaaa2<>+0(SB)/8, $0x3e2aaaa23e2aaaa2
+DATA c3e2aaaa2<>+8(SB)/8, $0x3e2aaaa23e2aaaa2
+DATA c3e2aaaa2<>+16(SB)/8, $0x3e2aaaa23e2aaaa2
+DATA c3e2aaaa2<>+24(SB)/8, $0x3e2aaaa23e2aaaa2
+DATA c3e2aaaa2<>+32(SB)/8, $0x3e2aaaa23e2aaaa2
+DATA c3e2aaaa2<>+40(SB)/8, $0x3e2aaaa23e2aaaa2
+DATA c3e2aaaa2<>+48(SB)/8, $0x3e2aaaa23e2aaaa2
+DATA c3e2aaaa2<>+56(SB)/8, $0x3e2aaaa23e2aaaa2
+GLOBL c3e2aaaa2<>(SB), RODATA|NOPTR, $64
+
+// func cosineAloneAVX2(dst []float32, slope []float32, src []float32, gain float32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·cosineAloneAVX2(SB), NOSPLIT, $0-84
+	VBROADCASTSS gain+72(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         slope_base+24(FP), AX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	XORQ         AX, AX
+
+loop:
+	CMPQ         BX, $0x08
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Y2
+	VANDPS       c7fffffff<>+0(SB), Y2, Y3
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      c4b400000<>+0(SB), Y3
+	VFMADD231PS  c3ea2f983<>+0(SB), Y2, Y3
+	VSUBPS       c4b400000<>+0(SB), Y3, Y4
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS c40490fdb<>+0(SB), Y4, Y2
+	VFNMADD231PS cb3bbbd2e<>+0(SB), Y4, Y2
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMULPS       Y2, Y2, Y2
+	VMOVUPS      c37c0ff5e<>+0(SB), Y4
+	VFMADD213PS  cbab57f0a<>+0(SB), Y2, Y4
+	VFMADD213PS  c3d2aa678<>+0(SB), Y2, Y4
+	VFMADD213PS  cbeffffd3<>+0(SB), Y2, Y4
+	VFMADD213PS  c3f7fffff<>+0(SB), Y2, Y4
+	VMULPS       Y3, Y4, Y2
+	VMOVUPS      Y2, (CX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     laneNumbers<>+0(SB), Y2, Y2
+	VMASKMOVPS   (DX)(AX*4), Y2, Y3
+	VANDPS       c7fffffff<>+0(SB), Y3, Y4
+	VMAXPS       Y1, Y4, Y1
+	VMOVUPS      c4b400000<>+0(SB), Y4
+	VFMADD231PS  c3ea2f983<>+0(SB), Y3, Y4
+	VSUBPS       c4b400000<>+0(SB), Y4, Y5
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS c40490fdb<>+0(SB), Y5, Y3
+	VFNMADD231PS cb3bbbd2e<>+0(SB), Y5, Y3
+	VPSLLD       $0x1f, Y4, Y4
+	VXORPS       Y0, Y4, Y0
+	VMULPS       Y3, Y3, Y3
+	VMOVUPS      c37c0ff5e<>+0(SB), Y4
+	VFMADD213PS  cbab57f0a<>+0(SB), Y3, Y4
+	VFMADD213PS  c3d2aa678<>+0(SB), Y3, Y4
+	VFMADD213PS  cbeffffd3<>+0(SB), Y3, Y4
+	VFMADD213PS  c3f7fffff<>+0(SB), Y3, Y4
+	VMULPS       Y0, Y4, Y0
+	VMASKMOVPS   Y0, Y2, (CX)(AX*4)
+
+done:
+	VEXTRACTF128 $0x01, Y1, X0
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0x4e, X1, X0
+	VMAXPS       X0, X1, X1
+	VPERMILPS    $0xb1, X1, X0
+	VMAXPS       X0, X1, X1
+	VZEROUPPER
+	MOVSS        X1, ret+80(FP)
+	RET
 
 // func expAVX2(dst []float32, slope []float32, src []float32)
 // Requires: AVX, AVX2, FMA3
@@ -1939,9 +2027,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func tile1x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile1x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile1x1AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -1950,15 +2038,18 @@ TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
+	MOVQ       64(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), R8
 	SHLQ       $0x02, R8
-	ADDQ       DX, R8
+	ADDQ       DX, DI
 	VXORPS     Y0, Y0, Y0
 
 run:
@@ -1972,25 +2063,26 @@ by4:
 	VMOVUPS      (R10), Y1
 	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Y1
 	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Y1
 	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Y1
 	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
-	PREFETCHT1   (R8)
-	ADDQ         $0x10, R8
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
 	JGE          by4
@@ -2003,8 +2095,8 @@ by1:
 	VMOVUPS      (R10), Y1
 	VBROADCASTSS (R9), Y2
 	VFMADD231PS  Y1, Y2, Y0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
 	JGE          by1
@@ -2014,7 +2106,7 @@ after1:
 	LEAQ   (CX)(R9*4), CX
 	MOVQ   56(AX), R9
 	LEAQ   (DX)(R9*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -2032,9 +2124,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile1x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile1x2AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -2043,15 +2135,18 @@ TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
+	MOVQ       64(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), R8
 	SHLQ       $0x02, R8
-	ADDQ       DX, R8
+	ADDQ       DX, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 
@@ -2068,31 +2163,32 @@ by4:
 	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Y2
 	VMOVUPS      32(R10), Y3
 	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
-	PREFETCHT1   (R8)
-	ADDQ         $0x10, R8
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
 	JGE          by4
@@ -2107,8 +2203,8 @@ by1:
 	VBROADCASTSS (R9), Y4
 	VFMADD231PS  Y2, Y4, Y0
 	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
 	JGE          by1
@@ -2118,7 +2214,7 @@ after1:
 	LEAQ   (CX)(R9*4), CX
 	MOVQ   56(AX), R9
 	LEAQ   (DX)(R9*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -2138,9 +2234,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile2x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile2x1AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -2151,15 +2247,18 @@ TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 
@@ -2174,33 +2273,34 @@ by4:
 	VMOVUPS      (R11), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(SI*1), Y3
+	VBROADCASTSS (R10)(BX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(SI*1), Y3
+	VBROADCASTSS (R10)(BX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(SI*1), Y3
+	VBROADCASTSS (R10)(BX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(SI*1), Y3
+	VBROADCASTSS (R10)(BX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -2213,10 +2313,10 @@ by1:
 	VMOVUPS      (R11), Y2
 	VBROADCASTSS (R10), Y3
 	VFMADD231PS  Y2, Y3, Y0
-	VBROADCASTSS (R10)(SI*1), Y3
+	VBROADCASTSS (R10)(BX*1), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -2226,7 +2326,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -2248,9 +2348,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile2x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile2x2AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -2261,15 +2361,18 @@ TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2288,43 +2391,44 @@ by4:
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y4
 	VMOVUPS      32(R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y4
 	VMOVUPS      32(R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y4
 	VMOVUPS      32(R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -2339,11 +2443,11 @@ by1:
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y4, Y6, Y0
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y4, Y6, Y2
 	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -2353,7 +2457,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -2379,9 +2483,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile3x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile3x1AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -2394,15 +2498,18 @@ TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2418,41 +2525,42 @@ by4:
 	VMOVUPS      (R11), Y3
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(SI*1), Y4
+	VBROADCASTSS (R10)(BX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R10)(SI*2), Y4
+	VBROADCASTSS (R10)(BX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y3
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(SI*1), Y4
+	VBROADCASTSS (R10)(BX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R10)(SI*2), Y4
+	VBROADCASTSS (R10)(BX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y3
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(SI*1), Y4
+	VBROADCASTSS (R10)(BX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R10)(SI*2), Y4
+	VBROADCASTSS (R10)(BX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y3
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(SI*1), Y4
+	VBROADCASTSS (R10)(BX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R10)(SI*2), Y4
+	VBROADCASTSS (R10)(BX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -2465,12 +2573,12 @@ by1:
 	VMOVUPS      (R11), Y3
 	VBROADCASTSS (R10), Y4
 	VFMADD231PS  Y3, Y4, Y0
-	VBROADCASTSS (R10)(SI*1), Y4
+	VBROADCASTSS (R10)(BX*1), Y4
 	VFMADD231PS  Y3, Y4, Y1
-	VBROADCASTSS (R10)(SI*2), Y4
+	VBROADCASTSS (R10)(BX*2), Y4
 	VFMADD231PS  Y3, Y4, Y2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -2480,7 +2588,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -2506,9 +2614,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile3x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile3x2AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -2521,15 +2629,18 @@ TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2550,55 +2661,56 @@ by4:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R10)(SI*1), Y8
+	VBROADCASTSS (R10)(BX*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(SI*2), Y8
+	VBROADCASTSS (R10)(BX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y6
 	VMOVUPS      32(R11), Y7
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R10)(SI*1), Y8
+	VBROADCASTSS (R10)(BX*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(SI*2), Y8
+	VBROADCASTSS (R10)(BX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y6
 	VMOVUPS      32(R11), Y7
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R10)(SI*1), Y8
+	VBROADCASTSS (R10)(BX*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(SI*2), Y8
+	VBROADCASTSS (R10)(BX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Y6
 	VMOVUPS      32(R11), Y7
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R10)(SI*1), Y8
+	VBROADCASTSS (R10)(BX*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(SI*2), Y8
+	VBROADCASTSS (R10)(BX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -2613,14 +2725,14 @@ by1:
 	VBROADCASTSS (R10), Y8
 	VFMADD231PS  Y6, Y8, Y0
 	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (R10)(SI*1), Y8
+	VBROADCASTSS (R10)(BX*1), Y8
 	VFMADD231PS  Y6, Y8, Y2
 	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (R10)(SI*2), Y8
+	VBROADCASTSS (R10)(BX*2), Y8
 	VFMADD231PS  Y6, Y8, Y4
 	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -2630,7 +2742,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -2662,9 +2774,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile4x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile4x1AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -2679,15 +2791,18 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2697,8 +2812,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -2706,53 +2821,54 @@ by4:
 	VMOVUPS      (R11), Y4
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(SI*1), Y5
+	VBROADCASTSS (R10)(BX*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R10)(SI*2), Y5
+	VBROADCASTSS (R10)(BX*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y4
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(SI*1), Y5
+	VBROADCASTSS (R10)(BX*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R10)(SI*2), Y5
+	VBROADCASTSS (R10)(BX*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y4
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(SI*1), Y5
+	VBROADCASTSS (R10)(BX*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R10)(SI*2), Y5
+	VBROADCASTSS (R10)(BX*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y4
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(SI*1), Y5
+	VBROADCASTSS (R10)(BX*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R10)(SI*2), Y5
+	VBROADCASTSS (R10)(BX*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -2765,15 +2881,15 @@ by1:
 	VMOVUPS      (R11), Y4
 	VBROADCASTSS (R10), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	VBROADCASTSS (R10)(SI*1), Y5
+	VBROADCASTSS (R10)(BX*1), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS (R10)(SI*2), Y5
+	VBROADCASTSS (R10)(BX*2), Y5
 	VFMADD231PS  Y4, Y5, Y2
 	VBROADCASTSS (R13), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -2783,7 +2899,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -2813,9 +2929,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile4x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile4x2AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -2830,15 +2946,18 @@ TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2852,8 +2971,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -2863,71 +2982,72 @@ by4:
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(SI*1), Y10
+	VBROADCASTSS (R10)(BX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(SI*2), Y10
+	VBROADCASTSS (R10)(BX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
 	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(SI*1), Y10
+	VBROADCASTSS (R10)(BX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(SI*2), Y10
+	VBROADCASTSS (R10)(BX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
 	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(SI*1), Y10
+	VBROADCASTSS (R10)(BX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(SI*2), Y10
+	VBROADCASTSS (R10)(BX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
 	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(SI*1), Y10
+	VBROADCASTSS (R10)(BX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(SI*2), Y10
+	VBROADCASTSS (R10)(BX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
 	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -2942,18 +3062,18 @@ by1:
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(SI*1), Y10
+	VBROADCASTSS (R10)(BX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(SI*2), Y10
+	VBROADCASTSS (R10)(BX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
 	VBROADCASTSS (R13), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -2963,7 +3083,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -3001,9 +3121,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile5x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile5x1AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -3020,15 +3140,18 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -3039,8 +3162,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -3048,61 +3171,62 @@ by4:
 	VMOVUPS      (R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*2), Y6
+	VBROADCASTSS (R10)(BX*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
 	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(SI*1), Y6
+	VBROADCASTSS (R13)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*2), Y6
+	VBROADCASTSS (R10)(BX*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
 	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(SI*1), Y6
+	VBROADCASTSS (R13)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*2), Y6
+	VBROADCASTSS (R10)(BX*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
 	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(SI*1), Y6
+	VBROADCASTSS (R13)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*2), Y6
+	VBROADCASTSS (R10)(BX*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
 	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(SI*1), Y6
+	VBROADCASTSS (R13)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -3115,17 +3239,17 @@ by1:
 	VMOVUPS      (R11), Y5
 	VBROADCASTSS (R10), Y6
 	VFMADD231PS  Y5, Y6, Y0
-	VBROADCASTSS (R10)(SI*1), Y6
+	VBROADCASTSS (R10)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (R10)(SI*2), Y6
+	VBROADCASTSS (R10)(BX*2), Y6
 	VFMADD231PS  Y5, Y6, Y2
 	VBROADCASTSS (R13), Y6
 	VFMADD231PS  Y5, Y6, Y3
-	VBROADCASTSS (R13)(SI*1), Y6
+	VBROADCASTSS (R13)(BX*1), Y6
 	VFMADD231PS  Y5, Y6, Y4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -3135,7 +3259,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -3169,9 +3293,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile5x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile5x2AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -3188,15 +3312,18 @@ TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -3212,8 +3339,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -3223,83 +3350,84 @@ by4:
 	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R10)(SI*1), Y12
+	VBROADCASTSS (R10)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R10)(SI*2), Y12
+	VBROADCASTSS (R10)(BX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
 	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R13)(SI*1), Y12
+	VBROADCASTSS (R13)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R10)(SI*1), Y12
+	VBROADCASTSS (R10)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R10)(SI*2), Y12
+	VBROADCASTSS (R10)(BX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
 	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R13)(SI*1), Y12
+	VBROADCASTSS (R13)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R10)(SI*1), Y12
+	VBROADCASTSS (R10)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R10)(SI*2), Y12
+	VBROADCASTSS (R10)(BX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
 	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R13)(SI*1), Y12
+	VBROADCASTSS (R13)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y10
 	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R10)(SI*1), Y12
+	VBROADCASTSS (R10)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R10)(SI*2), Y12
+	VBROADCASTSS (R10)(BX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
 	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R13)(SI*1), Y12
+	VBROADCASTSS (R13)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -3314,21 +3442,21 @@ by1:
 	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (R10)(SI*1), Y12
+	VBROADCASTSS (R10)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R10)(SI*2), Y12
+	VBROADCASTSS (R10)(BX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
 	VBROADCASTSS (R13), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (R13)(SI*1), Y12
+	VBROADCASTSS (R13)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -3338,7 +3466,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -3382,9 +3510,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile6x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile6x1AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -3403,15 +3531,18 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -3423,8 +3554,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -3432,69 +3563,70 @@ by4:
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(SI*1), Y7
+	VBROADCASTSS (R10)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R10)(SI*2), Y7
+	VBROADCASTSS (R10)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
 	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(SI*1), Y7
+	VBROADCASTSS (R13)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R13)(SI*2), Y7
+	VBROADCASTSS (R13)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(SI*1), Y7
+	VBROADCASTSS (R10)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R10)(SI*2), Y7
+	VBROADCASTSS (R10)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
 	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(SI*1), Y7
+	VBROADCASTSS (R13)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R13)(SI*2), Y7
+	VBROADCASTSS (R13)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(SI*1), Y7
+	VBROADCASTSS (R10)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R10)(SI*2), Y7
+	VBROADCASTSS (R10)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
 	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(SI*1), Y7
+	VBROADCASTSS (R13)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R13)(SI*2), Y7
+	VBROADCASTSS (R13)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(SI*1), Y7
+	VBROADCASTSS (R10)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R10)(SI*2), Y7
+	VBROADCASTSS (R10)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
 	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(SI*1), Y7
+	VBROADCASTSS (R13)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R13)(SI*2), Y7
+	VBROADCASTSS (R13)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -3507,19 +3639,19 @@ by1:
 	VMOVUPS      (R11), Y6
 	VBROADCASTSS (R10), Y7
 	VFMADD231PS  Y6, Y7, Y0
-	VBROADCASTSS (R10)(SI*1), Y7
+	VBROADCASTSS (R10)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y1
-	VBROADCASTSS (R10)(SI*2), Y7
+	VBROADCASTSS (R10)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y2
 	VBROADCASTSS (R13), Y7
 	VFMADD231PS  Y6, Y7, Y3
-	VBROADCASTSS (R13)(SI*1), Y7
+	VBROADCASTSS (R13)(BX*1), Y7
 	VFMADD231PS  Y6, Y7, Y4
-	VBROADCASTSS (R13)(SI*2), Y7
+	VBROADCASTSS (R13)(BX*2), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -3529,7 +3661,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -3567,9 +3699,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile6x2AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
-TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-33
+TEXT ·tile6x2AVX2(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -3588,15 +3720,18 @@ TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -3614,8 +3749,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -3625,95 +3760,96 @@ by4:
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(SI*1), Y14
+	VBROADCASTSS (R10)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(SI*2), Y14
+	VBROADCASTSS (R10)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
 	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(SI*1), Y14
+	VBROADCASTSS (R13)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R13)(SI*2), Y14
+	VBROADCASTSS (R13)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(SI*1), Y14
+	VBROADCASTSS (R10)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(SI*2), Y14
+	VBROADCASTSS (R10)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
 	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(SI*1), Y14
+	VBROADCASTSS (R13)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R13)(SI*2), Y14
+	VBROADCASTSS (R13)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(SI*1), Y14
+	VBROADCASTSS (R10)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(SI*2), Y14
+	VBROADCASTSS (R10)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
 	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(SI*1), Y14
+	VBROADCASTSS (R13)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R13)(SI*2), Y14
+	VBROADCASTSS (R13)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(SI*1), Y14
+	VBROADCASTSS (R10)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(SI*2), Y14
+	VBROADCASTSS (R10)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
 	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(SI*1), Y14
+	VBROADCASTSS (R13)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R13)(SI*2), Y14
+	VBROADCASTSS (R13)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x10, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -3728,24 +3864,24 @@ by1:
 	VBROADCASTSS (R10), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(SI*1), Y14
+	VBROADCASTSS (R10)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(SI*2), Y14
+	VBROADCASTSS (R10)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
 	VBROADCASTSS (R13), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R13)(SI*1), Y14
+	VBROADCASTSS (R13)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R13)(SI*2), Y14
+	VBROADCASTSS (R13)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -3755,7 +3891,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -4512,21 +4648,17 @@ loop:
 	VPSLLD       $0x1f, Z3, Z3
 	VXORPS       Z0, Z3, Z3
 	VMULPS       Z2, Z2, Z4
-	VMOVUPS      c310f76c7<>+0(SB), Z5
-	VFMADD213PS  cb493f27e<>+0(SB), Z4, Z5
-	VFMADD213PS  c37d00d01<>+0(SB), Z4, Z5
-	VFMADD213PS  cbab60b61<>+0(SB), Z4, Z5
-	VFMADD213PS  c3d2aaaab<>+0(SB), Z4, Z5
-	VFMADD213PS  cbf000000<>+0(SB), Z4, Z5
-	VFMADD213PS  c3f800000<>+0(SB), Z4, Z5
+	VMOVUPS      c37c0ff5e<>+0(SB), Z5
+	VFMADD213PS  cbab57f0a<>+0(SB), Z4, Z5
+	VFMADD213PS  c3d2aa678<>+0(SB), Z4, Z5
+	VFMADD213PS  cbeffffd3<>+0(SB), Z4, Z5
+	VFMADD213PS  c3f7fffff<>+0(SB), Z4, Z5
 	VMULPS       Z3, Z5, Z5
 	VMOVUPS      Z5, (CX)(AX*4)
-	VMOVUPS      caf309231<>+0(SB), Z5
-	VFMADD213PS  c32d7322b<>+0(SB), Z4, Z5
-	VFMADD213PS  cb638ef1d<>+0(SB), Z4, Z5
-	VFMADD213PS  c39500d01<>+0(SB), Z4, Z5
-	VFMADD213PS  cbc088889<>+0(SB), Z4, Z5
-	VFMADD213PS  c3e2aaaab<>+0(SB), Z4, Z5
+	VMOVUPS      cb62dee33<>+0(SB), Z5
+	VFMADD213PS  c394fa640<>+0(SB), Z4, Z5
+	VFMADD213PS  cbc0886ff<>+0(SB), Z4, Z5
+	VFMADD213PS  c3e2aaaa2<>+0(SB), Z4, Z5
 	VFMADD213PS  cbf800000<>+0(SB), Z4, Z5
 	VMULPS       Z3, Z2, Z2
 	VMULPS       Z2, Z5, Z2
@@ -4554,25 +4686,98 @@ tail:
 	VPSLLD       $0x1f, Z3, Z3
 	VXORPS       Z0, Z3, Z0
 	VMULPS       Z2, Z2, Z3
-	VMOVUPS      c310f76c7<>+0(SB), Z4
-	VFMADD213PS  cb493f27e<>+0(SB), Z3, Z4
-	VFMADD213PS  c37d00d01<>+0(SB), Z3, Z4
-	VFMADD213PS  cbab60b61<>+0(SB), Z3, Z4
-	VFMADD213PS  c3d2aaaab<>+0(SB), Z3, Z4
-	VFMADD213PS  cbf000000<>+0(SB), Z3, Z4
-	VFMADD213PS  c3f800000<>+0(SB), Z3, Z4
+	VMOVUPS      c37c0ff5e<>+0(SB), Z4
+	VFMADD213PS  cbab57f0a<>+0(SB), Z3, Z4
+	VFMADD213PS  c3d2aa678<>+0(SB), Z3, Z4
+	VFMADD213PS  cbeffffd3<>+0(SB), Z3, Z4
+	VFMADD213PS  c3f7fffff<>+0(SB), Z3, Z4
 	VMULPS       Z0, Z4, Z4
 	VMOVUPS      Z4, K1, (CX)(AX*4)
-	VMOVUPS      caf309231<>+0(SB), Z4
-	VFMADD213PS  c32d7322b<>+0(SB), Z3, Z4
-	VFMADD213PS  cb638ef1d<>+0(SB), Z3, Z4
-	VFMADD213PS  c39500d01<>+0(SB), Z3, Z4
-	VFMADD213PS  cbc088889<>+0(SB), Z3, Z4
-	VFMADD213PS  c3e2aaaab<>+0(SB), Z3, Z4
+	VMOVUPS      cb62dee33<>+0(SB), Z4
+	VFMADD213PS  c394fa640<>+0(SB), Z3, Z4
+	VFMADD213PS  cbc0886ff<>+0(SB), Z3, Z4
+	VFMADD213PS  c3e2aaaa2<>+0(SB), Z3, Z4
 	VFMADD213PS  cbf800000<>+0(SB), Z3, Z4
 	VMULPS       Z0, Z2, Z0
 	VMULPS       Z0, Z4, Z0
 	VMOVUPS      Z0, K1, (DX)(AX*4)
+
+done:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VMAXPS        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VMAXPS        X0, X1, X1
+	VPERMILPS     $0x4e, X1, X0
+	VMAXPS        X0, X1, X1
+	VPERMILPS     $0xb1, X1, X0
+	VMAXPS        X0, X1, X1
+	VZEROUPPER
+	MOVSS         X1, ret+80(FP)
+	RET
+
+// func cosineAloneAVX512(dst []float32, slope []float32, src []float32, gain float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, SSE
+TEXT ·cosineAloneAVX512(SB), NOSPLIT, $0-84
+	VBROADCASTSS gain+72(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         slope_base+24(FP), AX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	XORQ         AX, AX
+
+loop:
+	CMPQ         BX, $0x10
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Z2
+	VANDPS       c7fffffff<>+0(SB), Z2, Z3
+	VMAXPS       Z1, Z3, Z1
+	VMOVUPS      c4b400000<>+0(SB), Z3
+	VFMADD231PS  c3ea2f983<>+0(SB), Z2, Z3
+	VSUBPS       c4b400000<>+0(SB), Z3, Z4
+	VMOVUPS      Z2, Z2
+	VFNMADD231PS c40490fdb<>+0(SB), Z4, Z2
+	VFNMADD231PS cb3bbbd2e<>+0(SB), Z4, Z2
+	VPSLLD       $0x1f, Z3, Z3
+	VXORPS       Z0, Z3, Z3
+	VMULPS       Z2, Z2, Z2
+	VMOVUPS      c37c0ff5e<>+0(SB), Z4
+	VFMADD213PS  cbab57f0a<>+0(SB), Z2, Z4
+	VFMADD213PS  c3d2aa678<>+0(SB), Z2, Z4
+	VFMADD213PS  cbeffffd3<>+0(SB), Z2, Z4
+	VFMADD213PS  c3f7fffff<>+0(SB), Z2, Z4
+	VMULPS       Z3, Z4, Z2
+	VMOVUPS      Z2, (CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	XORL         SI, SI
+	BTSL         BX, SI
+	DECL         SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (DX)(AX*4), K1, Z2
+	VANDPS       c7fffffff<>+0(SB), Z2, Z3
+	VMAXPS       Z1, Z3, Z1
+	VMOVUPS      c4b400000<>+0(SB), Z3
+	VFMADD231PS  c3ea2f983<>+0(SB), Z2, Z3
+	VSUBPS       c4b400000<>+0(SB), Z3, Z4
+	VMOVUPS      Z2, Z2
+	VFNMADD231PS c40490fdb<>+0(SB), Z4, Z2
+	VFNMADD231PS cb3bbbd2e<>+0(SB), Z4, Z2
+	VPSLLD       $0x1f, Z3, Z3
+	VXORPS       Z0, Z3, Z0
+	VMULPS       Z2, Z2, Z2
+	VMOVUPS      c37c0ff5e<>+0(SB), Z3
+	VFMADD213PS  cbab57f0a<>+0(SB), Z2, Z3
+	VFMADD213PS  c3d2aa678<>+0(SB), Z2, Z3
+	VFMADD213PS  cbeffffd3<>+0(SB), Z2, Z3
+	VFMADD213PS  c3f7fffff<>+0(SB), Z2, Z3
+	VMULPS       Z0, Z3, Z0
+	VMOVUPS      Z0, K1, (CX)(AX*4)
 
 done:
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -5332,9 +5537,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func tile1x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile1x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile1x1AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -5343,15 +5548,18 @@ TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
+	MOVQ       64(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), R8
 	SHLQ       $0x02, R8
-	ADDQ       DX, R8
+	ADDQ       DX, DI
 	VXORPS     Z0, Z0, Z0
 
 run:
@@ -5365,25 +5573,26 @@ by4:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
-	PREFETCHT1   (R8)
-	ADDQ         $0x40, R8
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
 	JGE          by4
@@ -5396,8 +5605,8 @@ by1:
 	VMOVUPS      (R10), Z1
 	VBROADCASTSS (R9), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
 	JGE          by1
@@ -5407,7 +5616,7 @@ after1:
 	LEAQ   (CX)(R9*4), CX
 	MOVQ   56(AX), R9
 	LEAQ   (DX)(R9*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -5425,9 +5634,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile1x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile1x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile1x2AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -5437,15 +5646,18 @@ TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
+	MOVQ       64(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), R8
 	SHLQ       $0x02, R8
-	ADDQ       DX, R8
+	ADDQ       DX, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 
@@ -5462,31 +5674,32 @@ by4:
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z2
 	VMOVUPS      64(R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z2
 	VMOVUPS      64(R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z2
 	VMOVUPS      64(R10), Z3
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
-	PREFETCHT1   (R8)
-	ADDQ         $0x40, R8
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
 	JGE          by4
@@ -5501,8 +5714,8 @@ by1:
 	VBROADCASTSS (R9), Z4
 	VFMADD231PS  Z2, Z4, Z0
 	VFMADD231PS  Z3, Z4, Z1
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
 	JGE          by1
@@ -5512,7 +5725,7 @@ after1:
 	LEAQ   (CX)(R9*4), CX
 	MOVQ   56(AX), R9
 	LEAQ   (DX)(R9*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -5532,9 +5745,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile1x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile1x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile1x3AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -5545,15 +5758,18 @@ TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
+	MOVQ       64(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), R8
 	SHLQ       $0x02, R8
-	ADDQ       DX, R8
+	ADDQ       DX, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5573,8 +5789,8 @@ by4:
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z3
 	VMOVUPS      64(R10), Z4
 	VMOVUPS      128(R10), Z5
@@ -5582,8 +5798,8 @@ by4:
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z3
 	VMOVUPS      64(R10), Z4
 	VMOVUPS      128(R10), Z5
@@ -5591,8 +5807,8 @@ by4:
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z3
 	VMOVUPS      64(R10), Z4
 	VMOVUPS      128(R10), Z5
@@ -5600,10 +5816,11 @@ by4:
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         DI, R10
-	ADDQ         SI, R9
-	PREFETCHT1   (R8)
-	ADDQ         $0x40, R8
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
 	JGE          by4
@@ -5620,8 +5837,8 @@ by1:
 	VFMADD231PS  Z3, Z6, Z0
 	VFMADD231PS  Z4, Z6, Z1
 	VFMADD231PS  Z5, Z6, Z2
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
 	JGE          by1
@@ -5631,7 +5848,7 @@ after1:
 	LEAQ   (CX)(R9*4), CX
 	MOVQ   56(AX), R9
 	LEAQ   (DX)(R9*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -5653,9 +5870,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile1x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile1x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile1x4AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -5667,15 +5884,18 @@ TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), SI
-	SHLQ       $0x02, SI
-	MOVQ       24(AX), DI
+	MOVQ       64(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       64(AX), R8
+	MOVQ       72(AX), R8
 	SHLQ       $0x02, R8
-	ADDQ       DX, R8
+	ADDQ       DX, DI
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5698,8 +5918,8 @@ by4:
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VMOVUPS      128(R10), Z6
@@ -5709,8 +5929,8 @@ by4:
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VMOVUPS      128(R10), Z6
@@ -5720,8 +5940,8 @@ by4:
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	VMOVUPS      (R10), Z4
 	VMOVUPS      64(R10), Z5
 	VMOVUPS      128(R10), Z6
@@ -5731,10 +5951,11 @@ by4:
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         DI, R10
-	ADDQ         SI, R9
-	PREFETCHT1   (R8)
-	ADDQ         $0x40, R8
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
 	SUBQ         $0x04, R11
 	CMPQ         R11, $0x04
 	JGE          by4
@@ -5753,8 +5974,8 @@ by1:
 	VFMADD231PS  Z5, Z8, Z1
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	ADDQ         DI, R10
-	ADDQ         SI, R9
+	ADDQ         SI, R10
+	ADDQ         BX, R9
 	SUBQ         $0x01, R11
 	CMPQ         R11, $0x01
 	JGE          by1
@@ -5764,7 +5985,7 @@ after1:
 	LEAQ   (CX)(R9*4), CX
 	MOVQ   56(AX), R9
 	LEAQ   (DX)(R9*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -5788,9 +6009,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile2x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile2x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile2x1AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -5801,15 +6022,18 @@ TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 
@@ -5824,33 +6048,34 @@ by4:
 	VMOVUPS      (R11), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(SI*1), Z3
+	VBROADCASTSS (R10)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(SI*1), Z3
+	VBROADCASTSS (R10)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(SI*1), Z3
+	VBROADCASTSS (R10)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(SI*1), Z3
+	VBROADCASTSS (R10)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -5863,10 +6088,10 @@ by1:
 	VMOVUPS      (R11), Z2
 	VBROADCASTSS (R10), Z3
 	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (R10)(SI*1), Z3
+	VBROADCASTSS (R10)(BX*1), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -5876,7 +6101,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -5898,9 +6123,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile2x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile2x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile2x2AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -5913,15 +6138,18 @@ TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -5940,43 +6168,44 @@ by4:
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z4
 	VMOVUPS      64(R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z4
 	VMOVUPS      64(R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z4
 	VMOVUPS      64(R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -5991,11 +6220,11 @@ by1:
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z4, Z6, Z0
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z4, Z6, Z2
 	VFMADD231PS  Z5, Z6, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -6005,7 +6234,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -6031,9 +6260,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile2x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile2x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile2x3AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -6048,15 +6277,18 @@ TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6079,12 +6311,12 @@ by4:
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(SI*1), Z9
+	VBROADCASTSS (R10)(BX*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z6
 	VMOVUPS      64(R11), Z7
 	VMOVUPS      128(R11), Z8
@@ -6092,12 +6324,12 @@ by4:
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(SI*1), Z9
+	VBROADCASTSS (R10)(BX*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z6
 	VMOVUPS      64(R11), Z7
 	VMOVUPS      128(R11), Z8
@@ -6105,12 +6337,12 @@ by4:
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(SI*1), Z9
+	VBROADCASTSS (R10)(BX*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z6
 	VMOVUPS      64(R11), Z7
 	VMOVUPS      128(R11), Z8
@@ -6118,14 +6350,15 @@ by4:
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(SI*1), Z9
+	VBROADCASTSS (R10)(BX*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -6142,12 +6375,12 @@ by1:
 	VFMADD231PS  Z6, Z9, Z0
 	VFMADD231PS  Z7, Z9, Z1
 	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(SI*1), Z9
+	VBROADCASTSS (R10)(BX*1), Z9
 	VFMADD231PS  Z6, Z9, Z3
 	VFMADD231PS  Z7, Z9, Z4
 	VFMADD231PS  Z8, Z9, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -6157,7 +6390,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -6187,9 +6420,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile2x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile2x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile2x4AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -6206,15 +6439,18 @@ TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6241,13 +6477,13 @@ by4:
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VMOVUPS      128(R11), Z10
@@ -6257,13 +6493,13 @@ by4:
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VMOVUPS      128(R11), Z10
@@ -6273,13 +6509,13 @@ by4:
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VMOVUPS      128(R11), Z10
@@ -6289,15 +6525,16 @@ by4:
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -6316,13 +6553,13 @@ by1:
 	VFMADD231PS  Z9, Z12, Z1
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z8, Z12, Z4
 	VFMADD231PS  Z9, Z12, Z5
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -6332,7 +6569,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -6366,9 +6603,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile3x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile3x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile3x1AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -6381,15 +6618,18 @@ TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6405,41 +6645,42 @@ by4:
 	VMOVUPS      (R11), Z3
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(SI*1), Z4
+	VBROADCASTSS (R10)(BX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R10)(SI*2), Z4
+	VBROADCASTSS (R10)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z3
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(SI*1), Z4
+	VBROADCASTSS (R10)(BX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R10)(SI*2), Z4
+	VBROADCASTSS (R10)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z3
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(SI*1), Z4
+	VBROADCASTSS (R10)(BX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R10)(SI*2), Z4
+	VBROADCASTSS (R10)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z3
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(SI*1), Z4
+	VBROADCASTSS (R10)(BX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R10)(SI*2), Z4
+	VBROADCASTSS (R10)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -6452,12 +6693,12 @@ by1:
 	VMOVUPS      (R11), Z3
 	VBROADCASTSS (R10), Z4
 	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (R10)(SI*1), Z4
+	VBROADCASTSS (R10)(BX*1), Z4
 	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (R10)(SI*2), Z4
+	VBROADCASTSS (R10)(BX*2), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -6467,7 +6708,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -6493,9 +6734,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile3x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile3x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile3x2AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -6511,15 +6752,18 @@ TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6540,55 +6784,56 @@ by4:
 	VBROADCASTSS (R10), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R10)(SI*1), Z8
+	VBROADCASTSS (R10)(BX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*2), Z8
+	VBROADCASTSS (R10)(BX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z6
 	VMOVUPS      64(R11), Z7
 	VBROADCASTSS (R10), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R10)(SI*1), Z8
+	VBROADCASTSS (R10)(BX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*2), Z8
+	VBROADCASTSS (R10)(BX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z6
 	VMOVUPS      64(R11), Z7
 	VBROADCASTSS (R10), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R10)(SI*1), Z8
+	VBROADCASTSS (R10)(BX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*2), Z8
+	VBROADCASTSS (R10)(BX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z6
 	VMOVUPS      64(R11), Z7
 	VBROADCASTSS (R10), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R10)(SI*1), Z8
+	VBROADCASTSS (R10)(BX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*2), Z8
+	VBROADCASTSS (R10)(BX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -6603,14 +6848,14 @@ by1:
 	VBROADCASTSS (R10), Z8
 	VFMADD231PS  Z6, Z8, Z0
 	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (R10)(SI*1), Z8
+	VBROADCASTSS (R10)(BX*1), Z8
 	VFMADD231PS  Z6, Z8, Z2
 	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (R10)(SI*2), Z8
+	VBROADCASTSS (R10)(BX*2), Z8
 	VFMADD231PS  Z6, Z8, Z4
 	VFMADD231PS  Z7, Z8, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -6620,7 +6865,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -6652,9 +6897,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile3x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile3x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile3x3AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -6673,15 +6918,18 @@ TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6707,16 +6955,16 @@ by4:
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z9
 	VMOVUPS      64(R11), Z10
 	VMOVUPS      128(R11), Z11
@@ -6724,16 +6972,16 @@ by4:
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z9
 	VMOVUPS      64(R11), Z10
 	VMOVUPS      128(R11), Z11
@@ -6741,16 +6989,16 @@ by4:
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z9
 	VMOVUPS      64(R11), Z10
 	VMOVUPS      128(R11), Z11
@@ -6758,18 +7006,19 @@ by4:
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -6786,16 +7035,16 @@ by1:
 	VFMADD231PS  Z9, Z12, Z0
 	VFMADD231PS  Z10, Z12, Z1
 	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z9, Z12, Z3
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z9, Z12, Z6
 	VFMADD231PS  Z10, Z12, Z7
 	VFMADD231PS  Z11, Z12, Z8
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -6805,7 +7054,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -6843,9 +7092,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile3x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile3x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile3x4AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -6867,15 +7116,18 @@ TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -6906,18 +7158,18 @@ by4:
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R10)(SI*1), Z16
+	VBROADCASTSS (R10)(BX*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R10)(SI*2), Z16
+	VBROADCASTSS (R10)(BX*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -6927,18 +7179,18 @@ by4:
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R10)(SI*1), Z16
+	VBROADCASTSS (R10)(BX*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R10)(SI*2), Z16
+	VBROADCASTSS (R10)(BX*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -6948,18 +7200,18 @@ by4:
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R10)(SI*1), Z16
+	VBROADCASTSS (R10)(BX*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R10)(SI*2), Z16
+	VBROADCASTSS (R10)(BX*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -6969,20 +7221,21 @@ by4:
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R10)(SI*1), Z16
+	VBROADCASTSS (R10)(BX*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R10)(SI*2), Z16
+	VBROADCASTSS (R10)(BX*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -7001,18 +7254,18 @@ by1:
 	VFMADD231PS  Z13, Z16, Z1
 	VFMADD231PS  Z14, Z16, Z2
 	VFMADD231PS  Z15, Z16, Z3
-	VBROADCASTSS (R10)(SI*1), Z16
+	VBROADCASTSS (R10)(BX*1), Z16
 	VFMADD231PS  Z12, Z16, Z4
 	VFMADD231PS  Z13, Z16, Z5
 	VFMADD231PS  Z14, Z16, Z6
 	VFMADD231PS  Z15, Z16, Z7
-	VBROADCASTSS (R10)(SI*2), Z16
+	VBROADCASTSS (R10)(BX*2), Z16
 	VFMADD231PS  Z12, Z16, Z8
 	VFMADD231PS  Z13, Z16, Z9
 	VFMADD231PS  Z14, Z16, Z10
 	VFMADD231PS  Z15, Z16, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
+	ADDQ         DI, R11
+	ADDQ         SI, R10
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -7022,7 +7275,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -7066,9 +7319,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile4x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile4x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile4x1AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -7083,15 +7336,18 @@ TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7101,8 +7357,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -7110,53 +7366,54 @@ by4:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(SI*1), Z5
+	VBROADCASTSS (R10)(BX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R10)(SI*2), Z5
+	VBROADCASTSS (R10)(BX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
 	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(SI*1), Z5
+	VBROADCASTSS (R10)(BX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R10)(SI*2), Z5
+	VBROADCASTSS (R10)(BX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
 	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(SI*1), Z5
+	VBROADCASTSS (R10)(BX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R10)(SI*2), Z5
+	VBROADCASTSS (R10)(BX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
 	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(SI*1), Z5
+	VBROADCASTSS (R10)(BX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R10)(SI*2), Z5
+	VBROADCASTSS (R10)(BX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
 	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -7169,15 +7426,15 @@ by1:
 	VMOVUPS      (R11), Z4
 	VBROADCASTSS (R10), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (R10)(SI*1), Z5
+	VBROADCASTSS (R10)(BX*1), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (R10)(SI*2), Z5
+	VBROADCASTSS (R10)(BX*2), Z5
 	VFMADD231PS  Z4, Z5, Z2
 	VBROADCASTSS (R13), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -7187,7 +7444,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -7217,9 +7474,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile4x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile4x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile4x2AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -7238,15 +7495,18 @@ TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7260,8 +7520,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -7271,71 +7531,72 @@ by4:
 	VBROADCASTSS (R10), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R10)(SI*1), Z10
+	VBROADCASTSS (R10)(BX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R10)(SI*2), Z10
+	VBROADCASTSS (R10)(BX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
 	VBROADCASTSS (R13), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VBROADCASTSS (R10), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R10)(SI*1), Z10
+	VBROADCASTSS (R10)(BX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R10)(SI*2), Z10
+	VBROADCASTSS (R10)(BX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
 	VBROADCASTSS (R13), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VBROADCASTSS (R10), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R10)(SI*1), Z10
+	VBROADCASTSS (R10)(BX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R10)(SI*2), Z10
+	VBROADCASTSS (R10)(BX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
 	VBROADCASTSS (R13), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z8
 	VMOVUPS      64(R11), Z9
 	VBROADCASTSS (R10), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R10)(SI*1), Z10
+	VBROADCASTSS (R10)(BX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R10)(SI*2), Z10
+	VBROADCASTSS (R10)(BX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
 	VBROADCASTSS (R13), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -7350,18 +7611,18 @@ by1:
 	VBROADCASTSS (R10), Z10
 	VFMADD231PS  Z8, Z10, Z0
 	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (R10)(SI*1), Z10
+	VBROADCASTSS (R10)(BX*1), Z10
 	VFMADD231PS  Z8, Z10, Z2
 	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (R10)(SI*2), Z10
+	VBROADCASTSS (R10)(BX*2), Z10
 	VFMADD231PS  Z8, Z10, Z4
 	VFMADD231PS  Z9, Z10, Z5
 	VBROADCASTSS (R13), Z10
 	VFMADD231PS  Z8, Z10, Z6
 	VFMADD231PS  Z9, Z10, Z7
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -7371,7 +7632,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -7409,9 +7670,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile4x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile4x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile4x3AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -7434,15 +7695,18 @@ TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7460,8 +7724,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -7473,11 +7737,11 @@ by4:
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (R10)(SI*1), Z15
+	VBROADCASTSS (R10)(BX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (R10)(SI*2), Z15
+	VBROADCASTSS (R10)(BX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
@@ -7485,9 +7749,9 @@ by4:
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -7495,11 +7759,11 @@ by4:
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (R10)(SI*1), Z15
+	VBROADCASTSS (R10)(BX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (R10)(SI*2), Z15
+	VBROADCASTSS (R10)(BX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
@@ -7507,9 +7771,9 @@ by4:
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -7517,11 +7781,11 @@ by4:
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (R10)(SI*1), Z15
+	VBROADCASTSS (R10)(BX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (R10)(SI*2), Z15
+	VBROADCASTSS (R10)(BX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
@@ -7529,9 +7793,9 @@ by4:
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VMOVUPS      128(R11), Z14
@@ -7539,11 +7803,11 @@ by4:
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (R10)(SI*1), Z15
+	VBROADCASTSS (R10)(BX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (R10)(SI*2), Z15
+	VBROADCASTSS (R10)(BX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
@@ -7551,11 +7815,12 @@ by4:
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -7572,11 +7837,11 @@ by1:
 	VFMADD231PS  Z12, Z15, Z0
 	VFMADD231PS  Z13, Z15, Z1
 	VFMADD231PS  Z14, Z15, Z2
-	VBROADCASTSS (R10)(SI*1), Z15
+	VBROADCASTSS (R10)(BX*1), Z15
 	VFMADD231PS  Z12, Z15, Z3
 	VFMADD231PS  Z13, Z15, Z4
 	VFMADD231PS  Z14, Z15, Z5
-	VBROADCASTSS (R10)(SI*2), Z15
+	VBROADCASTSS (R10)(BX*2), Z15
 	VFMADD231PS  Z12, Z15, Z6
 	VFMADD231PS  Z13, Z15, Z7
 	VFMADD231PS  Z14, Z15, Z8
@@ -7584,9 +7849,9 @@ by1:
 	VFMADD231PS  Z12, Z15, Z9
 	VFMADD231PS  Z13, Z15, Z10
 	VFMADD231PS  Z14, Z15, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -7596,7 +7861,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -7642,9 +7907,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile4x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile4x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile4x4AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -7671,15 +7936,18 @@ TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7701,8 +7969,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -7716,12 +7984,12 @@ by4:
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R10)(SI*1), Z20
+	VBROADCASTSS (R10)(BX*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R10)(SI*2), Z20
+	VBROADCASTSS (R10)(BX*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
@@ -7731,9 +7999,9 @@ by4:
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z16
 	VMOVUPS      64(R11), Z17
 	VMOVUPS      128(R11), Z18
@@ -7743,12 +8011,12 @@ by4:
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R10)(SI*1), Z20
+	VBROADCASTSS (R10)(BX*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R10)(SI*2), Z20
+	VBROADCASTSS (R10)(BX*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
@@ -7758,9 +8026,9 @@ by4:
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z16
 	VMOVUPS      64(R11), Z17
 	VMOVUPS      128(R11), Z18
@@ -7770,12 +8038,12 @@ by4:
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R10)(SI*1), Z20
+	VBROADCASTSS (R10)(BX*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R10)(SI*2), Z20
+	VBROADCASTSS (R10)(BX*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
@@ -7785,9 +8053,9 @@ by4:
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z16
 	VMOVUPS      64(R11), Z17
 	VMOVUPS      128(R11), Z18
@@ -7797,12 +8065,12 @@ by4:
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R10)(SI*1), Z20
+	VBROADCASTSS (R10)(BX*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R10)(SI*2), Z20
+	VBROADCASTSS (R10)(BX*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
@@ -7812,11 +8080,12 @@ by4:
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -7835,12 +8104,12 @@ by1:
 	VFMADD231PS  Z17, Z20, Z1
 	VFMADD231PS  Z18, Z20, Z2
 	VFMADD231PS  Z19, Z20, Z3
-	VBROADCASTSS (R10)(SI*1), Z20
+	VBROADCASTSS (R10)(BX*1), Z20
 	VFMADD231PS  Z16, Z20, Z4
 	VFMADD231PS  Z17, Z20, Z5
 	VFMADD231PS  Z18, Z20, Z6
 	VFMADD231PS  Z19, Z20, Z7
-	VBROADCASTSS (R10)(SI*2), Z20
+	VBROADCASTSS (R10)(BX*2), Z20
 	VFMADD231PS  Z16, Z20, Z8
 	VFMADD231PS  Z17, Z20, Z9
 	VFMADD231PS  Z18, Z20, Z10
@@ -7850,9 +8119,9 @@ by1:
 	VFMADD231PS  Z17, Z20, Z13
 	VFMADD231PS  Z18, Z20, Z14
 	VFMADD231PS  Z19, Z20, Z15
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -7862,7 +8131,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -7916,9 +8185,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile5x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile5x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile5x1AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -7935,15 +8204,18 @@ TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -7954,8 +8226,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -7963,61 +8235,62 @@ by4:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*2), Z6
+	VBROADCASTSS (R10)(BX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
 	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(SI*1), Z6
+	VBROADCASTSS (R13)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*2), Z6
+	VBROADCASTSS (R10)(BX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
 	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(SI*1), Z6
+	VBROADCASTSS (R13)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*2), Z6
+	VBROADCASTSS (R10)(BX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
 	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(SI*1), Z6
+	VBROADCASTSS (R13)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*2), Z6
+	VBROADCASTSS (R10)(BX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
 	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(SI*1), Z6
+	VBROADCASTSS (R13)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -8030,17 +8303,17 @@ by1:
 	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R10), Z6
 	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (R10)(SI*1), Z6
+	VBROADCASTSS (R10)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (R10)(SI*2), Z6
+	VBROADCASTSS (R10)(BX*2), Z6
 	VFMADD231PS  Z5, Z6, Z2
 	VBROADCASTSS (R13), Z6
 	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (R13)(SI*1), Z6
+	VBROADCASTSS (R13)(BX*1), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -8050,7 +8323,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -8084,9 +8357,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile5x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile5x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile5x2AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -8108,15 +8381,18 @@ TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8132,8 +8408,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -8143,83 +8419,84 @@ by4:
 	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
 	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R13)(SI*1), Z12
+	VBROADCASTSS (R13)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z10
 	VMOVUPS      64(R11), Z11
 	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
 	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R13)(SI*1), Z12
+	VBROADCASTSS (R13)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z10
 	VMOVUPS      64(R11), Z11
 	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
 	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R13)(SI*1), Z12
+	VBROADCASTSS (R13)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z10
 	VMOVUPS      64(R11), Z11
 	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
 	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R13)(SI*1), Z12
+	VBROADCASTSS (R13)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -8234,21 +8511,21 @@ by1:
 	VBROADCASTSS (R10), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (R10)(SI*1), Z12
+	VBROADCASTSS (R10)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z2
 	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (R10)(SI*2), Z12
+	VBROADCASTSS (R10)(BX*2), Z12
 	VFMADD231PS  Z10, Z12, Z4
 	VFMADD231PS  Z11, Z12, Z5
 	VBROADCASTSS (R13), Z12
 	VFMADD231PS  Z10, Z12, Z6
 	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R13)(SI*1), Z12
+	VBROADCASTSS (R13)(BX*1), Z12
 	VFMADD231PS  Z10, Z12, Z8
 	VFMADD231PS  Z11, Z12, Z9
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -8258,7 +8535,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -8302,9 +8579,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile5x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile5x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile5x3AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -8331,15 +8608,18 @@ TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8360,8 +8640,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -8373,11 +8653,11 @@ by4:
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (R10)(SI*1), Z18
+	VBROADCASTSS (R10)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R10)(SI*2), Z18
+	VBROADCASTSS (R10)(BX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
@@ -8385,13 +8665,13 @@ by4:
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R13)(SI*1), Z18
+	VBROADCASTSS (R13)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z15
 	VMOVUPS      64(R11), Z16
 	VMOVUPS      128(R11), Z17
@@ -8399,11 +8679,11 @@ by4:
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (R10)(SI*1), Z18
+	VBROADCASTSS (R10)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R10)(SI*2), Z18
+	VBROADCASTSS (R10)(BX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
@@ -8411,13 +8691,13 @@ by4:
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R13)(SI*1), Z18
+	VBROADCASTSS (R13)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z15
 	VMOVUPS      64(R11), Z16
 	VMOVUPS      128(R11), Z17
@@ -8425,11 +8705,11 @@ by4:
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (R10)(SI*1), Z18
+	VBROADCASTSS (R10)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R10)(SI*2), Z18
+	VBROADCASTSS (R10)(BX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
@@ -8437,13 +8717,13 @@ by4:
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R13)(SI*1), Z18
+	VBROADCASTSS (R13)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z15
 	VMOVUPS      64(R11), Z16
 	VMOVUPS      128(R11), Z17
@@ -8451,11 +8731,11 @@ by4:
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (R10)(SI*1), Z18
+	VBROADCASTSS (R10)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R10)(SI*2), Z18
+	VBROADCASTSS (R10)(BX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
@@ -8463,15 +8743,16 @@ by4:
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R13)(SI*1), Z18
+	VBROADCASTSS (R13)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -8488,11 +8769,11 @@ by1:
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
 	VFMADD231PS  Z17, Z18, Z2
-	VBROADCASTSS (R10)(SI*1), Z18
+	VBROADCASTSS (R10)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z3
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R10)(SI*2), Z18
+	VBROADCASTSS (R10)(BX*2), Z18
 	VFMADD231PS  Z15, Z18, Z6
 	VFMADD231PS  Z16, Z18, Z7
 	VFMADD231PS  Z17, Z18, Z8
@@ -8500,13 +8781,13 @@ by1:
 	VFMADD231PS  Z15, Z18, Z9
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R13)(SI*1), Z18
+	VBROADCASTSS (R13)(BX*1), Z18
 	VFMADD231PS  Z15, Z18, Z12
 	VFMADD231PS  Z16, Z18, Z13
 	VFMADD231PS  Z17, Z18, Z14
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -8516,7 +8797,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -8570,9 +8851,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile5x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile5x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile5x4AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -8604,15 +8885,18 @@ TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8638,8 +8922,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -8653,12 +8937,12 @@ by4:
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (R10)(SI*1), Z24
+	VBROADCASTSS (R10)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R10)(SI*2), Z24
+	VBROADCASTSS (R10)(BX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
@@ -8668,14 +8952,14 @@ by4:
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R13)(SI*1), Z24
+	VBROADCASTSS (R13)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z20
 	VMOVUPS      64(R11), Z21
 	VMOVUPS      128(R11), Z22
@@ -8685,12 +8969,12 @@ by4:
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (R10)(SI*1), Z24
+	VBROADCASTSS (R10)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R10)(SI*2), Z24
+	VBROADCASTSS (R10)(BX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
@@ -8700,14 +8984,14 @@ by4:
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R13)(SI*1), Z24
+	VBROADCASTSS (R13)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z20
 	VMOVUPS      64(R11), Z21
 	VMOVUPS      128(R11), Z22
@@ -8717,12 +9001,12 @@ by4:
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (R10)(SI*1), Z24
+	VBROADCASTSS (R10)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R10)(SI*2), Z24
+	VBROADCASTSS (R10)(BX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
@@ -8732,14 +9016,14 @@ by4:
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R13)(SI*1), Z24
+	VBROADCASTSS (R13)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z20
 	VMOVUPS      64(R11), Z21
 	VMOVUPS      128(R11), Z22
@@ -8749,12 +9033,12 @@ by4:
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (R10)(SI*1), Z24
+	VBROADCASTSS (R10)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R10)(SI*2), Z24
+	VBROADCASTSS (R10)(BX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
@@ -8764,16 +9048,17 @@ by4:
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R13)(SI*1), Z24
+	VBROADCASTSS (R13)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -8792,12 +9077,12 @@ by1:
 	VFMADD231PS  Z21, Z24, Z1
 	VFMADD231PS  Z22, Z24, Z2
 	VFMADD231PS  Z23, Z24, Z3
-	VBROADCASTSS (R10)(SI*1), Z24
+	VBROADCASTSS (R10)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z4
 	VFMADD231PS  Z21, Z24, Z5
 	VFMADD231PS  Z22, Z24, Z6
 	VFMADD231PS  Z23, Z24, Z7
-	VBROADCASTSS (R10)(SI*2), Z24
+	VBROADCASTSS (R10)(BX*2), Z24
 	VFMADD231PS  Z20, Z24, Z8
 	VFMADD231PS  Z21, Z24, Z9
 	VFMADD231PS  Z22, Z24, Z10
@@ -8807,14 +9092,14 @@ by1:
 	VFMADD231PS  Z21, Z24, Z13
 	VFMADD231PS  Z22, Z24, Z14
 	VFMADD231PS  Z23, Z24, Z15
-	VBROADCASTSS (R13)(SI*1), Z24
+	VBROADCASTSS (R13)(BX*1), Z24
 	VFMADD231PS  Z20, Z24, Z16
 	VFMADD231PS  Z21, Z24, Z17
 	VFMADD231PS  Z22, Z24, Z18
 	VFMADD231PS  Z23, Z24, Z19
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -8824,7 +9109,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -8888,9 +9173,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile6x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile6x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile6x1AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -8909,15 +9194,18 @@ TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -8929,8 +9217,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -8938,69 +9226,70 @@ by4:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(SI*1), Z7
+	VBROADCASTSS (R10)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(SI*2), Z7
+	VBROADCASTSS (R10)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
 	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(SI*1), Z7
+	VBROADCASTSS (R13)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R13)(SI*2), Z7
+	VBROADCASTSS (R13)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(SI*1), Z7
+	VBROADCASTSS (R10)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(SI*2), Z7
+	VBROADCASTSS (R10)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
 	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(SI*1), Z7
+	VBROADCASTSS (R13)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R13)(SI*2), Z7
+	VBROADCASTSS (R13)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(SI*1), Z7
+	VBROADCASTSS (R10)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(SI*2), Z7
+	VBROADCASTSS (R10)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
 	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(SI*1), Z7
+	VBROADCASTSS (R13)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R13)(SI*2), Z7
+	VBROADCASTSS (R13)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(SI*1), Z7
+	VBROADCASTSS (R10)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(SI*2), Z7
+	VBROADCASTSS (R10)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
 	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(SI*1), Z7
+	VBROADCASTSS (R13)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R13)(SI*2), Z7
+	VBROADCASTSS (R13)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -9013,19 +9302,19 @@ by1:
 	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R10), Z7
 	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (R10)(SI*1), Z7
+	VBROADCASTSS (R10)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (R10)(SI*2), Z7
+	VBROADCASTSS (R10)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z2
 	VBROADCASTSS (R13), Z7
 	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (R13)(SI*1), Z7
+	VBROADCASTSS (R13)(BX*1), Z7
 	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (R13)(SI*2), Z7
+	VBROADCASTSS (R13)(BX*2), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -9035,7 +9324,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -9073,9 +9362,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile6x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile6x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile6x2AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -9100,15 +9389,18 @@ TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9126,8 +9418,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -9137,95 +9429,96 @@ by4:
 	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(SI*1), Z14
+	VBROADCASTSS (R10)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(SI*2), Z14
+	VBROADCASTSS (R10)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
 	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R13)(SI*1), Z14
+	VBROADCASTSS (R13)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R13)(SI*2), Z14
+	VBROADCASTSS (R13)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(SI*1), Z14
+	VBROADCASTSS (R10)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(SI*2), Z14
+	VBROADCASTSS (R10)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
 	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R13)(SI*1), Z14
+	VBROADCASTSS (R13)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R13)(SI*2), Z14
+	VBROADCASTSS (R13)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(SI*1), Z14
+	VBROADCASTSS (R10)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(SI*2), Z14
+	VBROADCASTSS (R10)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
 	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R13)(SI*1), Z14
+	VBROADCASTSS (R13)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R13)(SI*2), Z14
+	VBROADCASTSS (R13)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z12
 	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(SI*1), Z14
+	VBROADCASTSS (R10)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(SI*2), Z14
+	VBROADCASTSS (R10)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
 	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R13)(SI*1), Z14
+	VBROADCASTSS (R13)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R13)(SI*2), Z14
+	VBROADCASTSS (R13)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -9240,24 +9533,24 @@ by1:
 	VBROADCASTSS (R10), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
-	VBROADCASTSS (R10)(SI*1), Z14
+	VBROADCASTSS (R10)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z2
 	VFMADD231PS  Z13, Z14, Z3
-	VBROADCASTSS (R10)(SI*2), Z14
+	VBROADCASTSS (R10)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z4
 	VFMADD231PS  Z13, Z14, Z5
 	VBROADCASTSS (R13), Z14
 	VFMADD231PS  Z12, Z14, Z6
 	VFMADD231PS  Z13, Z14, Z7
-	VBROADCASTSS (R13)(SI*1), Z14
+	VBROADCASTSS (R13)(BX*1), Z14
 	VFMADD231PS  Z12, Z14, Z8
 	VFMADD231PS  Z13, Z14, Z9
-	VBROADCASTSS (R13)(SI*2), Z14
+	VBROADCASTSS (R13)(BX*2), Z14
 	VFMADD231PS  Z12, Z14, Z10
 	VFMADD231PS  Z13, Z14, Z11
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -9267,7 +9560,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -9317,9 +9610,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile6x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile6x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile6x3AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -9350,15 +9643,18 @@ TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9382,8 +9678,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -9395,11 +9691,11 @@ by4:
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (R10)(SI*1), Z21
+	VBROADCASTSS (R10)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R10)(SI*2), Z21
+	VBROADCASTSS (R10)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
@@ -9407,17 +9703,17 @@ by4:
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R13)(SI*1), Z21
+	VBROADCASTSS (R13)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R13)(SI*2), Z21
+	VBROADCASTSS (R13)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -9425,11 +9721,11 @@ by4:
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (R10)(SI*1), Z21
+	VBROADCASTSS (R10)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R10)(SI*2), Z21
+	VBROADCASTSS (R10)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
@@ -9437,17 +9733,17 @@ by4:
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R13)(SI*1), Z21
+	VBROADCASTSS (R13)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R13)(SI*2), Z21
+	VBROADCASTSS (R13)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -9455,11 +9751,11 @@ by4:
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (R10)(SI*1), Z21
+	VBROADCASTSS (R10)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R10)(SI*2), Z21
+	VBROADCASTSS (R10)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
@@ -9467,17 +9763,17 @@ by4:
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R13)(SI*1), Z21
+	VBROADCASTSS (R13)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R13)(SI*2), Z21
+	VBROADCASTSS (R13)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z18
 	VMOVUPS      64(R11), Z19
 	VMOVUPS      128(R11), Z20
@@ -9485,11 +9781,11 @@ by4:
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (R10)(SI*1), Z21
+	VBROADCASTSS (R10)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R10)(SI*2), Z21
+	VBROADCASTSS (R10)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
@@ -9497,19 +9793,20 @@ by4:
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R13)(SI*1), Z21
+	VBROADCASTSS (R13)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R13)(SI*2), Z21
+	VBROADCASTSS (R13)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -9526,11 +9823,11 @@ by1:
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
 	VFMADD231PS  Z20, Z21, Z2
-	VBROADCASTSS (R10)(SI*1), Z21
+	VBROADCASTSS (R10)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z3
 	VFMADD231PS  Z19, Z21, Z4
 	VFMADD231PS  Z20, Z21, Z5
-	VBROADCASTSS (R10)(SI*2), Z21
+	VBROADCASTSS (R10)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z6
 	VFMADD231PS  Z19, Z21, Z7
 	VFMADD231PS  Z20, Z21, Z8
@@ -9538,17 +9835,17 @@ by1:
 	VFMADD231PS  Z18, Z21, Z9
 	VFMADD231PS  Z19, Z21, Z10
 	VFMADD231PS  Z20, Z21, Z11
-	VBROADCASTSS (R13)(SI*1), Z21
+	VBROADCASTSS (R13)(BX*1), Z21
 	VFMADD231PS  Z18, Z21, Z12
 	VFMADD231PS  Z19, Z21, Z13
 	VFMADD231PS  Z20, Z21, Z14
-	VBROADCASTSS (R13)(SI*2), Z21
+	VBROADCASTSS (R13)(BX*2), Z21
 	VFMADD231PS  Z18, Z21, Z15
 	VFMADD231PS  Z19, Z21, Z16
 	VFMADD231PS  Z20, Z21, Z17
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -9558,7 +9855,7 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL
@@ -9620,9 +9917,9 @@ store:
 	VZEROUPPER
 	RET
 
-// func tile6x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int}, add bool)
+// func tile6x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
-TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-33
+TEXT ·tile6x4AVX512(SB), NOSPLIT, $8-33
 	MOVQ       w+24(FP), AX
 	MOVQ       c+0(FP), CX
 	MOVQ       32(AX), DX
@@ -9659,15 +9956,18 @@ TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-33
 	MOVQ       a+8(FP), CX
 	MOVQ       b+16(FP), DX
 	MOVQ       40(AX), BX
-	MOVQ       8(AX), SI
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
 	SHLQ       $0x02, SI
-	MOVQ       16(AX), DI
+	MOVQ       24(AX), DI
 	SHLQ       $0x02, DI
-	MOVQ       24(AX), R8
+	MOVQ       64(AX), R8
 	SHLQ       $0x02, R8
-	MOVQ       64(AX), R9
+	MOVQ       72(AX), R9
 	SHLQ       $0x02, R9
-	ADDQ       DX, R9
+	ADDQ       DX, R8
 	VXORPS     Z0, Z0, Z0
 	VXORPS     Z1, Z1, Z1
 	VXORPS     Z2, Z2, Z2
@@ -9697,8 +9997,8 @@ run:
 	MOVQ (AX), R12
 	MOVQ CX, R10
 	MOVQ DX, R11
-	LEAQ (R10)(SI*2), R13
-	ADDQ SI, R13
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
 	CMPQ R12, $0x04
 	JL   after4
 
@@ -9712,12 +10012,12 @@ by4:
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(SI*1), Z28
+	VBROADCASTSS (R10)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(SI*2), Z28
+	VBROADCASTSS (R10)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
@@ -9727,19 +10027,19 @@ by4:
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R13)(SI*1), Z28
+	VBROADCASTSS (R13)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R13)(SI*2), Z28
+	VBROADCASTSS (R13)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -9749,12 +10049,12 @@ by4:
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(SI*1), Z28
+	VBROADCASTSS (R10)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(SI*2), Z28
+	VBROADCASTSS (R10)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
@@ -9764,19 +10064,19 @@ by4:
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R13)(SI*1), Z28
+	VBROADCASTSS (R13)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R13)(SI*2), Z28
+	VBROADCASTSS (R13)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -9786,12 +10086,12 @@ by4:
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(SI*1), Z28
+	VBROADCASTSS (R10)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(SI*2), Z28
+	VBROADCASTSS (R10)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
@@ -9801,19 +10101,19 @@ by4:
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R13)(SI*1), Z28
+	VBROADCASTSS (R13)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R13)(SI*2), Z28
+	VBROADCASTSS (R13)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	VMOVUPS      (R11), Z24
 	VMOVUPS      64(R11), Z25
 	VMOVUPS      128(R11), Z26
@@ -9823,12 +10123,12 @@ by4:
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(SI*1), Z28
+	VBROADCASTSS (R10)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(SI*2), Z28
+	VBROADCASTSS (R10)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
@@ -9838,21 +10138,22 @@ by4:
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R13)(SI*1), Z28
+	VBROADCASTSS (R13)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R13)(SI*2), Z28
+	VBROADCASTSS (R13)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
-	PREFETCHT1   (R9)
-	ADDQ         $0x40, R9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
 	SUBQ         $0x04, R12
 	CMPQ         R12, $0x04
 	JGE          by4
@@ -9871,12 +10172,12 @@ by1:
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(SI*1), Z28
+	VBROADCASTSS (R10)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(SI*2), Z28
+	VBROADCASTSS (R10)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
@@ -9886,19 +10187,19 @@ by1:
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R13)(SI*1), Z28
+	VBROADCASTSS (R13)(BX*1), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R13)(SI*2), Z28
+	VBROADCASTSS (R13)(BX*2), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         R8, R11
-	ADDQ         DI, R10
-	ADDQ         DI, R13
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
 	JGE          by1
@@ -9908,7 +10209,4843 @@ after1:
 	LEAQ   (CX)(R10*4), CX
 	MOVQ   56(AX), R10
 	LEAQ   (DX)(R10*4), DX
-	DECQ   BX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	VADDPS 192(CX), Z15, Z15
+	ADDQ   DX, CX
+	VADDPS (CX), Z16, Z16
+	VADDPS 64(CX), Z17, Z17
+	VADDPS 128(CX), Z18, Z18
+	VADDPS 192(CX), Z19, Z19
+	ADDQ   DX, CX
+	VADDPS (CX), Z20, Z20
+	VADDPS 64(CX), Z21, Z21
+	VADDPS 128(CX), Z22, Z22
+	VADDPS 192(CX), Z23, Z23
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z20, (CX)
+	VMOVUPS Z21, 64(CX)
+	VMOVUPS Z22, 128(CX)
+	VMOVUPS Z23, 192(CX)
+	VZEROUPPER
+	RET
+
+// func alongAVX512(src []float32, dst []float32)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·alongAVX512(SB), NOSPLIT, $0-48
+	MOVQ src_base+0(FP), CX
+	MOVQ dst_base+24(FP), DX
+	MOVQ src_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ      BX, $0x10
+	JL        tail
+	VMOVUPS   (CX)(AX*4), Z0
+	LONG $0x487ff262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z0, Z0
+	VMOVUPS   Y0, (DX)(AX*2)
+	ADDQ      $0x10, AX
+	SUBQ      $0x10, BX
+	JMP       loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (CX)(AX*4), K1, Z0
+	LONG $0x487ff262; WORD $0xc072 // VCVTNE2PS2BF16 Z0, Z0, Z0
+	VMOVUPS   Y0, (DX)(AX*2)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA interleaving<>+0(SB)/4, $0x00100000
+DATA interleaving<>+4(SB)/4, $0x00110001
+DATA interleaving<>+8(SB)/4, $0x00120002
+DATA interleaving<>+12(SB)/4, $0x00130003
+DATA interleaving<>+16(SB)/4, $0x00140004
+DATA interleaving<>+20(SB)/4, $0x00150005
+DATA interleaving<>+24(SB)/4, $0x00160006
+DATA interleaving<>+28(SB)/4, $0x00170007
+DATA interleaving<>+32(SB)/4, $0x00180008
+DATA interleaving<>+36(SB)/4, $0x00190009
+DATA interleaving<>+40(SB)/4, $0x001a000a
+DATA interleaving<>+44(SB)/4, $0x001b000b
+DATA interleaving<>+48(SB)/4, $0x001c000c
+DATA interleaving<>+52(SB)/4, $0x001d000d
+DATA interleaving<>+56(SB)/4, $0x001e000e
+DATA interleaving<>+60(SB)/4, $0x001f000f
+GLOBL interleaving<>(SB), RODATA|NOPTR, $64
+
+// func acrossAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·acrossAVX512(SB), NOSPLIT, $0-72
+	VMOVUPS interleaving<>+0(SB), Z0
+	MOVQ    dst_base+0(FP), CX
+	MOVQ    a_base+24(FP), DX
+	MOVQ    b_base+48(FP), BX
+	MOVQ    dst_len+8(FP), SI
+	XORQ    AX, AX
+
+loop:
+	CMPQ      SI, $0x10
+	JL        tail
+	VMOVUPS   (BX)(AX*4), Z1
+	VMOVUPS   (DX)(AX*4), Z2
+	LONG $0x4877f262; WORD $0xca72 // VCVTNE2PS2BF16 Z2, Z1, Z1
+	VPERMW    Z1, Z0, Z1
+	VMOVUPS   Z1, (CX)(AX*4)
+	ADDQ      $0x10, AX
+	SUBQ      $0x10, SI
+	JMP       loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VMOVUPS.Z (DX)(AX*4), K1, Z2
+	LONG $0x4877f262; WORD $0xca72 // VCVTNE2PS2BF16 Z2, Z1, Z1
+	VPERMW    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func pairTile1x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile1x1AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       64(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       72(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, DI
+	VXORPS     Z0, Z0, Z0
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
+	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
+	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
+	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
+	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R11, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R10), Z1
+	VBROADCASTSS (R9), Z2
+	LONG $0x486ef262; WORD $0xc152 // VDPBF16PS Z1, Z2, Z0
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VZEROUPPER
+	RET
+
+// func pairTile1x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile1x2AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       64(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       72(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
+	LONG $0x485ef262; WORD $0xc252 // VDPBF16PS Z2, Z4, Z0
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
+	LONG $0x485ef262; WORD $0xc252 // VDPBF16PS Z2, Z4, Z0
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
+	LONG $0x485ef262; WORD $0xc252 // VDPBF16PS Z2, Z4, Z0
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
+	LONG $0x485ef262; WORD $0xc252 // VDPBF16PS Z2, Z4, Z0
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R11, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R10), Z2
+	VMOVUPS      64(R10), Z3
+	VBROADCASTSS (R9), Z4
+	LONG $0x485ef262; WORD $0xc252 // VDPBF16PS Z2, Z4, Z0
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile1x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile1x3AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       64(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       72(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
+	LONG $0x484ef262; WORD $0xc352 // VDPBF16PS Z3, Z6, Z0
+	LONG $0x484ef262; WORD $0xcc52 // VDPBF16PS Z4, Z6, Z1
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
+	LONG $0x484ef262; WORD $0xc352 // VDPBF16PS Z3, Z6, Z0
+	LONG $0x484ef262; WORD $0xcc52 // VDPBF16PS Z4, Z6, Z1
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
+	LONG $0x484ef262; WORD $0xc352 // VDPBF16PS Z3, Z6, Z0
+	LONG $0x484ef262; WORD $0xcc52 // VDPBF16PS Z4, Z6, Z1
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
+	LONG $0x484ef262; WORD $0xc352 // VDPBF16PS Z3, Z6, Z0
+	LONG $0x484ef262; WORD $0xcc52 // VDPBF16PS Z4, Z6, Z1
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R11, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R10), Z3
+	VMOVUPS      64(R10), Z4
+	VMOVUPS      128(R10), Z5
+	VBROADCASTSS (R9), Z6
+	LONG $0x484ef262; WORD $0xc352 // VDPBF16PS Z3, Z6, Z0
+	LONG $0x484ef262; WORD $0xcc52 // VDPBF16PS Z4, Z6, Z1
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile1x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile1x4AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       24(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       64(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       72(AX), R8
+	SHLQ       $0x02, R8
+	ADDQ       DX, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+
+run:
+	MOVQ (AX), R11
+	MOVQ CX, R9
+	MOVQ DX, R10
+	CMPQ R11, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	LONG $0x483ef262; WORD $0xc452 // VDPBF16PS Z4, Z8, Z0
+	LONG $0x483ef262; WORD $0xcd52 // VDPBF16PS Z5, Z8, Z1
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	LONG $0x483ef262; WORD $0xc452 // VDPBF16PS Z4, Z8, Z0
+	LONG $0x483ef262; WORD $0xcd52 // VDPBF16PS Z5, Z8, Z1
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	LONG $0x483ef262; WORD $0xc452 // VDPBF16PS Z4, Z8, Z0
+	LONG $0x483ef262; WORD $0xcd52 // VDPBF16PS Z5, Z8, Z1
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	LONG $0x483ef262; WORD $0xc452 // VDPBF16PS Z4, Z8, Z0
+	LONG $0x483ef262; WORD $0xcd52 // VDPBF16PS Z5, Z8, Z1
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	PREFETCHT1   (DI)
+	PREFETCHT1   (DI)(R8*1)
+	LEAQ         (DI)(R8*2), DI
+	SUBQ         $0x04, R11
+	CMPQ         R11, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R11, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R10), Z4
+	VMOVUPS      64(R10), Z5
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      192(R10), Z7
+	VBROADCASTSS (R9), Z8
+	LONG $0x483ef262; WORD $0xc452 // VDPBF16PS Z4, Z8, Z0
+	LONG $0x483ef262; WORD $0xcd52 // VDPBF16PS Z5, Z8, Z1
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	ADDQ         SI, R10
+	ADDQ         BX, R9
+	SUBQ         $0x01, R11
+	CMPQ         R11, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R9
+	LEAQ   (CX)(R9*4), CX
+	MOVQ   56(AX), R9
+	LEAQ   (DX)(R9*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile2x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile2x1AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS (R10)(BX*1), Z3
+	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS (R10)(BX*1), Z3
+	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS (R10)(BX*1), Z3
+	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS (R10)(BX*1), Z3
+	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z2
+	VBROADCASTSS (R10), Z3
+	LONG $0x4866f262; WORD $0xc252 // VDPBF16PS Z2, Z3, Z0
+	VBROADCASTSS (R10)(BX*1), Z3
+	LONG $0x4866f262; WORD $0xca52 // VDPBF16PS Z2, Z3, Z1
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	VZEROUPPER
+	RET
+
+// func pairTile2x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile2x2AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc452 // VDPBF16PS Z4, Z6, Z0
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xd452 // VDPBF16PS Z4, Z6, Z2
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc452 // VDPBF16PS Z4, Z6, Z0
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xd452 // VDPBF16PS Z4, Z6, Z2
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc452 // VDPBF16PS Z4, Z6, Z0
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xd452 // VDPBF16PS Z4, Z6, Z2
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc452 // VDPBF16PS Z4, Z6, Z0
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xd452 // VDPBF16PS Z4, Z6, Z2
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z4
+	VMOVUPS      64(R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc452 // VDPBF16PS Z4, Z6, Z0
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xd452 // VDPBF16PS Z4, Z6, Z2
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile2x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile2x3AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	LONG $0x4836f262; WORD $0xc652 // VDPBF16PS Z6, Z9, Z0
+	LONG $0x4836f262; WORD $0xcf52 // VDPBF16PS Z7, Z9, Z1
+	LONG $0x4836d262; WORD $0xd052 // VDPBF16PS Z8, Z9, Z2
+	VBROADCASTSS (R10)(BX*1), Z9
+	LONG $0x4836f262; WORD $0xde52 // VDPBF16PS Z6, Z9, Z3
+	LONG $0x4836f262; WORD $0xe752 // VDPBF16PS Z7, Z9, Z4
+	LONG $0x4836d262; WORD $0xe852 // VDPBF16PS Z8, Z9, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	LONG $0x4836f262; WORD $0xc652 // VDPBF16PS Z6, Z9, Z0
+	LONG $0x4836f262; WORD $0xcf52 // VDPBF16PS Z7, Z9, Z1
+	LONG $0x4836d262; WORD $0xd052 // VDPBF16PS Z8, Z9, Z2
+	VBROADCASTSS (R10)(BX*1), Z9
+	LONG $0x4836f262; WORD $0xde52 // VDPBF16PS Z6, Z9, Z3
+	LONG $0x4836f262; WORD $0xe752 // VDPBF16PS Z7, Z9, Z4
+	LONG $0x4836d262; WORD $0xe852 // VDPBF16PS Z8, Z9, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	LONG $0x4836f262; WORD $0xc652 // VDPBF16PS Z6, Z9, Z0
+	LONG $0x4836f262; WORD $0xcf52 // VDPBF16PS Z7, Z9, Z1
+	LONG $0x4836d262; WORD $0xd052 // VDPBF16PS Z8, Z9, Z2
+	VBROADCASTSS (R10)(BX*1), Z9
+	LONG $0x4836f262; WORD $0xde52 // VDPBF16PS Z6, Z9, Z3
+	LONG $0x4836f262; WORD $0xe752 // VDPBF16PS Z7, Z9, Z4
+	LONG $0x4836d262; WORD $0xe852 // VDPBF16PS Z8, Z9, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	LONG $0x4836f262; WORD $0xc652 // VDPBF16PS Z6, Z9, Z0
+	LONG $0x4836f262; WORD $0xcf52 // VDPBF16PS Z7, Z9, Z1
+	LONG $0x4836d262; WORD $0xd052 // VDPBF16PS Z8, Z9, Z2
+	VBROADCASTSS (R10)(BX*1), Z9
+	LONG $0x4836f262; WORD $0xde52 // VDPBF16PS Z6, Z9, Z3
+	LONG $0x4836f262; WORD $0xe752 // VDPBF16PS Z7, Z9, Z4
+	LONG $0x4836d262; WORD $0xe852 // VDPBF16PS Z8, Z9, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VMOVUPS      128(R11), Z8
+	VBROADCASTSS (R10), Z9
+	LONG $0x4836f262; WORD $0xc652 // VDPBF16PS Z6, Z9, Z0
+	LONG $0x4836f262; WORD $0xcf52 // VDPBF16PS Z7, Z9, Z1
+	LONG $0x4836d262; WORD $0xd052 // VDPBF16PS Z8, Z9, Z2
+	VBROADCASTSS (R10)(BX*1), Z9
+	LONG $0x4836f262; WORD $0xde52 // VDPBF16PS Z6, Z9, Z3
+	LONG $0x4836f262; WORD $0xe752 // VDPBF16PS Z7, Z9, Z4
+	LONG $0x4836d262; WORD $0xe852 // VDPBF16PS Z8, Z9, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile2x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile2x4AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc052 // VDPBF16PS Z8, Z12, Z0
+	LONG $0x481ed262; WORD $0xc952 // VDPBF16PS Z9, Z12, Z1
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xe052 // VDPBF16PS Z8, Z12, Z4
+	LONG $0x481ed262; WORD $0xe952 // VDPBF16PS Z9, Z12, Z5
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc052 // VDPBF16PS Z8, Z12, Z0
+	LONG $0x481ed262; WORD $0xc952 // VDPBF16PS Z9, Z12, Z1
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xe052 // VDPBF16PS Z8, Z12, Z4
+	LONG $0x481ed262; WORD $0xe952 // VDPBF16PS Z9, Z12, Z5
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc052 // VDPBF16PS Z8, Z12, Z0
+	LONG $0x481ed262; WORD $0xc952 // VDPBF16PS Z9, Z12, Z1
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xe052 // VDPBF16PS Z8, Z12, Z4
+	LONG $0x481ed262; WORD $0xe952 // VDPBF16PS Z9, Z12, Z5
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc052 // VDPBF16PS Z8, Z12, Z0
+	LONG $0x481ed262; WORD $0xc952 // VDPBF16PS Z9, Z12, Z1
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xe052 // VDPBF16PS Z8, Z12, Z4
+	LONG $0x481ed262; WORD $0xe952 // VDPBF16PS Z9, Z12, Z5
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VMOVUPS      128(R11), Z10
+	VMOVUPS      192(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc052 // VDPBF16PS Z8, Z12, Z0
+	LONG $0x481ed262; WORD $0xc952 // VDPBF16PS Z9, Z12, Z1
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xe052 // VDPBF16PS Z8, Z12, Z4
+	LONG $0x481ed262; WORD $0xe952 // VDPBF16PS Z9, Z12, Z5
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile3x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile3x1AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
+	VBROADCASTSS (R10)(BX*1), Z4
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	VBROADCASTSS (R10)(BX*2), Z4
+	LONG $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
+	VBROADCASTSS (R10)(BX*1), Z4
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	VBROADCASTSS (R10)(BX*2), Z4
+	LONG $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
+	VBROADCASTSS (R10)(BX*1), Z4
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	VBROADCASTSS (R10)(BX*2), Z4
+	LONG $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
+	VBROADCASTSS (R10)(BX*1), Z4
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	VBROADCASTSS (R10)(BX*2), Z4
+	LONG $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z3
+	VBROADCASTSS (R10), Z4
+	LONG $0x485ef262; WORD $0xc352 // VDPBF16PS Z3, Z4, Z0
+	VBROADCASTSS (R10)(BX*1), Z4
+	LONG $0x485ef262; WORD $0xcb52 // VDPBF16PS Z3, Z4, Z1
+	VBROADCASTSS (R10)(BX*2), Z4
+	LONG $0x485ef262; WORD $0xd352 // VDPBF16PS Z3, Z4, Z2
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VZEROUPPER
+	RET
+
+// func pairTile3x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile3x2AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	LONG $0x483ef262; WORD $0xc652 // VDPBF16PS Z6, Z8, Z0
+	LONG $0x483ef262; WORD $0xcf52 // VDPBF16PS Z7, Z8, Z1
+	VBROADCASTSS (R10)(BX*1), Z8
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	VBROADCASTSS (R10)(BX*2), Z8
+	LONG $0x483ef262; WORD $0xe652 // VDPBF16PS Z6, Z8, Z4
+	LONG $0x483ef262; WORD $0xef52 // VDPBF16PS Z7, Z8, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	LONG $0x483ef262; WORD $0xc652 // VDPBF16PS Z6, Z8, Z0
+	LONG $0x483ef262; WORD $0xcf52 // VDPBF16PS Z7, Z8, Z1
+	VBROADCASTSS (R10)(BX*1), Z8
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	VBROADCASTSS (R10)(BX*2), Z8
+	LONG $0x483ef262; WORD $0xe652 // VDPBF16PS Z6, Z8, Z4
+	LONG $0x483ef262; WORD $0xef52 // VDPBF16PS Z7, Z8, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	LONG $0x483ef262; WORD $0xc652 // VDPBF16PS Z6, Z8, Z0
+	LONG $0x483ef262; WORD $0xcf52 // VDPBF16PS Z7, Z8, Z1
+	VBROADCASTSS (R10)(BX*1), Z8
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	VBROADCASTSS (R10)(BX*2), Z8
+	LONG $0x483ef262; WORD $0xe652 // VDPBF16PS Z6, Z8, Z4
+	LONG $0x483ef262; WORD $0xef52 // VDPBF16PS Z7, Z8, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	LONG $0x483ef262; WORD $0xc652 // VDPBF16PS Z6, Z8, Z0
+	LONG $0x483ef262; WORD $0xcf52 // VDPBF16PS Z7, Z8, Z1
+	VBROADCASTSS (R10)(BX*1), Z8
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	VBROADCASTSS (R10)(BX*2), Z8
+	LONG $0x483ef262; WORD $0xe652 // VDPBF16PS Z6, Z8, Z4
+	LONG $0x483ef262; WORD $0xef52 // VDPBF16PS Z7, Z8, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z6
+	VMOVUPS      64(R11), Z7
+	VBROADCASTSS (R10), Z8
+	LONG $0x483ef262; WORD $0xc652 // VDPBF16PS Z6, Z8, Z0
+	LONG $0x483ef262; WORD $0xcf52 // VDPBF16PS Z7, Z8, Z1
+	VBROADCASTSS (R10)(BX*1), Z8
+	LONG $0x483ef262; WORD $0xd652 // VDPBF16PS Z6, Z8, Z2
+	LONG $0x483ef262; WORD $0xdf52 // VDPBF16PS Z7, Z8, Z3
+	VBROADCASTSS (R10)(BX*2), Z8
+	LONG $0x483ef262; WORD $0xe652 // VDPBF16PS Z6, Z8, Z4
+	LONG $0x483ef262; WORD $0xef52 // VDPBF16PS Z7, Z8, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile3x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile3x3AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc152 // VDPBF16PS Z9, Z12, Z0
+	LONG $0x481ed262; WORD $0xca52 // VDPBF16PS Z10, Z12, Z1
+	LONG $0x481ed262; WORD $0xd352 // VDPBF16PS Z11, Z12, Z2
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd952 // VDPBF16PS Z9, Z12, Z3
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xf152 // VDPBF16PS Z9, Z12, Z6
+	LONG $0x481ed262; WORD $0xfa52 // VDPBF16PS Z10, Z12, Z7
+	LONG $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc152 // VDPBF16PS Z9, Z12, Z0
+	LONG $0x481ed262; WORD $0xca52 // VDPBF16PS Z10, Z12, Z1
+	LONG $0x481ed262; WORD $0xd352 // VDPBF16PS Z11, Z12, Z2
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd952 // VDPBF16PS Z9, Z12, Z3
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xf152 // VDPBF16PS Z9, Z12, Z6
+	LONG $0x481ed262; WORD $0xfa52 // VDPBF16PS Z10, Z12, Z7
+	LONG $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc152 // VDPBF16PS Z9, Z12, Z0
+	LONG $0x481ed262; WORD $0xca52 // VDPBF16PS Z10, Z12, Z1
+	LONG $0x481ed262; WORD $0xd352 // VDPBF16PS Z11, Z12, Z2
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd952 // VDPBF16PS Z9, Z12, Z3
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xf152 // VDPBF16PS Z9, Z12, Z6
+	LONG $0x481ed262; WORD $0xfa52 // VDPBF16PS Z10, Z12, Z7
+	LONG $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc152 // VDPBF16PS Z9, Z12, Z0
+	LONG $0x481ed262; WORD $0xca52 // VDPBF16PS Z10, Z12, Z1
+	LONG $0x481ed262; WORD $0xd352 // VDPBF16PS Z11, Z12, Z2
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd952 // VDPBF16PS Z9, Z12, Z3
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xf152 // VDPBF16PS Z9, Z12, Z6
+	LONG $0x481ed262; WORD $0xfa52 // VDPBF16PS Z10, Z12, Z7
+	LONG $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z9
+	VMOVUPS      64(R11), Z10
+	VMOVUPS      128(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc152 // VDPBF16PS Z9, Z12, Z0
+	LONG $0x481ed262; WORD $0xca52 // VDPBF16PS Z10, Z12, Z1
+	LONG $0x481ed262; WORD $0xd352 // VDPBF16PS Z11, Z12, Z2
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd952 // VDPBF16PS Z9, Z12, Z3
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xf152 // VDPBF16PS Z9, Z12, Z6
+	LONG $0x481ed262; WORD $0xfa52 // VDPBF16PS Z10, Z12, Z7
+	LONG $0x481e5262; WORD $0xc352 // VDPBF16PS Z11, Z12, Z8
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile3x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile3x4AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	LONG $0x407ed262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z0
+	LONG $0x407ed262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z1
+	LONG $0x407ed262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z2
+	LONG $0x407ed262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z3
+	VBROADCASTSS (R10)(BX*1), Z16
+	LONG $0x407ed262; WORD $0xe452 // VDPBF16PS Z12, Z16, Z4
+	LONG $0x407ed262; WORD $0xed52 // VDPBF16PS Z13, Z16, Z5
+	LONG $0x407ed262; WORD $0xf652 // VDPBF16PS Z14, Z16, Z6
+	LONG $0x407ed262; WORD $0xff52 // VDPBF16PS Z15, Z16, Z7
+	VBROADCASTSS (R10)(BX*2), Z16
+	LONG $0x407e5262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z8
+	LONG $0x407e5262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z9
+	LONG $0x407e5262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z10
+	LONG $0x407e5262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	LONG $0x407ed262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z0
+	LONG $0x407ed262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z1
+	LONG $0x407ed262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z2
+	LONG $0x407ed262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z3
+	VBROADCASTSS (R10)(BX*1), Z16
+	LONG $0x407ed262; WORD $0xe452 // VDPBF16PS Z12, Z16, Z4
+	LONG $0x407ed262; WORD $0xed52 // VDPBF16PS Z13, Z16, Z5
+	LONG $0x407ed262; WORD $0xf652 // VDPBF16PS Z14, Z16, Z6
+	LONG $0x407ed262; WORD $0xff52 // VDPBF16PS Z15, Z16, Z7
+	VBROADCASTSS (R10)(BX*2), Z16
+	LONG $0x407e5262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z8
+	LONG $0x407e5262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z9
+	LONG $0x407e5262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z10
+	LONG $0x407e5262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	LONG $0x407ed262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z0
+	LONG $0x407ed262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z1
+	LONG $0x407ed262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z2
+	LONG $0x407ed262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z3
+	VBROADCASTSS (R10)(BX*1), Z16
+	LONG $0x407ed262; WORD $0xe452 // VDPBF16PS Z12, Z16, Z4
+	LONG $0x407ed262; WORD $0xed52 // VDPBF16PS Z13, Z16, Z5
+	LONG $0x407ed262; WORD $0xf652 // VDPBF16PS Z14, Z16, Z6
+	LONG $0x407ed262; WORD $0xff52 // VDPBF16PS Z15, Z16, Z7
+	VBROADCASTSS (R10)(BX*2), Z16
+	LONG $0x407e5262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z8
+	LONG $0x407e5262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z9
+	LONG $0x407e5262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z10
+	LONG $0x407e5262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	LONG $0x407ed262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z0
+	LONG $0x407ed262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z1
+	LONG $0x407ed262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z2
+	LONG $0x407ed262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z3
+	VBROADCASTSS (R10)(BX*1), Z16
+	LONG $0x407ed262; WORD $0xe452 // VDPBF16PS Z12, Z16, Z4
+	LONG $0x407ed262; WORD $0xed52 // VDPBF16PS Z13, Z16, Z5
+	LONG $0x407ed262; WORD $0xf652 // VDPBF16PS Z14, Z16, Z6
+	LONG $0x407ed262; WORD $0xff52 // VDPBF16PS Z15, Z16, Z7
+	VBROADCASTSS (R10)(BX*2), Z16
+	LONG $0x407e5262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z8
+	LONG $0x407e5262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z9
+	LONG $0x407e5262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z10
+	LONG $0x407e5262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VMOVUPS      192(R11), Z15
+	VBROADCASTSS (R10), Z16
+	LONG $0x407ed262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z0
+	LONG $0x407ed262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z1
+	LONG $0x407ed262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z2
+	LONG $0x407ed262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z3
+	VBROADCASTSS (R10)(BX*1), Z16
+	LONG $0x407ed262; WORD $0xe452 // VDPBF16PS Z12, Z16, Z4
+	LONG $0x407ed262; WORD $0xed52 // VDPBF16PS Z13, Z16, Z5
+	LONG $0x407ed262; WORD $0xf652 // VDPBF16PS Z14, Z16, Z6
+	LONG $0x407ed262; WORD $0xff52 // VDPBF16PS Z15, Z16, Z7
+	VBROADCASTSS (R10)(BX*2), Z16
+	LONG $0x407e5262; WORD $0xc452 // VDPBF16PS Z12, Z16, Z8
+	LONG $0x407e5262; WORD $0xcd52 // VDPBF16PS Z13, Z16, Z9
+	LONG $0x407e5262; WORD $0xd652 // VDPBF16PS Z14, Z16, Z10
+	LONG $0x407e5262; WORD $0xdf52 // VDPBF16PS Z15, Z16, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile4x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile4x1AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	LONG $0x4856f262; WORD $0xc452 // VDPBF16PS Z4, Z5, Z0
+	VBROADCASTSS (R10)(BX*1), Z5
+	LONG $0x4856f262; WORD $0xcc52 // VDPBF16PS Z4, Z5, Z1
+	VBROADCASTSS (R10)(BX*2), Z5
+	LONG $0x4856f262; WORD $0xd452 // VDPBF16PS Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	LONG $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	LONG $0x4856f262; WORD $0xc452 // VDPBF16PS Z4, Z5, Z0
+	VBROADCASTSS (R10)(BX*1), Z5
+	LONG $0x4856f262; WORD $0xcc52 // VDPBF16PS Z4, Z5, Z1
+	VBROADCASTSS (R10)(BX*2), Z5
+	LONG $0x4856f262; WORD $0xd452 // VDPBF16PS Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	LONG $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	LONG $0x4856f262; WORD $0xc452 // VDPBF16PS Z4, Z5, Z0
+	VBROADCASTSS (R10)(BX*1), Z5
+	LONG $0x4856f262; WORD $0xcc52 // VDPBF16PS Z4, Z5, Z1
+	VBROADCASTSS (R10)(BX*2), Z5
+	LONG $0x4856f262; WORD $0xd452 // VDPBF16PS Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	LONG $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	LONG $0x4856f262; WORD $0xc452 // VDPBF16PS Z4, Z5, Z0
+	VBROADCASTSS (R10)(BX*1), Z5
+	LONG $0x4856f262; WORD $0xcc52 // VDPBF16PS Z4, Z5, Z1
+	VBROADCASTSS (R10)(BX*2), Z5
+	LONG $0x4856f262; WORD $0xd452 // VDPBF16PS Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	LONG $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z4
+	VBROADCASTSS (R10), Z5
+	LONG $0x4856f262; WORD $0xc452 // VDPBF16PS Z4, Z5, Z0
+	VBROADCASTSS (R10)(BX*1), Z5
+	LONG $0x4856f262; WORD $0xcc52 // VDPBF16PS Z4, Z5, Z1
+	VBROADCASTSS (R10)(BX*2), Z5
+	LONG $0x4856f262; WORD $0xd452 // VDPBF16PS Z4, Z5, Z2
+	VBROADCASTSS (R13), Z5
+	LONG $0x4856f262; WORD $0xdc52 // VDPBF16PS Z4, Z5, Z3
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VZEROUPPER
+	RET
+
+// func pairTile4x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile4x2AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	LONG $0x482ed262; WORD $0xc052 // VDPBF16PS Z8, Z10, Z0
+	LONG $0x482ed262; WORD $0xc952 // VDPBF16PS Z9, Z10, Z1
+	VBROADCASTSS (R10)(BX*1), Z10
+	LONG $0x482ed262; WORD $0xd052 // VDPBF16PS Z8, Z10, Z2
+	LONG $0x482ed262; WORD $0xd952 // VDPBF16PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(BX*2), Z10
+	LONG $0x482ed262; WORD $0xe052 // VDPBF16PS Z8, Z10, Z4
+	LONG $0x482ed262; WORD $0xe952 // VDPBF16PS Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	LONG $0x482ed262; WORD $0xf052 // VDPBF16PS Z8, Z10, Z6
+	LONG $0x482ed262; WORD $0xf952 // VDPBF16PS Z9, Z10, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	LONG $0x482ed262; WORD $0xc052 // VDPBF16PS Z8, Z10, Z0
+	LONG $0x482ed262; WORD $0xc952 // VDPBF16PS Z9, Z10, Z1
+	VBROADCASTSS (R10)(BX*1), Z10
+	LONG $0x482ed262; WORD $0xd052 // VDPBF16PS Z8, Z10, Z2
+	LONG $0x482ed262; WORD $0xd952 // VDPBF16PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(BX*2), Z10
+	LONG $0x482ed262; WORD $0xe052 // VDPBF16PS Z8, Z10, Z4
+	LONG $0x482ed262; WORD $0xe952 // VDPBF16PS Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	LONG $0x482ed262; WORD $0xf052 // VDPBF16PS Z8, Z10, Z6
+	LONG $0x482ed262; WORD $0xf952 // VDPBF16PS Z9, Z10, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	LONG $0x482ed262; WORD $0xc052 // VDPBF16PS Z8, Z10, Z0
+	LONG $0x482ed262; WORD $0xc952 // VDPBF16PS Z9, Z10, Z1
+	VBROADCASTSS (R10)(BX*1), Z10
+	LONG $0x482ed262; WORD $0xd052 // VDPBF16PS Z8, Z10, Z2
+	LONG $0x482ed262; WORD $0xd952 // VDPBF16PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(BX*2), Z10
+	LONG $0x482ed262; WORD $0xe052 // VDPBF16PS Z8, Z10, Z4
+	LONG $0x482ed262; WORD $0xe952 // VDPBF16PS Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	LONG $0x482ed262; WORD $0xf052 // VDPBF16PS Z8, Z10, Z6
+	LONG $0x482ed262; WORD $0xf952 // VDPBF16PS Z9, Z10, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	LONG $0x482ed262; WORD $0xc052 // VDPBF16PS Z8, Z10, Z0
+	LONG $0x482ed262; WORD $0xc952 // VDPBF16PS Z9, Z10, Z1
+	VBROADCASTSS (R10)(BX*1), Z10
+	LONG $0x482ed262; WORD $0xd052 // VDPBF16PS Z8, Z10, Z2
+	LONG $0x482ed262; WORD $0xd952 // VDPBF16PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(BX*2), Z10
+	LONG $0x482ed262; WORD $0xe052 // VDPBF16PS Z8, Z10, Z4
+	LONG $0x482ed262; WORD $0xe952 // VDPBF16PS Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	LONG $0x482ed262; WORD $0xf052 // VDPBF16PS Z8, Z10, Z6
+	LONG $0x482ed262; WORD $0xf952 // VDPBF16PS Z9, Z10, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R11), Z9
+	VBROADCASTSS (R10), Z10
+	LONG $0x482ed262; WORD $0xc052 // VDPBF16PS Z8, Z10, Z0
+	LONG $0x482ed262; WORD $0xc952 // VDPBF16PS Z9, Z10, Z1
+	VBROADCASTSS (R10)(BX*1), Z10
+	LONG $0x482ed262; WORD $0xd052 // VDPBF16PS Z8, Z10, Z2
+	LONG $0x482ed262; WORD $0xd952 // VDPBF16PS Z9, Z10, Z3
+	VBROADCASTSS (R10)(BX*2), Z10
+	LONG $0x482ed262; WORD $0xe052 // VDPBF16PS Z8, Z10, Z4
+	LONG $0x482ed262; WORD $0xe952 // VDPBF16PS Z9, Z10, Z5
+	VBROADCASTSS (R13), Z10
+	LONG $0x482ed262; WORD $0xf052 // VDPBF16PS Z8, Z10, Z6
+	LONG $0x482ed262; WORD $0xf952 // VDPBF16PS Z9, Z10, Z7
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile4x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile4x3AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	LONG $0x4806d262; WORD $0xc452 // VDPBF16PS Z12, Z15, Z0
+	LONG $0x4806d262; WORD $0xcd52 // VDPBF16PS Z13, Z15, Z1
+	LONG $0x4806d262; WORD $0xd652 // VDPBF16PS Z14, Z15, Z2
+	VBROADCASTSS (R10)(BX*1), Z15
+	LONG $0x4806d262; WORD $0xdc52 // VDPBF16PS Z12, Z15, Z3
+	LONG $0x4806d262; WORD $0xe552 // VDPBF16PS Z13, Z15, Z4
+	LONG $0x4806d262; WORD $0xee52 // VDPBF16PS Z14, Z15, Z5
+	VBROADCASTSS (R10)(BX*2), Z15
+	LONG $0x4806d262; WORD $0xf452 // VDPBF16PS Z12, Z15, Z6
+	LONG $0x4806d262; WORD $0xfd52 // VDPBF16PS Z13, Z15, Z7
+	LONG $0x48065262; WORD $0xc652 // VDPBF16PS Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	LONG $0x48065262; WORD $0xcc52 // VDPBF16PS Z12, Z15, Z9
+	LONG $0x48065262; WORD $0xd552 // VDPBF16PS Z13, Z15, Z10
+	LONG $0x48065262; WORD $0xde52 // VDPBF16PS Z14, Z15, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	LONG $0x4806d262; WORD $0xc452 // VDPBF16PS Z12, Z15, Z0
+	LONG $0x4806d262; WORD $0xcd52 // VDPBF16PS Z13, Z15, Z1
+	LONG $0x4806d262; WORD $0xd652 // VDPBF16PS Z14, Z15, Z2
+	VBROADCASTSS (R10)(BX*1), Z15
+	LONG $0x4806d262; WORD $0xdc52 // VDPBF16PS Z12, Z15, Z3
+	LONG $0x4806d262; WORD $0xe552 // VDPBF16PS Z13, Z15, Z4
+	LONG $0x4806d262; WORD $0xee52 // VDPBF16PS Z14, Z15, Z5
+	VBROADCASTSS (R10)(BX*2), Z15
+	LONG $0x4806d262; WORD $0xf452 // VDPBF16PS Z12, Z15, Z6
+	LONG $0x4806d262; WORD $0xfd52 // VDPBF16PS Z13, Z15, Z7
+	LONG $0x48065262; WORD $0xc652 // VDPBF16PS Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	LONG $0x48065262; WORD $0xcc52 // VDPBF16PS Z12, Z15, Z9
+	LONG $0x48065262; WORD $0xd552 // VDPBF16PS Z13, Z15, Z10
+	LONG $0x48065262; WORD $0xde52 // VDPBF16PS Z14, Z15, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	LONG $0x4806d262; WORD $0xc452 // VDPBF16PS Z12, Z15, Z0
+	LONG $0x4806d262; WORD $0xcd52 // VDPBF16PS Z13, Z15, Z1
+	LONG $0x4806d262; WORD $0xd652 // VDPBF16PS Z14, Z15, Z2
+	VBROADCASTSS (R10)(BX*1), Z15
+	LONG $0x4806d262; WORD $0xdc52 // VDPBF16PS Z12, Z15, Z3
+	LONG $0x4806d262; WORD $0xe552 // VDPBF16PS Z13, Z15, Z4
+	LONG $0x4806d262; WORD $0xee52 // VDPBF16PS Z14, Z15, Z5
+	VBROADCASTSS (R10)(BX*2), Z15
+	LONG $0x4806d262; WORD $0xf452 // VDPBF16PS Z12, Z15, Z6
+	LONG $0x4806d262; WORD $0xfd52 // VDPBF16PS Z13, Z15, Z7
+	LONG $0x48065262; WORD $0xc652 // VDPBF16PS Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	LONG $0x48065262; WORD $0xcc52 // VDPBF16PS Z12, Z15, Z9
+	LONG $0x48065262; WORD $0xd552 // VDPBF16PS Z13, Z15, Z10
+	LONG $0x48065262; WORD $0xde52 // VDPBF16PS Z14, Z15, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	LONG $0x4806d262; WORD $0xc452 // VDPBF16PS Z12, Z15, Z0
+	LONG $0x4806d262; WORD $0xcd52 // VDPBF16PS Z13, Z15, Z1
+	LONG $0x4806d262; WORD $0xd652 // VDPBF16PS Z14, Z15, Z2
+	VBROADCASTSS (R10)(BX*1), Z15
+	LONG $0x4806d262; WORD $0xdc52 // VDPBF16PS Z12, Z15, Z3
+	LONG $0x4806d262; WORD $0xe552 // VDPBF16PS Z13, Z15, Z4
+	LONG $0x4806d262; WORD $0xee52 // VDPBF16PS Z14, Z15, Z5
+	VBROADCASTSS (R10)(BX*2), Z15
+	LONG $0x4806d262; WORD $0xf452 // VDPBF16PS Z12, Z15, Z6
+	LONG $0x4806d262; WORD $0xfd52 // VDPBF16PS Z13, Z15, Z7
+	LONG $0x48065262; WORD $0xc652 // VDPBF16PS Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	LONG $0x48065262; WORD $0xcc52 // VDPBF16PS Z12, Z15, Z9
+	LONG $0x48065262; WORD $0xd552 // VDPBF16PS Z13, Z15, Z10
+	LONG $0x48065262; WORD $0xde52 // VDPBF16PS Z14, Z15, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VMOVUPS      128(R11), Z14
+	VBROADCASTSS (R10), Z15
+	LONG $0x4806d262; WORD $0xc452 // VDPBF16PS Z12, Z15, Z0
+	LONG $0x4806d262; WORD $0xcd52 // VDPBF16PS Z13, Z15, Z1
+	LONG $0x4806d262; WORD $0xd652 // VDPBF16PS Z14, Z15, Z2
+	VBROADCASTSS (R10)(BX*1), Z15
+	LONG $0x4806d262; WORD $0xdc52 // VDPBF16PS Z12, Z15, Z3
+	LONG $0x4806d262; WORD $0xe552 // VDPBF16PS Z13, Z15, Z4
+	LONG $0x4806d262; WORD $0xee52 // VDPBF16PS Z14, Z15, Z5
+	VBROADCASTSS (R10)(BX*2), Z15
+	LONG $0x4806d262; WORD $0xf452 // VDPBF16PS Z12, Z15, Z6
+	LONG $0x4806d262; WORD $0xfd52 // VDPBF16PS Z13, Z15, Z7
+	LONG $0x48065262; WORD $0xc652 // VDPBF16PS Z14, Z15, Z8
+	VBROADCASTSS (R13), Z15
+	LONG $0x48065262; WORD $0xcc52 // VDPBF16PS Z12, Z15, Z9
+	LONG $0x48065262; WORD $0xd552 // VDPBF16PS Z13, Z15, Z10
+	LONG $0x48065262; WORD $0xde52 // VDPBF16PS Z14, Z15, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
+	ADDQ   DX, CX
+	VADDPS (CX), Z9, Z9
+	VADDPS 64(CX), Z10, Z10
+	VADDPS 128(CX), Z11, Z11
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile4x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile4x4AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
+	LONG $0x405eb262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z0
+	LONG $0x405eb262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z1
+	LONG $0x405eb262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z2
+	LONG $0x405eb262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z3
+	VBROADCASTSS (R10)(BX*1), Z20
+	LONG $0x405eb262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z4
+	LONG $0x405eb262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z5
+	LONG $0x405eb262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z6
+	LONG $0x405eb262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z7
+	VBROADCASTSS (R10)(BX*2), Z20
+	LONG $0x405e3262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z8
+	LONG $0x405e3262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z9
+	LONG $0x405e3262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z10
+	LONG $0x405e3262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z11
+	VBROADCASTSS (R13), Z20
+	LONG $0x405e3262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z12
+	LONG $0x405e3262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z13
+	LONG $0x405e3262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z14
+	LONG $0x405e3262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z15
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
+	LONG $0x405eb262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z0
+	LONG $0x405eb262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z1
+	LONG $0x405eb262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z2
+	LONG $0x405eb262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z3
+	VBROADCASTSS (R10)(BX*1), Z20
+	LONG $0x405eb262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z4
+	LONG $0x405eb262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z5
+	LONG $0x405eb262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z6
+	LONG $0x405eb262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z7
+	VBROADCASTSS (R10)(BX*2), Z20
+	LONG $0x405e3262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z8
+	LONG $0x405e3262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z9
+	LONG $0x405e3262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z10
+	LONG $0x405e3262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z11
+	VBROADCASTSS (R13), Z20
+	LONG $0x405e3262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z12
+	LONG $0x405e3262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z13
+	LONG $0x405e3262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z14
+	LONG $0x405e3262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z15
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
+	LONG $0x405eb262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z0
+	LONG $0x405eb262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z1
+	LONG $0x405eb262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z2
+	LONG $0x405eb262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z3
+	VBROADCASTSS (R10)(BX*1), Z20
+	LONG $0x405eb262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z4
+	LONG $0x405eb262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z5
+	LONG $0x405eb262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z6
+	LONG $0x405eb262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z7
+	VBROADCASTSS (R10)(BX*2), Z20
+	LONG $0x405e3262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z8
+	LONG $0x405e3262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z9
+	LONG $0x405e3262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z10
+	LONG $0x405e3262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z11
+	VBROADCASTSS (R13), Z20
+	LONG $0x405e3262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z12
+	LONG $0x405e3262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z13
+	LONG $0x405e3262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z14
+	LONG $0x405e3262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z15
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
+	LONG $0x405eb262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z0
+	LONG $0x405eb262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z1
+	LONG $0x405eb262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z2
+	LONG $0x405eb262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z3
+	VBROADCASTSS (R10)(BX*1), Z20
+	LONG $0x405eb262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z4
+	LONG $0x405eb262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z5
+	LONG $0x405eb262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z6
+	LONG $0x405eb262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z7
+	VBROADCASTSS (R10)(BX*2), Z20
+	LONG $0x405e3262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z8
+	LONG $0x405e3262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z9
+	LONG $0x405e3262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z10
+	LONG $0x405e3262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z11
+	VBROADCASTSS (R13), Z20
+	LONG $0x405e3262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z12
+	LONG $0x405e3262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z13
+	LONG $0x405e3262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z14
+	LONG $0x405e3262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z15
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z16
+	VMOVUPS      64(R11), Z17
+	VMOVUPS      128(R11), Z18
+	VMOVUPS      192(R11), Z19
+	VBROADCASTSS (R10), Z20
+	LONG $0x405eb262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z0
+	LONG $0x405eb262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z1
+	LONG $0x405eb262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z2
+	LONG $0x405eb262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z3
+	VBROADCASTSS (R10)(BX*1), Z20
+	LONG $0x405eb262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z4
+	LONG $0x405eb262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z5
+	LONG $0x405eb262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z6
+	LONG $0x405eb262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z7
+	VBROADCASTSS (R10)(BX*2), Z20
+	LONG $0x405e3262; WORD $0xc052 // VDPBF16PS Z16, Z20, Z8
+	LONG $0x405e3262; WORD $0xc952 // VDPBF16PS Z17, Z20, Z9
+	LONG $0x405e3262; WORD $0xd252 // VDPBF16PS Z18, Z20, Z10
+	LONG $0x405e3262; WORD $0xdb52 // VDPBF16PS Z19, Z20, Z11
+	VBROADCASTSS (R13), Z20
+	LONG $0x405e3262; WORD $0xe052 // VDPBF16PS Z16, Z20, Z12
+	LONG $0x405e3262; WORD $0xe952 // VDPBF16PS Z17, Z20, Z13
+	LONG $0x405e3262; WORD $0xf252 // VDPBF16PS Z18, Z20, Z14
+	LONG $0x405e3262; WORD $0xfb52 // VDPBF16PS Z19, Z20, Z15
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	VADDPS 192(CX), Z15, Z15
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile5x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile5x1AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*2), Z6
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	VBROADCASTSS (R13), Z6
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	VBROADCASTSS (R13)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*2), Z6
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	VBROADCASTSS (R13), Z6
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	VBROADCASTSS (R13)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*2), Z6
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	VBROADCASTSS (R13), Z6
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	VBROADCASTSS (R13)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*2), Z6
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	VBROADCASTSS (R13), Z6
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	VBROADCASTSS (R13)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z5
+	VBROADCASTSS (R10), Z6
+	LONG $0x484ef262; WORD $0xc552 // VDPBF16PS Z5, Z6, Z0
+	VBROADCASTSS (R10)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xcd52 // VDPBF16PS Z5, Z6, Z1
+	VBROADCASTSS (R10)(BX*2), Z6
+	LONG $0x484ef262; WORD $0xd552 // VDPBF16PS Z5, Z6, Z2
+	VBROADCASTSS (R13), Z6
+	LONG $0x484ef262; WORD $0xdd52 // VDPBF16PS Z5, Z6, Z3
+	VBROADCASTSS (R13)(BX*1), Z6
+	LONG $0x484ef262; WORD $0xe552 // VDPBF16PS Z5, Z6, Z4
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VZEROUPPER
+	RET
+
+// func pairTile5x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile5x2AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z0
+	LONG $0x481ed262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z1
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R13), Z12
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	VBROADCASTSS (R13)(BX*1), Z12
+	LONG $0x481e5262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z8
+	LONG $0x481e5262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z0
+	LONG $0x481ed262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z1
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R13), Z12
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	VBROADCASTSS (R13)(BX*1), Z12
+	LONG $0x481e5262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z8
+	LONG $0x481e5262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z0
+	LONG $0x481ed262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z1
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R13), Z12
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	VBROADCASTSS (R13)(BX*1), Z12
+	LONG $0x481e5262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z8
+	LONG $0x481e5262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z0
+	LONG $0x481ed262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z1
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R13), Z12
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	VBROADCASTSS (R13)(BX*1), Z12
+	LONG $0x481e5262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z8
+	LONG $0x481e5262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
+	VBROADCASTSS (R10), Z12
+	LONG $0x481ed262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z0
+	LONG $0x481ed262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z1
+	VBROADCASTSS (R10)(BX*1), Z12
+	LONG $0x481ed262; WORD $0xd252 // VDPBF16PS Z10, Z12, Z2
+	LONG $0x481ed262; WORD $0xdb52 // VDPBF16PS Z11, Z12, Z3
+	VBROADCASTSS (R10)(BX*2), Z12
+	LONG $0x481ed262; WORD $0xe252 // VDPBF16PS Z10, Z12, Z4
+	LONG $0x481ed262; WORD $0xeb52 // VDPBF16PS Z11, Z12, Z5
+	VBROADCASTSS (R13), Z12
+	LONG $0x481ed262; WORD $0xf252 // VDPBF16PS Z10, Z12, Z6
+	LONG $0x481ed262; WORD $0xfb52 // VDPBF16PS Z11, Z12, Z7
+	VBROADCASTSS (R13)(BX*1), Z12
+	LONG $0x481e5262; WORD $0xc252 // VDPBF16PS Z10, Z12, Z8
+	LONG $0x481e5262; WORD $0xcb52 // VDPBF16PS Z11, Z12, Z9
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile5x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile5x3AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
+	LONG $0x406ed262; WORD $0xc752 // VDPBF16PS Z15, Z18, Z0
+	LONG $0x406eb262; WORD $0xc852 // VDPBF16PS Z16, Z18, Z1
+	LONG $0x406eb262; WORD $0xd152 // VDPBF16PS Z17, Z18, Z2
+	VBROADCASTSS (R10)(BX*1), Z18
+	LONG $0x406ed262; WORD $0xdf52 // VDPBF16PS Z15, Z18, Z3
+	LONG $0x406eb262; WORD $0xe052 // VDPBF16PS Z16, Z18, Z4
+	LONG $0x406eb262; WORD $0xe952 // VDPBF16PS Z17, Z18, Z5
+	VBROADCASTSS (R10)(BX*2), Z18
+	LONG $0x406ed262; WORD $0xf752 // VDPBF16PS Z15, Z18, Z6
+	LONG $0x406eb262; WORD $0xf852 // VDPBF16PS Z16, Z18, Z7
+	LONG $0x406e3262; WORD $0xc152 // VDPBF16PS Z17, Z18, Z8
+	VBROADCASTSS (R13), Z18
+	LONG $0x406e5262; WORD $0xcf52 // VDPBF16PS Z15, Z18, Z9
+	LONG $0x406e3262; WORD $0xd052 // VDPBF16PS Z16, Z18, Z10
+	LONG $0x406e3262; WORD $0xd952 // VDPBF16PS Z17, Z18, Z11
+	VBROADCASTSS (R13)(BX*1), Z18
+	LONG $0x406e5262; WORD $0xe752 // VDPBF16PS Z15, Z18, Z12
+	LONG $0x406e3262; WORD $0xe852 // VDPBF16PS Z16, Z18, Z13
+	LONG $0x406e3262; WORD $0xf152 // VDPBF16PS Z17, Z18, Z14
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
+	LONG $0x406ed262; WORD $0xc752 // VDPBF16PS Z15, Z18, Z0
+	LONG $0x406eb262; WORD $0xc852 // VDPBF16PS Z16, Z18, Z1
+	LONG $0x406eb262; WORD $0xd152 // VDPBF16PS Z17, Z18, Z2
+	VBROADCASTSS (R10)(BX*1), Z18
+	LONG $0x406ed262; WORD $0xdf52 // VDPBF16PS Z15, Z18, Z3
+	LONG $0x406eb262; WORD $0xe052 // VDPBF16PS Z16, Z18, Z4
+	LONG $0x406eb262; WORD $0xe952 // VDPBF16PS Z17, Z18, Z5
+	VBROADCASTSS (R10)(BX*2), Z18
+	LONG $0x406ed262; WORD $0xf752 // VDPBF16PS Z15, Z18, Z6
+	LONG $0x406eb262; WORD $0xf852 // VDPBF16PS Z16, Z18, Z7
+	LONG $0x406e3262; WORD $0xc152 // VDPBF16PS Z17, Z18, Z8
+	VBROADCASTSS (R13), Z18
+	LONG $0x406e5262; WORD $0xcf52 // VDPBF16PS Z15, Z18, Z9
+	LONG $0x406e3262; WORD $0xd052 // VDPBF16PS Z16, Z18, Z10
+	LONG $0x406e3262; WORD $0xd952 // VDPBF16PS Z17, Z18, Z11
+	VBROADCASTSS (R13)(BX*1), Z18
+	LONG $0x406e5262; WORD $0xe752 // VDPBF16PS Z15, Z18, Z12
+	LONG $0x406e3262; WORD $0xe852 // VDPBF16PS Z16, Z18, Z13
+	LONG $0x406e3262; WORD $0xf152 // VDPBF16PS Z17, Z18, Z14
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
+	LONG $0x406ed262; WORD $0xc752 // VDPBF16PS Z15, Z18, Z0
+	LONG $0x406eb262; WORD $0xc852 // VDPBF16PS Z16, Z18, Z1
+	LONG $0x406eb262; WORD $0xd152 // VDPBF16PS Z17, Z18, Z2
+	VBROADCASTSS (R10)(BX*1), Z18
+	LONG $0x406ed262; WORD $0xdf52 // VDPBF16PS Z15, Z18, Z3
+	LONG $0x406eb262; WORD $0xe052 // VDPBF16PS Z16, Z18, Z4
+	LONG $0x406eb262; WORD $0xe952 // VDPBF16PS Z17, Z18, Z5
+	VBROADCASTSS (R10)(BX*2), Z18
+	LONG $0x406ed262; WORD $0xf752 // VDPBF16PS Z15, Z18, Z6
+	LONG $0x406eb262; WORD $0xf852 // VDPBF16PS Z16, Z18, Z7
+	LONG $0x406e3262; WORD $0xc152 // VDPBF16PS Z17, Z18, Z8
+	VBROADCASTSS (R13), Z18
+	LONG $0x406e5262; WORD $0xcf52 // VDPBF16PS Z15, Z18, Z9
+	LONG $0x406e3262; WORD $0xd052 // VDPBF16PS Z16, Z18, Z10
+	LONG $0x406e3262; WORD $0xd952 // VDPBF16PS Z17, Z18, Z11
+	VBROADCASTSS (R13)(BX*1), Z18
+	LONG $0x406e5262; WORD $0xe752 // VDPBF16PS Z15, Z18, Z12
+	LONG $0x406e3262; WORD $0xe852 // VDPBF16PS Z16, Z18, Z13
+	LONG $0x406e3262; WORD $0xf152 // VDPBF16PS Z17, Z18, Z14
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
+	LONG $0x406ed262; WORD $0xc752 // VDPBF16PS Z15, Z18, Z0
+	LONG $0x406eb262; WORD $0xc852 // VDPBF16PS Z16, Z18, Z1
+	LONG $0x406eb262; WORD $0xd152 // VDPBF16PS Z17, Z18, Z2
+	VBROADCASTSS (R10)(BX*1), Z18
+	LONG $0x406ed262; WORD $0xdf52 // VDPBF16PS Z15, Z18, Z3
+	LONG $0x406eb262; WORD $0xe052 // VDPBF16PS Z16, Z18, Z4
+	LONG $0x406eb262; WORD $0xe952 // VDPBF16PS Z17, Z18, Z5
+	VBROADCASTSS (R10)(BX*2), Z18
+	LONG $0x406ed262; WORD $0xf752 // VDPBF16PS Z15, Z18, Z6
+	LONG $0x406eb262; WORD $0xf852 // VDPBF16PS Z16, Z18, Z7
+	LONG $0x406e3262; WORD $0xc152 // VDPBF16PS Z17, Z18, Z8
+	VBROADCASTSS (R13), Z18
+	LONG $0x406e5262; WORD $0xcf52 // VDPBF16PS Z15, Z18, Z9
+	LONG $0x406e3262; WORD $0xd052 // VDPBF16PS Z16, Z18, Z10
+	LONG $0x406e3262; WORD $0xd952 // VDPBF16PS Z17, Z18, Z11
+	VBROADCASTSS (R13)(BX*1), Z18
+	LONG $0x406e5262; WORD $0xe752 // VDPBF16PS Z15, Z18, Z12
+	LONG $0x406e3262; WORD $0xe852 // VDPBF16PS Z16, Z18, Z13
+	LONG $0x406e3262; WORD $0xf152 // VDPBF16PS Z17, Z18, Z14
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
+	VBROADCASTSS (R10), Z18
+	LONG $0x406ed262; WORD $0xc752 // VDPBF16PS Z15, Z18, Z0
+	LONG $0x406eb262; WORD $0xc852 // VDPBF16PS Z16, Z18, Z1
+	LONG $0x406eb262; WORD $0xd152 // VDPBF16PS Z17, Z18, Z2
+	VBROADCASTSS (R10)(BX*1), Z18
+	LONG $0x406ed262; WORD $0xdf52 // VDPBF16PS Z15, Z18, Z3
+	LONG $0x406eb262; WORD $0xe052 // VDPBF16PS Z16, Z18, Z4
+	LONG $0x406eb262; WORD $0xe952 // VDPBF16PS Z17, Z18, Z5
+	VBROADCASTSS (R10)(BX*2), Z18
+	LONG $0x406ed262; WORD $0xf752 // VDPBF16PS Z15, Z18, Z6
+	LONG $0x406eb262; WORD $0xf852 // VDPBF16PS Z16, Z18, Z7
+	LONG $0x406e3262; WORD $0xc152 // VDPBF16PS Z17, Z18, Z8
+	VBROADCASTSS (R13), Z18
+	LONG $0x406e5262; WORD $0xcf52 // VDPBF16PS Z15, Z18, Z9
+	LONG $0x406e3262; WORD $0xd052 // VDPBF16PS Z16, Z18, Z10
+	LONG $0x406e3262; WORD $0xd952 // VDPBF16PS Z17, Z18, Z11
+	VBROADCASTSS (R13)(BX*1), Z18
+	LONG $0x406e5262; WORD $0xe752 // VDPBF16PS Z15, Z18, Z12
+	LONG $0x406e3262; WORD $0xe852 // VDPBF16PS Z16, Z18, Z13
+	LONG $0x406e3262; WORD $0xf152 // VDPBF16PS Z17, Z18, Z14
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
+	ADDQ   DX, CX
+	VADDPS (CX), Z9, Z9
+	VADDPS 64(CX), Z10, Z10
+	VADDPS 128(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile5x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile5x4AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
+	LONG $0x403eb262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z0
+	LONG $0x403eb262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z1
+	LONG $0x403eb262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z2
+	LONG $0x403eb262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z3
+	VBROADCASTSS (R10)(BX*1), Z24
+	LONG $0x403eb262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z4
+	LONG $0x403eb262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z5
+	LONG $0x403eb262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z6
+	LONG $0x403eb262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z7
+	VBROADCASTSS (R10)(BX*2), Z24
+	LONG $0x403e3262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z8
+	LONG $0x403e3262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z9
+	LONG $0x403e3262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z10
+	LONG $0x403e3262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z11
+	VBROADCASTSS (R13), Z24
+	LONG $0x403e3262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z12
+	LONG $0x403e3262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z13
+	LONG $0x403e3262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z14
+	LONG $0x403e3262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z15
+	VBROADCASTSS (R13)(BX*1), Z24
+	LONG $0x403ea262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z16
+	LONG $0x403ea262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z17
+	LONG $0x403ea262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z18
+	LONG $0x403ea262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z19
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
+	LONG $0x403eb262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z0
+	LONG $0x403eb262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z1
+	LONG $0x403eb262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z2
+	LONG $0x403eb262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z3
+	VBROADCASTSS (R10)(BX*1), Z24
+	LONG $0x403eb262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z4
+	LONG $0x403eb262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z5
+	LONG $0x403eb262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z6
+	LONG $0x403eb262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z7
+	VBROADCASTSS (R10)(BX*2), Z24
+	LONG $0x403e3262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z8
+	LONG $0x403e3262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z9
+	LONG $0x403e3262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z10
+	LONG $0x403e3262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z11
+	VBROADCASTSS (R13), Z24
+	LONG $0x403e3262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z12
+	LONG $0x403e3262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z13
+	LONG $0x403e3262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z14
+	LONG $0x403e3262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z15
+	VBROADCASTSS (R13)(BX*1), Z24
+	LONG $0x403ea262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z16
+	LONG $0x403ea262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z17
+	LONG $0x403ea262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z18
+	LONG $0x403ea262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z19
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
+	LONG $0x403eb262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z0
+	LONG $0x403eb262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z1
+	LONG $0x403eb262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z2
+	LONG $0x403eb262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z3
+	VBROADCASTSS (R10)(BX*1), Z24
+	LONG $0x403eb262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z4
+	LONG $0x403eb262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z5
+	LONG $0x403eb262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z6
+	LONG $0x403eb262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z7
+	VBROADCASTSS (R10)(BX*2), Z24
+	LONG $0x403e3262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z8
+	LONG $0x403e3262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z9
+	LONG $0x403e3262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z10
+	LONG $0x403e3262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z11
+	VBROADCASTSS (R13), Z24
+	LONG $0x403e3262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z12
+	LONG $0x403e3262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z13
+	LONG $0x403e3262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z14
+	LONG $0x403e3262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z15
+	VBROADCASTSS (R13)(BX*1), Z24
+	LONG $0x403ea262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z16
+	LONG $0x403ea262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z17
+	LONG $0x403ea262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z18
+	LONG $0x403ea262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z19
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
+	LONG $0x403eb262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z0
+	LONG $0x403eb262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z1
+	LONG $0x403eb262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z2
+	LONG $0x403eb262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z3
+	VBROADCASTSS (R10)(BX*1), Z24
+	LONG $0x403eb262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z4
+	LONG $0x403eb262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z5
+	LONG $0x403eb262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z6
+	LONG $0x403eb262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z7
+	VBROADCASTSS (R10)(BX*2), Z24
+	LONG $0x403e3262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z8
+	LONG $0x403e3262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z9
+	LONG $0x403e3262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z10
+	LONG $0x403e3262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z11
+	VBROADCASTSS (R13), Z24
+	LONG $0x403e3262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z12
+	LONG $0x403e3262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z13
+	LONG $0x403e3262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z14
+	LONG $0x403e3262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z15
+	VBROADCASTSS (R13)(BX*1), Z24
+	LONG $0x403ea262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z16
+	LONG $0x403ea262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z17
+	LONG $0x403ea262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z18
+	LONG $0x403ea262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z19
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
+	VBROADCASTSS (R10), Z24
+	LONG $0x403eb262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z0
+	LONG $0x403eb262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z1
+	LONG $0x403eb262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z2
+	LONG $0x403eb262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z3
+	VBROADCASTSS (R10)(BX*1), Z24
+	LONG $0x403eb262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z4
+	LONG $0x403eb262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z5
+	LONG $0x403eb262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z6
+	LONG $0x403eb262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z7
+	VBROADCASTSS (R10)(BX*2), Z24
+	LONG $0x403e3262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z8
+	LONG $0x403e3262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z9
+	LONG $0x403e3262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z10
+	LONG $0x403e3262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z11
+	VBROADCASTSS (R13), Z24
+	LONG $0x403e3262; WORD $0xe452 // VDPBF16PS Z20, Z24, Z12
+	LONG $0x403e3262; WORD $0xed52 // VDPBF16PS Z21, Z24, Z13
+	LONG $0x403e3262; WORD $0xf652 // VDPBF16PS Z22, Z24, Z14
+	LONG $0x403e3262; WORD $0xff52 // VDPBF16PS Z23, Z24, Z15
+	VBROADCASTSS (R13)(BX*1), Z24
+	LONG $0x403ea262; WORD $0xc452 // VDPBF16PS Z20, Z24, Z16
+	LONG $0x403ea262; WORD $0xcd52 // VDPBF16PS Z21, Z24, Z17
+	LONG $0x403ea262; WORD $0xd652 // VDPBF16PS Z22, Z24, Z18
+	LONG $0x403ea262; WORD $0xdf52 // VDPBF16PS Z23, Z24, Z19
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	VADDPS 192(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	VADDPS 128(CX), Z6, Z6
+	VADDPS 192(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	VADDPS 128(CX), Z10, Z10
+	VADDPS 192(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	VADDPS 192(CX), Z15, Z15
+	ADDQ   DX, CX
+	VADDPS (CX), Z16, Z16
+	VADDPS 64(CX), Z17, Z17
+	VADDPS 128(CX), Z18, Z18
+	VADDPS 192(CX), Z19, Z19
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	VMOVUPS Z3, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	VMOVUPS Z6, 128(CX)
+	VMOVUPS Z7, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	VMOVUPS Z10, 128(CX)
+	VMOVUPS Z11, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	VMOVUPS Z15, 192(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z16, (CX)
+	VMOVUPS Z17, 64(CX)
+	VMOVUPS Z18, 128(CX)
+	VMOVUPS Z19, 192(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile6x1AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile6x1AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS (R10)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS (R10)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS (R13), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS (R13)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS (R10)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS (R10)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS (R13), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS (R13)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS (R10)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS (R10)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS (R13), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS (R13)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS (R10)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS (R10)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS (R13), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS (R13)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z6
+	VBROADCASTSS (R10), Z7
+	LONG $0x4846f262; WORD $0xc652 // VDPBF16PS Z6, Z7, Z0
+	VBROADCASTSS (R10)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xce52 // VDPBF16PS Z6, Z7, Z1
+	VBROADCASTSS (R10)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xd652 // VDPBF16PS Z6, Z7, Z2
+	VBROADCASTSS (R13), Z7
+	LONG $0x4846f262; WORD $0xde52 // VDPBF16PS Z6, Z7, Z3
+	VBROADCASTSS (R13)(BX*1), Z7
+	LONG $0x4846f262; WORD $0xe652 // VDPBF16PS Z6, Z7, Z4
+	VBROADCASTSS (R13)(BX*2), Z7
+	LONG $0x4846f262; WORD $0xee52 // VDPBF16PS Z6, Z7, Z5
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	ADDQ   DX, CX
+	VADDPS (CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	ADDQ   DX, CX
+	VADDPS (CX), Z5, Z5
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	ADDQ    AX, CX
+	VMOVUPS Z5, (CX)
+	VZEROUPPER
+	RET
+
+// func pairTile6x2AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile6x2AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS (R13), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS (R13)(BX*1), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*2), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS (R13), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS (R13)(BX*1), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*2), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS (R13), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS (R13)(BX*1), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*2), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS (R13), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS (R13)(BX*1), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*2), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
+	VBROADCASTSS (R10), Z14
+	LONG $0x480ed262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z0
+	LONG $0x480ed262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z1
+	VBROADCASTSS (R10)(BX*1), Z14
+	LONG $0x480ed262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z2
+	LONG $0x480ed262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z3
+	VBROADCASTSS (R10)(BX*2), Z14
+	LONG $0x480ed262; WORD $0xe452 // VDPBF16PS Z12, Z14, Z4
+	LONG $0x480ed262; WORD $0xed52 // VDPBF16PS Z13, Z14, Z5
+	VBROADCASTSS (R13), Z14
+	LONG $0x480ed262; WORD $0xf452 // VDPBF16PS Z12, Z14, Z6
+	LONG $0x480ed262; WORD $0xfd52 // VDPBF16PS Z13, Z14, Z7
+	VBROADCASTSS (R13)(BX*1), Z14
+	LONG $0x480e5262; WORD $0xc452 // VDPBF16PS Z12, Z14, Z8
+	LONG $0x480e5262; WORD $0xcd52 // VDPBF16PS Z13, Z14, Z9
+	VBROADCASTSS (R13)(BX*2), Z14
+	LONG $0x480e5262; WORD $0xd452 // VDPBF16PS Z12, Z14, Z10
+	LONG $0x480e5262; WORD $0xdd52 // VDPBF16PS Z13, Z14, Z11
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	ADDQ   DX, CX
+	VADDPS (CX), Z2, Z2
+	VADDPS 64(CX), Z3, Z3
+	ADDQ   DX, CX
+	VADDPS (CX), Z4, Z4
+	VADDPS 64(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	ADDQ   DX, CX
+	VADDPS (CX), Z8, Z8
+	VADDPS 64(CX), Z9, Z9
+	ADDQ   DX, CX
+	VADDPS (CX), Z10, Z10
+	VADDPS 64(CX), Z11, Z11
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z3, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z4, (CX)
+	VMOVUPS Z5, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z9, 64(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z10, (CX)
+	VMOVUPS Z11, 64(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile6x3AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile6x3AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS (R10)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS (R10)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS (R13), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS (R13)(BX*1), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS (R13)(BX*2), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS (R10)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS (R10)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS (R13), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS (R13)(BX*1), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS (R13)(BX*2), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS (R10)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS (R10)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS (R13), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS (R13)(BX*1), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS (R13)(BX*2), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS (R10)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS (R10)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS (R13), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS (R13)(BX*1), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS (R13)(BX*2), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
+	VBROADCASTSS (R10), Z21
+	LONG $0x4056b262; WORD $0xc252 // VDPBF16PS Z18, Z21, Z0
+	LONG $0x4056b262; WORD $0xcb52 // VDPBF16PS Z19, Z21, Z1
+	LONG $0x4056b262; WORD $0xd452 // VDPBF16PS Z20, Z21, Z2
+	VBROADCASTSS (R10)(BX*1), Z21
+	LONG $0x4056b262; WORD $0xda52 // VDPBF16PS Z18, Z21, Z3
+	LONG $0x4056b262; WORD $0xe352 // VDPBF16PS Z19, Z21, Z4
+	LONG $0x4056b262; WORD $0xec52 // VDPBF16PS Z20, Z21, Z5
+	VBROADCASTSS (R10)(BX*2), Z21
+	LONG $0x4056b262; WORD $0xf252 // VDPBF16PS Z18, Z21, Z6
+	LONG $0x4056b262; WORD $0xfb52 // VDPBF16PS Z19, Z21, Z7
+	LONG $0x40563262; WORD $0xc452 // VDPBF16PS Z20, Z21, Z8
+	VBROADCASTSS (R13), Z21
+	LONG $0x40563262; WORD $0xca52 // VDPBF16PS Z18, Z21, Z9
+	LONG $0x40563262; WORD $0xd352 // VDPBF16PS Z19, Z21, Z10
+	LONG $0x40563262; WORD $0xdc52 // VDPBF16PS Z20, Z21, Z11
+	VBROADCASTSS (R13)(BX*1), Z21
+	LONG $0x40563262; WORD $0xe252 // VDPBF16PS Z18, Z21, Z12
+	LONG $0x40563262; WORD $0xeb52 // VDPBF16PS Z19, Z21, Z13
+	LONG $0x40563262; WORD $0xf452 // VDPBF16PS Z20, Z21, Z14
+	VBROADCASTSS (R13)(BX*2), Z21
+	LONG $0x40563262; WORD $0xfa52 // VDPBF16PS Z18, Z21, Z15
+	LONG $0x4056a262; WORD $0xc352 // VDPBF16PS Z19, Z21, Z16
+	LONG $0x4056a262; WORD $0xcc52 // VDPBF16PS Z20, Z21, Z17
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
+	JG     run
+	MOVB   add+32(FP), CL
+	TESTB  CL, CL
+	JZ     store
+	MOVQ   c+0(FP), CX
+	MOVQ   32(AX), DX
+	SHLQ   $0x02, DX
+	VADDPS (CX), Z0, Z0
+	VADDPS 64(CX), Z1, Z1
+	VADDPS 128(CX), Z2, Z2
+	ADDQ   DX, CX
+	VADDPS (CX), Z3, Z3
+	VADDPS 64(CX), Z4, Z4
+	VADDPS 128(CX), Z5, Z5
+	ADDQ   DX, CX
+	VADDPS (CX), Z6, Z6
+	VADDPS 64(CX), Z7, Z7
+	VADDPS 128(CX), Z8, Z8
+	ADDQ   DX, CX
+	VADDPS (CX), Z9, Z9
+	VADDPS 64(CX), Z10, Z10
+	VADDPS 128(CX), Z11, Z11
+	ADDQ   DX, CX
+	VADDPS (CX), Z12, Z12
+	VADDPS 64(CX), Z13, Z13
+	VADDPS 128(CX), Z14, Z14
+	ADDQ   DX, CX
+	VADDPS (CX), Z15, Z15
+	VADDPS 64(CX), Z16, Z16
+	VADDPS 128(CX), Z17, Z17
+
+store:
+	MOVQ    c+0(FP), CX
+	MOVQ    32(AX), AX
+	SHLQ    $0x02, AX
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, 64(CX)
+	VMOVUPS Z2, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z3, (CX)
+	VMOVUPS Z4, 64(CX)
+	VMOVUPS Z5, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z6, (CX)
+	VMOVUPS Z7, 64(CX)
+	VMOVUPS Z8, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z9, (CX)
+	VMOVUPS Z10, 64(CX)
+	VMOVUPS Z11, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z12, (CX)
+	VMOVUPS Z13, 64(CX)
+	VMOVUPS Z14, 128(CX)
+	ADDQ    AX, CX
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z16, 64(CX)
+	VMOVUPS Z17, 128(CX)
+	VZEROUPPER
+	RET
+
+// func pairTile6x4AVX512(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·pairTile6x4AVX512(SB), NOSPLIT, $8-33
+	MOVQ       w+24(FP), AX
+	MOVQ       c+0(FP), CX
+	MOVQ       32(AX), DX
+	SHLQ       $0x02, DX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	ADDQ       DX, CX
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
+	PREFETCHT0 128(CX)
+	PREFETCHT0 192(CX)
+	MOVQ       a+8(FP), CX
+	MOVQ       b+16(FP), DX
+	MOVQ       40(AX), BX
+	MOVQ       BX, (SP)
+	MOVQ       8(AX), BX
+	SHLQ       $0x02, BX
+	MOVQ       16(AX), SI
+	SHLQ       $0x02, SI
+	MOVQ       24(AX), DI
+	SHLQ       $0x02, DI
+	MOVQ       64(AX), R8
+	SHLQ       $0x02, R8
+	MOVQ       72(AX), R9
+	SHLQ       $0x02, R9
+	ADDQ       DX, R8
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	VXORPS     Z4, Z4, Z4
+	VXORPS     Z5, Z5, Z5
+	VXORPS     Z6, Z6, Z6
+	VXORPS     Z7, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	VXORPS     Z9, Z9, Z9
+	VXORPS     Z10, Z10, Z10
+	VXORPS     Z11, Z11, Z11
+	VXORPS     Z12, Z12, Z12
+	VXORPS     Z13, Z13, Z13
+	VXORPS     Z14, Z14, Z14
+	VXORPS     Z15, Z15, Z15
+	VXORPS     Z16, Z16, Z16
+	VXORPS     Z17, Z17, Z17
+	VXORPS     Z18, Z18, Z18
+	VXORPS     Z19, Z19, Z19
+	VXORPS     Z20, Z20, Z20
+	VXORPS     Z21, Z21, Z21
+	VXORPS     Z22, Z22, Z22
+	VXORPS     Z23, Z23, Z23
+
+run:
+	MOVQ (AX), R12
+	MOVQ CX, R10
+	MOVQ DX, R11
+	LEAQ (R10)(BX*2), R13
+	ADDQ BX, R13
+	CMPQ R12, $0x04
+	JL   after4
+
+by4:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (R10)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (R10)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (R13), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R13)(BX*1), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (R13)(BX*2), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (R10)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (R10)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (R13), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R13)(BX*1), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (R13)(BX*2), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (R10)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (R10)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (R13), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R13)(BX*1), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (R13)(BX*2), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (R10)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (R10)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (R13), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R13)(BX*1), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (R13)(BX*2), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	PREFETCHT1   (R8)
+	PREFETCHT1   (R8)(R9*1)
+	LEAQ         (R8)(R9*2), R8
+	SUBQ         $0x04, R12
+	CMPQ         R12, $0x04
+	JGE          by4
+
+after4:
+	CMPQ R12, $0x01
+	JL   after1
+
+by1:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      64(R11), Z25
+	VMOVUPS      128(R11), Z26
+	VMOVUPS      192(R11), Z27
+	VBROADCASTSS (R10), Z28
+	LONG $0x401e9262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z0
+	LONG $0x401e9262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z1
+	LONG $0x401e9262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z2
+	LONG $0x401e9262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z3
+	VBROADCASTSS (R10)(BX*1), Z28
+	LONG $0x401e9262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z4
+	LONG $0x401e9262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z5
+	LONG $0x401e9262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z6
+	LONG $0x401e9262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z7
+	VBROADCASTSS (R10)(BX*2), Z28
+	LONG $0x401e1262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z8
+	LONG $0x401e1262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z9
+	LONG $0x401e1262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z10
+	LONG $0x401e1262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z11
+	VBROADCASTSS (R13), Z28
+	LONG $0x401e1262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z12
+	LONG $0x401e1262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z13
+	LONG $0x401e1262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z14
+	LONG $0x401e1262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z15
+	VBROADCASTSS (R13)(BX*1), Z28
+	LONG $0x401e8262; WORD $0xc052 // VDPBF16PS Z24, Z28, Z16
+	LONG $0x401e8262; WORD $0xc952 // VDPBF16PS Z25, Z28, Z17
+	LONG $0x401e8262; WORD $0xd252 // VDPBF16PS Z26, Z28, Z18
+	LONG $0x401e8262; WORD $0xdb52 // VDPBF16PS Z27, Z28, Z19
+	VBROADCASTSS (R13)(BX*2), Z28
+	LONG $0x401e8262; WORD $0xe052 // VDPBF16PS Z24, Z28, Z20
+	LONG $0x401e8262; WORD $0xe952 // VDPBF16PS Z25, Z28, Z21
+	LONG $0x401e8262; WORD $0xf252 // VDPBF16PS Z26, Z28, Z22
+	LONG $0x401e8262; WORD $0xfb52 // VDPBF16PS Z27, Z28, Z23
+	ADDQ         DI, R11
+	ADDQ         SI, R10
+	ADDQ         SI, R13
+	SUBQ         $0x01, R12
+	CMPQ         R12, $0x01
+	JGE          by1
+
+after1:
+	MOVQ   48(AX), R10
+	LEAQ   (CX)(R10*4), CX
+	MOVQ   56(AX), R10
+	LEAQ   (DX)(R10*4), DX
+	DECQ   (SP)
 	JG     run
 	MOVB   add+32(FP), CL
 	TESTB  CL, CL

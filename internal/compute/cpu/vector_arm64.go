@@ -24,6 +24,7 @@ var neon = level{
 	tanh:          tanhNEON,
 	sigmoid:       sigmoidNEON,
 	cosine:        cosineNEON,
+	cosineAlone:   cosineAloneNEON,
 	exp:           expNEON,
 	gaussian:      gaussianNEON,
 	absolute:      absoluteNEON,
@@ -82,6 +83,9 @@ func sigmoidNEON(dst, slope, src []float32)
 func cosineNEON(dst, slope, src []float32, gain float32) float32
 
 //go:noescape
+func cosineAloneNEON(dst, slope, src []float32, gain float32) float32
+
+//go:noescape
 func expNEON(dst, slope, src []float32)
 
 //go:noescape
@@ -115,73 +119,73 @@ func rmspropNEON(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon flo
 func adamNEON(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon float32)
 
 //go:noescape
-func tile1x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile1x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile1x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile1x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile1x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile1x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile1x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile1x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile2x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile2x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile2x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile2x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile2x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile2x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile2x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile2x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile3x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile3x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile3x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile3x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile3x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile3x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile3x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile3x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile4x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile4x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile4x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile4x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile4x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile4x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile4x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile4x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile5x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile5x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile5x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile5x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile5x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile5x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile5x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile5x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile6x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile6x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile6x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile6x2NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile6x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile6x3NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)
 
 //go:noescape
-func tile6x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead int }, add bool)
+func tile6x4NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)

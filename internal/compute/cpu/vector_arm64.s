@@ -698,37 +698,29 @@ TEXT ·cosineNEON(SB), NOSPLIT, $0-84
 	VDUP R0, V3.S4
 	MOVD $0xb3bbbd2e, R0
 	VDUP R0, V4.S4
-	MOVD $0x310f76c7, R0
+	MOVD $0x37c0ff5e, R0
 	VDUP R0, V5.S4
-	MOVD $0xb493f27e, R0
+	MOVD $0xbab57f0a, R0
 	VDUP R0, V6.S4
-	MOVD $0x37d00d01, R0
+	MOVD $0x3d2aa678, R0
 	VDUP R0, V7.S4
-	MOVD $0xbab60b61, R0
+	MOVD $0xbeffffd3, R0
 	VDUP R0, V8.S4
-	MOVD $0x3d2aaaab, R0
+	MOVD $0x3f7fffff, R0
 	VDUP R0, V9.S4
-	MOVD $0xbf000000, R0
+	MOVD $0xb62dee33, R0
 	VDUP R0, V10.S4
-	MOVD $0x3f800000, R0
+	MOVD $0x394fa640, R0
 	VDUP R0, V11.S4
-	MOVD $0xaf309231, R0
+	MOVD $0xbc0886ff, R0
 	VDUP R0, V12.S4
-	MOVD $0x32d7322b, R0
+	MOVD $0x3e2aaaa2, R0
 	VDUP R0, V13.S4
-	MOVD $0xb638ef1d, R0
-	VDUP R0, V14.S4
-	MOVD $0x39500d01, R0
-	VDUP R0, V15.S4
-	MOVD $0xbc088889, R0
-	VDUP R0, V16.S4
-	MOVD $0x3e2aaaab, R0
-	VDUP R0, V17.S4
 	MOVD $0xbf800000, R0
-	VDUP R0, V18.S4
-	FMOVS gain+72(FP), F19
-	VDUP V19.S[0], V19.S4
-	VMOVI $0, V20.B16
+	VDUP R0, V14.S4
+	FMOVS gain+72(FP), F15
+	VDUP V15.S[0], V15.S4
+	VMOVI $0, V16.B16
 	MOVD dst_base+0(FP), R3
 	MOVD slope_base+24(FP), R4
 	MOVD src_base+48(FP), R5
@@ -739,51 +731,43 @@ by4:
 	CMP $4, R2
 	BLT after4
 	ADD R1, R5, R0
-	FMOVQ (R0), F21
-	WORD $0x4e201eb6 // and v22, v21, v0
-	WORD $0x4e36f694 // fmax v20, v20, v22
-	VMOV V1.B16, V22.B16
-	WORD $0x4e22ceb6 // fmla v22, v21, v2
-	WORD $0x4ea1d6d7 // fsub v23, v22, v1
-	VMOV V21.B16, V24.B16
-	WORD $0x4ea3cef8 // fmls v24, v23, v3
-	WORD $0x4ea4cef8 // fmls v24, v23, v4
-	VSHL $31, V22.S4, V22.S4
-	WORD $0x6e331ed5 // eor v21, v22, v19
-	WORD $0x6e38df16 // fmul v22, v24, v24
-	VMOV V5.B16, V23.B16
-	VMOV V6.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V7.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V8.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V9.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V10.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V11.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	WORD $0x6e35def9 // fmul v25, v23, v21
+	FMOVQ (R0), F17
+	WORD $0x4e201e32 // and v18, v17, v0
+	WORD $0x4e32f610 // fmax v16, v16, v18
+	VMOV V1.B16, V18.B16
+	WORD $0x4e22ce32 // fmla v18, v17, v2
+	WORD $0x4ea1d653 // fsub v19, v18, v1
+	VMOV V17.B16, V20.B16
+	WORD $0x4ea3ce74 // fmls v20, v19, v3
+	WORD $0x4ea4ce74 // fmls v20, v19, v4
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e2f1e51 // eor v17, v18, v15
+	WORD $0x6e34de92 // fmul v18, v20, v20
+	VMOV V5.B16, V19.B16
+	VMOV V6.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V7.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	VMOV V8.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V9.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	WORD $0x6e31de75 // fmul v21, v19, v17
 	ADD R1, R3, R0
-	FMOVQ F25, (R0)
-	VMOV V12.B16, V23.B16
-	VMOV V13.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V14.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V15.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V16.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V17.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V18.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	WORD $0x6e35df16 // fmul v22, v24, v21
-	WORD $0x6e36def5 // fmul v21, v23, v22
-	ADD R1, R4, R0
 	FMOVQ F21, (R0)
+	VMOV V10.B16, V19.B16
+	VMOV V11.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V12.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	VMOV V13.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V14.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	WORD $0x6e31de92 // fmul v18, v20, v17
+	WORD $0x6e32de71 // fmul v17, v19, v18
+	ADD R1, R4, R0
+	FMOVQ F17, (R0)
 	ADD $16, R1
 	SUB $4, R2
 	B by4
@@ -794,59 +778,153 @@ by1:
 	CMP $1, R2
 	BLT after1
 	ADD R1, R5, R0
-	FMOVS (R0), F21
-	WORD $0x4e201eb6 // and v22, v21, v0
-	WORD $0x4e36f694 // fmax v20, v20, v22
-	VMOV V1.B16, V22.B16
-	WORD $0x4e22ceb6 // fmla v22, v21, v2
-	WORD $0x4ea1d6d7 // fsub v23, v22, v1
-	VMOV V21.B16, V24.B16
-	WORD $0x4ea3cef8 // fmls v24, v23, v3
-	WORD $0x4ea4cef8 // fmls v24, v23, v4
-	VSHL $31, V22.S4, V22.S4
-	WORD $0x6e331ed5 // eor v21, v22, v19
-	WORD $0x6e38df16 // fmul v22, v24, v24
-	VMOV V5.B16, V23.B16
-	VMOV V6.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V7.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V8.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V9.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V10.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V11.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	WORD $0x6e35def9 // fmul v25, v23, v21
+	FMOVS (R0), F17
+	WORD $0x4e201e32 // and v18, v17, v0
+	WORD $0x4e32f610 // fmax v16, v16, v18
+	VMOV V1.B16, V18.B16
+	WORD $0x4e22ce32 // fmla v18, v17, v2
+	WORD $0x4ea1d653 // fsub v19, v18, v1
+	VMOV V17.B16, V20.B16
+	WORD $0x4ea3ce74 // fmls v20, v19, v3
+	WORD $0x4ea4ce74 // fmls v20, v19, v4
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e2f1e51 // eor v17, v18, v15
+	WORD $0x6e34de92 // fmul v18, v20, v20
+	VMOV V5.B16, V19.B16
+	VMOV V6.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V7.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	VMOV V8.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V9.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	WORD $0x6e31de75 // fmul v21, v19, v17
 	ADD R1, R3, R0
-	FMOVS F25, (R0)
-	VMOV V12.B16, V23.B16
-	VMOV V13.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V14.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V15.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V16.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	VMOV V17.B16, V25.B16
-	WORD $0x4e37ced9 // fmla v25, v22, v23
-	VMOV V18.B16, V23.B16
-	WORD $0x4e39ced7 // fmla v23, v22, v25
-	WORD $0x6e35df16 // fmul v22, v24, v21
-	WORD $0x6e36def5 // fmul v21, v23, v22
-	ADD R1, R4, R0
 	FMOVS F21, (R0)
+	VMOV V10.B16, V19.B16
+	VMOV V11.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V12.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	VMOV V13.B16, V21.B16
+	WORD $0x4e33ce55 // fmla v21, v18, v19
+	VMOV V14.B16, V19.B16
+	WORD $0x4e35ce53 // fmla v19, v18, v21
+	WORD $0x6e31de92 // fmul v18, v20, v17
+	WORD $0x6e32de71 // fmul v17, v19, v18
+	ADD R1, R4, R0
+	FMOVS F17, (R0)
 	ADD $4, R1
 	SUB $1, R2
 	B by1
 
 after1:
-	WORD $0x6e34f694 // fmaxp v20, v20, v20
-	WORD $0x6e34f694 // fmaxp v20, v20, v20
-	FMOVS F20, ret+80(FP)
+	WORD $0x6e30f610 // fmaxp v16, v16, v16
+	WORD $0x6e30f610 // fmaxp v16, v16, v16
+	FMOVS F16, ret+80(FP)
+	RET
+
+TEXT ·cosineAloneNEON(SB), NOSPLIT, $0-84
+	MOVD $0x7fffffff, R0
+	VDUP R0, V0.S4
+	MOVD $0x4b400000, R0
+	VDUP R0, V1.S4
+	MOVD $0x3ea2f983, R0
+	VDUP R0, V2.S4
+	MOVD $0x40490fdb, R0
+	VDUP R0, V3.S4
+	MOVD $0xb3bbbd2e, R0
+	VDUP R0, V4.S4
+	MOVD $0x37c0ff5e, R0
+	VDUP R0, V5.S4
+	MOVD $0xbab57f0a, R0
+	VDUP R0, V6.S4
+	MOVD $0x3d2aa678, R0
+	VDUP R0, V7.S4
+	MOVD $0xbeffffd3, R0
+	VDUP R0, V8.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V9.S4
+	FMOVS gain+72(FP), F10
+	VDUP V10.S[0], V10.S4
+	VMOVI $0, V11.B16
+	MOVD dst_base+0(FP), R3
+	MOVD slope_base+24(FP), R4
+	MOVD src_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R5, R0
+	FMOVQ (R0), F12
+	WORD $0x4e201d8d // and v13, v12, v0
+	WORD $0x4e2df56b // fmax v11, v11, v13
+	VMOV V1.B16, V13.B16
+	WORD $0x4e22cd8d // fmla v13, v12, v2
+	WORD $0x4ea1d5ae // fsub v14, v13, v1
+	VMOV V12.B16, V15.B16
+	WORD $0x4ea3cdcf // fmls v15, v14, v3
+	WORD $0x4ea4cdcf // fmls v15, v14, v4
+	VSHL $31, V13.S4, V13.S4
+	WORD $0x6e2a1dac // eor v12, v13, v10
+	WORD $0x6e2fdded // fmul v13, v15, v15
+	VMOV V5.B16, V14.B16
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2ecdaf // fmla v15, v13, v14
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2fcdae // fmla v14, v13, v15
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2ecdaf // fmla v15, v13, v14
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2fcdae // fmla v14, v13, v15
+	WORD $0x6e2cddcd // fmul v13, v14, v12
+	ADD R1, R3, R0
+	FMOVQ F13, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R5, R0
+	FMOVS (R0), F12
+	WORD $0x4e201d8d // and v13, v12, v0
+	WORD $0x4e2df56b // fmax v11, v11, v13
+	VMOV V1.B16, V13.B16
+	WORD $0x4e22cd8d // fmla v13, v12, v2
+	WORD $0x4ea1d5ae // fsub v14, v13, v1
+	VMOV V12.B16, V15.B16
+	WORD $0x4ea3cdcf // fmls v15, v14, v3
+	WORD $0x4ea4cdcf // fmls v15, v14, v4
+	VSHL $31, V13.S4, V13.S4
+	WORD $0x6e2a1dac // eor v12, v13, v10
+	WORD $0x6e2fdded // fmul v13, v15, v15
+	VMOV V5.B16, V14.B16
+	VMOV V6.B16, V15.B16
+	WORD $0x4e2ecdaf // fmla v15, v13, v14
+	VMOV V7.B16, V14.B16
+	WORD $0x4e2fcdae // fmla v14, v13, v15
+	VMOV V8.B16, V15.B16
+	WORD $0x4e2ecdaf // fmla v15, v13, v14
+	VMOV V9.B16, V14.B16
+	WORD $0x4e2fcdae // fmla v14, v13, v15
+	WORD $0x6e2cddcd // fmul v13, v14, v12
+	ADD R1, R3, R0
+	FMOVS F13, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	WORD $0x6e2bf56b // fmaxp v11, v11, v11
+	WORD $0x6e2bf56b // fmaxp v11, v11, v11
+	FMOVS F11, ret+80(FP)
 	RET
 
 TEXT ·expNEON(SB), NOSPLIT, $0-72

@@ -35,6 +35,9 @@ var arithmetic = map[compute.Precision]driver.Arithmetic{compute.Float32: driver
 
 // Product implements compute.Device.
 func (d *Device) Product(p compute.Product) {
+	if p.Then != nil {
+		defer d.Update(*p.Then)
+	}
 	m, n, k := p.Dims()
 	a := product{
 		c: whole(p.C), bias: repeated(p.Bias, m, n), slope: viewOf(p.Slope, m, n),

@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/mmcloughlin/avo/build"
+	b "github.com/mmcloughlin/avo/build"
 )
 
 // A routine is one or more fields of cpu's level type.
@@ -31,7 +31,7 @@ var formulas = []routine[maths]{
 	{"relu", relu},
 	{"tanh", tanh},
 	{"sigmoid", sigmoid},
-	{"cosine", cosine},
+	{"cosine cosineAlone", cosine},
 	{"exp", exponential},
 	{"gaussian", gaussian},
 	{"absolute absoluteSlope", absolute},
@@ -83,18 +83,23 @@ func main() {
 	flag.Parse()
 
 	table := bytes.NewBufferString(header + "package cpu\n")
-	build.ConstraintExpr("!purego")
+	b.ConstraintExpr("!purego")
 	transpose()
+	fetch()
 	for _, s := range []isa{{"AVX2", 8, 2}, {"AVX512", 16, 4}} {
-		fmt.Fprintf(table, "\nvar %s = level{\nname: %q,\nlanes: %d,\npanel: %d,\ntranspose: transposeAVX2,\n",
+		fmt.Fprintf(table, "\nvar %s = level{\nname: %q,\nlanes: %d,\npanel: %d,\ntranspose: transposeAVX2,\nfetch: fetchAVX2,\n",
 			strings.ToLower(s.name), strings.Replace(s.name, "512", "-512", 1), s.lanes, s.lanes*s.vectors)
 		list(table, x86Routines, s, s.name)
 		list(table, formulas, maths{x86{s}}, s.name)
-		listTiles(table, s.vectors, func(rows, vectors int) string { return tile(s, rows, vectors) })
+		listTiles(table, s.vectors, func(rows, vectors int) string { return tile(s, "tile", b.VFMADD231PS, rows, vectors) })
+		if s.wide() {
+			listPairing(table, s)
+		}
 	}
-	build.Generate()
+	b.Generate()
 
-	if err := errors.Join(checkRegisters(flag.Lookup("out").Value.String()), writeGo(*path, table.Bytes()), writeNEON(*arm)); err != nil {
+	assembly := flag.Lookup("out").Value.String()
+	if err := errors.Join(checkRegisters(assembly), encodeBF16(assembly), writeGo(*path, table.Bytes()), writeNEON(*arm)); err != nil {
 		log.Fatal(err)
 	}
 }

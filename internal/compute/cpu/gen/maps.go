@@ -85,27 +85,49 @@ func gaussian(s maths) {
 	s.end()
 }
 
-// cosine also returns the largest |x|, since its reduction holds only up to 2²⁰.
+// cosine also returns the largest |x|, since its reduction holds only up to 2²⁰. With no slope to store, it is cosineAlone.
 func cosine(s maths) {
-	s.begin("cosine", "func(dst, slope, src []float32, gain float32) float32")
-	gain, largest := s.scalar("gain"), s.zero()
-	s.each([]string{"dst", "slope", "src"}, func(c lanes) {
-		x := c.get("src")
-		s.accumulate(greater, largest, s.combine(and, x, bits(1<<31-1)))
-		// With x = nπ + r, cos x = (−1)ⁿ cos r and sin x = (−1)ⁿ sin r.
-		n, r := s.split(x, math.Pi)
-		s.shift(n, 31)
-		signed, r2 := s.combine(xor, n, gain), s.mul(r, r)
-		var cos, minusSin []float64
-		for i := range 7 {
-			sign := float64(1 - i%2*2)
-			cos = append(cos, sign/factorial(2*i))
-			minusSin = append(minusSin, -sign/factorial(2*i+1))
+	// With x = nπ + r, cos x = (−1)ⁿ cos r and sin x = (−1)ⁿ sin r. Rounding may leave r a little beyond π/2.
+	const reach = math.Pi/2 + 0.07
+	cos := interpolate(func(u float64) float64 { return math.Cos(math.Sqrt(u)) }, reach*reach, 5)
+	minusSin := interpolate(func(u float64) float64 { return -math.Sin(math.Sqrt(u)) / math.Sqrt(u) }, reach*reach, 5)
+	for _, name := range []string{"cosine", "cosineAlone"} {
+		s.begin(name, "func(dst, slope, src []float32, gain float32) float32")
+		gain, largest := s.scalar("gain"), s.zero()
+		s.each([]string{"dst", "slope", "src"}, func(c lanes) {
+			x := c.get("src")
+			s.accumulate(greater, largest, s.combine(and, x, bits(1<<31-1)))
+			n, r := s.split(x, math.Pi)
+			s.shift(n, 31)
+			signed, r2 := s.combine(xor, n, gain), s.mul(r, r)
+			c.put("dst", s.mul(s.polynomial(r2, cos), signed))
+			if name == "cosine" {
+				c.put("slope", s.mul(s.polynomial(r2, minusSin), s.mul(r, signed)))
+			}
+		})
+		s.reduce(greater, largest)
+	}
+}
+
+// interpolate returns the n coefficients of the polynomial that equals f at Chebyshev's
+// points between 0 and end, which is nearly the closest there is.
+func interpolate(f func(float64) float64, end float64, n int) []float64 {
+	x, c := make([]float64, n), make([]float64, n)
+	for i := range x {
+		x[i] = end * (1 - math.Cos(math.Pi*(float64(i)+0.5)/float64(n))) / 2
+		c[i] = f(x[i])
+	}
+	for order := 1; order < n; order++ { // Newton's divided differences
+		for i := n - 1; i >= order; i-- {
+			c[i] = (c[i] - c[i-1]) / (x[i] - x[i-order])
 		}
-		c.put("dst", s.mul(s.polynomial(r2, cos), signed))
-		c.put("slope", s.mul(s.polynomial(r2, minusSin), s.mul(r, signed)))
-	})
-	s.reduce(greater, largest)
+	}
+	for first := n - 2; first >= 0; first-- { // multiplied out
+		for i := first; i < n-1; i++ {
+			c[i] -= x[first] * c[i+1]
+		}
+	}
+	return c
 }
 
 // exp returns eˣ, with x held within ±60 so that the result stays a normal number.

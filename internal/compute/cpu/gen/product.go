@@ -14,13 +14,13 @@ import (
 const tileRows = 6
 
 // walk is the fields of package cpu's type of that name.
-var walk = []string{"k", "rowStep", "colStep", "bStep", "cStep", "runs", "aJump", "bJump", "ahead"}
+var walk = []string{"k", "rowStep", "colStep", "bStep", "cStep", "runs", "aJump", "bJump", "ahead", "aheadStep"}
 
 var tileSignature = "func(c, a, b *float32, w *struct{ " + strings.Join(walk, ", ") + " int }, add bool)"
 
 // tile emits the product's inner loop for a tile of rows × vectors, and returns its name.
-func tile(s isa, rows, vectors int) string {
-	name := fmt.Sprintf("tile%dx%d", rows, vectors)
+func tile(s isa, kind string, addProduct func(...op), rows, vectors int) string {
+	name := fmt.Sprintf("%s%dx%d", kind, rows, vectors)
 	s.begin(name, tileSignature)
 	w := integer("w")
 	field := func(name string) mem { return mem{Base: w, Disp: 8 * slices.Index(walk, name)} }
@@ -49,8 +49,10 @@ func tile(s isa, rows, vectors int) string {
 			b.PREFETCHT0(at)
 		}
 	})
-	aRun, bRun, runs := integer("a"), integer("b"), count("runs")
+	aRun, bRun, runs := integer("a"), integer("b"), b.AllocLocal(8)
+	b.MOVQ(count("runs"), runs) // there is no register to spare
 	rowStep, colStep, bStep, next := stride("rowStep"), stride("colStep"), stride("bStep"), stride("ahead")
+	nextStep := stride("aheadStep")
 	b.ADDQ(bRun, next)
 	sums := make([]vec, rows*vectors)
 	for i := range sums {
@@ -67,7 +69,6 @@ func tile(s isa, rows, vectors int) string {
 		b.LEAQ(mem{Base: upper, Index: rowStep, Scale: 2}, lower)
 		b.ADDQ(rowStep, lower)
 	}
-	panelRow := s.vectors * s.bytes()
 	step := func() {
 		row := make([]vec, vectors)
 		for j := range row {
@@ -81,7 +82,7 @@ func tile(s isa, rows, vectors int) string {
 			a := s.vec()
 			b.VBROADCASTSS(at, a)
 			for j := range row {
-				b.VFMADD231PS(row[j], a, sums[i*vectors+j])
+				addProduct(row[j], a, sums[i*vectors+j])
 			}
 		}
 		b.ADDQ(bStep, panel)
@@ -99,9 +100,9 @@ func tile(s isa, rows, vectors int) string {
 			step()
 		}
 		if unroll > 1 {
-			// A sixteenth as much of the next panel as this loop reads of its own.
 			b.PREFETCHT1(mem{Base: next})
-			b.ADDQ(operand.U8(unroll*panelRow/16), next)
+			b.PREFETCHT1(mem{Base: next, Index: nextStep, Scale: 1})
+			b.LEAQ(mem{Base: next, Index: nextStep, Scale: 2}, next)
 		}
 		b.SUBQ(operand.U8(unroll), k)
 		b.CMPQ(k, operand.U8(unroll))
@@ -150,6 +151,24 @@ func pack(s isa) {
 	b.DECQ(k)
 	b.JNZ(operand.LabelRef("row"))
 	end()
+}
+
+// fetch prefetches a block, and serves both levels.
+func fetch() {
+	isa{name: "AVX2"}.begin("fetch", "func(p *byte, rows, lines, stride int)")
+	row, rows, step := integer("p"), integer("rows"), stride("stride")
+	b.Label("row")
+	at, lines := b.GP64(), integer("lines")
+	b.MOVQ(row, at)
+	b.Label("line")
+	b.PREFETCHT0(mem{Base: at})
+	b.ADDQ(operand.U8(64), at)
+	b.DECQ(lines)
+	b.JNZ(operand.LabelRef("line"))
+	b.ADDQ(step, row)
+	b.DECQ(rows)
+	b.JNZ(operand.LabelRef("row"))
+	b.RET()
 }
 
 // transpose works on 8×8 blocks, and serves both levels.
