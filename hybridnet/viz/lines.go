@@ -134,7 +134,8 @@ func drawn(lines []line) []line {
 
 const mostMarked = 20
 
-// series is the style of the figure's line number i. Once the colours repeat, lines are dashed.
+// series is the style of the figure's line number i. Once the colours repeat, lines are
+// dashed, and their marks change shape: a line of one point has no dashes to tell it by.
 func (l line) series(i int) *Series {
 	if l.style != nil {
 		l.style.Label = l.label
@@ -144,11 +145,12 @@ func (l line) series(i int) *Series {
 	if i >= len(palette) {
 		s.Dashes = []vg.Length{vg.Length(1 + 3*(i/len(palette))), 2}
 	}
+	shape := cmp.Or[draw.GlyphDrawer](shapes[i/len(palette)%len(shapes)], draw.CircleGlyph{})
 	switch {
 	case l.manner == dotted:
-		s.Width, s.Shape = 0, cmp.Or[draw.GlyphDrawer](shapes[i/len(palette)%len(shapes)], draw.CircleGlyph{})
+		s.Width, s.Shape = 0, shape
 	case l.manner == joined && len(l.x) <= mostMarked:
-		s.Shape = draw.CircleGlyph{}
+		s.Shape = shape
 	}
 	return s
 }

@@ -28,6 +28,16 @@ func TestChartsShareALegend(t *testing.T) {
 	checkInside(t, f)
 }
 
+func TestLonePointsOfOneColourDiffer(t *testing.T) {
+	var c Chart
+	for i := range len(palette) + 1 {
+		c.Add(string(rune('a'+i)), float64(i), 1)
+	}
+	if legend := Lines(c).Legend; legend[0].Shape == legend[len(palette)].Shape {
+		t.Errorf("the first point and the one that repeats its colour are both a %T", legend[0].Shape)
+	}
+}
+
 func TestLinesLeaveOutWhatCannotBePlaced(t *testing.T) {
 	c := Chart{X: "x", Y: "y", LogX: true, LogY: true}
 	for _, p := range [][2]float64{{0, 1}, {1, 1}, {2, math.NaN()}, {3, -1}, {10, 5}, {100, 10}, {math.Inf(1), 1}} {
