@@ -65,7 +65,7 @@ func TestBadSettingsAreNamedBeforeAnythingTrains(t *testing.T) {
 func TestBadFitters(t *testing.T) {
 	t.Setenv("HYBRIDNET_DEVICE", "abacus")
 	for words, f := range map[string]hn.Fitter{
-		"HYBRIDNET_DEVICE": {}, "Fitter.Device": {Device: "tpu"}, "Threads": {Threads: -1}, "Checkpoint": {Checkpoint: -1},
+		"HYBRIDNET_DEVICE": {}, "Fitter.Device": {Device: "tpu"}, "Threads": {Threads: -1}, "Threads is 1000000000": {Threads: 1e9}, "Checkpoint": {Checkpoint: -1},
 	} {
 		_, err := f.Fit(t.Context(), small())
 		wantError(t, err, words)

@@ -68,6 +68,9 @@ func Fit(ctx context.Context, r Run) (*Model, error) { return Fitter{}.Fit(ctx, 
 // the store costs no model: it is reported in [Model.Notes].
 func (f Fitter) Fit(ctx context.Context, r Run) (*Model, error) { return f.follow(ctx, r, false) }
 
+// maxThreads is more than any machine has. Each takes memory.
+const maxThreads = 1 << 12
+
 // follow goes through r's stages, and if it is only looking trains none.
 func (f Fitter) follow(ctx context.Context, r Run, looking bool) (*Model, error) {
 	r, err := r.Resolve()
@@ -76,6 +79,9 @@ func (f Fitter) follow(ctx context.Context, r Run, looking bool) (*Model, error)
 	}
 	if f.Threads < 0 || f.Checkpoint < 0 || f.Pause < 0 {
 		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d, Checkpoint %v and Pause %d; none may be negative", f.Threads, f.Checkpoint, f.Pause)
+	}
+	if f.Threads > maxThreads {
+		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d; give at most %d, or 0 for all the processors", f.Threads, maxThreads)
 	}
 	if f.Store != "" {
 		// A model reads its weights later, perhaps from another working folder.

@@ -70,6 +70,8 @@ func runWith(setting any) hn.Run {
 	switch s := setting.(type) {
 	case hn.Run:
 		r = s
+	case datasets.Source:
+		r.Data = s
 	case hn.Conv, hn.Pool:
 		r = pictures(s.(hn.Layer))
 	case hn.Layer:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
@@ -25,6 +26,10 @@ var update = flag.Bool("update", false, "write the files in testdata that this l
 
 // TestMain holds the tables, so that every fit finds them decoded.
 func TestMain(m *testing.M) {
+	if store := os.Getenv(childStore); store != "" {
+		child(store, os.Args[1:])
+		return
+	}
 	for _, src := range []datasets.Source{datasets.Titanic, datasets.Spambase} {
 		rows, err := datasets.Load(context.Background(), src)
 		if err != nil {

@@ -183,3 +183,33 @@ func TestDivergenceIsStoredWithAdvice(t *testing.T) {
 		wantError(t, err, "diverged")
 	}
 }
+
+// A paused run has two files. Neither is needed to get the right model.
+func TestDamageToAPausedRunChangesNoBit(t *testing.T) {
+	want := fit(t, hybrid())
+	for name, change := range damages {
+		for _, folder := range []string{"paused", "checkpoints", "*"} {
+			f := hn.Fitter{Store: t.TempDir(), Pause: 2}
+			_, err := f.Fit(t.Context(), hybrid())
+			wantError(t, err, "paused")
+			for _, path := range files(t, f, folder) {
+				damage(t, path, change)
+			}
+			if m, err := f.Fit(t.Context(), hybrid()); !errors.Is(err, hn.ErrUnfinished) || len(m.History) != 2 || m.History[1].Validation != want.History[1].Validation {
+				t.Fatalf("%s, %s: got %v and %s", folder, name, err, account(m))
+			}
+			f.Pause = 0
+			wantSame(t, must(f.Fit(t.Context(), hybrid()))(t), want)
+		}
+	}
+}
+
+func TestDamageAfterAHitIsNoticedWhenTheWeightsAreRead(t *testing.T) {
+	f := hn.Fitter{Store: t.TempDir()}
+	must(f.Fit(t.Context(), hybrid()))(t)
+	m := must(f.Fit(t.Context(), hybrid()))(t)
+	damage(t, modelPath(f, m), damages["a bit of a tensor"])
+	if err := m.Save(filepath.Join(t.TempDir(), "model")); !errors.Is(err, hn.ErrDamaged) {
+		t.Errorf("got %v", err)
+	}
+}

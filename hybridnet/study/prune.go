@@ -35,7 +35,7 @@ type Hopeless struct {
 
 func (h Hopeless) check() error {
 	if h.After < 0 || h.Score < 0 || math.IsNaN(h.Score) {
-		return fmt.Errorf("Hopeless.Score is %v and After %d; neither may be negative", h.Score, h.After)
+		return fmt.Errorf("Hopeless.Score is %v and After %d; neither may be negative or NaN", h.Score, h.After)
 	}
 	return nil
 }

@@ -43,8 +43,12 @@ func good(w http.ResponseWriter, _ *http.Request) { send(w, content) }
 func corrupt(w http.ResponseWriter, _ *http.Request) {
 	send(w, bytes.Repeat([]byte("x"), len(content)))
 }
-func silent(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
-func hangsUp(http.ResponseWriter, *http.Request)    { panic(http.ErrAbortHandler) }
+func flipsABit(w http.ResponseWriter, _ *http.Request) {
+	send(w, append([]byte{content[0] ^ 1}, content[1:]...))
+}
+func endsEarly(w http.ResponseWriter, _ *http.Request) { send(w, content[:len(content)-1]) }
+func silent(_ http.ResponseWriter, r *http.Request)    { <-r.Context().Done() }
+func hangsUp(http.ResponseWriter, *http.Request)       { panic(http.ErrAbortHandler) }
 
 func stalls(w http.ResponseWriter, r *http.Request) {
 	send(w, content[:500])
@@ -89,6 +93,8 @@ func TestFailures(t *testing.T) {
 		{"busy", answer(503, ""), 3, "503"},
 		{"rationed", answer(429, ""), 3, "429"},
 		{"corrupt", corrupt, 3, "checksum"},
+		{"one bit", flipsABit, 3, "checksum"},
+		{"ends early", endsEarly, 3, "99999"},
 		{"hangs up", hangsUp, 3, ""},
 		{"breaks off", breaksOff, 3, "after 500 of 100000 bytes"},
 		{"silent", silent, 3, "nothing arrived"},

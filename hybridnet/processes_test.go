@@ -1,0 +1,162 @@
+package hybridnet_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/hybridnet-go/lab/datasets"
+	hn "github.com/hybridnet-go/lab/hybridnet"
+)
+
+// childStore, in its environment, makes the test binary a child that fits runs into that store.
+const childStore = "HYBRIDNET_TEST_CHILD_STORE"
+
+// stateful has two stages, and every sort of state that a checkpoint must hold.
+func stateful(seed int) hn.Run {
+	return tiny(hn.Dense{Units: 4}, hn.BatchNorm{}, hn.Dropout{Rate: 0.2}, hn.RFF{Features: 8}).
+		Then(hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3, Redraw: 1, Carry: true}).Reseed(uint64(seed))
+}
+
+// child says that it is ready and waits for the end of its input. For each argument, which is a seed
+// of stateful or a data file, it then prints the model's key, its first epoch's time and whether it was stored.
+func child(store string, args []string) {
+	fmt.Println()
+	_, _ = io.ReadAll(os.Stdin)
+	for _, arg := range args {
+		r := onFile(datasets.File{Path: arg, Ignore: []string{"padding"}})
+		if seed, err := strconv.Atoi(arg); err == nil {
+			r = stateful(seed)
+		}
+		m, err := hn.Fitter{Store: store, Checkpoint: time.Nanosecond, Threads: 1}.Fit(context.Background(), r)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(m.Key, m.History[0].Time, m.FromStore)
+	}
+}
+
+// A process is a child that is ready. Closing begin sets it off.
+type process struct {
+	*exec.Cmd
+	begin  io.Closer
+	output io.Reader
+}
+
+func spawn(t *testing.T, f hn.Fitter, args ...string) process {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), must(os.Executable())(t), args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), childStore+"="+f.Store), os.Stderr
+	p := process{cmd, must(cmd.StdinPipe())(t), must(cmd.StdoutPipe())(t)}
+	check(t, cmd.Start())
+	must(p.output.Read(make([]byte, 1)))(t)
+	return p
+}
+
+// finish returns the fields of each line that p prints.
+func (p process) finish(t *testing.T) (lines [][]string) {
+	t.Helper()
+	_ = p.begin.Close() // it may have begun
+	text := must(io.ReadAll(p.output))(t)
+	check(t, p.Wait())
+	for line := range strings.Lines(string(text)) {
+		lines = append(lines, strings.Fields(line))
+	}
+	return lines
+}
+
+// A child checkpoints at every step, so most kills fall in a write. Each child goes on
+// from what the last one left, and a copy of that is finished here.
+func TestKilledAtRandomMomentsResumesToTheSameBits(t *testing.T) {
+	want, f := fit(t, stateful(0)), hn.Fitter{Store: t.TempDir()}
+	p, began := spawn(t, hn.Fitter{Store: t.TempDir()}, "0"), time.Now()
+	p.finish(t)
+	span, resumed := time.Since(began)/2, 0
+	for kills := 0; kills < 200; {
+		p := spawn(t, f, "0")
+		check(t, p.begin.Close())
+		time.Sleep(rand.N(span))
+		_ = p.Process.Kill() // it may have ended
+		_ = p.Wait()         // with an error, if it was killed
+
+		left := hn.Fitter{Store: t.TempDir()}
+		check(t, os.CopyFS(left.Store, os.DirFS(f.Store)))
+		m := must(left.Fit(t.Context(), stateful(0)))(t)
+		if wantSame(t, m, want); len(files(t, left, "damaged")) > 0 {
+			t.Fatalf("kill %d left a damaged file: %q", kills, m.Notes)
+		}
+		if strings.Contains(fmt.Sprint(m.Notes), "went on from its checkpoint") {
+			resumed++
+		}
+		// The span follows the machine's speed, so that a run takes a few kills.
+		if m.FromStore {
+			f.Store, span = t.TempDir(), span*7/10+1
+		} else {
+			kills, span = kills+1, span*11/10
+		}
+	}
+	if t.Logf("%d kills left a checkpoint", resumed); resumed == 0 {
+		t.Error("no run went on from a checkpoint")
+	}
+}
+
+func TestEightProcessesShareAStore(t *testing.T) {
+	f, seeds := hn.Fitter{Store: filepath.Join(t.TempDir(), "new")}, []string{"0", "1", "2", "0", "1"}
+	var all []process
+	for i := range 8 {
+		all = append(all, spawn(t, f, seeds[i%3:][:3]...))
+	}
+	for _, p := range all {
+		check(t, p.begin.Close())
+	}
+	for i, p := range all {
+		lines := p.finish(t)
+		for j := range 3 {
+			r := stateful((i + j) % 3)
+			m := must(f.Look(r))(t)
+			// Only its times tell one process's model from another's.
+			if wantSame(t, m, fit(t, r)); lines[j][0] != m.Key || lines[j][1] != m.History[0].Time.String() {
+				t.Errorf("process %d returned %q, which is not the store's model", i, lines[j])
+			}
+		}
+	}
+	if got := files(t, f, "*"); len(got) != 6 || len(files(t, f, "models")) != 6 {
+		t.Errorf("the store has %q, want six models", got)
+	}
+}
+
+// Cells are processes. They share what they know of a file that is large and has lain unchanged for some seconds.
+func TestFileChangedBetweenCellsIsTrainedOnAgain(t *testing.T) {
+	home := t.TempDir()
+	for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, home)
+	}
+	text := []byte("x,padding,y\n")
+	for i := range 1100 {
+		text = fmt.Appendf(text, "%d.5,%s,%d\n", i, strings.Repeat("-", 2000), i%2)
+	}
+	path, f := fileOf(t, string(text)).Path, hn.Fitter{Store: t.TempDir()}
+	time.Sleep(3100 * time.Millisecond)
+	cell := func() []string { return spawn(t, f, path).finish(t)[0] }
+	first, second := cell(), cell()
+	memos := must(filepath.Glob(filepath.Join(must(os.UserCacheDir())(t), "hybridnet", "files", "*")))(t)
+	if second[0] != first[0] || second[2] != "true" || len(memos) == 0 {
+		t.Fatalf("the cells gave %q and %q, and remembered %q", first, second, memos)
+	}
+
+	written := must(os.Stat(path))(t).ModTime()
+	damage(t, path, func(text []byte) []byte { text[len("x,padding,y\n0.")]++; return text })
+	check(t, os.Chtimes(path, written, written))
+	if third := cell(); third[0] == first[0] || third[2] != "false" {
+		t.Errorf("after an edit that keeps the size and the time, the cell gave %q", third)
+	}
+}
