@@ -42,3 +42,12 @@ func ExampleSplit_crossValidation() {
 	// Titanic (fold 2 of 3) tests 734
 	// Titanic (fold 3 of 3) tests 733
 }
+
+func ExampleSplit_perClass() {
+	d, err := datasets.Load(context.Background(), datasets.Split{Source: datasets.Titanic, PerClass: 20})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(len(d.Train.Rows), len(d.Validation.Rows), len(d.Test.Rows))
+	// Output: 40 396 220
+}

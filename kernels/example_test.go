@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"math/rand/v2"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/kernels"
@@ -106,4 +108,38 @@ func ExampleNystrom() {
 	// Output:
 	// 3 landmarks are within 1%: false
 	// 30 landmarks are within 1%: true
+}
+
+func ExampleSampling() {
+	x := mat.NewDense(6, 1, []float64{1, 1, 1, 1, 1, 9})
+	m, err := kernels.Nystrom{Landmarks: 2, Sampling: kernels.ByClass, Labels: []int{0, 0, 0, 0, 0, 1}}.Fit(x)
+	if err != nil {
+		log.Fatal(err)
+	}
+	landmarks, err := m.Tensor("landmarks")
+	fmt.Println(mat.Min(landmarks), mat.Max(landmarks), err)
+	// Output: 1 9 <nil>
+}
+
+// wide is the kernel exp(−‖x−y‖²/50), as a user would write it.
+type wide struct{}
+
+func (wide) Eval(x, y []float64) float64 {
+	return math.Exp(-math.Pow(floats.Distance(x, y, 2), 2) / 50)
+}
+
+func (wide) Frequency(w []float64, rng *rand.Rand) {
+	for i := range w {
+		w[i] = rng.NormFloat64() / 5
+	}
+}
+
+func ExampleSpectral() {
+	m, err := kernels.RFF{Kernel: wide{}}.Fit(spiral())
+	if err != nil {
+		log.Fatal(err)
+	}
+	e, err := m.RelativeError(spiral())
+	fmt.Println("within a tenth of the kernel:", e < 0.1, err)
+	// Output: within a tenth of the kernel: true <nil>
 }

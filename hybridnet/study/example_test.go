@@ -1,11 +1,13 @@
 package study_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"log"
 	"os"
+	"path/filepath"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
@@ -95,4 +97,52 @@ func ExampleFitter_Look() {
 	// Output:
 	// study: unfinished: the store has 0 of its 2 runs
 	// unfinished
+}
+
+func ExampleHalving() {
+	r := fit(study.Grid{Points: 3, Objective: hybridnet.Loss, Prune: study.Halving{Rungs: 1}, Run: func(t *study.Trial) hybridnet.Run {
+		return linear(hybridnet.Adam{Rate: t.Log("rate", 1e-5, 0.1)})
+	}})
+	for _, row := range r.Rows {
+		fmt.Println(row.State, "after", len(row.Model.History))
+	}
+	// Output:
+	// pruned after 1
+	// pruned after 1
+	// done after 3
+}
+
+func ExampleMeasure() {
+	weights := study.Measure{Name: "weights", Of: func(m *hybridnet.Model) float64 { return float64(m.Layers[0].Learned) }}
+	r := fit(study.Grid{Run: func(t *study.Trial) hybridnet.Run {
+		run := linear(hybridnet.Adam{})
+		run.Net = hybridnet.Net{hybridnet.Dense{Units: t.Int("units", 1, 2)}}
+		return run
+	}})
+	for _, group := range r.By("units") {
+		fmt.Println(group.Label(), "has", group.Mean(weights).Mean, "weights") // eight inputs and a bias for each unit
+	}
+	// Output:
+	// units 1 has 9 weights
+	// units 2 has 18 weights
+}
+
+func ExampleResults_Best() {
+	fmt.Println(fit(study.Grid{Run: trainers, Objective: hybridnet.Loss}).Best().Label())
+	// Output: Adam
+}
+
+func ExampleResults_Save() {
+	dir, err := os.MkdirTemp("", "results")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "runs.csv")
+	fmt.Println(fit(study.Grid{Run: trainers, Repeats: 2}).Save(path))
+	text, err := os.ReadFile(path)
+	fmt.Println(bytes.Count(text, []byte("\n")), "lines, with the header;", err)
+	// Output:
+	// <nil>
+	// 5 lines, with the header; <nil>
 }

@@ -168,3 +168,17 @@ func ExampleTable_LaTeX() {
 	// \end{tabular}\par\medskip
 	// \endgroup
 }
+
+func ExampleTable_Markdown() {
+	t := &viz.Table{Header: []string{"map", "errors"}, Rows: [][]string{{"RFF", "6%"}}}
+	fmt.Println(t.Markdown())
+	// Output:
+	// | map | errors |
+	// |---|---:|
+	// | RFF | 6% |
+}
+
+func ExampleColor() {
+	fmt.Println(viz.Color(0) == viz.Color(1), viz.Color(0) == viz.Color(7))
+	// Output: false true
+}
