@@ -1,6 +1,6 @@
 // Package manual has only tests. They type-check every fenced go block of
 // README.md and docs/*.md, and the cells of notebooks/*.ipynb, against the
-// library. Nothing is run.
+// library. Nothing is run. Another compares the exported API with api.txt.
 //
 // A page is read as GoNB reads a notebook: imports and declarations carry over
 // to its later blocks, and declaring a name again replaces it. A block is one of
