@@ -64,11 +64,11 @@ nb.Show(datasets.File{Path: "t.csv"}, viz.Confusion(m), wide, long, "\x1b[31mred
 	err := json.Unmarshal([]byte(read(t, dir, book)), &n)
 	n["cells"] = append(n["cells"].([]any), map[string]any{"cell_type": "markdown", "metadata": map[string]any{}, "source": proseWithFormulas})
 	text, _ := json.Marshal(n)
-	rows := awkwardColumn + ",class\n"
+	rows := []byte(awkwardColumn + ",class\n")
 	for i := range 60 {
-		rows += fmt.Sprintf("%d.5,%s\n", i*37%61, []string{awkwardClass, "plain"}[i%2])
+		rows = fmt.Appendf(rows, "%d.5,%s\n", i*37%61, []string{awkwardClass, "plain"}[i%2])
 	}
-	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, book), text, 0o600), os.WriteFile(filepath.Join(dir, "t.csv"), []byte(rows), 0o600)); err != nil {
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, book), text, 0o600), os.WriteFile(filepath.Join(dir, "t.csv"), rows, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	return dir
