@@ -143,17 +143,20 @@ func (c *core) evaluateAgain(ctx context.Context, used data.Spec, f data.File) (
 
 // predictRows predicts some rows of a set, and scores those that have a target.
 func (c *core) predictRows(ctx context.Context, set *data.Set, rows []int32) (*Predictions, error) {
-	var logits, scored []float32
-	var labelled []int32
+	width := c.layers[len(c.layers)-1].Outputs
+	logits := make([]float32, len(rows)*width)
 	err := c.forward(ctx, len(c.layers)-1, len(rows),
 		func(dst []float32, i int) { set.Row(dst, int(rows[i])) },
-		func(i int, outputs []float32) {
-			if logits = append(logits, outputs...); set.Labels[rows[i]] != data.Unlabelled {
-				scored, labelled = append(scored, outputs...), append(labelled, rows[i])
-			}
-		})
+		func(i int, outputs []float32) { copy(logits[i*width:], outputs) })
 	if err != nil {
 		return nil, err
+	}
+	var scored []float32
+	var labelled []int32
+	for i, row := range rows {
+		if set.Labels[row] != data.Unlabelled {
+			scored, labelled = append(scored, logits[i*width:][:width]...), append(labelled, row)
+		}
 	}
 	tensors, t := tensorMap{}, c.last().Task
 	tensors.putPredictions(testPart, t, logits, set, rows)

@@ -67,13 +67,13 @@ func preprocess(set *data.Set, pre *data.Preprocessor) (compute.Table, error) {
 	rows := slices.Concat(set.Train, set.Validation, set.Test)
 	t := compute.Table{Rows: len(rows), Cols: pre.Width(), Scale: pre.PixelScale()}
 	if t.Scale != 0 {
-		t.Bytes = make([]uint8, t.Rows*t.Cols)
+		t.Bytes = compute.Large[uint8](t.Rows * t.Cols)
 		for i, row := range rows {
 			copy(t.Bytes[i*t.Cols:], set.Pixels[int(row)*t.Cols:][:t.Cols])
 		}
 		return t, nil
 	}
-	t.Values = make([]float32, t.Rows*t.Cols)
+	t.Values = compute.Large[float32](t.Rows * t.Cols)
 	raw := make([]float32, pre.Inputs())
 	for i, row := range rows {
 		set.Row(raw, int(row))

@@ -45,12 +45,10 @@ func (m *Model) apply(layer int, x mat.Matrix, convert func(dst []float64, outpu
 	if want := m.core.Preprocessing.Inputs(); cols != want || rows == 0 {
 		return nil, fmt.Errorf("hybridnet: the matrix is %d×%d, but the model takes rows of %d values", rows, cols, want)
 	}
-	result, row := mat.NewDense(rows, m.core.layers[layer].Outputs, nil), make([]float64, cols)
-	err = m.core.forward(context.Background(), layer, rows, func(dst []float32, i int) {
-		for j, v := range mat.Row(row, i, x) {
-			dst[j] = float32(v)
-		}
-	}, func(i int, outputs []float32) { convert(result.RawRowView(i), outputs) })
+	result, dense := mat.NewDense(rows, m.core.layers[layer].Outputs, nil), nn.Dense(x)
+	err = m.core.forward(context.Background(), layer, rows,
+		func(dst []float32, i int) { nn.Convert(dst, dense.RawRowView(i)) },
+		func(i int, outputs []float32) { convert(result.RawRowView(i), outputs) })
 	if err != nil {
 		return nil, fmt.Errorf("hybridnet: %w", err)
 	}
@@ -60,8 +58,6 @@ func (m *Model) apply(layer int, x mat.Matrix, convert func(dst []float64, outpu
 // predictor is a model ready to run up to one of its layers.
 type predictor struct {
 	*network
-	input compute.Matrix
-
 	layer int
 	arena *compute.Arena
 	net   *nn.Inference
@@ -74,10 +70,10 @@ func (c *core) newPredictor(d compute.Device) (*predictor, error) {
 			return nil, err
 		}
 	}
-	return &predictor{network: n, input: d.Alloc(nn.Chunk, n.pre.Width()), arena: &compute.Arena{Device: d}}, nil
+	return &predictor{network: n, arena: &compute.Arena{Device: d}}, nil
 }
 
-// forward gets raw rows one by one, and puts a layer's outputs for each.
+// forward gets raw rows, several at once, and puts a layer's outputs for each.
 // A model keeps nothing on a GPU between calls, since nothing closes a model.
 func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []float32, i int), put func(i int, outputs []float32)) error {
 	c.mu.Lock()
@@ -112,29 +108,23 @@ func (p *predictor) forward(ctx context.Context, layer, rows int, get func(dst [
 		p.arena.Close()
 		p.layer, p.net = layer, p.stack[:layer+1].Inference(p.arena, p.pre.Width(), 0)
 	}
-	in, out, chunk := p.pre.Width(), p.net.Outputs(), min(rows, nn.Chunk)
-	raw, inputs, outputs := make([]float32, p.pre.Inputs()), make([]float32, chunk*in), make([]float32, chunk*out)
-	for lo := 0; lo < rows; lo += chunk {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		n := min(chunk, rows-lo)
-		for i := range n {
-			get(raw, lo+i)
-			if err := p.pre.Apply(inputs[i*in:], raw); err != nil {
-				return fmt.Errorf("row %d: %w", lo+i, err)
+	in, out := p.pre.Width(), p.net.Outputs()
+	return p.net.Each(ctx, rows, func(inputs []float32, lo, hi int) error {
+		raw := make([]float32, p.pre.Inputs())
+		for i := lo; i < hi; i++ {
+			get(raw, i)
+			if err := p.pre.Apply(inputs[(i-lo)*in:], raw); err != nil {
+				return fmt.Errorf("row %d: %w", i, err)
 			}
 		}
-		p.d.Write(p.input.Top(n), inputs[:n*in])
-		if err := p.d.Read(outputs[:n*out], p.net.Forward(p.input.Top(n))); err != nil {
-			return err
-		}
-		if at := slices.IndexFunc(outputs[:n*out], func(y float32) bool { return !nn.Finite(float64(y)) }); at >= 0 {
+		return nil
+	}, func(outputs []float32, lo, hi int) error {
+		if at := slices.IndexFunc(outputs, func(y float32) bool { return !nn.Finite(float64(y)) }); at >= 0 {
 			return fmt.Errorf("row %d gives outputs that are not finite; it lies too far from the training rows, so check its units", lo+at/out)
 		}
-		for i := range n {
-			put(lo+i, outputs[i*out:][:out])
+		for i := lo; i < hi; i++ {
+			put(i, outputs[(i-lo)*out:][:out])
 		}
-	}
-	return nil
+		return nil
+	})
 }

@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -108,17 +109,11 @@ func (m *Map) Transform(x mat.Matrix) (_ *mat.Dense, err error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	chunk := min(rows.Rows, nn.Chunk)
-	input, output, z := m.d.Alloc(chunk, m.inputs), make([]float32, chunk*width), make([]float64, rows.Rows*width)
-	for lo := 0; lo < rows.Rows; lo += chunk {
-		n := min(chunk, rows.Rows-lo)
-		m.d.Write(input.Top(n), rows.Values[lo*m.inputs:][:n*m.inputs])
-		if err := m.d.Read(output[:n*width], m.net.Forward(input.Top(n))); err != nil {
-			return nil, err
-		}
-		for i, v := range output[:n*width] {
-			z[lo*width+i] = float64(v)
-		}
+	z := compute.Large[float64](rows.Rows * width)
+	get := func(x []float32, lo, _ int) error { copy(x, rows.Values[lo*m.inputs:]); return nil }
+	put := func(y []float32, lo, _ int) error { nn.Convert(z[lo*width:], y); return nil }
+	if err := m.net.Each(context.Background(), rows.Rows, get, put); err != nil {
+		return nil, err
 	}
 	return mat.NewDense(rows.Rows, width, z), nil
 }

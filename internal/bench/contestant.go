@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,18 +12,19 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/hybridnet-go/lab/hybridnet"
 )
 
-// A contestant trains an epoch to warm up and then one for each line it reads,
-// and writes a lap in JSON after each.
+// A contestant is a process that does a lap to warm up and then one
+// for each line it reads, and writes a line of JSON after each.
 type contestant struct {
+	command []string
+	threads int
+	anew    bool // it is started again for each lap
+
 	cmd  *exec.Cmd
 	in   io.WriteCloser
 	laps *json.Decoder
 
-	name    string
 	last    lap
 	seconds []float64
 }
@@ -32,66 +32,79 @@ type contestant struct {
 type lap struct {
 	Name     string  `json:"name"`
 	Seconds  float64 `json:"seconds"`
-	Accuracy float64 `json:"accuracy"`
-	Memory   float64 `json:"memory"` // the most that the process has held, in bytes
+	Accuracy float64 `json:"accuracy"` // 0 if there is none
+	Memory   float64 `json:"memory"`   // the most that the process has held, in bytes
 }
 
-// commands lists the contestants, this library first.
-func (r race) commands(dir string, pythons []string) [][]string {
-	ours := func(work string) []string {
-		return []string{os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(r.threads), "-device", r.device, "-precision", r.precision}
+// contestants lists them, this library first.
+func (r race) contestants(dir string, pythons []string) (all []*contestant) {
+	enter := func(threads int, command ...string) {
+		all = append(all, &contestant{command: command, threads: threads, anew: r.task.anew})
 	}
-	all := [][]string{ours(r.name)}
-	if r.against != "" {
-		return append(all, ours(r.against))
+	ours := func(work string, threads int) {
+		enter(threads, os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(threads), "-device", r.device, "-precision", r.precision)
+	}
+	switch ours(r.name, r.threads); r.against {
+	case "":
+	case oneThread:
+		ours(r.name, 1)
+		return all
+	default:
+		ours(r.against, r.threads)
+		return all
 	}
 	for _, python := range pythons {
 		if r.device == "cpu" {
-			all = append(all, []string{python, filepath.Join(dir, "peer.py"), dir})
+			enter(r.threads, python, filepath.Join(dir, r.task.script), dir, r.precision)
 			continue
 		}
 		for _, mode := range []string{"eager", "graphs"} {
-			all = append(all, []string{python, filepath.Join(dir, "peer_cuda.py"), dir, mode, r.precision})
+			enter(r.threads, python, filepath.Join(dir, "peer_cuda.py"), dir, mode, r.precision)
 		}
 	}
 	return all
 }
 
-func start(ctx context.Context, command []string) (*contestant, error) {
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Stderr = os.Stderr
+func (c *contestant) start(ctx context.Context) (err error) {
+	c.cmd = exec.CommandContext(ctx, c.command[0], c.command[1:]...)
+	c.cmd.Stderr = os.Stderr
 	// These would hold OpenBLAS to another processor's code.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(s string) bool {
+	c.cmd.Env = slices.DeleteFunc(os.Environ(), func(s string) bool {
 		return strings.HasPrefix(s, "OPENBLAS_CORETYPE=") || strings.HasPrefix(s, "OPENBLAS_L2_SIZE=")
 	})
-	in, err := cmd.StdinPipe()
+	// The last lets PyTorch ask for huge pages, as this library does.
+	c.cmd.Env = append(c.cmd.Env, fmt.Sprint("GOMAXPROCS=", c.threads), fmt.Sprint("OMP_NUM_THREADS=", c.threads), "THP_MEM_ALLOC_ENABLE=1")
+	if c.in, err = c.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	out, err := c.cmd.StdoutPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	out, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
+	if err := c.cmd.Start(); err != nil {
+		return err
 	}
-	if err := cmd.Start(); err != nil {
-		return nil, err
-	}
-	c := &contestant{cmd: cmd, in: in, laps: json.NewDecoder(out)}
+	c.laps = json.NewDecoder(out)
 	if err := c.laps.Decode(&c.last); err != nil {
 		c.stop()
-		return nil, fmt.Errorf("%s did not finish its first epoch: %w", command[0], err)
+		return fmt.Errorf("%s did not finish its first lap: %w", c.command[0], err)
 	}
-	c.name = c.last.Name
-	return c, nil
+	return nil
 }
 
-func (c *contestant) epoch() error {
+func (c *contestant) lap(ctx context.Context) (err error) {
+	if c.anew {
+		c.stop()
+	}
 	time.Sleep(300 * time.Millisecond) // for the last one's threads to stop spinning
-	_, err := fmt.Fprintln(c.in)
-	if err == nil {
+	if began := time.Now(); c.anew {
+		err = c.start(ctx)
+		c.last.Seconds = time.Since(began).Seconds()
+	} else if _, err = fmt.Fprintln(c.in); err == nil {
 		err = c.laps.Decode(&c.last)
 	}
 	if err != nil {
-		return fmt.Errorf("%s stopped: %w", c.name, err)
+		return fmt.Errorf("%s stopped: %w", c.last.Name, err)
 	}
 	c.seconds = append(c.seconds, c.last.Seconds)
 	return nil
@@ -100,28 +113,4 @@ func (c *contestant) epoch() error {
 func (c *contestant) stop() {
 	_ = c.in.Close()
 	_ = c.cmd.Wait() // its laps are in, and it has printed any complaint
-}
-
-// serve is this library's contestant: an ordinary fit, held up between epochs.
-func (r race) serve(ctx context.Context) error {
-	turns, done, began := bufio.NewScanner(os.Stdin), 0, time.Now()
-	_, err := hybridnet.Fitter{Device: r.device, Threads: r.threads, Progress: func(p hybridnet.Progress) {
-		if len(p.History) == done {
-			return
-		}
-		l := lap{"hybridnet, " + r.name + " on " + p.Device, time.Since(began).Seconds(), p.History[done].Validation.Accuracy, mostMemory()}
-		if done++; json.NewEncoder(os.Stdout).Encode(l) != nil || !turns.Scan() {
-			os.Exit(0)
-		}
-		began = time.Now()
-	}}.Fit(ctx, hybridnet.Run{Data: r.source, Net: r.net, Epochs: r.rounds + 1, Batch: batch, Precision: hybridnet.Precision(r.precision)})
-	return err
-}
-
-// mostMemory returns the process's peak resident size, or 0 off Linux.
-func mostMemory() (bytes float64) {
-	status, _ := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(rest, &bytes)
-	return 1024 * bytes
 }

@@ -1,12 +1,12 @@
-// Command bench times the same epochs in this library and in PyTorch.
+// Command bench times the same work in this library and in PyTorch or scikit-learn.
 //
-//	go run ./internal/bench -python PYTHON[,PYTHON…] [-work NAME[,NAME…]]
-//	go run ./internal/bench -work NAME -against NAME
+//	go run ./internal/bench -python PYTHON[,PYTHON…] [-work NAME[,NAME…]] [-precision bf16]
+//	go run ./internal/bench -work NAME -against NAME|one-thread
 //	go run ./internal/bench -device cuda [-precision tf32|bf16]
 //
 // Each Python is one build of PyTorch. On the CPU it tries its modes to find its
 // fastest; on a GPU it races twice, eager and with CUDA graphs.
-// The contestants are processes that take turns, an epoch each, with a measure
+// The contestants are processes that take turns, a lap each, with a measure
 // of the machine's multiply-add peak in every round. Machines drift, so the
 // result is the median of the rounds' own ratios.
 package main
@@ -28,10 +28,10 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	pythons := flag.String("python", "python3", "Python programs that have PyTorch, separated by commas")
+	pythons := flag.String("python", "python3", "Python programs that have PyTorch and scikit-learn, separated by commas")
 	names := flag.String("work", "fashion-rff", "what to time, separated by commas: "+strings.Join(workNames(), ", "))
-	against := flag.String("against", "", "other work of this library's to compare with, instead of PyTorch")
-	rounds := flag.Int("rounds", 5, "epochs to time, after one to warm up")
+	against := flag.String("against", "", "other work of this library's to compare with, instead of PyTorch, or "+oneThread)
+	rounds := flag.Int("rounds", 5, "laps to time, after one to warm up")
 	threads := flag.Int("threads", runtime.GOMAXPROCS(0), "threads for every contestant")
 	device := flag.String("device", "cpu", "cpu or cuda")
 	precision := flag.String("precision", "", "tf32 or bf16 for every contestant, instead of float32")
@@ -40,8 +40,8 @@ func main() {
 	if *rounds < 1 || *threads < 1 {
 		log.Fatal("-rounds and -threads must be at least 1")
 	}
-	if *device != "cpu" && *device != "cuda" || *device == "cpu" && *precision != "" {
-		log.Fatal("-device is cpu or cuda, and -precision needs cuda")
+	if *device != "cpu" && *device != "cuda" || *device == "cpu" && *precision == "tf32" {
+		log.Fatal("-device is cpu or cuda, and tf32 needs cuda")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
@@ -57,7 +57,7 @@ func main() {
 		if *serving {
 			err = r.serve(ctx)
 		} else {
-			err = r.run(ctx, strings.Split(*pythons, ","))
+			err = r.hold(ctx, strings.Split(*pythons, ","))
 		}
 		failures = errors.Join(failures, err)
 	}
@@ -74,7 +74,10 @@ type race struct {
 	rounds, threads   int
 }
 
-func (r race) run(ctx context.Context, pythons []string) error {
+// oneThread is what -against may name instead of other work.
+const oneThread = "one-thread"
+
+func (r race) hold(ctx context.Context, pythons []string) error {
 	dir, err := os.MkdirTemp("", "hybridnet-bench-")
 	if err != nil {
 		return err
@@ -92,8 +95,8 @@ func (r race) run(ctx context.Context, pythons []string) error {
 	}
 	var all []*contestant
 	var absent error // the others race all the same
-	for i, command := range r.commands(dir, pythons) {
-		c, err := start(ctx, command)
+	for i, c := range r.contestants(dir, pythons) {
+		err := c.start(ctx)
 		if absent = errors.Join(absent, err); i == 0 && err != nil {
 			return err
 		} else if err != nil {
@@ -103,39 +106,52 @@ func (r race) run(ctx context.Context, pythons []string) error {
 		all = append(all, c)
 	}
 
-	var peaks []float64
+	var peaks, lonePeaks []float64
 	for range r.rounds {
 		if r.device == "cpu" {
 			peaks = append(peaks, device.Peak())
 		}
-		if err := all[0].epoch(); err != nil {
+		if r.device == "cpu" && r.against == oneThread {
+			lone, _ := cpu.Open(1) // as above
+			lonePeaks = append(lonePeaks, lone.Peak())
+		}
+		if err := all[0].lap(ctx); err != nil {
 			return err
 		}
 		all = slices.DeleteFunc(all, func(c *contestant) bool {
 			if c == all[0] {
 				return false
 			}
-			err := c.epoch()
+			err := c.lap(ctx)
 			absent = errors.Join(absent, err)
 			return err != nil
 		})
 	}
-	ours := all[0]
 	fmt.Printf("%s, %d rounds\n", r.name, r.rounds)
 	if peaks != nil {
 		fmt.Printf("  multiply-add peak %.0f GFLOP/s\n", median(peaks)/1e9)
 	}
-	for _, c := range all {
-		fmt.Printf("  %s\n    %.4g s an epoch, %.0f MB of the host's at most, validation accuracy %.4f\n", c.name, median(c.seconds), c.last.Memory/1e6, c.last.Accuracy)
-		if c != ours {
-			ratios := divide(c.seconds, ours.seconds)
-			fmt.Printf("    the first is %.2f times as fast (from %.2f to %.2f)\n", median(ratios), slices.Min(ratios), slices.Max(ratios))
+	if lonePeaks != nil {
+		fmt.Printf("    which is %s that of one thread\n", times(peaks, lonePeaks))
+	}
+	for i, c := range all {
+		fmt.Printf("  %s\n    %.4g s %s, %.0f MB of the host's at most", c.last.Name, median(c.seconds), r.task.unit, c.last.Memory/1e6)
+		if c.last.Accuracy > 0 {
+			fmt.Printf(", accuracy %.4f", c.last.Accuracy)
+		}
+		if fmt.Println(); i > 0 {
+			fmt.Printf("    the first is %s as fast\n", times(c.seconds, all[0].seconds))
 		} else if peaks != nil && peaks[0]*operations > 0 {
-			rates := divide(slices.Repeat([]float64{operations}, r.rounds), ours.seconds)
-			fmt.Printf("    %.0f%% of the peak, counting the products as the net is written\n", 100*median(divide(rates, peaks)))
+			rates := divide(slices.Repeat([]float64{operations}, r.rounds), c.seconds)
+			fmt.Printf("    %.0f%% of float32's peak, counting the products as the net is written\n", 100*median(divide(rates, peaks)))
 		}
 	}
 	return absent
+}
+
+func times(a, b []float64) string {
+	ratios := divide(a, b)
+	return fmt.Sprintf("%.2f times (from %.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
 }
 
 func divide(a, b []float64) []float64 {

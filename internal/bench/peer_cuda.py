@@ -84,7 +84,7 @@ def main(folder: Path, mode: str, precision: str, device: str = "cuda") -> None:
     t = Training(s, x[:n], y[:n], device, precision, graphs=mode == "graphs")
     where = torch.cuda.get_device_name() if device == "cuda" else device
     name = f"PyTorch {torch.__version__} on {where} ({mode}, {precision or 'float32'})"
-    race(name, t.train, t.net, t.autocast, n, x[n:].to(device), y[n:].to(device))
+    race(name, t.train, t.net, t.autocast, s, x[n:].to(device), y[n:].to(device))
 
 
 if __name__ == "__main__":

@@ -1,120 +1,102 @@
 package main
 
 import (
-	"context"
-	"embed"
-	"encoding/binary"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 // The thesis's sizes.
 const units, features, landmarks, batch = 1024, 2048, 256, 128
 
-// work is a net with RMSprop, on some data.
+// work is something to time.
 type work struct {
-	source datasets.Source
-	net    hybridnet.Net
-	peer   map[string]int // what tells peer.py which net to make; nil if it has no such net
+	run  func() hybridnet.Run
+	task task
+	peer settings // nil if no peer can do it
 }
 
-// thesis is the thesis's shallow net with some map.
-func thesis(source datasets.Source, l hybridnet.Layer, peer map[string]int) work {
-	return work{source, hybridnet.Net{hybridnet.Dense{Units: units}, l}, peer}
+// settings tell a peer what to make and do.
+type settings map[string]float64
+
+func (s settings) with(name string, value float64) settings {
+	s = maps.Clone(s)
+	s[name] = value
+	return s
 }
 
 var (
-	rff     = map[string]int{"units": units, "features": features}
-	nystrom = map[string]int{"units": units, "landmarks": landmarks}
+	rffPeer     = settings{"units": units, "features": features}
+	nystromPeer = settings{"units": units, "landmarks": landmarks}
+
+	dense   = hybridnet.Dense{Units: units}
+	relu    = hybridnet.Dense{Units: units, Activation: hybridnet.ReLU}
+	rff     = hybridnet.RFF{Features: features}
+	fashion = datasets.FashionMNIST
 )
 
-var works = map[string]work{
-	"fashion-rff":            thesis(datasets.FashionMNIST, hybridnet.RFF{Features: features}, rff),
-	"fashion-nystrom":        thesis(datasets.FashionMNIST, hybridnet.Nystrom{Landmarks: landmarks}, nystrom),
-	"fashion-fastfood":       thesis(datasets.FashionMNIST, hybridnet.Fastfood{Features: features}, nil),
-	"fashion-adaptive-1024":  thesis(datasets.FashionMNIST, hybridnet.Nystrom{Landmarks: 1024}, nil),
-	"fashion-exact-1024":     thesis(datasets.FashionMNIST, hybridnet.Nystrom{Landmarks: 1024, Exact: true}, nil),
-	"spambase-adaptive-1024": thesis(datasets.Spambase, hybridnet.Nystrom{Landmarks: 1024}, nil),
-	"spambase-exact-1024":    thesis(datasets.Spambase, hybridnet.Nystrom{Landmarks: 1024, Exact: true}, nil),
-	"spambase-rff":           thesis(datasets.Spambase, hybridnet.RFF{Features: features}, rff),
-
-	"lenet-dense":   {datasets.FashionMNIST, hybridnet.LeNet(hybridnet.Dense{Units: units, Activation: hybridnet.ReLU}), map[string]int{"lenet": 1, "units": units}},
-	"lenet-nystrom": {datasets.FashionMNIST, hybridnet.LeNet(hybridnet.L2Norm{}, hybridnet.Nystrom{Landmarks: 64}), map[string]int{"lenet": 1, "landmarks": 64}},
-	"vgg19":         {noise(), hybridnet.VGG19(64, hybridnet.Dense{Units: units, Activation: hybridnet.ReLU}), map[string]int{"vgg": 64, "units": units}},
+// net is a net with RMSprop.
+func net(source datasets.Source, layers ...hybridnet.Layer) func() hybridnet.Run {
+	return func() hybridnet.Run { return hybridnet.Run{Data: source, Net: layers, Batch: batch} }
 }
 
-// noise is images of CIFAR's size: two batches to train on, and two more images.
-func noise() datasets.Source {
-	const n = 2*batch + 2
-	x, labels, rng := mat.NewDense(n, 32*32*3, nil), make([]int, n), random.New(0, "noise")
-	x.Apply(func(i, _ int, _ float64) float64 { labels[i] = i % 10; return float64(rng.IntN(256)) }, x)
-	images := datasets.Matrix{X: x, Labels: labels, Image: datasets.Shape{Height: 32, Width: 32, Channels: 3}}
-	return datasets.Split{Source: images, Test: 1.0 / n, Validation: 1.0 / (n - 1)}
+func deep() hybridnet.Run {
+	first := net(fashion, dense, rff)()
+	first.Epochs = 1
+	return first.Then(dense, rff)
+}
+
+var works = map[string]work{
+	"fashion-rff":            {net(fashion, dense, rff), epochs, rffPeer},
+	"fashion-deep":           {deep, epochs, rffPeer.with("deep", 1)},
+	"fashion-nystrom":        {net(fashion, dense, hybridnet.Nystrom{Landmarks: landmarks}), epochs, nystromPeer},
+	"fashion-fastfood":       {net(fashion, dense, hybridnet.Fastfood{Features: features}), epochs, rffPeer.with("other", 1)},
+	"fashion-adaptive-1024":  {net(fashion, dense, hybridnet.Nystrom{Landmarks: 1024}), epochs, nil},
+	"fashion-exact-1024":     {net(fashion, dense, hybridnet.Nystrom{Landmarks: 1024, Exact: true}), epochs, nil},
+	"spambase-adaptive-1024": {net(datasets.Spambase, dense, hybridnet.Nystrom{Landmarks: 1024}), epochs, nil},
+	"spambase-exact-1024":    {net(datasets.Spambase, dense, hybridnet.Nystrom{Landmarks: 1024, Exact: true}), epochs, nil},
+	"spambase-rff":           {net(datasets.Spambase, dense, rff), epochs, rffPeer},
+	"spambase-small":         {net(datasets.Spambase, hybridnet.Dense{Units: 32}, hybridnet.RFF{Features: 64}), epochs, nil},
+
+	"lenet-dense":   {net(fashion, hybridnet.LeNet(relu)...), epochs, settings{"lenet": 1, "units": units}},
+	"lenet-nystrom": {net(fashion, hybridnet.LeNet(hybridnet.L2Norm{}, hybridnet.Nystrom{Landmarks: 64})...), epochs, settings{"lenet": 1, "landmarks": 64}},
+	"vgg19":         {vgg, epochs, settings{"vgg": 64, "units": units}},
+
+	"rows":                 {noiseNet(60_000), epochs, nil},
+	"rows-x10":             {noiseNet(600_000), epochs, nil},
+	"fashion-features-x10": {net(fashion, dense, hybridnet.RFF{Features: 10 * features}), epochs, nil},
+
+	"fashion-from-start": {quickest, fromStart, thesisRecipe},
+	"predict-1":          {net(fashion, dense, rff), predictions(1, 2000), rffPeer.with("rows", 1).with("repeats", 2000)},
+	"predict-10000":      {net(fashion, dense, rff), predictions(10_000, 3), rffPeer.with("rows", 10_000).with("repeats", 3)},
+	"kernels-rff":        {net(fashion), featureMap(kernels.RFF{Kernel: kernels.RBF{Gamma: gamma}, Features: features}), mapPeer.with("features", features)},
+	"kernels-nystrom":    {net(fashion), featureMap(kernels.Nystrom{Kernel: kernels.RBF{Gamma: gamma}, Landmarks: 1024}), mapPeer.with("landmarks", 1024)},
 }
 
 func workNames() []string { return slices.Sorted(maps.Keys(works)) }
 
-//go:embed peer.py peer_cuda.py peer_conv.py
-var peers embed.FS
+// noise is n random images.
+func noise(n int, shape datasets.Shape) datasets.Matrix {
+	x, labels, rng := mat.NewDense(n, shape.Height*shape.Width*shape.Channels, nil), make([]int, n), random.New(0, "noise")
+	x.Apply(func(i, _ int, _ float64) float64 { labels[i] = i % 10; return float64(rng.IntN(256)) }, x)
+	return datasets.Matrix{X: x, Labels: labels, Image: shape}
+}
 
-// export writes the peers, their settings and the preprocessed rows into dir. It
-// returns the floating-point operations of an epoch's products, with none folded, or 0 for convolutions.
-func (r race) export(ctx context.Context, dir string) (operations float64, err error) {
-	if r.peer == nil {
-		return 0, fmt.Errorf("the PyTorch peer has no %s; time it with -against", r.name)
+func noiseNet(rows int) func() hybridnet.Run {
+	return func() hybridnet.Run {
+		return net(noise(rows, datasets.Shape{Height: 16, Width: 16, Channels: 1}), dense, rff)()
 	}
-	spec, err := data.SpecOf(r.source)
-	if err != nil {
-		return 0, err
-	}
-	set, err := data.Open(ctx, spec, nil)
-	if err != nil {
-		return 0, err
-	}
-	pre := data.NewPreprocessor(set)
-	in, classes, train := pre.Width(), len(set.Classes), len(set.Train)
-	var rows, labels []byte
-	raw, row := make([]float32, pre.Inputs()), make([]float32, in)
-	for _, i := range slices.Concat(set.Train, set.Validation) {
-		set.Row(raw, int(i))
-		if err := pre.Apply(row, raw); err != nil {
-			return 0, err
-		}
-		if rows, err = binary.Append(rows, binary.LittleEndian, row); err != nil {
-			return 0, err
-		}
-		labels = binary.LittleEndian.AppendUint64(labels, uint64(set.Labels[i]))
-	}
+}
 
-	settings := map[string]int{
-		"inputs": in, "classes": classes, "train": train,
-		"batch": batch, "epochs": r.rounds + 1, "threads": r.threads,
-	}
-	var forward, backward int // multiply-adds for a row
-	switch maps.Copy(settings, r.peer); {
-	case maps.Equal(r.peer, nystrom):
-		above := landmarks * (units + landmarks + classes)
-		forward, backward = in*units+above, in*units+2*above+2*in*units*landmarks/batch
-	case maps.Equal(r.peer, rff):
-		forward = in*units + features*(units+classes)
-		backward = forward + features*classes
-	}
-	text, err := json.Marshal(settings)
-	err = errors.Join(err, os.CopyFS(dir, peers))
-	for name, content := range map[string][]byte{"settings.json": text, "rows": rows, "labels": labels} {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))
-	}
-	return 2 * (float64(forward+backward)*float64(train) + float64(forward)*float64(len(set.Validation))), err
+// vgg has images of CIFAR's size: two batches to train on, and two more images.
+func vgg() hybridnet.Run {
+	const n = 2*batch + 2
+	images := noise(n, datasets.Shape{Height: 32, Width: 32, Channels: 3})
+	return net(datasets.Split{Source: images, Test: 1.0 / n, Validation: 1.0 / (n - 1)}, hybridnet.VGG19(64, relu)...)()
 }

@@ -142,8 +142,9 @@ func (p *Preprocessor) Apply(dst, raw []float32) error {
 }
 
 func (p *Preprocessor) applyImage(dst, raw []float32) error {
+	dst = dst[:len(raw)]
 	for j, x := range raw {
-		if !finite(float64(x)) {
+		if math.Float32bits(x)<<1 >= 0xff<<24 { // not finite, by the quickest test
 			if !math.IsNaN(float64(x)) {
 				return fmt.Errorf("column %d is %v; give a pixel from 0 to 255, or NaN if it is missing", j, x)
 			}

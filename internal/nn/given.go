@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 )
@@ -46,11 +45,14 @@ func (g *Given) Check(field string, missing bool) error {
 	if len(g.Values) == 0 {
 		return fmt.Errorf("%s is an empty matrix", field)
 	}
-	bad := func(x float32) bool { return math.IsInf(float64(x), 0) || !missing && math.IsNaN(float64(x)) }
-	if i := slices.IndexFunc(g.Values, bad); i >= 0 {
-		return fmt.Errorf("%s has %v in row %d, column %d; give finite numbers that fit a float32", field, g.Values[i], i/g.Cols, i%g.Cols)
-	}
-	return nil
+	return Share(g.Rows, g.Cols, func(lo, hi int) error {
+		for at, x := range g.Values[lo*g.Cols : hi*g.Cols] {
+			if notFinite := math.Float32bits(x)<<1 >= 0xff<<24; notFinite && (!missing || !math.IsNaN(float64(x))) {
+				return fmt.Errorf("%s has %v in row %d, column %d; give finite numbers that fit a float32", field, x, lo+at/g.Cols, at%g.Cols)
+			}
+		}
+		return nil
+	})
 }
 
 // Matrix returns g in an interface that is nil if g is.

@@ -1,6 +1,11 @@
 package nn
 
 import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -14,23 +19,87 @@ func ToHost(d compute.Device, m compute.Matrix) (*mat.Dense, error) {
 
 // Widen returns a float64 matrix of values, which are in row order.
 func Widen(rows, cols int, values []float32) *mat.Dense {
-	wide := make([]float64, len(values))
-	for i, x := range values {
-		wide[i] = float64(x)
-	}
+	wide := compute.Large[float64](len(values))
+	_ = Share(rows, cols, func(lo, hi int) error { Convert(wide[lo*cols:], values[lo*cols:hi*cols]); return nil })
 	return mat.NewDense(rows, cols, wide)
 }
 
 // Narrow returns m's values in row order, as float32.
 func Narrow(m mat.Matrix) []float32 {
 	rows, cols := m.Dims()
-	values, row := make([]float32, 0, rows*cols), make([]float64, cols)
-	for i := range rows {
-		for _, x := range mat.Row(row, i, m) {
-			values = append(values, float32(x))
+	if rows == 0 || cols == 0 {
+		return nil
+	}
+	values, dense := compute.Large[float32](rows*cols), Dense(m)
+	_ = Share(rows, cols, func(lo, hi int) error {
+		for i := lo; i < hi; i++ {
+			Convert(values[i*cols:], dense.RawRowView(i))
+		}
+		return nil
+	})
+	return values
+}
+
+// Dense returns m, or a copy of it, in a form that several goroutines may read.
+func Dense(m mat.Matrix) *mat.Dense {
+	if dense, ok := m.(*mat.Dense); ok {
+		return dense
+	}
+	return mat.DenseCopyOf(m)
+}
+
+// Convert sets the first of dst to src.
+func Convert[To, From float32 | float64](dst []To, src []From) {
+	dst = dst[:len(src)]
+	for i, x := range src {
+		dst[i] = To(x)
+	}
+}
+
+// Share splits the host's work on so many rows among the processor's cores, if
+// there is enough of it. It returns the error of the first part that has one.
+func Share(rows, cols int, work func(lo, hi int) error) error {
+	const fewest = 1 << 15 // values that are worth a goroutine
+	parts := min(runtime.GOMAXPROCS(0), rows, rows*cols/fewest)
+	if parts <= 1 {
+		return work(0, rows)
+	}
+	var others sync.WaitGroup
+	errs := make([]error, parts)
+	for i := 1; i < parts; i++ {
+		others.Go(func() { errs[i] = work(i*rows/parts, (i+1)*rows/parts) })
+	}
+	errs[0] = work(0, rows/parts)
+	others.Wait()
+	return cmp.Or(errs...)
+}
+
+// Each takes so many rows from the host through n and back, a chunk at a time. get lays out rows lo to
+// hi−1 and put takes their outputs. Each may be called for different rows at once.
+func (n *Inference) Each(ctx context.Context, rows int, get, put func(values []float32, lo, hi int) error) error {
+	if !n.input.Present() {
+		n.input = n.d.Alloc(Chunk, n.inputs)
+	}
+	if size := min(rows, Chunk) * max(n.inputs, n.width); len(n.staging) < size {
+		n.staging = compute.Large[float32](size)
+	}
+	for first := 0; first < rows; first += Chunk {
+		x := n.input.Top(min(Chunk, rows-first))
+		share := func(visit func([]float32, int, int) error, cols int) error {
+			return Share(x.Rows, cols, func(lo, hi int) error { return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi) })
+		}
+		if err := cmp.Or(ctx.Err(), share(get, n.inputs)); err != nil {
+			return err
+		}
+		n.d.Write(x, n.staging[:x.Rows*n.inputs])
+		if err := n.d.Read(n.staging[:x.Rows*n.width], n.Forward(x)); err != nil {
+			return err
+		}
+		if err := share(put, n.width); err != nil {
+			return err
 		}
 	}
-	return values
+	return nil
 }
 
 // fetch is ToHost within an Op, where a failure waits for the next Read to report it.

@@ -22,10 +22,14 @@ type Inference struct {
 	d     compute.Device
 	ops   []Op
 	embed []embedding // one an op
-	width int
+
+	inputs, width int
 
 	piece int            // how many rows the ops take
 	whole compute.Matrix // where pieces are put together, if there can be more than one
+
+	input   compute.Matrix // these two are made by Each
+	staging []float32
 }
 
 // imageValues is how many values the layers for images may hold between them in inference on the
@@ -54,7 +58,7 @@ type embedding struct{ anchors, landmarks compute.Matrix }
 // Inference prepares to run s on inputs of the given width, with the tensors' present values.
 func (s Stack) Inference(d compute.Device, width, rows int) *Inference {
 	rows = max(rows, Chunk)
-	n := &Inference{d: d, piece: s.piece(d, rows)}
+	n := &Inference{d: d, inputs: width, piece: s.piece(d, rows)}
 	for i := 0; i < len(s); i++ {
 		var e embedding
 		if a := s[i].Anchors; following(s[i].Layer) {

@@ -4,5 +4,3 @@ package cpu
 
 // Capacity is a guess on this system.
 func (d *Device) Capacity() int64 { return assumedCapacity }
-
-func adviseHuge([]float32) {}

@@ -25,8 +25,7 @@ type buffer struct {
 
 // aligned returns n zeros that start on a cache line. A vector may be read from any of them.
 func aligned(n int) []float32 {
-	s := make([]float32, n+2*line)
-	adviseHuge(s)
+	s := compute.Large[float32](n + 2*line)
 	skip := int(-uintptr(unsafe.Pointer(&s[0])) % (4 * line) / 4)
 	return s[skip : skip+n : skip+n]
 }
@@ -63,20 +62,16 @@ func (d *Device) Free(m compute.Matrix) {
 
 // Write implements compute.Device.
 func (d *Device) Write(dst compute.Matrix, values []float32) {
-	v := target(dst, dst.Rows, dst.Cols)
 	dst.MustHold(values)
-	for i := range dst.Rows {
-		copy(v.row(i), values[i*dst.Cols:])
-	}
+	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), a: view{values, dst.Cols, dst.Cols}, row: moveRow})
 }
+
+func moveRow(j *rowsJob, _ *scratch, i int) { copy(j.dst.row(i), j.a.row(i)) }
 
 // Read never fails.
 func (d *Device) Read(values []float32, src compute.Matrix) error {
-	v := source(src, src.Rows, src.Cols)
 	src.MustHold(values)
-	for i := range src.Rows {
-		copy(values[i*src.Cols:], v.row(i))
-	}
+	d.eachRow(src, rowsJob{dst: view{values, src.Cols, src.Cols}, a: source(src, src.Rows, src.Cols), row: moveRow})
 	return nil
 }
 
