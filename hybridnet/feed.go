@@ -8,6 +8,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // prefixShare is the part of a device's memory that the frozen layers' outputs may take.
@@ -67,13 +68,11 @@ func preprocess(set *data.Set, pre *data.Preprocessor) (compute.Table, error) {
 	rows := slices.Concat(set.Train, set.Validation, set.Test)
 	t := compute.Table{Rows: len(rows), Cols: pre.Width(), Scale: pre.PixelScale()}
 	if t.Scale != 0 {
-		t.Bytes = compute.Large[uint8](t.Rows * t.Cols)
-		for i, row := range rows {
-			copy(t.Bytes[i*t.Cols:], set.Pixels[int(row)*t.Cols:][:t.Cols])
-		}
+		t.Bytes = make([]uint8, t.Rows*t.Cols)
+		share.Each(t.Rows, t.Cols, func(i int) { copy(t.Bytes[i*t.Cols:], set.Pixels[int(rows[i])*t.Cols:][:t.Cols]) })
 		return t, nil
 	}
-	t.Values = compute.Large[float32](t.Rows * t.Cols)
+	t.Values = make([]float32, t.Rows*t.Cols)
 	raw := make([]float32, pre.Inputs())
 	for i, row := range rows {
 		set.Row(raw, int(row))

@@ -109,7 +109,7 @@ func (m *Map) Transform(x mat.Matrix) (_ *mat.Dense, err error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	z := compute.Large[float64](rows.Rows * width)
+	z := make([]float64, rows.Rows*width)
 	get := func(x []float32, lo, _ int) error { copy(x, rows.Values[lo*m.inputs:]); return nil }
 	put := func(y []float32, lo, _ int) error { nn.Convert(z[lo*width:], y); return nil }
 	if err := m.net.Each(context.Background(), rows.Rows, get, put); err != nil {

@@ -72,8 +72,7 @@ func (c *contestant) start(ctx context.Context) (err error) {
 	c.cmd.Env = slices.DeleteFunc(os.Environ(), func(s string) bool {
 		return strings.HasPrefix(s, "OPENBLAS_CORETYPE=") || strings.HasPrefix(s, "OPENBLAS_L2_SIZE=")
 	})
-	// The last lets PyTorch ask for huge pages, as this library does.
-	c.cmd.Env = append(c.cmd.Env, fmt.Sprint("GOMAXPROCS=", c.threads), fmt.Sprint("OMP_NUM_THREADS=", c.threads), "THP_MEM_ALLOC_ENABLE=1")
+	c.cmd.Env = append(c.cmd.Env, fmt.Sprint("GOMAXPROCS=", c.threads), fmt.Sprint("OMP_NUM_THREADS=", c.threads))
 	if c.in, err = c.cmd.StdinPipe(); err != nil {
 		return err
 	}

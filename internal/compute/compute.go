@@ -153,7 +153,7 @@ const (
 	InverseRoot
 )
 
-// Product sets C = Map(Scale·A·B + Bias).
+// Product sets C = Map(Scale·A·B + Bias). It may take 0·B for 0 where B is not finite.
 type Product struct {
 	C, A, B        Matrix
 	TransA, TransB bool

@@ -72,7 +72,7 @@ func Upload(d Device, rows, cols int, values []float32) Matrix {
 
 // Download returns m's values in row order.
 func Download(d Device, m Matrix) ([]float32, error) {
-	values := Large[float32](m.Rows * m.Cols)
+	values := make([]float32, m.Rows*m.Cols)
 	return values, d.Read(values, m)
 }
 

@@ -3,12 +3,11 @@ package nn
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // ToHost returns a float64 copy of m, which must not be empty.
@@ -19,8 +18,8 @@ func ToHost(d compute.Device, m compute.Matrix) (*mat.Dense, error) {
 
 // Widen returns a float64 matrix of values, which are in row order.
 func Widen(rows, cols int, values []float32) *mat.Dense {
-	wide := compute.Large[float64](len(values))
-	_ = Share(rows, cols, func(lo, hi int) error { Convert(wide[lo*cols:], values[lo*cols:hi*cols]); return nil })
+	wide := make([]float64, len(values))
+	share.Each(rows, cols, func(i int) { Convert(wide[i*cols:], values[i*cols:][:cols]) })
 	return mat.NewDense(rows, cols, wide)
 }
 
@@ -30,13 +29,8 @@ func Narrow(m mat.Matrix) []float32 {
 	if rows == 0 || cols == 0 {
 		return nil
 	}
-	values, dense := compute.Large[float32](rows*cols), Dense(m)
-	_ = Share(rows, cols, func(lo, hi int) error {
-		for i := lo; i < hi; i++ {
-			Convert(values[i*cols:], dense.RawRowView(i))
-		}
-		return nil
-	})
+	values, dense := make([]float32, rows*cols), Dense(m)
+	share.Each(rows, cols, func(i int) { Convert(values[i*cols:], dense.RawRowView(i)) })
 	return values
 }
 
@@ -51,27 +45,12 @@ func Dense(m mat.Matrix) *mat.Dense {
 // Convert sets the first of dst to src.
 func Convert[To, From float32 | float64](dst []To, src []From) {
 	dst = dst[:len(src)]
+	for ; len(src) >= 4; dst, src = dst[4:], src[4:] {
+		dst[3], dst[2], dst[1], dst[0] = To(src[3]), To(src[2]), To(src[1]), To(src[0])
+	}
 	for i, x := range src {
 		dst[i] = To(x)
 	}
-}
-
-// Share splits the host's work on so many rows among the processor's cores, if
-// there is enough of it. It returns the error of the first part that has one.
-func Share(rows, cols int, work func(lo, hi int) error) error {
-	const fewest = 1 << 15 // values that are worth a goroutine
-	parts := min(runtime.GOMAXPROCS(0), rows, rows*cols/fewest)
-	if parts <= 1 {
-		return work(0, rows)
-	}
-	var others sync.WaitGroup
-	errs := make([]error, parts)
-	for i := 1; i < parts; i++ {
-		others.Go(func() { errs[i] = work(i*rows/parts, (i+1)*rows/parts) })
-	}
-	errs[0] = work(0, rows/parts)
-	others.Wait()
-	return cmp.Or(errs...)
 }
 
 // Each takes so many rows from the host through n and back, a chunk at a time. get lays out rows lo to
@@ -81,21 +60,21 @@ func (n *Inference) Each(ctx context.Context, rows int, get, put func(values []f
 		n.input = n.d.Alloc(Chunk, n.inputs)
 	}
 	if size := min(rows, Chunk) * max(n.inputs, n.width); len(n.staging) < size {
-		n.staging = compute.Large[float32](size)
+		n.staging = make([]float32, size)
 	}
 	for first := 0; first < rows; first += Chunk {
 		x := n.input.Top(min(Chunk, rows-first))
-		share := func(visit func([]float32, int, int) error, cols int) error {
-			return Share(x.Rows, cols, func(lo, hi int) error { return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi) })
+		inParts := func(visit func([]float32, int, int) error, cols int) error {
+			return share.Rows(x.Rows, cols, func(lo, hi int) error { return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi) })
 		}
-		if err := cmp.Or(ctx.Err(), share(get, n.inputs)); err != nil {
+		if err := cmp.Or(ctx.Err(), inParts(get, n.inputs)); err != nil {
 			return err
 		}
 		n.d.Write(x, n.staging[:x.Rows*n.inputs])
 		if err := n.d.Read(n.staging[:x.Rows*n.width], n.Forward(x)); err != nil {
 			return err
 		}
-		if err := share(put, n.width); err != nil {
+		if err := inParts(put, n.width); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // Family is a sort of kernel.
@@ -106,17 +107,18 @@ func (k Kernel) PerMap(channels int) Kernel {
 // median returns the median, over pairs of rows, of what γ multiplies, leaving out zeros.
 // For a polynomial it is that of the squared lengths.
 func (k Kernel) median(rows []float32, width int) float64 {
-	var all []float64
-	zeros := make([]float32, width)
-	for i := 0; i < len(rows); i += width {
+	n, zeros := len(rows)/width, make([]float32, width)
+	all, row := make([]float64, n*(n/2+1)), func(i int) []float32 { return rows[i%n*width:][:width] }
+	share.Each(n, n/2*width, func(i int) {
 		if k.Family == Polynomial {
-			all = append(all, k.distance(rows[i:i+width], zeros))
-			continue
+			all[i] = k.distance(row(i), zeros)
+			return
 		}
-		for j := 0; j < i; j += width {
-			all = append(all, k.distance(rows[i:i+width], rows[j:j+width]))
+		// Round a circle, each row takes the next half, and one of two opposite rows takes the other.
+		for step := 1; 2*step < n || 2*step == n && i < step; step++ {
+			all[i*(n/2+1)+step] = k.distance(row(i), row(i+step))
 		}
-	}
+	})
 	if all = slices.DeleteFunc(all, func(d float64) bool { return !(d > 0) }); len(all) == 0 {
 		return 0
 	}
@@ -138,8 +140,13 @@ func (k Kernel) distance(x, y []float32) (sum float64) {
 			}
 		}
 	default:
-		for i, v := range x {
-			d := float64(v) - float64(y[i])
+		var odd float64 // a second sum, so that neither waits for itself
+		for ; len(x) > 1; x, y = x[2:], y[2:] {
+			e, d := float64(x[1])-float64(y[1]), float64(x[0])-float64(y[0])
+			sum, odd = sum+d*d, odd+e*e
+		}
+		if sum += odd; len(x) == 1 {
+			d := float64(x[0]) - float64(y[0])
 			sum += d * d
 		}
 		if k.Family == Matern {

@@ -83,9 +83,14 @@ func (k Kernel) frequencies(scope random.Scope, inputs, count int, orthogonal bo
 		orthogonalNormals(values, inputs, lengths, rng)
 		return values, nil
 	}
-	for i := range values {
-		values[i] = float32(lengths[i%count] * rng.Normal())
-	}
+	rng.Normals(len(values), func(first int, draws []float64) {
+		for i, j := 0, first%count; i < len(draws); i, j = i+1, j+1 {
+			if j == count {
+				j = 0
+			}
+			values[first+i] = float32(lengths[j] * draws[i])
+		}
+	})
 	return values, nil
 }
 

@@ -10,6 +10,9 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // Key identifies a stream.
@@ -63,8 +66,10 @@ func (s *Stream) Uint64() uint64 {
 
 // Float64 returns a uniform draw from [0, 1).
 func (s *Stream) Float64() float64 {
-	return float64(s.Uint64()>>11) / (1 << 53)
+	return unit(s.Uint64())
 }
+
+func unit(word uint64) float64 { return float64(int64(word>>11)) / (1 << 53) }
 
 // IntN returns a uniform draw from [0, n), with a bias under n/2⁶⁴.
 func (s *Stream) IntN(n int) int {
@@ -81,12 +86,49 @@ func (s *Stream) Normal() float64 {
 	for {
 		u, v := 2*s.Float64()-1, 2*s.Float64()-1
 		if r := u*u + v*v; r > 0 && r < 1 {
-			f := math.Sqrt(-2 * math.Log(r) / r)
+			f := polarFactor(r)
 			s.spare, s.hasSpare = v*f, true
 			return u * f
 		}
 	}
 }
+
+// Normals gives a new stream's first n normal draws to put, a run at a time and several runs at once.
+// They are Normal's, each attempt of which takes one block. The stream must not be used again.
+func (s *Stream) Normals(n int, put func(first int, draws []float64)) {
+	const attempts = 1 << 12
+	runs := make([][]float64, min(64, n/attempts+1))
+	starts := make([]int, len(runs)+1)
+	for block := uint64(0); starts[len(runs)] < n; block += attempts * uint64(len(runs)) {
+		share.Each(len(runs), 8*attempts, func(i int) { runs[i] = s.key.polar(runs[i], block+uint64(i)*attempts, attempts) })
+		starts[0] = starts[len(runs)]
+		for i, run := range runs {
+			starts[i+1] = min(n, starts[i]+len(run))
+		}
+		share.Each(len(runs), attempts, func(i int) { put(starts[i], runs[i][:starts[i+1]-starts[i]]) })
+	}
+}
+
+// polar returns the normal draws of so many blocks from the first on, in room if that will do.
+func (k Key) polar(room []float64, first uint64, blocks int) []float64 {
+	draws, n := slices.Grow(room[:0], 2*blocks)[:2*blocks], 0
+	for i := range uint64(blocks) {
+		b := k.Block(first+i, 0)
+		u, v := 2*unit(uint64(b[0])|uint64(b[1])<<32)-1, 2*unit(uint64(b[2])|uint64(b[3])<<32)-1
+		// Without a branch, which would be mispredicted: as integers, r − 1 and 0 − r must both be negative.
+		r := math.Float64bits(u*u + v*v)
+		draws[n], draws[n+1] = u, v
+		n += 2 * int((r-math.Float64bits(1))&-r>>63)
+	}
+	for i := 0; i < n; i += 2 {
+		u, v := draws[i], draws[i+1]
+		f := polarFactor(u*u + v*v)
+		draws[i], draws[i+1] = u*f, v*f
+	}
+	return draws[:n]
+}
+
+func polarFactor(r float64) float64 { return math.Sqrt(-2 * math.Log(r) / r) }
 
 // Perm returns a uniformly random order of 0, …, n-1.
 func (s *Stream) Perm(n int) []int32 {

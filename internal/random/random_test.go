@@ -95,3 +95,15 @@ func TestDiscreteDistributions(t *testing.T) {
 		}
 	}
 }
+
+func TestNormalsAreNormalsDraws(t *testing.T) {
+	for _, n := range []int{0, 1, 7, 5000, 500_001} {
+		got, one := make([]float64, n), New(3, "normals")
+		New(3, "normals").Normals(n, func(first int, draws []float64) { copy(got[first:], draws) })
+		for i, x := range got {
+			if want := one.Normal(); x != want {
+				t.Fatalf("draw %d of %d is %v, want %v", i, n, x, want)
+			}
+		}
+	}
+}

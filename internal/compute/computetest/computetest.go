@@ -17,7 +17,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 )
 
-// Run tests the devices that open returns, and closes them. Given the names of some operations, it tests only those.
+// Run tests the devices that open returns, and closes them. Given the names of some operations or promises, it tests only those.
 func Run(t *testing.T, open func() compute.Device, only ...string) {
 	for name, op := range operations {
 		if len(only) > 0 && !slices.Contains(only, name) {
@@ -30,10 +30,10 @@ func Run(t *testing.T, open func() compute.Device, only ...string) {
 			}
 		})
 	}
-	if len(only) > 0 {
-		return
-	}
 	for name, check := range promises {
+		if len(only) > 0 && !slices.Contains(only, name) {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			try(t, opened(t, open), shape{}, check, true)
 		})

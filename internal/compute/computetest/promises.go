@@ -17,6 +17,7 @@ var promises = map[string]func(*trial){
 	"equal rows":                  equalRows,
 	"Steady notices changes":      steady,
 	"an update follows a product": following,
+	"zeros in A":                  sparse,
 	"rows are independent":        independent,
 	"recorded steps are replayed": replay,
 	"wrong shapes panic":          wrongShapes,
@@ -148,6 +149,32 @@ func steady(c *trial) {
 			d.Product(compute.Product{C: want, A: a, B: b, TransB: trans})
 			if !slices.Equal(c.read(got), c.read(want)) {
 				c.Fatalf("after change %d, with TransB %v, Steady affects the product", i, trans)
+			}
+		}
+	}
+}
+
+// sparse has runs of zeros in A, down and across, as images do.
+func sparse(c *trial) {
+	for i, s := range []shape{{m: 1, n: 260, k: 300}, {m: 16, n: 300, k: 70}, {m: 27, n: 257, k: 270}, {m: 9, n: 256, k: 33}} {
+		trans := i%2 == 1
+		value := func(row, p int) float64 {
+			if (row/7+p/5)%3 == 0 || row/6 == 1 || p > s.k-i*20 {
+				return 0
+			}
+			return float64((row*31+p*17)%23-11) / 8
+		}
+		a := c.filled(s.m, s.k, value)
+		if trans {
+			a = c.filled(s.k, s.m, func(p, row int) float64 { return value(row, p) })
+		}
+		b := c.filled(s.k, s.n, func(int, int) float64 { return float64(c.rng.IntN(31)-15) / 8 })
+		for _, rough := range []bool{false, true} {
+			dst := c.matrix(s.m, s.n)
+			c.d.Product(compute.Product{C: dst.Matrix, A: a.Matrix, TransA: trans, B: b.Matrix, Steady: i < 2, Rough: rough})
+			dst.want = func(row, j int) (float64, float64) {
+				total, _ := sum(s.k, func(p int) float64 { return value(row, p) * b.at(p, j) })
+				return total, 0
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import "github.com/hybridnet-go/lab/internal/compute"
 type pairing struct {
 	along  func(src, dst []float32) // pairs src's neighbours, and may write the rest of a vector
 	across func(dst, a, b []float32)
-	tiles  [tileRows][]tile
+	tiling
 }
 
 // minPaired is the fewest columns and terms that repay the rounding of a product's factors.

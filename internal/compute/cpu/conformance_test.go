@@ -74,7 +74,7 @@ func rough(t *testing.T, threads int) *Device {
 
 func TestBF16Conformance(t *testing.T) {
 	d := rough(t, 3)
-	computetest.Run(t, func() compute.Device { return d }, "Product, rough", "Product")
+	computetest.Run(t, func() compute.Device { return d }, "Product, rough", "Product", "zeros in A")
 }
 
 // Between 1 and 2, bf16's values are 1/128 apart.

@@ -17,7 +17,7 @@ type level struct {
 	lanes int // values in a vector
 	panel int // columns in a packed panel of B, a whole number of vectors
 
-	tiles     [tileRows][]tile // by rows − 1 and vectors − 1
+	tiling
 	pack      func(dst, src []float32, k, stride, panels, panelStep int)
 	widen     func(dst []float32, src []uint8, scale float32) // eight values or a multiple
 	fetch     func(p *byte, rows, lines, stride int)
@@ -54,16 +54,24 @@ type level struct {
 // an element of b, which need not exist: the first is ahead, and they are aheadStep apart.
 type tile func(c, a, b *float32, w *walk, add bool)
 
+// picker is a tile of a whole panel and one run, which takes only the k values of p that are listed.
+type picker func(c, a, b *float32, w *walk, terms *uint8, add bool)
+
+type tiling struct {
+	tiles   [tileRows][]tile // by rows − 1 and vectors − 1
+	pickers [tileRows]picker // may be nil
+}
+
 // walk has no name of its own, so that the generated declarations can spell it.
 type walk = struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }
 
 const termsPerFetch = 2
 
 // tileFor returns the tile for so many rows and columns, or the largest.
-func (l *level) tileFor(rows, cols int) tile { return l.among(&l.tiles, rows, cols) }
+func (l *level) tileFor(rows, cols int) tile { return l.among(&l.tiling, rows, cols) }
 
-func (l *level) among(all *[tileRows][]tile, rows, cols int) tile {
-	tiles := all[min(rows, tileRows)-1]
+func (l *level) among(t *tiling, rows, cols int) tile {
+	tiles := t.tiles[min(rows, tileRows)-1]
 	if cols >= l.panel {
 		return tiles[len(tiles)-1]
 	}

@@ -25,7 +25,7 @@ type buffer struct {
 
 // aligned returns n zeros that start on a cache line. A vector may be read from any of them.
 func aligned(n int) []float32 {
-	s := compute.Large[float32](n + 2*line)
+	s := make([]float32, n+2*line)
 	skip := int(-uintptr(unsafe.Pointer(&s[0])) % (4 * line) / 4)
 	return s[skip : skip+n : skip+n]
 }

@@ -12,10 +12,10 @@ var portable = level{
 	name:  "portable",
 	lanes: portablePanel,
 	panel: portablePanel,
-	tiles: [tileRows][]tile{
+	tiling: tiling{tiles: [tileRows][]tile{
 		{portableTile(1)}, {portableTile(2)}, {portableTile(3)},
 		{portableTile(4)}, {portableTile(5)}, {portableTile(6)},
-	},
+	}},
 	widen: func(dst []float32, src []uint8, scale float32) {
 		for i := range dst {
 			dst[i] = float32(src[i]) * scale

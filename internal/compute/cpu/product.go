@@ -52,9 +52,9 @@ type productJob struct {
 	m, n, k       int
 	height, width int // of a block
 	depth         int // of a slab
-	tiles         *[tileRows][]tile
-	a, b          operand
-	packed        []float32 // all of B, if it is steady
+	*tiling
+	a, b   operand
+	packed []float32 // all of B, if it is steady
 
 	c, bias, slope view
 	scale, gain    float32
@@ -62,6 +62,7 @@ type productJob struct {
 	then           rowsJob // an update, if it has a rule, which takes the sums in C's stead
 	direct         bool    // C can hold the sums
 	plain          bool    // C is the sums
+	sparse         bool    // the device's terms list those that A needs
 	turned         bool    // C is their transpose
 }
 
@@ -71,7 +72,7 @@ func (d *Device) Product(p compute.Product) {
 	j := &d.product
 	d.products++
 	*j = productJob{
-		Device: d, m: m, n: n, k: k, tiles: &d.level.tiles,
+		Device: d, m: m, n: n, k: k, tiling: &d.level.tiling,
 		a: factor(p.A, p.TransA, m, k), b: factor(p.B, p.TransB, k, n),
 		c: target(p.C, m, n), bias: repeated(p.Bias, m, n), slope: target(p.Slope, m, n),
 		scale: cmp.Or(p.Scale, 1), gain: p.Gain, fn: p.Map,
@@ -95,10 +96,14 @@ func (d *Device) Product(p compute.Product) {
 		j.b = d.paired(&d.work[1], j.b.transposed(), n, k).transposed()
 	}
 	if pairs {
-		j.a, j.k, j.tiles = d.paired(&d.work[0], j.a, m, k), ceilDiv(k, 2), &d.level.pairing.tiles
+		j.a, j.k, j.tiling = d.paired(&d.work[0], j.a, m, k), ceilDiv(k, 2), &d.level.pairing.tiling
 	}
 	j.cut(min(4*d.team.size(), m*max(n, d.level.lanes)*max(k, minDepth)/minProduct))
 	p.C.Memory.(*buffer).byColumns = n > j.width
+	j.sparse = j.seemsSparse()
+	if j.sparse {
+		d.terms.list(j)
+	}
 	d.team.run(j, ceilDiv(j.m, j.height)*ceilDiv(j.n, j.width))
 	if p.Then != nil && j.then.rule == nil {
 		d.Update(*p.Then)
@@ -191,18 +196,25 @@ func (j *productJob) task(worker, index int) {
 				s.holds = part
 			}
 		}
-		s.walk = walk{k: depth, rowStep: j.a.rowStep, colStep: j.a.colStep, bStep: b.rowStep, cStep: sumStep, runs: 1}
+		s.walk = walk{rowStep: j.a.rowStep, colStep: j.a.colStep, bStep: b.rowStep, cStep: sumStep, runs: 1}
 		for i := 0; i < c.rows; i += tileRows {
-			a, strip := &j.a.values[(c.top+i)*j.a.rowStep+p*j.a.colStep], block{c.top + i, c.left, min(tileRows, c.rows-i), c.cols}
-			for col, at, nextAt := 0, 0, 0; col < c.cols; col, at, nextAt = col+l.panel, at+b.panelStep, nextAt+next.panelStep {
+			strip, sums := block{c.top + i, c.left, min(tileRows, c.rows-i), c.cols}, sums[i*stripStep:]
+			a, terms := &j.a.values[strip.top*j.a.rowStep+p*j.a.colStep], j.picked(strip.top, p, depth)
+			for col, panel := 0, 0; col < c.cols; col, panel = col+l.panel, panel+1 {
+				from, cols := &b.values[panel*b.panelStep], min(l.panel, c.cols-col)
 				if last {
-					j.expect(block{strip.top, c.left + col, strip.rows, min(l.panel, c.cols-col)}, direct)
+					j.expect(block{strip.top, c.left + col, strip.rows, cols}, direct)
 				}
-				j.lookAhead(&s.walk, &b.values[at], &next, nextAt, i/tileRows, ceilDiv(c.rows, tileRows))
-				l.among(j.tiles, c.rows-i, c.cols-col)(&sums[i*stripStep+col], a, &b.values[at], &s.walk, p > 0)
+				j.lookAhead(&s.walk, from, &next, panel*next.panelStep, i/tileRows, ceilDiv(c.rows, tileRows))
+				if s.walk.k = depth; terms == nil || cols < l.panel {
+					l.among(j.tiling, strip.rows, cols)(&sums[col], a, from, &s.walk, p > 0)
+				} else {
+					s.walk.k = len(terms)
+					j.pickers[strip.rows-1](&sums[col], a, from, &s.walk, unsafe.SliceData(terms), p > 0)
+				}
 			}
 			if last && !(direct && j.plain) {
-				j.finish(s, strip, sums[i*stripStep:], sumStep)
+				j.finish(s, strip, sums, sumStep)
 			}
 		}
 	}

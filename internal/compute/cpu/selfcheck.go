@@ -79,12 +79,20 @@ func (l *level) tilesAgree() bool {
 	}
 	c := make([]float32, len(before))
 	w := &walk{k: k / runs, rowStep: k, colStep: 1, bStep: l.panel, cStep: blockCols, runs: runs, aJump: k / runs, bJump: k / runs * l.panel}
+	every := []uint8{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}
 	for last, tiles := range l.tiles {
+		if pick := l.pickers[last]; pick != nil {
+			tiles = append(slices.Clip(tiles), func(c, a, b *float32, w *walk, add bool) {
+				whole := *w
+				whole.k = k
+				pick(c, a, b, &whole, &every[0], add)
+			})
+		}
 		for v, tile := range tiles {
 			copy(c, before)
 			tile(&c[0], &a[0], &b[0], w, true)
 			for i, got := range c {
-				inside := i/blockCols <= last && i%blockCols < (v+1)*l.lanes
+				inside := i/blockCols <= last && i%blockCols < min((v+1)*l.lanes, l.panel)
 				if inside && !near(got, want[i]) || !inside && got != before[i] {
 					return false
 				}

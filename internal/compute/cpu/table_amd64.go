@@ -37,13 +37,16 @@ var avx2 = level{
 	momentum:      momentumAVX2,
 	rmsprop:       rmspropAVX2,
 	adam:          adamAVX2,
-	tiles: [tileRows][]tile{
-		{tile1x1AVX2, tile1x2AVX2},
-		{tile2x1AVX2, tile2x2AVX2},
-		{tile3x1AVX2, tile3x2AVX2},
-		{tile4x1AVX2, tile4x2AVX2},
-		{tile5x1AVX2, tile5x2AVX2},
-		{tile6x1AVX2, tile6x2AVX2},
+	tiling: tiling{
+		tiles: [tileRows][]tile{
+			{tile1x1AVX2, tile1x2AVX2},
+			{tile2x1AVX2, tile2x2AVX2},
+			{tile3x1AVX2, tile3x2AVX2},
+			{tile4x1AVX2, tile4x2AVX2},
+			{tile5x1AVX2, tile5x2AVX2},
+			{tile6x1AVX2, tile6x2AVX2},
+		},
+		pickers: [tileRows]picker{tile1PickingAVX2, tile2PickingAVX2, tile3PickingAVX2, tile4PickingAVX2, tile5PickingAVX2, tile6PickingAVX2},
 	},
 }
 
@@ -80,25 +83,31 @@ var avx512 = level{
 	momentum:      momentumAVX512,
 	rmsprop:       rmspropAVX512,
 	adam:          adamAVX512,
-	tiles: [tileRows][]tile{
-		{tile1x1AVX512, tile1x2AVX512, tile1x3AVX512, tile1x4AVX512},
-		{tile2x1AVX512, tile2x2AVX512, tile2x3AVX512, tile2x4AVX512},
-		{tile3x1AVX512, tile3x2AVX512, tile3x3AVX512, tile3x4AVX512},
-		{tile4x1AVX512, tile4x2AVX512, tile4x3AVX512, tile4x4AVX512},
-		{tile5x1AVX512, tile5x2AVX512, tile5x3AVX512, tile5x4AVX512},
-		{tile6x1AVX512, tile6x2AVX512, tile6x3AVX512, tile6x4AVX512},
+	tiling: tiling{
+		tiles: [tileRows][]tile{
+			{tile1x1AVX512, tile1x2AVX512, tile1x3AVX512, tile1x4AVX512},
+			{tile2x1AVX512, tile2x2AVX512, tile2x3AVX512, tile2x4AVX512},
+			{tile3x1AVX512, tile3x2AVX512, tile3x3AVX512, tile3x4AVX512},
+			{tile4x1AVX512, tile4x2AVX512, tile4x3AVX512, tile4x4AVX512},
+			{tile5x1AVX512, tile5x2AVX512, tile5x3AVX512, tile5x4AVX512},
+			{tile6x1AVX512, tile6x2AVX512, tile6x3AVX512, tile6x4AVX512},
+		},
+		pickers: [tileRows]picker{tile1PickingAVX512, tile2PickingAVX512, tile3PickingAVX512, tile4PickingAVX512, tile5PickingAVX512, tile6PickingAVX512},
 	},
 }
 
 var pairingAVX512 = pairing{
 	along:  alongAVX512,
 	across: acrossAVX512,
-	tiles: [tileRows][]tile{
-		{pairTile1x1AVX512, pairTile1x2AVX512, pairTile1x3AVX512, pairTile1x4AVX512},
-		{pairTile2x1AVX512, pairTile2x2AVX512, pairTile2x3AVX512, pairTile2x4AVX512},
-		{pairTile3x1AVX512, pairTile3x2AVX512, pairTile3x3AVX512, pairTile3x4AVX512},
-		{pairTile4x1AVX512, pairTile4x2AVX512, pairTile4x3AVX512, pairTile4x4AVX512},
-		{pairTile5x1AVX512, pairTile5x2AVX512, pairTile5x3AVX512, pairTile5x4AVX512},
-		{pairTile6x1AVX512, pairTile6x2AVX512, pairTile6x3AVX512, pairTile6x4AVX512},
+	tiling: tiling{
+		tiles: [tileRows][]tile{
+			{pairTile1x1AVX512, pairTile1x2AVX512, pairTile1x3AVX512, pairTile1x4AVX512},
+			{pairTile2x1AVX512, pairTile2x2AVX512, pairTile2x3AVX512, pairTile2x4AVX512},
+			{pairTile3x1AVX512, pairTile3x2AVX512, pairTile3x3AVX512, pairTile3x4AVX512},
+			{pairTile4x1AVX512, pairTile4x2AVX512, pairTile4x3AVX512, pairTile4x4AVX512},
+			{pairTile5x1AVX512, pairTile5x2AVX512, pairTile5x3AVX512, pairTile5x4AVX512},
+			{pairTile6x1AVX512, pairTile6x2AVX512, pairTile6x3AVX512, pairTile6x4AVX512},
+		},
+		pickers: [tileRows]picker{pairTile1PickingAVX512, pairTile2PickingAVX512, pairTile3PickingAVX512, pairTile4PickingAVX512, pairTile5PickingAVX512, pairTile6PickingAVX512},
 	},
 }

@@ -260,6 +260,90 @@ func tile6x2AVX2(c *float32, a *float32, b *float32, w *struct {
 }, add bool)
 
 //go:noescape
+func tile1PickingAVX2(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile2PickingAVX2(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile3PickingAVX2(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile4PickingAVX2(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile5PickingAVX2(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile6PickingAVX2(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
 func packAVX512(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
 
 //go:noescape
@@ -677,6 +761,90 @@ func tile6x4AVX512(c *float32, a *float32, b *float32, w *struct {
 }, add bool)
 
 //go:noescape
+func tile1PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile2PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile3PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile4PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile5PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func tile6PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
 func alongAVX512(src []float32, dst []float32)
 
 //go:noescape
@@ -1017,3 +1185,87 @@ func pairTile6x4AVX512(c *float32, a *float32, b *float32, w *struct {
 	ahead     int
 	aheadStep int
 }, add bool)
+
+//go:noescape
+func pairTile1PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func pairTile2PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func pairTile3PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func pairTile4PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func pairTile5PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)
+
+//go:noescape
+func pairTile6PickingAVX512(c *float32, a *float32, b *float32, w *struct {
+	k         int
+	rowStep   int
+	colStep   int
+	bStep     int
+	cStep     int
+	runs      int
+	aJump     int
+	bJump     int
+	ahead     int
+	aheadStep int
+}, terms *uint8, add bool)

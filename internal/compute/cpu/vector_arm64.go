@@ -36,13 +36,15 @@ var neon = level{
 	momentum:      momentumNEON,
 	rmsprop:       rmspropNEON,
 	adam:          adamNEON,
-	tiles: [tileRows][]tile{
-		{tile1x1NEON, tile1x2NEON, tile1x3NEON, tile1x4NEON},
-		{tile2x1NEON, tile2x2NEON, tile2x3NEON, tile2x4NEON},
-		{tile3x1NEON, tile3x2NEON, tile3x3NEON, tile3x4NEON},
-		{tile4x1NEON, tile4x2NEON, tile4x3NEON, tile4x4NEON},
-		{tile5x1NEON, tile5x2NEON, tile5x3NEON, tile5x4NEON},
-		{tile6x1NEON, tile6x2NEON, tile6x3NEON, tile6x4NEON},
+	tiling: tiling{
+		tiles: [tileRows][]tile{
+			{tile1x1NEON, tile1x2NEON, tile1x3NEON, tile1x4NEON},
+			{tile2x1NEON, tile2x2NEON, tile2x3NEON, tile2x4NEON},
+			{tile3x1NEON, tile3x2NEON, tile3x3NEON, tile3x4NEON},
+			{tile4x1NEON, tile4x2NEON, tile4x3NEON, tile4x4NEON},
+			{tile5x1NEON, tile5x2NEON, tile5x3NEON, tile5x4NEON},
+			{tile6x1NEON, tile6x2NEON, tile6x3NEON, tile6x4NEON},
+		},
 	},
 }
 

@@ -44,7 +44,7 @@ func encodeBF16(assembly string) error {
 func listPairing(table *bytes.Buffer, s isa) {
 	fmt.Fprintf(table, "\nvar pairing%s = pairing{\n", s.name)
 	list(table, []routine[isa]{{"along", along}, {"across", across}}, s, s.name)
-	listTiles(table, s.vectors, func(rows, vectors int) string { return tile(s, "pairTile", addPairProducts, rows, vectors) })
+	tiler{isa: s, kind: "pairTile", addProduct: addPairProducts}.list(table)
 }
 
 func along(s isa) {

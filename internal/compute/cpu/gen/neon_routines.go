@@ -26,6 +26,7 @@ func writeNEON(stem string) error {
 	list(table, neonRoutines, s, "NEON")
 	list(table, formulas, maths{s}, "NEON")
 	listTiles(table, neonVectors, s.tile)
+	table.WriteString("},\n}\n")
 	return errors.Join(
 		writeGo(stem+".go", append(table.Bytes(), s.declarations.Bytes()...)),
 		os.WriteFile(stem+".s", append([]byte(header+"#include \"textflag.h\"\n"), s.assembly.Bytes()...), 0o644))
