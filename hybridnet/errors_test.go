@@ -47,7 +47,7 @@ func TestBadSettingsAreNamedBeforeAnythingTrains(t *testing.T) {
 		"SGD|Rate":                           runWith(hn.SGD{Rate: -1}),
 		"SGD|Momentum":                       runWith(hn.SGD{Momentum: 1}),
 		"RMSprop|Rho":                        runWith(hn.RMSprop{Rho: math.NaN()}),
-		"RMSprop|Fuzz":                       runWith(hn.RMSprop{Fuzz: 1e-60}),
+		"RMSprop|Epsilon":                    runWith(hn.RMSprop{Epsilon: 1e-60}),
 		"Adam|Beta2":                         runWith(hn.Adam{Beta2: 1}),
 		"Decay|K":                            runWith(hn.Decay{K: -1}),
 		"stage 1|layer 0 (Dense)":            small(hn.Dense{Units: -1}).Then().Then(),

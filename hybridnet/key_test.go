@@ -154,10 +154,10 @@ func TestSpellingsOfOneRunShareAKey(t *testing.T) {
 		"defaults": {
 			{Data: datasets.Titanic, Net: hn.Net{}},
 			{Data: datasets.Split{Source: datasets.Titanic, Test: 0.1, Validation: 0.2}, Net: hn.Net{},
-				Trainer: hn.RMSprop{Rate: 1e-3, Rho: 0.9, Fuzz: 1e-7}, Schedule: hn.Cosine{}, Epochs: 20, Batch: 128, Watch: hn.Accuracy},
+				Trainer: hn.RMSprop{Rate: 1e-3, Rho: 0.9, Epsilon: 1e-7}, Schedule: hn.Cosine{}, Epochs: 20, Batch: 128, Watch: hn.Accuracy},
 			{Data: &datasets.Split{Source: datasets.Titanic}, Net: hn.Net{}, Trainer: &hn.RMSprop{}, Schedule: &hn.Cosine{}, From: (*hn.Run)(nil)},
 		},
-		"Adam":         {runWith(hn.Adam{}), runWith(hn.Adam{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Fuzz: 1e-8})},
+		"Adam":         {runWith(hn.Adam{}), runWith(hn.Adam{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8})},
 		"SGD":          {runWith(hn.SGD{}), runWith(&hn.SGD{Rate: 0.1})},
 		"Dense":        {small(hn.Dense{}), small(&hn.Dense{Units: 1024})},
 		"the data's γ": {rff(nil), rff(kernels.RBF{}), rff(&kernels.RBF{Scale: 1}), rff((*kernels.RBF)(nil))},
@@ -185,7 +185,7 @@ func TestGoldenKeys(t *testing.T) {
 	const start = `{"results":1,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.1,"validation":0.2},"settings":`
 	for settings, r := range map[string]hn.Run{
 		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"Scale":1,"type":"RBF"},"type":"RFF"}],` +
-			`"Schedule":{"type":"Cosine"},"Trainer":{"Fuzz":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Epochs: 1},
+			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Epochs: 1},
 
 		`{"Batch":9,"Epochs":2,"L2":0.5,"Net":[{"Rate":0.25,"type":"Dropout"},{"Kernel":{"Gamma":2,"type":"RBF"},"Landmarks":3,"type":"Nystrom"}],` +
 			`"Patience":4,"Schedule":{"K":3,"type":"Decay"},"Seed":7,"Trainer":{"Momentum":0.5,"Rate":0.1,"type":"SGD"},"Watch":"AUC"}`: {

@@ -30,8 +30,8 @@ var torchNets = map[string]hn.Net{
 var torchTrainings = map[string]hn.Run{
 	"gradient":        {Trainer: hn.SGD{Rate: 1}, Schedule: hn.Constant{}, Epochs: 1}, // the weights move by just that
 	"momentum, decay": {Trainer: hn.SGD{Rate: 0.05, Momentum: 0.8}, Schedule: hn.Decay{K: 0.3}, Epochs: 10, L2: 0.02},
-	"RMSprop, cosine": {Trainer: hn.RMSprop{Rate: 0.01, Rho: 0.8, Fuzz: 0.01}, Schedule: hn.Cosine{}, Epochs: 10, L2: 0.01},
-	"Adam, constant":  {Trainer: hn.Adam{Rate: 0.02, Beta1: 0.7, Beta2: 0.95, Fuzz: 0.01}, Schedule: hn.Constant{}, Epochs: 10},
+	"RMSprop, cosine": {Trainer: hn.RMSprop{Rate: 0.01, Rho: 0.8, Epsilon: 0.01}, Schedule: hn.Cosine{}, Epochs: 10, L2: 0.01},
+	"Adam, constant":  {Trainer: hn.Adam{Rate: 0.02, Beta1: 0.7, Beta2: 0.95, Epsilon: 0.01}, Schedule: hn.Constant{}, Epochs: 10},
 }
 
 func torchRun(net string, r hn.Run) hn.Run {

@@ -33,7 +33,7 @@ func TestWhatCannotWorkIsRefusedWithTheReason(t *testing.T) {
 		"stage 2|layer 2|negative":            with(tiny(chi), func(r *hn.Run) { r.From = trained }),
 		"Ridge|output layer":                  by(hn.Ridge{}, tiny(positive).Retrain(0)),
 		"Ridge|Alpha":                         by(hn.Ridge{Alpha: -1}, tiny(positive)),
-		"SPSA|Alpha":                          by(hn.SPSA{Alpha: 2}, tiny(positive)),
+		"SPSA|RateDecay":                      by(hn.SPSA{RateDecay: 2}, tiny(positive)),
 		"SPSA|Size|NaN":                       by(hn.SPSA{Size: math.NaN()}, tiny(positive)),
 		"SPSA|Perturbations":                  by(hn.SPSA{Perturbations: -1}, tiny(positive)),
 		"RFF|ArcCosine|Nystrom":               tiny(hn.RFF{Kernel: kernels.ArcCosine{}}),

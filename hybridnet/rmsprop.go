@@ -15,18 +15,18 @@ import (
 // The fuzz is outside the root, as in PyTorch. The thesis has it inside, where
 // its ε does about what √ε does here.
 type RMSprop struct {
-	Rate float64 // η; default 0.001
-	Rho  float64 // ρ; default 0.9
-	Fuzz float64 // ε; default 1e-7
+	Rate    float64 // η; default 0.001
+	Rho     float64 // ρ; default 0.9
+	Epsilon float64 // ε; default 1e-7
 }
 
 func (t RMSprop) resolve() (Trainer, error) {
-	t = RMSprop{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Rho, 0.9), cmp.Or(t.Fuzz, 1e-7)}
-	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Rho", t.Rho), nn.CheckPositive("Fuzz", t.Fuzz))
+	t = RMSprop{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Rho, 0.9), cmp.Or(t.Epsilon, 1e-7)}
+	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Rho", t.Rho), nn.CheckPositive("Epsilon", t.Epsilon))
 }
 
 func (t RMSprop) gains(int) (rate, size float64) { return t.Rate, 0 }
 
 func (t RMSprop) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Fuzz)})
+	return l.descend(compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Epsilon)})
 }

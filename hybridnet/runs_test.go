@@ -71,7 +71,7 @@ var runs = map[string]hn.Run{
 	}}),
 	"upkeep": with(brief(hn.SGD{Rate: 0.1}, hn.Nystrom{Landmarks: 4, Sampling: kernels.KMeans, Redraw: 1, Carry: true},
 		hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans, Exact: true, Refresh: 1}), func(r *hn.Run) { r.Balanced, r.Smoothing = true, 0.1 }),
-	"SPSA": brief(hn.SPSA{Rate: 0.1, Alpha: 0.6, Offset: 1, Size: 0.1, Gamma: 0.1, Perturbations: 2, Hidden: 0.5, Plain: true, PerExample: true},
+	"SPSA": brief(hn.SPSA{Rate: 0.1, RateDecay: 0.6, Offset: 1, Size: 0.1, SizeDecay: 0.1, Perturbations: 2, HiddenScale: 0.5, Plain: true, PerExample: true},
 		hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans}),
 	"convolutions": with(pictures(hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{}, hn.Nystrom{Landmarks: 3}),
 		func(r *hn.Run) { r.Crop, r.Flip = 1, true }),

@@ -24,17 +24,17 @@ import (
 // averaged over several Δ. The step is w ← w − aₜ·ĝ/RMS(ĝ), with a running RMS,
 // and the run's Schedule scales aₜ too.
 //
-// Spall's own gains are Alpha 0.602, Gamma 0.101 and an Offset of a tenth of the
+// Spall's own gains are RateDecay 0.602, SizeDecay 0.101 and an Offset of a tenth of the
 // steps, with Plain set and a [Constant] schedule.
 type SPSA struct {
-	Rate   float64 // a; default 0.03
-	Alpha  float64 // α; 0 is no decay
-	Offset float64 // A
-	Size   float64 // c; default 0.01
-	Gamma  float64 // γ, which is no kernel's; 0 is no decay
+	Rate      float64 // a; default 0.03
+	RateDecay float64 // α; 0 is no decay
+	Offset    float64 // A
+	Size      float64 // c; default 0.01
+	SizeDecay float64 // γ; 0 is no decay
 
 	Perturbations int     // how many Δ a layer and step; default 8
-	Hidden        float64 // multiplies the rate of all but the output layer; default 0.02
+	HiddenScale   float64 // multiplies the rate of all but the output layer; default 0.02
 	Plain         bool    // leaves out the division by the RMS, as the textbook does
 
 	// PerExample perturbs the layer's outputs and not its weights, with a Δ and a
@@ -46,21 +46,21 @@ type SPSA struct {
 
 func (t SPSA) resolve() (Trainer, error) {
 	t.Rate, t.Size = cmp.Or(t.Rate, 0.03), cmp.Or(t.Size, 0.01)
-	t.Perturbations, t.Hidden = cmp.Or(t.Perturbations, 8), cmp.Or(t.Hidden, 0.02)
-	if t.Alpha > 1 || t.Gamma > 1 {
-		return t, errors.New("an exponent above 1 ends all progress at once; give Alpha and Gamma from 0 to 1")
+	t.Perturbations, t.HiddenScale = cmp.Or(t.Perturbations, 8), cmp.Or(t.HiddenScale, 0.02)
+	if t.RateDecay > 1 || t.SizeDecay > 1 {
+		return t, errors.New("an exponent above 1 ends all progress at once; give RateDecay and SizeDecay from 0 to 1")
 	}
 	if t.Perturbations > 1<<16 {
 		return t, fmt.Errorf("%d Perturbations a step are too many; give at most 65536", t.Perturbations)
 	}
 	return t, cmp.Or(
-		nn.CheckPositive("Rate", t.Rate), nn.CheckPositive("Alpha", t.Alpha), nn.CheckPositive("Offset", t.Offset),
-		nn.CheckPositive("Size", t.Size), nn.CheckPositive("Gamma", t.Gamma),
-		nn.CheckSize("Perturbations", t.Perturbations), nn.CheckPositive("Hidden", t.Hidden))
+		nn.CheckPositive("Rate", t.Rate), nn.CheckPositive("RateDecay", t.RateDecay), nn.CheckPositive("Offset", t.Offset),
+		nn.CheckPositive("Size", t.Size), nn.CheckPositive("SizeDecay", t.SizeDecay),
+		nn.CheckSize("Perturbations", t.Perturbations), nn.CheckPositive("HiddenScale", t.HiddenScale))
 }
 
 func (t SPSA) gains(step int) (rate, size float64) {
-	return t.Rate / math.Pow(float64(step)+t.Offset, t.Alpha), t.Size / math.Pow(float64(step), t.Gamma)
+	return t.Rate / math.Pow(float64(step)+t.Offset, t.RateDecay), t.Size / math.Pow(float64(step), t.SizeDecay)
 }
 
 func (t SPSA) begin(_ context.Context, l *lesson) (func(int), error) {
@@ -76,7 +76,7 @@ func (t SPSA) begin(_ context.Context, l *lesson) (func(int), error) {
 			continue
 		}
 		if i < len(net.Links)-1 {
-			rule.Pace = float32(t.Hidden)
+			rule.Pace = float32(t.HiddenScale)
 		}
 		turns = append(turns, newTurn(l, i, t, l.updates(fmt.Sprint(i, "."), link.Params, rule)))
 	}

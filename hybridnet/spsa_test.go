@@ -57,7 +57,7 @@ func TestSPSAEstimatesTheGradient(t *testing.T) {
 func TestSPSAFollowsItsGains(t *testing.T) {
 	const a, alpha, offset, c, gamma, hidden = 0.2, 0.6, 3, 0.05, 0.1, 0.25
 	r, device := tiny(positive), newSpy(t)
-	r.Trainer, r.Schedule = hn.SPSA{Rate: a, Alpha: alpha, Offset: offset, Size: c, Gamma: gamma, Perturbations: 1, Hidden: hidden, Plain: true}, hn.Constant{}
+	r.Trainer, r.Schedule = hn.SPSA{Rate: a, RateDecay: alpha, Offset: offset, Size: c, SizeDecay: gamma, Perturbations: 1, HiddenScale: hidden, Plain: true}, hn.Constant{}
 	corner := func(m compute.Matrix) float64 { return float64(must(compute.Download(device, m))(t)[0]) }
 	var checks []func()
 	device.afterPerturb = func(p compute.Perturb) {
@@ -94,7 +94,7 @@ func TestSPSATrainsThroughALayerWithNoDerivative(t *testing.T) {
 	for _, perExample := range []bool{false, true} {
 		r := hn.Run{
 			Data: src, Net: hn.Net{hn.Dense{Units: 1}, hn.Custom{Function: stairs{}}}, Epochs: 20, Batch: 64,
-			Trainer: hn.SPSA{Rate: 0.05, Size: 0.2, Hidden: 1, Perturbations: 2, PerExample: perExample},
+			Trainer: hn.SPSA{Rate: 0.05, Size: 0.2, HiddenScale: 1, Perturbations: 2, PerExample: perExample},
 		}
 		trained, fixed := fit(t, r), fit(t, with(r, func(r *hn.Run) { r.Trainer = hn.Ridge{} }))
 		if trained.Test.Accuracy < 0.95 || trained.Test.Loss > fixed.Test.Loss/2 {
