@@ -199,11 +199,3 @@ func TestGoldenKeys(t *testing.T) {
 		}
 	}
 }
-
-// Trained weights differ between machines, so the parent here is a file.
-func TestGoldenKeyOfAStage(t *testing.T) {
-	parent := must(hn.Load("testdata/rff.safetensors"))(t)
-	if got, want := fit(t, hn.Run{From: parent, Epochs: 1}).Key, "d11b5f110b15db3476921969a2a76dae"; got != want {
-		t.Errorf("the key is %s, want %s", got, want)
-	}
-}

@@ -41,7 +41,7 @@ type stageRecord struct {
 	Device   string        `json:"device"`
 	Notes    []string      `json:"notes,omitempty"`
 
-	ValidationBaseline scoreRecord `json:"validation_baseline,omitempty"` // older files lack it
+	ValidationBaseline scoreRecord `json:"validation_baseline"`
 }
 
 type layerRecord struct {
@@ -136,13 +136,10 @@ func (r record) stage(parent *Model) (*Model, error) {
 	}
 	m := &Model{
 		Run: run.clone(), Key: s.Key, Parent: parent, Best: s.Best, Stop: s.Stop,
-		Test: s.Test.score(), Baseline: s.Baseline.score(),
+		Test: s.Test.score(), Baseline: s.Baseline.score(), ValidationBaseline: s.ValidationBaseline.score(),
 		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes), Targets: slices.Clone(s.Schema.Targets),
 		Device: s.Device, Notes: slices.Clone(s.Notes),
 		core: &core{record: r, run: run, layers: layers},
-	}
-	if m.ValidationBaseline = unmeasured(); s.ValidationBaseline != nil {
-		m.ValidationBaseline = s.ValidationBaseline.score()
 	}
 	for _, e := range s.History {
 		m.History = append(m.History, Epoch{e.Train.score(), e.Validation.score(), e.Time})

@@ -1,0 +1,113 @@
+package released
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/datasets"
+	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/cluster"
+	_ "github.com/hybridnet-go/lab/internal/device/cpuonly"
+	"github.com/hybridnet-go/lab/kernels"
+)
+
+var folder = flag.String("write", "", "a new folder to write this version's files to")
+
+// The runs are code written against the first release, and must not be edited.
+func runs() map[string]hn.Run {
+	table := datasets.File{Path: "table.csv", Target: "kind"}
+	shallow := hn.Run{Data: datasets.Split{Source: table, Scaling: datasets.Quantile}, Epochs: 3, Trainer: hn.RMSprop{Rate: 0.05},
+		Net: hn.Net{hn.Dense{Units: 4, Activation: hn.Sigmoid}, hn.RFF{Features: 6}}}
+	deep := shallow.Then(hn.Dropout{Rate: 0.1}, hn.Parallel{Branches: hn.Net{
+		hn.RFF{Kernel: kernels.Matern{Learn: kernels.PerInput}, Features: 4, Pairs: true},
+		hn.Nystrom{Kernel: kernels.Polynomial{Degree: 2}, Landmarks: 3},
+		hn.Nystrom{Kernel: kernels.Laplacian{}, Landmarks: 3, Learn: true},
+		hn.Parallel{Sum: true, Branches: hn.Net{hn.Fastfood{Features: 2}, hn.Nystrom{Landmarks: 2, Exact: true}}},
+	}})
+	deep.Trainer, deep.Schedule = hn.SGD{Rate: 0.3, Momentum: 0.5}, hn.Decay{K: 0.5}
+
+	pixels, labels := mat.NewDense(30, 36, nil), make([]int, 30)
+	pixels.Apply(func(i, j int, _ float64) float64 { labels[i] = i % 3; return float64((i*i*7 + j*j*(i%3+1)*11) % 256) }, pixels)
+	return map[string]hn.Run{
+		"shallow": shallow,
+		"deep":    deep,
+		"regression": {Data: datasets.File{Path: "table.csv", Target: "weight"}, Trainer: hn.Ridge{},
+			Net: hn.Net{hn.Nystrom{Kernel: kernels.ArcCosine{Degree: 1}, Landmarks: 4}}},
+		"images": {Data: datasets.Matrix{X: pixels, Labels: labels, Image: datasets.Shape{Height: 6, Width: 6, Channels: 1}}, Epochs: 3, Trainer: hn.Adam{Rate: 0.05},
+			Net: hn.Net{hn.Conv{Filters: 2, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 2, PerMap: true}, hn.L2Norm{}}},
+	}
+}
+
+// paused is left in the store after its first epoch, and is the plan's.
+func paused() hn.Run {
+	return hn.Run{Data: datasets.File{Path: "table.csv", Target: "kind"}, Net: hn.Net{hn.Dense{Units: 3}}, Trainer: hn.Adam{Rate: 0.05}, Epochs: 3}
+}
+
+// answers are what a model gave when it was written.
+type answers struct {
+	Key         string
+	Epochs      int
+	TestLoss    float64
+	Predictions []float64 // of the test rows
+}
+
+func answersOf(t *testing.T, m *hn.Model, source datasets.Source) answers {
+	t.Helper()
+	rows, err := datasets.Load(t.Context(), source)
+	check(t, err)
+	p, err := m.Predict(rows.Test.X)
+	check(t, err)
+	return answers{m.Key, len(m.History), m.Test.Loss, p.RawMatrix().Data}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestWrite(t *testing.T) {
+	if *folder == "" {
+		t.Skip("there is no -write")
+	}
+	check(t, os.Mkdir(*folder, 0o777))
+	t.Chdir(*folder)
+	table := "length,colour,weight,kind\n"
+	for i := range 40 {
+		length := fmt.Sprintf("%.2f", 2+math.Sin(float64(i*i))+float64(i%2))
+		if i%9 == 4 {
+			length = "NA"
+		}
+		table += fmt.Sprintf("%s,%s,%.1f,%s\n", length, []string{"red", "green", "blue"}[i%3], 50+9*math.Cos(float64(i)), []string{"small", "large"}[i%2])
+	}
+	check(t, os.WriteFile("table.csv", []byte(table), 0o666))
+
+	all := map[string]answers{}
+	for name, r := range runs() {
+		m, err := hn.Fitter{Store: "store"}.Fit(t.Context(), r)
+		check(t, err)
+		if all[name] = answersOf(t, m, r.Data); name == "deep" {
+			check(t, m.Save("model.safetensors"))
+		}
+	}
+	if _, err := (hn.Fitter{Store: "store", Pause: 1}).Fit(t.Context(), paused()); !errors.Is(err, hn.ErrUnfinished) {
+		t.Fatal(err)
+	}
+	whole, err := hn.Fit(t.Context(), paused())
+	check(t, err)
+	all["paused"] = answersOf(t, whole, paused().Data)
+	text, err := json.MarshalIndent(all, "", " ")
+	check(t, errors.Join(err, os.WriteFile("answers.json", append(text, '\n'), 0o666)))
+
+	w, err := cluster.Write(t.Context(), cluster.Order{Path: "runs", Store: "store", Runs: []hn.Run{runs()["deep"], paused()}, Program: true})
+	check(t, err)
+	check(t, errors.Join(os.Remove(w.Script), os.RemoveAll("runs.jobs"), os.Remove("store/.gitignore")))
+}
