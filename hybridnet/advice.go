@@ -21,7 +21,7 @@ func rateAdvice(t Trainer) (name string, value float64) {
 func divergence(m *Model) error {
 	name, rate := rateAdvice(m.Run.Trainer)
 	advice := []string{fmt.Sprintf("lower %s's %s from %g", kindOf(m.Run.Trainer), name, rate)}
-	if _, ok := m.Run.Trainer.(Ridge); ok {
+	if closedForm(m.Run.Trainer) {
 		advice[0] = "check the hidden layers' settings"
 	}
 	for i, l := range m.Layers {
@@ -54,7 +54,7 @@ func (s *stage) advice(kept Score) []string {
 	}
 	name, rate := rateAdvice(s.run.Trainer)
 	parts := []string{fmt.Sprintf("The validation %s is no better than the %s. Try another %s than %g", s.run.Watch, baseline, name, rate)}
-	if _, closed := s.run.Trainer.(Ridge); !closed {
+	if !closedForm(s.run.Trainer) {
 		parts[0] += ", or more epochs"
 	}
 	for i, l := range s.net.layers {

@@ -81,7 +81,7 @@ func (r Run) unfrozen() (layers []int) {
 
 // learning lists those of them that its trainer changes.
 func (r Run) learning() []int {
-	if _, ok := r.Trainer.(Ridge); ok {
+	if closedForm(r.Trainer) {
 		return []int{len(r.hidden())}
 	}
 	return r.unfrozen()

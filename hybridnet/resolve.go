@@ -171,7 +171,7 @@ func (r *Run) resolveTrainer() error {
 		return fmt.Errorf("%s: %w", kindOf(r.Schedule), err)
 	}
 	err = cmp.Or(nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch), nn.CheckSize("Run.Patience", r.Patience), nn.CheckPositive("Run.L2", r.L2), nn.CheckSize("Run.Crop", r.Crop))
-	if _, ok := trainer.(Ridge); ok {
+	if closedForm(trainer) {
 		r.Epochs, r.Schedule, r.L2, r.Patience, r.Crop, r.Flip = 1, Constant{}, 0, 0, 0, false
 		if !slices.Contains(r.unfrozen(), len(r.hidden())) {
 			return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; use Retrain(hybridnet.Output), or another trainer")

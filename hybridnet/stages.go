@@ -109,7 +109,7 @@ func (m *Model) next(from Start) Run {
 func (r Run) next(from Start) Run {
 	next := r.clone()
 	next.Name, next.From, next.Net = "", from, nil
-	if _, ridge := next.Trainer.(Ridge); ridge && next.Epochs == 1 && next.Schedule == (Constant{}) {
+	if closedForm(next.Trainer) && next.Epochs == 1 && next.Schedule == (Constant{}) {
 		next.Epochs, next.Schedule = 0, nil // Resolve set these, and another trainer must not inherit them
 	}
 	return next

@@ -31,6 +31,12 @@ func backPropagates(t Trainer) bool {
 	return true
 }
 
+// closedForm reports whether t sets the output layer alone, in one go.
+func closedForm(t Trainer) bool {
+	_, is := t.(Ridge)
+	return is
+}
+
 // A lesson is what a trainer works with.
 type lesson struct {
 	d     compute.Device // what is allocated here lasts until begin is next called

@@ -2,14 +2,12 @@ package kernels
 
 import (
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Gram returns the matrix of k(xᵢ, yⱼ). A nil y stands for x, and a nil k for RBF{}.
@@ -20,30 +18,30 @@ func Gram(k Kernel, x, y mat.Matrix) (_ *mat.Dense, err error) {
 	if err != nil {
 		return nil, err
 	}
-	left, err := rowsOf("x", x, 0, kernel)
+	left, err := checked("x", x, 0, kernel)
 	right := left
 	if err == nil && y != nil {
-		right, err = rowsOf("y", y, left.Cols, kernel)
+		right, err = checked("y", y, left.cols, kernel)
 	}
 	if err != nil {
 		return nil, err
 	}
-	d, err := deviceFor(left.Rows, right.Rows)
+	d, err := deviceFor(left.n, right.n)
 	if err != nil {
 		return nil, err
 	}
-	return nn.ToHost(d, adapt(kernel, right).Gram(d, upload(d, left), upload(d, right)))
+	return nn.ToHost(d, right.adapted().Gram(d, left.upload(d), right.upload(d)))
 }
 
 // Mul returns a·b. It is the float32 product that the rest of the library uses.
 func Mul(a, b mat.Matrix) (_ *mat.Dense, err error) {
 	defer wrap(&err)
 	var p compute.Product
-	left, err := narrow("a", untransposed(a, &p.TransA))
+	left, err := shaped("a", untransposed(a, &p.TransA), 0, nn.Kernel{})
 	if err != nil {
 		return nil, err
 	}
-	right, err := narrow("b", untransposed(b, &p.TransB))
+	right, err := shaped("b", untransposed(b, &p.TransB), 0, nn.Kernel{})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +54,7 @@ func Mul(a, b mat.Matrix) (_ *mat.Dense, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.A, p.B, p.C = upload(d, left), upload(d, right), d.Alloc(rows, cols)
+	p.A, p.B, p.C = left.upload(d), right.upload(d), d.Alloc(rows, cols)
 	d.Product(p)
 	return nn.ToHost(d, p.C)
 }
@@ -90,48 +88,4 @@ func fits(d compute.Device, bytes float64, what string) error {
 		return fmt.Errorf("%s needs about %.3g GB, and this machine has %.3g GB", what, bytes/1e9, float64(d.Capacity())/1e9)
 	}
 	return nil
-}
-
-func narrow(name string, m mat.Matrix) (*nn.Given, error) {
-	if nn.Absent(m) {
-		return nil, fmt.Errorf("%s is nil", name)
-	}
-	g := &nn.Given{Values: nn.Narrow(m)}
-	if g.Rows, g.Cols = m.Dims(); len(g.Values) == 0 {
-		return nil, fmt.Errorf("%s is an empty matrix", name)
-	}
-	return g, nil
-}
-
-// rowsOf checks inputs of k. A width of 0 allows any.
-func rowsOf(name string, m mat.Matrix, width int, k nn.Kernel) (*nn.Given, error) {
-	g, err := narrow(name, m)
-	if err != nil {
-		return nil, err
-	}
-	if err := g.Check(name, false); err != nil {
-		return nil, err
-	}
-	if width != 0 && g.Cols != width {
-		return nil, fmt.Errorf("%s has rows of %d values, not %d", name, g.Cols, width)
-	}
-	if k.NonNegative() {
-		if i := slices.IndexFunc(g.Values, func(x float32) bool { return x < 0 }); i >= 0 {
-			return nil, fmt.Errorf("%s has %v in row %d, column %d, and the inputs of %s must not be negative", name, g.Values[i], i/g.Cols, i%g.Cols, k.Name)
-		}
-	}
-	return g, nil
-}
-
-func upload(d compute.Device, g *nn.Given) compute.Matrix {
-	return compute.Upload(d, g.Rows, g.Cols, g.Values)
-}
-
-// adapt gives k the γ of some rows of x, the same ones whatever the seed.
-func adapt(k nn.Kernel, x *nn.Given) nn.Kernel {
-	if k.Scale == 0 {
-		return k
-	}
-	some := random.New(0, "probe").Perm(x.Rows)[:min(x.Rows, nn.ProbeRows)]
-	return k.Adapt(sample{Given: x}.Raw(some), x.Cols)
 }

@@ -30,39 +30,18 @@ type Map struct {
 	net *nn.Inference
 }
 
-// sample is a matrix as the rows that landmarks are chosen from.
-type sample struct {
-	*nn.Given
-	labels []int
-}
-
-func (s sample) Len() int            { return s.Rows }
-func (s sample) Class(i int32) int32 { return int32(s.labels[i]) }
-
-func (s sample) Raw(indices []int32) []float32 {
-	raw := make([]float32, 0, len(indices)*s.Cols)
-	for _, i := range indices {
-		raw = append(raw, s.Values[int(i)*s.Cols:][:s.Cols]...)
-	}
-	return raw
-}
-
-func (s sample) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
-	return compute.Upload(d, len(raw)/s.Cols, s.Cols, raw), nil
-}
-
 // fit gives k its γ, and then builds and initialises spec, whose kernel k is.
 func fit(x mat.Matrix, labels []int, k *nn.Kernel, spec interface{ Build(inputs int) nn.Layer }, seed uint64) (*Map, error) {
-	rows, err := rowsOf("x", x, 0, *k)
+	rows, err := checked("x", x, 0, *k)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkLabels(labels, rows.Rows); err != nil {
+	if err := checkLabels(labels, rows.n); err != nil {
 		return nil, err
 	}
-	*k = adapt(*k, rows)
+	rows.labels, *k = labels, rows.adapted()
 	k.Learn = nn.Fixed
-	m := &Map{kernel: *k, inputs: rows.Cols, level: nn.Level{Layer: spec.Build(rows.Cols)}}
+	m := &Map{kernel: *k, inputs: rows.cols, level: nn.Level{Layer: spec.Build(rows.cols)}}
 	if k.With != nil {
 		m.Kernel = k.Public().(Kernel)
 	}
@@ -75,7 +54,7 @@ func fit(x mat.Matrix, labels []int, k *nn.Kernel, spec interface{ Build(inputs 
 	nn.Place(m.d, m.level.Layer)
 	arena := &compute.Arena{Device: m.d}
 	defer arena.Close()
-	landmarks, err := m.level.Init(arena, random.Scope{Seed: seed, Name: "map"}, sample{rows, labels})
+	landmarks, err := m.level.Init(arena, random.Scope{Seed: seed, Name: "map"}, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -88,34 +67,28 @@ func fit(x mat.Matrix, labels []int, k *nn.Kernel, spec interface{ Build(inputs 
 
 var errNotFitted = errors.New("the Map is not one that a Fit method returned")
 
-// rows checks m and its inputs.
-func (m *Map) rows(x mat.Matrix) (*nn.Given, error) {
-	if m == nil || m.net == nil {
-		return nil, errNotFitted
-	}
-	return rowsOf("x", x, m.inputs, m.kernel)
-}
-
 // Transform returns the features of x's rows.
 func (m *Map) Transform(x mat.Matrix) (_ *mat.Dense, err error) {
 	defer wrap(&err)
-	rows, err := m.rows(x)
+	if m == nil || m.net == nil {
+		return nil, errNotFitted
+	}
+	rows, err := shaped("x", x, m.inputs, m.kernel)
 	if err != nil {
 		return nil, err
 	}
 	width := m.net.Outputs()
-	if err := fits(m.d, 8*float64(rows.Rows)*float64(width), "the result"); err != nil {
+	if err := fits(m.d, 8*float64(rows.n)*float64(width), "the result"); err != nil {
 		return nil, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	z := make([]float64, rows.Rows*width)
-	get := func(x []float32, lo, _ int) error { copy(x, rows.Values[lo*m.inputs:]); return nil }
+	z := make([]float64, rows.n*width)
 	put := func(y []float32, lo, _ int) error { nn.Convert(z[lo*width:], y); return nil }
-	if err := m.net.Each(context.Background(), rows.Rows, get, put); err != nil {
+	if err := m.net.Each(context.Background(), rows.n, rows.read, put); err != nil {
 		return nil, err
 	}
-	return mat.NewDense(rows.Rows, width, z), nil
+	return mat.NewDense(rows.n, width, z), nil
 }
 
 // RelativeError returns ‖K − Z·Zᵀ‖/‖K‖ in the Frobenius norm, where K is the Gram
@@ -123,19 +96,22 @@ func (m *Map) Transform(x mat.Matrix) (_ *mat.Dense, err error) {
 // rows, and its memory only in proportion.
 func (m *Map) RelativeError(x mat.Matrix) (_ float64, err error) {
 	defer wrap(&err)
-	rows, err := m.rows(x)
+	if m == nil || m.net == nil {
+		return 0, errNotFitted
+	}
+	rows, err := checked("x", x, m.inputs, m.kernel)
 	if err != nil {
 		return 0, err
 	}
 	if m.Kernel == nil {
 		return 0, errors.New("given frequencies have no kernel to compare with")
 	}
-	if err := fits(m.d, 8*float64(rows.Rows)*float64(m.net.Outputs()+2*nn.Chunk), "the comparison"); err != nil {
+	if err := fits(m.d, 8*float64(rows.n)*float64(m.net.Outputs()+2*nn.Chunk), "the comparison"); err != nil {
 		return 0, err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	all, z := upload(m.d, rows), m.d.Alloc(rows.Rows, m.net.Outputs())
+	all, z := rows.upload(m.d), m.d.Alloc(rows.n, m.net.Outputs())
 	m.net.Apply(z, all)
 	var whole, missed float64
 	squares := func(k compute.Matrix) float64 {
@@ -146,8 +122,8 @@ func (m *Map) RelativeError(x mat.Matrix) (_ float64, err error) {
 		}
 		return sum
 	}
-	for lo := 0; lo < rows.Rows; lo += nn.Chunk {
-		hi := min(lo+nn.Chunk, rows.Rows)
+	for lo := 0; lo < rows.n; lo += nn.Chunk {
+		hi := min(lo+nn.Chunk, rows.n)
 		k := m.kernel.Gram(m.d, all, all.Slice(lo, hi))
 		whole += squares(k)
 		m.d.Product(compute.Product{C: k, A: z, B: z.Slice(lo, hi), TransB: true, Scale: -1, Bias: k})

@@ -101,7 +101,7 @@ func (f Nystrom) Fit(x mat.Matrix) (_ *Map, err error) {
 	defer wrap(&err)
 	spec := nn.Nystrom{Count: f.Landmarks, Sampling: nn.Sampling(f.Sampling), Rank: f.Rank, Given: nn.Take(f.Given)}
 	if spec.Kernel, err = describe(f.Kernel); err == nil && spec.Given != nil {
-		_, err = rowsOf("Given", spec.Given, 0, spec.Kernel)
+		_, err = checked("Given", spec.Given, 0, spec.Kernel)
 	}
 	if err == nil {
 		spec, err = spec.Resolve()

@@ -8,8 +8,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // Given is a copy of a user's matrix, which is never changed.
@@ -47,14 +45,22 @@ func (g *Given) Check(field string, missing bool) error {
 	if len(g.Values) == 0 {
 		return fmt.Errorf("%s is an empty matrix", field)
 	}
-	return share.Rows(g.Rows, g.Cols, func(lo, hi int) error {
-		for at, x := range g.Values[lo*g.Cols : hi*g.Cols] {
-			if notFinite := math.Float32bits(x)<<1 >= 0xff<<24; notFinite && (!missing || !math.IsNaN(float64(x))) {
-				return fmt.Errorf("%s has %v in row %d, column %d; give finite numbers that fit a float32", field, x, lo+at/g.Cols, at%g.Cols)
-			}
+	for i := range g.Rows {
+		if err := CheckRow(field, i, g.Values[i*g.Cols:][:g.Cols], missing); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
+}
+
+// CheckRow is Check for row i of a matrix.
+func CheckRow(field string, i int, row []float32, missing bool) error {
+	for j, x := range row {
+		if notFinite := math.Float32bits(x)<<1 >= 0xff<<24; notFinite && (!missing || !math.IsNaN(float64(x))) {
+			return fmt.Errorf("%s has %v in row %d, column %d; give finite numbers that fit a float32", field, x, i, j)
+		}
+	}
+	return nil
 }
 
 // Matrix returns g in an interface that is nil if g is.
