@@ -59,7 +59,7 @@ func (n *notebook) progress(f view) {
 }
 
 func (n *notebook) figure(f *viz.Figure) error {
-	png, err := picture.PNG(f, density*cssDPI)
+	png, err := picture.SmallPNG(f, density*cssDPI)
 	if err != nil {
 		return err
 	}
