@@ -199,3 +199,11 @@ func TestGoldenKeys(t *testing.T) {
 		}
 	}
 }
+
+// Trained weights differ between machines, so the parent here is a file.
+func TestGoldenKeyOfAStage(t *testing.T) {
+	parent := must(hn.Load("testdata/rff.safetensors"))(t)
+	if got, want := fit(t, hn.Run{From: parent, Epochs: 1}).Key, "011a735f33f4654f76393b79de0c2827"; got != want {
+		t.Errorf("the key is %s, want %s", got, want)
+	}
+}

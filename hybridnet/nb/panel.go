@@ -144,9 +144,9 @@ func (c control) html(id string) string {
 		return row + fmt.Sprintf(`<select id="%s" name="%s" style="font:inherit;padding:2px">%s</select>`, id, name, &options)
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(append(stops(c.Dim), c.x))))
-	var numbers string
+	var numbers strings.Builder
 	for _, x := range all {
-		numbers += exact(x) + " "
+		numbers.WriteString(exact(x) + " ")
 	}
 	scale := exact(c.Low) + " to " + exact(c.High)
 	if c.Log {
@@ -154,7 +154,7 @@ func (c control) html(id string) string {
 	}
 	return row + fmt.Sprintf(`<input id="%s" name="%s" type="range" min="0" max="%d" value="%d" aria-valuetext="%s" data-stops="%s">`+
 		`<output style="font-weight:bold;padding:0">%[5]s</output><span style="opacity:0.6">%[7]s</span>`,
-		id, name, len(all)-1, slices.Index(all, c.x), c.text(), numbers, scale)
+		id, name, len(all)-1, slices.Index(all, c.x), c.text(), numbers.String(), scale)
 }
 
 // close puts text in place of the controls, so that the saved notebook has no script.

@@ -80,15 +80,15 @@ func TestWrite(t *testing.T) {
 	}
 	check(t, os.Mkdir(*folder, 0o777))
 	t.Chdir(*folder)
-	table := "length,colour,weight,kind\n"
+	table := []byte("length,colour,weight,kind\n")
 	for i := range 40 {
 		length := fmt.Sprintf("%.2f", 2+math.Sin(float64(i*i))+float64(i%2))
 		if i%9 == 4 {
 			length = "NA"
 		}
-		table += fmt.Sprintf("%s,%s,%.1f,%s\n", length, []string{"red", "green", "blue"}[i%3], 50+9*math.Cos(float64(i)), []string{"small", "large"}[i%2])
+		table = fmt.Appendf(table, "%s,%s,%.1f,%s\n", length, []string{"red", "green", "blue"}[i%3], 50+9*math.Cos(float64(i)), []string{"small", "large"}[i%2])
 	}
-	check(t, os.WriteFile("table.csv", []byte(table), 0o666))
+	check(t, os.WriteFile("table.csv", table, 0o666))
 
 	all := map[string]answers{}
 	for name, r := range runs() {

@@ -75,7 +75,7 @@ func (j *productJob) task(worker, index int) {
 					j.pickers[strip.rows-1](&sums[col], a, from, &s.walk, unsafe.SliceData(terms), p > 0)
 				}
 			}
-			if last && !(direct && j.plain) {
+			if last && (!direct || !j.plain) {
 				j.finish(s, strip, sums, sumStep)
 			}
 		}

@@ -1,4 +1,4 @@
-// Package cpuonly, imported by a package's tests, keeps their runs on the CPU where
+// Package cpuonly is imported by a package's tests, to keep their runs on the CPU where
 // there is a GPU: they expect its name and its bits. A test that wants a GPU asks for it.
 package cpuonly
 
