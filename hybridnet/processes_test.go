@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -20,6 +21,9 @@ import (
 
 // childStore, in its environment, makes the test binary a child that fits runs into that store.
 const childStore = "HYBRIDNET_TEST_CHILD_STORE"
+
+// childFailed is a panic's status too, and no kill's.
+const childFailed = 2
 
 // stateful has two stages, and every sort of state that a checkpoint must hold.
 func stateful(seed int) hn.Run {
@@ -39,7 +43,8 @@ func child(store string, args []string) {
 		}
 		m, err := hn.Fitter{Store: store, Checkpoint: time.Nanosecond, Threads: 1}.Fit(context.Background(), r)
 		if err != nil {
-			log.Fatal(err)
+			log.Print(err)
+			os.Exit(childFailed)
 		}
 		fmt.Println(m.Key, m.History[0].Time, m.FromStore)
 	}
@@ -74,38 +79,38 @@ func (p process) finish(t *testing.T) (lines [][]string) {
 	return lines
 }
 
-// A child checkpoints at every step, so most kills fall in a write. Each child goes on
-// from what the last one left, and a copy of that is finished here.
+// A child checkpoints at every step, so most kills fall in a write. Each child goes on from what
+// the last one left, until one finishes. Four lines of them run side by side, since they mostly wait.
 func TestKilledAtRandomMomentsResumesToTheSameBits(t *testing.T) {
-	want, f := fit(t, stateful(0)), hn.Fitter{Store: t.TempDir()}
-	p, began := spawn(t, hn.Fitter{Store: t.TempDir()}, "0"), time.Now()
-	p.finish(t)
-	span, resumed := time.Since(began)/2, 0
-	for kills := 0; kills < 200; {
-		p := spawn(t, f, "0")
+	var lines sync.WaitGroup
+	for seed := range 4 {
+		lines.Go(func() { t.Run(fmt.Sprint(seed), func(t *testing.T) { killAtRandom(t, seed, 50) }) })
+	}
+	lines.Wait()
+}
+
+func killAtRandom(t *testing.T, seed, kills int) {
+	want, f := fit(t, stateful(seed)), hn.Fitter{Store: t.TempDir()}
+	span, checkpoints := 10*time.Millisecond, 0
+	for kills > 0 {
+		p := spawn(t, f, fmt.Sprint(seed))
 		check(t, p.begin.Close())
 		time.Sleep(rand.N(span))
 		_ = p.Process.Kill() // it may have ended
 		_ = p.Wait()         // with an error, if it was killed
-
-		left := hn.Fitter{Store: t.TempDir()}
-		check(t, os.CopyFS(left.Store, os.DirFS(f.Store)))
-		m := must(left.Fit(t.Context(), stateful(0)))(t)
-		if wantSame(t, m, want); len(files(t, left, "damaged")) > 0 {
-			t.Fatalf("kill %d left a damaged file: %q", kills, m.Notes)
+		if damaged := files(t, f, "damaged"); len(damaged) > 0 || p.ProcessState.ExitCode() == childFailed {
+			t.Fatalf("a child ended with %v, and set aside %q", p.ProcessState, damaged)
 		}
-		if strings.Contains(fmt.Sprint(m.Notes), "went on from its checkpoint") {
-			resumed++
-		}
-		// The span follows the machine's speed, so that a run takes a few kills.
-		if m.FromStore {
-			f.Store, span = t.TempDir(), span*7/10+1
+		// The span follows the machine's speed, so that a run takes several kills.
+		if len(must(filepath.Glob(filepath.Join(f.Store, "models", "*.safetensors")))(t)) == 2 {
+			wantSame(t, must(f.Look(stateful(seed)))(t), want)
+			f.Store, span = t.TempDir(), span/2+1
 		} else {
-			kills, span = kills+1, span*11/10
+			kills, span, checkpoints = kills-1, span*11/10, checkpoints+len(files(t, f, "checkpoints"))
 		}
 	}
-	if t.Logf("%d kills left a checkpoint", resumed); resumed == 0 {
-		t.Error("no run went on from a checkpoint")
+	if wantSame(t, must(f.Fit(t.Context(), stateful(seed)))(t), want); len(files(t, f, "damaged")) > 0 || checkpoints == 0 {
+		t.Errorf("the kills left %d checkpoints, and %q are damaged", checkpoints, files(t, f, "damaged"))
 	}
 }
 
