@@ -17,6 +17,7 @@
 // from 0 to 255 with the channels last. Arithmetic is in float32.
 //
 // Layers are numbered from 0 through all of a run's stages, and [Output] names the last.
+// Stages are numbered from 1, and [Model.Best] is an index of the History.
 //
 // A seed repeats every tensor and score bit for bit on one machine and device,
 // at any number of threads, interrupted or not. Every use of randomness has its
@@ -26,4 +27,7 @@
 // epoch see training and validation rows alone.
 //
 // Errors name the layer or field and say what to do. Nothing here prints or exits.
+//
+// Later versions keep every name, and read every stored model. Structs may gain
+// fields whose zero changes nothing, so name the fields in a literal.
 package hybridnet
