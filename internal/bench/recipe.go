@@ -2,7 +2,7 @@ package main
 
 import "github.com/hybridnet-go/lab/hybridnet"
 
-// Both recipes were chosen on validation rows, as the quickest tried that reach .895 there.
+// Both recipes were chosen on validation rows, as short ones that reach .895 there.
 // Fashion-MNIST's test rows are harder by a little under a point, and the goal on them is .8858.
 
 func quickest() hybridnet.Run {
@@ -13,4 +13,4 @@ func quickest() hybridnet.Run {
 	}}
 }
 
-var thesisRecipe = rffPeer.with("epochs", 14).with("rate", 1e-3).with("scale", 1)
+var thesisRecipe = rffPeer.with("epochs", 15).with("rate", 1e-3).with("scale", 1)
