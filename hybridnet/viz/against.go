@@ -39,7 +39,7 @@ func Against(r *study.Results, setting string, measures ...study.Measure) *Figur
 			} else {
 				chart.lines = meanLines(r, m, axis)
 			}
-			if chart.plot() == nil {
+			if chart.limit(ceilingOf(m, r)); chart.plot() == nil {
 				return failedFigure(fmt.Errorf("viz.Against: no finished run has both %q and a %s", name, m.Name))
 			}
 			charts = append(charts, chart)
@@ -196,8 +196,10 @@ func trialDots(r *study.Results, m study.Measure, place func(study.Row) float64)
 	return drawn([]line{finished, pruned, failed, best})
 }
 
+const failedLabel = "failed"
+
 func trialMarks() (pruned, best, failed line) {
-	return dots("pruned", slate, draw.RingGlyph{}), dots("best", Color(4), ring{}), dots("failed", slate, cross{})
+	return dots("pruned", slate, draw.RingGlyph{}), dots("best", Color(4), ring{}), dots(failedLabel, slate, cross{})
 }
 
 func dots(label string, with color.Color, shape draw.GlyphDrawer) line {

@@ -43,6 +43,7 @@ func Bands(r *study.Results) *Figure {
 			}
 			chart.lines, repeated, thinned = append(chart.lines, l), repeated || len(models) > 1, thinned || l.thin > 0
 		}
+		chart.limit(ceilingOf(study.Validation(metric), r))
 		charts = append(charts, chart)
 	}
 	f := Lines(charts...)
@@ -134,7 +135,7 @@ func BestSoFar(searches ...*study.Results) *Figure {
 		chart.Y = capital(objectiveOf(first).Name)
 		chart.lines = append(chart.lines, trialDots(first, objectiveOf(first), func(row study.Row) float64 { return float64(row.Trial) })...)
 	}
-	if chart.plot() == nil {
+	if chart.limit(ceilingOf(objectiveOf(first), searches...)); chart.plot() == nil {
 		return failedFigure(errors.New("viz.BestSoFar: no trial has a score yet"))
 	}
 	f := Lines(chart)

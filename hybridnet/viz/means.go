@@ -87,7 +87,7 @@ func mixedDevices(devices []string) []string {
 	if len(devices) < 2 {
 		return nil
 	}
-	return []string{"The times are from different devices: " + strings.Join(devices, "; ") + "."}
+	return []string{"The times are from different devices or numbers of threads: " + strings.Join(devices, "; ") + "."}
 }
 
 // failures gives the errors of the first few trials that have one.

@@ -20,6 +20,9 @@ func Results(models ...*hybridnet.Model) *Table {
 	validation, reported := union(models, followed), union(models, describe.Reported)
 	t := &Table{Title: titleOf(models)}
 	t.Header = slices.Concat([]string{"run", "kept\nepoch"}, headings("validation", validation), headings("test", reported), []string{"time"})
+	if slices.ContainsFunc(models, func(m *hybridnet.Model) bool { return m.Parent != nil }) {
+		t.Header[len(t.Header)-1] = "last stage's\ntime"
+	}
 
 	var baselines [][]string
 	var data, devices []string

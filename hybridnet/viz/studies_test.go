@@ -56,7 +56,7 @@ func TestMeansAndDifferences(t *testing.T) {
 	if text := Means(r, accuracy).String(); strings.Contains(text, "devices") {
 		t.Errorf("a table with no times speaks of devices:\n%s", text)
 	}
-	contains(t, Means(r).String(), "different devices: cpu; cuda:0")
+	contains(t, Means(r).String(), "numbers of threads: cpu; cuda:0")
 	contains(t, strings.Join(textsOf(Against(r, "rate", study.Seconds)), "\n"), "different devices")
 
 	// The repeats differ by as much as the maps do, and pairing takes that out.
@@ -165,4 +165,20 @@ func TestTableFiles(t *testing.T) {
 		}
 	}
 	contains(t, fmt.Sprint(table.Save(filepath.Join(dir, "t.doc"))), "must end in")
+}
+
+func TestAnExplodedErrorDoesNotFlattenTheRest(t *testing.T) {
+	grid, search := madeUpGrid(), madeUpSearch("", 0.3, 1e18, 0.4, 0.5, math.NaN())
+	grid.Objective, search.Objective = hybridnet.Loss, hybridnet.Loss
+	grid.Rows[0].Model.ValidationBaseline.Loss, search.Rows[0].Model.ValidationBaseline.Loss = 0.7, 0.7
+	for i := range grid.Rows[0].Model.History {
+		grid.Rows[0].Model.History[i].Validation.Loss = 1e18
+	}
+	grid.Rows[0].Score = 1e18
+	for i, f := range []*Figure{Against(grid, "rate"), Bands(grid), Against(search, "rate"), BestSoFar(search)} {
+		if contains(t, strings.Join(textsOf(f), "\n"), "over 10 times"); f.Plots[0].Y.Max > 7 {
+			t.Errorf("figure %d reaches %v", i, f.Plots[0].Y.Max)
+		}
+		checkInside(t, f)
+	}
 }
