@@ -28,6 +28,25 @@ func ExampleFile() {
 	// [ill well] 2
 }
 
+// The test rows can be the latest, those that a column names, or another file's.
+func ExampleFile_testRows() {
+	for _, f := range []datasets.File{
+		{Path: "testdata/days.csv", Time: "day", Ignore: []string{"stage"}},
+		{Path: "testdata/days.csv", Part: "stage", Ignore: []string{"day"}},
+		{Path: "testdata/days.csv", TestPath: "testdata/next-days.csv", Ignore: []string{"day", "stage"}},
+	} {
+		d, err := datasets.Load(context.Background(), f)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(d.Test.Rows)
+	}
+	// Output:
+	// [9]
+	// [2 5 7]
+	// [10 11]
+}
+
 func ExampleSplit_crossValidation() {
 	for fold := 1; fold <= 3; fold++ {
 		split := datasets.Split{Source: datasets.Titanic, Folds: 3, Fold: fold}

@@ -89,7 +89,7 @@ func ExampleMatrix() {
 		x.Set(i, 0, float64(i))
 		y.Set(i, 0, float64(i*i))
 	}
-	d, err := datasets.Load(context.Background(), datasets.Matrix{Name: "squares", X: x, Y: y, Outputs: []string{"area"}})
+	d, err := datasets.Load(context.Background(), datasets.Matrix{Name: "squares", X: x, Y: y, Targets: []string{"area"}})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -99,6 +99,11 @@ func ExampleMatrix() {
 
 func ExampleScaling() {
 	// Spambase's columns have long tails.
-	fmt.Println(datasets.Split{Source: datasets.Spambase, Scaling: datasets.Log})
-	// Output: Spambase (log)
+	for _, scaling := range []datasets.Scaling{datasets.Log, datasets.Quantile, datasets.MinMax} {
+		fmt.Println(datasets.Split{Source: datasets.Spambase, Scaling: scaling})
+	}
+	// Output:
+	// Spambase (log)
+	// Spambase (quantile)
+	// Spambase (min-max)
 }

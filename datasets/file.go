@@ -27,9 +27,9 @@ type File struct {
 	// TestPath is a file of test rows, whose columns are matched by name.
 	TestPath string
 
-	// Labels and TestLabels are files that hold the targets, row for row. Those with
+	// LabelsPath and TestLabelsPath are files that hold the targets, row for row. Those with
 	// the usual names, as y.npy beside X.npy or MNIST's, are found without them.
-	Labels, TestLabels string
+	LabelsPath, TestLabelsPath string
 
 	// These name a column that every [Split] obeys, folds included. It is no input.
 	Group string // rows with one value stay together, as a patient's

@@ -176,16 +176,16 @@ func TestATestFileIsMatchedByName(t *testing.T) {
 func TestArraysFindTheirLabels(t *testing.T) {
 	folder, pixels := t.TempDir(), strings.Repeat("\x01\x02", 10)
 	f := datasets.File{Path: write(t, filepath.Join(folder, "a-images-idx3-ubyte"), "\x00\x00\x08\x03\x00\x00\x00\x0a\x00\x00\x00\x01\x00\x00\x00\x02"+pixels)}
-	wantRefusal(t, f, "File.Labels")
+	wantRefusal(t, f, "File.LabelsPath")
 	write(t, filepath.Join(folder, "a-labels-idx1-ubyte"), "\x00\x00\x08\x01\x00\x00\x00\x0a"+strings.Repeat("\x03\x07", 5))
 	if d := load(t, f); d.Image != (datasets.Shape{Height: 1, Width: 2, Channels: 1}) || fmt.Sprint(d.Classes) != "[3 7]" || d.Train.X.At(0, 1) != 2 {
 		t.Errorf("got %+v", d)
 	}
-	f.Labels = write(t, "one-hot.txt", strings.Repeat("0 0 1\n1 0 0\n", 5))
+	f.LabelsPath = write(t, "one-hot.txt", strings.Repeat("0 0 1\n1 0 0\n", 5))
 	if d := load(t, f); len(d.Classes) != 3 || d.Train.Labels[0] != 2-2*(d.Train.Rows[0]%2) {
 		t.Errorf("got %+v", d)
 	}
-	f.Labels = write(t, "few.txt", "a\nb\na\n")
+	f.LabelsPath = write(t, "few.txt", "a\nb\na\n")
 	wantRefusal(t, f, "it has 10 rows, but its labels")
 }
 
@@ -321,5 +321,14 @@ func TestDoubtfulNumbersAreNoted(t *testing.T) {
 	}
 	if noted(d, `"count"`) || noted(load(t, datasets.File{Path: path, Missing: []string{"-999"}}), `"logged"`) || !slices.Equal(d.Classes, []string{"0", "1"}) {
 		t.Errorf("the notes are %q and the classes %q", d.Notes, d.Classes)
+	}
+}
+
+func TestALabelColumnThatIsNotLastIsNoted(t *testing.T) {
+	path := write(t, filepath.Join(t.TempDir(), "a.csv"), csvOf("Label,x,z", 20, func(i int) string { return fmt.Sprintf("%d,%d.5,%d.25", i%2, i%7, i*i%11) }))
+	for target, want := range map[string]bool{"": true, "z": false, "Label": false} {
+		if d := load(t, datasets.File{Path: path, Target: target}); noted(d, `if it should be "Label"`) != want {
+			t.Errorf("with the target %q the notes are %q", target, d.Notes)
+		}
 	}
 }

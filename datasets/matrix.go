@@ -32,8 +32,8 @@ type Matrix struct {
 	Labels []int      // each row's class, from 0, or
 	Y      mat.Matrix // each row's targets, a column each
 
-	// These name X's columns, and the classes or Y's columns. The default is their numbers.
-	Columns, Outputs []string
+	// These name X's columns, the classes and Y's columns. The default is their numbers.
+	Columns, Classes, Targets []string
 }
 
 // String returns the name.
@@ -139,7 +139,10 @@ func (m Matrix) copyLabels(set *data.Set) (err error) {
 	if len(m.Labels) != len(set.Labels) {
 		return fmt.Errorf("there are %d Labels for the %d rows of X", len(m.Labels), len(set.Labels))
 	}
-	most := cmp.Or(len(m.Outputs), len(m.Labels))
+	if len(m.Targets) > 0 {
+		return errors.New("Matrix.Targets names the columns of Y; name the Labels in Matrix.Classes")
+	}
+	most := cmp.Or(len(m.Classes), len(m.Labels))
 	for i, label := range m.Labels {
 		if label < 0 || label >= most {
 			return fmt.Errorf("the label of row %d is %d; number the classes from 0, with none above %d", i, label, most-1)
@@ -149,12 +152,18 @@ func (m Matrix) copyLabels(set *data.Set) (err error) {
 	if slices.Min(m.Labels) == slices.Max(m.Labels) {
 		return fmt.Errorf("every label is %d; a classifier needs two classes", m.Labels[0])
 	}
+	if len(m.Classes) == 0 && slices.Min(m.Labels) > 0 {
+		set.Notes = append(set.Notes, "Matrix.Labels count from 0, and no row has that, so the first class is empty")
+	}
 	set.Target = "class"
-	set.Classes, err = namesOf("Outputs", m.Outputs, "", cmp.Or(len(m.Outputs), slices.Max(m.Labels)+1))
+	set.Classes, err = namesOf("Classes", m.Classes, "", cmp.Or(len(m.Classes), slices.Max(m.Labels)+1))
 	return err
 }
 
 func (m Matrix) copyTargets(set *data.Set) (err error) {
+	if len(m.Classes) > 0 {
+		return errors.New("a regression has no Matrix.Classes; name Y's columns in Matrix.Targets, or give Labels instead of Y")
+	}
 	rows, cols := m.Y.Dims()
 	if rows != len(set.Labels) || cols == 0 {
 		return fmt.Errorf("Matrix.Y is %d×%d, but X has %d rows", rows, cols, len(set.Labels))
@@ -163,7 +172,7 @@ func (m Matrix) copyTargets(set *data.Set) (err error) {
 	if i := slices.IndexFunc(set.Y, func(y float64) bool { return !(math.Abs(y) <= math.MaxFloat32) }); i >= 0 {
 		return fmt.Errorf("Matrix.Y has %v in row %d, column %d; a target must be a number that fits a float32", set.Y[i], i/cols, i%cols)
 	}
-	set.Targets, err = namesOf("Outputs", m.Outputs, "y", cols)
+	set.Targets, err = namesOf("Targets", m.Targets, "y", cols)
 	return err
 }
 

@@ -22,7 +22,7 @@ func counting(rows int) Matrix {
 
 func TestMatrixIsCopiedAndSplit(t *testing.T) {
 	classes := counting(100)
-	classes.Outputs = []string{"even", "odd", "absent"}
+	classes.Classes = []string{"even", "odd", "absent"}
 	a, b := load(t, classes), load(t, Split{Source: &Matrix{Name: "line", X: classes.X, Y: classes.X, Columns: []string{"up", "down"}}, Test: 0.5})
 	classes.X.(*mat.Dense).Zero()
 	for _, d := range []*Data{a, b} {
@@ -37,7 +37,7 @@ func TestMatrixIsCopiedAndSplit(t *testing.T) {
 			t.Errorf("%s: the parts have the rows %v", d.Name, all)
 		}
 	}
-	if len(a.Test.Rows) != 10 || a.Columns[1].Name != "x1" || !slices.Equal(a.Classes, classes.Outputs) || a.Targets != nil {
+	if len(a.Test.Rows) != 10 || a.Columns[1].Name != "x1" || !slices.Equal(a.Classes, classes.Classes) || a.Targets != nil {
 		t.Errorf("got %+v", a)
 	}
 	if len(b.Test.Rows) != 50 || b.Columns[1].Name != "down" || !slices.Equal(b.Targets, []string{"y0", "y1"}) || b.Classes != nil {
@@ -59,11 +59,13 @@ func TestBadMatricesAndScalingsAreNamed(t *testing.T) {
 		"3 Labels|20 rows":       edited(func(m *Matrix) { m.Labels = m.Labels[:3] }),
 		"row 4 is -1":            edited(func(m *Matrix) { m.Labels[4] = -1 }),
 		"row 4 is 1000000|19":    edited(func(m *Matrix) { m.Labels[4] = 1e6 }),
-		"row 4 is 2|above 1":     edited(func(m *Matrix) { m.Labels[4], m.Outputs = 2, []string{"a", "b"} }),
+		"row 4 is 2|above 1":     edited(func(m *Matrix) { m.Labels[4], m.Classes = 2, []string{"a", "b"} }),
 		"two classes":            edited(func(m *Matrix) { clear(m.Labels) }),
 		"Inf|row 3, column 1":    edited(func(m *Matrix) { m.X.(*mat.Dense).Set(3, 1, math.Inf(1)) }),
 		"Columns|1 names":        edited(func(m *Matrix) { m.Columns = []string{"a"} }),
-		"Outputs|twice":          edited(func(m *Matrix) { m.Outputs = []string{"a", "a"} }),
+		"Classes|twice":          edited(func(m *Matrix) { m.Classes = []string{"a", "a"} }),
+		"Targets|Matrix.Classes": edited(func(m *Matrix) { m.Targets = []string{"a", "b"} }),
+		"Classes|Matrix.Targets": edited(func(m *Matrix) { m.Labels, m.Y, m.Classes = nil, m.X, []string{"a", "b"} }),
 		"Y is 2×20":              edited(func(m *Matrix) { m.Labels, m.Y = nil, m.X.T() }),
 		"Y has NaN|row 0":        edited(func(m *Matrix) { m.Labels, m.Y = nil, mat.NewVecDense(20, slices.Repeat([]float64{math.NaN()}, 20)) }),
 		"2 rows":                 counting(2),

@@ -38,7 +38,7 @@ type version struct {
 }
 
 func (v version) paths() []string {
-	return slices.DeleteFunc([]string{v.Path, v.TestPath, v.Labels, v.TestLabels}, func(path string) bool { return path == "" })
+	return slices.DeleteFunc([]string{v.Path, v.TestPath, v.LabelsPath, v.TestLabelsPath}, func(path string) bool { return path == "" })
 }
 
 func versionOf(f data.File) (v version, err error) {

@@ -45,7 +45,13 @@ func (s *stage) advice(kept Score) []string {
 			}
 		}
 	}
-	if s.run.Watch.gain(kept, s.task.baseline(s.set, s.set.Validation)) > 0 {
+	if trivial := s.task.baseline(s.set, s.set.Validation); s.run.Watch.gain(kept, trivial) > 0 {
+		for i, l := range s.net.layers {
+			if min(l.Spread[0], l.Spread[1]) > 300 {
+				return []string{fmt.Sprintf("The validation %s is %.4g, against the baseline's %.4g. In layer %d, γ times the median distance ended at %.3g, and about 1 is usual; try a smaller γ.",
+					s.run.Watch, kept.Of(s.run.Watch), trivial.Of(s.run.Watch), i, l.Spread[1])}
+			}
+		}
 		return nil
 	}
 	baseline := "majority baseline's"
@@ -63,4 +69,18 @@ func (s *stage) advice(kept Score) []string {
 		}
 	}
 	return []string{strings.Join(parts, "; ") + "."}
+}
+
+// idleNotes warns of a stage that has kept its parent's closed-form trainer, though it was given layers to train.
+func (s *stage) idleNotes() []string {
+	if s.parent == nil || !closedForm(s.run.Trainer) || s.run.Trainer != s.parent.core.run.Trainer {
+		return nil
+	}
+	hidden := s.run.hidden()
+	for _, i := range s.run.unfrozen() {
+		if i < len(hidden) && learns(hidden[i]) {
+			return []string{fmt.Sprintf("This stage has its parent's %s, which sets only the output layer, so layer %d is not trained. To train it, give the stage another Trainer.", kindOf(s.run.Trainer), i)}
+		}
+	}
+	return nil
 }

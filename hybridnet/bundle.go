@@ -87,7 +87,8 @@ func (p packer) add(r Run) (int, error) {
 	return len(p.Stages) - 1, p.putValues(id.Data, refs)
 }
 
-// putValues adds what a stage's JSON only names.
+// putValues adds what a stage's JSON only names. Since gob goes by the names of fields,
+// those that it writes here are part of the plan's format.
 func (p packer) putValues(spec data.Spec, refs *refs) error {
 	given := tensorMap{}
 	refs.addGiven(given)
@@ -208,12 +209,12 @@ func (u *unpacker) rows(spec data.Spec) (any, error) {
 	if len(set.Values) == 0 || len(set.Values) != n*set.Inputs() || len(set.Y) != n*len(set.Targets) {
 		return nil, fmt.Errorf("the rows of %s are %w", spec.Name, ErrDamaged)
 	}
-	m := datasets.Matrix{Name: spec.Name, X: &nn.Given{Rows: n, Cols: set.Inputs(), Values: set.Values}, Image: datasets.Shape(set.Image), Outputs: set.Classes}
+	m := datasets.Matrix{Name: spec.Name, X: &nn.Given{Rows: n, Cols: set.Inputs(), Values: set.Values}, Image: datasets.Shape(set.Image), Classes: set.Classes, Targets: set.Targets}
 	for _, c := range set.Columns {
 		m.Columns = append(m.Columns, c.Name)
 	}
 	if len(set.Y) > 0 {
-		m.Y, m.Outputs = mat.NewDense(n, len(set.Targets), set.Y), set.Targets
+		m.Y = mat.NewDense(n, len(set.Targets), set.Y)
 	} else {
 		for _, label := range set.Labels {
 			m.Labels = append(m.Labels, int(label))

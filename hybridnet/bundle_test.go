@@ -28,7 +28,7 @@ func sent(t *testing.T, r hn.Run) *bundle.Bundle {
 func TestBundledRunsTrainWhatTheStoreIsAskedFor(t *testing.T) {
 	holed := blobs(50, 4, 2)
 	holed.X.(*mat.Dense).Set(3, 1, math.NaN())
-	holed.Name, holed.Columns, holed.Outputs = "mine", []string{"a", "b", "c", "d"}, []string{"x", "y", "z", "unused"}
+	holed.Name, holed.Columns, holed.Classes = "mine", []string{"a", "b", "c", "d"}, []string{"x", "y", "z", "unused"}
 	given := tiny(hn.Nystrom{Given: normals(3, 4)}, hn.RFF{Frequencies: normals(3, 3)})
 	all := map[string]hn.Run{
 		"rows":         {Data: datasets.Split{Source: holed, Folds: 3, Fold: 2, Seed: math.MaxUint64}, Net: hn.Net{}, Epochs: 1, Seed: math.MaxUint64},

@@ -77,6 +77,7 @@ func TestImagesThatDoNotFit(t *testing.T) {
 		"Flip are for images":           table(func(r *hn.Run) { r.Flip = true }),
 		"Keep 3|has 2":                  base.Keep(3),
 		"Keep 0":                        base.Keep(0),
+		"no layers below it to Thaw":    base.Thaw(),
 		"no layer 2":                    base.Keep(1, positive).Thaw(2),
 		"the 4 inputs|not the 84":       with(base.Keep(1), func(r *hn.Run) { r.Data = tiny().Data }),
 		"Image is 7×6×1|84":             {Data: datasets.Matrix{X: stripes(9, 3).X, Labels: stripes(9, 3).Labels, Image: datasets.Shape{Height: 7, Width: 6, Channels: 1}}},
@@ -130,7 +131,7 @@ func TestKeepAndThaw(t *testing.T) {
 		}
 	}
 	key := func(r hn.Run) string { return fit(t, r).Key }
-	if key(base.Keep(3, head)) != key(base.Then(head)) || key(base.Keep(3, head).Thaw()) != key(base.Then(head).Thaw(0, 1, 2)) || key(base.Thaw()) != key(base) {
+	if key(base.Keep(3, head)) != key(base.Then(head)) || key(base.Keep(3, head).Thaw()) != key(base.Then(head).Thaw(0, 1, 2)) {
 		t.Error("two spellings of one run have two keys")
 	}
 	keys := []string{key(base.Keep(1)), key(base.Keep(2)), key(base.Keep(3)), key(base.Keep(3).Thaw()), key(base.Retrain()), key(base.Retrain(0, 1, 2))}

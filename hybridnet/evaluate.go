@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"reflect"
 	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -20,6 +19,7 @@ import (
 //
 // Such a file's columns are matched to the model's by name, and it need not have the target.
 // The result's Notes report the columns that it lacks and the categories that the model never saw.
+// A Matrix has rows as [Model.Predict] takes them, and the names that it leaves out are the model's.
 func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictions, err error) {
 	if err := m.check(); err != nil {
 		return nil, err
@@ -38,6 +38,7 @@ func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictio
 }
 
 func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions, error) {
+	given, isMatrix := byValue(src).(datasets.Matrix)
 	src, err := splitAfter(c.run.Stages(), src)
 	if err != nil {
 		return nil, err
@@ -49,6 +50,10 @@ func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions,
 	set, err := data.Open(ctx, spec, nil)
 	if err != nil {
 		return nil, err
+	}
+	if isMatrix {
+		named := *set
+		named.Schema, set = namedAs(c.last().Schema, set.Schema, given), &named
 	}
 	if err := c.accepts(src, set.Schema, true); err != nil {
 		return nil, err
@@ -122,7 +127,7 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 // relocated returns the settings that a file was trained with, and the paths that it has now.
 func relocated(then, now data.File) data.File {
 	then.Path, then.TestPath = now.Path, cmp.Or(now.TestPath, then.TestPath)
-	then.Labels, then.TestLabels = cmp.Or(now.Labels, then.Labels), cmp.Or(now.TestLabels, then.TestLabels)
+	then.LabelsPath, then.TestLabelsPath = cmp.Or(now.LabelsPath, then.LabelsPath), cmp.Or(now.TestLabelsPath, then.TestLabelsPath)
 	return then
 }
 
@@ -165,22 +170,9 @@ func (c *core) predictRows(ctx context.Context, set *data.Set, rows []int32) (*P
 		p.Score = t.measure(scored, set, labelled)
 		return p, nil
 	}
-	p.Labels, p.Targets = nil, nil
+	p.Labels, p.Y = nil, nil
 	for _, x := range p.Score.fields() {
 		*x = math.NaN()
 	}
 	return p, nil
-}
-
-// accepts checks that a source has the model's inputs, and perhaps its outputs.
-func (c *core) accepts(src datasets.Source, got data.Schema, outputs bool) error {
-	want := c.last().Schema
-	if got.Image != want.Image || !reflect.DeepEqual(got.Columns, want.Columns) {
-		return fmt.Errorf("the %d inputs of %v are not the %d of %v, which the model was trained on", got.Inputs(), src, want.Inputs(), c.run.Data)
-	}
-	if outputs && (!slices.Equal(got.Classes, want.Classes) || !slices.Equal(got.Targets, want.Targets)) {
-		return fmt.Errorf("the classes or targets of %v are %q, but the model's are %q; a stage made with Then gets a new output layer",
-			src, slices.Concat(got.Classes, got.Targets), slices.Concat(want.Classes, want.Targets))
-	}
-	return nil
 }

@@ -68,6 +68,15 @@ func ExampleSPSA() {
 	// Output: better than the majority class: true
 }
 
+// Spall's own form and gains.
+func ExampleSPSA_textbook() {
+	r := shallow
+	r.Trainer, r.Schedule = hybridnet.SPSA{Plain: true, Rate: 1, RateDecay: 0.602, SizeDecay: 0.101, Offset: 5}, hybridnet.Constant{}
+	m := mustFit(r)
+	fmt.Println("the loss falls:", m.History[len(m.History)-1].Train.Loss < m.History[0].Train.Loss)
+	// Output: the loss falls: true
+}
+
 // Kernel ridge regression, on rows that the program holds.
 func ExampleRidge() {
 	x, y := mat.NewVecDense(200, nil), mat.NewVecDense(200, nil)
@@ -97,6 +106,16 @@ func ExampleRun_classWeights() {
 	}
 	fmt.Println("even he is now expected to survive:", p.At(0, 1) > 0.5)
 	// Output: even he is now expected to survive: true
+}
+
+func ExampleRun_balanced() {
+	r := hybridnet.Run{Data: datasets.Titanic, Net: hybridnet.Net{}, Trainer: hybridnet.Adam{Rate: 0.05}, Watch: hybridnet.BalancedAccuracy}
+	man := mat.NewDense(1, 3, []float64{2, 0, 1})
+	before, _ := mustFit(r).Predict(man)
+	r.Balanced = true
+	after, err := mustFit(r).Predict(man)
+	fmt.Println("the rarer class gains:", after.At(0, 1) > before.At(0, 1), err)
+	// Output: the rarer class gains: true <nil>
 }
 
 // swish is a layer of one's own: yᵢ = xᵢ·σ(xᵢ). Its Backward has a mistake.

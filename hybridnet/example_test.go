@@ -271,3 +271,18 @@ func ExampleLoad() {
 	fmt.Println(deep.Run.Data, len(deep.Layers), "layers")
 	// Output: Titanic 4 layers
 }
+
+func ExampleErrDamaged() {
+	folder, err := os.MkdirTemp("", "models")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, "cut.safetensors")
+	if err := errors.Join(mustFit(shallow).Save(path), os.Truncate(path, 5000)); err != nil {
+		log.Fatal(err)
+	}
+	_, err = hybridnet.Load(path)
+	fmt.Println(errors.Is(err, hybridnet.ErrDamaged))
+	// Output: true
+}

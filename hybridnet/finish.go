@@ -39,7 +39,7 @@ func (t *training) finish(ctx context.Context, stop Stop) (*Model, error) {
 		for _, note := range s.set.Notes {
 			last.Notes = append(last.Notes, data.Sentence(note))
 		}
-		last.Notes = slices.Concat(last.Notes, s.advice(t.history[last.Best].Validation), s.precisionNotes())
+		last.Notes = slices.Concat(last.Notes, s.advice(t.history[last.Best].Validation), s.idleNotes(), s.precisionNotes())
 	}
 	return r.model(tensors.get)
 }

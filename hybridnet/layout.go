@@ -1,6 +1,7 @@
 package hybridnet
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -108,7 +109,11 @@ func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative fu
 	case nn.NeedsClasses(l) && len(s.set.Classes) == 0 && (m.Learn || !inherited):
 		return fmt.Errorf("%v is a regression, so landmarks cannot be chosen by class; use another Sampling", s.run.Data)
 	}
-	return nn.Check(l)
+	err := nn.Check(l)
+	if errors.Is(err, nn.ErrWindow) && s.set.Pixels == nil {
+		return fmt.Errorf("%v is a table; if its rows are images, say so in File.Height and Width, or Matrix.Image. As it is, %w", s.run.Data, err)
+	}
+	return err
 }
 
 // nonNegativeInputs reports whether that is what the training rows are, after preprocessing.

@@ -15,14 +15,14 @@ import (
 // Predictions are a model's answers for some of a source's rows. They are kept as
 // float32, so they have seven digits; the Score and Predict have more.
 type Predictions struct {
-	Values  *mat.Dense // as Predict gives them
-	Labels  []int      // the true classes, or
-	Targets *mat.Dense // a regression's true values
-	Rows    []int      // row numbers in the source
-	Score   Score
+	Values *mat.Dense // as Predict gives them
+	Labels []int      // the true classes, or
+	Y      *mat.Dense // a regression's true values
+	Rows   []int      // row numbers in the source
+	Score  Score
 
 	// Of a file that [Model.Evaluate] predicted whole. A row without a target has the
-	// label -1, or NaN, and is not scored; if no row has one, Labels and Targets are nil and the Score is NaN.
+	// label -1, or NaN, and is not scored; if no row has one, Labels and Y are nil and the Score is NaN.
 	Notes []string // what did not match the model
 	Files []string // each row's image, if the file is a folder
 }
@@ -91,7 +91,7 @@ func (t task) truthName() string {
 func (t task) predictionsOf(values, truth, rows safetensors.Tensor) *Predictions {
 	p := &Predictions{Values: denseOf(values)}
 	if t.regression() {
-		p.Targets = denseOf(truth)
+		p.Y = denseOf(truth)
 	}
 	for _, label := range truth.Ints {
 		p.Labels = append(p.Labels, int(label))

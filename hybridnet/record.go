@@ -67,9 +67,12 @@ func recordScore(s Score) scoreRecord {
 	return r
 }
 
-func (r scoreRecord) score() (s Score) {
+func (r scoreRecord) score() Score {
+	s := unmeasured() // for a metric that is newer than the file
 	for metric, x := range s.fields() {
-		*x = float64(r[metric])
+		if stored, ok := r[metric]; ok {
+			*x = float64(stored)
+		}
 	}
 	return s
 }

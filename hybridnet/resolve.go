@@ -36,6 +36,9 @@ func (r Run) resolve() (_ Run, err error) {
 			return r, fmt.Errorf("Run.From: %w", errNoWeights)
 		}
 	case nil:
+		if isThawed && t.from == nil {
+			return r, errors.New("a first stage has no layers below it to Thaw; to train some of its own again, use Retrain")
+		}
 		if r.From != nil {
 			return r, errors.New("Run.From is a nil model; look at the error that Fit or Load returned with it")
 		}

@@ -3,6 +3,7 @@ package hybridnet_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 // plane has two normal inputs a and b, the target 3a − b, and the label a > 0.6.
@@ -85,6 +87,40 @@ func TestEvaluateScoresAHeldOutMatrixWhole(t *testing.T) {
 	relabelled.Data = datasets.Matrix{X: x, Labels: labels}
 	_, err := relabelled.Resolve()
 	wantError(t, err, "other labels")
+}
+
+func TestEvaluateTakesAMatrixWithoutNames(t *testing.T) {
+	pixels := mat.NewDense(30, 4, nil)
+	pixels.Apply(func(i, j int, _ float64) float64 { return float64(i * (j + 3) % 256) }, pixels)
+	images := datasets.Matrix{X: pixels, Labels: slices.Repeat([]int{0, 1}, 15), Classes: []string{"a", "b", "c"}, Image: datasets.Shape{Height: 2, Width: 2, Channels: 1}}
+	for _, src := range []datasets.Source{datasets.Titanic, datasets.Split{Source: images, Test: 0.3}, datasets.Split{Source: curves(40), Test: 0.3}} {
+		m, d := fit(t, hn.Run{Data: src, Net: hn.Net{}, Epochs: 2}), must(datasets.Load(t.Context(), src))(t)
+		held := datasets.Matrix{X: d.Test.X, Labels: d.Test.Labels, Y: d.Test.Y}
+		wantNear(t, "the loss", must(m.Evaluate(t.Context(), held))(t).Score.Loss, m.Test.Loss, 1e-6)
+		if src == datasets.Titanic {
+			held.Columns = []string{"class", "sex", "age"}
+			_, err := m.Evaluate(t.Context(), held)
+			wantError(t, err, `"class" has the categories`)
+			held.Columns[0] = "deck"
+			_, err = m.Evaluate(t.Context(), held)
+			wantError(t, err, `input 1 is named "deck", and the model's "class"`)
+		}
+	}
+}
+
+func TestNotesNameLikelyMistakes(t *testing.T) {
+	x, _, labels := plane(200, 1)
+	ridge := hn.Run{Data: datasets.Matrix{X: x, Labels: labels}, Net: hn.Net{hn.RFF{Features: 8}}, Trainer: hn.Ridge{}}
+	wantNote(t, fit(t, ridge.Then(hn.Dense{Units: 4})), "layer 1 is not trained")
+	if notes := fit(t, ridge.Then(hn.RFF{Features: 8})).Notes; len(notes) > 0 {
+		t.Errorf("a stage with nothing else to learn has the notes %q", notes)
+	}
+	ridge.Net = hn.Net{hn.RFF{Kernel: kernels.RBF{Scale: 400}}}
+	wantNote(t, fit(t, ridge), "against the baseline's")
+	for i := range labels {
+		labels[i]++
+	}
+	wantNote(t, fit(t, ridge), "count from 0")
 }
 
 func TestStagesOfAModelAreThoseOfItsRun(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 )
 
 // Score is how well a model does on some rows. What was not measured, or what
-// the rows do not define (an AUC with one class), is NaN. A classifier's RMSE is 0,
-// and so is all but a regression's Loss and RMSE.
+// the rows do not define (an AUC with one class), is NaN. The other task's fields are 0:
+// a classifier has no RMSE, and a regression has only Loss and RMSE.
 type Score struct {
 	Loss     float64 // without the L2 penalty: the cross-entropy, or the mean squared error of standardised targets
 	Accuracy float64
@@ -50,12 +50,7 @@ func (s Score) Of(m Metric) float64 {
 }
 
 // gain is positive if a is better than b by this metric, and 0 or NaN if neither is.
-func (m Metric) gain(a, b Score) float64 {
-	if m == Loss || m == RMSE {
-		return b.Of(m) - a.Of(m)
-	}
-	return a.Of(m) - b.Of(m)
-}
+func (m Metric) gain(a, b Score) float64 { return score.Merit(m, a.Of(m)-b.Of(m)) }
 
 func unmeasured() (s Score) {
 	for _, x := range s.fields() {

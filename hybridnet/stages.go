@@ -55,9 +55,8 @@ func (r Run) Thaw(layers ...int) Run {
 	if !ok {
 		t = thawed{from: r.From, cut: true, keep: everyLayer}
 	}
-	if t.layers, t.all, t.same = slices.Clone(layers), len(layers) == 0, false; r.From != nil {
-		r.From = t
-	}
+	t.layers, t.all, t.same = slices.Clone(layers), len(layers) == 0, false
+	r.From = t
 	return r
 }
 
@@ -77,7 +76,7 @@ func (r Run) Continue(epochs int) Run {
 }
 
 // Then is [Run.Then] for a model, which may come from Load: the stage starts from
-// m's very weights, and never trains m again.
+// m's very weights, and never trains m again. It has the settings of m.Run, in which Epochs is filled in.
 func (m *Model) Then(layers ...Layer) Run {
 	next := m.next(m)
 	next.Net = Net(layers).clone()
@@ -103,7 +102,11 @@ func (m *Model) next(from Start) Run {
 	if m == nil {
 		return Run{From: from} // which Resolve explains
 	}
-	return m.Run.next(from)
+	next := m.Run.next(from)
+	if next.Watch == Accuracy || next.Watch == RMSE {
+		next.Watch = "" // the defaults, which follow the task if the data is changed
+	}
+	return next
 }
 
 func (r Run) next(from Start) Run {

@@ -178,3 +178,13 @@ func TestStagesKeepTheirParentsSplit(t *testing.T) {
 	_, err := parent.Evaluate(t.Context(), datasets.Split{Source: datasets.Titanic, Seed: 5})
 	wantError(t, err, "learned from")
 }
+
+func TestModelsStageCanChangeTask(t *testing.T) {
+	classes := curves(40)
+	classes.Y, classes.Targets, classes.Labels = nil, nil, slices.Repeat([]int{0, 1}, 20)
+	next := fit(t, hn.Run{Data: classes, Net: hn.Net{hn.Dense{Units: 3}}, Epochs: 1}).Keep(1)
+	next.Data = curves(50)
+	if m := fit(t, next); m.Run.Watch != hn.RMSE {
+		t.Errorf("the regression watches %q", m.Run.Watch)
+	}
+}

@@ -3,7 +3,6 @@ package hybridnet
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -40,18 +39,29 @@ func summarise(f *os.File, h *safetensors.Header) (store.Summary, error) {
 	last := r.last()
 	s := store.Summary{
 		Key: last.Key, Parent: last.ParentKey, Name: last.Name, Data: last.Data.Name, Device: last.Device, Stop: string(last.Stop),
-		Done: len(last.History), Epochs: settings.Epochs, Watch: string(settings.Watch), Validation: math.NaN(), Test: math.NaN(),
+		Done: len(last.History), Epochs: settings.Epochs, Watch: string(settings.Watch),
 		Results: last.Results, Digest: last.Data.Digest, Seed: settings.Seed, SplitSeed: last.Data.Seed,
 		Outdated:  last.Results < resultsVersion,
 		Landmarks: slices.ContainsFunc(h.Names(), func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }),
 	}
 	for i, e := range last.History {
 		if s.Time += e.Time; i == last.Best {
-			s.Validation, s.Test = e.Validation.score().Of(settings.Watch), last.Test.score().Of(settings.Watch)
+			s.Validation, s.Test = last.Task.named(e.Validation.score()), last.Task.named(last.Test.score())
 		}
 	}
 	if m, err := r.model(nil); err == nil {
 		s.Run = m.Run
 	}
 	return s, nil
+}
+
+// named returns those of s's fields that the task has.
+func (t task) named(s Score) map[string]float64 {
+	scores := map[string]float64{}
+	for metric, x := range s.fields() {
+		if metric == Loss || t.regression() == (metric == RMSE) {
+			scores[string(metric)] = *x
+		}
+	}
+	return scores
 }

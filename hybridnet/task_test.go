@@ -19,7 +19,7 @@ func curves(rows int) datasets.Matrix {
 	for i := range rows {
 		y.SetRow(i, []float64{5000 + 100*math.Sin(x.At(i, 0)), (x.At(i, 1) + x.At(i, 2)) / 100})
 	}
-	return datasets.Matrix{X: x, Y: y, Outputs: []string{"large", "small"}}
+	return datasets.Matrix{X: x, Y: y, Targets: []string{"large", "small"}}
 }
 
 // misses returns each target's mean squared error.
@@ -53,7 +53,7 @@ func TestRegressionIsReportedInTheTargetsUnits(t *testing.T) {
 	_, test, err := m.Predictions()
 	check(t, err)
 	for _, p := range []*hn.Predictions{test, must(m.Evaluate(t.Context(), r.Data))(t)} {
-		if !mat.EqualApprox(p.Values, values, 1e-6) || !mat.EqualApprox(p.Targets, rows.Test.Y, 1e-6) || !slices.Equal(p.Rows, rows.Test.Rows) || p.Labels != nil || p.Score != m.Test {
+		if !mat.EqualApprox(p.Values, values, 1e-6) || !mat.EqualApprox(p.Y, rows.Test.Y, 1e-6) || !slices.Equal(p.Rows, rows.Test.Rows) || p.Labels != nil || p.Score != m.Test {
 			t.Errorf("the predictions are not Predict's: %+v", p.Score)
 		}
 	}

@@ -17,7 +17,7 @@ type ChiSquared struct {
 	Scale float64 // multiplies γ
 	Learn Learning
 
-	// Tanh gives the form in Giffon et al.'s code, tanh(−γd), where γ is 1. It is not
+	// Tanh gives tanh(−γd), which with a Gamma of 1 is Giffon et al.'s form. It is not
 	// positive definite: Nyström keeps only the positive part of its spectrum.
 	Tanh bool
 }

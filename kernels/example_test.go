@@ -143,3 +143,40 @@ func ExampleSpectral() {
 	fmt.Println("within a tenth of the kernel:", e < 0.1, err)
 	// Output: within a tenth of the kernel: true <nil>
 }
+
+func (k wide) Grad(dx, x, y []float64) {
+	floats.Scale(-k.Eval(x, y)/25, floats.SubTo(dx, x, y))
+}
+
+// With Grad, a net can learn below a Nystrom layer of this kernel.
+func ExampleDifferentiable() {
+	var k kernels.Differentiable = wide{}
+	dx := make([]float64, 2)
+	k.Grad(dx, []float64{1, 2}, []float64{4, 6})
+	fmt.Printf("%.4f\n", dx)
+	// Output: [0.0728 0.0970]
+}
+
+func ExampleRFF_givenFrequencies() {
+	m, err := kernels.RFF{Frequencies: mat.NewDense(1, 1, []float64{math.Pi}), Pairs: true}.Fit(mat.NewDense(1, 1, nil))
+	if err != nil {
+		log.Fatal(err)
+	}
+	z, err := m.Transform(mat.NewDense(1, 1, []float64{1.0 / 3}))
+	fmt.Printf("the cosine and sine of 60°: %.3f %v\n", z.RawRowView(0), err)
+	// Output: the cosine and sine of 60°: [0.500 0.866] <nil>
+}
+
+func ExampleNystrom_givenLandmarks() {
+	x := spiral()
+	m, err := kernels.Nystrom{Given: x.Slice(0, 20, 0, 2), Rank: 3}.Fit(x)
+	if err != nil {
+		log.Fatal(err)
+	}
+	z, err := m.Transform(x)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(z.Dims())
+	// Output: 200 3
+}

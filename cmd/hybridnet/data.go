@@ -38,7 +38,7 @@ func dataCommand() *cobra.Command {
 	readingFlags(flags, &f)
 	flags.StringSliceVar(&f.Targets, "targets", nil, "several `columns` to predict, for a regression")
 	flags.StringVar(&f.TestPath, "test-path", "", "a `file` of test rows")
-	flags.StringVar(&f.TestLabels, "test-labels", "", "a `file` of their targets")
+	flags.StringVar(&f.TestLabelsPath, "test-labels-path", "", "a `file` of their targets")
 	flags.StringVar(&f.Group, "group", "", "a `column` whose groups stay together")
 	flags.StringVar(&f.Time, "time", "", "a `column` whose latest rows are tested on")
 	flags.StringVar(&f.Part, "part", "", "a `column` that says train, validation or test")
@@ -52,7 +52,7 @@ func dataCommand() *cobra.Command {
 // readingFlags adds the settings that say how a file is written.
 func readingFlags(flags *pflag.FlagSet, f *datasets.File) {
 	flags.StringVar(&f.Target, "target", "", "the `column` to predict, by name or number from 1")
-	flags.StringVar(&f.Labels, "labels", "", "a `file` of the targets")
+	flags.StringVar(&f.LabelsPath, "labels-path", "", "a `file` of the targets")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`columns` to leave out")
 	flags.StringSliceVar(&f.Missing, "missing", nil, "more `marks` of a missing value")
 	flags.StringVar(&f.Format, "format", "", "text, xlsx, arff, libsvm, npy, npz, idx, images, cifar or svhn")
@@ -64,7 +64,10 @@ func readingFlags(flags *pflag.FlagSet, f *datasets.File) {
 	flags.StringVar(&f.Sheet, "sheet", "", "of a workbook")
 }
 
-var fileSetting = regexp.MustCompile(`File\.([A-Z][a-z]+)([A-Z][a-z]+)?`)
+var (
+	fileSetting = regexp.MustCompile(`File\.((?:[A-Z][a-z]+)+)`)
+	word        = regexp.MustCompile(`[A-Z][a-z]+`)
+)
 
 // withFlags adds, to an error that names settings of datasets.File, the flags that stand for them.
 func withFlags(err error, cmd *cobra.Command) error {
@@ -72,7 +75,7 @@ func withFlags(err error, cmd *cobra.Command) error {
 		return nil
 	}
 	for _, m := range fileSetting.FindAllStringSubmatch(err.Error(), -1) {
-		if name := strings.ToLower(strings.TrimSuffix(m[1]+"-"+m[2], "-")); cmd.Flags().Lookup(name) != nil {
+		if name := strings.ToLower(strings.Join(word.FindAllString(m[1], -1), "-")); cmd.Flags().Lookup(name) != nil {
 			return fmt.Errorf("%w (here %s is --%s, and so on)", err, m[0], name)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -33,17 +34,24 @@ func main() {
 	os.Exit(status)
 }
 
-// run returns the exit status.
-func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	understood := false
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:              "hybridnet",
-		Short:            "Hybrid neural-kernel networks in Go notebooks",
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
+		Use:           "hybridnet",
+		Short:         "Hybrid neural-kernel networks in Go notebooks",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
 	}
 	root.AddCommand(labCommand(), kernelCommand(), reportCommand(), trainCommand(), runsCommand(), dataCommand(), predictCommand(), doctorCommand())
+	return root
+}
+
+// run returns the exit status.
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root, understood := rootCommand(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -31,7 +31,7 @@ func predictCommand() *cobra.Command {
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.Path = args[1]
-			if err := checkNotAmong(output, args[0], f.Path, f.Labels); err != nil {
+			if err := checkNotAmong(output, args[0], f.Path, f.LabelsPath); err != nil {
 				return err
 			}
 			m, err := hybridnet.Load(args[0])
@@ -111,7 +111,7 @@ func printScore(w io.Writer, p *hybridnet.Predictions) {
 	switch s := p.Score; {
 	case math.IsNaN(s.Loss):
 		fmt.Fprintf(w, "Rows predicted: %d. None has a target to score.\n", len(p.Rows))
-	case p.Targets != nil:
+	case p.Y != nil:
 		fmt.Fprintf(w, "Rows predicted: %d. RMSE %.6g.\n", len(p.Rows), s.RMSE)
 	default:
 		fmt.Fprintf(w, "Rows predicted: %d. Accuracy %.2f%%, loss %.4f.\n", len(p.Rows), 100*s.Accuracy, s.Loss)

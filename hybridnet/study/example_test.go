@@ -65,6 +65,14 @@ func ExampleSearch() {
 	// Output: the best of 10 trials has the validation loss 0.5
 }
 
+func ExampleSearch_random() {
+	r := fit(study.Search{Random: true, Trials: 3, Run: func(t *study.Trial) hybridnet.Run {
+		return linear(hybridnet.Adam{Rate: t.Log("rate", 1e-4, 1)})
+	}})
+	fmt.Println(len(r.Rows), "trials, each drawn without regard to the others")
+	// Output: 3 trials, each drawn without regard to the others
+}
+
 func ExampleSearch_Widen() {
 	narrow := study.Search{Trials: 5, Objective: hybridnet.Loss, Run: func(t *study.Trial) hybridnet.Run {
 		return linear(hybridnet.Adam{Rate: t.Log("rate", 1e-6, 1e-4)})

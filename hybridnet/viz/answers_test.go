@@ -29,7 +29,7 @@ func blurred() datasets.Matrix {
 	for i := range src.Labels {
 		src.Labels[i] = (i + i*i%97) / 166
 	}
-	src.Outputs = []string{"low", "middle", hostile}
+	src.Classes = []string{"low", "middle", hostile}
 	return src
 }
 

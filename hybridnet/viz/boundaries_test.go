@@ -23,7 +23,7 @@ func halves() datasets.Matrix {
 		labels[i] = i / 200
 	}
 	x.Set(7, 0, math.NaN())
-	return datasets.Matrix{X: x, Labels: labels, Columns: []string{"east", "north"}, Outputs: []string{"low", "high"}}
+	return datasets.Matrix{X: x, Labels: labels, Columns: []string{"east", "north"}, Classes: []string{"low", "high"}}
 }
 
 func solved(t *testing.T, src datasets.Source, net ...hybridnet.Layer) *hybridnet.Model {

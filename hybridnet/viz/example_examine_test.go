@@ -47,7 +47,7 @@ func ExamplePredicted() {
 		x.Set(i, 0, float64(i))
 		y.Set(i, 0, float64(i*i))
 	}
-	f := viz.Predicted(linear(datasets.Matrix{X: x, Y: y, Outputs: []string{"area"}}))
+	f := viz.Predicted(linear(datasets.Matrix{X: x, Y: y, Targets: []string{"area"}}))
 	fmt.Println(f.Plots[0].X.Label.Text, save(f, "area.pdf"))
 	// Output: Actual area <nil>
 }

@@ -3,16 +3,19 @@ package viz_test
 import (
 	"context"
 	"fmt"
+	"io"
 	"log"
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
@@ -69,7 +72,7 @@ func ExampleBoundaries() {
 		}
 	}
 	m, err := hybridnet.Fit(context.Background(), hybridnet.Run{
-		Data:    datasets.Matrix{Name: "a disc", X: x, Labels: labels, Outputs: []string{"inside", "outside"}},
+		Data:    datasets.Matrix{Name: "a disc", X: x, Labels: labels, Classes: []string{"inside", "outside"}},
 		Net:     hybridnet.Net{hybridnet.RFF{Features: 64}},
 		Trainer: hybridnet.Ridge{},
 	})
@@ -176,6 +179,23 @@ func ExampleTable_Markdown() {
 	// | map | errors |
 	// |---|---:|
 	// | RFF | 6% |
+}
+
+func ExampleTable_HTML() {
+	t := &viz.Table{Header: []string{"class"}, Rows: [][]string{{"<5 years"}}}
+	fmt.Println("names stay text:", strings.Contains(t.HTML(), "&lt;5 years"))
+	// Output: names stay text: true
+}
+
+// Two figures on one canvas.
+func ExampleFigure_Draw() {
+	m, page := fit(0.01), vgsvg.New(24*vg.Centimeter, 8*vg.Centimeter)
+	for i, f := range []*viz.Figure{viz.Confusion(m), viz.ROC(m)} {
+		f.Draw(draw.Tiles{Rows: 1, Cols: 2}.At(draw.New(page), i, 0))
+	}
+	_, err := page.WriteTo(io.Discard)
+	fmt.Println(err)
+	// Output: <nil>
 }
 
 func ExampleColor() {

@@ -32,7 +32,7 @@ func Predicted(m *hybridnet.Model) *Figure {
 	rows, exact := &Series{Label: "test row", LineStyle: draw.LineStyle{Color: Color(0)}, Shape: draw.CircleGlyph{}}, guide("exact")
 	f := &Figure{Title: describe.Title(m.Run), Legend: []*Series{rows, exact}}
 	for j, name := range m.Targets[:min(len(m.Targets), 9)] {
-		truth, values := mat.Col(nil, j, test.Targets), mat.Col(nil, j, test.Values)
+		truth, values := mat.Col(nil, j, test.Y), mat.Col(nil, j, test.Values)
 		rmse, r2 := floats.Distance(truth, values, 2)/math.Sqrt(float64(len(truth))), stat.RSquaredFrom(values, truth, nil)
 		p := gridless()
 		p.Title.Text = fmt.Sprintf("RMSE %s, R² %s", describe.Number(rmse, 3), describe.Score(r2))

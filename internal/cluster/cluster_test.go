@@ -152,7 +152,7 @@ func TestAFailureStopsNoOtherRun(t *testing.T) {
 		t.Error("a failed run is not tried again")
 	}
 	m, err := hybridnet.Fit(t.Context(), tiny(0.1))
-	if check(t, err); *after[2].Test[hybridnet.Loss] != m.Test.Loss || after[2].Kept != m.Best+1 {
+	if check(t, err); after[2].Test["loss"] != m.Test.Loss || after[2].Kept != m.Best+1 {
 		t.Errorf("the result is %+v, and the test loss %v", after[2], m.Test.Loss)
 	}
 	_, err = train(t, "a.plan", "--store", "a.sh")

@@ -119,23 +119,23 @@ func outcome(j work.Job, noted map[string]bool) string {
 
 // A result is one run's entry in the JSON. What is not known is null or absent.
 type result struct {
-	Label      string                        `json:"label"`
-	Data       string                        `json:"data"`
-	Stage      int                           `json:"stage"`
-	Below      bool                          `json:"below,omitempty"`
-	State      string                        `json:"state"`
-	Error      string                        `json:"error,omitempty"`
-	Key        string                        `json:"key,omitempty"`
-	Done       int                           `json:"epochs_done"`
-	Epochs     int                           `json:"epochs"`
-	Kept       int                           `json:"kept_epoch,omitempty"`
-	Watch      hybridnet.Metric              `json:"metric"`
-	Validation map[hybridnet.Metric]*float64 `json:"validation"`
-	Test       map[hybridnet.Metric]*float64 `json:"test"`
-	Device     string                        `json:"device,omitempty"`
-	Seconds    float64                       `json:"seconds"`
-	FromStore  bool                          `json:"from_store"`
-	Notes      []string                      `json:"notes,omitempty"`
+	Label      string           `json:"label"`
+	Data       string           `json:"data"`
+	Stage      int              `json:"stage"`
+	Below      bool             `json:"below,omitempty"`
+	State      string           `json:"state"`
+	Error      string           `json:"error,omitempty"`
+	Key        string           `json:"key,omitempty"`
+	Done       int              `json:"epochs_done"`
+	Epochs     int              `json:"epochs"`
+	Kept       int              `json:"kept_epoch,omitempty"`
+	Watch      hybridnet.Metric `json:"metric"`
+	Validation inventory.Scores `json:"validation"`
+	Test       inventory.Scores `json:"test"`
+	Device     string           `json:"device,omitempty"`
+	Seconds    float64          `json:"seconds"`
+	FromStore  bool             `json:"from_store"`
+	Notes      []string         `json:"notes,omitempty"`
 }
 
 func resultOf(j work.Job) result {
@@ -149,9 +149,9 @@ func resultOf(j work.Job) result {
 	}
 	r.Key, r.Done, r.Device, r.Seconds, r.FromStore, r.Notes = m.Key, len(m.History), m.Device, describe.Time(m).Seconds(), m.FromStore, m.Notes
 	if kept, ok := describe.Kept(m); ok {
-		r.Kept, r.Validation, r.Test = m.Best+1, map[hybridnet.Metric]*float64{}, map[hybridnet.Metric]*float64{}
+		r.Kept, r.Validation, r.Test = m.Best+1, inventory.Scores{}, inventory.Scores{}
 		for _, metric := range describe.Reported(m) {
-			r.Validation[metric], r.Test[metric] = inventory.Finite(kept.Validation.Of(metric)), inventory.Finite(m.Test.Of(metric))
+			r.Validation[string(metric)], r.Test[string(metric)] = kept.Validation.Of(metric), m.Test.Of(metric)
 		}
 	}
 	return r
@@ -186,9 +186,9 @@ func Row(j work.Job) []string {
 	if below := j.Model; !j.Reached && own(j) == nil && below != nil && (below.Stop != "" || below.Parent != nil) {
 		row[1], row[2] = fmt.Sprint("in stage ", len(below.Run.Stages())), fmt.Sprintf("%d/%d", len(below.History), below.Run.Epochs)
 	}
-	for i, score := range []*float64{r.Validation[r.Watch], r.Test[r.Watch]} {
-		if score != nil {
-			row[4+i] = describe.Score(*score)
+	for i, scores := range []inventory.Scores{r.Validation, r.Test} {
+		if x, ok := scores.Of(string(r.Watch)); ok {
+			row[4+i] = describe.Score(x)
 		}
 	}
 	return row

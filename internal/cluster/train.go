@@ -94,7 +94,7 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 		return t.startDetached(path, p.Store, stdout)
 	}
 	host, _ := os.Hostname()
-	fmt.Fprintf(stderr, "Training %d of the plan's %s on %s, into %s\n", len(r.jobs), describe.Plural(len(p.Stages), "run"), host, p.Store)
+	fmt.Fprintf(stderr, "Taking %d of the plan's %s on %s, and training those that %s lacks\n", len(r.jobs), describe.Plural(len(p.Stages), "run"), host, p.Store)
 	t.fitter.Store = p.Store
 	p.forget(r.jobs)
 	interrupted := work.Fit(ctx, t.fitter, r.jobs, r.logTo(stderr))

@@ -11,9 +11,9 @@ type File struct {
 	Target  string   `json:"target,omitempty"`
 	Targets []string `json:"targets,omitempty"`
 
-	TestPath   string `json:"test_path,omitempty"`
-	Labels     string `json:"labels,omitempty"`
-	TestLabels string `json:"test_labels,omitempty"`
+	TestPath       string `json:"test_path,omitempty"`
+	LabelsPath     string `json:"labels,omitempty"`
+	TestLabelsPath string `json:"test_labels,omitempty"`
 
 	Group string `json:"group,omitempty"`
 	Time  string `json:"time,omitempty"`

@@ -6,7 +6,7 @@ func (s Spec) Moved(move func(path string) string) Spec {
 		return s
 	}
 	f := *s.File
-	for _, path := range []*string{&f.Path, &f.TestPath, &f.Labels, &f.TestLabels} {
+	for _, path := range []*string{&f.Path, &f.TestPath, &f.LabelsPath, &f.TestLabelsPath} {
 		if *path != "" {
 			*path = move(*path)
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/score"
 )
 
 // regression goes by the scores as well as the targets, which the model of a
@@ -47,12 +48,7 @@ func Baseline(m *hybridnet.Model) string {
 }
 
 // Merit signs a score so that higher is better.
-func Merit(objective hybridnet.Metric, score float64) float64 {
-	if objective == hybridnet.Loss || objective == hybridnet.RMSE {
-		return -score
-	}
-	return score
-}
+func Merit(objective hybridnet.Metric, x float64) float64 { return score.Merit(objective, x) }
 
 // Advice reports whether one of a model's Notes is about its own score, and not its data, device or store.
 func Advice(note string) bool { return strings.HasPrefix(note, "The validation") }

@@ -3,6 +3,7 @@ package ingest
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hybridnet-go/lab/internal/table"
 )
@@ -35,4 +36,17 @@ func (r *reading) notePlaceholder(c *table.Column) {
 func blurred(c *table.Column) bool {
 	const step = 0x1p-23 // between neighbouring float32s, at most, as a share of either
 	return c.Low < c.High && c.High-c.Low < 100*step*math.Abs(c.High) && (c.Low != float64(c.Min) || c.High != float64(c.Max))
+}
+
+// noteOtherTarget points out a column that is named like a target, if the last was taken for want of a choice.
+func (r *reading) noteOtherTarget() {
+	likely := func(c *table.Column) bool {
+		return slices.Contains([]string{"label", "class", "target", "outcome"}, strings.ToLower(c.Name)) && r.told[c] == ""
+	}
+	if r.Target != "" || len(r.Targets) > 0 || r.labels != nil || len(r.table.Targets) > 0 || slices.ContainsFunc(r.targets, likely) {
+		return
+	}
+	if i := slices.IndexFunc(r.table.Columns, likely); i >= 0 {
+		note(r.set, "the target is the last column, %q; if it should be %q, name that in File.Target", r.targets[0].Name, r.table.Columns[i].Name)
+	}
 }

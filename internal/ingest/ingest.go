@@ -22,7 +22,7 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 	if err := r.checkSettings(); err != nil {
 		return nil, nil, err
 	}
-	if f.Labels != "" {
+	if f.LabelsPath != "" {
 		if r.labels, err = readLabels(ctx, f, r.planTargets); err != nil {
 			return nil, nil, err
 		}
@@ -38,6 +38,7 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 		}
 	}
 	r.report()
+	r.noteOtherTarget()
 	layout = namesOf(r.table.Columns)
 	if f.TestPath != "" {
 		if err := r.appendTest(ctx, layout); err != nil {
@@ -65,8 +66,8 @@ func (r *reading) checkSettings() error {
 		return errors.New("both File.Target and Targets are set; give one")
 	case r.Group != "" && r.Time != "":
 		return errors.New("both File.Group and Time are set, and a split can obey only one; for another rule, write each row's part in a column and name that in File.Part")
-	case r.TestLabels != "" && r.TestPath == "":
-		return errors.New("File.TestLabels is set without File.TestPath")
+	case r.TestLabelsPath != "" && r.TestPath == "":
+		return errors.New("File.TestLabelsPath is set without File.TestPath")
 	}
 	return nil
 }

@@ -62,11 +62,11 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 	if t.Parts != nil {
 		note(m.set, "all its rows are taken, and not only those that it sets apart for testing")
 	}
-	if f.Labels != "" {
+	if f.LabelsPath != "" {
 		labels, err := readLabels(ctx, f, m.planTargets)
 		if err != nil {
 			return nil, err
-		} else if err := sameRows(t, labels, f.Labels); err != nil {
+		} else if err := sameRows(t, labels, f.LabelsPath); err != nil {
 			return nil, err
 		}
 	}
@@ -135,7 +135,7 @@ func (m *matching) plan(t *table.Table) (err error) {
 			c.Mode = table.Words
 		}
 	}
-	if m.file.Labels == "" {
+	if m.file.LabelsPath == "" {
 		if err := m.planTargets(t); err != nil {
 			return err
 		}

@@ -74,7 +74,7 @@ func (m *matching) planTargets(t *table.Table) error {
 	case anyOf(m.targets):
 	case len(t.Targets) == len(names) && !slices.Contains(m.inputs, t.Targets[0]):
 		m.targets = t.Targets
-	case m.file.Labels != "" && len(t.Columns) >= len(names) && t.Targets == nil:
+	case m.file.LabelsPath != "" && len(t.Columns) >= len(names) && t.Targets == nil:
 		m.targets = t.Columns[len(t.Columns)-len(names):]
 	case len(t.Targets) == len(m.Classes) && len(m.Classes) > 0:
 		m.targets = t.Targets // one-hot

@@ -26,7 +26,7 @@ func Locate(f data.File) (data.File, error) {
 	for _, list := range []*[]string{&f.Targets, &f.Numbers, &f.Categories, &f.Ignore, &f.Missing} {
 		*list = slices.Clone(*list)
 	}
-	for _, path := range []*string{&f.Path, &f.TestPath, &f.Labels, &f.TestLabels} {
+	for _, path := range []*string{&f.Path, &f.TestPath, &f.LabelsPath, &f.TestLabelsPath} {
 		if *path == "" {
 			continue
 		}
@@ -45,11 +45,11 @@ func Locate(f data.File) (data.File, error) {
 			return f, err
 		}
 	}
-	if f.Labels == "" && (f.Target == "" && f.Targets == nil || !strings.Contains(filepath.Base(f.Path), ".npy")) {
-		f.Labels = labelsBeside(f.Path)
+	if f.LabelsPath == "" && (f.Target == "" && f.Targets == nil || !strings.Contains(filepath.Base(f.Path), ".npy")) {
+		f.LabelsPath = labelsBeside(f.Path)
 	}
-	if f.TestLabels == "" && f.TestPath != "" && f.Labels != "" {
-		f.TestLabels = labelsBeside(f.TestPath)
+	if f.TestLabelsPath == "" && f.TestPath != "" && f.LabelsPath != "" {
+		f.TestLabelsPath = labelsBeside(f.TestPath)
 	}
 	return f, nil
 }
@@ -80,7 +80,7 @@ func labelsBeside(path string) string {
 
 // readLabels reads f's file of targets.
 func readLabels(ctx context.Context, f data.File, plan func(*table.Table) error) (*table.Table, error) {
-	o := table.Options{File: data.File{Path: f.Labels, Missing: f.Missing, Encoding: f.Encoding, Decimal: f.Decimal}, Plan: func(t *table.Table) error {
+	o := table.Options{File: data.File{Path: f.LabelsPath, Missing: f.Missing, Encoding: f.Encoding, Decimal: f.Decimal}, Plan: func(t *table.Table) error {
 		for j := 0; t.Unnamed && j < len(t.Columns); j++ {
 			if t.Columns[j].Name, t.Targets = "label", t.Columns; len(t.Columns) > 1 {
 				t.Columns[j].Name += fmt.Sprint(j + 1)
@@ -90,7 +90,7 @@ func readLabels(ctx context.Context, f data.File, plan func(*table.Table) error)
 	}}
 	t, err := table.Read(ctx, o)
 	if err != nil {
-		return nil, fmt.Errorf("its labels %s: %w", f.Labels, err)
+		return nil, fmt.Errorf("its labels %s: %w", f.LabelsPath, err)
 	}
 	return t, nil
 }
@@ -106,6 +106,6 @@ func (r *reading) joinLabels() error {
 	if r.labels == nil {
 		return nil
 	}
-	r.set.Format += "; labels from " + filepath.Base(r.Labels)
-	return sameRows(r.table, r.labels, r.Labels)
+	r.set.Format += "; labels from " + filepath.Base(r.LabelsPath)
+	return sameRows(r.table, r.labels, r.LabelsPath)
 }

@@ -93,13 +93,13 @@ func (r *reading) planTargets(t *table.Table) error {
 		}
 	}
 	if len(r.targets) == 0 {
-		return errors.New("it has no column that could be the target; name the file of its labels in File.Labels")
+		return errors.New("it has no column that could be the target; name the file of its labels in File.LabelsPath")
 	}
 	for _, c := range r.targets {
 		switch c.Precise = true; {
-		case len(r.Targets) > 0 || len(r.targets) > 1 || r.Labels != "" && slices.Contains(r.Numbers, c.Name):
+		case len(r.Targets) > 0 || len(r.targets) > 1 || r.LabelsPath != "" && slices.Contains(r.Numbers, c.Name):
 			c.Mode = table.Numbers
-		case r.Labels != "" && slices.Contains(r.Categories, c.Name):
+		case r.LabelsPath != "" && slices.Contains(r.Categories, c.Name):
 			c.Mode = table.Words
 		}
 	}

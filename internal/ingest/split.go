@@ -75,7 +75,7 @@ func (r *reading) appendTest(ctx context.Context, layout []string) error {
 	if set.Count(data.Testing) > 0 {
 		return errors.New("the first file has test rows already; leave File.TestPath out")
 	}
-	f.Path, f.Labels, f.Target, f.Targets, f.Ignore = f.TestPath, f.TestLabels, "", nil, nil
+	f.Path, f.LabelsPath, f.Target, f.Targets, f.Ignore = f.TestPath, f.TestLabelsPath, "", nil, nil
 	want := Wanted{Schema: set.Schema, Layout: layout, strict: true}
 	for _, id := range set.Identifiers {
 		want.identifiers = append(want.identifiers, id.Name)

@@ -80,7 +80,7 @@ func TestListAgreesWithTheFiles(t *testing.T) {
 	}
 	m, err := hybridnet.Load(s.Model(keys["first"]))
 	check(t, err)
-	if e := of("first"); *e.Test != m.Test.Accuracy || *e.Validation != m.History[m.Best].Validation.Accuracy || of("second").Parent != m.Key {
+	if e := of("first"); len(e.Test) != 5 || e.Test["loss"] != m.Test.Loss || e.Validation["accuracy"] != m.History[m.Best].Validation.Accuracy || of("second").Parent != m.Key {
 		t.Errorf("the entry is %+v", e)
 	}
 	var table strings.Builder

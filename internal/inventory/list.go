@@ -3,6 +3,7 @@ package inventory
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -38,8 +39,8 @@ type Entry struct {
 	Done       int       `json:"epochs_done"`
 	Epochs     int       `json:"epochs"`
 	Watch      string    `json:"metric,omitempty"`
-	Validation *float64  `json:"validation"`
-	Test       *float64  `json:"test"`
+	Validation Scores    `json:"validation"`
+	Test       Scores    `json:"test"`
 	Device     string    `json:"device,omitempty"`
 	Seconds    float64   `json:"seconds"`
 	Bytes      int64     `json:"bytes"`
@@ -102,16 +103,32 @@ func read(f store.File) *Entry {
 	}
 	e.Label, e.Data, e.Parent, e.Device, e.Summary = s.Name, s.Data, s.Parent, s.Device, s
 	e.Done, e.Epochs, e.Seconds, e.Landmarks, e.Outdated = s.Done, s.Epochs, s.Time.Seconds(), s.Landmarks, s.Outdated
-	e.Watch, e.Validation, e.Test = s.Watch, Finite(s.Validation), Finite(s.Test)
+	e.Watch, e.Validation, e.Test = s.Watch, s.Validation, s.Test
 	return e
 }
 
-// Finite returns a score for JSON, which has null where Go has NaN.
-func Finite(x float64) *float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil
+// Scores are by the names of their metrics.
+type Scores map[string]float64
+
+// Of returns a score, and whether it is there and finite.
+func (s Scores) Of(metric string) (float64, bool) {
+	x, ok := s[metric]
+	return x, ok && !math.IsNaN(x) && !math.IsInf(x, 0)
+}
+
+// MarshalJSON writes null where Go has NaN.
+func (s Scores) MarshalJSON() ([]byte, error) {
+	if s == nil {
+		return json.Marshal(nil)
 	}
-	return &x
+	values := map[string]any{}
+	for metric := range s {
+		values[metric] = nil
+		if x, ok := s.Of(metric); ok {
+			values[metric] = x
+		}
+	}
+	return json.Marshal(values)
 }
 
 // merge adds a further file of e's key. A paused run that has gone on is under way.
@@ -160,8 +177,8 @@ func Print(w io.Writer, entries []*Entry, now time.Time) error {
 		if e.Epochs > 0 {
 			epochs = fmt.Sprintf("%d/%d", e.Done, e.Epochs)
 		}
-		if e.Validation != nil {
-			validation = describe.Score(*e.Validation) + " " + e.Watch
+		if x, ok := e.Validation.Of(e.Watch); ok {
+			validation = describe.Score(x) + " " + e.Watch
 		}
 		fmt.Fprintf(t, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", e.short(), state, epochs, validation, size(e.Bytes), age(e.Written, now), describe.Line(e.Data), describe.Line(e.Label))
 	}

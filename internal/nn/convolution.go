@@ -1,6 +1,7 @@
 package nn
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -28,10 +29,13 @@ type windowed struct {
 func (l *windowed) shape() compute.Image { return l.Out(l.channels) }
 func (l *windowed) Outputs() int         { return l.shape().Values() }
 
+// ErrWindow is wrapped by the error for a window that is larger than its image.
+var ErrWindow = errors.New("window does not fit its inputs")
+
 func (l *windowed) check() error {
 	if min(l.In.Height, l.In.Width)+2*l.Padding < l.Size {
-		return fmt.Errorf("its %d×%d window does not fit its inputs, which are %v; make the window smaller, or shrink the images less below it "+
-			"(any layer that is not for images leaves them 1×1)", l.Size, l.Size, l.In)
+		return fmt.Errorf("its %d×%d %w, which are %v; make the window smaller, or shrink the images less below it "+
+			"(any layer that is not for images leaves them 1×1)", l.Size, l.Size, ErrWindow, l.In)
 	}
 	// Pooling keeps a pixel's number in a float32.
 	if out := l.shape(); float64(out.Height)*float64(out.Width)*float64(out.Channels) > maxSize || float64(l.Size)*float64(l.Size)*float64(l.In.Channels) > maxSize || l.In.Pixels() > 1<<24 {

@@ -88,10 +88,15 @@ func TestPlan(t *testing.T) {
 		var out strings.Builder
 		check(t, train.Flags().Parse([]string{"--json"}))
 		check(t, train.Run(t.Context(), "runs.plan", &out, io.Discard))
-		m, err := hn.Fitter{Store: "store"}.Look(paused())
-		check(t, err)
-		if answersOf(t, m, paused().Data).mustBe(t, want["paused"]); !strings.Contains(out.String(), want["deep"].Key) {
-			t.Errorf("the plan's results lack the deep run:\n%s", out.String())
+		for name, r := range map[string]hn.Run{"paused": paused(), "on a model": onModel(t)} {
+			m, err := hn.Fitter{Store: "store"}.Look(r)
+			check(t, err)
+			answersOf(t, m, r.Data).mustBe(t, want[name])
+		}
+		for name, a := range want {
+			if !strings.Contains(out.String(), a.Key) {
+				t.Errorf("the plan's results lack %q:\n%s", name, out.String())
+			}
 		}
 	})
 }

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -35,14 +38,52 @@ func runs() map[string]hn.Run {
 
 	pixels, labels := mat.NewDense(30, 36, nil), make([]int, 30)
 	pixels.Apply(func(i, j int, _ float64) float64 { labels[i] = i % 3; return float64((i*i*7 + j*j*(i%3+1)*11) % 256) }, pixels)
+	x, y := mat.NewDense(30, 2, nil), mat.NewVecDense(30, nil)
+	x.Apply(func(i, j int, _ float64) float64 { y.SetVec(i, float64(i*i%7)); return float64(i*(i+j)%7) / 4 }, x)
+	given := mat.NewDense(2, 2, []float64{0.5, -1, 0.25, 2})
+
+	cut := deep.Keep(2, hn.Custom{Function: scaled{}}, hn.Nystrom{Kernel: cauchy{0.5}, Landmarks: 3}).Thaw(0)
+	cut.Trainer, cut.ClassWeights, cut.Smoothing, cut.Watch = hn.SPSA{PerExample: true}, map[string]float64{"large": 2}, 0.1, hn.Loss
+	again := shallow.Retrain(0, hn.Output)
+	again.Balanced, again.L2, again.Patience, again.Batch, again.Seed, again.Schedule = true, 0.01, 5, 16, 7, hn.Constant{}
 	return map[string]hn.Run{
 		"shallow": shallow,
 		"deep":    deep,
+		"cut":     cut,
+		"again":   again,
+		"given": {Data: datasets.Split{Source: datasets.Matrix{X: x, Y: y, Columns: []string{"a", "b"}, Targets: []string{"c"}}, Folds: 3, Fold: 2, Seed: 3, Scaling: datasets.MinMax},
+			Net: hn.Net{hn.Nystrom{Given: given}, hn.RFF{Frequencies: given}}, Trainer: hn.Adam{Rate: 0.05}, Epochs: 2},
 		"regression": {Data: datasets.File{Path: "table.csv", Target: "weight"}, Trainer: hn.Ridge{},
 			Net: hn.Net{hn.Nystrom{Kernel: kernels.ArcCosine{Degree: 1}, Landmarks: 4}}},
 		"images": {Data: datasets.Matrix{X: pixels, Labels: labels, Image: datasets.Shape{Height: 6, Width: 6, Channels: 1}}, Epochs: 3, Trainer: hn.Adam{Rate: 0.05},
 			Net: hn.Net{hn.Conv{Filters: 2, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 2, PerMap: true}, hn.L2Norm{}}},
 	}
+}
+
+type cauchy struct{ Gamma float64 }
+
+func (k cauchy) Eval(x, y []float64) float64 {
+	return 1 / (1 + k.Gamma*math.Pow(floats.Distance(x, y, 2), 2))
+}
+
+type scaled struct{}
+
+func (scaled) Size(inputs int) (outputs, weights int) { return inputs, 1 }
+func (scaled) Forward(y, x, w []float64)              { floats.ScaleTo(y, 1+w[0], x) }
+
+func init() {
+	if err := errors.Join(hn.Register("cauchy/v1", cauchy{}), hn.Register("scaled/v1", scaled{})); err != nil {
+		panic(err)
+	}
+}
+
+// onModel is only in the plan, which holds its parent.
+func onModel(t *testing.T) hn.Run {
+	m, err := hn.Load("model.safetensors")
+	check(t, err)
+	r := m.Continue(1)
+	r.Data = paused().Data // the file, where it is now
+	return r
 }
 
 // paused is left in the store after its first epoch, and is the plan's.
@@ -101,13 +142,19 @@ func TestWrite(t *testing.T) {
 	if _, err := (hn.Fitter{Store: "store", Pause: 1}).Fit(t.Context(), paused()); !errors.Is(err, hn.ErrUnfinished) {
 		t.Fatal(err)
 	}
-	whole, err := hn.Fit(t.Context(), paused())
-	check(t, err)
-	all["paused"] = answersOf(t, whole, paused().Data)
+	for name, r := range map[string]hn.Run{"paused": paused(), "on a model": onModel(t)} {
+		m, err := hn.Fit(t.Context(), r)
+		check(t, err)
+		all[name] = answersOf(t, m, r.Data)
+	}
 	text, err := json.MarshalIndent(all, "", " ")
 	check(t, errors.Join(err, os.WriteFile("answers.json", append(text, '\n'), 0o666)))
 
-	w, err := cluster.Write(t.Context(), cluster.Order{Path: "runs", Store: "store", Runs: []hn.Run{runs()["deep"], paused()}, Program: true})
+	planned := []hn.Run{paused(), onModel(t)}
+	for _, name := range slices.Sorted(maps.Keys(runs())) {
+		planned = append(planned, runs()[name])
+	}
+	w, err := cluster.Write(t.Context(), cluster.Order{Path: "runs", Store: "store", Runs: planned, Program: true})
 	check(t, err)
 	check(t, errors.Join(os.Remove(w.Script), os.RemoveAll("runs.jobs"), os.Remove("store/.gitignore")))
 }

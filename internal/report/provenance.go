@@ -45,7 +45,7 @@ func (p Provenance) Blocks(ctx context.Context) []Block {
 		data, names := p.data()
 		t.More = []*viz.Table{p.runs(names), data}
 		t.Notes = []string{"Each stage counts as a run, and has the device that trained it, whether now or earlier. " +
-			"A digest is the SHA-256 of the decoded rows, as in the runs' keys. A model read from a file or fitted outside the store is not listed."}
+			"A digest is a SHA-256 hash of the data, as in the runs' keys. A model read from a file or fitted outside the store is not listed."}
 	}
 	return []Block{{Markdown: "## How these results were made"}, {HTML: t.HTML(), LaTeX: t.LaTeX(), Markdown: t.Markdown()}}
 }

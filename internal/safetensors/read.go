@@ -43,7 +43,7 @@ func ReadHeader(r io.ReaderAt, size int64) (*Header, error) {
 	}
 	length := binary.LittleEndian.Uint64(start[:])
 	if length > maxHeader || start[8] != '{' {
-		return nil, damaged("it does not start as a safetensors file does")
+		return nil, damaged("it does not start as a safetensors file does, so it may be some other kind of file")
 	}
 	if int64(length) > size-8 {
 		return nil, damaged("it is cut short, within its header")

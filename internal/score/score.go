@@ -160,3 +160,11 @@ func Majority(training, labels []int32, classes int) Classes {
 	}
 	return Classify(slices.Repeat(row, len(labels)), labels, classes)
 }
+
+// Merit signs a score so that higher is better. The names are those of hybridnet.Metric.
+func Merit[Name ~string](metric Name, x float64) float64 {
+	if metric == "loss" || metric == "RMSE" {
+		return -x
+	}
+	return x
+}

@@ -1,0 +1,84 @@
+package hybridnet
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hybridnet-go/lab/internal/canon"
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+)
+
+// refs holds the values in a model's settings that its JSON only names: a user's
+// matrices, which the file has as tensors, and code that cannot be stored.
+type refs struct {
+	kept    map[string]any
+	reasons []string     // why the model cannot be stored
+	file    tensorSource // where to look for a matrix that is not yet kept
+}
+
+const givenPrefix = "given."
+
+func newRefs(file tensorSource) *refs { return &refs{kept: map[string]any{}, file: file} }
+
+func (r *refs) clone() *refs {
+	return &refs{kept: maps.Clone(r.kept), reasons: slices.Clone(r.reasons)}
+}
+
+// Put implements canon.Refs.
+func (r *refs) Put(v any, reason error) (string, error) {
+	name := fmt.Sprint("unstored.", len(r.kept))
+	if g, ok := v.(*nn.Given); ok {
+		name = givenPrefix + g.Digest
+	} else {
+		text := fmt.Sprintf("%T cannot be stored (%v)", v, reason)
+		if errors.Is(reason, canon.ErrUnregistered) {
+			text = fmt.Sprintf("%T is your own code, and has no label; call hybridnet.Register before fitting", v)
+		}
+		if !slices.Contains(r.reasons, text) {
+			r.reasons = append(r.reasons, text)
+		}
+	}
+	r.kept[name] = v
+	return name, nil
+}
+
+// Get implements canon.Refs.
+func (r *refs) Get(name string) (any, error) {
+	if v, ok := r.kept[name]; ok {
+		return v, nil
+	}
+	if r.file == nil || !strings.HasPrefix(name, givenPrefix) {
+		return nil, fmt.Errorf("it has no %s", name)
+	}
+	t, err := r.file(name)
+	if err != nil {
+		return nil, err
+	}
+	g := nn.NewGiven(t.Rows, t.Cols, t.Floats)
+	if name != givenPrefix+g.Digest {
+		return nil, fmt.Errorf("%w: %s is not the matrix that was given", ErrDamaged, name)
+	}
+	r.kept[name] = g
+	return g, nil
+}
+
+// unstorable returns why a model cannot be written, or nil.
+func (r *refs) unstorable() error {
+	if len(r.reasons) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(r.reasons, "; "))
+}
+
+// addGiven adds the user's matrices to a file's tensors.
+func (r *refs) addGiven(tensors tensorMap) {
+	for name, v := range r.kept {
+		if g, ok := v.(*nn.Given); ok {
+			tensors[name] = safetensors.Tensor{Rows: g.Rows, Cols: g.Cols, Floats: g.Values}
+		}
+	}
+}
