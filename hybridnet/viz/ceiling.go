@@ -30,7 +30,9 @@ func ceilingOf(m study.Measure, studies ...*study.Results) float64 {
 	return 10 * baseline
 }
 
-// limit replaces the points above a ceiling, which would flatten the others, by marks level with the highest of those.
+const overLabel = "over 10 times the baseline"
+
+// limit lets the points above a ceiling, which would flatten the others, leave the plot. Each gets a mark level with the highest of those.
 func (c *Chart) limit(ceiling float64) {
 	top := math.Inf(-1)
 	for _, l := range c.lines {
@@ -43,7 +45,7 @@ func (c *Chart) limit(ceiling float64) {
 	if math.IsInf(top, -1) {
 		return
 	}
-	over := dots("over 10 times the baseline", slate, draw.TriangleGlyph{})
+	over := dots(overLabel, slate, draw.TriangleGlyph{})
 	for _, l := range c.lines {
 		for i, y := range l.y {
 			switch {
@@ -52,9 +54,9 @@ func (c *Chart) limit(ceiling float64) {
 				l.y[i] = top
 			default:
 				over.add(l.x[i], top, math.NaN())
-				l.y[i] = math.NaN()
+				l.spread[i] = math.NaN()
 			}
 		}
 	}
-	c.lines = append(c.lines, drawn([]line{over})...)
+	c.ceiling, c.lines = ceiling, append(c.lines, drawn([]line{over})...)
 }

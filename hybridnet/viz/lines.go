@@ -24,6 +24,8 @@ type Chart struct {
 	lines  []line
 	names  []string         // of the places 0, 1, 2 and so on across, if those are no numbers
 	metric hybridnet.Metric // that the lines are curves of, if they are
+
+	ceiling float64 // if not 0, the axis need not reach a point above it
 }
 
 type line struct {
@@ -96,7 +98,7 @@ func (c Chart) plot() *plot.Plot {
 		for i, x := range l.x {
 			for _, y := range []float64{l.y[i], l.y[i] - l.spread[i], l.y[i] + l.spread[i]} {
 				// A deviation may exceed a loss, which is never negative.
-				if placeable(&p.X, x) && placeable(&p.Y, y) && (c.metric == "" || y >= 0) {
+				if placeable(&p.X, x) && placeable(&p.Y, y) && (c.metric == "" || y >= 0) && (c.ceiling == 0 || l.y[i] <= c.ceiling) {
 					xs, ys = append(xs, x), append(ys, y)
 				}
 			}
@@ -121,6 +123,9 @@ func (c Chart) plot() *plot.Plot {
 func (c Chart) ends() string {
 	t := Table{Title: c.Y + " against " + c.X, Header: []string{c.Title, "first", "last"}}
 	for _, l := range drawn(slices.Clone(c.lines)) {
+		if l.label == overLabel {
+			continue
+		}
 		at := func(i int) string { return describe.Number(l.y[i], 3) + " at " + describe.Number(l.x[i], 3) }
 		t.Rows = append(t.Rows, []string{l.label, at(0), at(len(l.x) - 1)})
 	}
