@@ -85,7 +85,7 @@ func (j *productJob) task(worker, index int) {
 // lookAhead has one of so many tiles, which share the panel b, prefetch its part of the next slab's panel.
 func (j *productJob) lookAhead(w *walk, b *float32, next *slab, at, tile, tiles int) {
 	w.ahead, w.aheadStep = 0, 0
-	if at >= len(next.values) {
+	if at >= len(next.values) || j.sparse && tiles == 1 { // a lone strip would fetch rows that it leaves out
 		return
 	}
 	const parts = termsPerFetch // of the slab's rows
