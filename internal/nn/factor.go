@@ -52,7 +52,9 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, turn bool) 
 	} else if w, err = inverseRoot(sym, l.Rank, !l.Kernel.indefinite()); err != nil {
 		return err
 	}
-	w.Apply(func(i, _ int, v float64) float64 { return scale(i) * v }, w)
+	for i := range l.Count {
+		floats.Scale(scale(i), w.RawRowView(i))
+	}
 	next := compute.Upload(d, l.Count, l.Outputs(), Narrow(w))
 	if turn {
 		jitter := make([]float32, l.Count)

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // turned returns w·R for new landmarks L′, given the present L and W.
@@ -74,13 +75,14 @@ func singularVectors(d compute.Device, m compute.Matrix) (r compute.Matrix, ok b
 // most of the features' length in the first few. A trainer that moves every weight
 // above at one pace learns sooner when all the features share it.
 func evened(d compute.Device, w compute.Matrix) compute.Matrix {
-	n, at := w.Cols, -1
-	r := Tensor{Rows: n, Cols: n, Value: d.Alloc(n, n)}
-	r.draw(d, func() float64 {
-		at++
-		return math.Sqrt(2/float64(n)) * math.Cos(math.Pi/float64(n)*(float64(at/n)+0.5)*(float64(at%n)+0.5))
+	n := w.Cols
+	r := make([]float32, n*n)
+	share.Each(n, 8*n, func(i int) {
+		for j := range n {
+			r[i*n+j] = float32(math.Sqrt(2/float64(n)) * math.Cos(math.Pi/float64(n)*(float64(i)+0.5)*(float64(j)+0.5)))
+		}
 	})
 	turned := d.Alloc(w.Rows, n)
-	d.Product(compute.Product{C: turned, A: w, B: r.Value})
+	d.Product(compute.Product{C: turned, A: w, B: compute.Upload(d, n, n, r)})
 	return turned
 }
