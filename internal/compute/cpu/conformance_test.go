@@ -98,26 +98,35 @@ func TestBF16RoundsToTheNearest(t *testing.T) {
 
 // How many workers an operation wakes is a fact of its cut, which needs no such machine to see.
 func TestWorkFeedsManyCoresAndLeavesThemAloneIfSmall(t *testing.T) {
+	eachLevel(t, append(supported(), &portable), testWorkFeeds)
+}
+
+// fed counts the workers that op deals tasks to: the caller, and each helper whose run it sets.
+// The caller's own run tells nothing, since it is zero again once a helper has taken all of it.
+func fed(d *Device, op func()) int {
+	helpers := d.team.workers[1:]
+	for i := range helpers {
+		helpers[i].run.Store(0)
+	}
+	op()
+	n := 1
+	for i := range helpers {
+		n += count(helpers[i].run.Load() != 0)
+	}
+	return n
+}
+
+func testWorkFeeds(t *testing.T, l *level) {
 	woken := func(threads, m, k, n int, transA bool) (product, update int) {
-		d := New(threads)
+		d := newDevice(l, threads)
 		a, w := d.Alloc(m, k), d.Alloc(m, n)
 		if transA {
 			a = d.Alloc(k, m)
 		}
-		count := func(op func()) (n int) {
-			for i := range d.team.workers {
-				d.team.workers[i].run.Store(0)
-			}
-			op()
-			for i := range d.team.workers {
-				n += count(d.team.workers[i].run.Load() != 0)
-			}
-			return n
-		}
 		d.Schedule(nil, []compute.Step{{Number: 1}})
 		c := d.Alloc(m, n)
-		product = count(func() { d.Product(compute.Product{C: c, A: a, TransA: transA, B: d.Alloc(k, n)}) })
-		return product, count(func() { d.Update(compute.Update{W: w, Grad: c, M: d.Alloc(m, n)}) })
+		product = fed(d, func() { d.Product(compute.Product{C: c, A: a, TransA: transA, B: d.Alloc(k, n)}) })
+		return product, fed(d, func() { d.Update(compute.Update{W: w, Grad: c, M: d.Alloc(m, n)}) })
 	}
 	for _, threads := range []int{16, 64} {
 		for _, s := range []struct {
@@ -128,8 +137,8 @@ func TestWorkFeedsManyCoresAndLeavesThemAloneIfSmall(t *testing.T) {
 				t.Errorf("%+v has work for %d of %d threads, and its update for %d", s, product, threads, update)
 			}
 		}
-		if product, update := woken(threads, 128, 57, 32, false); product+update > 0 {
-			t.Errorf("a small layer wakes %d of %d threads, and its update %d", product, threads, update)
+		if product, update := woken(threads, 128, 57, 32, false); product > 1 || update > 1 {
+			t.Errorf("a small layer has work for %d of %d threads, and its update %d", product, threads, update)
 		}
 	}
 }
