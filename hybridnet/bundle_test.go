@@ -88,7 +88,8 @@ func TestBundleRefusesWhatWouldBeAnotherRun(t *testing.T) {
 		wantError(t, err, words)
 	}
 
-	unregistered := tiny(hn.Custom{Function: copies{}})
+	type stranger struct{ copies } // which no other test can register
+	unregistered := tiny(hn.Custom{Function: stranger{}})
 	for _, r := range []hn.Run{unregistered, fit(t, unregistered).Continue(1)} {
 		if _, err := bundle.Add(&bundle.Bundle{}, r); !errors.Is(err, bundle.ErrOwnCode) {
 			t.Errorf("unregistered code gave %v", err)
