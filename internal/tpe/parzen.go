@@ -25,7 +25,7 @@ type parzen struct {
 // The others' kernels are narrower, so that l/g shuns the very places that have been tried.
 // The prior weighs as much as the mean point. The constants were chosen by trial: see docs/studies.md.
 func newParzen(points []Point, trials int, good bool) parzen {
-	youth := float64(startup) / float64(trials)
+	youth := float64(startup) / float64(max(trials, startup))
 	p := parzen{width: 0.15 * math.Pow(youth, 0.7), stray: 0.8 * math.Sqrt(youth), known: map[dimKey][]kernel{}}
 	if !good {
 		p.width *= 0.6
@@ -37,7 +37,7 @@ func newParzen(points []Point, trials int, good bool) parzen {
 		}
 		p.centres, p.weights = append(p.centres, point), append(p.weights, weight)
 	}
-	p.centres, p.weights = append(p.centres, nil), append(p.weights, floats.Sum(p.weights)/float64(len(points)))
+	p.centres, p.weights = append(p.centres, nil), append(p.weights, max(1, floats.Sum(p.weights)/float64(max(1, len(points)))))
 	floats.Scale(1/floats.Sum(p.weights), p.weights)
 	return p
 }

@@ -100,6 +100,29 @@ func TestBeatsRandomSearchInAConditionalSpace(t *testing.T) {
 	}
 }
 
+// One branch is nearly as good anywhere as it gets, one has nothing to tune, and
+// the last is better than they are in a two-hundredth of its space, which random trials seldom find.
+func TestBranchThatNeedsTuningGetsIt(t *testing.T) {
+	loss := func(ask func(Dim) float64) float64 {
+		switch ask(Dim{Name: "kind", Choices: []string{"easy", "fixed", "hard"}}) {
+		case 0:
+			return 1 + ask(Dim{Name: "a", High: 1})/100
+		case 1:
+			return 1.02
+		}
+		return math.Hypot(ask(Dim{Name: "x", High: 1})-0.3, ask(Dim{Name: "y", High: 1})-0.6) / 0.04
+	}
+	found := 0
+	for seed := range uint64(20) {
+		if search(seed, 120, true, loss)[0].loss < 1 {
+			found++
+		}
+	}
+	if found < 15 { // random search expects 9, even if it spends all its trials in that branch
+		t.Errorf("%d of 20 searches found the better branch", found)
+	}
+}
+
 func TestSmallSpaceIsNotTriedTwice(t *testing.T) {
 	seen := map[string]bool{}
 	for _, r := range search(1, 15, true, func(ask func(Dim) float64) float64 {
