@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  allow-parallel-runners: true # .ci/run lints in two of its steps, which may meet
+
 linters:
   default: standard # errcheck, govet, ineffassign, staticcheck, unused
   enable:
