@@ -300,7 +300,7 @@ func FuzzFile(f *testing.F) {
 			return
 		}
 		pre := data.NewPreprocessor(set)
-		raw, row := make([]float32, set.Inputs()), make([]float32, pre.Width())
+		raw, row := make([]float64, set.Inputs()), make([]float32, pre.Width())
 		for _, i := range slices.Concat(set.Train, set.Validation, set.Test) {
 			if set.Row(raw, int(i)); pre.Check() != nil || pre.Apply(row, raw) != nil || set.Labels[i] < 0 || int(set.Labels[i]) >= set.Outputs() {
 				t.Fatalf("row %d is %v with the label %d: %v", i, raw, set.Labels[i], pre.Check())

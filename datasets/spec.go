@@ -3,7 +3,6 @@ package datasets
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/hybridnet-go/lab/internal/data"
 )
@@ -20,7 +19,6 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 		Test:       cmp.Or(s.Test, b.defaultTest()),
 		Validation: cmp.Or(s.Validation, defaultValidation),
 		Seed:       s.Seed,
-		Scaling:    data.Scaling(s.Scaling),
 	}
 	if err := s.setFolds(&spec, b); err != nil {
 		return data.Spec{}, err
@@ -46,12 +44,11 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 	case s.PerClass > 0:
 		spec.PerClass, spec.SubsetSeed, spec.Classes = s.PerClass, s.SubsetSeed, b.classes
 	}
-	if images && s.Scaling != "" {
-		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is for tables, and %s is images; leave it out", b.name)
+	scaling, err := s.Scaling.spec(b.name, images)
+	if err != nil {
+		return data.Spec{}, err
 	}
-	if !slices.Contains([]Scaling{"", MinMax, Log, Quantile, Unscaled}, s.Scaling) {
-		return data.Spec{}, fmt.Errorf("datasets: Split.Scaling is %q; use datasets.MinMax, Log, Quantile or Unscaled, or leave it out", s.Scaling)
-	}
+	spec.Scaling = scaling
 	if _, _, _, err := spec.Sizes(b.rows, b.official); err != nil {
 		return data.Spec{}, fmt.Errorf("datasets: %w", err)
 	}
@@ -82,7 +79,7 @@ func (s Split) setFolds(spec *data.Spec, b *benchmark) error {
 func splitOf(spec data.Spec) Split {
 	return Split{
 		Test: spec.Test, Validation: spec.Validation, Seed: spec.Seed, Folds: spec.Folds, Fold: spec.Fold,
-		PerClass: spec.PerClass, SubsetSeed: spec.SubsetSeed, Scaling: Scaling(spec.Scaling),
+		PerClass: spec.PerClass, SubsetSeed: spec.SubsetSeed, Scaling: scalingOf(spec),
 	}
 }
 

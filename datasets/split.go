@@ -56,18 +56,6 @@ type Split struct {
 	Scaling Scaling
 }
 
-// Scaling is a way to bring a table's columns to one size. The zero Scaling
-// standardises each to mean 0 and deviation 1. Pixels are always divided by 255.
-type Scaling string
-
-// The other scalings.
-const (
-	MinMax   Scaling = "min-max"  // the training rows span 0 to 1, as χ² kernels need
-	Log      Scaling = "log"      // sign(x)·log(1 + |x|), then standardised: for long tails
-	Quantile Scaling = "quantile" // the rank among the training rows, then standardised: for outliers
-	Unscaled Scaling = "unscaled" // the numbers as they are
-)
-
 const (
 	defaultTest       = data.DefaultTest
 	defaultValidation = data.DefaultValidation

@@ -151,7 +151,7 @@ func (c *core) predictRows(ctx context.Context, set *data.Set, rows []int32) (*P
 	width := c.layers[len(c.layers)-1].Outputs
 	logits := make([]float32, len(rows)*width)
 	err := c.forward(ctx, len(c.layers)-1, len(rows),
-		func(dst []float32, i int) { set.Row(dst, int(rows[i])) },
+		func(dst []float64, i int) { set.Row(dst, int(rows[i])) },
 		func(i int, outputs []float32) { copy(logits[i*width:], outputs) })
 	if err != nil {
 		return nil, err

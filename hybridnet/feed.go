@@ -73,7 +73,7 @@ func preprocess(set *data.Set, pre *data.Preprocessor) (compute.Table, error) {
 		return t, nil
 	}
 	t.Values = make([]float32, t.Rows*t.Cols)
-	raw := make([]float32, pre.Inputs())
+	raw := make([]float64, pre.Inputs())
 	for i, row := range rows {
 		set.Row(raw, int(row))
 		if err := pre.Apply(t.Values[i*t.Cols:], raw); err != nil {

@@ -12,8 +12,6 @@ import (
 	"strconv"
 
 	"github.com/hybridnet-go/lab/internal/canon"
-	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/internal/safetensors"
 	"github.com/hybridnet-go/lab/internal/store"
 )
@@ -194,31 +192,3 @@ func modelOf(h *safetensors.Header, tensors tensorSource) (*Model, error) {
 	}
 	return m, nil
 }
-
-// shapes lists the tensors of a model's file. No rows means any number.
-func (c *core) shapes() map[string]safetensors.Shape {
-	shapes := map[string]safetensors.Shape{}
-	shape := inputShape(c.last().Schema, c.Preprocessing)
-	for i, l := range c.layers {
-		built := l.Layer.build(shape, random.Scope{})
-		for _, t := range storedTensors(built, c.Preprocessing) {
-			shapes[tensorName(i, t.Name)] = safetensors.Shape{Rows: t.Rows, Cols: t.Cols}
-		}
-		shape = nn.ShapeOf(built)
-	}
-	if c.last().scored() {
-		for _, part := range []string{validationPart, testPart} {
-			shapes[part+".values"] = safetensors.Shape{Cols: shape.Values()}
-			shapes[part+".rows"] = safetensors.Shape{Cols: 1, Ints: true}
-			if c.last().Task.regression() {
-				shapes[part+".targets"] = safetensors.Shape{Cols: shape.Values()}
-			} else {
-				shapes[part+".labels"] = safetensors.Shape{Cols: 1, Ints: true}
-			}
-		}
-	}
-	return shapes
-}
-
-// scored reports whether a stage has its validation and test predictions.
-func (s *stageRecord) scored() bool { return s.Best >= 0 && s.Stop != Interrupted }

@@ -118,7 +118,7 @@ func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative fu
 
 // nonNegativeInputs reports whether that is what the training rows are, after preprocessing.
 func (s *stage) nonNegativeInputs() bool {
-	raw, row := make([]float32, s.pre.Inputs()), make([]float32, s.pre.Width())
+	raw, row := make([]float64, s.pre.Inputs()), make([]float32, s.pre.Width())
 	for i := 0; i < len(s.set.Train) && s.set.Pixels == nil; i++ {
 		if s.set.Row(raw, int(s.set.Train[i])); s.pre.Apply(row, raw) != nil || slices.Min(row) < 0 {
 			return false

@@ -102,9 +102,12 @@ func fill(d compute.Device, dst compute.Matrix, from tensorSource, name string) 
 func (n *network) upload(d compute.Device, raw []float32) (compute.Matrix, error) {
 	in, width := n.pre.Inputs(), n.pre.Width()
 	rows := len(raw) / in
-	values := make([]float32, rows*width)
+	values, row := make([]float32, rows*width), make([]float64, in)
 	for i := range rows {
-		if err := n.pre.Apply(values[i*width:], raw[i*in:][:in]); err != nil {
+		for j, x := range raw[i*in:][:in] {
+			row[j] = float64(x)
+		}
+		if err := n.pre.Apply(values[i*width:], row); err != nil {
 			return compute.Matrix{}, fmt.Errorf("row %d: %w", i, err)
 		}
 	}

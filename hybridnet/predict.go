@@ -47,7 +47,7 @@ func (m *Model) apply(layer int, x mat.Matrix, convert func(dst []float64, outpu
 	}
 	result, dense := mat.NewDense(rows, m.core.layers[layer].Outputs, nil), nn.Dense(x)
 	err = m.core.forward(context.Background(), layer, rows,
-		func(dst []float32, i int) { nn.Convert(dst, dense.RawRowView(i)) },
+		func(dst []float64, i int) { copy(dst, dense.RawRowView(i)) },
 		func(i int, outputs []float32) { convert(result.RawRowView(i), outputs) })
 	if err != nil {
 		return nil, fmt.Errorf("hybridnet: %w", err)
@@ -75,7 +75,7 @@ func (c *core) newPredictor(d compute.Device) (*predictor, error) {
 
 // forward gets raw rows, several at once, and puts a layer's outputs for each.
 // A model keeps nothing on a GPU between calls, since nothing closes a model.
-func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []float32, i int), put func(i int, outputs []float32)) error {
+func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []float64, i int), put func(i int, outputs []float32)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	d, err := c.predictionGPU(rows)
@@ -103,14 +103,14 @@ func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []floa
 	return p.forward(ctx, layer, rows, get, put)
 }
 
-func (p *predictor) forward(ctx context.Context, layer, rows int, get func(dst []float32, i int), put func(i int, outputs []float32)) error {
+func (p *predictor) forward(ctx context.Context, layer, rows int, get func(dst []float64, i int), put func(i int, outputs []float32)) error {
 	if p.net == nil || p.layer != layer {
 		p.arena.Close()
 		p.layer, p.net = layer, p.stack[:layer+1].Inference(p.arena, p.pre.Width(), 0)
 	}
 	in, out := p.pre.Width(), p.net.Outputs()
 	return p.net.Each(ctx, rows, func(inputs []float32, lo, hi int) error {
-		raw := make([]float32, p.pre.Inputs())
+		raw := make([]float64, p.pre.Inputs())
 		for i := lo; i < hi; i++ {
 			get(raw, i)
 			if err := p.pre.Apply(inputs[(i-lo)*in:], raw); err != nil {

@@ -101,3 +101,16 @@ func (t task) predictionsOf(values, truth, rows safetensors.Tensor) *Predictions
 	}
 	return p
 }
+
+// addPredictionShapes lists the tensors that putPredictions makes. No rows means any number.
+func (t task) addPredictionShapes(shapes map[string]safetensors.Shape, outputs int) {
+	for _, part := range []string{validationPart, testPart} {
+		shapes[part+".values"] = safetensors.Shape{Cols: outputs}
+		shapes[part+".rows"] = safetensors.Shape{Cols: 1, Ints: true}
+		if t.regression() {
+			shapes[part+".targets"] = safetensors.Shape{Cols: outputs}
+		} else {
+			shapes[part+".labels"] = safetensors.Shape{Cols: 1, Ints: true}
+		}
+	}
+}

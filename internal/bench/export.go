@@ -34,7 +34,7 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 	}
 	pre := data.NewPreprocessor(set)
 	var rows, labels []byte
-	raw, row := make([]float32, pre.Inputs()), make([]float32, pre.Width())
+	raw, row := make([]float64, pre.Inputs()), make([]float32, pre.Width())
 	for _, i := range slices.Concat(set.Train, set.Validation, set.Test) {
 		set.Row(raw, int(i))
 		if err := pre.Apply(row, raw); err != nil {

@@ -51,12 +51,18 @@ type Schema struct {
 	Target  string   `json:"target"`
 	Classes []string `json:"classes"`
 	Targets []string `json:"targets,omitempty"` // of a regression, which has no classes
+
+	// Positive is the one of two classes that a user has named as the one to find.
+	Positive string `json:"positive,omitempty"`
 }
 
 // Column is one input of a table.
 type Column struct {
 	Name   string   `json:"name"`
 	Levels []string `json:"levels,omitempty"` // of a category, whose value is an index into them
+
+	Date  bool      `json:"date,omitempty"`  // its value is an instant, in seconds since 1970 began in UTC
+	Marks []float64 `json:"marks,omitempty"` // numbers that stand for a missing value
 }
 
 // Shape is the size of an image, whose values are stored row by row with the channels last.
@@ -82,6 +88,9 @@ type Set struct {
 	Labels []int32   // indices into Classes; all 0 in a regression; or Unlabelled
 	Y      []float64 // a regression's targets, row by row
 
+	// Exact has, by column, the values in full of those columns that float32 blurs. It is nil for the others, and may be nil itself.
+	Exact [][]float64
+
 	Scaling Scaling // that its numbers are to have
 
 	Train, Validation, Test []int32 // row numbers
@@ -98,18 +107,8 @@ type Set struct {
 	Groups []uint64
 	Times  []float64
 	Parts  []Part
-}
 
-// Row copies row i, before preprocessing, into dst.
-func (s *Set) Row(dst []float32, i int) {
-	n := s.Inputs()
-	if s.Pixels == nil {
-		copy(dst, s.Values[i*n:(i+1)*n])
-		return
-	}
-	for j, p := range s.Pixels[i*n : (i+1)*n] {
-		dst[j] = float32(p)
-	}
+	Calendar bool // Times are instants, as in Column.Date
 }
 
 // TargetsOf returns a regression's targets for some rows, one row after another.

@@ -18,7 +18,7 @@ func TestAFilesMissingValuesAreFlagged(t *testing.T) {
 	p := NewPreprocessor(s)
 	for row, want := range [][]float32{{1, 0, 1, 0, 0, 0}, {3, 0, 0, 1, 0, 2}, {2, 1, 0.5, 0.5, 1, 1}, {100, 0, 0.5, 0.5, 1, 1}} {
 		got := make([]float32, p.Width())
-		if err := p.Apply(got, s.Values[3*row:][:3]); err != nil || !slices.Equal(got, want) {
+		if err := p.Apply(got, widen(s.Values[3*row:][:3])); err != nil || !slices.Equal(got, want) {
 			t.Errorf("row %d becomes %v, %v; want %v", row, got, err, want)
 		}
 	}
@@ -30,7 +30,7 @@ func TestQuantileScaling(t *testing.T) {
 	// The training ranks are 0, 3/8, 3/8, 3/4 and 1: their mean is 1/2, and their variance 19/160.
 	for x, rank := range map[float32]float64{-7: 0, 0: 0, 1: 0.125, 2: 0.375, 3: 0.625, 4: 0.75, 1e9: 1, 1e30: 1} {
 		got := []float32{0}
-		if err := p.Apply(got, []float32{x}); err != nil || math.Abs(float64(got[0])-(rank-0.5)/math.Sqrt(19.0/160)) > 1e-6 {
+		if err := p.Apply(got, widen([]float32{x})); err != nil || math.Abs(float64(got[0])-(rank-0.5)/math.Sqrt(19.0/160)) > 1e-6 {
 			t.Errorf("%v becomes %v, %v", x, got, err)
 		}
 	}

@@ -120,7 +120,7 @@ func (p *Preprocessor) PixelScale() float32 {
 
 // Apply preprocesses the Inputs values of raw into the first Width values of dst.
 // It allocates nothing unless it fails, and is safe for concurrent use.
-func (p *Preprocessor) Apply(dst, raw []float32) error {
+func (p *Preprocessor) Apply(dst []float32, raw []float64) error {
 	if len(raw) != p.Inputs() {
 		return fmt.Errorf("the row has %d values, but the model takes %d", len(raw), p.Inputs())
 	}
@@ -132,7 +132,7 @@ func (p *Preprocessor) Apply(dst, raw []float32) error {
 	}
 	for j, x := range raw {
 		e := &p.Columns[j]
-		n, err := e.encode(dst, x)
+		n, err := e.encode(dst, float32(x))
 		if err != nil {
 			return fmt.Errorf("column %d (%q) %w", j, e.Name, err)
 		}
@@ -141,9 +141,10 @@ func (p *Preprocessor) Apply(dst, raw []float32) error {
 	return nil
 }
 
-func (p *Preprocessor) applyImage(dst, raw []float32) error {
+func (p *Preprocessor) applyImage(dst []float32, raw []float64) error {
 	dst = dst[:len(raw)]
-	for j, x := range raw {
+	for j, pixel := range raw {
+		x := float32(pixel)
 		if math.Float32bits(x)<<1 >= 0xff<<24 { // not finite, by the quickest test
 			if !math.IsNaN(float64(x)) {
 				return fmt.Errorf("column %d is %v; give a pixel from 0 to 255, or NaN if it is missing", j, x)

@@ -53,7 +53,7 @@ func TestApplyToATable(t *testing.T) {
 		{[]float32{nan, nan, nan, nan, nan}, []float32{0, 0.75, 0.25, 0, 0, 0, 0.5, 0.5}},
 	} {
 		got := slices.Repeat([]float32{99}, 8)
-		if err := p.Apply(got, c.raw); err != nil || !slices.Equal(got, c.want) {
+		if err := p.Apply(got, widen(c.raw)); err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%v gave %v, %v; want %v", c.raw, got, err, c.want)
 		}
 	}
@@ -68,7 +68,7 @@ func TestApplyToImages(t *testing.T) {
 	got := make([]float32, 2)
 	for i := range 256 {
 		x := float32(i)
-		if err := p.Apply(got, []float32{x, nan}); err != nil || got[0] != x*scale || got[1] != 15*scale {
+		if err := p.Apply(got, widen([]float32{x, nan})); err != nil || got[0] != x*scale || got[1] != 15*scale {
 			t.Fatalf("%v gave %v, %v", x, got, err)
 		}
 	}
@@ -91,11 +91,11 @@ func TestApplyRefuses(t *testing.T) {
 		{images, []float32{0, inf}, "column 1 is +Inf"},
 		{narrow, []float32{1e30}, `"dose"`},
 	} {
-		if err := c.p.Apply(make([]float32, 8), c.raw); err == nil || !strings.Contains(err.Error(), c.want) {
+		if err := c.p.Apply(make([]float32, 8), widen(c.raw)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%v: got %v, want %q", c.raw, err, c.want)
 		}
 	}
-	if table.Apply(make([]float32, 7), make([]float32, 5)) == nil {
+	if table.Apply(make([]float32, 7), make([]float64, 5)) == nil {
 		t.Error("a short destination was accepted")
 	}
 }
@@ -103,7 +103,7 @@ func TestApplyRefuses(t *testing.T) {
 func TestApplyAllocatesNothing(t *testing.T) {
 	for _, s := range []*Set{smallTable(), smallImages()} {
 		p := NewPreprocessor(s)
-		dst, raw := make([]float32, p.Width()), make([]float32, p.Inputs())
+		dst, raw := make([]float32, p.Width()), make([]float64, p.Inputs())
 		s.Row(raw, 0)
 		if n := testing.AllocsPerRun(10, func() { _ = p.Apply(dst, raw) }); n != 0 {
 			t.Errorf("%v allocations", n)
@@ -122,7 +122,7 @@ func TestTrainingRowsComeOutStandard(t *testing.T) {
 		checkRoundTrip(t, p)
 		z, dst := make([]float64, len(values)), make([]float32, 1)
 		for i := range values {
-			if err := p.Apply(dst, values[i:i+1]); err != nil {
+			if err := p.Apply(dst, widen(values[i:i+1])); err != nil {
 				t.Fatal(err)
 			}
 			z[i] = float64(dst[0])
@@ -190,11 +190,18 @@ func FuzzCheckedApply(f *testing.F) {
 			return
 		}
 		dst := make([]float32, p.Width())
-		if p.Apply(dst, slices.Repeat([]float32{x}, p.Inputs())) != nil {
+		if p.Apply(dst, widen(slices.Repeat([]float32{x}, p.Inputs()))) != nil {
 			return
 		}
 		if slices.ContainsFunc(dst, func(y float32) bool { return !finite(float64(y)) }) {
 			t.Errorf("%v gave %v", x, dst)
 		}
 	})
+}
+
+func widen(row []float32) (wide []float64) {
+	for _, x := range row {
+		wide = append(wide, float64(x))
+	}
+	return wide
 }
