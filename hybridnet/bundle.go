@@ -2,11 +2,14 @@ package hybridnet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -125,62 +128,163 @@ func (p packer) put(name string, write func(io.Writer) error) error {
 
 // unpacker decodes each part once, however many stages use it.
 type unpacker struct {
-	parts  map[string][]byte
-	starts map[string]Start // by a stage's ID or a model's part
-	held   map[string]any   // by digest
-	refs   *refs
+	*bundle.Bundle
+	starts   map[string]Start           // by a stage's ID or a model's part
+	matrices map[string]datasets.Source // by digest
+	files    map[string]fileNow         // by the JSON of a planned spec
+	refs     *refs
+}
+
+// fileNow is what reading a stage's file gave.
+type fileNow struct {
+	spec data.Spec
+	err  error
 }
 
 func unpack(b *bundle.Bundle) (runs []any, err error) {
-	if len(b.Stages) > 0 && b.Results != resultsVersion {
+	if b.Results > resultsVersion {
 		return nil, fmt.Errorf("its runs are of results version %d, and this program computes version %d", b.Results, resultsVersion)
 	}
-	u := &unpacker{parts: b.Parts, starts: map[string]Start{}, held: map[string]any{}}
+	b.Earlier = len(b.Stages) > 0 && b.Results < resultsVersion
+	u := &unpacker{Bundle: b, starts: map[string]Start{}, matrices: map[string]datasets.Source{}, files: map[string]fileNow{}}
 	u.refs = newRefs(func(name string) (t safetensors.Tensor, err error) { return t, u.decode(name, &t) })
-	for _, s := range b.Stages {
+	failures := map[string]error{} // by a stage's ID
+	for i := range b.Stages {
+		s := &b.Stages[i]
+		s.Err = failures[s.Parent]
 		r, err := u.run(s)
 		if err != nil {
 			return nil, fmt.Errorf("run %s: %w", s.ID, err)
 		}
-		u.starts[s.ID], runs = r, append(runs, r)
+		u.starts[s.ID], failures[s.ID] = r, s.Err
+		runs = append(runs, r)
 	}
 	return runs, nil
 }
 
 func (u *unpacker) decode(part string, p any) error {
-	if err := gob.NewDecoder(bytes.NewReader(u.parts[part])).Decode(p); err != nil {
+	if err := gob.NewDecoder(bytes.NewReader(u.Parts[part])).Decode(p); err != nil {
 		return fmt.Errorf("%s is missing or %w (%w)", part, ErrDamaged, err)
 	}
 	return nil
 }
 
-func (u *unpacker) run(s bundle.Stage) (r Run, err error) {
+func (u *unpacker) run(s *bundle.Stage) (r Run, err error) {
 	from := u.starts[s.Parent]
 	if s.Model != "" {
 		if from, err = u.model(s.Model); err != nil {
 			return r, err
 		}
 	}
-	if inMemory(s.Data) {
-		if s.Data.Held, err = u.rows(s.Data); err != nil {
-			return r, err
-		}
-	}
-	if r, err = (identity{Data: s.Data, Settings: s.Settings, Retrain: s.Retrain, Keep: s.Keep}).run(s.Name, from, u.refs); err != nil {
+	id := identity{Settings: s.Settings, Retrain: s.Retrain, Keep: s.Keep}
+	if id.Data, err = u.data(s); err != nil {
 		return r, err
 	}
-	id, err := plannedIdentity(r, s.Parent, u.refs)
+	if u.Earlier {
+		if id.Settings, err = withoutDefaultWatch(id.Settings); err != nil {
+			return r, err
+		}
+		return id.run(s.Name, from, u.refs)
+	}
+	if r, err = id.run(s.Name, from, u.refs); err != nil {
+		return r, err
+	}
+	id, err = plannedIdentity(r, s.Parent, u.refs)
 	if err == nil && id.key() != s.ID {
 		err = errors.New("this program gives it another key, so the notebook would not find its model")
 	}
 	return r, err
 }
 
+// withoutDefaultWatch leaves the score to watch open again where the first release filled it in.
+// The default follows from the task, and a target that was read as classes may now be a quantity.
+func withoutDefaultWatch(settings json.RawMessage) (json.RawMessage, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(settings, &fields); err != nil {
+		return nil, err
+	}
+	var watch Metric
+	if json.Unmarshal(fields["Watch"], &watch) == nil && (watch == Accuracy || watch == RMSE) {
+		delete(fields, "Watch")
+	}
+	return json.Marshal(fields)
+}
+
+// data returns the spec to train a stage on: its own, or in an earlier
+// bundle the one that the same source has today. It sets s.Err.
+func (u *unpacker) data(s *bundle.Stage) (data.Spec, error) {
+	if s.Data.File != nil {
+		now, err := u.file(s)
+		if errors.Is(err, fs.ErrNotExist) && !u.Earlier {
+			err = nil // results may be looked at where their data is not
+		}
+		s.Err = cmp.Or(s.Err, err)
+		if u.Earlier && s.Err == nil {
+			return now, nil
+		}
+		return s.Data, nil
+	}
+	rows, err := u.rows(s.Data)
+	if err != nil {
+		return s.Data, err
+	}
+	now, err := data.SpecOf(s.Split(rows))
+	if u.Earlier || err != nil {
+		return now, err
+	}
+	planned := s.Data
+	planned.Held = now.Held
+	return planned, nil
+}
+
+func (u *unpacker) file(s *bundle.Stage) (data.Spec, error) {
+	planned, _ := json.Marshal(s.Data) // it came from JSON
+	now, known := u.files[string(planned)]
+	if !known {
+		now.spec, now.err = s.ReadFile(u.Earlier)
+		u.files[string(planned)] = now
+	}
+	return now.spec, now.err
+}
+
+// rows returns a built-in set or a Matrix, without its split.
+func (u *unpacker) rows(spec data.Spec) (datasets.Source, error) {
+	if !inMemory(spec) {
+		return unsplit(spec)
+	}
+	if rows := u.matrices[spec.Digest]; rows != nil {
+		return rows, nil
+	}
+	m, err := u.matrix(spec)
+	if err != nil {
+		return nil, err
+	}
+	// It is copied and hashed once. Thirds can be split off the fewest rows that any split can.
+	held, err := data.SpecOf(datasets.Split{Source: m, Test: 1. / 3, Validation: 0.5})
+	if err != nil {
+		return nil, err
+	}
+	u.matrices[spec.Digest], err = unsplit(held)
+	return u.matrices[spec.Digest], err
+}
+
+// unsplit returns the source of a spec without the Split around it.
+func unsplit(spec data.Spec) (datasets.Source, error) {
+	source, err := data.SourceOf(spec)
+	if err != nil {
+		return nil, err
+	}
+	if split, ok := source.(datasets.Split); ok {
+		return split.Source, nil
+	}
+	return source.(datasets.Source), nil
+}
+
 func (u *unpacker) model(part string) (Start, error) {
 	if m := u.starts[part]; m != nil {
 		return m, nil
 	}
-	file := bytes.NewReader(u.parts[part])
+	file := bytes.NewReader(u.Parts[part])
 	h, err := safetensors.ReadHeader(file, file.Size())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", part, err)
@@ -193,11 +297,8 @@ func (u *unpacker) model(part string) (Start, error) {
 	return m, nil
 }
 
-// rows makes a spec's Matrix again, and returns it as the spec holds it.
-func (u *unpacker) rows(spec data.Spec) (any, error) {
-	if held := u.held[spec.Digest]; held != nil {
-		return held, nil
-	}
+// matrix makes a spec's Matrix again.
+func (u *unpacker) matrix(spec data.Spec) (datasets.Source, error) {
 	var set data.Set
 	if err := u.decode(rowsPrefix+spec.Digest, &set); err != nil {
 		return nil, err
@@ -220,8 +321,5 @@ func (u *unpacker) rows(spec data.Spec) (any, error) {
 			m.Labels = append(m.Labels, int(label))
 		}
 	}
-	// Thirds can be split off the fewest rows that any split can.
-	made, err := data.SpecOf(datasets.Split{Source: m, Test: 1. / 3, Validation: 0.5})
-	u.held[spec.Digest] = made.Held
-	return made.Held, err
+	return m, nil
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // formatVersion is that of the files written. All earlier ones must stay readable.
-const formatVersion = 1
+const formatVersion = 2
 
 // The entries of a file's metadata.
 const (

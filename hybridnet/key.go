@@ -11,7 +11,7 @@ import (
 )
 
 // resultsVersion goes up whenever a change alters what some run computes.
-const resultsVersion = 1
+const resultsVersion = 2
 
 // codec lists every type that a run's settings may hold.
 var codec = canon.New(

@@ -182,7 +182,7 @@ func TestSpellingsOfOneRunShareAKey(t *testing.T) {
 
 // Users' stores hold models under these keys. Only a new results version may change them.
 func TestGoldenKeys(t *testing.T) {
-	const start = `{"results":1,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.1,"validation":0.2},"settings":`
+	const start = `{"results":2,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.1,"validation":0.2},"settings":`
 	for settings, r := range map[string]hn.Run{
 		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"Scale":1,"type":"RBF"},"type":"RFF"}],` +
 			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Epochs: 1},
@@ -202,8 +202,13 @@ func TestGoldenKeys(t *testing.T) {
 
 // Trained weights differ between machines, so the parent here is a file.
 func TestGoldenKeyOfAStage(t *testing.T) {
+	const identity = `{"results":2,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.01,"validation":0.02},` +
+		`"settings":{"Batch":128,"Epochs":1,"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"},` +
+		`"parent_key":"f1d770adffe2104a71421e7d6af78a99","parent_weights":"4a985655278a45b4a0b7fcbc5e3eb90c"}` + "\n"
 	parent := must(hn.Load("testdata/rff.safetensors"))(t)
-	if got, want := fit(t, hn.Run{From: parent, Epochs: 1}).Key, "011a735f33f4654f76393b79de0c2827"; got != want {
-		t.Errorf("the key is %s, want %s", got, want)
+	sum := sha256.Sum256([]byte(identity))
+	got, want := fit(t, hn.Run{From: parent, Trainer: hn.RMSprop{}, Epochs: 1}).Key, fmt.Sprintf("%x", sum[:16])
+	if got != want {
+		t.Errorf("the key is %s, want %s, the hash of %s", got, want, identity)
 	}
 }

@@ -12,8 +12,12 @@ import (
 
 func init() { work.Round, work.Look, work.Fit = planRound, lookAtWork, fitWork }
 
-func (j *job) work(label string) work.Job {
-	return work.Job{Run: j.run, Pause: j.pause, Label: label, Model: j.model, Err: j.err, Reached: j.reached()}
+func jobOf(w work.Job) *job { return &job{run: w.Run, pause: w.Pause, err: w.Refusal} }
+
+// update returns w with what there is of j.
+func (j *job) update(w work.Job) work.Job {
+	w.Model, w.Err, w.Reached, w.Running = j.model, j.err, j.reached(), nil
+	return w
 }
 
 // planRound returns the finished jobs of the round too, so that its plan stays the same while it is trained.
@@ -47,27 +51,27 @@ func planRound(store string, s any, failed func(key string) error) (round []work
 		return nil, false, err
 	}
 	for _, j := range due {
-		round = append(round, j.work(j.label))
+		round = append(round, j.update(work.Job{Run: j.run, Pause: j.pause, Label: j.label}))
 	}
 	return round, more && err != nil, nil
 }
 
 func lookAtWork(store string, all []work.Job) {
 	for i, w := range all {
-		j := &job{run: w.Run, pause: w.Pause}
+		j := jobOf(w)
 		j.look(Fitter{Store: store}.single())
-		all[i] = j.work(w.Label)
+		all[i] = j.update(w)
 	}
 }
 
 func fitWork(ctx context.Context, fitter any, all []work.Job, watch func(left time.Duration)) error {
 	p := newPool(fitter.(Fitter))
 	for _, w := range all {
-		p.known = append(p.known, &job{run: w.Run, pause: w.Pause})
+		p.known = append(p.known, jobOf(w))
 	}
 	p.Progress = func(progress Progress) {
 		for i, j := range p.known {
-			all[i] = j.work(all[i].Label)
+			all[i] = j.update(all[i])
 		}
 		for i, t := range p.running {
 			all[slices.Index(p.known, t.job)].Running = &progress.Running[i]

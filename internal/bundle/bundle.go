@@ -16,6 +16,9 @@ type Bundle struct {
 
 	// Parts holds, by name, what JSON does not: rows, given matrices and models.
 	Parts map[string][]byte `json:"-"`
+
+	// Earlier is set by Runs if the results version is an earlier one than this program's.
+	Earlier bool `json:"-"`
 }
 
 // A Stage is a resolved run without the stages below it.
@@ -33,6 +36,10 @@ type Stage struct {
 	Keep     int             `json:"keep,omitempty"`
 	Data     data.Spec       `json:"data"`
 	Settings json.RawMessage `json:"settings"`
+
+	// Err is set by Runs if the stage's file, or that of one below it, has changed or cannot
+	// be read. The stage is then not to be trained, nor a stored model taken for its result.
+	Err error `json:"-"`
 }
 
 // ErrOwnCode is wrapped by the error for a run whose code another process would lack.
@@ -43,5 +50,6 @@ var (
 	// Add adds the stages of a hybridnet.Run that b lacks, and returns the index of the last.
 	Add func(b *Bundle, run any) (int, error)
 	// Runs returns a hybridnet.Run for each stage, having checked that it has the stage's ID.
+	// Those of an earlier results version get new keys instead, from their data as it is read today.
 	Runs func(b *Bundle) ([]any, error)
 )

@@ -51,7 +51,7 @@ func (p *Plan) forget(jobs []work.Job) {
 // will see those. It leaves word of the runs that failed, and returns an error if any did.
 func (p *Plan) account(jobs []work.Job) error {
 	for i, j := range jobs {
-		if !j.Reached || state(j) != failed && j.Model.FromStore {
+		if !j.Reached || j.Refusal != nil || state(j) != failed && j.Model.FromStore {
 			continue
 		}
 		kept := []work.Job{{Run: j.Run, Pause: j.Pause}}

@@ -116,7 +116,8 @@ func readFiles(path string) (files map[string][]byte, err error) {
 	return files, nil
 }
 
-// Read reads a plan, and checks that this program gives each run the key that its writer did.
+// Read reads a plan, and checks that this program gives each run the key that its writer did, unless
+// that was an earlier release. A stage whose file has changed gets an Err.
 // The paths in the result are fit to open, and HYBRIDNET_STORE overrides the plan's store.
 func Read(path string) (*Plan, error) {
 	p, err := read(path)

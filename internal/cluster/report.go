@@ -54,7 +54,8 @@ type report struct {
 func (p *Plan) report(stages []int) (r report) {
 	for _, i := range stages {
 		g := p.Goals[i]
-		r.jobs, r.below = append(r.jobs, work.Job{Run: p.runs[i], Pause: g.Pause, Label: g.Label}), append(r.below, g.Below)
+		r.jobs = append(r.jobs, work.Job{Run: p.runs[i], Pause: g.Pause, Label: g.Label, Refusal: p.Stages[i].Err})
+		r.below = append(r.below, g.Below)
 	}
 	return r
 }

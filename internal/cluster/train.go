@@ -68,6 +68,9 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 		return err
 	}
 	p.Store = cmp.Or(t.fitter.Store, p.Store)
+	if p.Earlier {
+		fmt.Fprintln(stderr, EarlierNote)
+	}
 	if t.arrays > 0 {
 		return t.printArrays(ctx, p, stdout, stderr)
 	}
@@ -85,7 +88,7 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 		for _, line := range Failures(r.jobs) {
 			fmt.Fprintln(stderr, line)
 		}
-		return r.print(stdout, t.json)
+		return cmp.Or(r.print(stdout, t.json), refusal(r.jobs))
 	}
 	if err := store.Store(p.Store).CheckWritable(); err != nil {
 		return fmt.Errorf("%w: name another with --store", err)
@@ -100,6 +103,20 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 	interrupted := work.Fit(ctx, t.fitter, r.jobs, r.logTo(stderr))
 	lost := p.account(r.jobs)
 	return cmp.Or(r.print(stdout, t.json), interrupted, lost)
+}
+
+// EarlierNote is what a user should know of a plan whose results version is an earlier one.
+const EarlierNote = "An earlier release wrote this plan. Its runs have new keys, and keep that release's default trainer and epochs; " +
+	"to get today's defaults, write the plan again."
+
+// refusal returns the first of the jobs' refusals, or nil.
+func refusal(jobs []work.Job) error {
+	for _, j := range jobs {
+		if j.Refusal != nil {
+			return j.Refusal
+		}
+	}
+	return nil
 }
 
 // left reports for each stage whether there is some of it to train.
@@ -117,10 +134,16 @@ func (t *Train) printArrays(ctx context.Context, p *Plan, stdout, stderr io.Writ
 	}
 	left, tried := p.left(), map[string]bool{}
 	for i, s := range p.Stages {
-		if !left[i] || s.Data.Rows > 0 || tried[s.Data.Digest] {
+		if !left[i] || tried[s.Data.Digest] {
 			continue
 		}
 		tried[s.Data.Digest] = true
+		if s.Err != nil {
+			fmt.Fprintf(stderr, "Warning: some runs will fail: %v\n", s.Err)
+		}
+		if s.Data.Rows > 0 {
+			continue
+		}
 		if _, err := data.Open(ctx, s.Data, nil); err != nil {
 			fmt.Fprintf(stderr, "Warning: the tasks may lack their data, as this machine does: %v\n", err)
 		}

@@ -15,6 +15,8 @@ type Job struct {
 	Pause int
 	Label string
 
+	Refusal error // if not nil, the job has failed with it, whatever the store has
+
 	Model *hybridnet.Model // with Err, what Look or Fit last returned
 	Err   error
 
