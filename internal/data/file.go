@@ -45,6 +45,23 @@ type FileRef struct {
 	Classes int      `json:"classes,omitempty"`
 }
 
+// Notation is how a file wrote a column of numbers or dates, so that a later file, even of one row, is read alike.
+type Notation struct {
+	Precise  bool   `json:"precise,omitempty"`   // float32 would blur it
+	Unit     string `json:"unit,omitempty"`      // that follows each number
+	DateForm string `json:"date_form,omitempty"` // in the manner of package time
+	Year     int    `json:"year,omitempty"`      // a year of two digits is the one nearest to this
+}
+
+// Tone is how the pictures of a folder become bytes.
+type Tone struct {
+	Paper bool `json:"paper,omitempty"` // what is transparent is white, and not black
+
+	// Black and White are the ends of the range that pictures of 16 bits use. Both 0 is all of it.
+	Black int `json:"black,omitempty"`
+	White int `json:"white,omitempty"`
+}
+
 // Keyed returns what a run's key covers of s: neither a label nor a path.
 func (s Spec) Keyed() Spec {
 	if s.Rows > 0 {
