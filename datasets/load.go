@@ -114,9 +114,5 @@ func (v *view) At(i, j int) float64 {
 	if uint(j) >= uint(v.columns) {
 		panic(mat.ErrColAccess)
 	}
-	at := int(v.rows[i])*v.columns + j
-	if v.set.Pixels != nil {
-		return float64(v.set.Pixels[at])
-	}
-	return float64(v.set.Values[at])
+	return v.set.At(int(v.rows[i]), j)
 }

@@ -69,7 +69,7 @@ func TestBadMatricesAndScalingsAreNamed(t *testing.T) {
 		"Y is 2×20":              edited(func(m *Matrix) { m.Labels, m.Y = nil, m.X.T() }),
 		"Y has NaN|row 0":        edited(func(m *Matrix) { m.Labels, m.Y = nil, mat.NewVecDense(20, slices.Repeat([]float64{math.NaN()}, 20)) }),
 		"2 rows":                 counting(2),
-		"Scaling|robust":         Split{Source: counting(20), Scaling: "robust"},
+		"Scaling|sturdy":         Split{Source: counting(20), Scaling: "sturdy"},
 		"Scaling|MNIST|is image": Split{Source: MNIST, Scaling: MinMax},
 	} {
 		_, err := specOf(src)

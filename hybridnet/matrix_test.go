@@ -67,7 +67,7 @@ func TestScalingsAreLearnedOnTheTrainingRows(t *testing.T) {
 	train := rowsOf(t, src).Train.X
 	signedLog := func(x float64) float64 { return math.Copysign(math.Log1p(math.Abs(x)), x) }
 	for scaling, formula := range map[datasets.Scaling]func(x float64, column []float64) float64{
-		"":                standardised,
+		datasets.Standard: standardised,
 		datasets.Unscaled: func(x float64, _ []float64) float64 { return x },
 		datasets.MinMax: func(x float64, column []float64) float64 {
 			return (x - slices.Min(column)) / cmp.Or(slices.Max(column)-slices.Min(column), 1)
@@ -85,7 +85,7 @@ func TestScalingsAreLearnedOnTheTrainingRows(t *testing.T) {
 		x, want := mat.NewDense(3, 3, []float64{0.5, -40, 3, 90, 0, 0, math.NaN(), math.NaN(), math.NaN()}), &mat.Dense{}
 		want.Apply(func(_, j int, v float64) (mean float64) {
 			column := mat.Col(nil, j, train)
-			if !math.IsNaN(v) {
+			if !math.IsNaN(v) && j != 2 { // the last column is constant
 				return formula(v, column)
 			}
 			for _, v := range column {

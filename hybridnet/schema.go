@@ -21,6 +21,16 @@ func (c *core) accepts(src datasets.Source, got data.Schema, outputs bool) error
 	return nil
 }
 
+// rescales reports whether a later stage's data names a scaling other than that of the first stage's.
+func rescales(later, first data.Spec) bool {
+	if later.Scaling == data.Standard && first.Scaling != data.Robust {
+		return false // it is also what the first release wrote for a stage that named none
+	}
+	source, _ := data.SourceOf(later) // it came from SpecOf
+	split, _ := source.(datasets.Split)
+	return split.Scaling != "" && later.Scaling != first.Scaling
+}
+
 // inputsDiffer returns the first difference, or "".
 func inputsDiffer(got, want data.Schema) string {
 	kind := func(s data.Schema) string {

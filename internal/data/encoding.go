@@ -16,9 +16,15 @@ type Encoding struct {
 	Missing   float32   `json:"missing,omitempty"` // the training rows' mean, scaled
 	Shares    []float32 `json:"shares,omitempty"`
 
-	Quantiles []float32 `json:"quantiles,omitempty"`
+	Quantiles []float64 `json:"quantiles,omitempty"`
 	OnlySeen  bool      `json:"only_seen,omitempty"` // a level whose share is 0 has no output, and is taken for missing
 	Flag      bool      `json:"flag,omitempty"`      // one more output is 1 if the value is missing
+
+	Marks   []float64 `json:"marks,omitempty"`   // numbers that stand for a missing value
+	Rounded bool      `json:"rounded,omitempty"` // x is rounded to float32, before the logarithm or rank and after
+	Known   *Range    `json:"known,omitempty"`   // of x; any other becomes Missing, but is not flagged
+	Knee    float64   `json:"knee,omitempty"`    // the logarithm is of x/Knee
+	Linear  *Range    `json:"linear,omitempty"`  // after the logarithm; d deviations beyond it count as log(1 + d)
 }
 
 func (e *Encoding) width() int {
@@ -38,11 +44,11 @@ func (e *Encoding) width() int {
 func (e *Encoding) Unseen(level int) bool { return e.OnlySeen && e.Shares[level] == 0 }
 
 // encode writes the outputs for x at the start of dst and returns how many there are.
-func (e *Encoding) encode(dst []float32, x float32) (n int, err error) {
-	missing := math.IsNaN(float64(x))
+func (e *Encoding) encode(dst []float32, x float64) (n int, err error) {
+	missing := math.IsNaN(x) || e.marked(x)
 	switch {
 	case len(e.Shares) > 0:
-		n, missing, err = e.encodeLevel(dst, float64(x))
+		n, missing, err = e.encodeLevel(dst, e.round(x))
 	case missing:
 		n, dst[0] = 1, e.Missing
 	default:
@@ -80,13 +86,41 @@ func (e *Encoding) encodeLevel(dst []float32, v float64) (n int, missing bool, e
 	return n, missing, nil
 }
 
-func (e *Encoding) scale(x float32) (float32, error) {
-	if math.IsInf(float64(x), 0) {
+// marked reports whether x stands for a missing value, even if it has been through a float32.
+func (e *Encoding) marked(x float64) bool {
+	for _, mark := range e.Marks {
+		if x == mark || x == float64(float32(mark)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *Encoding) round(x float64) float64 {
+	if e.Rounded {
+		return float64(float32(x))
+	}
+	return x
+}
+
+func (e *Encoding) scale(x float64) (float32, error) {
+	if math.IsInf(float64(float32(x)), 0) {
 		return 0, fmt.Errorf("is %v; give a finite number that fits a float32, or NaN if it is missing", x)
 	}
-	z := (float64(e.reshape(x)) - e.Mean) / e.Deviation
-	if math.Abs(z) > math.MaxFloat32 {
-		return 0, fmt.Errorf("is %v, too far from its training mean %.4g to be standardised; check its units", x, e.Mean)
+	if e.Known != nil && e.Known.clamp(x) != x {
+		return e.Missing, nil
+	}
+	z := e.standardise(e.reshape(e.round(x)))
+	if !(math.Abs(z) <= math.MaxFloat32) {
+		return 0, fmt.Errorf("is %.7g, too far from its training mean %.4g to be standardised; check its units", x, e.Mean)
 	}
 	return float32(z), nil
+}
+
+func (e *Encoding) standardise(x float64) float64 {
+	if e.Linear == nil || x >= e.Linear.Low && x <= e.Linear.High {
+		return (x - e.Mean) / e.Deviation
+	}
+	end := e.Linear.clamp(x)
+	return (end-e.Mean)/e.Deviation + signedLog((x-end)/e.Deviation)
 }

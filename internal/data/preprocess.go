@@ -12,8 +12,10 @@ const pixelScale = float32(1.0 / 255)
 // Preprocessor turns a raw row into a network's input. It is learned on the
 // training rows and kept, as JSON, in the model file. One of its fields is set.
 type Preprocessor struct {
-	Columns    []Encoding `json:"columns,omitempty"`     // of a table
-	PixelMeans []float32  `json:"pixel_means,omitempty"` // of images, 0 to 255: what a missing pixel is taken for
+	Columns    []Encoding // of a table
+	PixelMeans []float32  // of images, 0 to 255: what a missing pixel is taken for
+
+	firstRelease bool // its columns are from a model of that release
 }
 
 // NewPreprocessor learns the preprocessing of s from its training rows alone.
@@ -22,22 +24,26 @@ func NewPreprocessor(s *Set) *Preprocessor {
 		return &Preprocessor{PixelMeans: pixelMeans(s)}
 	}
 	p := &Preprocessor{Columns: make([]Encoding, len(s.Columns))}
-	present := make([]float32, 0, len(s.Train))
+	present := make([]float64, 0, len(s.Train))
 	for j, c := range s.Columns {
+		e := Encoding{Name: c.Name, Marks: c.Marks}
 		present = present[:0]
 		for _, row := range s.Train {
-			if x := s.Values[int(row)*len(s.Columns)+j]; !math.IsNaN(float64(x)) {
+			x := s.At(int(row), j)
+			if !math.IsNaN(x) && !e.marked(x) {
 				present = append(present, x)
 			}
 		}
-		e := Encoding{Name: c.Name}
 		if len(c.Levels) > 0 {
 			e.Shares = levelShares(present, len(c.Levels))
 		} else {
+			// A rank leaps at a value that many rows share, so a new row must be rounded as those were.
+			e.Rounded = s.Scaling == Quantile && !s.isExact(j)
 			e.learn(present, s.Scaling)
 		}
 		if s.Decisions != nil { // a user's file
-			e.OnlySeen, e.Flag = slices.Contains(e.Shares, 0), len(present) < len(s.Train)
+			e.OnlySeen = slices.Contains(e.Shares, 0)
+			e.Flag = len(present) > 0 && len(present) < len(s.Train)
 		}
 		p.Columns[j] = e
 	}
@@ -59,42 +65,20 @@ func pixelMeans(s *Set) []float32 {
 	return means
 }
 
-// levelShares returns how often each level occurs; with nothing to count, they are equally likely.
-func levelShares(values []float32, levels int) []float32 {
+// levelShares returns how often each level occurs. With nothing to count, the column is taken for a constant.
+func levelShares(values []float64, levels int) []float32 {
+	if len(values) == 0 {
+		values = []float64{0}
+	}
 	counts := make([]int, levels)
 	for _, x := range values {
 		counts[int(x)]++
 	}
 	shares := make([]float32, levels)
 	for i, count := range counts {
-		shares[i] = 1 / float32(levels)
-		if len(values) > 0 {
-			shares[i] = float32(float64(count) / float64(len(values)))
-		}
+		shares[i] = float32(float64(count) / float64(len(values)))
 	}
 	return shares
-}
-
-// moments returns the mean and the population standard deviation, which is 1
-// where it would be 0 so that a constant column is only centred.
-func moments(values []float32) (mean, deviation float64) {
-	if len(values) == 0 {
-		return 0, 1
-	}
-	// Sums of one float32 value are exact in float64, so a constant column's squares are exactly 0.
-	for _, x := range values {
-		mean += float64(x)
-	}
-	mean /= float64(len(values))
-	var squares float64
-	for _, x := range values {
-		d := float64(x) - mean
-		squares += float64(d * d) // the conversion forbids a fused multiply-add, which only some CPUs have
-	}
-	if squares == 0 {
-		return mean, 1
-	}
-	return mean, math.Sqrt(squares / float64(len(values)))
 }
 
 // Inputs returns the number of values in a raw row.
@@ -132,7 +116,7 @@ func (p *Preprocessor) Apply(dst []float32, raw []float64) error {
 	}
 	for j, x := range raw {
 		e := &p.Columns[j]
-		n, err := e.encode(dst, float32(x))
+		n, err := e.encode(dst, x)
 		if err != nil {
 			return fmt.Errorf("column %d (%q) %w", j, e.Name, err)
 		}
@@ -175,6 +159,9 @@ func (p *Preprocessor) Check() error {
 		}
 		if len(e.Quantiles) == 1 || !slices.IsSorted(e.Quantiles) || e.OnlySeen && (len(e.Shares) == 0 || slices.Max(e.Shares) == 0) {
 			return fmt.Errorf("the preprocessing gives column %d (%q) quantiles out of order, or no level", j, e.Name)
+		}
+		if e.Knee < 0 || e.Known.reversed() || e.Linear.reversed() {
+			return fmt.Errorf("the preprocessing gives column %d (%q) a negative knee, or a range that ends before it begins", j, e.Name)
 		}
 		for _, share := range e.Shares {
 			if !within(share, 1) {

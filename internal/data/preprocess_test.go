@@ -2,8 +2,8 @@ package data
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -48,9 +48,9 @@ func TestApplyToATable(t *testing.T) {
 		t.Fatal(p.Inputs(), p.Width(), p.PixelScale(), p.Check())
 	}
 	for _, c := range []struct{ raw, want []float32 }{
-		{[]float32{9, 2, 0.1, 4, 1}, []float32{2, 0, 0, 1, 0, 4, 0, 1}},
-		{[]float32{4, 0, 0.2, 0, 0}, []float32{-0.5, 1, 0, 0, 0.1, 0, 1, 0}},
-		{[]float32{nan, nan, nan, nan, nan}, []float32{0, 0.75, 0.25, 0, 0, 0, 0.5, 0.5}},
+		{[]float32{9, 2, 0.1, 4, 1}, []float32{2, 0, 0, 1, 0, 0, 0, 1}},
+		{[]float32{4, 0, 0.2, 0, 0}, []float32{-0.5, 1, 0, 0, 0, 0, 1, 0}},
+		{[]float32{nan, nan, nan, nan, nan}, []float32{0, 0.75, 0.25, 0, 0, 0, 1, 0}},
 	} {
 		got := slices.Repeat([]float32{99}, 8)
 		if err := p.Apply(got, widen(c.raw)); err != nil || !slices.Equal(got, c.want) {
@@ -132,7 +132,7 @@ func TestTrainingRowsComeOutStandard(t *testing.T) {
 			want = 0
 		}
 		mean := stat.Mean(z, nil)
-		if variance := stat.Moment(2, z, nil); math.Abs(mean) > 1e-6 || math.Abs(variance-want) > 1e-6 {
+		if variance := stat.Moment(2, z, nil); !(math.Abs(mean) <= 1e-6 && math.Abs(variance-want) <= 1e-6) {
 			t.Errorf("mean %v, variance %v", mean, variance)
 		}
 	})
@@ -152,8 +152,7 @@ func checkRoundTrip(t interface{ Fatal(...any) }, p *Preprocessor) {
 	if err := json.Unmarshal(text, q); err != nil {
 		t.Fatal(err)
 	}
-	// %x prints every bit of a float.
-	if fmt.Sprintf("%#v", *p) != fmt.Sprintf("%#v", *q) || q.Check() != nil {
+	if !reflect.DeepEqual(p, q) || q.Check() != nil {
 		t.Fatal(p, "became", q, q.Check())
 	}
 }

@@ -9,12 +9,9 @@ import (
 const knots = 201
 
 // quantiles returns evenly spaced quantiles of values, from the least to the greatest.
-func quantiles(values []float32) []float32 {
-	if len(values) == 0 {
-		return nil
-	}
+func quantiles(values []float64) []float64 {
 	sorted := slices.Sorted(slices.Values(values))
-	q := make([]float32, max(min(knots, len(sorted)), 2))
+	q := make([]float64, max(min(knots, len(sorted)), 2))
 	for i := range q {
 		q[i] = sorted[i*(len(sorted)-1)/(len(q)-1)]
 	}
@@ -23,18 +20,18 @@ func quantiles(values []float32) []float32 {
 
 // rank returns where x lies among the quantiles q, from 0 to 1: linear between
 // two of them, and the middle of a run that equals x.
-func rank(q []float32, x float32) float32 {
+func rank(q []float64, x float64) float64 {
 	last := len(q) - 1
 	lo, found := slices.BinarySearch(q, x)
 	switch {
 	case found:
 		hi := sort.Search(len(q), func(i int) bool { return q[i] > x }) - 1
-		return float32(float64(lo+hi) / float64(2*last))
+		return float64(lo+hi) / float64(2*last)
 	case lo == 0:
 		return 0
 	case lo > last:
 		return 1
 	}
-	below, above := float64(q[lo-1]), float64(q[lo])
-	return float32((float64(lo-1) + (float64(x)-below)/(above-below)) / float64(last))
+	below, above := q[lo-1], q[lo]
+	return (float64(lo-1) + (x-below)/(above-below)) / float64(last)
 }

@@ -1,5 +1,18 @@
 package data
 
+// At returns the value in row i and column j, before preprocessing.
+func (s *Set) At(i, j int) float64 {
+	switch {
+	case s.Pixels != nil:
+		return float64(s.Pixels[i*s.Inputs()+j])
+	case s.isExact(j):
+		return s.Exact[j][i]
+	}
+	return float64(s.Values[i*len(s.Columns)+j])
+}
+
+func (s *Set) isExact(column int) bool { return column < len(s.Exact) && s.Exact[column] != nil }
+
 // Row copies row i, before preprocessing, into dst.
 func (s *Set) Row(dst []float64, i int) {
 	n := s.Inputs()

@@ -1,0 +1,115 @@
+package data
+
+import (
+	"math"
+	"slices"
+)
+
+// The robust scaling measures a column by its reach: the distance from the median within which lie
+// nine tenths of the values that differ from it. Unlike the interquartile range, that is not 0
+// for a column that is mostly zeros. A normal distribution's is 1.64 deviations.
+const (
+	linearReaches = 3 // the scaling is linear for so many reaches on each side of the median
+	longestReach  = 3 // after scaling, so that a rare value is not blown up
+)
+
+// A column is nearly constant if few of its values differ from the median, or none by much.
+// It then shows nothing of what happens far from them.
+const (
+	fewValues   = 0.02  // as a share of them all
+	narrowRange = 0.001 // as a share of the median
+	knownRanges = 10    // how far, in lengths of the training values' range
+)
+
+// sampleSize bounds the cost of a column's quantiles, which need only be rough.
+const sampleSize = 2000
+
+// Range is the numbers from Low to High, both included.
+type Range struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+func (r Range) clamp(x float64) float64 { return min(max(x, r.Low), r.High) }
+
+func (r *Range) reversed() bool { return r != nil && r.Low > r.High }
+
+func (r Range) widened(by float64) *Range { return &Range{r.Low - by, r.High + by} }
+
+// learnRobust sets an encoding that no few values can sway. The values, which it changes, span a range.
+// A column without outliers or a long tail is simply standardised.
+func (e *Encoding) learnRobust(values []float64, span Range) {
+	e.Knee = kneeOf(values)
+	e.Log = e.Knee > 0
+	for i, x := range values {
+		values[i] = e.reshape(x)
+	}
+	median := sampleOf(values).at(0.5)
+	distances := distancesFrom(median, values)
+	reach := sampleOf(distances).at(0.9)
+
+	e.Linear = Range{median, median}.widened(linearReaches * reach)
+	for i, x := range values {
+		values[i] = e.Linear.clamp(x)
+	}
+	mean, deviation := moments(values)
+	e.Mean, e.Deviation = mean, max(deviation, reach/longestReach, leastDeviation)
+
+	length := span.High - span.Low
+	if float64(len(distances)) <= fewValues*float64(len(values)) || length <= narrowRange*math.Abs(span.Low) {
+		e.Known = span.widened(knownRanges * length)
+	}
+}
+
+// leastDeviation keeps a deviation from underflowing to 0.
+const leastDeviation = 1e-150
+
+// kneeOf returns 0, unless the values are of one sign and spread over orders of magnitude. They
+// then need a logarithm, and it returns the size below which that flattens out so as to take in 0.
+func kneeOf(values []float64) float64 {
+	all, sizes := sampleOf(values), distancesFrom(0, values)
+	if all.at(0.05) < 0 && all.at(0.95) > 0 {
+		return 0
+	}
+	// The ninth decile is 3.3 times the median for an exponential distribution, and 3.6 times for a
+	// standard log-normal one. Those stay linear, with a margin for chance in a small sample.
+	longTail := 4.5 * (1 + 3/math.Sqrt(float64(len(sizes))))
+	s := sampleOf(sizes)
+	if s.at(0.9) > longTail*s.at(0.5) && s.at(0.75) > 3*s.at(0.25) {
+		return max(s.at(0.05), leastDeviation)
+	}
+	return 0
+}
+
+// distancesFrom returns how far from centre those values are that differ from it.
+func distancesFrom(centre float64, values []float64) []float64 {
+	distances := make([]float64, 0, len(values))
+	for _, x := range values {
+		if x != centre {
+			distances = append(distances, math.Abs(x-centre))
+		}
+	}
+	return distances
+}
+
+// sample is some values in ascending order.
+type sample []float64
+
+// sampleOf takes up to sampleSize of the values. Its steps follow the golden ratio, so that it falls in with no period of theirs.
+func sampleOf(values []float64) sample {
+	s := slices.Clone(values[:min(len(values), sampleSize)])
+	for i := 0; i < len(s) && len(s) < len(values); i++ {
+		_, place := math.Modf(float64(i) * math.Phi)
+		s[i] = values[int(place*float64(len(values)))]
+	}
+	slices.Sort(s)
+	return s
+}
+
+// at returns a quantile. It rounds its place down, so that of two or more values it is never the greatest.
+func (s sample) at(p float64) float64 {
+	if len(s) == 0 {
+		return 0
+	}
+	return s[int(p*float64(len(s)-1))]
+}
