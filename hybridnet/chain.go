@@ -98,7 +98,7 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		if i == 0 && spec.Scaling != "" && spec.Scaling != used.Scaling {
+		if i == 0 && rescales(spec, used) {
 			return nil, fmt.Errorf("the net's inputs are scaled as those of %v were, so %v cannot have its own Scaling; leave that out", stage.Data, src)
 		}
 		official := spec.Rows == 0 && spec.Test == 0 && used.Test == 0 // CIFAR-100's test images are the same under either labels
@@ -110,7 +110,7 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 			continue
 		}
 		used.PerClass, used.SubsetSeed, used.Classes = spec.PerClass, spec.SubsetSeed, spec.Classes // each stage has its own
-		if spec.Scaling, spec.PerClass, spec.SubsetSeed = "", 0, 0; !isBare(spec) && !spec.SameSplit(used) {
+		if spec.Scaling, spec.PerClass, spec.SubsetSeed = data.Robust, 0, 0; !isBare(spec) && !spec.SameSplit(used) {
 			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
 		}
 		// A stage from a model file has no rows, and its File may have moved.

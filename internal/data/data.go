@@ -24,12 +24,14 @@ type Spec struct {
 	Rows       int    `json:"rows,omitempty"`
 	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone
 	Regression bool   `json:"regression,omitempty"`
-	Held       any    `json:"-"` // package datasets' copy of them; nil in a spec from a file
+	ByContent  bool   `json:"by_content,omitempty"` // a row's part follows from what it holds, and not from its position
+	Held       any    `json:"-"`                    // package datasets' copy of them; nil in a spec from a file
 
 	// Of a user's file.
 	File           *FileRef `json:"file,omitempty"`
 	TestRows       int      `json:"test_rows,omitempty"`       // that it names itself
 	ValidationRows int      `json:"validation_rows,omitempty"` // likewise
+	Ties           string   `json:"ties,omitempty"`            // the digest of its identifiers
 }
 
 // Package datasets fills these in as it is initialised. They let the trainer
@@ -54,6 +56,9 @@ type Schema struct {
 
 	// Positive is the one of two classes that a user has named as the one to find.
 	Positive string `json:"positive,omitempty"`
+
+	TargetColumns []Column `json:"target_columns,omitempty"` // for each of Targets, if any has marks or a unit
+	Tone          Tone     `json:"tone,omitzero"`            // of a folder's images
 }
 
 // Column is one input of a table.
@@ -63,6 +68,8 @@ type Column struct {
 
 	Date  bool      `json:"date,omitempty"`  // its value is an instant, in seconds since 1970 began in UTC
 	Marks []float64 `json:"marks,omitempty"` // numbers that stand for a missing value
+
+	Notation Notation `json:"notation,omitzero"`
 }
 
 // Shape is the size of an image, whose values are stored row by row with the channels last.

@@ -93,6 +93,11 @@ func (r *reading) appendTest(ctx context.Context, layout []string) error {
 	}
 	set.Parts = append(set.Parts, slices.Repeat([]data.Part{data.Testing}, added)...)
 	set.Values, set.Pixels = append(set.Values, test.Values...), append(set.Pixels, test.Pixels...)
+	for j, column := range set.Exact {
+		if column != nil {
+			set.Exact[j] = append(column, test.Exact[j]...)
+		}
+	}
 	set.Labels, set.Y = append(set.Labels, test.Labels...), append(set.Y, test.Y...)
 	for i := range set.Identifiers {
 		set.Identifiers[i].Keys = append(set.Identifiers[i].Keys, test.Identifiers[i].Keys...)
