@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
 // A checkpoint is the model file of the weights as they are, with more tensors and a position.
@@ -26,11 +27,13 @@ type position struct {
 }
 
 // extras returns, by the prefix of their names, the matrices that only a checkpoint holds.
-func (t *training) extras() map[string]map[string]compute.Matrix {
+// Of the epoch's outputs it holds at most so many rows.
+func (t *training) extras(rows int) map[string]map[string]compute.Matrix {
+	rows = min(rows, t.feed.outputs.Rows)
 	return map[string]map[string]compute.Matrix{
 		"best.":    t.best,
 		"trainer.": t.state,
-		"epoch.":   {"outputs": t.feed.outputs, "totals": t.feed.totals},
+		"epoch.":   {"outputs": t.feed.outputs.Top(rows), "totals": t.feed.totals},
 	}
 }
 
@@ -52,9 +55,14 @@ func (t *training) writeCheckpoint(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for prefix, matrices := range t.extras() {
-		if err := tensors.download(t.d, prefix, matrices); err != nil {
-			return err
+	done := max(t.step*t.batch, 1) // a file has no empty tensor
+	for prefix, matrices := range t.extras(done) {
+		for name, m := range matrices {
+			values, err := compute.Borrow(t.d, m)
+			if err != nil {
+				return err
+			}
+			tensors[prefix+name] = safetensors.Tensor{Rows: m.Rows, Cols: m.Cols, Floats: values}
 		}
 	}
 	for name, rows := range t.bestLandmarks {
@@ -88,7 +96,11 @@ func (t *training) resume(c *checkpoint) (err error) {
 	if c.Step < 0 || c.Step > t.steps {
 		return fmt.Errorf("%w: it is at step %d of %d", ErrDamaged, c.Step, t.steps)
 	}
-	for prefix, matrices := range t.extras() {
+	outputs, err := c.tensors("epoch.outputs")
+	if err != nil {
+		return err
+	}
+	for prefix, matrices := range t.extras(max(outputs.Rows, c.Step*t.batch)) {
 		for name, m := range matrices {
 			if err := fill(t.d, m, c.tensors, prefix+name); err != nil {
 				return err

@@ -1,14 +1,11 @@
 package hybridnet
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // prefixShare is the part of a device's memory that the frozen layers' outputs may take.
@@ -17,18 +14,16 @@ const prefixShare = 0.25
 // feed is a data set on a device, as the first unfrozen layer sees it. The frozen
 // layers' outputs are kept if they fit and computed batch by batch if not, on the CPU to the same bits.
 type feed struct {
-	d     compute.Device
-	table compute.Matrix // the preprocessed training, validation and test rows, in that order
-	input compute.Matrix // room for some of them
+	d compute.Device
+	*tables
+	input compute.Matrix // room for some of the table's rows
 
 	jitter compute.Jitter // its Src is room for a batch, if the run augments its images
 	frozen *nn.Inference
 	kept   compute.Matrix // frozen's outputs for the training and validation rows, if present
 
-	squared      bool           // the loss, else cross-entropy
-	classWeights []float64      // which the targets carry
-	targets      compute.Matrix // of the training rows
-	batch, grad  compute.Matrix // a batch's targets, and the gradient of its loss
+	squared     bool           // the loss, else cross-entropy
+	batch, grad compute.Matrix // a batch's targets, and the gradient of its loss
 
 	// These three lie side by side in results, so that an epoch is read back at once.
 	totals     compute.Matrix // the epoch's summed loss and right answers so far
@@ -38,14 +33,16 @@ type feed struct {
 }
 
 func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
-	table, err := preprocess(s.set, s.pre)
+	t, err := newTables(s)
 	if err != nil {
 		return nil, err
 	}
-	targets, weights, err := s.task.targets(s.set, s.run)
-	if err != nil {
-		return nil, err
-	}
+	return t.feed(s, frozen), nil
+}
+
+// feed returns a feed of the tables, which any number may share. All else that it holds comes from s.d.Alloc.
+func (t *tables) feed(s *stage, frozen nn.Stack) *feed {
+	table := t.table
 	d, batch, rows, width := s.d, s.batch(), len(s.set.Train), s.set.Outputs()
 	results, split := d.Alloc(1, 2+(rows+len(s.set.Validation))*width), 2+rows*width
 	jitter := compute.Jitter{Image: inputShape(s.set.Schema, s.pre), Shift: s.run.Crop, Flip: s.run.Flip, Key: s.scope().Key("augmentation")}
@@ -53,34 +50,13 @@ func newFeed(s *stage, frozen nn.Stack) (*feed, error) {
 		jitter.Src = d.Alloc(batch, table.Cols)
 	}
 	return &feed{
-		jitter: jitter,
-		d:      d, table: d.Table(table), input: d.Alloc(max(batch, nn.Chunk), table.Cols),
-		frozen:  frozen.Inference(d, table.Cols, batch),
-		targets: d.Table(compute.Table{Rows: rows, Cols: width, Values: targets}), squared: s.task.regression(), classWeights: weights,
-		batch: d.Alloc(batch, width), grad: d.Alloc(batch, width),
+		d: d, tables: t, jitter: jitter, squared: s.task.regression(),
+		input:  d.Alloc(max(batch, nn.Chunk), table.Cols),
+		frozen: frozen.Inference(d, table.Cols, batch),
+		batch:  d.Alloc(batch, width), grad: d.Alloc(batch, width),
 		results: results, totals: results.Columns(0, 2), outputs: results.Columns(2, split).Reshape(rows, width),
 		validation: results.Columns(split, results.Cols).Reshape(len(s.set.Validation), width),
-	}, nil
-}
-
-// preprocess lays out the three parts. Pixels stay bytes, which take a quarter of the memory.
-func preprocess(set *data.Set, pre *data.Preprocessor) (compute.Table, error) {
-	rows := slices.Concat(set.Train, set.Validation, set.Test)
-	t := compute.Table{Rows: len(rows), Cols: pre.Width(), Scale: pre.PixelScale()}
-	if t.Scale != 0 {
-		t.Bytes = make([]uint8, t.Rows*t.Cols)
-		share.Each(t.Rows, t.Cols, func(i int) { copy(t.Bytes[i*t.Cols:], set.Pixels[int(rows[i])*t.Cols:][:t.Cols]) })
-		return t, nil
 	}
-	t.Values = make([]float32, t.Rows*t.Cols)
-	raw := make([]float64, pre.Inputs())
-	for i, row := range rows {
-		set.Row(raw, int(row))
-		if err := pre.Apply(t.Values[i*t.Cols:], raw); err != nil {
-			return t, fmt.Errorf("row %d: %w", row, err)
-		}
-	}
-	return t, nil
 }
 
 func (f *feed) width() int { return f.frozen.Outputs() }
@@ -118,12 +94,13 @@ func (f *feed) chunks(ctx context.Context, lo, hi int, visit func(at int, x comp
 
 // apply returns net's outputs for the n rows from first on.
 func (f *feed) apply(ctx context.Context, net *nn.Inference, first, n int) ([]float32, error) {
-	y := f.d.Alloc(n, net.Outputs())
-	defer f.d.Free(y)
-	if err := f.applyTo(ctx, y, net, first); err != nil {
-		return nil, err
-	}
-	return compute.Download(f.d, y)
+	width := net.Outputs()
+	outputs := make([]float32, n*width)
+	var failure error
+	err := f.chunks(ctx, first, first+n, func(at int, x compute.Matrix) {
+		failure = cmp.Or(failure, f.d.Read(outputs[(at-first)*width:][:x.Rows*width], net.Forward(x)))
+	})
+	return outputs, cmp.Or(err, failure)
 }
 
 func (f *feed) applyTo(ctx context.Context, y compute.Matrix, net *nn.Inference, first int) error {
@@ -132,12 +109,12 @@ func (f *feed) applyTo(ctx context.Context, y compute.Matrix, net *nn.Inference,
 	})
 }
 
-// validate ends an epoch, and returns its results.
+// validate ends an epoch, and returns its results. On the CPU they are the feed's own memory, which the next step changes.
 func (f *feed) validate(ctx context.Context, net *nn.Inference) (totals, outputs, validation []float32, err error) {
 	if err := f.applyTo(ctx, f.validation, net, f.outputs.Rows); err != nil {
 		return nil, nil, nil, err
 	}
-	all, err := compute.Download(f.d, f.results)
+	all, err := compute.Borrow(f.d, f.results)
 	split := 2 + f.outputs.Rows*f.outputs.Cols
 	return all[:2], all[2:split], all[split:], err
 }

@@ -121,14 +121,6 @@ const (
 // ErrMemory is wrapped by the error of a device that ran out.
 var ErrMemory = errors.New("out of memory")
 
-// Table is a data set's rows on the host. A device may keep the slice.
-type Table struct {
-	Rows, Cols int
-	Values     []float32 // the rows one after another, or
-	Bytes      []uint8   // the same as bytes, each standing for its value times
-	Scale      float32
-}
-
 // Step is what distinguishes one training step from another.
 type Step struct {
 	First  int     // where the batch starts in the order

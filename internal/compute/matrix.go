@@ -76,6 +76,17 @@ func Download(d Device, m Matrix) ([]float32, error) {
 	return values, d.Read(values, m)
 }
 
+// Borrow is Download for values that are only read, and only until m next changes.
+// It makes no copy if they lie in order in the host's memory.
+func Borrow(d Device, m Matrix) ([]float32, error) {
+	memory, onHost := m.Memory.(interface{ Values() []float32 })
+	if !onHost || m.Rows > 1 && m.Stride != m.Cols {
+		return Download(d, m)
+	}
+	size := m.Rows * m.Cols
+	return memory.Values()[m.Offset:][:size:size], nil
+}
+
 // Arena is a Device that can free all that was allocated through it.
 type Arena struct {
 	Device

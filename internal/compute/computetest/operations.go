@@ -22,6 +22,8 @@ var operations = map[string]func(*trial){
 	"SumColumns":       sumColumns,
 	"DotRows":          dotRows,
 	"Mask":             mask,
+	"Copy, runs":       copyRuns,
+	"Gather, runs":     gatherRuns,
 	"Product":          product(compute.Identity),
 	"Product, ReLU":    product(compute.ReLU),
 	"Product, Tanh":    product(compute.Tanh),

@@ -57,6 +57,10 @@ func (d *Device) Fill(dst compute.Matrix, value float32) {
 // Copy implements compute.Device.
 func (d *Device) Copy(dst, src compute.Matrix) {
 	src.MustBe(dst.Rows, dst.Cols)
+	if hasRuns(src) {
+		d.expand(dst, src, nil)
+		return
+	}
 	d.eachElement(dst, src, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, row: copyRow})
 }
 
@@ -64,6 +68,10 @@ func (d *Device) Copy(dst, src compute.Matrix) {
 func (d *Device) Gather(dst, src compute.Matrix) {
 	src.MustBe(src.Rows, dst.Cols)
 	index := d.order[d.steps[0].First:][:dst.Rows]
+	if hasRuns(src) {
+		d.expand(dst, src, index)
+		return
+	}
 	d.eachRow(dst, rowsJob{dst: target(dst, dst.Rows, dst.Cols), from: src, index: index, row: copyRow})
 }
 

@@ -16,12 +16,17 @@ type buffer struct {
 	values []float32
 	bytes  []uint8 // instead of values, in a table of pixels
 	scale  float32
+	runs   []compute.Run // of a table whose values hold codes
+	cols   int           // of that table, with its runs spread out
 
 	version int          // counts writes, so that a stale packed copy is noticed
 	packed  [2][2]packed // by whether it is transposed, and whether in pairs
 
 	byColumns bool // each worker last wrote some of the columns, and not some of the rows
 }
+
+// Values serves compute.Borrow.
+func (b *buffer) Values() []float32 { return b.values }
 
 // aligned returns n zeros that start on a cache line. A vector may be read from any of them.
 func aligned(n int) []float32 {
@@ -48,8 +53,8 @@ func (d *Device) Alloc(rows, cols int) compute.Matrix {
 // Table shares the host's slice.
 func (d *Device) Table(t compute.Table) compute.Matrix {
 	return compute.Matrix{
-		Rows: t.Rows, Cols: t.Cols, Stride: t.Cols,
-		Memory: &buffer{values: t.Values, bytes: t.Bytes, scale: t.Scale},
+		Rows: t.Rows, Cols: t.Cols, Stride: t.Stored(),
+		Memory: &buffer{values: t.Values, bytes: t.Bytes, scale: t.Scale, runs: t.Runs, cols: t.Cols},
 	}
 }
 

@@ -167,7 +167,7 @@ func TestStreamedTables(t *testing.T) {
 	if !slices.Equal(exercise(t, d, rows(d), d.Record, func() {}), plainly(t)) || len(d.captured) != 1 || len(d.notes) != 1 {
 		t.Errorf("other bits, or %d graphs and the notes %q", len(d.captured), d.notes)
 	}
-	computetest.Run(t, func() compute.Device { return cramped() }, "Copy", "Gather")
+	computetest.Run(t, func() compute.Device { return cramped() }, "Copy", "Gather", "Copy, runs", "Gather, runs")
 }
 
 func TestConvolutionsInShares(t *testing.T) {

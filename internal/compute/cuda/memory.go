@@ -118,6 +118,7 @@ func (d *Device) Free(m compute.Matrix) {
 	b := m.Memory.(*buffer)
 	if b.table != nil {
 		d.release(b.table.window)
+		d.release(b.table.layout)
 	}
 	d.release(b)
 }

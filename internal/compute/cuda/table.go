@@ -23,6 +23,9 @@ type table struct {
 	element int // bytes to a value
 	scale   float32
 
+	layout *buffer // what becomes of each column, only if the table has runs
+	cols   int
+
 	host   []byte // only if it is streamed
 	window *buffer
 	chunk  []byte // the window's contents, as they are put together
@@ -53,8 +56,33 @@ func (d *Device) Table(t compute.Table) compute.Matrix {
 		d.fail(err)
 		d.upload(b.at, rows)
 	}
+	if len(t.Runs) > 0 {
+		layout := bytesOf(columnsOf(t))
+		about.layout, about.cols = d.allocate(int64(len(layout))), t.Cols
+		d.upload(about.layout.at, layout)
+	}
 	b.table = about
-	return compute.Matrix{Rows: t.Rows, Cols: t.Cols, Stride: t.Cols, Memory: b}
+	return compute.Matrix{Rows: t.Rows, Cols: t.Cols, Stride: t.Stored(), Memory: b}
+}
+
+// stored returns the values that lie behind a view: itself, or fewer columns if it is of a table with runs.
+func stored(m compute.Matrix) compute.Matrix {
+	t := m.Memory.(*buffer).table
+	if t != nil && t.layout != nil {
+		m.MustBe(m.Rows, t.cols)
+		m.Cols = m.Stride
+	}
+	return m
+}
+
+// send carries out a move.
+func (d *Device) send(m move, dst, src compute.Matrix) {
+	t := src.Memory.(*buffer).table
+	if t == nil || t.layout == nil {
+		d.move(m, dst, src)
+		return
+	}
+	expandKernel.over(d, m.dst, expand{m.dst, m.src, m.stride, m.order, m.start, t.layout.at, d.clock.at})
 }
 
 // move is the kernels' Move.
@@ -100,6 +128,7 @@ func (t *table) appendRow(to []byte, src compute.Matrix, i int) []byte {
 // Copy implements compute.Device.
 func (d *Device) Copy(dst, src compute.Matrix) {
 	src.MustBe(dst.Rows, dst.Cols)
+	src = stored(src)
 	m, t := moveOf(dst, src)
 	if t != nil {
 		if d.watched != nil {
@@ -114,12 +143,13 @@ func (d *Device) Copy(dst, src compute.Matrix) {
 		d.upload(rows.at, t.chunk)
 		m.src = rows.at
 	}
-	d.move(m, dst, src)
+	d.send(m, dst, src)
 }
 
 // Gather implements compute.Device.
 func (d *Device) Gather(dst, src compute.Matrix) {
 	src.MustBe(src.Rows, dst.Cols)
+	src = stored(src)
 	if d.batch(dst.Rows); d.largest >= src.Rows && dst.Rows > 0 {
 		panic("cuda: the order names a row that is not there")
 	}
@@ -130,7 +160,7 @@ func (d *Device) Gather(dst, src compute.Matrix) {
 		d.needs(src, dst.Rows)
 		m.start, m.src = t.window.at, t.window.at+windowHeader
 	}
-	d.move(m, dst, src)
+	d.send(m, dst, src)
 }
 
 // show brings the current step's n rows of a streamed table into its window, with
