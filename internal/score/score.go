@@ -20,18 +20,24 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 	n := len(labels)
 	var s Classes
 	count, right := make([]int, classes), make([]int, classes)
-	odds, losses, answers := make([]float64, classes*n), make([]float64, n), make([]int, n) // odds by class, then by row
+	losses, rest, answers := make([]float64, n), make([]float64, n), make([]int, n)
+	// Odds rank rows as probabilities do, and still differ where those round to 1.
+	odds := make([]float64, min(classes, band)*n) // by class, then by row
+	setOdds := func(i, first int, e []float64) {
+		for c := range e {
+			odds[c*n+i] = e[c] / (1 + (rest[i] - e[c]))
+		}
+		if c := answers[i] - first; c >= 0 && c < len(e) {
+			odds[c*n+i] = 1 / rest[i]
+		}
+	}
 	share(n, rowsApiece, func(lo, hi int) {
 		e := make([]float64, classes)
 		for i := lo; i < hi; i++ {
 			z := logits[i*classes:][:classes]
-			best, others := exponentials(e, z)
-			losses[i], answers[i] = float64(z[best])-float64(z[labels[i]])+math.Log1p(others), best
-			// Odds rank rows as probabilities do, and still differ where those round to 1.
-			for c := range e {
-				odds[c*n+i] = e[c] / (1 + (others - e[c]))
-			}
-			odds[best*n+i] = 1 / others
+			answers[i], rest[i] = exponentials(e, z)
+			losses[i] = float64(z[answers[i]]) - float64(z[labels[i]]) + math.Log1p(rest[i])
+			setOdds(i, 0, e[:min(classes, band)])
 		}
 	})
 	for i, label := range labels {
@@ -46,15 +52,29 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 		return Classes{s.Loss, s.Loss, s.Loss, s.Loss, s.Loss}
 	}
 
-	isRanked := func(c int) bool { return count[c] > 0 && (classes > 2 || c == 1) }
 	auc, precision := make([]float64, classes), make([]float64, classes)
-	share(classes, 1+rowsApiece/(n+1), func(lo, hi int) {
-		for c := lo; c < hi; c++ {
-			if isRanked(c) {
-				auc[c], precision[c] = rank(odds[c*n:][:n], labels, int32(c))
-			}
+	for first := 0; first < classes; first += band {
+		width := min(band, classes-first)
+		if first > 0 {
+			share(n, rowsApiece, func(lo, hi int) {
+				e := make([]float64, width)
+				for i := lo; i < hi; i++ {
+					z := logits[i*classes:][:classes]
+					for c := range e {
+						e[c] = math.Exp(float64(z[first+c]) - float64(z[answers[i]]))
+					}
+					setOdds(i, first, e)
+				}
+			})
 		}
-	})
+		share(width, 1+rowsApiece/(n+1), func(lo, hi int) {
+			for c := first + lo; c < first+hi; c++ {
+				if isRanked(c, count) {
+					auc[c], precision[c] = rank(odds[(c-first)*n:][:n], labels, int32(c))
+				}
+			}
+		})
+	}
 	var present, ranked float64
 	for c := range classes {
 		if count[c] == 0 {
@@ -62,7 +82,7 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 		}
 		s.BalancedAccuracy += float64(right[c]) / float64(count[c])
 		present++
-		if isRanked(c) {
+		if isRanked(c, count) {
 			s.AUC, s.AveragePrecision = s.AUC+auc[c], s.AveragePrecision+precision[c]
 			ranked++
 		}
@@ -71,8 +91,17 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 	return s
 }
 
-// rowsApiece is how many rows are worth a goroutine.
-const rowsApiece = 2048
+// isRanked reports whether a class has a part in AUC and average precision, given each one's count of rows.
+func isRanked(class int, count []int) bool {
+	return count[class] > 0 && (len(count) > 2 || class == 1)
+}
+
+const (
+	// rowsApiece is how many rows are worth a goroutine.
+	rowsApiece = 2048
+	// band is how many classes are ranked at a time. Each takes a float64 a row.
+	band = 32
+)
 
 // share calls f on pieces of 0 to n−1 at once. On one core, scoring an epoch would take as long as a GPU takes to train it.
 func share(n, apiece int, f func(lo, hi int)) {
@@ -158,7 +187,30 @@ func Majority(training, labels []int32, classes int) Classes {
 	for c, count := range counts {
 		row[c] = float32(math.Log(max(count, 0.5))) // an unseen class must not cost an infinite loss
 	}
-	return Classify(slices.Repeat(row, len(labels)), labels, classes)
+	count, n := make([]int, classes), float64(len(labels))
+	for _, label := range labels {
+		count[label]++
+	}
+
+	// All rows tie, so a class's AUC is ½ and its average precision is its share.
+	var s Classes
+	var present, ranked float64
+	answer, others := exponentials(make([]float64, classes), row)
+	for c, rows := range count {
+		s.Loss += float64(rows) * (float64(row[answer]) - float64(row[c]) + math.Log1p(others))
+		present += float64(min(rows, 1))
+		if isRanked(c, count) {
+			s.AveragePrecision += float64(rows) / n
+			ranked++
+		}
+	}
+	s.Loss, s.Accuracy = s.Loss/n, float64(count[answer])/n
+	s.BalancedAccuracy = float64(min(count[answer], 1)) / present
+	s.AUC, s.AveragePrecision = 0.5, s.AveragePrecision/ranked
+	if present < 2 {
+		s.AUC = math.NaN()
+	}
+	return s
 }
 
 // Merit signs a score so that higher is better. The names are those of hybridnet.Metric.

@@ -2,8 +2,11 @@ package score
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -60,5 +63,36 @@ func TestMajorityUsesTheTrainingShares(t *testing.T) {
 	check(t, "majority", got, Classes{-0.6*math.Log(0.25) - 0.4*math.Log(0.75), 0.4, 0.5, 0.5, 0.4}, 1e-7)
 	if loss := Majority([]int32{0, 0}, []int32{1}, 2).Loss; math.IsInf(loss, 0) || math.IsNaN(loss) {
 		t.Errorf("an unseen class costs %v", loss)
+	}
+}
+
+func TestMajorityIsClassifyOfOneRowRepeated(t *testing.T) {
+	training := []int32{1, 1, 1, 1, 0, 0, 2}
+	row := []float32{math.Ln2, 2 * math.Ln2, 0, -math.Ln2}
+	for _, labels := range [][]int32{{0, 1, 2, 3, 1}, {0, 0, 3}, {1, 1}, {2}, {}} {
+		want := Classify(slices.Repeat(row, len(labels)), labels, len(row))
+		check(t, fmt.Sprint(labels), Majority(training, labels, len(row)), want, 1e-12)
+	}
+}
+
+// Numbering the classes backwards moves each to another band, and changes no score.
+func TestClassesInEveryBandAreRankedAlike(t *testing.T) {
+	const classes, n = 2*band + 5, 300
+	rng := rand.New(rand.NewPCG(1, 2))
+	logits, labels, mirrored := make([]float32, n*classes), make([]int32, n), make([]int32, n)
+	for i := range logits {
+		logits[i] = float32(rng.NormFloat64())
+	}
+	for i := range labels {
+		labels[i] = rng.Int32N(classes)
+		logits[i*classes+int(labels[i])] += 2
+		mirrored[n-1-i] = classes - 1 - labels[i]
+	}
+	want := Classify(logits, labels, classes)
+	slices.Reverse(logits)
+	check(t, "mirrored", Classify(logits, mirrored, classes), want, 1e-12)
+	// A normal score that is 2 higher wins with probability Φ(√2).
+	if !(math.Abs(want.AUC-(1+math.Erf(1))/2) <= 0.03) {
+		t.Errorf("the AUC is %v", want.AUC)
 	}
 }
