@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"sync"
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -18,7 +17,7 @@ func (t *training) run(ctx context.Context) (*Model, error) {
 	var err error
 	stop := t.reasonToStop()
 	for ; stop == "" && err == nil; stop = t.reasonToStop() {
-		if pause := t.stage.pause(); pause > 0 && len(t.history) >= pause {
+		if t.pausing() {
 			t.saveCheckpoint()
 			m, err := t.finish(ctx, Interrupted)
 			return m, cmp.Or(err, t.stage.paused(len(t.history)))
@@ -77,6 +76,49 @@ func (t *training) reasonToStop() Stop {
 func (t *training) epoch(ctx context.Context) error {
 	s := t.stage
 	order := s.scope().Stream(fmt.Sprintf("epoch %d", len(t.history))).Perm(len(s.set.Train))
+	err := t.takeSteps(ctx, order)
+	t.settle()
+	if err != nil {
+		return err
+	}
+
+	t.inference.Refresh()
+	totals, outputs, validation, err := t.feed.validate(ctx, t.inference)
+	if err != nil {
+		return err
+	}
+	trainScore := make(chan Score, 1)
+	go func() { trainScore <- s.task.measure(outputs, s.set, pick(s.set.Train, order)) }()
+	e := Epoch{Validation: s.task.measure(validation, s.set, s.set.Validation)}
+	// A GPU does not wait for the training rows' scores. Until settle, the totals stand in for them.
+	overlap := t.d.Traits().Remote
+	if overlap {
+		e.Train = t.scoreOf(totals)
+	} else {
+		e.Train = <-trainScore
+	}
+	if !nn.Finite(float64(totals[0]) + e.Train.Loss + e.Validation.Loss) {
+		return ErrDiverged
+	}
+	e.Time = time.Since(t.began)
+	if t.step, t.began = 0, time.Now(); t.add(e) {
+		t.keepBest()
+	}
+	t.d.Fill(t.feed.totals, 0)
+	if overlap {
+		t.trainScore = trainScore
+	} else {
+		t.report(e.Train, t.position())
+	}
+	err = t.redraw(ctx)
+	if err != nil || t.reasonToStop() != "" || t.pausing() {
+		t.settle()
+	}
+	return err
+}
+
+// takeSteps gives the device the steps that are left of this epoch.
+func (t *training) takeSteps(ctx context.Context, order []int32) error {
 	t.d.Schedule(order, t.schedule())
 	for t.step < t.steps {
 		if err := ctx.Err(); err != nil {
@@ -94,26 +136,23 @@ func (t *training) epoch(ctx context.Context) error {
 			return err
 		}
 	}
+	return nil
+}
 
-	t.inference.Refresh()
-	totals, outputs, validation, err := t.feed.validate(ctx, t.inference)
-	if err != nil {
-		return err
+// settle waits for the last epoch's training scores, if they are still owed, and reports that epoch.
+// It comes before anything shows or saves the history.
+func (t *training) settle() {
+	if t.trainScore == nil {
+		return
 	}
-	var e Epoch
-	var scoring sync.WaitGroup // a GPU is idle meanwhile
-	scoring.Go(func() { e.Validation = s.task.measure(validation, s.set, s.set.Validation) })
-	e.Train = s.task.measure(outputs, s.set, pick(s.set.Train, order))
-	if scoring.Wait(); !nn.Finite(float64(totals[0]) + e.Train.Loss + e.Validation.Loss) {
-		return ErrDiverged
-	}
-	e.Time = time.Since(t.began)
-	if t.step, t.began = 0, time.Now(); t.add(e) {
-		t.keepBest()
-	}
-	t.d.Fill(t.feed.totals, 0)
-	t.report(e.Train)
-	return t.redraw(ctx)
+	last := &t.history[len(t.history)-1]
+	last.Train, t.trainScore = <-t.trainScore, nil
+	t.report(last.Train, float64(len(t.history)))
+}
+
+func (t *training) pausing() bool {
+	pause := t.stage.pause()
+	return pause > 0 && len(t.history) >= pause
 }
 
 // schedule lays out the steps that are left of this epoch.

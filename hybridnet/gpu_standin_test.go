@@ -28,7 +28,7 @@ func TestGPUStepIsOneLaunchAndEpochOneReadBack(t *testing.T) {
 		}
 	}
 	fitWith(t, f, r)
-	if steps, reads := replays[3]-replays[2], downloads[3]-downloads[2]-looks[2]; steps != 6 || reads != 1 {
+	if steps, reads := replays[2]-replays[1], downloads[2]-downloads[1]-looks[1]; steps != 6 || reads != 1 {
 		t.Errorf("an epoch of 6 steps had %d replays and %d read-backs", steps, reads)
 	}
 	if nodes := *standin.Value(t, "nodes"); nodes != 14 {

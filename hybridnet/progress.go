@@ -17,14 +17,16 @@ const lookEvery = 100 * time.Millisecond
 func (t *training) look() error {
 	now := time.Now()
 	if now.Sub(t.saved) >= cmp.Or(t.stage.Checkpoint, 30*time.Second) {
+		t.settle()
 		t.saveCheckpoint()
 	}
 	if now.Sub(t.looked) < lookEvery {
 		return nil
 	}
+	t.settle()
 	running, err := t.running()
 	if err == nil {
-		t.report(running)
+		t.report(running, t.position())
 	}
 	return err
 }
@@ -35,17 +37,25 @@ func (t *training) running() (Score, error) {
 	if err != nil {
 		return Score{}, err
 	}
-	s, rows := unmeasured(), float64(min(t.step*t.batch, len(t.stage.set.Train)))
-	if s.Loss, s.Accuracy = float64(totals[0])/rows, float64(totals[1])/rows; !nn.Finite(s.Loss) {
+	s := t.scoreOf(totals)
+	if !nn.Finite(s.Loss) {
 		return s, ErrDiverged
-	}
-	if t.stage.task.regression() {
-		s.Accuracy = math.NaN()
 	}
 	return s, nil
 }
 
-func (t *training) report(train Score) {
+// scoreOf turns the epoch's totals so far into a loss and an accuracy.
+func (t *training) scoreOf(totals []float32) Score {
+	s, rows := unmeasured(), float64(min(t.step*t.batch, len(t.stage.set.Train)))
+	s.Loss, s.Accuracy = float64(totals[0])/rows, float64(totals[1])/rows
+	if t.stage.task.regression() {
+		s.Accuracy = math.NaN()
+	}
+	return s
+}
+
+// report gives the training score after so many epochs.
+func (t *training) report(train Score, epochs float64) {
 	t.looked = time.Now()
 	if t.stage.Progress == nil {
 		return
@@ -56,7 +66,7 @@ func (t *training) report(train Score) {
 	for _, e := range recent {
 		spent += e.Time
 	}
-	p := Progress{Epoch: t.position(), Train: train, History: slices.Clip(t.history)}
+	p := Progress{Epoch: epochs, Train: train, History: slices.Clip(t.history)}
 	if done := p.Epoch - float64(len(t.history)-len(recent)); spent >= lookEvery || len(recent) > 0 {
 		p.Left = time.Duration(min(float64(spent)/done*(float64(t.stage.run.Epochs)-p.Epoch), 1<<62))
 	}

@@ -29,6 +29,8 @@ type training struct {
 	began        time.Time // this epoch, had it never been interrupted
 	looked       time.Time
 	saved        time.Time
+
+	trainScore chan Score // brings the last epoch's, if the history does not have it yet
 }
 
 func newTraining(ctx context.Context, s *stage) (*training, error) {
