@@ -8,6 +8,7 @@ import (
 	"flag"
 	"maps"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/bench/madeup"
 	"github.com/hybridnet-go/lab/internal/compute/cuda/standin"
 	"github.com/hybridnet-go/lab/internal/data/datatest"
 	"github.com/hybridnet-go/lab/kernels"
@@ -58,7 +60,7 @@ func TestGPUAgreesWithCPU(t *testing.T) {
 		all[name+" kernel"] = with(tiny(positive, hn.Nystrom{Kernel: k.Kernel, Landmarks: 3}), func(r *hn.Run) { r.Trainer = hn.SGD{} })
 	}
 	all["SPSA on weights"] = with(tiny(positive, hn.RFF{Features: 9}), func(r *hn.Run) { r.Trainer = hn.SPSA{Plain: true, Size: 0.1, Perturbations: 2} })
-	all["regression"] = hn.Run{Data: datasets.Matrix{X: normals(60, 20), Y: normals(60, 2)}, Net: hn.Net{hn.Dense{Units: 24}, hn.RFF{Features: 40}}, Epochs: 3, Batch: 20}
+	all["regression"] = hn.Run{Data: datasets.Matrix{X: normals(60, 20), Y: normals(60, 2)}, Net: hn.Net{hn.Dense{Units: 24}, hn.RFF{Features: 40}}, Trainer: hn.RMSprop{}, Epochs: 3, Batch: 20}
 	for name, r := range all {
 		t.Run(name, func(t *testing.T) {
 			got, want := fitWith(t, f, r), fit(t, r)
@@ -82,7 +84,7 @@ func TestGPUDrawsWhatCPUDraws(t *testing.T) {
 
 // thesis is the shallow net at a size that takes the paths of the real one.
 func thesis() hn.Run {
-	return hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 24}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 48}}, Epochs: 4, Batch: 20}
+	return hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 24}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 48}}, Trainer: hn.RMSprop{}, Epochs: 4, Batch: 20}
 }
 
 func paused(t *testing.T, f hn.Fitter, r hn.Run, epochs int) []hn.Epoch {
@@ -167,17 +169,46 @@ func TestGPUNotesOwnCode(t *testing.T) {
 	}
 }
 
-var fashion = flag.Bool("fashion", false, "fit Fashion-MNIST on the GPU and on the CPU")
+// The next epoch is under way when one is reported, and the report lacks nothing.
+func TestGPUReportsWholeEpochs(t *testing.T) {
+	f, device := gpu(t), newSpy(t)
+	var reported []hn.Epoch
+	var steps []int
+	f.Progress = func(p hn.Progress) {
+		if len(p.History) > len(reported) {
+			reported, steps = append(reported, p.History[len(reported)]), append(steps, device.steps)
+			wantNear(t, "the position", p.Epoch, float64(len(reported)), 0)
+		}
+	}
+	t.Setenv("HYBRIDNET_CUDA_GRAPHS", "off") // the spy sees no replayed step
+	m, want := fitWith(t, f, thesis()), fit(t, thesis())
+	if !slices.Equal(reported, m.History) {
+		t.Fatalf("reported %v, and kept %v", reported, m.History)
+	}
+	for i, e := range want.History {
+		wantNear(t, "a training AUC", reported[i].Train.AUC, e.Train.AUC, 1e-3)
+	}
+	if each := steps[len(steps)-1] / len(steps); steps[0] <= each {
+		t.Errorf("with %d steps an epoch, the reports came after %v", each, steps)
+	}
+}
+
+var fashion = flag.String("fashion", "", `fit Fashion-MNIST, "real" or "made-up", on the GPU and on the CPU`)
 
 // The thesis's net on a real GPU. The stand-in gets a narrow one, in fewer steps.
 func TestGPULearnsFashionMNIST(t *testing.T) {
-	if !*fashion {
+	source := datasets.FashionMNIST
+	switch *fashion {
+	case "real":
+		datatest.Need(t, source)
+	case "made-up":
+		source = madeup.Fashion()
+	default:
 		t.Skip("it is slow without a GPU, so it needs -fashion, as the GPU bundle gives")
 	}
-	datatest.Need(t, datasets.FashionMNIST)
-	f, r := gpu(t), hn.Run{Data: datasets.FashionMNIST, Epochs: 3}
+	f, r := gpu(t), hn.Run{Data: source, Trainer: hn.RMSprop{}, Epochs: 3}
 	if !standin.Use(t) {
-		r = hn.Run{Data: datasets.Split{Source: datasets.FashionMNIST, Validation: 0.02}, Net: hn.Net{hn.Dense{Units: 20}, hn.RFF{Features: 40}}, Trainer: hn.Adam{Rate: 0.002}, Epochs: 1, Batch: 1100}
+		r = hn.Run{Data: datasets.Split{Source: source, Validation: 0.02}, Net: hn.Net{hn.Dense{Units: 20}, hn.RFF{Features: 40}}, Trainer: hn.Adam{Rate: 0.002}, Epochs: 1, Batch: 1100}
 	}
 	got, want := fitWith(t, f, r), fit(t, r)
 	for _, m := range []*hn.Model{got, want} {

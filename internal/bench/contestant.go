@@ -18,6 +18,7 @@ import (
 // for each line it reads, and writes a line of JSON after each.
 type contestant struct {
 	command []string
+	mode    string // what a verdict calls it
 	threads int
 	anew    bool // it is started again for each lap
 
@@ -38,11 +39,12 @@ type lap struct {
 
 // contestants lists them, this library first.
 func (r race) contestants(dir string, pythons []string) (all []*contestant) {
-	enter := func(threads int, command ...string) {
-		all = append(all, &contestant{command: command, threads: threads, anew: r.task.anew})
+	enter := func(mode string, threads int, command ...string) {
+		all = append(all, &contestant{command: command, mode: mode, threads: threads, anew: r.task.anew})
 	}
 	ours := func(work string, threads int) {
-		enter(threads, os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(threads), "-device", r.device, "-precision", r.precision)
+		enter(work, threads, os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(threads),
+			"-device", r.device, "-precision", r.precision, fmt.Sprint("-made-up=", madeUp))
 	}
 	switch ours(r.name, r.threads); r.against {
 	case "":
@@ -55,11 +57,11 @@ func (r race) contestants(dir string, pythons []string) (all []*contestant) {
 	}
 	for _, python := range pythons {
 		if r.device == "cpu" {
-			enter(r.threads, python, filepath.Join(dir, r.task.script), dir, r.precision)
+			enter("PyTorch", r.threads, python, filepath.Join(dir, r.task.script), dir, r.precision)
 			continue
 		}
 		for _, mode := range []string{"eager", "graphs"} {
-			enter(r.threads, python, filepath.Join(dir, "peer_cuda.py"), dir, mode, r.precision)
+			enter(mode, r.threads, python, filepath.Join(dir, "peer_cuda.py"), dir, mode, r.precision)
 		}
 	}
 	return all

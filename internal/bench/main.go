@@ -2,7 +2,7 @@
 //
 //	go run ./internal/bench -python PYTHON[,PYTHON…] [-work NAME[,NAME…]] [-precision bf16]
 //	go run ./internal/bench -work NAME -against NAME|one-thread
-//	go run ./internal/bench -device cuda [-precision tf32|bf16]
+//	go run ./internal/bench -device cuda [-precision tf32|bf16] [-made-up]
 //
 // Each Python is one build of PyTorch. On the CPU it tries its modes to find its
 // fastest; on a GPU it races twice, eager and with CUDA graphs.
@@ -35,6 +35,7 @@ func main() {
 	threads := flag.Int("threads", runtime.GOMAXPROCS(0), "threads for every contestant")
 	device := flag.String("device", "cpu", "cpu or cuda")
 	precision := flag.String("precision", "", "tf32 or bf16 for every contestant, instead of float32")
+	flag.BoolVar(&madeUp, "made-up", false, "use made-up images in place of Fashion-MNIST")
 	serving := flag.Bool("serve", false, "be this library's contestant")
 	flag.Parse()
 	if *rounds < 1 || *threads < 1 {
@@ -146,7 +147,12 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 			fmt.Printf("    %.0f%% of float32's peak, counting the products as the net is written\n", 100*median(divide(rates, peaks)))
 		}
 	}
-	return absent
+	if r.device == "cpu" {
+		return absent
+	}
+	verdict, err := r.verdict(all)
+	fmt.Println(verdict)
+	return errors.Join(absent, err)
 }
 
 func times(a, b []float64) string {

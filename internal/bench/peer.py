@@ -81,13 +81,13 @@ def accuracy(net: torch.nn.Module, x: Tensor, y: Tensor, autocast: Any) -> float
 
 
 def race(name: str, train: Callable[[Tensor], Any], net: torch.nn.Module, autocast: Any, s: Settings, x: Tensor, y: Tensor) -> None:
-    """Trains, and validates on the first of x and y, an epoch a lap."""
+    """Trains, and validates on the first of x and y, so many epochs a lap."""
 
     def epoch() -> float:
         train(torch.randperm(s["train"]))
         return accuracy(net, x[: s["validation"]], y[: s["validation"]], autocast)
 
-    laps(name, epoch)
+    laps(name, epoch, s["timed"], s["untimed"])
 
 
 def title(mode: str) -> str:

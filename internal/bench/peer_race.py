@@ -28,9 +28,11 @@ def timed(call: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def laps(name: str, lap: Callable[[], float | None], calls: int = 1) -> None:
-    """Does a lap, and one more for each line read. A lap is so many calls, and may return an accuracy."""
+def laps(name: str, lap: Callable[[], float | None], calls: int = 1, untimed: int = 0) -> None:
+    """Does a lap, and one more for each line read. A lap is so many calls after the untimed ones, and may return an accuracy."""
     while True:
+        for _ in range(untimed):
+            lap()
         start = time.perf_counter()
         accuracy = [lap() for _ in range(calls)][-1]
         seconds = (time.perf_counter() - start) / calls

@@ -28,9 +28,13 @@ type task struct {
 func (r race) serve(ctx context.Context) error {
 	turns, run := bufio.NewScanner(os.Stdin), r.run()
 	if run.Precision = hybridnet.Precision(r.precision); run.Epochs == 0 || run.From != nil {
-		run.Epochs = r.rounds + 1
+		run.Epochs = r.epochs()
 	}
-	return r.task.serve(ctx, hybridnet.Fitter{Device: r.device, Threads: r.threads}, run, func(l lap) {
+	serve := r.task.serve
+	if serve == nil {
+		serve = r.train
+	}
+	return serve(ctx, hybridnet.Fitter{Device: r.device, Threads: r.threads}, run, func(l lap) {
 		l.Name, l.Memory = "hybridnet, "+r.name+" on "+l.Name, mostMemory()
 		if json.NewEncoder(os.Stdout).Encode(l) != nil || !turns.Scan() {
 			os.Exit(0)
@@ -38,18 +42,28 @@ func (r race) serve(ctx context.Context) error {
 	})
 }
 
-// epochs is an ordinary fit, held up between its last stage's epochs.
-var epochs = task{unit: "an epoch", script: "peer.py", serve: func(ctx context.Context, f hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
-	laps, began := 0, time.Now()
+// epochs is served by train.
+var epochs = task{unit: "an epoch", script: "peer.py"}
+
+// train is an ordinary fit, held up between its last stage's laps.
+func (r race) train(ctx context.Context, f hybridnet.Fitter, run hybridnet.Run, done func(lap)) error {
+	untimed, timed := r.lapEpochs()
+	seen, began := 0, time.Now()
 	f.Progress = func(p hybridnet.Progress) {
-		if p.Stage == p.Stages && len(p.History) > laps {
-			done(lap{Name: p.Device, Seconds: time.Since(began).Seconds(), Accuracy: p.History[laps].Validation.Accuracy})
-			laps, began = laps+1, time.Now()
+		if p.Stage != p.Stages || len(p.History) == seen {
+			return
+		}
+		seen++
+		if seen%(untimed+timed) == 0 {
+			done(lap{Name: p.Device, Seconds: time.Since(began).Seconds() / float64(timed), Accuracy: p.History[seen-1].Validation.Accuracy})
+		}
+		if seen%(untimed+timed) == untimed {
+			began = time.Now()
 		}
 	}
-	_, err := f.Fit(ctx, r)
+	_, err := f.Fit(ctx, run)
 	return err
-}}
+}
 
 var fromStart = task{unit: "from start to test score", script: "peer_start.py", anew: true, serve: func(ctx context.Context, f hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
 	m, err := f.Fit(ctx, r)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/bench/madeup"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/kernels"
 )
@@ -35,15 +36,28 @@ var (
 	rffPeer     = settings{"units": units, "features": features}
 	nystromPeer = settings{"units": units, "landmarks": landmarks}
 
-	dense   = hybridnet.Dense{Units: units}
-	relu    = hybridnet.Dense{Units: units, Activation: hybridnet.ReLU}
-	rff     = hybridnet.RFF{Features: features}
-	fashion = datasets.FashionMNIST
+	dense = hybridnet.Dense{Units: units}
+	relu  = hybridnet.Dense{Units: units, Activation: hybridnet.ReLU}
+	rff   = hybridnet.RFF{Features: features}
 )
 
+// madeUp is the flag of that name.
+var madeUp bool
+
+func fashion() datasets.Source {
+	if madeUp {
+		return madeup.Fashion()
+	}
+	return datasets.FashionMNIST
+}
+
+func spambase() datasets.Source { return datasets.Spambase }
+
 // net is a net with RMSprop.
-func net(source datasets.Source, layers ...hybridnet.Layer) func() hybridnet.Run {
-	return func() hybridnet.Run { return hybridnet.Run{Data: source, Net: layers, Batch: batch} }
+func net(source func() datasets.Source, layers ...hybridnet.Layer) func() hybridnet.Run {
+	return func() hybridnet.Run {
+		return hybridnet.Run{Data: source(), Net: layers, Trainer: hybridnet.RMSprop{}, Batch: batch}
+	}
 }
 
 func deep() hybridnet.Run {
@@ -59,14 +73,14 @@ var works = map[string]work{
 	"fashion-fastfood":       {net(fashion, dense, hybridnet.Fastfood{Features: features}), epochs, rffPeer.with("other", 1)},
 	"fashion-adaptive-1024":  {net(fashion, dense, hybridnet.Nystrom{Landmarks: 1024}), epochs, nil},
 	"fashion-exact-1024":     {net(fashion, dense, hybridnet.Nystrom{Landmarks: 1024, Exact: true}), epochs, nil},
-	"spambase-adaptive-1024": {net(datasets.Spambase, dense, hybridnet.Nystrom{Landmarks: 1024}), epochs, nil},
-	"spambase-exact-1024":    {net(datasets.Spambase, dense, hybridnet.Nystrom{Landmarks: 1024, Exact: true}), epochs, nil},
-	"spambase-rff":           {net(datasets.Spambase, dense, rff), epochs, rffPeer},
-	"spambase-small":         {net(datasets.Spambase, hybridnet.Dense{Units: 32}, hybridnet.RFF{Features: 64}), epochs, nil},
+	"spambase-adaptive-1024": {net(spambase, dense, hybridnet.Nystrom{Landmarks: 1024}), epochs, nil},
+	"spambase-exact-1024":    {net(spambase, dense, hybridnet.Nystrom{Landmarks: 1024, Exact: true}), epochs, nil},
+	"spambase-rff":           {net(spambase, dense, rff), epochs, rffPeer},
+	"spambase-small":         {net(spambase, hybridnet.Dense{Units: 32}, hybridnet.RFF{Features: 64}), epochs, nil},
 
 	"lenet-dense":   {net(fashion, hybridnet.LeNet(relu)...), epochs, settings{"lenet": 1, "units": units}},
 	"lenet-nystrom": {net(fashion, hybridnet.LeNet(hybridnet.L2Norm{}, hybridnet.Nystrom{Landmarks: 64})...), epochs, settings{"lenet": 1, "landmarks": 64}},
-	"vgg19":         {vgg, epochs, settings{"vgg": 64, "units": units}},
+	"vgg19":         {net(cifarSized, hybridnet.VGG19(64, relu)...), epochs, settings{"vgg": 64, "units": units}},
 
 	"rows":                 {noiseNet(60_000), epochs, nil},
 	"rows-x10":             {noiseNet(600_000), epochs, nil},
@@ -89,14 +103,12 @@ func noise(n int, shape datasets.Shape) datasets.Matrix {
 }
 
 func noiseNet(rows int) func() hybridnet.Run {
-	return func() hybridnet.Run {
-		return net(noise(rows, datasets.Shape{Height: 16, Width: 16, Channels: 1}), dense, rff)()
-	}
+	return net(func() datasets.Source { return noise(rows, datasets.Shape{Height: 16, Width: 16, Channels: 1}) }, dense, rff)
 }
 
-// vgg has images of CIFAR's size: two batches to train on, and two more images.
-func vgg() hybridnet.Run {
+// cifarSized is images of CIFAR's size: two batches to train on, and two more images.
+func cifarSized() datasets.Source {
 	const n = 2*batch + 2
 	images := noise(n, datasets.Shape{Height: 32, Width: 32, Channels: 3})
-	return net(datasets.Split{Source: images, Test: 1.0 / n, Validation: 1.0 / (n - 1)}, hybridnet.VGG19(64, relu)...)()
+	return datasets.Split{Source: images, Test: 1.0 / n, Validation: 1.0 / (n - 1)}
 }

@@ -205,7 +205,9 @@ func TestOnlyRoughProductsLosePrecision(t *testing.T) {
 		}
 		t.Logf("at %s the worst relative error is %.2g", p, worst)
 		// Each of a term's two positive factors is off by under a unit in its last place.
-		if worst < 1e-5 || worst > 2*math.Exp2(1-bits) || !slices.Equal(product(p, false), want) {
+		// cuBLAS need not round at all, but the stand-in does, and so shows that it was asked to.
+		unasked := !standin.Use(t) && worst < 1e-5
+		if unasked || !(worst <= 2*math.Exp2(1-bits)) || !slices.Equal(product(p, false), want) {
 			t.Errorf("at %s a rough product is off by %.2g, or another is off at all", p, worst)
 		}
 	}
