@@ -3,11 +3,11 @@ package viz
 import (
 	"encoding/csv"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/store"
 )
 
 // Save writes the table in the form that path ends in: .md, .tex, .html, .txt or .csv. The last has only
@@ -21,7 +21,7 @@ func (t *Table) Save(path string) error {
 	if !ok {
 		return fmt.Errorf("saving %s: the name must end in .md, .tex, .html, .txt or .csv", path)
 	}
-	return os.WriteFile(path, []byte(strings.TrimSuffix(form(), "\n")+"\n"), 0o666)
+	return store.WriteFile(path, []byte(strings.TrimSuffix(form(), "\n")+"\n"))
 }
 
 func (t *Table) csv() string {

@@ -134,7 +134,7 @@ func read(path string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err = physical(path)
+	path, err = store.Physical(path)
 	if err != nil {
 		return nil, err
 	}
@@ -199,15 +199,6 @@ func within(folder, path string) string {
 		return filepath.ToSlash(rel)
 	}
 	return path
-}
-
-// physical returns the absolute path, without links, of a file that exists.
-func physical(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }
 
 // A plan's folder of jobs holds its programs, its logs, and a snapshot of each version of it.

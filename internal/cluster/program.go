@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,7 +22,7 @@ func keep(folder, prefix string, content []byte, executable bool) (string, error
 	path := filepath.Join(folder, name)
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = writeFile(path, content); err == nil {
+		if err = store.WriteFile(path, content); err == nil {
 			info, err = os.Stat(path)
 		}
 	}
@@ -31,17 +30,6 @@ func keep(folder, prefix string, content []byte, executable bool) (string, error
 		err = os.Chmod(path, info.Mode()|info.Mode()&0o444>>2) // for whoever may read it
 	}
 	return name, err
-}
-
-func writeFile(path string, content []byte) error {
-	err := store.Replace(path, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
 }
 
 // program returns what the nodes are to run, since they need have neither Go nor

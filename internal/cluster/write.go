@@ -13,6 +13,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/bundle"
 	"github.com/hybridnet-go/lab/internal/process"
+	"github.com/hybridnet-go/lab/internal/store"
 )
 
 // Written says what Write has left.
@@ -22,6 +23,8 @@ type Written struct {
 	More                  bool // a study has further rounds, which
 	Unattended            bool // the script submits by itself
 	Notes                 []string
+
+	snapshot string // the copy of the plan that the tasks read
 }
 
 // A Depth is one array.
@@ -35,6 +38,7 @@ func Write(ctx context.Context, o Order) (*Written, error) {
 		return nil, fmt.Errorf(`%q does not name a file; give a path such as "thesis.plan"`, o.Path)
 	}
 	o.Path = strings.TrimSuffix(o.Path, extension) + extension
+	o.Path = behindLinks(o.Path)
 	w := &Written{Path: o.Path, Script: stem(o.Path) + ".sh"}
 	options, err := optionLines(o.Options)
 	if err = cmp.Or(err, o.check(), checkReplaceable(w)); err != nil {
@@ -58,7 +62,7 @@ func Write(ctx context.Context, o Order) (*Written, error) {
 		return nil, err
 	}
 	// What the nodes will read is what is counted, and so is checked here first.
-	if p, err = Read(o.Path); err != nil {
+	if p, err = Read(w.snapshot); err != nil {
 		return nil, err
 	}
 	for _, width := range p.widths() {
@@ -70,6 +74,19 @@ func Write(ctx context.Context, o Order) (*Written, error) {
 		}
 	}
 	return w, nil
+}
+
+// behindLinks returns the plain file that a link leads to, and any other path as it is.
+// A plan is read from where it really lies, so its script and its jobs must go there too.
+func behindLinks(path string) string {
+	if _, err := os.Readlink(path); err != nil {
+		return path
+	}
+	target, plain, err := store.Destination(path)
+	if err != nil || !plain {
+		return path
+	}
+	return target
 }
 
 func (o Order) check() error {
@@ -87,13 +104,24 @@ func (o Order) check() error {
 
 // checkReplaceable keeps a plan from overwriting a user's own files.
 func checkReplaceable(w *Written) error {
-	if _, err := readFiles(w.Path); errors.Is(err, errNotAPlan) {
-		return fmt.Errorf("%s exists and is not a plan; choose another name", w.Path)
+	if hasContent(w.Path) {
+		if _, err := readFiles(w.Path); errors.Is(err, errNotAPlan) {
+			return fmt.Errorf("%s exists and is not a plan; choose another name", w.Path)
+		}
 	}
-	if text, err := os.ReadFile(w.Script); err == nil && !bytes.Contains(text, []byte(scriptMark)) {
-		return fmt.Errorf("%s exists and is not a plan's script; choose another name for the plan", w.Script)
+	if hasContent(w.Script) {
+		text, err := os.ReadFile(w.Script)
+		if err == nil && !bytes.Contains(text, []byte(scriptMark)) {
+			return fmt.Errorf("%s exists and is not a plan's script; choose another name for the plan", w.Script)
+		}
 	}
 	return nil
+}
+
+// hasContent reports whether path is a plain file that is not empty. Reading a pipe would never end.
+func hasContent(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }
 
 func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) error {
@@ -102,7 +130,7 @@ func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) erro
 		return err
 	}
 	_ = os.WriteFile(filepath.Join(jobs, ".gitignore"), []byte("*\n"), 0o666) // a courtesy
-	folder, err := physical(filepath.Dir(o.Path))
+	folder, err := store.Physical(filepath.Dir(o.Path))
 	if err != nil {
 		return err
 	}
@@ -119,7 +147,7 @@ func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) erro
 	if s.Program, err = keep(jobs, "hybridnet-", executable, true); err != nil {
 		return err
 	}
-	w.Program = filepath.Join(jobs, s.Program)
+	w.Program, w.snapshot = filepath.Join(jobs, s.Program), filepath.Join(jobs, s.Plan)
 
 	word := process.ShellWord
 	s.Name = notInName.ReplaceAllString(stem(filepath.Base(o.Path)), "_")
@@ -132,22 +160,22 @@ func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) erro
 	if err := s.write(&text); err != nil {
 		return err
 	}
-	if err := writeFile(o.Path, content); err != nil {
+	if err := store.WriteFile(o.Path, content); err != nil {
 		return err
 	}
-	return writeFile(w.Script, text.Bytes())
+	return store.WriteFile(w.Script, text.Bytes())
 }
 
 // locate sets the paths of a plan that goes in folder.
-func (p *Plan) locate(folder, store string) (err error) {
+func (p *Plan) locate(folder, storePath string) (err error) {
 	home, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	if p.Home, err = physical(home); err != nil {
+	if p.Home, err = store.Physical(home); err != nil {
 		return err
 	}
-	p.Store = store
+	p.Store = storePath
 	p.movePaths(func(path string) string { return within(p.Home, within(home, path)) })
 	if !filepath.IsAbs(within(p.Home, folder)) {
 		p.Home, err = filepath.Rel(folder, p.Home)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,8 +28,8 @@ func (n *Notebook) Destination(path string) (string, error) {
 		if source, err := os.Stat(n.Path); err == nil && os.SameFile(old, source) {
 			return "", fmt.Errorf("%s is the notebook itself, which only --update overwrites: use that, or name another file with -o", path)
 		}
-		if !old.Mode().IsRegular() {
-			return "", fmt.Errorf("%s is not a plain file: name one with -o, such as report.html", path)
+		if old.IsDir() {
+			return "", fmt.Errorf("%s is a folder: name a file with -o, such as report.html", path)
 		}
 	}
 	if known := append(report.Extensions(), ".ipynb"); !slices.Contains(known, extension(path)) {
@@ -44,10 +43,22 @@ func (n *Notebook) Destination(path string) (string, error) {
 			return "", err
 		}
 	}
-	if err := store.CheckFolder(filepath.Dir(path)); err != nil {
+	if err := checkWritable(path); err != nil {
 		return "", fmt.Errorf("cannot write %s (%w): name another place with -o", path, err)
 	}
 	return path, nil
+}
+
+// checkWritable makes the folder that path names, and tries the one where a link there leads.
+func checkWritable(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	target, plain, err := store.Destination(path)
+	if err != nil || !plain {
+		return err
+	}
+	return store.CheckFolder(filepath.Dir(target))
 }
 
 // Export writes the notebook to a path that [Notebook.Destination] returned, and
@@ -58,7 +69,7 @@ func (n *Notebook) Export(ctx context.Context, s *setup.Session, path string) (w
 		if err != nil {
 			return nil, err
 		}
-		return nil, replace(path, data)
+		return nil, store.WriteFile(path, data)
 	}
 	p := report.Provenance{Notebook: filepath.Base(n.Path), Setup: s.Setup, Time: time.Now()}
 	for _, s := range n.settings {
@@ -92,11 +103,11 @@ func writeReport(r *report.Report, path string) error {
 		}
 	}
 	for name, content := range r.Figures {
-		if err := replace(filepath.Join(folder, name), content); err != nil {
+		if err := store.WriteFile(filepath.Join(folder, name), content); err != nil {
 			return err
 		}
 	}
-	if err := replace(path, r.Content); err != nil {
+	if err := store.WriteFile(path, r.Content); err != nil {
 		return err
 	}
 	earlier, _ := os.ReadDir(folder) // there may be none
@@ -117,27 +128,12 @@ func (n *Notebook) Update(s *setup.Session) error {
 	if err != nil {
 		return err
 	}
-	path, err := filepath.EvalSymlinks(n.Path)
-	if err != nil {
-		return err
-	}
-	if now, err := os.ReadFile(path); err != nil {
+	if now, err := os.ReadFile(n.Path); err != nil {
 		return err
 	} else if !bytes.Equal(now, n.file) {
 		return fmt.Errorf("%s was changed while its cells ran, and is left as it is: run the command again", n.Path)
 	}
-	return replace(path, data)
-}
-
-func replace(path string, data []byte) error {
-	err := store.Replace(path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", path, err)
-	}
-	return nil
+	return store.WriteFile(n.Path, data)
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

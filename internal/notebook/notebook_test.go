@@ -147,7 +147,7 @@ func TestDestination(t *testing.T) {
 	for path, want := range map[string]string{
 		"./my book.ipynb":        "the notebook itself",
 		"alias.html":             "the notebook itself",
-		".":                      "not a plain file",
+		".":                      "is a folder",
 		"paper.docx":             ".html or .md or .pdf or .tex or .ipynb",
 		"my book.ipynb/out.html": "cannot write",
 	} {

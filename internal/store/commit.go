@@ -13,17 +13,6 @@ import (
 
 const partialPrefix = ".partial-"
 
-// Replace writes a file so that path holds either all of it or what it held before.
-// A file that was there keeps its permissions.
-func Replace(path string, write func(io.Writer) error) error {
-	return commit(path, write, func(partial, path string) error {
-		if old, err := os.Stat(path); err == nil {
-			_ = os.Chmod(partial, old.Mode()) // not every file system has permissions
-		}
-		return os.Rename(partial, path)
-	})
-}
-
 // CheckFolder makes a folder if need be, and finds out whether a file can be written there.
 func CheckFolder(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {

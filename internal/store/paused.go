@@ -14,5 +14,5 @@ func (s Store) SavePause(key string, write func(io.Writer) error) error {
 	if err := s.prepare(path); err != nil {
 		return err
 	}
-	return Replace(path, write)
+	return commit(path, write, renameOver)
 }

@@ -72,7 +72,7 @@ func (s Store) SaveCheckpoint(key string, write func(io.Writer) error) error {
 	if err := s.prepare(path); err != nil {
 		return err
 	}
-	return Replace(path, write)
+	return commit(path, write, renameOver)
 }
 
 // SetAside moves one of the store's files out of the way, and returns where to.
