@@ -228,7 +228,7 @@ func (u *unpacker) data(s *bundle.Stage) (data.Spec, error) {
 	if err != nil {
 		return s.Data, err
 	}
-	now, err := data.SpecOf(s.Split(rows))
+	now, err := u.Respec(*s, rows)
 	if u.Earlier || err != nil {
 		return now, err
 	}
@@ -241,7 +241,7 @@ func (u *unpacker) file(s *bundle.Stage) (data.Spec, error) {
 	planned, _ := json.Marshal(s.Data) // it came from JSON
 	now, known := u.files[string(planned)]
 	if !known {
-		now.spec, now.err = s.ReadFile(u.Earlier)
+		now.spec, now.err = u.ReadFile(*s)
 		u.files[string(planned)] = now
 	}
 	return now.spec, now.err

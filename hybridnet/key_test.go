@@ -182,7 +182,7 @@ func TestSpellingsOfOneRunShareAKey(t *testing.T) {
 
 // Users' stores hold models under these keys. Only a new results version may change them.
 func TestGoldenKeys(t *testing.T) {
-	const start = `{"results":2,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.1,"validation":0.2},"settings":`
+	const start = `{"results":2,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.1,"validation":0.2,"scaling":"robust"},"settings":`
 	for settings, r := range map[string]hn.Run{
 		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"Scale":1,"type":"RBF"},"type":"RFF"}],` +
 			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Epochs: 1},

@@ -4,6 +4,7 @@ package bundle
 import (
 	"encoding/json"
 	"errors"
+	"time"
 
 	"github.com/hybridnet-go/lab/internal/data"
 )
@@ -16,6 +17,9 @@ type Bundle struct {
 
 	// Parts holds, by name, what JSON does not: rows, given matrices and models.
 	Parts map[string][]byte `json:"-"`
+
+	// Written is when the bundle's file was, if it came from one.
+	Written time.Time `json:"-"`
 
 	// Earlier is set by Runs if the results version is an earlier one than this program's.
 	Earlier bool `json:"-"`

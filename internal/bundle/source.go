@@ -4,53 +4,79 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"time"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/ingest"
 )
 
-// Split returns rows under the settings that the stage's run gave its Split. What it left to
+// Respec returns the spec of rows under the settings that a stage's run gave its Split. What it left to
 // the library is left again, so the result is what the same code would mean today.
-func (s Stage) Split(rows datasets.Source) datasets.Split {
-	d := s.Data
-	if d.Rows > 0 && d.Folds == 0 && d.Test == data.DefaultTest {
-		d.Test = 0
+func (b *Bundle) Respec(s Stage, rows datasets.Source) (data.Spec, error) {
+	source, err := data.SourceOf(s.Data)
+	if err != nil {
+		return data.Spec{}, err
 	}
-	return datasets.Split{
-		Source: rows, Test: d.Test, Validation: d.Validation, Seed: d.Seed, Folds: d.Folds, Fold: d.Fold,
-		PerClass: d.PerClass, SubsetSeed: d.SubsetSeed, Scaling: datasets.Scaling(d.Scaling),
+	split, _ := source.(datasets.Split) // a bare source has no settings
+	split.Source = rows
+	if b.Earlier && split.Scaling == datasets.Standard { // the default then, which had no name
+		split.Scaling = ""
 	}
+	return data.SpecOf(split)
 }
 
-// ErrChanged is wrapped by the error for a stage whose file is no longer what it was made for.
-var ErrChanged = errors.New("has changed since the plan was written")
-
-// ReadFile returns the spec that the stage's file has now. It fails if the file has changed.
+// ReadFile returns the spec that a stage's file has now. It fails if the file has changed.
 //
-// Equal rows show that it has not, whatever became of its bytes. So do equal bytes, where
-// the stage is from an earlier release, which may have read other rows in them.
-func (s Stage) ReadFile(earlier bool) (data.Spec, error) {
-	then := s.Data.File
-	now, err := data.SpecOf(s.Split(datasets.File(then.File)))
-	if errors.Is(err, fs.ErrNotExist) || err == nil && now.Digest == s.Data.Digest {
+// Equal rows show that it has not, whatever became of its bytes. So do equal bytes,
+// since an earlier release may have read other rows in them.
+func (b *Bundle) ReadFile(s Stage) (data.Spec, error) {
+	then := s.Data
+	now, err := b.Respec(s, datasets.File(then.File.File))
+	sameRows := err == nil && now.Digest == then.Digest && (now.Ties == then.Ties || then.Ties == "")
+	if sameRows || errors.Is(err, fs.ErrNotExist) {
 		return now, err
 	}
-	changed := fmt.Errorf("%s %w; write the plan again", s.Data.Name, ErrChanged)
-	stamp, unreadable := ingest.StampOf(then.Path)
-	if unreadable != nil {
-		return now, unreadable
-	}
-	content, unreadable := stamp.Content()
+	content, unreadable := contentOf(then.File.Path)
 	switch {
 	case unreadable != nil:
 		return now, unreadable
-	case content != then.Content:
-		return now, changed
-	case err != nil || then.TestPath == "" && then.LabelsPath == "":
+	case content != then.File.Content:
+		return now, fmt.Errorf("%s has changed since the plan was written; write the plan again", then.Name)
+	case err != nil || then.File.TestPath == "" && then.File.LabelsPath == "":
 		return now, err
-	case earlier && now.Rows == s.Data.Rows && now.TestRows == s.Data.TestRows:
+	case (b.Earlier || s.Model != "") && b.seemsUntouched(then, now):
 		return now, nil
 	}
-	return now, fmt.Errorf("a file of the test rows or labels of %w", changed)
+	return now, fmt.Errorf("a file of the test rows or labels of %s has changed since the plan was written; write the plan again", then.Name)
+}
+
+func contentOf(path string) (string, error) {
+	stamp, err := ingest.StampOf(path)
+	if err != nil {
+		return "", err
+	}
+	return stamp.Content()
+}
+
+// seemsUntouched judges files of test rows and labels, whose bytes the first release did not hash.
+// They must have as many rows as they had, and be no newer than the bundle or the main file.
+func (b *Bundle) seemsUntouched(then, now data.Spec) bool {
+	f := then.File
+	for _, path := range []string{f.TestPath, f.LabelsPath, f.TestLabelsPath} {
+		if written := modified(path); written.After(b.Written) && written.After(modified(f.Path)) {
+			return false
+		}
+	}
+	return now.Rows == then.Rows && now.TestRows == then.TestRows
+}
+
+// modified is the zero time for a file that is not there.
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }

@@ -151,6 +151,11 @@ func read(path string) (*Plan, error) {
 	if p.Parts = files; err != nil || p.Format < 1 || !p.sound() {
 		return nil, errNotAPlan
 	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	p.Written = info.ModTime()
 	p.Home = from(folder, p.Home)
 	p.movePaths(func(path string) string { return from(p.Home, path) })
 	p.Store = cmp.Or(os.Getenv(store.Variable), p.Store)
