@@ -31,19 +31,58 @@ func (r *Run) resolvePrecision() error {
 // wrapDevice lets tests watch and disturb the devices that train.
 var wrapDevice = func(d compute.Device) compute.Device { return d }
 
+// openDevice gives the stage the device that it starts on.
 func (s *stage) openDevice() error {
 	choice, err := device.Parse(s.Device)
 	if err != nil {
 		return err
 	}
+	return s.open(choice)
+}
+
+func (s *stage) open(choice device.Choice) error {
 	d, note, err := choice.Open(s.Threads, compute.Precision(s.run.Precision))
 	if err != nil {
 		return err
 	}
-	if s.d = wrapDevice(d); note != "" {
+	if s.d != nil {
+		s.d.Close()
+	}
+	s.d = wrapDevice(d)
+	if note != "" {
 		s.note("%s", note)
 	}
 	return nil
+}
+
+// preferGPU moves the stage to a GPU, if the setting leaves that open and the planned layers are worth one.
+// It comes before anything is put on the device.
+func (s *stage) preferGPU(plan []planned) error {
+	choice, err := device.Parse(s.Device)
+	if err != nil || !choice.GPU || s.d.Traits().Remote {
+		return err
+	}
+	const passes = 3 // forward, and back to both the inputs and the weights
+	row := passes * s.rowWork(plan)
+	step, all := row*float64(s.batch()), row*float64(len(s.set.Train))*float64(s.run.Epochs)
+	if step < worthLaunching || all < worthGPU {
+		return nil
+	}
+	return s.open(choice)
+}
+
+// rowWork estimates the multiply-adds that take one row through the planned layers.
+func (s *stage) rowWork(plan []planned) (work float64) {
+	shape := inputShape(s.set.Schema, s.pre)
+	for _, p := range plan {
+		l := p.Layer.build(shape, p.scope)
+		work += float64(nn.Landmarks(l)) * float64(shape.Values())
+		shape = nn.ShapeOf(l)
+		for _, t := range l.Tensors() {
+			work += float64(t.Rows) * float64(t.Cols) * float64(shape.Pixels())
+		}
+	}
+	return work
 }
 
 const offTheCard = "end what else nvidia-smi shows on the card, or set " + device.Setting + "=cpu"
@@ -73,8 +112,12 @@ func (s *stage) precisionNotes() []string {
 	return []string{fmt.Sprintf("It was trained in float32, because %s has no %s arithmetic.", s.d.Name(), s.run.Precision)}
 }
 
-// worthGPU is how many multiply-adds take a processor about as long as a GPU takes to start.
-const worthGPU = 5e10
+const (
+	// worthGPU is how many multiply-adds take a processor about as long as a GPU takes to start.
+	worthGPU = 5e10
+	// worthLaunching is how many take it about as long as a GPU takes over the smallest step.
+	worthLaunching = 5e6
+)
 
 // predictionGPU returns the GPU to predict so many rows on, or nil for the CPU.
 func (c *core) predictionGPU(rows int) (compute.Device, error) {
