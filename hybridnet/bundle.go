@@ -70,7 +70,8 @@ func (p packer) add(r Run) (int, error) {
 		if err := from.core.refs.unstorable(); err != nil {
 			return 0, fmt.Errorf("%w: %w", bundle.ErrOwnCode, err)
 		}
-		if err := p.put(s.Model, from.write); err != nil {
+		err := p.put(s.Model, func(w io.Writer) error { return from.write(w, ".") })
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -289,7 +290,7 @@ func (u *unpacker) model(part string) (Start, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", part, err)
 	}
-	m, err := modelOf(h, func(name string) (safetensors.Tensor, error) { return h.Read(file, name) })
+	m, err := modelOf(h, u.Folder, func(name string) (safetensors.Tensor, error) { return h.Read(file, name) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", part, err)
 	}

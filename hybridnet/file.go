@@ -8,9 +8,10 @@ import (
 	"io"
 	"maps"
 	"os"
-	"slices"
+	"path/filepath"
 	"strconv"
 
+	"github.com/hybridnet-go/lab/hybridnet/internal/notice"
 	"github.com/hybridnet-go/lab/internal/canon"
 	"github.com/hybridnet-go/lab/internal/safetensors"
 	"github.com/hybridnet-go/lab/internal/store"
@@ -24,6 +25,7 @@ const (
 	formatEntry     = "hybridnet_format"
 	modelEntry      = "model"
 	checkpointEntry = "checkpoint"
+	warningEntry    = "warning" // that the file holds training rows
 )
 
 // ErrDamaged is wrapped by the error for a model file that is cut short or altered.
@@ -41,40 +43,63 @@ func (m tensorMap) get(name string) (safetensors.Tensor, error) {
 
 // Save writes m to a safetensors file that needs nothing else: not the store,
 // the earlier stages or the data. A file already at path is replaced only once
-// the new one is complete.
+// the new one is complete. A link is followed, and a pipe is written into.
+//
+// The file names a [datasets.File] by the way there from its own folder, so the two can be moved together.
+//
+// A [Nystrom] layer's landmarks are training rows. The file of such a model says so under
+// "warning" in its metadata, as [Model.Notes] do, and a program that imports package nb shows that as it saves.
 func (m *Model) Save(path string) error {
 	if err := m.check(); err != nil {
 		return err
 	}
-	err := m.core.refs.unstorable()
-	if err == nil {
-		err = store.Replace(path, m.write)
-	}
-	if err != nil {
+	if err := m.save(path); err != nil {
 		return fmt.Errorf("hybridnet: saving %s: %w", path, err)
+	}
+	if warning := heldRows(m.core.layers); warning != "" {
+		notice.Give(fmt.Sprintf("Saved %s. %s", path, warning))
 	}
 	return nil
 }
 
-func (m *Model) write(w io.Writer) (err error) {
+func (m *Model) save(path string) error {
+	if err := m.core.refs.unstorable(); err != nil {
+		return err
+	}
+	target, plain, err := store.Destination(path)
+	if err != nil {
+		return err
+	}
+	folder := ""
+	if plain {
+		folder = filepath.Dir(target)
+	}
+	return store.Replace(path, func(w io.Writer) error { return m.write(w, folder) })
+}
+
+// write writes the file that m is to have in a folder, which is empty if it is not known.
+func (m *Model) write(w io.Writer, folder string) (err error) {
 	tensors := tensorMap{}
 	for name := range m.core.shapes() {
 		if tensors[name], err = m.core.tensors(name); err != nil {
 			return err
 		}
 	}
-	r := m.core.record
-	r.Stages = slices.Clone(r.Stages)
+	r := m.core.portable(folder)
 	for i, stage := range m.core.run.Stages() {
 		r.Stages[i].Name = stage.Name
 	}
 	r.last().Name = m.Run.Name
-	return r.write(w, map[string]any{}, tensors)
+	entries := map[string]any{}
+	if warning := heldRows(m.core.layers); warning != "" {
+		entries[warningEntry] = warning
+	}
+	return r.write(w, entries, tensors)
 }
 
-// write writes a file of r, with any other entries in its metadata.
+// write writes a file of r, with any other entries in its metadata as JSON.
 func (r record) write(w io.Writer, entries map[string]any, tensors tensorMap) error {
-	entries[modelEntry] = r
+	entries[modelEntry] = r.portable("") // for a checkpoint, whose paths are never followed
 	r.refs.addGiven(tensors)
 	metadata := map[string]string{formatEntry: strconv.Itoa(formatVersion)}
 	for name, entry := range entries {
@@ -105,7 +130,7 @@ func readWhole(path string) (m *Model, header *safetensors.Header, err error) {
 		tensors, err := h.ReadAll(f)
 		if err == nil {
 			header = h
-			m, err = modelOf(h, tensorMap(tensors).get)
+			m, err = modelOf(h, folderOf(path), tensorMap(tensors).get)
 		}
 		return err
 	})
@@ -118,7 +143,7 @@ func readLazily(path string) (m *Model, err error) {
 		if err := first.Verify(f); err != nil {
 			return err
 		}
-		m, err = modelOf(first, func(name string) (t safetensors.Tensor, err error) {
+		m, err = modelOf(first, folderOf(path), func(name string) (t safetensors.Tensor, err error) {
 			err = withFile(path, func(f *os.File, h *safetensors.Header) (err error) {
 				if !maps.Equal(h.Metadata, first.Metadata) {
 					return errors.New("replaced since the model was read; fit the run again")
@@ -131,6 +156,12 @@ func readLazily(path string) (m *Model, err error) {
 		return err
 	})
 	return m, err
+}
+
+// folderOf returns the folder in which a file really lies.
+func folderOf(path string) string {
+	physical, _ := store.Physical(path) // it may have been removed since it was opened
+	return filepath.Dir(cmp.Or(physical, path))
 }
 
 // withFile opens a model file, and puts its path in any error.
@@ -172,12 +203,13 @@ func recordOf(h *safetensors.Header, tensors tensorSource) (record, error) {
 	return r, nil
 }
 
-func modelOf(h *safetensors.Header, tensors tensorSource) (*Model, error) {
+// modelOf returns the model of a file that lies in folder.
+func modelOf(h *safetensors.Header, folder string, tensors tensorSource) (*Model, error) {
 	r, err := recordOf(h, tensors)
 	if err != nil {
 		return nil, err
 	}
-	m, err := r.model(tensors)
+	m, err := r.found(folder).model(tensors)
 	if _, unknown := errors.AsType[canon.UnknownLabel](err); unknown || errors.Is(err, errEdited) {
 		return nil, fmt.Errorf("%w; call hybridnet.Register with the code that trained it", err)
 	} else if err != nil {

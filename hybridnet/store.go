@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/hybridnet-go/lab/internal/safetensors"
 	"github.com/hybridnet-go/lab/internal/store"
@@ -58,7 +60,8 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	if err != nil || !s.storing() {
 		return m, err
 	}
-	switch err := s.store().Publish(s.key, m.write); {
+	err = s.store().Publish(s.key, func(w io.Writer) error { return m.write(w, filepath.Join(s.Store, store.Models)) })
+	switch {
 	case errors.Is(err, fs.ErrExist):
 		m = cmp.Or(s.stored(), m) // another process was quicker, and all must agree on one model
 	case err != nil:
@@ -97,7 +100,20 @@ func (s *stage) stored() *Model {
 		s.reject(path, err)
 		return nil
 	}
+	s.adopt(m)
 	return m
+}
+
+// adopt gives a stored model the files that the run names. It may have been trained on copies of them, or before they moved.
+func (s *stage) adopt(m *Model) {
+	stages := m.core.Stages
+	stages[len(stages)-1].Data.File = s.id.Data.File
+	if s.parent == nil {
+		return
+	}
+	for i := range min(len(stages)-1, len(s.parent.core.Stages)) {
+		stages[i].Data.File = s.parent.core.Stages[i].Data.File
+	}
 }
 
 // reject deals with a file of the store's that could not be used.

@@ -18,8 +18,9 @@ type Bundle struct {
 	// Parts holds, by name, what JSON does not: rows, given matrices and models.
 	Parts map[string][]byte `json:"-"`
 
-	// Written is when the bundle's file was, if it came from one.
+	// Of a bundle from a file: when that was written, and where its writer's working folder is now.
 	Written time.Time `json:"-"`
+	Folder  string    `json:"-"`
 
 	// Earlier is set by Runs if the results version is an earlier one than this program's.
 	Earlier bool `json:"-"`

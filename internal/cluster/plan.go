@@ -155,8 +155,8 @@ func read(path string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Written = info.ModTime()
 	p.Home = from(folder, p.Home)
+	p.Written, p.Folder = info.ModTime(), p.Home
 	p.movePaths(func(path string) string { return from(p.Home, path) })
 	p.Store = cmp.Or(os.Getenv(store.Variable), p.Store)
 	runs, err := bundle.Runs(&p.Bundle)
