@@ -24,6 +24,9 @@ type File struct {
 
 	Targets []string // instead, several, for a regression
 
+	// Positive is the one of two classes that average precision is of; default the rarer.
+	Positive string
+
 	// TestPath is a file of test rows, whose columns are matched by name.
 	TestPath string
 
@@ -31,16 +34,20 @@ type File struct {
 	// the usual names, as y.npy beside X.npy or MNIST's, are found without them.
 	LabelsPath, TestLabelsPath string
 
-	// These name a column that every [Split] obeys, folds included. It is no input.
+	// These name a column that every [Split] obeys, folds included. Only a Time of dates is an input too.
 	Group string // rows with one value stay together, as a patient's
 	Time  string // numbers or dates: the latest rows are tested on, and those before validated on
-	Part  string // says "train", "validation" or "test"; a part that it never names is drawn
+	Part  string // says "train", "validation" or "test", or is named so and says yes or no; a part that it never names is drawn
 
 	// These say what columns are. For the target, they choose between regression and classes.
+	// A column in Numbers keeps every value, even one that looks like a mark for missing or a slip.
 	Numbers, Categories, Ignore []string
 
-	// Missing lists marks of a missing value, such as "-999", besides the usual ones.
+	// Missing lists marks of a missing value, such as "refused", besides the usual ones.
 	Missing []string
+
+	// AllowMissingColumns lets a file that is tested on or predicted lack inputs, which are then missing in every row.
+	AllowMissingColumns bool
 
 	Format    string // "text", "xlsx", "arff", "libsvm", "npy", "npz", "idx", "images", "cifar" or "svhn"
 	Encoding  string // as browsers name it, such as "shift_jis"

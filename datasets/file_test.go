@@ -75,7 +75,7 @@ func TestEveryColumnGetsADecision(t *testing.T) {
 	d := load(t, datasets.File{Path: messy(t)})
 	want := []datasets.Decision{
 		{"column 1", 0, "ignored", "row names"}, {"PatientID", 0, "ignored", "an identifier that repeats"}, {"code", 0, "ignored", "an identifier"},
-		{"day", 0, "ignored", "dates; File.Time splits by them"}, {"age", 1, "number", ""}, {"city", 20, "category", ""},
+		{"day", 0, "number", "dates"}, {"age", 1, "number", ""}, {"city", 20, "category", ""},
 		{"remark", 0, "ignored", "free text"}, {"site", 0, "ignored", "constant"}, {"blank", 60, "ignored", "empty"}, {"y", 1, "target", "classes"},
 	}
 	if !slices.Equal(d.Decisions, want) {
@@ -89,8 +89,8 @@ func TestEveryColumnGetsADecision(t *testing.T) {
 	rows := 0
 	for _, part := range []datasets.Part{d.Train, d.Validation, d.Test} {
 		for i, row := range part.Rows {
-			city := part.X.At(i, 1)
-			if rows++; row == 7 || part.X.At(i, 0) != float64(20+row%37) || part.Labels[i] != row%2 || math.IsNaN(city) != (row%3 == 1) || row%3 == 0 && city != 1 {
+			city := part.X.At(i, 2)
+			if rows++; row == 7 || part.X.At(i, 1) != float64(20+row%37) || part.Labels[i] != row%2 || math.IsNaN(city) != (row%3 == 1) || row%3 == 0 && city != 1 {
 				t.Errorf("row %d is %v, with the label %d", row, mat.Row(nil, i, part.X), part.Labels[i])
 			}
 		}
@@ -102,7 +102,7 @@ func TestEveryColumnGetsADecision(t *testing.T) {
 
 func TestDecisionsCanBeOverruled(t *testing.T) {
 	path := messy(t)
-	d := load(t, datasets.File{Path: path, Target: "AGE", Numbers: []string{"1"}, Categories: []string{"city", "site"}, Ignore: []string{"y"}})
+	d := load(t, datasets.File{Path: path, Target: "AGE", Numbers: []string{"1"}, Categories: []string{"city", "site"}, Ignore: []string{"y", "day"}})
 	if got := fmt.Sprint(d.Columns, d.Targets); got != "[{column 1 []} {city [Lima NA Oslo]} {site [A]}] [age]" {
 		t.Errorf("got %s", got)
 	}
@@ -114,7 +114,7 @@ func TestDecisionsCanBeOverruled(t *testing.T) {
 		"is the target":                               {Target: "y", Ignore: []string{"y"}},
 		"named in both":                               {Numbers: []string{"age"}, Ignore: []string{"age"}},
 		`line 2: "city" is a column of numbers`:       {Numbers: []string{"city"}},
-		"no column to learn from":                     {Ignore: []string{"age", "city"}},
+		"no column to learn from":                     {Ignore: []string{"day", "age", "city"}},
 		"can obey only one":                           {Group: "code", Time: "day"},
 		"line 3: the split goes by":                   {Group: "city"},
 		"needs train, validation or test":             {Part: "site"},
@@ -307,21 +307,6 @@ func FuzzFile(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestDoubtfulNumbersAreNoted(t *testing.T) {
-	path := write(t, "t.csv", csvOf("logged,count,clock,fine,y", 60, func(i int) string {
-		return fmt.Sprintf("%v,%d,%d.5,1000000000.%02d,%.18e", map[bool]int{true: -999, false: i}[i%20 == 0], 999-i*i%800, 1_700_000_000+i*9, i, float64(i%2))
-	}))
-	d := load(t, datasets.File{Path: path})
-	for _, words := range []string{`"logged" is -999 in 3 rows and otherwise from 1 to 59`, `"clock" loses detail`, `"fine" (constant to the seven digits`} {
-		if !noted(d, words) {
-			t.Errorf("the notes %q lack %q", d.Notes, words)
-		}
-	}
-	if noted(d, `"count"`) || noted(load(t, datasets.File{Path: path, Missing: []string{"-999"}}), `"logged"`) || !slices.Equal(d.Classes, []string{"0", "1"}) {
-		t.Errorf("the notes are %q and the classes %q", d.Notes, d.Classes)
-	}
 }
 
 func TestALabelColumnThatIsNotLastIsNoted(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 // outline is what a run's key needs of a File. It is remembered by the file's content and settings.
 type outline struct {
-	Digest, Inputs                          string
+	Digest, Inputs, Ties                    string
 	Rows, TestRows, ValidationRows, Classes int
 	Regression, Images                      bool
 	Layout                                  []string
@@ -89,6 +89,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 		Regression: set.Y != nil, Images: set.Pixels != nil, Classes: len(set.Classes), Layout: layout,
 	}
 	o.Digest, o.Inputs = set.Digest()
+	o.Ties = set.TiesDigest()
 	ingest.Remember(v.key, o, v.size)
 	latest.key, latest.set = v.key, set
 	return set, o, nil
@@ -105,6 +106,7 @@ func (f File) load(ctx context.Context) (*benchmark, error) {
 	}
 	return fileRows(data.Spec{
 		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows, ValidationRows: o.ValidationRows, Regression: o.Regression,
+		Ties: o.Ties,
 		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes},
 	}), nil
 }
@@ -124,7 +126,8 @@ func (f onDisk) read(ctx context.Context, b *benchmark, _ func(string)) (*data.S
 		return nil, fmt.Errorf("%w; %s", err, advice)
 	}
 	set, o, err := v.read(ctx)
-	if err == nil && o.Digest != b.digest || err != nil && v.content != f.File.Content {
+	differs := o.Digest != b.digest || f.Ties != "" && o.Ties != f.Ties
+	if err == nil && differs || err != nil && v.content != f.File.Content {
 		return nil, fmt.Errorf("%s has changed since the run was made; %s", v.Path, advice)
 	}
 	return set, err
@@ -133,7 +136,7 @@ func (f onDisk) read(ctx context.Context, b *benchmark, _ func(string)) (*data.S
 // complete adds to a spec what is particular to a File.
 func (f onDisk) complete(spec *data.Spec, s Split) error {
 	spec.Rows, spec.Inputs, spec.Regression, spec.File = f.Rows, f.Inputs, f.Regression, f.File
-	spec.TestRows, spec.ValidationRows = f.TestRows, f.ValidationRows
+	spec.TestRows, spec.ValidationRows, spec.Ties = f.TestRows, f.ValidationRows, f.Ties
 	switch {
 	case f.TestRows > 0 && s.Test != 0:
 		return fmt.Errorf("datasets: %s has its own test rows; leave Split.Test out", f.Name)

@@ -101,7 +101,9 @@ func TestEvaluateMatchesAFilesColumns(t *testing.T) {
 		"without a header": {"7,30,6.5,east\n", []float64{30, 6.5, east}, nil, "matched by position"},
 		"with a new class": {"age,weight,ward,ill\n30,6.5,east,maybe\n30,6.5,east,false\n", []float64{30, 6.5, east, 30, 6.5, east}, []int{-1, 0}, `not scored: "maybe"`},
 	} {
-		p := must(m.Evaluate(t.Context(), fileOf(t, c.text)))(t)
+		later := fileOf(t, c.text)
+		later.AllowMissingColumns = name == "without a column"
+		p := must(m.Evaluate(t.Context(), later))(t)
 		want := must(m.Predict(mat.NewDense(len(c.rows)/3, 3, c.rows)))(t)
 		if !mat.EqualApprox(p.Values, want, 1e-6) || !slices.Equal(p.Labels, c.labels) || !strings.Contains(strings.Join(p.Notes, " "), c.note) {
 			t.Errorf("%s: got %v with the labels %v and the notes %q, want %v", name, p.Values, p.Labels, p.Notes, want)
@@ -112,7 +114,7 @@ func TestEvaluateMatchesAFilesColumns(t *testing.T) {
 			t.Errorf("%s: the score is %v", name, p.Score)
 		}
 	}
-	for text, words := range map[string]string{"p,q\n1,2\n": "none of the columns", "1,2\n3,4\n": "have no names", "age,ward\n30,east\nold,east\n": "line 3"} {
+	for text, words := range map[string]string{"p,q\n1,2\n": "none of the columns", "1,2\n3,4\n": "have no names", "age,weight,ward\n30,6,east\nold,6,east\n": "line 3", "age,ward\n30,east\n": `lacks the columns "weight"`} {
 		_, err := m.Evaluate(t.Context(), fileOf(t, text))
 		wantError(t, err, "clinic.csv", words)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -87,4 +88,40 @@ func TestPredict(t *testing.T) {
 	if _, message := onData(t, 1, "predict", model, path, "-o", path); !strings.Contains(message, "would replace") {
 		t.Errorf("writing over the input gives %q", message)
 	}
+}
+
+func TestPredictARegression(t *testing.T) {
+	folder := t.TempDir()
+	write := func(name, text string) string {
+		path := filepath.Join(folder, name)
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	text := "a,b,y\n"
+	for i := range 40 {
+		text += fmt.Sprintf("%d.5,%d,%d.5\n", i, i%7, 1_700_000_000+3*i)
+	}
+	model := filepath.Join(folder, "m")
+	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: datasets.File{Path: write("t.csv", text)}, Net: hybridnet.Net{}, Epochs: 2})
+	if err != nil || m.Save(model) != nil {
+		t.Fatal(err)
+	}
+	want, err := m.Predict(mat.NewDense(1, 2, []float64{3, 4}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	out, _ := onData(t, 0, "predict", model, write("new.csv", "a,b\n3,4\n"))
+	var got float64
+	if _, err := fmt.Sscanf(out, "row,y\n1,%g", &got); err != nil || !(math.Abs(got-want.At(0, 0)) <= 1e-3) {
+		t.Errorf("the prediction %.3f is written as %s", want.At(0, 0), out)
+	}
+
+	renamed := write("renamed.csv", "A (cm),b\n3,4\n")
+	out, message := onData(t, 1, "predict", model, renamed)
+	if out != "" || !strings.Contains(message, `lacks the columns "a"`) || !strings.Contains(message, "--allow-missing-columns") {
+		t.Errorf("without a column it writes %q, and says %q", out, message)
+	}
+	onData(t, 0, "predict", model, renamed, "--allow-missing-columns")
 }

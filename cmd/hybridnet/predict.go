@@ -86,6 +86,10 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 	for _, class := range m.Classes {
 		line = append(line, "p("+describe.Line(class)+")")
 	}
+	bits := 64 // a value's common part must not crowd out its digits
+	if len(m.Classes) > 0 {
+		bits = 32
+	}
 	for i, row := range p.Rows {
 		if err := out.Write(line); err != nil {
 			return err
@@ -98,7 +102,7 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 			line = append(line, describe.Cell(m.Classes[floats.MaxIdx(values)]))
 		}
 		for _, x := range values {
-			line = append(line, strconv.FormatFloat(x, 'g', -1, 32))
+			line = append(line, strconv.FormatFloat(x, 'g', -1, bits))
 		}
 	}
 	return out.WriteAll([][]string{line})
@@ -108,12 +112,22 @@ func printScore(w io.Writer, p *hybridnet.Predictions) {
 	for _, note := range p.Notes {
 		fmt.Fprintln(w, describe.Line(data.Sentence(note)))
 	}
+	scored := 0
+	for i := range p.Rows {
+		if p.Labels != nil && p.Labels[i] >= 0 || p.Y != nil && !floats.HasNaN(p.Y.RawRowView(i)) {
+			scored++
+		}
+	}
+	rows := fmt.Sprintf("Rows predicted: %d", len(p.Rows))
+	if scored > 0 && scored < len(p.Rows) {
+		rows += fmt.Sprintf(", of which %d can be scored", scored)
+	}
 	switch s := p.Score; {
 	case math.IsNaN(s.Loss):
-		fmt.Fprintf(w, "Rows predicted: %d. None has a target to score.\n", len(p.Rows))
+		fmt.Fprintf(w, "%s. None can be scored.\n", rows)
 	case p.Y != nil:
-		fmt.Fprintf(w, "Rows predicted: %d. RMSE %.6g.\n", len(p.Rows), s.RMSE)
+		fmt.Fprintf(w, "%s. RMSE %.6g.\n", rows, s.RMSE)
 	default:
-		fmt.Fprintf(w, "Rows predicted: %d. Accuracy %.2f%%, loss %.4f.\n", len(p.Rows), 100*s.Accuracy, s.Loss)
+		fmt.Fprintf(w, "%s. Accuracy %.2f%%, loss %.4f.\n", rows, 100*s.Accuracy, s.Loss)
 	}
 }

@@ -11,6 +11,8 @@ type File struct {
 	Target  string   `json:"target,omitempty"`
 	Targets []string `json:"targets,omitempty"`
 
+	Positive string `json:"positive,omitempty"`
+
 	TestPath       string `json:"test_path,omitempty"`
 	LabelsPath     string `json:"labels,omitempty"`
 	TestLabelsPath string `json:"test_labels,omitempty"`
@@ -23,6 +25,8 @@ type File struct {
 	Categories []string `json:"categories,omitempty"`
 	Ignore     []string `json:"ignore,omitempty"`
 	Missing    []string `json:"missing,omitempty"`
+
+	AllowMissingColumns bool `json:"allow_missing_columns,omitempty"`
 
 	Format    string `json:"format,omitempty"`
 	Encoding  string `json:"encoding,omitempty"`
@@ -136,7 +140,7 @@ func (s *Set) Count(part Part) (n int) {
 
 // DefaultSplit returns the spec that splits a file's set as a bare source is split.
 func DefaultSplit(name string, s *Set) Spec {
-	spec := Spec{Name: name, Validation: DefaultValidation, Rows: len(s.Labelled()), TestRows: s.Count(Testing), ValidationRows: s.Count(Validating)}
+	spec := Spec{Name: name, Validation: DefaultValidation, ByContent: true, Rows: len(s.Labelled()), TestRows: s.Count(Testing), ValidationRows: s.Count(Validating)}
 	if spec.TestRows == 0 {
 		spec.Test = DefaultTest
 	}

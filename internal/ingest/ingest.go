@@ -14,7 +14,7 @@ import (
 )
 
 // Version goes up whenever some file comes to be read differently, so that what was remembered of it is dropped.
-const Version = 2
+const Version = 3
 
 // Read reads a file that Locate has returned, and its test file. It also returns the names of all its columns.
 func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err error) {
@@ -32,7 +32,7 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 		return nil, nil, err
 	}
 	r.set.Format, r.set.Notes = r.table.Format, r.table.Notes
-	for _, step := range []func() error{r.joinLabels, r.takeTargets, r.takeSplit, r.takeInputs} {
+	for _, step := range []func() error{r.joinLabels, r.takeTargets, r.takePositive, r.spellParts, r.takeSplit, r.takeInputs} {
 		if err := step(); err != nil {
 			return nil, nil, err
 		}
@@ -102,11 +102,14 @@ func (r *reading) report() {
 // input is a column that the model takes.
 type input struct {
 	*table.Column
-	codes []float32 // of a category: each word's level, or NaN
+	codes  []float32 // of a category: each word's level, or NaN
+	absent float32   // every row's value, if there is no Column
 }
 
 func (in input) value(row int) float32 {
 	switch {
+	case in.Column == nil:
+		return in.absent
 	case !in.Text:
 		return in.At(row)
 	case in.Word(row) < 0:
@@ -120,7 +123,7 @@ func (r *reading) takeInputs() error {
 	t := r.table
 	var inputs []input
 	for _, c := range t.Columns {
-		if _, done := r.decided[c]; done {
+		if _, done := r.decided[c]; done && c != r.time {
 			continue
 		}
 		in, err := r.judge(c)
@@ -132,7 +135,7 @@ func (r *reading) takeInputs() error {
 	}
 	switch {
 	case t.Pixels != nil:
-		r.set.Image, r.set.Pixels = t.Image, t.Pixels
+		r.set.Image, r.set.Tone, r.set.Pixels = t.Image, t.Tone, t.Pixels
 		return nil
 	case len(inputs) == 0:
 		r.report()
@@ -141,16 +144,34 @@ func (r *reading) takeInputs() error {
 		r.set.Columns, r.set.Image = nil, data.Shape{Height: r.Height, Width: r.Width, Channels: max(len(inputs)/(r.Height*r.Width), 1)}
 		return takePixels(r.set, inputs, t.Rows)
 	}
+	takeNumbers(r.set, inputs, t.Cells[:t.Rows*len(inputs)])
+	return nil
+}
+
+// takeNumbers fills values, which may be the table's own cells, with the inputs of the set's columns.
+func takeNumbers(set *data.Set, inputs []input, values []float32) {
 	n := len(inputs)
-	r.set.Values = t.Cells[:t.Rows*n]
 	row := make([]float32, n)
-	for i := range t.Rows {
+	for i := range len(values) / n {
 		for j, in := range inputs {
 			row[j] = in.value(i)
 		}
-		copy(t.Cells[i*n:], row)
+		copy(values[i*n:], row)
 	}
-	return nil
+	set.Values = values
+	for j, in := range inputs {
+		if !set.Columns[j].Notation.Precise {
+			continue
+		}
+		if set.Exact == nil {
+			set.Exact = make([][]float64, n)
+		}
+		if in.Column == nil {
+			set.Exact[j] = slices.Repeat([]float64{float64(in.absent)}, len(values)/n)
+		} else {
+			set.Exact[j] = in.Exact
+		}
+	}
 }
 
 // takePixels reads columns as the pixels of the set's images.

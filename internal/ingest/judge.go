@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/table"
@@ -15,14 +16,17 @@ const (
 	manyLevels       = 20   // above this, a column needs rows that repeat its values to be a category
 	maxGuessedLevels = 1000 // of a category that no setting names
 	maxLevels        = 10_000
+
+	codesReason = "codes, since their zeros matter; File.Numbers makes them numbers"
 )
 
-// judge decides about a column that is neither a target nor for the split. One that is left out gives no input.
+// judge decides about a column that is no target. One that is left out gives no input.
 func (r *reading) judge(c *table.Column) (input, error) {
 	told := r.told[c]
-	missing := missingIn(c, told == data.Category)
 	var reason string
 	switch {
+	case c == r.time:
+		return r.takeTime()
 	case told == data.Ignored:
 		reason = "named in File.Ignore"
 	case r.table.Pixels != nil:
@@ -30,55 +34,137 @@ func (r *reading) judge(c *table.Column) (input, error) {
 	case told != "":
 	case c.Unlisted:
 		reason = "not among the file's @inputs"
+	case c.Text && !c.Declared && r.Height == 0 && len(c.Words) > 1 && c.HasDates():
+		return r.takeDates(c, "")
+	case c.Text && !c.Declared && len(c.Words) > 1 && c.Unit() != "":
+		return r.takeNumber(c)
 	default:
-		reason = r.fault(c, missing)
+		reason = r.fault(c)
 	}
-	if reason != "" {
-		r.decide(c, data.Ignored, missing, reason)
+	switch {
+	case reason != "":
+		r.decide(c, data.Ignored, missingIn(c, false), reason)
+		return input{}, nil
+	case c.Text:
+		return r.takeCategory(c)
+	}
+	return r.takeNumber(c)
+}
+
+// takeTime makes the column of File.Time an input too, if it has dates.
+func (r *reading) takeTime() (input, error) {
+	_, _, err := r.time.Dates(data.Notation{})
+	r.set.Calendar = err == nil
+	if !r.set.Calendar || r.table.Pixels != nil || r.Height > 0 {
 		return input{}, nil
 	}
-	if !c.Text {
-		if c.Dressed != "" {
-			x, _ := c.Number(c.Dressed)
-			reason = fmt.Sprintf("%q is read as %v", c.Dressed, x)
-		}
-		if r.notePlaceholder(c); blurred(c) {
-			note(r.set, "%q loses detail, since its numbers agree in their first digits and only seven are kept; subtract their common part in the file", c.Name)
-		}
-		r.decide(c, data.Number, missing, reason)
-		r.set.Columns = append(r.set.Columns, data.Column{Name: c.Name})
-		return input{Column: c}, nil
+	return r.takeDates(r.time, "; "+r.decided[r.time].Reason)
+}
+
+func (r *reading) takeDates(c *table.Column, more string) (input, error) {
+	seconds, notation, err := c.Dates(data.Notation{})
+	if err != nil {
+		return input{}, err
 	}
-	levels, codes := levelsOf(c, told == data.Category)
+	first := slices.IndexFunc(seconds, func(x float64) bool { return !math.IsNaN(x) })
+	example := strings.TrimSuffix(time.Unix(int64(seconds[first]), 0).UTC().Format(time.DateTime), " 00:00:00")
+	reason := "dates"
+	if example != c.Words[first] {
+		reason = fmt.Sprintf("dates: %q is read as %s", c.Words[first], example)
+	}
+	c.Convert(seconds)
+	notation.Precise = true
+	r.decide(c, data.Number, c.Missing, reason+more)
+	r.set.Columns = append(r.set.Columns, data.Column{Name: c.Name, Date: true, Notation: notation})
+	return input{Column: c}, nil
+}
+
+// measure strips a column of its unit, if it has one, and of the numbers that stand for missing.
+func (r *reading) measure(c *table.Column) (data.Column, error) {
+	column := data.Column{Name: c.Name}
+	if c.Text {
+		column.Notation.Unit = c.Unit()
+		if err := convert(c, column); err != nil {
+			return column, err
+		}
+	}
+	if !r.toldNumbers(c) && (c.Target || r.Height == 0) {
+		column.Marks = marksIn(c)
+		blank(r.set, c, column.Marks)
+	}
+	return column, nil
+}
+
+func (r *reading) toldNumbers(c *table.Column) bool {
+	return r.told[c] == data.Number || slices.Contains(r.Numbers, c.Name)
+}
+
+// convert turns the words of dates or measurements into numbers.
+func convert(c *table.Column, as data.Column) (err error) {
+	var numbers []float64
+	if as.Date {
+		numbers, _, err = c.Dates(as.Notation)
+	} else {
+		numbers, err = c.Measures(as.Notation.Unit)
+	}
+	if err == nil {
+		c.Convert(numbers)
+	}
+	return err
+}
+
+func (r *reading) takeNumber(c *table.Column) (input, error) {
+	column, err := r.measure(c)
+	if err != nil {
+		return input{}, err
+	}
+	var reason string
+	if unit := column.Notation.Unit; unit != "" {
+		reason = "in " + unit
+	} else if c.Dressed != "" {
+		x, _ := c.Number(c.Dressed)
+		reason = fmt.Sprintf("%q is read as %v", c.Dressed, x)
+	}
+	column.Notation.Precise = c.Exact != nil && c.Blurred()
+	r.decide(c, data.Number, c.Missing, reason)
+	r.set.Columns = append(r.set.Columns, column)
+	return input{Column: c}, nil
+}
+
+func (r *reading) takeCategory(c *table.Column) (input, error) {
+	levels, codes := levelsOf(c)
 	if len(levels) == 0 || len(levels) > maxLevels {
 		return input{}, fmt.Errorf("the category %q has %d levels, and may have 1 to %d; name it in File.Ignore", c.Name, len(levels), maxLevels)
 	}
-	if word := slices.IndexFunc(levels, func(level string) bool { _, ok := c.Number(level); return !ok }); word >= 0 && c.Mode == table.Guess &&
-		slices.ContainsFunc(levels, func(level string) bool { _, ok := c.Number(level); return ok }) {
-		reason = fmt.Sprintf("it has both numbers and words such as %.40q; if those mean missing, list them in File.Missing", levels[word])
+	isNumber := func(level string) bool { _, ok := c.Number(level); return ok }
+	words := slices.DeleteFunc(slices.Clone(levels), isNumber)
+	var reason string
+	switch {
+	case r.told[c] != "" || c.Declared || len(words) == len(levels):
+	case len(words) == 0 && c.Mode == table.Words:
+		reason = codesReason
+	case len(words) > 0 && c.Mode == table.Guess:
+		reason = fmt.Sprintf("it has both numbers and words such as %.40q; if those mean missing, list them in File.Missing", words[0])
 		note(r.set, "%q is a category, since %s", c.Name, reason)
 	}
-	r.decide(c, data.Category, missing, reason)
+	r.decide(c, data.Category, missingIn(c, false), reason)
 	r.noteSpellings(c.Name, levels)
 	r.set.Columns = append(r.set.Columns, data.Column{Name: c.Name, Levels: levels})
-	return input{c, codes}, nil
+	return input{Column: c, codes: codes}, nil
 }
 
 // fault returns why a column is of no use as an input, if it is not.
-func (r *reading) fault(c *table.Column, missing int) string {
+func (r *reading) fault(c *table.Column) string {
+	missing := missingIn(c, false)
 	present := r.table.Rows - missing
-	words := slices.DeleteFunc(slices.Clone(c.Words), func(word string) bool { return table.IsMark(word, false) })
+	words := slices.DeleteFunc(slices.Clone(c.Words), c.IsMark)
 	switch {
 	case r.Height > 0 && !c.Text && identifierName(c.Name) == no: // a pixel
 		return ""
 	case present == 0:
 		return "empty"
-	case missing == 0 && !c.Text && c.Min == c.Max && c.Low < c.High:
-		return "constant to the seven digits that are kept; subtract its common part in the file"
-	case missing == 0 && (len(words) == 1 || !c.Text && c.Min == c.Max):
+	case missing == 0 && (len(words) == 1 || !c.Text && c.Low == c.High):
 		return "constant"
-	case c.Text && !c.Declared && areDates(words):
-		return "dates; File.Time splits by them"
 	}
 	if reason := r.identifier(c, words, present); reason != "" || !c.Text || c.Declared && len(words) <= maxLevels {
 		return reason
@@ -93,7 +179,7 @@ func (r *reading) fault(c *table.Column, missing int) string {
 func missingIn(c *table.Column, literal bool) int {
 	n := c.Missing
 	for i, word := range c.Words {
-		if !literal && table.IsMark(word, false) {
+		if !literal && c.IsMark(word) {
 			n += c.Counts[i]
 		}
 	}
@@ -101,7 +187,7 @@ func missingIn(c *table.Column, literal bool) int {
 }
 
 // levelsOf returns a text column's levels, numbers in their order and before words, and each word's level or NaN.
-func levelsOf(c *table.Column, literal bool) (levels []string, codes []float32) {
+func levelsOf(c *table.Column) (levels []string, codes []float32) {
 	type level struct {
 		word   int
 		number float64
@@ -109,7 +195,8 @@ func levelsOf(c *table.Column, literal bool) (levels []string, codes []float32) 
 	var order []level
 	codes = make([]float32, len(c.Words))
 	for i, word := range c.Words {
-		if codes[i] = float32(math.NaN()); literal || !table.IsMark(word, false) {
+		codes[i] = float32(math.NaN())
+		if !c.IsMark(word) {
 			x, ok := c.Number(word)
 			if !ok {
 				x = math.Inf(1)
@@ -131,7 +218,7 @@ func (r *reading) noteSpellings(column string, levels []string) {
 	seen := map[string]string{}
 	for _, level := range levels {
 		key := looseLevel(level)
-		if other, found := seen[key]; found && len(level) > 1 {
+		if other, found := seen[key]; found && len(level) > 1 && strings.Trim(level, "0123456789.") != "" {
 			note(r.set, "%q has both %.40q and %.40q, which are kept apart; if they are the same, spell them alike", column, other, level)
 			return
 		}

@@ -18,7 +18,7 @@ type Wanted struct {
 	// Unseen, if set, reports whether no training row had a level of a column.
 	Unseen func(column, level int) bool
 
-	strict      bool // a missing column is an error
+	strict      bool // it is the test file of a set
 	identifiers []string
 }
 
@@ -54,7 +54,7 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 		m.Layout = slices.Concat(want.inputNames(), want.targetNames())
 	}
 	f.Height, f.Width = want.Image.Height, want.Image.Width
-	t, err := table.Read(ctx, table.Options{File: f, Channels: want.Image.Channels, Known: slices.Concat(m.Layout, want.targetNames()), Plan: m.plan})
+	t, err := table.Read(ctx, table.Options{File: f, Channels: want.Image.Channels, Tone: want.Tone, Known: slices.Concat(m.Layout, want.targetNames()), Plan: m.plan})
 	if err != nil {
 		return nil, err
 	}
@@ -75,12 +75,13 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 			m.set.Identifiers[i].Keys = keysOf(c, t.Rows)
 		}
 	}
-	m.takeTargets(t.Rows)
+	if err := m.takeTargets(t.Rows); err != nil {
+		return nil, err
+	}
 	if want.Image != (data.Shape{}) {
 		return m.set, m.takeImages(t)
 	}
-	m.takeInputs(t)
-	return m.set, nil
+	return m.set, m.takeInputs(t)
 }
 
 // columnsNamed finds columns by name. No two names get the same column.
@@ -123,11 +124,8 @@ func (m *matching) plan(t *table.Table) (err error) {
 		switch {
 		case c == nil && !t.Sparse:
 			absent = append(absent, m.Columns[j].Name)
-		case c == nil:
-		case m.Columns[j].Levels != nil:
-			c.Mode = table.Words
-		default:
-			c.Mode = table.Numbers
+		case c != nil:
+			planAs(c, m.Columns[j])
 		}
 	}
 	for _, c := range m.ids {
@@ -141,6 +139,25 @@ func (m *matching) plan(t *table.Table) (err error) {
 		}
 	}
 	return m.noteColumns(t, absent)
+}
+
+// planAs has a column read as the first file's was.
+func planAs(c *table.Column, first data.Column) {
+	c.Mode, c.Precise = table.Numbers, first.Notation.Precise
+	if first.Levels != nil || first.Date || first.Notation.Unit != "" {
+		c.Mode = table.Words
+	}
+}
+
+// readAs finishes a column of numbers or dates as the first file's was.
+func (m *matching) readAs(c *table.Column, first data.Column) error {
+	if c.Text {
+		if err := convert(c, first); err != nil {
+			return err
+		}
+	}
+	c.Blank(first.Marks)
+	return nil
 }
 
 // nameByPosition names the columns as the first file's were, with or without its targets, or as the inputs alone.
@@ -167,8 +184,9 @@ func (m *matching) nameByPosition(t *table.Table) error {
 
 func (m *matching) noteColumns(t *table.Table, absent []string) error {
 	if len(absent) > 0 {
-		if m.strict {
-			return fmt.Errorf("it lacks the columns %s; add them, or name them in File.Ignore", few(quoted(absent)))
+		if !m.file.AllowMissingColumns {
+			return fmt.Errorf("it lacks the columns %s, and has %s; add or rename them, or set File.AllowMissingColumns to predict without them",
+				few(quoted(absent)), few(quoted(namesOf(t.Columns))))
 		}
 		note(m.set, "columns that it lacks are taken for missing in every row, which makes the predictions worse: %s", some(quoted(absent), 30))
 	}
@@ -185,27 +203,28 @@ func (m *matching) noteColumns(t *table.Table, absent []string) error {
 	return nil
 }
 
-func (m *matching) takeInputs(t *table.Table) {
-	n := len(m.inputs)
-	inputs, absent := make([]input, n), make([]float32, n)
+func (m *matching) takeInputs(t *table.Table) error {
+	inputs := make([]input, len(m.inputs))
 	for j, c := range m.inputs {
-		if inputs[j].Column = c; c != nil && c.Text {
+		first := m.Columns[j]
+		inputs[j] = input{Column: c, absent: float32(math.NaN())}
+		switch {
+		case c == nil && t.Sparse && first.Levels == nil:
+			inputs[j].absent = 0
+		case c == nil:
+		case first.Levels != nil:
 			inputs[j].codes = m.levels(j, c)
-		}
-		if absent[j] = float32(math.NaN()); t.Sparse && m.Columns[j].Levels == nil {
-			absent[j] = 0
-		}
-	}
-	m.set.Values = make([]float32, 0, t.Rows*n)
-	for i := range t.Rows {
-		for j, in := range inputs {
-			x := absent[j]
-			if in.Column != nil {
-				x = in.value(i)
+		default:
+			if err := m.readAs(c, first); err != nil {
+				return err
 			}
-			m.set.Values = append(m.set.Values, x)
+			if marks := marksIn(c); marks != nil {
+				note(m.set, "%q has %v, which was no mark in training and is taken for a number; if it means missing, list it in File.Missing", c.Name, marks[0])
+			}
 		}
 	}
+	takeNumbers(m.set, inputs, make([]float32, t.Rows*len(inputs)))
+	return nil
 }
 
 func (m *matching) takeImages(t *table.Table) error {

@@ -79,37 +79,66 @@ func (m *matching) planTargets(t *table.Table) error {
 	case len(t.Targets) == len(m.Classes) && len(m.Classes) > 0:
 		m.targets = t.Targets // one-hot
 	}
-	for _, c := range m.targets {
-		if c == nil {
-			m.targets = nil
-			break
-		}
-		if c.Mode, c.Precise = table.Numbers, true; len(m.targets) == 1 && len(m.Classes) > 0 {
+	if slices.Contains(m.targets, nil) {
+		m.targets = nil
+	}
+	for i, c := range m.targets {
+		planAs(c, m.targetColumn(i))
+		c.Precise, c.Target = true, true
+		if len(m.targets) == 1 && len(m.Classes) > 0 {
 			c.Mode = table.Words
 		}
 	}
 	return nil
 }
 
-func (m *matching) takeTargets(rows int) {
+func (m *matching) targetColumn(i int) data.Column {
+	if i < len(m.TargetColumns) {
+		return m.TargetColumns[i]
+	}
+	return data.Column{}
+}
+
+// measureTargets also finds marks that the first file did not have, which would ruin a score.
+func (m *matching) measureTargets() error {
+	for i, c := range m.targets {
+		if err := m.readAs(c, m.targetColumn(i)); err != nil {
+			return err
+		}
+		told := slices.ContainsFunc(m.file.Numbers, func(name string) bool { return loosely(name) == loosely(c.Name) })
+		if !told {
+			blank(m.set, c, marksIn(c))
+		}
+		if err := checkTarget(m.set, c, m.strict && !told); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *matching) takeTargets(rows int) error {
 	set := m.set
 	set.Labels = slices.Repeat([]int32{data.Unlabelled}, rows)
 	switch {
 	case m.targets == nil:
 		set.Y = slices.Repeat([]float64{math.NaN()}, rows*len(m.Targets))
-		return
+		return nil
 	case len(m.Targets) > 0:
+		if err := m.measureTargets(); err != nil {
+			return err
+		}
 		takeValues(set, m.targets, m.Targets)
 	case len(m.targets) > 1:
 		for i := range rows {
 			set.Labels[i] = int32(slices.IndexFunc(m.targets, func(c *table.Column) bool { return c.At(i) == 1 }))
 		}
 	default:
-		takeLabels(set, input{m.targets[0], m.classes(m.targets[0])})
+		takeLabels(set, input{Column: m.targets[0], codes: m.classes(m.targets[0])})
 	}
 	if left := len(set.Labelled()); left > 0 && left < rows {
 		note(set, "only %d of its %d rows can be scored", left, rows)
 	}
+	return nil
 }
 
 func (m *matching) classes(c *table.Column) []float32 {

@@ -19,6 +19,7 @@ func namesOf(columns []*table.Column) []string {
 
 // loosely returns a name without what differs between two exports of one table.
 func loosely(name string) string {
+	name = strings.TrimLeft(name, "#%") // a header may have been taken for a comment
 	return strings.ToLower(strings.Join(strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune(" \t\n_.", c) }), " "))
 }
 

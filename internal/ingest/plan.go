@@ -27,7 +27,7 @@ func (r *reading) plan(t *table.Table) (err error) {
 		case roles[c] != "" && roles[c] != setting:
 			err = fmt.Errorf("the column %q is named in both File.%s and %s; leave it out of one", c.Name, roles[c], setting)
 		default:
-			roles[c], c.Mode = setting, mode
+			roles[c], c.Mode, c.Literal = setting, mode, setting == "Categories"
 		}
 		return c
 	}
@@ -96,11 +96,12 @@ func (r *reading) planTargets(t *table.Table) error {
 		return errors.New("it has no column that could be the target; name the file of its labels in File.LabelsPath")
 	}
 	for _, c := range r.targets {
-		switch c.Precise = true; {
+		c.Precise, c.Target = true, true
+		switch {
 		case len(r.Targets) > 0 || len(r.targets) > 1 || r.LabelsPath != "" && slices.Contains(r.Numbers, c.Name):
 			c.Mode = table.Numbers
 		case r.LabelsPath != "" && slices.Contains(r.Categories, c.Name):
-			c.Mode = table.Words
+			c.Mode, c.Literal = table.Words, true
 		}
 	}
 	return nil

@@ -12,36 +12,53 @@ import (
 	"github.com/hybridnet-go/lab/internal/table"
 )
 
+// fewClasses is the most whole numbers that need no other sign to be classes.
+const fewClasses = 10
+
 // takeTargets decides between classes and values.
 func (r *reading) takeTargets() error {
 	set, c := r.set, r.targets[0]
 	set.Labels = make([]int32, r.table.Rows)
-	var reason string
-	switch {
-	case c.Text:
-		reason = "classes"
-		if err := r.takeWords(c); err != nil {
+	var measured []data.Column
+	for _, c := range r.targets {
+		// A few doses or sizes are classes, with their units in their names.
+		if c.Text && (c.Mode != table.Guess || len(c.Words) <= fewClasses || c.Unit() == "") {
+			break
+		}
+		column, err := r.measure(c)
+		if err != nil {
 			return err
 		}
+		measured = append(measured, column)
+	}
+	var reason string
+	var counts map[float64]int
+	var err error
+	switch {
+	case c.Text:
+		reason, err = "classes", r.takeWords(c)
 	case len(r.Targets) == 0 && r.takeOneHot():
 		reason = "one of the classes, which are one-hot"
 	default:
-		var counts map[float64]int
-		if counts, reason = r.classesAmong(c); counts != nil {
+		counts, reason = r.classesAmong(c)
+		if counts != nil {
 			takeNumbered(set, c, counts)
 		} else {
-			takeValues(set, r.targets, namesOf(r.targets))
+			err = r.takeRegression(measured)
 		}
 	}
+	if err != nil {
+		return err
+	}
 	for _, c := range r.targets {
-		r.decide(c, data.Target, missingIn(c, r.told[c] == data.Category), reason)
+		r.decide(c, data.Target, missingIn(c, false), reason)
 	}
 	first := slices.Index(set.Labels, data.Unlabelled)
 	left := len(set.Labelled())
 	switch {
 	case left == 0:
 		return fmt.Errorf("the target %q has no values; name another column in File.Target", c.Name)
-	case len(set.Classes) == 1 || len(r.targets) == 1 && !c.Text && c.Min == c.Max:
+	case len(set.Classes) == 1 || len(r.targets) == 1 && !c.Text && c.Low == c.High:
 		return fmt.Errorf("the target %q is the same in every row, so there is nothing to learn; name another column in File.Target", c.Name)
 	case first >= 0:
 		note(set, "rows without a target are left out: %d, the first being %s", len(set.Labels)-left, c.Where(first))
@@ -50,15 +67,54 @@ func (r *reading) takeTargets() error {
 }
 
 func (r *reading) takeWords(c *table.Column) error {
-	told := r.told[c] == data.Category || slices.Contains(r.Categories, c.Name)
-	levels, codes := levelsOf(c, told)
-	if n := len(levels); n > maxLevels || !told && !c.Declared && n > manyLevels && 2*n > r.table.Rows {
-		return fmt.Errorf("the target %q has %d different words in %d rows, such as %.40q, so it is hardly classes; name another column in File.Target, or this one in File.Categories (up to %d classes)",
+	levels, codes := levelsOf(c)
+	if n := len(levels); n > maxLevels || !c.Literal && !c.Declared && n > manyLevels && 2*n > r.table.Rows {
+		return fmt.Errorf("the target %q has %d different words in %d rows, such as %.40q, so it is hardly classes; name another column in File.Target, or this one in File.Numbers or Categories (up to %d classes)",
 			c.Name, n, r.table.Rows, levels[0], maxLevels)
 	}
 	r.set.Target, r.set.Classes = c.Name, levels
-	takeLabels(r.set, input{c, codes})
+	takeLabels(r.set, input{Column: c, codes: codes})
 	r.noteSpellings(c.Name, levels)
+	return nil
+}
+
+func (r *reading) takeRegression(measured []data.Column) error {
+	takeValues(r.set, r.targets, namesOf(r.targets))
+	if slices.ContainsFunc(measured, func(c data.Column) bool { return c.Marks != nil || c.Notation.Unit != "" }) {
+		r.set.TargetColumns = measured
+	}
+	for _, c := range r.targets {
+		if err := checkTarget(r.set, c, !r.toldNumbers(c)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkTarget reports an absurd value, as an error or else as a note.
+func checkTarget(set *data.Set, c *table.Column, strict bool) error {
+	found := absurdTarget(c)
+	if found != "" && strict {
+		return fmt.Errorf("%s; correct it, list it in File.Missing, or name the column in File.Numbers to keep it", found)
+	} else if found != "" {
+		note(set, "%s", found)
+	}
+	return nil
+}
+
+// takePositive finds the class that File.Positive names.
+func (r *reading) takePositive() error {
+	classes := r.set.Classes
+	at := indexOf(classes, looseLevel)(r.Positive)
+	switch {
+	case r.Positive == "":
+		return nil
+	case len(classes) != 2:
+		return fmt.Errorf("File.Positive names one of two classes, but the target %q has %d; leave it out", r.targets[0].Name, len(classes))
+	case at < 0:
+		return fmt.Errorf("File.Positive is %q, but the classes are %s; give one of those", r.Positive, few(quoted(classes)))
+	}
+	r.set.Positive = classes[at]
 	return nil
 }
 
@@ -101,7 +157,7 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		toClasses = "; File.Categories makes it classes"
 		most      = 1000
 	)
-	if len(r.targets) > 1 || len(r.Targets) > 0 || r.told[c] == data.Number || slices.Contains(r.Numbers, c.Name) {
+	if len(r.targets) > 1 || len(r.Targets) > 0 || r.toldNumbers(c) {
 		return nil, "values"
 	}
 	counts, whole := map[float64]int{}, true
@@ -115,17 +171,24 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		whole = whole && y == math.Trunc(y)
 	}
 	n, rows := len(counts), len(c.Exact)-c.Missing
-	sizes := slices.Collect(maps.Values(counts))
-	switch name := strings.ToLower(c.Name); {
+	var sizes []int
+	for _, y := range slices.Sorted(maps.Keys(counts)) {
+		sizes = append(sizes, counts[y])
+	}
+	name := strings.ToLower(c.Name)
+	named := name == "class" || name == "label" && r.labels == nil && !r.table.Sparse || r.table.Pixels != nil
+	switch {
 	case n == 2:
 		return counts, "classes, since it has two values" + toValues
 	case !whole || n == 0:
 		return nil, "values"
 	case c.Declared:
 		return nil, "values, as the file declares" + toClasses
+	case !named && n <= manyLevels && (n > fewClasses || n > 6 && c.Low == 0) && c.High-c.Low < float64(2*n) && tapers(sizes, c.Low == 0):
+		return nil, "values, since its whole numbers thin out as counts do" + toClasses
 	case n <= manyLevels && (2*n <= rows || c.Min >= 0 && c.Max <= 9 && n < rows):
 		return counts, fmt.Sprintf("classes, since it has only %d whole numbers", n) + toValues
-	case 2*n <= rows && (name == "class" || name == "label" && r.labels == nil && !r.table.Sparse || r.table.Pixels != nil):
+	case 2*n <= rows && named:
 		return counts, "classes, since it is a label of whole numbers" + toValues
 	case (c.Min == 0 || c.Min == 1) && int(c.Max-c.Min)+1 == n && slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes):
 		return counts, fmt.Sprintf("classes, since it numbers %d sets of rows of like size", n) + toValues
@@ -133,12 +196,31 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 	return nil, fmt.Sprintf("values, since it has %d different whole numbers", n) + toClasses
 }
 
+// tapers reports whether sizes rise to one peak and then fall to a thin tail, within chance. Zeros may be in excess.
+func tapers(sizes []int, fromZero bool) bool {
+	if fromZero {
+		sizes = sizes[1:]
+	}
+	peak := slices.Index(sizes, slices.Max(sizes))
+	for i := 1; i < len(sizes); i++ {
+		rise := float64(sizes[i] - sizes[i-1])
+		if i <= peak {
+			rise = -rise
+		}
+		if rise > 3*math.Sqrt(float64(sizes[i]+sizes[i-1])) {
+			return false
+		}
+	}
+	last := float64(sizes[len(sizes)-1])
+	return float64(sizes[peak]) > 3*last+3*math.Sqrt(last)
+}
+
 // takeNumbered makes classes of numbers, in order, each named as the file first spells it.
 func takeNumbered(set *data.Set, c *table.Column, counts map[float64]int) {
 	values := slices.Sorted(maps.Keys(counts))
 	set.Target = c.Name
 	for _, y := range values {
-		name := c.Spellings[y]
+		name := c.Spelling(y)
 		if name == "" || strings.Contains(name, "000e") { // NumPy writes 1 as 1.000000000000000000e+00
 			name = strconv.FormatFloat(y, 'f', -1, 64)
 		}

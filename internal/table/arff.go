@@ -16,6 +16,7 @@ var (
 	arffDialect   = dialect{separator: ",", quote: '\'', escapes: true}
 	arffKeyword   = regexp.MustCompile(`^@([a-zA-Z]+)\s*(.*)$`)
 	arffAttribute = regexp.MustCompile(`^('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^\s{]+)\s*(.*)$`)
+	arffContent   = regexp.MustCompile(`^(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^%])*`)
 	arffEntry     = regexp.MustCompile(`^\s*(\d+)\s+('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[^,]*?)\s*(?:,|$)`)
 )
 
@@ -76,9 +77,17 @@ func readARFF(t *Table) error {
 	return t.fill(max(lineCount-int64(a.data), 0), a.rows)
 }
 
+// withoutComment returns a line up to its first % that is not in quotes.
+func withoutComment(line []byte) []byte {
+	if bytes.IndexByte(line, '%') >= 0 {
+		line = arffContent.Find(line)
+	}
+	return bytes.TrimSpace(line)
+}
+
 func (a *arff) header(l *lines) error {
 	for l.next() && len(a.names) <= maxColumns {
-		line := decode(l.text)
+		line := decode(withoutComment(l.text))
 		if line == "" || isComment(line) {
 			continue
 		}
@@ -140,8 +149,8 @@ func (a *arff) attribute(text string) error {
 
 func (a *arff) rows(l *lines) error {
 	for l.next() {
-		text := bytes.TrimSpace(l.text)
-		if l.number <= a.data || len(text) == 0 || text[0] == '%' {
+		text := withoutComment(l.text)
+		if l.number <= a.data || len(text) == 0 {
 			continue
 		}
 		cells, err := a.row(text)
@@ -153,7 +162,7 @@ func (a *arff) rows(l *lines) error {
 			return err
 		}
 		for j, c := range a.Columns {
-			if string(cells[j]) == "?" {
+			if cell := string(cells[j]); cell == "?" || cell == "<null>" { // the second is KEEL's
 				c.putMissing(row)
 			} else {
 				c.put(row, cells[j])
@@ -167,13 +176,9 @@ func (a *arff) row(text []byte) ([][]byte, error) {
 	if text[0] == '{' {
 		return a.sparseRow(text)
 	}
-	if !bytes.ContainsAny(text, `'"`) {
-		text, _, _ = bytes.Cut(text, []byte(" %"))
-	}
-	for _, a.separator = range []string{" ", ","} { // Weka takes either
-		if (a.separator == ",") == bytes.Contains(text, []byte(",")) {
-			break
-		}
+	a.separator = ","
+	if !bytes.Contains(text, []byte(",")) { // Weka takes either
+		a.separator = " "
 	}
 	if !a.split(text) {
 		return nil, errors.New("opens a quote that is never closed")

@@ -18,8 +18,8 @@ const (
 	Unread // only its missing cells are counted
 )
 
-// maxSpellings bounds the numbers whose spelling an exact column keeps, in case they are classes.
-const maxSpellings = 10_000
+// maxSpellings bounds the numbers whose spelling a column keeps, in case they are codes, dates or classes.
+const maxSpellings = 100
 
 // Column is one column of a Table.
 type Column struct {
@@ -28,33 +28,72 @@ type Column struct {
 	Unlisted bool // the file says that it is neither an input nor a target
 	Declared bool // the file gives its Mode
 
-	// Options.Plan may set these.
+	// Options.Plan may set these, and reading may set the last three.
+	Target  bool // its numbers are never dates
 	Mode    Mode
 	Precise bool // keep its numbers in Exact too
+	Literal bool // words such as NA are levels
 
 	Text    bool // it was read as words
 	Missing int  // cells; in a text column, only the empty ones and those that Options.Missing lists
 
-	Words  []string // in order of appearance
-	Counts []int    // of each word
+	tally         // of a text column
+	spelled tally // of the first numbers
 
 	Min, Max  float32
 	Low, High float64 // the same before rounding
 	Exact     []float64
-	Spellings map[float64]string // of exact numbers
-	Dressed   string             // a number that had a currency, a per cent sign or grouped digits
+	Dressed   string // a number that had a currency, a per cent sign or grouped digits
 
 	table   *Table
 	at      int
 	decimal byte // 0 if nothing shows which mark it has
-	index   map[string]uint32
+
+	rounded, fractional, padded bool // some number has more digits than a float32; is not whole; has a 0 in front
 
 	strays, firstStray int
 	stray              string
 }
 
+// tally counts words.
+type tally struct {
+	Words  []string // in order of appearance
+	Counts []int    // of each word
+	index  map[string]uint32
+}
+
+// add counts a cell, and returns its word's number from 1.
+func (t *tally) add(cell []byte) uint32 {
+	code, known := t.index[string(cell)]
+	if !known {
+		if t.index == nil {
+			t.index = map[string]uint32{}
+		}
+		word := decode(cell)
+		code, known = t.index[word]
+		if !known {
+			t.Words, t.Counts = append(t.Words, word), append(t.Counts, 0)
+			code = uint32(len(t.Words))
+			t.index[word] = code
+		}
+		if word != string(cell) {
+			t.index[string(cell)] = code
+		}
+	}
+	t.Counts[code-1]++
+	return code
+}
+
 // At returns the number in a row, or NaN if it is missing.
 func (c *Column) At(row int) float32 { return c.table.Cells[row*len(c.table.Columns)+c.at] }
+
+// Value is At with all the digits that were kept.
+func (c *Column) Value(row int) float64 {
+	if c.Exact != nil {
+		return c.Exact[row]
+	}
+	return float64(c.At(row))
+}
 
 // Word returns the index in Words of a text column's cell, or -1 if it is missing.
 func (c *Column) Word(row int) int { return int(math.Float32bits(c.At(row))) - 1 }
@@ -62,21 +101,73 @@ func (c *Column) Word(row int) int { return int(math.Float32bits(c.At(row))) - 1
 // Where names a row as its user would look for it.
 func (c *Column) Where(row int) string { return c.table.Where(row) }
 
+// FirstRow returns where a text column first has one of its words.
+func (c *Column) FirstRow(word int) (row int) {
+	for c.Word(row) != word {
+		row++
+	}
+	return row
+}
+
+// Rows returns how many cells the column has.
+func (c *Column) Rows() int { return c.table.Rows }
+
+// IsMark reports whether one of the column's words stands for a missing value.
+func (c *Column) IsMark(word string) bool { return !c.Literal && !c.Declared && IsMark(word, false) }
+
 // Number parses one of the column's words.
 func (c *Column) Number(word string) (float64, bool) {
 	x, _, ok := parseNumber([]byte(word), c.decimal)
 	return x, ok
 }
 
+// Spelling returns a number as the column first wrote it, if it is among its first.
+func (c *Column) Spelling(x float64) string {
+	for _, word := range c.spelled.Words {
+		if y, _ := c.Number(word); y == x {
+			return word
+		}
+	}
+	return ""
+}
+
+// Convert makes a text column one of exact numbers, given each word's.
+func (c *Column) Convert(numbers []float64) {
+	c.Mode, c.Precise = Numbers, true
+	c.reset(c.Rows())
+	for row := range c.Rows() {
+		x := math.NaN()
+		if word := c.Word(row); word >= 0 {
+			x = numbers[word]
+		}
+		c.putNumber(row, x)
+	}
+}
+
+// Blank makes the cells that hold one of some numbers missing, and returns their rows.
+func (c *Column) Blank(marks []float64) (rows []int) {
+	if len(marks) == 0 {
+		return nil
+	}
+	c.Low, c.High = math.Inf(1), math.Inf(-1)
+	for row := range c.Rows() {
+		if slices.ContainsFunc(marks, func(mark float64) bool { return float32(mark) == c.At(row) }) {
+			rows = append(rows, row)
+			c.putMissing(row)
+		} else if x := c.Value(row); !math.IsNaN(x) {
+			c.putFinite(row, x)
+		}
+	}
+	return rows
+}
+
 func (c *Column) reset(rows int) {
 	c.Text = c.Mode != Unread && c.Mode != Numbers && (c.Text || c.Mode == Words)
-	c.Missing, c.strays, c.Words, c.Counts, c.Exact, c.Spellings = 0, 0, nil, nil, nil, nil
+	c.Missing, c.strays, c.tally, c.spelled, c.Exact = 0, 0, tally{}, tally{}, nil
 	c.Min, c.Max = float32(math.Inf(1)), float32(math.Inf(-1))
 	c.Low, c.High = math.Inf(1), math.Inf(-1)
-	if c.Text {
-		c.index = map[string]uint32{}
-	} else if c.Precise {
-		c.Exact, c.Spellings = make([]float64, rows), map[float64]string{}
+	if !c.Text && c.Precise {
+		c.Exact = make([]float64, rows)
 	}
 }
 
@@ -90,7 +181,7 @@ func (c *Column) put(row int, cell []byte) {
 		return
 	}
 	if c.Text {
-		c.putWord(row, cell)
+		c.store(row, math.Float32frombits(c.add(cell))) // a float32's bits hold more integers than its value
 		return
 	}
 	x, ok := quickNumber(cell, c.decimal)
@@ -100,11 +191,15 @@ func (c *Column) put(row int, cell []byte) {
 			c.Dressed = decode(cell)
 		}
 	}
+	if !ok && c.Mode == Numbers && in.workbook != nil {
+		x, ok = in.workbook.days(cell)
+	}
 	switch {
 	case ok:
 		c.putFinite(row, x)
-		if c.Spellings != nil && len(c.Spellings) < maxSpellings && c.Spellings[x] == "" {
-			c.Spellings[x] = decode(cell)
+		c.padded = c.padded || cell[0] == '0' && x >= 1 && len(cell) > 1 && cell[1] != '.' && cell[1] != ','
+		if len(c.spelled.Words) < maxSpellings && (c.Mode != Numbers || c.Target) {
+			c.spelled.add(cell)
 		}
 	case IsMark(decode(cell), true):
 		c.putMissing(row)
@@ -126,12 +221,13 @@ func (c *Column) putNumber(row int, x float64) {
 }
 
 func (c *Column) putFinite(row int, x float64) {
-	if slices.Contains(c.table.in.numberMarks, x) {
+	if slices.Contains(c.table.marks, x) {
 		c.putMissing(row)
 		return
 	}
 	x += 0 // so that -0 is 0
 	v := float32(x)
+	c.rounded, c.fractional = c.rounded || float64(v) != x, c.fractional || x != math.Trunc(x)
 	if x < c.Low {
 		c.Low, c.Min = x, v
 	}
@@ -152,24 +248,6 @@ func (c *Column) putMissing(row int) {
 	if c.store(row, float32(math.NaN())); c.Exact != nil {
 		c.Exact[row] = math.NaN()
 	}
-}
-
-// putWord stores a word's number from 1 as a float32's bits, which hold more integers than its value.
-func (c *Column) putWord(row int, cell []byte) {
-	code, known := c.index[string(cell)]
-	if !known {
-		word := decode(cell)
-		if code, known = c.index[word]; !known {
-			c.Words, c.Counts = append(c.Words, word), append(c.Counts, 0)
-			code = uint32(len(c.Words))
-			c.index[word] = code
-		}
-		if word != string(cell) {
-			c.index[string(cell)] = code
-		}
-	}
-	c.Counts[code-1]++
-	c.store(row, math.Float32frombits(code))
 }
 
 func (c *Column) putStray(row int, cell []byte) {

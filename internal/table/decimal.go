@@ -46,12 +46,14 @@ func (t *Table) guessColumns(sample []record, separator string) error {
 	for j, c := range t.Columns {
 		numbers, words := 0, 0
 		for _, r := range sample {
-			if cell := r.cell(j); isNumber(cell) {
+			cell := r.cell(j)
+			if isNumber(cell) {
 				numbers++
-				own[j].weigh(cell, r.line)
 			} else if !IsMark(cell, true) && !t.in.marks[cell] {
 				words++
 			}
+			number, _ := cutUnit(cell)
+			own[j].weigh(number, r.line)
 		}
 		if c.Text = words >= numbers && words > 0; !c.Text && c.Mode != Words && c.Mode != Unread {
 			whole.points, whole.commas = whole.points+own[j].points, whole.commas+own[j].commas

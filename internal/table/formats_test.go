@@ -49,6 +49,7 @@ func formatReadings(t testing.TB) []reading {
 	const array = "1 2 3/0 -1 2/3 4 -5"
 	readings := []reading{
 		{name: "ARFF", content: weka + "1.5, 'it\\'s', \"x,y\"\n% no\n?,1,z\n{0 2, 2 'q r'}\n", want: "a b k s/1.5 'it's' 'x,y'/_ '1' 'z'/2 '1' 'q r'"},
+		{name: "ARFF's comments", content: strings.Replace(weka, "}", "} % or {2}", 1) + "1,1,'5% off' % it's so\n2,1,z%why\n{0 3, 2 q}% {\n", want: "a b k s/1 '1' '5% off'/2 '1' 'z'/3 '1' 'q'"},
 		{name: "ARFF's stray", content: weka + "1,1,z\nx,1,z\n", want: `!line 8: "a b" is a column of numbers`},
 		{name: "ARFF's short row", content: weka + "1,1\n", want: "!line 7 has 2 values"},
 		{name: "ARFF's index", content: weka + "{99999999999 1}\n", want: "!has the index 99999999999"},
@@ -209,6 +210,33 @@ func TestSVHNsFormat(t *testing.T) {
 		}
 		if _, err := parse(t, content[:len(content)-3], data.File{}); err == nil {
 			t.Errorf("%s is read when it is cut short", name)
+		}
+	}
+}
+
+func TestBuiltInDateFormats(t *testing.T) {
+	for format := range 60 {
+		book := zipped("xl/workbook.xml", `<workbook><sheets><sheet name="s" id="1"/></sheets></workbook>`,
+			"xl/_rels/workbook.xml.rels", `<Relationships><Relationship Id="1" Target="s.xml"/></Relationships>`,
+			"xl/styles.xml", fmt.Sprintf(`<styleSheet><cellXfs><xf numFmtId="%d"/></cellXfs></styleSheet>`, format),
+			"xl/s.xml", `<d><row><c s="0"><v>45292.5</v></c></row></d>`)
+		want := "1/45292.5"
+		if format >= 14 && format <= 17 || format == 22 || format >= 27 && format <= 36 && format/2 != 16 || format >= 50 && format <= 58 {
+			want = "1/'2024-01-01 12:00:00'"
+		}
+		settings := data.File{Header: -1}
+		checkReadings(t, []reading{{name: fmt.Sprint("format ", format), content: book, settings: settings, want: want}})
+
+		// A model that was trained on the days still gets them.
+		in, _ := newInput(t.Context(), Options{File: settings, Plan: func(t *Table) error {
+			t.Columns[0].Mode = Numbers
+			return nil
+		}})
+		if err := in.attachBytes([]byte(book)); err != nil {
+			t.Fatal(err)
+		}
+		if table, err := in.read(); err != nil || spell(table) != "1/45292.5" {
+			t.Errorf("format %d as numbers: %v", format, err)
 		}
 	}
 }

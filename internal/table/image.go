@@ -9,6 +9,7 @@ import (
 	_ "image/jpeg" // likewise
 	_ "image/png"  // likewise
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -62,7 +63,10 @@ func (t *Table) readImages(files []string) error {
 	if resized > 0 {
 		t.note("images are resized to %d×%d pixels: %d of %d", shape.Height, shape.Width, resized, len(files))
 	}
-	t.Image, t.Pixels = shape, make([]uint8, len(files)*width)
+	if t.in.Channels == 0 {
+		t.in.Tone = t.in.toneOf(files)
+	}
+	t.Tone, t.Image, t.Pixels = t.in.Tone, shape, make([]uint8, len(files)*width)
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for row, name := range files {
@@ -70,7 +74,7 @@ func (t *Table) readImages(files []string) error {
 			return t.in.withImage(name, func(r io.Reader) error {
 				picture, _, err := image.Decode(r)
 				if err == nil {
-					resample(t.Pixels[row*width:][:width], shape, picture)
+					resample(t.Pixels[row*width:][:width], shape, picture, t.Tone)
 				}
 				return err
 			})
@@ -101,9 +105,13 @@ func isGrey(m color.Model) bool {
 	return ok || m == color.GrayModel || m == color.Gray16Model
 }
 
-// resample sets each pixel to the mean of those it covers, over black. It works in
+// resample sets each pixel to the mean of those it covers. It works in
 // integers, so that the rows, and the key of a run on them, are the same on every machine.
-func resample(dst []uint8, shape data.Shape, picture image.Image) {
+func resample(dst []uint8, shape data.Shape, picture image.Image, tone data.Tone) {
+	black, white := uint64(0), uint64(math.MaxUint16)
+	if tone.White > tone.Black && isDeep(picture) {
+		black, white = uint64(tone.Black), uint64(tone.White)
+	}
 	bounds := picture.Bounds()
 	span := func(i, n, from, length int) (int, int) {
 		lo := i * length / n
@@ -116,16 +124,22 @@ func resample(dst []uint8, shape data.Shape, picture image.Image) {
 			var sums [3]uint64
 			for y := top; y < bottom; y++ {
 				for x := left; x < right; x++ {
-					r, g, b, _ := picture.At(x, y).RGBA()
+					r, g, b, alpha := picture.At(x, y).RGBA()
+					if tone.Paper {
+						paper := math.MaxUint16 - alpha
+						r, g, b = r+paper, g+paper, b+paper
+					}
 					sums[0], sums[1], sums[2] = sums[0]+uint64(r), sums[1]+uint64(g), sums[2]+uint64(b)
 				}
 			}
 			if shape.Channels == 1 {
 				sums[0] = (299*sums[0] + 587*sums[1] + 114*sums[2]) / 1000 // ITU-R BT.601
 			}
-			whole := uint64((bottom-top)*(right-left)) * 257 // 257 takes 16 bits to 8
+			n := uint64((bottom - top) * (right - left))
+			whole := n * (white - black)
 			for c := range shape.Channels {
-				dst[(i*shape.Width+j)*shape.Channels+c] = uint8((sums[c] + whole/2) / whole)
+				sum := min(max(sums[c], n*black), n*white) - n*black
+				dst[(i*shape.Width+j)*shape.Channels+c] = uint8((255*sum + whole/2) / whole)
 			}
 		}
 	}

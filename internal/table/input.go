@@ -27,6 +27,8 @@ type input struct {
 	head    []byte // the first bytes, unpacked
 	zipped  *zip.Reader
 
+	workbook *workbook // if this is the text of one of its sheets
+
 	marks       map[string]bool // Options.Missing
 	numberMarks []float64
 }

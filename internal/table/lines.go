@@ -109,6 +109,8 @@ type lines struct {
 	scanner *bufio.Scanner
 	number  int    // from 1
 	text    []byte // without its end; good until the next line
+
+	ahead [][]byte // lines that have been peeked at
 }
 
 func newLines(r io.Reader, newline byte) *lines {
@@ -139,14 +141,35 @@ func (in *input) withLines(read func(*lines) error) error {
 	})
 }
 
-func (l *lines) next() bool {
-	if !l.scanner.Scan() {
-		return false
+func (l *lines) next() (ok bool) {
+	if len(l.ahead) > 0 {
+		l.text, l.ahead, ok = l.ahead[0], l.ahead[1:], true
+	} else {
+		l.text, ok = l.scan()
 	}
+	if ok {
+		l.number++
+	}
+	return ok
+}
+
+func (l *lines) scan() ([]byte, bool) {
+	ok := l.scanner.Scan()
 	// A byte-order mark also comes in the middle of files that were joined, and DOS ended a file with ^Z.
-	l.text = bytes.Trim(bytes.TrimPrefix(l.scanner.Bytes(), []byte(utf8Mark)), "\r\n\x1a")
-	l.number++
-	return true
+	return bytes.Trim(bytes.TrimPrefix(l.scanner.Bytes(), []byte(utf8Mark)), "\r\n\x1a"), ok
+}
+
+// peek returns the line that comes n lines after the next.
+func (l *lines) peek(n int) ([]byte, bool) {
+	l.text = bytes.Clone(l.text)
+	for len(l.ahead) <= n {
+		line, ok := l.scan()
+		if !ok {
+			return nil, false
+		}
+		l.ahead = append(l.ahead, bytes.Clone(line))
+	}
+	return l.ahead[n], true
 }
 
 // headLines calls visit for the first lines that are not blank, trimmed, until it returns false.

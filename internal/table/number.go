@@ -18,7 +18,7 @@ var (
 
 // IsMark reports whether a word is a usual mark of a missing value, in a column of numbers or in any.
 func IsMark(word string, amongNumbers bool) bool {
-	if len(word) > 7 || word == "Nat" || word == "Nan" && !amongNumbers { // people's names
+	if len(word) > 7 || word == "Nat" || (word == "Nan" || word == "Na") && !amongNumbers { // people's names, and sodium
 		return false
 	}
 	word = strings.ToLower(word)

@@ -81,12 +81,26 @@ func usualWidth(records []record) (width, count int) {
 
 var singleQuoted = regexp.MustCompile(`(?m)(^|[,;\t| ])'[^'\n]*'([,;\t| ]|$)`)
 
-// sniff finds the dialect that cuts the most lines into the same number of cells.
+// sniff finds the dialect that cuts the most lines into the same number of cells. Apostrophes are quotes
+// only if most lines have a pair, and either that cuts better or it cuts as well and some pair encloses just one cell.
 func (s sample) sniff(separator string) dialect {
-	quote := byte('"')
-	if !bytes.Contains(s, []byte(`"`)) && bytes.Contains(s, []byte("'")) && 2*len(singleQuoted.FindAllIndex(s, -1)) >= bytes.Count(s, []byte("\n"))-1 {
-		quote = '\''
+	double, doubleScore := s.sniffWith('"', separator)
+	if bytes.Contains(s, []byte(`"`)) || !bytes.Contains(s, []byte("'")) {
+		return double
 	}
+	pairs := singleQuoted.FindAll(s, -1)
+	if 2*len(pairs) < bytes.Count(s, []byte("\n"))-1 {
+		return double
+	}
+	single, singleScore := s.sniffWith('\'', separator)
+	enclosesCell := func(pair []byte) bool { return !bytes.Contains(pair[1:len(pair)-1], []byte(single.separator)) }
+	if singleScore > doubleScore || singleScore == doubleScore && slices.ContainsFunc(pairs, enclosesCell) {
+		return single
+	}
+	return double
+}
+
+func (s sample) sniffWith(quote byte, separator string) (dialect, float64) {
 	best, highest := dialect{separator: cmp.Or(separator, ","), quote: quote}, 0.0
 	for _, candidate := range separators {
 		if (separator == "" || separator == candidate) && bytes.Contains(s, []byte(candidate)) {
@@ -97,12 +111,12 @@ func (s sample) sniff(separator string) dialect {
 		}
 	}
 	if highest == 0 && separator == "" {
-		return dialect{separator: "\x00", quote: quote} // one column
+		return dialect{separator: "\x00", quote: quote}, 0 // one column
 	}
 	if records, _ := s.records(best); best.separator == " " && len(records) > 0 {
 		best.cuts = alignment(records)
 	}
-	return best
+	return best, highest
 }
 
 // cutDecimals matches a line whose commas are all decimal marks of numbers between spaces.

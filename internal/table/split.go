@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"fmt"
+	"slices"
 )
 
 // dialect is how a line is cut into cells. Package csv knows neither aligned text nor
@@ -21,6 +22,9 @@ type splitter struct {
 
 	unquoted, joined []byte
 	retreats         int // from the end of this line, each of which has cost its length
+
+	lenient bool // a quote that its line does not close is part of the cell
+	before  int  // how many cells the record before had
 }
 
 // maxCellLines is how many lines a quoted cell may span.
@@ -28,7 +32,8 @@ const maxCellLines = 500
 
 // record cuts the current line, and the next ones while a quote is open.
 func (s *splitter) record(l *lines) error {
-	if s.split(l.text) {
+	defer func() { s.before = len(s.cells) }()
+	if s.split(l.text) || s.isStray(l) {
 		return nil
 	}
 	first := l.number
@@ -40,6 +45,41 @@ func (s *splitter) record(l *lines) error {
 		}
 	}
 	return fmt.Errorf("line %d opens a quote that is never closed; close it, or remove it", first)
+}
+
+// isStray reports whether the current line's open quote is only a character, and if so cuts the line.
+// It is if the line is a whole row without it, and what follows are rows too.
+func (s *splitter) isStray(l *lines) bool {
+	s.lenient = true
+	s.split(l.text)
+	number := slices.IndexFunc(s.sampleLine(0, "").cells, isNumber)
+	stray := len(s.cells) == s.before && s.before > 1 && s.rowsFollow(l, number)
+	s.split(l.text)
+	s.lenient = false
+	return stray
+}
+
+// rowsFollow tells rows from the rest of a quoted cell. Tabs are seldom in a cell, so they are proof,
+// and so is a number in the given column. Failing those, a few lines must fit and none of them close the quote.
+func (s *splitter) rowsFollow(l *lines, number int) bool {
+	const few = 3
+	for ahead := range few {
+		line, ok := l.peek(ahead)
+		s.split(line)
+		switch {
+		case !ok:
+			return ahead > 0 || s.separator == "\t"
+		case len(s.cells) != s.before:
+			return false
+		case s.separator == "\t":
+			return true
+		case number >= 0:
+			return isNumber(string(s.cells[number])) || IsMark(string(s.cells[number]), true)
+		case bytes.IndexByte(line, s.quote) >= 0:
+			return false
+		}
+	}
+	return true
 }
 
 // split reports whether the line is complete.
@@ -57,12 +97,15 @@ func (s *splitter) split(line []byte) bool {
 		if spaced && i == len(line) {
 			break
 		}
+		quoted := -1
 		if i < len(line) && (line[i] == s.quote || s.escapes && line[i] == '"') {
-			n := s.unquote(line[i:])
-			if n < 0 {
+			quoted = s.unquote(line[i:])
+			if quoted < 0 && !s.lenient {
 				return false
 			}
-			i += n
+		}
+		if quoted >= 0 {
+			i += quoted
 		} else {
 			rest, n := line[i:], 0
 			switch {

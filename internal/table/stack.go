@@ -55,24 +55,22 @@ func (t *Table) fillStacks(stacks []*stack) error {
 	for _, a := range stacks[0].arrays {
 		rows += a.rows()
 	}
-	if err := t.begin(int64(rows)); err != nil {
+	if err := t.plan(); err != nil {
 		return err
 	}
-	for _, s := range stacks {
-		first := 0
-		for _, a := range s.arrays {
-			if err := t.fillArray(s, a, first); err != nil {
-				return err
+	return t.settled(int64(rows), func() error {
+		t.Rows = rows
+		for _, s := range stacks {
+			first := 0
+			for _, a := range s.arrays {
+				if err := t.fillArray(s, a, first); err != nil {
+					return err
+				}
+				first += a.rows()
 			}
-			first += a.rows()
 		}
-	}
-	for _, c := range t.Columns {
-		if c.strays > 0 && c.Mode != Unread {
-			return c.strayError()
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 func (t *Table) fillArray(s *stack, a *array, first int) error {

@@ -3,6 +3,8 @@ package table
 import (
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 )
 
 // strayError reports the first of a column's words.
@@ -22,23 +24,87 @@ func (c *Column) strayError() error {
 	return fmt.Errorf("%s: %q is a column of numbers, but has %.40q%s; %s", c.Where(c.firstStray), c.Name, c.stray, more, advice)
 }
 
-// settle judges the columns' words. It reports whether the rows must be read again,
-// because a column that began with numbers is one of words.
+// settle judges the columns once their rows are read. It reports whether those must be read again,
+// because a column that began with numbers is one of words, or needs more digits.
 func (t *Table) settle() (again bool, err error) {
 	for _, c := range t.Columns {
+		guessed := (c.Mode == Guess || c.Mode == Either) && t.in.Height == 0
 		switch {
-		case c.Text && c.Mode == Guess:
-			if c.numbersWithStrays() {
+		case c.Mode == Unread:
+		case c.Text:
+			c.Literal = c.Literal || c.spellsNA()
+			if c.Mode == Guess && c.numbersWithStrays() {
 				return false, c.strayError()
 			}
-		case c.strays == 0 || c.Mode == Unread:
-		case c.Mode == Numbers || c.Mode == Guess && 20*c.strays < t.Rows-c.Missing:
+		case guessed && (c.areCodes() || !c.Target && areNumberedDates(c.spelled.Words)):
+			c.Mode, again = Words, true
+		case c.strays > 0 && (c.Mode == Numbers || c.Mode == Guess && 20*c.strays < t.Rows-c.Missing):
 			return false, c.strayError()
-		default:
+		case c.strays > 0:
 			c.Text, again = true, true
+		case !c.Precise && c.Blurred():
+			c.Precise, again = true, true
 		}
 	}
 	return again, nil
+}
+
+// spellsNA reports whether NA is one of a column's codes, as it is among EU and AS: all
+// its words are capitals, another has two of them, and they are not answers.
+func (c *Column) spellsNA() bool {
+	isOther := func(word string) bool { return !capitals.MatchString(word) || word == "YES" }
+	isPair := func(word string) bool { return len(word) == 2 && word != "NA" }
+	return c.index["NA"] > 0 && !slices.ContainsFunc(c.Words, isOther) && slices.ContainsFunc(c.Words, isPair)
+}
+
+var capitals = regexp.MustCompile(`^[A-Z]{2,5}$`)
+
+// areCodes reports whether a column's numbers are names, since their zeros matter: whole numbers with
+// one in front, or a few that are in common use both with and without one behind, as 3.1 and 3.10.
+func (c *Column) areCodes() bool {
+	if c.padded && !c.fractional && c.Low >= 0 {
+		return true
+	}
+	words := c.spelled.Words
+	if !c.fractional || len(words) == maxSpellings {
+		return false
+	}
+	common := max(2, c.Rows()/(4*len(words)+1))
+	twins, counts := false, map[float64]int{}
+	for i, word := range words {
+		x, _ := c.Number(word)
+		if counts[x] > 0 && x == math.Trunc(x) { // 3 and 3.0 show that it was written in two styles
+			return false
+		}
+		twins = twins || min(counts[x], c.spelled.Counts[i]) >= common
+		counts[x] = c.spelled.Counts[i]
+	}
+	return twins
+}
+
+// Blurred reports whether a column's numbers lie so close together, for their size, that float32 does not keep them apart well.
+func (c *Column) Blurred() bool {
+	const (
+		sampled = 256
+		near    = 32 * 0x1p-23 // so many steps of a float32, as a share of it
+	)
+	if !c.rounded || !(c.Low < c.High) {
+		return false
+	}
+	values := []float64{float64(c.Min), float64(c.Max)}
+	for row := 0; row < c.Rows(); row += c.Rows()/sampled + 1 {
+		values = append(values, float64(c.At(row)))
+	}
+	values = slices.DeleteFunc(values, math.IsNaN)
+	slices.Sort(values)
+	values = slices.Compact(values)
+	crowded := 0
+	for i := 1; i < len(values); i++ {
+		if values[i]-values[i-1] < near*math.Abs(values[i]) {
+			crowded++
+		}
+	}
+	return 2*crowded >= len(values)-1
 }
 
 // numbersWithStrays tells numbers with an unknown mark for missing, or a slip, from
@@ -59,9 +125,6 @@ func (c *Column) numbersWithStrays() bool {
 	if words == 0 || numbers <= words || words > 1 && (distinctNumbers <= fewLevels || distinctWords > fewLevels && whole) {
 		return false
 	}
-	c.stray, c.strays, c.firstStray = c.Words[first], words, 0
-	for c.Word(c.firstStray) != first {
-		c.firstStray++
-	}
+	c.stray, c.strays, c.firstStray = c.Words[first], words, c.FirstRow(first)
 	return true
 }

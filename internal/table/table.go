@@ -27,13 +27,15 @@ type Table struct {
 	Sparse  bool      // a column that is not there is all zeros
 
 	Image  data.Shape
+	Tone   data.Tone
 	Pixels []uint8
 	Names  []string // of each row's file, in a folder
 
 	Targets []*Column   // those that the format sets apart, if any
 	Parts   []data.Part // of each row, if the file says
 
-	lines []int32 // where each row is, in a text
+	lines []int32   // where each row is, in a text
+	marks []float64 // the numbers among Options.Missing
 	in    *input
 }
 
@@ -44,8 +46,9 @@ type Options struct {
 	// Known are names that its header is expected to have.
 	Known []string
 
-	// Channels, if 1 or 3, is how many a folder's images get.
+	// Channels, if 1 or 3, is how many a folder's images get. Tone is then given too, and otherwise found.
 	Channels int
+	Tone     data.Tone
 
 	// Plan, if set, is called once the columns are named and before any row is
 	// read. It may rename them and set how each is to be read.
@@ -93,7 +96,7 @@ func (in *input) read() (*Table, error) {
 	if isFolder(in) && (at == len(formats)-1 || !formats[at].claims(in)) {
 		return nil, fmt.Errorf("it is a folder, with no files in File.Format %q", in.Format)
 	}
-	t := &Table{in: in}
+	t := &Table{in: in, marks: in.numberMarks}
 	if err := formats[at].read(t); err != nil {
 		return nil, err
 	}
@@ -105,7 +108,7 @@ func (in *input) read() (*Table, error) {
 	}
 	t.Cells, t.in = t.Cells[:t.Rows*len(t.Columns)], nil
 	for _, c := range t.Columns {
-		c.index, c.Exact = nil, c.Exact[:min(t.Rows, len(c.Exact))]
+		c.index, c.spelled.index, c.Exact = nil, nil, c.Exact[:min(t.Rows, len(c.Exact))]
 	}
 	return t, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -42,6 +43,10 @@ func readText(t *Table) error {
 	}
 	return t.readGrid(func(s sample) dialect {
 		d := s.sniff(in.Separator)
+		first, _, _ := bytes.Cut(s, []byte("\n"))
+		if d.separator == " " && in.Separator == "" && slices.Contains(in.Known, decode(first)) { // one column, whose cells have spaces
+			d = dialect{separator: "\x00", quote: d.quote}
+		}
 		switch name := separatorNames[d.separator]; {
 		case d.cuts != nil:
 			t.Format = "text in aligned columns"
@@ -103,14 +108,21 @@ func (t *Table) readGrid(choose func(sample) dialect, ragged bool) error {
 	return err
 }
 
-// fill reads the rows of a text, and does so again if a column turns out to be words.
-func (t *Table) fill(rows int64, read func(*lines) error) (err error) {
+// fill reads the rows of a text.
+func (t *Table) fill(rows int64, read func(*lines) error) error {
+	return t.settled(rows, func() error {
+		t.lines = slices.Grow(t.lines[:0], int(rows))[:0:rows]
+		return t.in.withLines(read)
+	})
+}
+
+// settled reads up to so many rows, and does so again if a column turns out to need it.
+func (t *Table) settled(rows int64, read func() error) (err error) {
 	for again := true; again && err == nil; {
 		if err = t.reserve(rows); err != nil {
 			return err
 		}
-		t.lines = make([]int32, 0, rows)
-		if err = t.in.withLines(read); err == nil {
+		if err = read(); err == nil {
 			again, err = t.settle()
 		}
 	}

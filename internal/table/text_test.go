@@ -42,6 +42,18 @@ func textReadings() []reading {
 		{name: "cells like comments", content: "#,c\n1,x\n#2,x\n#2,y\n#2,y\n", want: "# c/'1' 'x'/'#2' 'x'/'#2' 'y'/'#2' 'y'"},
 		{name: "quotes in cells", content: "x,s\n1,\"a \"\"b\"\",\nc\"\n2,5\" nail\n3,\"Big\" Joe\n", want: "x s/1 'a \"b\",\nc'/2 '5\" nail'/3 '\"Big\" Joe'"},
 		{name: "dressed numbers", content: "a;b;c\n$1,200.50;12%;(3)\n€ 7;5 %;4-\n", want: "a b c/1200.5 0.12 -3/7 0.05 -4"},
+		{name: "stray quotes between tabs", content: "s\tt\n\"new\ta\nold\tb\n15\"\tc\n\"end\td\n", want: `s t/'"new' 'a'/'old' 'b'/'15"' 'c'/'"end' 'd'`},
+		{name: "stray quotes in two lines", content: "x,s\n1,\"new\n2,15\"\n3,\"a,b\"\n", want: `x s/1 '"new'/2 '15"'/3 'a,b'`},
+		{name: "stray quotes among words", content: "s,t\n\"a,u\nb,u\nb,v\nb,v\nc\",v\n", want: `s t/'"a' 'u'/'b' 'u'/'b' 'v'/'b' 'v'/'c"' 'v'`},
+		{name: "a cell of lines like rows", content: "x,s\n1,\"a\nb, c\"\n2,d\n", want: "x s/1 'a\nb, c'/2 'd'"},
+		{name: "a cell of lines among words", content: "s,t\nu,\"a\nb, c\"\nu,d\nv,d\n", want: "s t/'u' 'a\nb, c'/'u' 'd'/'v' 'd'"},
+		{name: "apostrophes", content: "x,s,l\n1,'00,8'\n2,'98,6'\n", want: "x s l/1 ''00' '8''/2 ''98' '6''"},
+		{name: "apostrophes, no header", content: "1,'00,8'\n2,'98,6'\n", want: "1 2 3/1 ''00' '8''/2 ''98' '6''"},
+		{name: "single quotes round separators", content: "x,s\n1,'a,b'\n2,'c,d'\n", want: "x s/1 'a,b'/2 'c,d'"},
+		{name: "a name with a hash", content: "# of rooms,y\n1,2\n3,4\n", want: "# of rooms y/1 2/3 4"},
+		{name: "a name with a per cent sign", content: "% fat;y\n1;2\n3;4\n", want: "% fat y/1 2/3 4"},
+		{name: "padded codes", content: "c,x\n117,01.5\n0117,0.5\n0,0\n", want: "c x/'117' 1.5/'0117' 0.5/'0' 0"},
+		{name: "sections", content: "c,x\n3.1,2.0\n3.10,2\n3.1,2.5\n3.10,2.50\n3.2,2.5\n3.2,2.50\n", want: "c x/'3.1' 2/'3.10' 2/'3.1' 2.5/'3.10' 2.5/'3.2' 2.5/'3.2' 2.5"},
 		{name: "a name twice", content: "x,x\n1,2\n", want: "x x (2)/1 2"},
 		{name: "levels of numbers and words", content: "n,y\n0,1\n1,1\n3+,1\n2,1\n3+,1\n", want: "n y/'0' 1/'1' 1/'3+' 1/'2' 1/'3+' 1"},
 
@@ -63,7 +75,8 @@ func textReadings() []reading {
 		{name: "cut short", content: plain + "5,", want: "!line 6 has 2 cells"},
 		{name: "long row", content: with("1400", "1,400"), want: "!line 4 has 4 cells"},
 		{name: "long first row", content: with("20", "2,0"), want: "!line 2 has 4 cells"},
-		{name: "open quote", content: with("1400", `"1400`), want: "!line 4 opens a quote"},
+		{name: "quote before a number", content: with("1400", `"1400`), want: `!line 4: "y" is a column of numbers`},
+		{name: "open quote", content: plain + `5,6,"cut sh`, want: "!line 6 opens a quote"},
 		{name: "long header", content: with("z\n", "z,w\n"), want: "!has 4 names"},
 		{name: "only a header", content: "x,y\n", want: "!no rows"},
 		{name: "empty", want: "!no rows"},
@@ -121,7 +134,7 @@ func TestQuickNumbersAreStrconvs(t *testing.T) {
 		text := rapid.StringMatching(`-?\d{1,9}(\.\d{0,10})?`).Draw(t, "text")
 		want, _ := strconv.ParseFloat(text, 64)
 		got, ok := quickNumber([]byte(text), '.')
-		if !ok || got != want && (len(text) <= exactDigits || math.Abs(got-want) > 4e-16*math.Abs(want)) {
+		if !ok || got != want && (len(text) <= exactDigits || !(math.Abs(got-want) <= 4e-16*math.Abs(want))) {
 			t.Fatalf("got %v, %v", got, ok)
 		}
 	})

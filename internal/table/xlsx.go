@@ -92,13 +92,16 @@ func readXLSX(t *Table) error {
 		t.note("of the sheets %q, only %q is read; File.Sheet chooses another", others, chosen.name)
 	}
 	text := *t.in
-	text.Encoding, t.in = "", &text
+	text.Encoding, text.workbook, t.in = "", w, &text
 	if err := text.attachBytes(append([]byte(utf8Mark), chosen.text...)); err != nil {
 		return err
 	}
 	t.Format = fmt.Sprintf("xlsx, sheet %q", chosen.name)
 	return t.readGrid(func(sample) dialect { return dialect{separator: ",", quote: '"'} }, true)
 }
+
+// dateFormats are the built-in number formats that show a date. Those from 27 on are East Asian.
+var dateFormats = []int{14, 15, 16, 17, 22, 27, 28, 29, 30, 31, 34, 35, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58}
 
 // dateCode matches a number format's code that shows a date, once its literals are removed.
 var dateCode, codeLiterals = regexp.MustCompile(`(?i)[dy]`), regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|\\.|_.`)
@@ -119,7 +122,8 @@ func openWorkbook(in *input) (w *workbook, err error) {
 		custom[f.ID] = dateCode.MatchString(codeLiterals.ReplaceAllString(f.Code, ""))
 	}
 	for _, s := range w.Styles {
-		w.dates = append(w.dates, custom[s.Format] || s.Format >= 14 && s.Format <= 17 || s.Format == 22)
+		isDate, defined := custom[s.Format]
+		w.dates = append(w.dates, isDate || !defined && slices.Contains(dateFormats, s.Format))
 	}
 	return w, nil
 }

@@ -74,10 +74,22 @@ func (w *workbook) number(x float64, style uint) string {
 		}
 		return text
 	}
-	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-	if from := w.Settings.From1904; from == "1" || from == "true" {
-		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-	}
-	date := time.Unix(epoch.Unix()+int64(math.Round(x*24*60*60)), 0).UTC()
+	date := time.Unix(w.epoch()+int64(math.Round(x*secondsInDay)), 0).UTC()
 	return strings.TrimSuffix(date.Format(time.DateTime), " 00:00:00")
+}
+
+const secondsInDay = 24 * 60 * 60
+
+// epoch returns the Unix time from which the workbook counts days.
+func (w *workbook) epoch() int64 {
+	if from := w.Settings.From1904; from == "1" || from == "true" {
+		return time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
+	}
+	return time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC).Unix()
+}
+
+// days undoes number, for dates in a column that is to be read as numbers.
+func (w *workbook) days(cell []byte) (float64, bool) {
+	date, ok := parseDate(string(cell), "2006-1-2", new(int))
+	return float64(date.Unix()-w.epoch()) / secondsInDay, ok
 }

@@ -1,0 +1,75 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+)
+
+var measurement = regexp.MustCompile(`^([-+−]?[\d.,]*\d)[ \x{a0}\x{202f}]?([\pL°][\pL°/²³^·.]{0,11}[23]?)$`)
+
+// cutUnit parts a cell such as "3.21 kg". A unit is named without the s of a word's plural.
+func cutUnit(cell string) (number, unit string) {
+	if cell == "" || cell[len(cell)-1] <= '9' && isNumber(cell) {
+		return cell, ""
+	}
+	m := measurement.FindStringSubmatch(cell)
+	switch {
+	case m == nil:
+		return cell, ""
+	case len(m[2]) > 2 && !strings.Contains(m[2], "/"):
+		return m[1], strings.TrimSuffix(m[2], "s")
+	}
+	return m[1], m[2]
+}
+
+// Unit returns the unit of a text column, if it is one of measurements: all its words are numbers with that
+// unit or none, or else nearly all are measurements, of many sizes, and a third of the rows have that unit.
+func (c *Column) Unit() (unit string) {
+	const many = 30
+	rows, others, sizes := map[string]int{}, 0, 0
+	for i, word := range c.Words {
+		number, own := cutUnit(word)
+		switch {
+		case own != "" && isNumber(number):
+			rows[own] += c.Counts[i]
+			if rows[own] > rows[unit] {
+				unit = own
+			}
+			if strings.ContainsAny(word, " .,") { // unlike the code 12A
+				sizes++
+			}
+		case !isNumber(word) && !IsMark(word, true):
+			others++
+		}
+		if 10*others > len(c.Words) {
+			return ""
+		}
+	}
+	if len(rows) == 1 && others == 0 || sizes > many && 3*rows[unit] > c.Rows()-c.Missing {
+		return unit
+	}
+	return ""
+}
+
+// Measures returns a text column's words as numbers of a unit, or NaN.
+func (c *Column) Measures(unit string) ([]float64, error) {
+	numbers := make([]float64, len(c.Words))
+	for i, word := range c.Words {
+		number, own := cutUnit(word)
+		x, ok := c.Number(number)
+		switch {
+		case IsMark(word, true):
+			x = math.NaN()
+		case !ok || own != "" && own != unit:
+			advice := "write all in that unit, list it in File.Missing, or name the column in File.Categories or Ignore"
+			if !ok && isNumber(number) {
+				advice = `set File.Decimal to "." or ","`
+			}
+			return nil, fmt.Errorf("%s: %q is a column of numbers in %s, but has %.40q; %s", c.Where(c.FirstRow(i)), c.Name, unit, word, advice)
+		}
+		numbers[i] = x
+	}
+	return numbers, nil
+}
