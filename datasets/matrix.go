@@ -132,6 +132,15 @@ func (m Matrix) copyValues(set *data.Set, rows, cols int) error {
 			set.Values = append(set.Values, float32(x))
 		}
 	}
+	for j := range cols {
+		if !data.Blurs(rows, func(i int) float64 { return m.X.At(i, j) }) {
+			continue
+		}
+		if set.Exact == nil {
+			set.Exact = make([][]float64, cols)
+		}
+		set.Exact[j] = mat.Col(nil, j, m.X)
+	}
 	return nil
 }
 

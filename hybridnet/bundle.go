@@ -18,7 +18,6 @@ import (
 	"github.com/hybridnet-go/lab/internal/bundle"
 	"github.com/hybridnet-go/lab/internal/canon"
 	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
@@ -109,7 +108,7 @@ func (p packer) putValues(spec data.Spec, refs *refs) error {
 		if err != nil {
 			return err
 		}
-		return gob.NewEncoder(w).Encode(data.Set{Schema: set.Schema, Values: set.Values, Pixels: set.Pixels, Labels: set.Labels, Y: set.Y})
+		return gob.NewEncoder(w).Encode(data.Set{Schema: set.Schema, Values: set.Values, Exact: set.Exact, Pixels: set.Pixels, Labels: set.Labels, Y: set.Y})
 	})
 }
 
@@ -304,14 +303,15 @@ func (u *unpacker) matrix(spec data.Spec) (datasets.Source, error) {
 	if err := u.decode(rowsPrefix+spec.Digest, &set); err != nil {
 		return nil, err
 	}
-	for _, pixel := range set.Pixels {
-		set.Values = append(set.Values, float32(pixel))
-	}
 	n := len(set.Labels)
-	if len(set.Values) == 0 || len(set.Values) != n*set.Inputs() || len(set.Y) != n*len(set.Targets) {
+	if !set.Complete() {
 		return nil, fmt.Errorf("the rows of %s are %w", spec.Name, ErrDamaged)
 	}
-	m := datasets.Matrix{Name: spec.Name, X: &nn.Given{Rows: n, Cols: set.Inputs(), Values: set.Values}, Image: datasets.Shape(set.Image), Classes: set.Classes, Targets: set.Targets}
+	x := mat.NewDense(n, set.Inputs(), nil)
+	for i := range n {
+		set.Row(x.RawRowView(i), i)
+	}
+	m := datasets.Matrix{Name: spec.Name, X: x, Image: datasets.Shape(set.Image), Classes: set.Classes, Targets: set.Targets}
 	for _, c := range set.Columns {
 		m.Columns = append(m.Columns, c.Name)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
-// Predictions are a model's answers for some of a source's rows. They are kept as
-// float32, so they have seven digits; the Score and Predict have more.
+// Predictions are a model's answers for some of a source's rows. Probabilities are kept as
+// float32, so they have seven digits. A regression's values and targets are kept in full.
 type Predictions struct {
 	Values *mat.Dense // as Predict gives them
 	Labels []int      // the true classes, or
@@ -54,16 +54,20 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 
 // putPredictions adds the answers for some rows of a set, and the truth.
 func (m tensorMap) putPredictions(part string, t task, outputs []float32, set *data.Set, rows []int32) {
-	matrix := func(values []float64) safetensors.Tensor {
-		return safetensors.Tensor{Rows: len(rows), Cols: set.Outputs(), Floats: nn.Narrow(mat.NewDense(len(rows), set.Outputs(), values))}
-	}
-	m[part+".values"] = matrix(t.convertAll(outputs, set.Outputs()))
-	m[part+".rows"] = safetensors.Tensor{Rows: len(rows), Cols: 1, Ints: rows}
+	n, width := len(rows), set.Outputs()
+	m[part+".rows"] = safetensors.Tensor{Rows: n, Cols: 1, Ints: rows}
 	if t.regression() {
-		m[part+".targets"] = matrix(set.TargetsOf(rows))
-	} else {
-		m[part+".labels"] = safetensors.Tensor{Rows: len(rows), Cols: 1, Ints: pick(set.Labels, rows)}
+		m[part+".values"] = safetensors.Tensor{Rows: n, Cols: width, Doubles: t.convertAll(outputs, width)}
+		m[part+".targets"] = safetensors.Tensor{Rows: n, Cols: width, Doubles: set.TargetsOf(rows)}
+		return
 	}
+	probabilities, row := make([]float32, len(outputs)), make([]float64, width)
+	for at := 0; at < len(outputs); at += width {
+		t.convert(row, outputs[at:][:width])
+		nn.Convert(probabilities[at:], row)
+	}
+	m[part+".values"] = safetensors.Tensor{Rows: n, Cols: width, Floats: probabilities}
+	m[part+".labels"] = safetensors.Tensor{Rows: n, Cols: 1, Ints: pick(set.Labels, rows)}
 }
 
 func (t task) readPredictions(from tensorSource, part string, s Score) (*Predictions, error) {
@@ -89,9 +93,9 @@ func (t task) truthName() string {
 }
 
 func (t task) predictionsOf(values, truth, rows safetensors.Tensor) *Predictions {
-	p := &Predictions{Values: denseOf(values)}
+	p := &Predictions{Values: mat.NewDense(values.Rows, values.Cols, values.Float64s())}
 	if t.regression() {
-		p.Y = denseOf(truth)
+		p.Y = mat.NewDense(truth.Rows, truth.Cols, truth.Float64s())
 	}
 	for _, label := range truth.Ints {
 		p.Labels = append(p.Labels, int(label))

@@ -11,6 +11,7 @@ import (
 )
 
 // Digest returns the digest of all that a run on an unsplit set depends on, and that of its inputs alone.
+// The second is of their float32 values, by which a model of the first release knows its rows too.
 func (s *Set) Digest() (all, inputs string) {
 	h := sha256.New()
 	hashValues(h, s.Values)
@@ -19,6 +20,12 @@ func (s *Set) Digest() (all, inputs string) {
 	_ = json.NewEncoder(h).Encode(s.Schema) // it encodes, and a hash never fails
 	hashValues(h, s.Labels)
 	hashValues(h, s.Y)
+	for j := range s.Exact {
+		if s.isExact(j) {
+			_, _ = fmt.Fprintln(h, "exact", j)
+			hashValues(h, s.Exact[j])
+		}
+	}
 	if s.Decisions != nil {
 		_, _ = fmt.Fprintln(h, "file", len(s.Groups), len(s.Times), len(s.Parts))
 		hashValues(h, s.Groups)

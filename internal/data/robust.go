@@ -30,6 +30,8 @@ type Range struct {
 	High float64 `json:"high"`
 }
 
+func (r Range) has(x float64) bool { return x >= r.Low && x <= r.High }
+
 func (r Range) clamp(x float64) float64 { return min(max(x, r.Low), r.High) }
 
 func (r *Range) reversed() bool { return r != nil && r.Low > r.High }
@@ -59,6 +61,11 @@ func (e *Encoding) learnRobust(values []float64, span Range) {
 	if float64(len(distances)) <= fewValues*float64(len(values)) || length <= narrowRange*math.Abs(span.Low) {
 		e.Known = span.widened(knownRanges * length)
 	}
+}
+
+// bends reports whether e is a robust encoding that is not linear over some values.
+func (e *Encoding) bends(values []float64) bool {
+	return e.Linear != nil && (e.Log || slices.ContainsFunc(values, func(x float64) bool { return !e.Linear.has(x) }))
 }
 
 // leastDeviation keeps a deviation from underflowing to 0.
@@ -95,15 +102,27 @@ func distancesFrom(centre float64, values []float64) []float64 {
 // sample is some values in ascending order.
 type sample []float64
 
-// sampleOf takes up to sampleSize of the values. Its steps follow the golden ratio, so that it falls in with no period of theirs.
-func sampleOf(values []float64) sample {
-	s := slices.Clone(values[:min(len(values), sampleSize)])
-	for i := 0; i < len(s) && len(s) < len(values); i++ {
-		_, place := math.Modf(float64(i) * math.Phi)
-		s[i] = values[int(place*float64(len(values)))]
+// sampleOf takes up to sampleSize of the values.
+func sampleOf(values []float64) (s sample) {
+	for _, i := range spreadOver(len(values), sampleSize) {
+		s = append(s, values[i])
 	}
 	slices.Sort(s)
 	return s
+}
+
+// spreadOver returns the numbers from 0 to n−1, or so many of them if there are more.
+// Its steps then follow the golden ratio, so that they fall in with no period in the data.
+func spreadOver(n, most int) []int {
+	places := make([]int, min(n, most))
+	for i := range places {
+		places[i] = i
+		if n > most {
+			_, fraction := math.Modf(float64(float64(i) * math.Phi))
+			places[i] = int(fraction * float64(n))
+		}
+	}
+	return places
 }
 
 // at returns a quantile. It rounds its place down, so that of two or more values it is never the greatest.

@@ -100,8 +100,9 @@ func (h *Header) checkLayout(available int64) error {
 		if hi > available {
 			return damaged("it is cut short, before the end of %s", name)
 		}
-		if e.Type != "F32" && e.Type != "I32" || len(e.Shape) != 2 || min(e.Shape[0], e.Shape[1]) < 0 || lo < 0 ||
-			4*float64(e.Shape[0])*float64(e.Shape[1]) != float64(hi)-float64(lo) {
+		size, known := valueSizes[e.Type]
+		if !known || len(e.Shape) != 2 || min(e.Shape[0], e.Shape[1]) < 0 || lo < 0 ||
+			float64(size)*float64(e.Shape[0])*float64(e.Shape[1]) != float64(hi)-float64(lo) {
 			return damaged("the type, shape and place of %s do not agree", name)
 		}
 		total += hi - lo
@@ -115,7 +116,7 @@ func (h *Header) checkLayout(available int64) error {
 // Names lists the tensors in order.
 func (h *Header) Names() []string { return slices.Sorted(maps.Keys(h.entries)) }
 
-// Shape is a tensor's size and type.
+// Shape is a tensor's size, and whether it is of integers.
 type Shape struct {
 	Rows, Cols int
 	Ints       bool
@@ -158,15 +159,19 @@ func (h *Header) Read(r io.ReaderAt, name string) (Tensor, error) {
 		return Tensor{}, damaged("it has no %s", name)
 	}
 	t := Tensor{Rows: e.Shape[0], Cols: e.Shape[1]}
-	raw := bytes.NewBuffer(make([]byte, 0, 4*t.Rows*t.Cols))
+	raw := bytes.NewBuffer(make([]byte, 0, e.Offsets[1]-e.Offsets[0]))
 	if err := h.copy(raw, r, name); err != nil {
 		return Tensor{}, err
 	}
 	var values any
-	if e.Type == "I32" {
+	switch e.Type {
+	case "I32":
 		t.Ints = make([]int32, t.Rows*t.Cols)
 		values = t.Ints
-	} else {
+	case "F64":
+		t.Doubles = make([]float64, t.Rows*t.Cols)
+		values = t.Doubles
+	default:
 		t.Floats = make([]float32, t.Rows*t.Cols)
 		values = t.Floats
 	}

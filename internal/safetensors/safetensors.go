@@ -1,5 +1,5 @@
-// Package safetensors reads and writes safetensors files of float32 and int32
-// matrices, with checksums.
+// Package safetensors reads and writes safetensors files of float32, float64 and
+// int32 matrices, with checksums.
 //
 // A file is the length of its header in eight little-endian bytes, that header
 // in JSON, and the tensors' values one after another. The format has no
@@ -9,6 +9,7 @@
 package safetensors
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -20,34 +21,50 @@ import (
 	"strconv"
 )
 
-// Tensor is a matrix of one of the two types, row by row.
+// Tensor is a matrix of one of three types, row by row.
 type Tensor struct {
 	Rows, Cols int
 	Floats     []float32
-	Ints       []int32 // instead of Floats
+	Doubles    []float64 // instead of Floats
+	Ints       []int32   // likewise
+}
+
+// valueSizes has the bytes that a value takes, by the format's name for its type.
+var valueSizes = map[string]int64{"F32": 4, "F64": 8, "I32": 4}
+
+func (t Tensor) typeName() string {
+	switch {
+	case t.Doubles != nil:
+		return "F64"
+	case t.Ints != nil:
+		return "I32"
+	}
+	return "F32"
 }
 
 // WriteTo writes t's values as a file holds them.
 func (t Tensor) WriteTo(w io.Writer) (int64, error) {
-	const chunk = 1 << 14
-	n := len(t.Floats) + len(t.Ints)
-	buf := make([]byte, 0, 4*min(n, chunk))
-	for lo := 0; lo < n; lo += chunk {
-		var values any
-		if hi := min(n, lo+chunk); t.Ints != nil {
-			values = t.Ints[lo:hi]
-		} else {
-			values = t.Floats[lo:hi]
-		}
-		encoded, err := binary.Append(buf, binary.LittleEndian, values)
-		if err == nil {
-			_, err = w.Write(encoded)
-		}
+	switch {
+	case t.Doubles != nil:
+		return writeValues(w, t.Doubles)
+	case t.Ints != nil:
+		return writeValues(w, t.Ints)
+	}
+	return writeValues(w, t.Floats)
+}
+
+// writeValues goes piece by piece, so as not to copy a large tensor.
+func writeValues[T float32 | float64 | int32](w io.Writer, values []T) (written int64, err error) {
+	var encoded []byte
+	for piece := range slices.Chunk(values, 1<<14) {
+		encoded, _ = binary.Append(encoded[:0], binary.LittleEndian, piece) // these types encode
+		n, err := w.Write(encoded)
+		written += int64(n)
 		if err != nil {
-			return 4 * int64(lo), err
+			return written, err
 		}
 	}
-	return 4 * int64(n), nil
+	return written, nil
 }
 
 // ErrDamaged is wrapped by every error that is the fault of a file's content.
@@ -79,18 +96,18 @@ func headerChecksum(metadata map[string]string, entries map[string]entry) string
 // Write writes a file. Equal arguments give equal bytes.
 func Write(w io.Writer, metadata map[string]string, tensors map[string]Tensor) error {
 	names := slices.Sorted(maps.Keys(tensors))
+	// With the widest values first, each lies at a multiple of its size, as a reader that maps the file needs.
+	valueSize := func(name string) int64 { return valueSizes[tensors[name].typeName()] }
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(valueSize(b), valueSize(a)) })
 	header, entries, checksums := map[string]any{}, map[string]entry{}, map[string]uint32{}
 	var offset int64
 	for _, name := range names {
 		t, sum := tensors[name], crc32.New(castagnoli())
 		size, _ := t.WriteTo(sum) // a hash never fails
-		if size != 4*int64(t.Rows)*int64(t.Cols) {
-			panic(fmt.Sprintf("safetensors: %s has %d values for its %d×%d shape", name, size/4, t.Rows, t.Cols))
+		if size != valueSize(name)*int64(t.Rows)*int64(t.Cols) {
+			panic(fmt.Sprintf("safetensors: %s has %d values for its %d×%d shape", name, size/valueSize(name), t.Rows, t.Cols))
 		}
-		e := entry{"F32", []int{t.Rows, t.Cols}, [2]int64{offset, offset + size}}
-		if t.Ints != nil {
-			e.Type = "I32"
-		}
+		e := entry{t.typeName(), []int{t.Rows, t.Cols}, [2]int64{offset, offset + size}}
 		header[name], entries[name], checksums[name], offset = e, e, sum.Sum32(), offset+size
 	}
 	sums, err := json.Marshal(checksums)
