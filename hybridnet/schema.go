@@ -43,9 +43,16 @@ func inputsDiffer(got, want data.Schema) string {
 		return fmt.Sprintf("it has %s, and the model takes %s", kind(got), kind(want))
 	}
 	for i, c := range got.Columns {
-		if w := want.Columns[i]; c.Name != w.Name {
+		// Marks and notations may differ: they say how a file is read, and its rows have been.
+		w := want.Columns[i]
+		switch {
+		case c.Name != w.Name:
 			return fmt.Sprintf("its input %d is named %q, and the model's %q", i+1, c.Name, w.Name)
-		} else if !slices.Equal(c.Levels, w.Levels) {
+		case c.Date && !w.Date:
+			return fmt.Sprintf("its %q has dates, and the model's has not", c.Name)
+		case w.Date && !c.Date:
+			return fmt.Sprintf("the model's %q has dates, and its own has not", c.Name)
+		case !slices.Equal(c.Levels, w.Levels):
 			return fmt.Sprintf("its %q has the categories %.20q, and the model's %.20q", c.Name, c.Levels[:min(len(c.Levels), 10)], w.Levels[:min(len(w.Levels), 10)])
 		}
 	}

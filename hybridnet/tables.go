@@ -29,8 +29,8 @@ func newTables(s *stage) (*tables, error) {
 // targetTable returns what the outputs should be for the training rows, and any classes' weights.
 func targetTable(s *stage) (compute.Table, []float64, error) {
 	if s.task.regression() {
-		values, _, err := s.task.targets(s.set, s.run)
-		return compute.Table{Rows: len(s.set.Train), Cols: s.set.Outputs(), Values: values}, nil, err
+		values := s.task.standardised(s.set)
+		return compute.Table{Rows: len(s.set.Train), Cols: s.set.Outputs(), Values: values}, nil, nil
 	}
 	weights, err := classWeights(s.set, s.run)
 	if err != nil {

@@ -63,26 +63,14 @@ func (t task) baseline(set *data.Set, rows []int32) Score {
 	return t.measure(slices.Repeat(means, len(rows)), set, rows)
 }
 
-// targets returns what the outputs should be for each training row. A class's
-// weight multiplies its rows' targets, which is the same as multiplying their loss.
-func (t task) targets(set *data.Set, r Run) (_ []float32, weights []float64, err error) {
-	width := set.Outputs()
-	targets := make([]float32, len(set.Train)*width)
-	if t.regression() {
-		for i, y := range set.TargetsOf(set.Train) {
-			targets[i] = float32((y - t[i%width].Mean) / t[i%width].Deviation)
-		}
-		return targets, nil, nil
+// standardised returns what a regression's outputs should be for each training row.
+func (t task) standardised(set *data.Set) []float32 {
+	targets := make([]float32, len(set.Train)*len(t))
+	for i, y := range set.TargetsOf(set.Train) {
+		e := &t[i%len(t)]
+		targets[i] = float32((y - e.Mean) / e.Deviation)
 	}
-	weights, err = classWeights(set, r)
-	for i := 0; i < len(set.Train) && err == nil; i++ {
-		label, row := set.Labels[set.Train[i]], targets[i*width:][:width]
-		for c := range row {
-			row[c] = float32(weights[label] * r.Smoothing / float64(width))
-		}
-		row[label] += float32(weights[label] * (1 - r.Smoothing))
-	}
-	return targets, weights, err
+	return targets
 }
 
 // classWeights returns weights whose mean over the training rows is 1.

@@ -25,10 +25,14 @@ type Encoding struct {
 	Known   *Range    `json:"known,omitempty"`   // of x; any other becomes Missing, but is not flagged
 	Knee    float64   `json:"knee,omitempty"`    // the logarithm is of x/Knee
 	Linear  *Range    `json:"linear,omitempty"`  // after the logarithm; d deviations beyond it count as log(1 + d)
+
+	// Of a date, which is a number of seconds.
+	Held   *Range  `json:"held,omitempty"`   // a date outside it has the place in time of its nearer end
+	Cycles []Cycle `json:"cycles,omitempty"` // whose outputs follow that place
 }
 
 func (e *Encoding) width() int {
-	n := max(len(e.Shares), 1)
+	n := max(len(e.Shares), 1) + 2*len(e.Cycles)
 	for i := 0; e.OnlySeen && i < len(e.Shares); i++ {
 		if e.Unseen(i) {
 			n--
@@ -45,15 +49,20 @@ func (e *Encoding) Unseen(level int) bool { return e.OnlySeen && e.Shares[level]
 
 // encode writes the outputs for x at the start of dst and returns how many there are.
 func (e *Encoding) encode(dst []float32, x float64) (n int, err error) {
-	missing := math.IsNaN(x) || e.marked(x)
+	missing := e.isMissing(x)
 	switch {
 	case len(e.Shares) > 0:
 		n, missing, err = e.encodeLevel(dst, e.round(x))
 	case missing:
-		n, dst[0] = 1, e.Missing
+		n, dst[0], x = 1, e.Missing, math.NaN()
 	default:
 		n = 1
 		dst[0], err = e.scale(x)
+	}
+	for _, c := range e.Cycles {
+		sin, cos := c.at(x)
+		dst[n], dst[n+1] = float32(sin), float32(cos)
+		n += 2
 	}
 	if err != nil || !e.Flag {
 		return n, err
@@ -86,14 +95,14 @@ func (e *Encoding) encodeLevel(dst []float32, v float64) (n int, missing bool, e
 	return n, missing, nil
 }
 
-// marked reports whether x stands for a missing value, even if it has been through a float32.
-func (e *Encoding) marked(x float64) bool {
+// isMissing reports whether x is NaN or a mark. Either may have been through a float32.
+func (e *Encoding) isMissing(x float64) bool {
 	for _, mark := range e.Marks {
-		if x == mark || x == float64(float32(mark)) {
+		if float32(x) == float32(mark) {
 			return true
 		}
 	}
-	return false
+	return math.IsNaN(x)
 }
 
 func (e *Encoding) round(x float64) float64 {
@@ -107,8 +116,11 @@ func (e *Encoding) scale(x float64) (float32, error) {
 	if math.IsInf(float64(float32(x)), 0) {
 		return 0, fmt.Errorf("is %v; give a finite number that fits a float32, or NaN if it is missing", x)
 	}
-	if e.Known != nil && e.Known.clamp(x) != x {
+	if e.Known != nil && !e.Known.has(x) {
 		return e.Missing, nil
+	}
+	if e.Held != nil {
+		x = e.Held.clamp(x)
 	}
 	z := e.standardise(e.reshape(e.round(x)))
 	if !(math.Abs(z) <= math.MaxFloat32) {
@@ -118,7 +130,7 @@ func (e *Encoding) scale(x float64) (float32, error) {
 }
 
 func (e *Encoding) standardise(x float64) float64 {
-	if e.Linear == nil || x >= e.Linear.Low && x <= e.Linear.High {
+	if e.Linear == nil || e.Linear.has(x) {
 		return (x - e.Mean) / e.Deviation
 	}
 	end := e.Linear.clamp(x)

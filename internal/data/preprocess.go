@@ -24,30 +24,55 @@ func NewPreprocessor(s *Set) *Preprocessor {
 		return &Preprocessor{PixelMeans: pixelMeans(s)}
 	}
 	p := &Preprocessor{Columns: make([]Encoding, len(s.Columns))}
-	present := make([]float64, 0, len(s.Train))
+	var bent []int // the columns that the robust scaling does not simply standardise
 	for j, c := range s.Columns {
-		e := Encoding{Name: c.Name, Marks: c.Marks}
-		present = present[:0]
-		for _, row := range s.Train {
-			x := s.At(int(row), j)
-			if !math.IsNaN(x) && !e.marked(x) {
-				present = append(present, x)
-			}
-		}
-		if len(c.Levels) > 0 {
-			e.Shares = levelShares(present, len(c.Levels))
-		} else {
+		e := &p.Columns[j]
+		e.Name, e.Marks = c.Name, c.Marks
+		rows, values := e.present(s, j)
+		switch {
+		case len(c.Levels) > 0:
+			e.Shares = levelShares(values, len(c.Levels))
+		case c.Date:
+			e.learnDate(s, rows, values)
+		default:
 			// A rank leaps at a value that many rows share, so a new row must be rounded as those were.
 			e.Rounded = s.Scaling == Quantile && !s.isExact(j)
-			e.learn(present, s.Scaling)
+			e.learn(slices.Clone(values), s.Scaling)
+			if e.bends(values) {
+				bent = append(bent, j)
+			}
 		}
 		if s.Decisions != nil { // a user's file
 			e.OnlySeen = slices.Contains(e.Shares, 0)
-			e.Flag = len(present) > 0 && len(present) < len(s.Train)
+			e.Flag = len(rows) > 0 && len(rows) < len(s.Train)
 		}
-		p.Columns[j] = e
+	}
+	if len(bent) > 0 && len(s.Targets) > 0 {
+		p.straighten(s, bent)
 	}
 	return p
+}
+
+// Inherited returns p for a later stage, whose columns may have marks of their own.
+func (p *Preprocessor) Inherited(columns []Column) *Preprocessor {
+	later := &Preprocessor{Columns: slices.Clone(p.Columns), PixelMeans: p.PixelMeans}
+	for j, c := range columns {
+		e := &later.Columns[j]
+		e.Marks = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.Marks, c.Marks))))
+	}
+	return later
+}
+
+// present returns the training rows that have a value in column j, and those values.
+func (e *Encoding) present(s *Set, j int) (rows []int32, values []float64) {
+	rows, values = make([]int32, 0, len(s.Train)), make([]float64, 0, len(s.Train))
+	for _, row := range s.Train {
+		x := s.At(int(row), j)
+		if !e.isMissing(x) {
+			rows, values = append(rows, row), append(values, x)
+		}
+	}
+	return rows, values
 }
 
 func pixelMeans(s *Set) []float32 {
@@ -160,8 +185,13 @@ func (p *Preprocessor) Check() error {
 		if len(e.Quantiles) == 1 || !slices.IsSorted(e.Quantiles) || e.OnlySeen && (len(e.Shares) == 0 || slices.Max(e.Shares) == 0) {
 			return fmt.Errorf("the preprocessing gives column %d (%q) quantiles out of order, or no level", j, e.Name)
 		}
-		if e.Knee < 0 || e.Known.reversed() || e.Linear.reversed() {
+		if e.Knee < 0 || e.Known.reversed() || e.Linear.reversed() || e.Held.reversed() {
 			return fmt.Errorf("the preprocessing gives column %d (%q) a negative knee, or a range that ends before it begins", j, e.Name)
+		}
+		for _, c := range e.Cycles {
+			if c.Period < 1 || math.Abs(c.Amplitude)+math.Abs(c.Centre) > 1 || len(e.Shares) > 0 {
+				return fmt.Errorf("the preprocessing gives column %d (%q) the cycle %+v, which is not one of a date", j, e.Name, c)
+			}
 		}
 		for _, share := range e.Shares {
 			if !within(share, 1) {
