@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,14 +107,15 @@ func TestPredictARegression(t *testing.T) {
 	if err != nil || m.Save(model) != nil {
 		t.Fatal(err)
 	}
-	want, err := m.Predict(mat.NewDense(1, 2, []float64{3, 4}))
+	later := write("new.csv", "a,b\n3,4\n")
+	p, err := m.Evaluate(t.Context(), datasets.File{Path: later})
 	if err != nil {
 		t.Fatal(err)
 	}
-	out, _ := onData(t, 0, "predict", model, write("new.csv", "a,b\n3,4\n"))
+	out, _ := onData(t, 0, "predict", model, later)
 	var got float64
-	if _, err := fmt.Sscanf(out, "row,y\n1,%g", &got); err != nil || !(math.Abs(got-want.At(0, 0)) <= 1e-3) {
-		t.Errorf("the prediction %.3f is written as %s", want.At(0, 0), out)
+	if _, err := fmt.Sscanf(out, "row,y\n1,%g", &got); err != nil || got != p.Values.At(0, 0) {
+		t.Errorf("the prediction %.3f is written as %s", p.Values.At(0, 0), out)
 	}
 
 	renamed := write("renamed.csv", "A (cm),b\n3,4\n")

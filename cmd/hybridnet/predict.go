@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -48,10 +49,11 @@ func predictCommand() *cobra.Command {
 			} else {
 				err = store.Replace(output, write)
 			}
-			if err == nil {
-				printScore(cmd.ErrOrStderr(), p)
+			if err != nil {
+				return fmt.Errorf("writing %s: %w", cmp.Or(output, "the predictions"), err)
 			}
-			return err
+			printScore(cmd.ErrOrStderr(), p)
+			return nil
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the predictions to this `file`")
