@@ -84,6 +84,7 @@ type Device interface {
 	Jitter(Jitter)
 
 	Radial(Radial)
+	NearGrad(NearGrad)
 	Zonal(Zonal)
 	Pairwise(Pairwise)
 	PairwiseGrad(PairwiseGrad)

@@ -13,19 +13,44 @@ const (
 	Matern52              // (1 + s + s²/3)·exp(−s)
 )
 
-// Resolution is the share of ‖x‖² + ‖y‖² under which ‖x‖² + ‖y‖² − 2x·y is only
-// rounding, and the same for 1 − cos θ. Kernels with a corner at x = y would
-// magnify it, so there they take the rows for equal, with a slope of 0.
+// The sum ‖x‖² + ‖y‖² − 2x·y has a rounding error in proportion to ‖x‖² + ‖y‖², however small
+// the distance. Where a kernel would magnify that error, the rows are subtracted instead.
+const (
+	// Far is the γ‖x‖², or γ²‖x‖² for Matérn's shapes, above which a row lies many bandwidths from the origin.
+	Far = 8
+	// FarShare is the share of ‖x‖² + ‖y‖² up to which d² makes such a row and another a near pair.
+	FarShare = 1.0 / 32
+	// CornerShare is that share for the other rows, under Matérn's shapes, which take the root of d².
+	// It is also the 1 − |cos θ| under which the arc-cosine kernel of degree 0 goes back to the rows.
+	CornerShare = 1.0 / 1024
+)
+
+// Resolution is the 1 − |cos θ| under which the arc-cosine kernels have the slopes of parallel rows.
 const Resolution = 1e-6
 
 // Radial turns inner products xᵢ·yⱼ into kernel values, in place, by way of
-// d² = max(0, ‖xᵢ‖² + ‖yⱼ‖² − 2xᵢ·yⱼ).
+// d² = max(0, ‖xᵢ‖² + ‖yⱼ‖² − 2xᵢ·yⱼ). For a near pair it takes d² = ‖Xᵢ − Yⱼ‖².
 type Radial struct {
 	K                  Matrix
-	Slope              Matrix // if present, receives 2·∂K/∂d², so that ∂K/∂x = Slope·(x − y)
 	RowNorms, ColNorms Matrix // one row each: ‖xᵢ‖² and ‖yⱼ‖²
+	X, Y               Matrix // the rows x and y, before any shift that they have in common
 	Shape              Shape
 	Gamma              float32
+
+	// Both or neither are present. They receive 2·∂K/∂d², so that ∂K/∂x = (Slope + Near)·(x − y).
+	// Near has it for the near pairs and Slope for the others. Matérn's is 0 where x = y.
+	Slope, Near Matrix
+}
+
+// NearGrad adds the near pairs' part of a gradient G of Radial's K, which products would lose:
+//
+//	DXᵢ += Σⱼ Gᵢⱼ·Nearᵢⱼ·(Xᵢ − Yⱼ),   DYⱼ += Σᵢ Gᵢⱼ·Nearᵢⱼ·(Yⱼ − Xᵢ).
+//
+// Near is never positive, and where it is 0 there is no term.
+type NearGrad struct {
+	DX, DY  Matrix // DY may be absent
+	X, Y    Matrix
+	G, Near Matrix
 }
 
 // Zonal turns inner products into the values of the polynomial kernel
@@ -36,6 +61,7 @@ type Zonal struct {
 	// If present, these receive what makes ∂K/∂x = Slope·y + RowSlope·x and ∂K/∂y = Slope·x + ColSlope·y.
 	Slope, RowSlope, ColSlope Matrix
 	RowNorms, ColNorms        Matrix // as in Radial
+	X, Y                      Matrix // the rows, for angles that are too small for float32 products
 
 	Angular       bool
 	Degree        int // n

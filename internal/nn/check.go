@@ -64,7 +64,7 @@ func Bytes(l Layer, inputs, rows int, learning bool) float64 {
 	}
 	anyPart(l, func(l *nystrom) bool {
 		m := float64(l.Count)
-		values += 8*m*m + 6*m*float64(inputs) + 3*m*float64(rows) // factoring is in float64
+		values += 8*m*m + 6*m*float64(inputs) + 4*m*float64(rows) // factoring is in float64
 		return false
 	})
 	return 4 * values

@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"cmp"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -31,16 +33,17 @@ func (k Kernel) gram(d compute.Device, rows, landmarks, inputs int, backward boo
 	case Manhattan, ChiExponential, ChiTanh, ChiAdditive:
 		return &pairwiseGram{base}
 	}
-	g := &productGram{
+	g := productGram{
 		gramBase: base, xNorms: d.Alloc(1, rows), lNorms: d.Alloc(1, landmarks),
 		xSums: allocIf(d, backward, 1, rows), lSums: allocIf(d, backward, 1, landmarks),
 	}
 	if k.Family == Gaussian || k.Family == Matern {
-		g.shift, g.movedX, g.movedL = d.Alloc(1, inputs), d.Alloc(rows, inputs), d.Alloc(landmarks, inputs)
-	} else {
-		g.rowSlope, g.colSlope = allocIf(d, backward, rows, landmarks), allocIf(d, backward, rows, landmarks)
+		return &radialGram{
+			productGram: g, near: allocIf(d, backward, rows, landmarks),
+			shift: d.Alloc(1, inputs), movedX: d.Alloc(rows, inputs), movedL: d.Alloc(landmarks, inputs),
+		}
 	}
-	return g
+	return &zonalGram{g, allocIf(d, backward, rows, landmarks), allocIf(d, backward, rows, landmarks)}
 }
 
 // Gram returns a new matrix of k(xᵢ, lⱼ).
@@ -56,79 +59,110 @@ func (k Kernel) Gram(d compute.Device, x, l compute.Matrix) compute.Matrix {
 	return result
 }
 
-// productGram serves kernels that are functions of x·l, ‖x‖² and ‖l‖². For those of
-// ‖x − l‖ it first moves both sides by the landmarks' mean, because
-// ‖x‖² + ‖l‖² − 2x·l cancels far from the origin.
+// productGram is what the kernels share that are functions of x·l, ‖x‖² and ‖l‖².
 type productGram struct {
 	gramBase
-	shift, movedX, movedL compute.Matrix // only for those
-	rowSlope, colSlope    compute.Matrix // only for the others
-	xNorms, lNorms        compute.Matrix
-	xSums, lSums          compute.Matrix
+	xNorms, lNorms compute.Matrix
+	xSums, lSums   compute.Matrix
 }
 
-func (g *productGram) setLandmarks(l compute.Matrix) {
-	if g.l = l; g.shift.Present() {
-		g.l = g.movedL
-		g.d.SumColumns(g.shift, l, -1/float32(l.Rows))
-		g.d.Add(g.l, 1, l, g.shift)
-	}
-	g.d.DotRows(g.lNorms, g.l, g.l)
+// products returns x·lᵀ, and the squared lengths of x's rows.
+func (g *productGram) products(x, l compute.Matrix) (k, norms compute.Matrix) {
+	k, norms = g.k.Top(x.Rows), g.xNorms.Columns(0, x.Rows)
+	g.d.DotRows(norms, x, x)
+	g.d.Product(compute.Product{C: k, A: x, B: l, TransB: true, Steady: !g.slope.Present()})
+	return k, norms
 }
 
-func (g *productGram) forward(x compute.Matrix) compute.Matrix {
-	n := x.Rows
-	norms, k := g.xNorms.Columns(0, n), g.k.Top(n)
-	if g.x = x; g.shift.Present() {
-		g.x = g.movedX.Top(n)
-		g.d.Add(g.x, 1, x, g.shift)
+// slopes are a kernel's derivatives, each multiplied by the gradient of its values.
+type slopes struct {
+	rows, cols, cross compute.Matrix
+	sign              float32
+}
+
+// sumSlopes sets
+//
+//	dxᵢ = Σⱼ (rowsᵢⱼ·xᵢ + sign·crossᵢⱼ·lⱼ),   dlⱼ = Σᵢ (colsᵢⱼ·lⱼ + sign·crossᵢⱼ·xᵢ).
+func (g *productGram) sumSlopes(dx, dl, x, l compute.Matrix, s slopes) {
+	sums := g.xSums.Columns(0, x.Rows)
+	g.d.DotRows(sums, s.rows, compute.Matrix{})
+	g.d.ScaleRows(dx, x, sums)
+	g.d.Product(compute.Product{C: dx, A: s.cross, B: l, Scale: s.sign, Bias: dx})
+	if !dl.Present() {
+		return
 	}
-	g.d.DotRows(norms, g.x, g.x)
-	g.d.Product(compute.Product{C: k, A: g.x, B: g.l, TransB: true, Steady: !g.slope.Present()})
-	if g.shift.Present() {
-		shape := compute.Gaussian
-		if g.Family == Matern {
-			shape = compute.Matern12 + compute.Shape(g.Degree/2)
-		}
-		g.d.Radial(compute.Radial{K: k, Slope: g.slope.Top(n), RowNorms: norms, ColNorms: g.lNorms, Shape: shape, Gamma: float32(g.Gamma)})
-		return k
+	g.d.SumColumns(g.lSums, s.cols, 1)
+	g.d.ScaleRows(dl, l, g.lSums)
+	g.d.Product(compute.Product{C: dl, A: s.cross, TransA: true, B: x, Scale: s.sign, Bias: dl})
+}
+
+// radialGram serves the kernels of ‖x − l‖. Since ‖x‖² + ‖l‖² − 2x·l cancels far from the origin, it first
+// moves both sides by the landmarks' mean. The device subtracts the pairs for which it still would.
+type radialGram struct {
+	productGram
+	shift, movedX, movedL compute.Matrix
+	near                  compute.Matrix // those pairs' slopes
+}
+
+func (g *radialGram) setLandmarks(l compute.Matrix) {
+	g.l = l
+	g.d.SumColumns(g.shift, l, -1/float32(l.Rows))
+	g.d.Add(g.movedL, 1, l, g.shift)
+	g.d.DotRows(g.lNorms, g.movedL, g.movedL)
+}
+
+func (g *radialGram) forward(x compute.Matrix) compute.Matrix {
+	g.x = x
+	moved := g.movedX.Top(x.Rows)
+	g.d.Add(moved, 1, x, g.shift)
+	k, norms := g.products(moved, g.movedL)
+	shape := compute.Gaussian
+	if g.Family == Matern {
+		shape = compute.Matern12 + compute.Shape(g.Degree/2)
 	}
-	gamma := float32(g.Gamma)
-	if gamma == 0 {
-		gamma = 1 // the linear kernel
-	}
+	g.d.Radial(compute.Radial{
+		K: k, RowNorms: norms, ColNorms: g.lNorms, X: x, Y: g.l, Shape: shape, Gamma: float32(g.Gamma),
+		Slope: g.slope.Top(x.Rows), Near: g.near.Top(x.Rows),
+	})
+	return k
+}
+
+func (g *radialGram) backward(dx, dl, dk compute.Matrix) {
+	slope := g.slope.Top(dk.Rows)
+	g.d.Multiply(slope, slope, dk)
+	g.sumSlopes(dx, dl, g.movedX.Top(dk.Rows), g.movedL, slopes{slope, slope, slope, -1})
+	g.d.NearGrad(compute.NearGrad{DX: dx, DY: dl, X: g.x, Y: g.l, G: dk, Near: g.near.Top(dk.Rows)})
+}
+
+// zonalGram serves the polynomial and arc-cosine kernels.
+type zonalGram struct {
+	productGram
+	rowSlope, colSlope compute.Matrix
+}
+
+func (g *zonalGram) setLandmarks(l compute.Matrix) {
+	g.l = l
+	g.d.DotRows(g.lNorms, l, l)
+}
+
+func (g *zonalGram) forward(x compute.Matrix) compute.Matrix {
+	g.x = x
+	k, norms := g.products(x, g.l)
+	gamma := cmp.Or(float32(g.Gamma), 1) // the linear kernel has none
 	g.d.Zonal(compute.Zonal{
-		K: k, Slope: g.slope.Top(n), RowSlope: g.rowSlope.Top(n), ColSlope: g.colSlope.Top(n), RowNorms: norms, ColNorms: g.lNorms,
+		K: k, RowNorms: norms, ColNorms: g.lNorms, X: x, Y: g.l,
+		Slope: g.slope.Top(x.Rows), RowSlope: g.rowSlope.Top(x.Rows), ColSlope: g.colSlope.Top(x.Rows),
 		Angular: g.Family == ArcCosine, Degree: g.Degree, Gamma: gamma, Offset: float32(g.Offset),
 	})
 	return k
 }
 
-// backward sets, with each slope multiplied by dk,
-//
-//	dxᵢ = Σⱼ (rowSlopeᵢⱼ·xᵢ + slopeᵢⱼ·lⱼ),   dlⱼ = Σᵢ (colSlopeᵢⱼ·lⱼ + slopeᵢⱼ·xᵢ).
-//
-// For a kernel of ‖x − l‖ the three slopes are one, but for the sign.
-func (g *productGram) backward(dx, dl, dk compute.Matrix) {
-	n := dk.Rows
-	rows, cols, sign := dk, dk, float32(-1)
-	if !g.shift.Present() {
-		rows, cols, sign = g.rowSlope.Top(n), g.colSlope.Top(n), 1
-		g.d.Multiply(rows, rows, dk)
-		g.d.Multiply(cols, cols, dk)
-	}
-	g.d.Multiply(dk, dk, g.slope.Top(n))
-
-	sums := g.xSums.Columns(0, n)
-	g.d.DotRows(sums, rows, compute.Matrix{})
-	g.d.ScaleRows(dx, g.x, sums)
-	g.d.Product(compute.Product{C: dx, A: dk, B: g.l, Scale: sign, Bias: dx})
-	if !dl.Present() {
-		return
-	}
-	g.d.SumColumns(g.lSums, cols, 1)
-	g.d.ScaleRows(dl, g.l, g.lSums)
-	g.d.Product(compute.Product{C: dl, A: dk, TransA: true, B: g.x, Scale: sign, Bias: dl})
+func (g *zonalGram) backward(dx, dl, dk compute.Matrix) {
+	rows, cols := g.rowSlope.Top(dk.Rows), g.colSlope.Top(dk.Rows)
+	g.d.Multiply(rows, rows, dk)
+	g.d.Multiply(cols, cols, dk)
+	g.d.Multiply(dk, dk, g.slope.Top(dk.Rows))
+	g.sumSlopes(dx, dl, g.x, g.l, slopes{rows, cols, dk, 1})
 }
 
 // pairwiseGram serves kernels that sum a term over the coordinates.

@@ -21,11 +21,21 @@ func derivative(f func(float64) float64, x float64) float64 {
 	return fd.Derivative(f, x, &fd.Settings{Formula: fd.Central, Step: 1e-6})
 }
 
+// radial completes and issues an operation that has no near pairs, and so must not use the rows.
+func (c *trial) radial(p compute.Radial) {
+	p.X, p.Y = c.matrix(p.K.Rows, 2).Matrix, c.matrix(p.K.Cols, 2).Matrix
+	if p.Slope.Present() {
+		near := c.matrix(p.K.Rows, p.K.Cols)
+		p.Near, near.want = near.Matrix, exactly(zero)
+	}
+	c.d.Radial(p)
+}
+
 func gaussian(c *trial) {
 	const gamma = 0.75
 	// Many of these "distances" are negative, and must be taken for 0.
 	k, rows, cols, slope := c.matrix(c.m, c.n), c.uniform(1, c.m, 0, 2), c.uniform(1, c.n, 0, 2), c.perhaps(c.m, c.n)
-	c.d.Radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma})
+	c.radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma})
 	value := func(i, j int) float64 { return math.Exp(-gamma * max(0, rows.at(0, i)+cols.at(0, j)-2*k.at(i, j))) }
 	k.want, slope.want = nearly(value), nearly(func(i, j int) float64 { return -2 * gamma * value(i, j) })
 }
@@ -34,7 +44,7 @@ func matern(c *trial) {
 	const gamma = 0.75
 	order := c.rng.IntN(3)
 	k, rows, cols, slope := c.matrix(c.m, c.n), c.uniform(1, c.m, 1.1, 3), c.uniform(1, c.n, 1.1, 3), c.perhaps(c.m, c.n)
-	c.d.Radial(compute.Radial{
+	c.radial(compute.Radial{
 		K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma, Shape: compute.Matern12 + compute.Shape(order),
 	})
 	shape := func(d2 float64) float64 {
@@ -81,16 +91,21 @@ func angular(c *trial) {
 	})
 }
 
-// equalRows tries the kernels that have a corner at x = y, there and a rounding away, and at a zero row.
+// equalRows tries the kernels that have a corner at x = y, there with products that are a rounding out, and at a zero row.
 func equalRows(c *trial) {
 	constant := func(x float64) func(int, int) float64 { return func(int, int) float64 { return x } }
 	dots, norms := func(_, j int) float64 { return 1 + float64(j-1)*1e-7 }, c.filled(1, 3, constant(1))
-	k, slope := c.filled(1, 3, dots), c.matrix(1, 3)
-	c.d.Radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: norms.Columns(0, 1), ColNorms: norms.Matrix, Shape: compute.Matern12, Gamma: 1})
-	k.want, slope.want = nearly(constant(1)), exactly(zero)
+	k, slope, near, rows := c.filled(1, 3, dots), c.matrix(1, 3), c.matrix(1, 3), c.filled(3, 4, constant(0.5))
+	c.d.Radial(compute.Radial{
+		K: k.Matrix, Slope: slope.Matrix, Near: near.Matrix, RowNorms: norms.Columns(0, 1), ColNorms: norms.Matrix,
+		X: rows.Top(1), Y: rows.Matrix, Shape: compute.Matern12, Gamma: 1,
+	})
+	k.want, slope.want, near.want = nearly(constant(1)), exactly(zero), exactly(zero)
 
 	k, slope = c.filled(1, 3, dots), c.matrix(1, 3)
-	c.d.Zonal(compute.Zonal{K: k.Matrix, Slope: slope.Matrix, RowNorms: norms.Columns(0, 1), ColNorms: norms.Matrix, Angular: true})
+	c.d.Zonal(compute.Zonal{
+		K: k.Matrix, Slope: slope.Matrix, RowNorms: norms.Columns(0, 1), ColNorms: norms.Matrix, X: rows.Top(1), Y: rows.Matrix, Angular: true,
+	})
 	k.want, slope.want = nearly(constant(1)), exactly(zero)
 
 	for n, want := range []float64{0.5, 0, 0} {

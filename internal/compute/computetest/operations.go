@@ -34,6 +34,9 @@ var operations = map[string]func(*trial){
 
 	"Radial, Gaussian":       gaussian,
 	"Radial, Matérn":         matern,
+	"Radial, near pairs":     nearPairs,
+	"NearGrad":               nearGrad,
+	"Zonal, small angles":    smallAngles,
 	"Zonal, polynomial":      polynomial,
 	"Zonal, angular":         angular,
 	"Pairwise, Absolute":     pairwise(compute.Absolute),

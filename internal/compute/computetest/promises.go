@@ -94,7 +94,7 @@ func extremes(c *trial) {
 func distant(c *trial) {
 	k, slope := c.filled(1, 35, zero), c.matrix(1, 35)
 	norms := c.filled(1, 35, func(_, j int) float64 { return math.Pow(10, float64(j)) })
-	c.d.Radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: c.d.Alloc(1, 1), ColNorms: norms.Matrix, Gamma: 1})
+	c.radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: c.d.Alloc(1, 1), ColNorms: norms.Matrix, Gamma: 1})
 	k.want = nearly(func(i, j int) float64 { return math.Exp(-norms.at(i, j)) })
 	slope.want = nearly(func(i, j int) float64 { return -2 * math.Exp(-norms.at(i, j)) })
 }
@@ -157,6 +157,7 @@ func wrongShapes(c *trial) {
 		"DotRows":      func() { d.DotRows(a.Top(1), b, b) },
 		"Product":      func() { d.Product(compute.Product{C: d.Alloc(3, 5), A: a, B: b}) },
 		"Radial":       func() { d.Radial(compute.Radial{K: a, RowNorms: b.Top(1), ColNorms: b.Top(1)}) },
+		"NearGrad":     func() { d.NearGrad(compute.NearGrad{DX: a, X: a, Y: a, G: b, Near: b}) },
 		"Zonal":        func() { d.Zonal(compute.Zonal{K: a, RowNorms: b.Top(1), ColNorms: b.Top(1)}) },
 		"Pairwise":     func() { d.Pairwise(compute.Pairwise{K: d.Alloc(3, 3), X: a, Y: b}) },
 		"PairwiseGrad": func() { d.PairwiseGrad(compute.PairwiseGrad{DX: a, X: a, Y: a, G: b}) },

@@ -37,6 +37,7 @@ type Device struct {
 	norms    normsJob
 	products int // so far
 	losses   []float32
+	nearRows []int32
 	work     [3][]float32 // what the workers of one operation share
 }
 

@@ -9,54 +9,12 @@ import (
 // scalarCost is about how many vectorised elements cost as much as one in scalar Go.
 const scalarCost = 16
 
-// Radial implements compute.Device.
-func (d *Device) Radial(p compute.Radial) {
-	r, c := p.K.Rows, p.K.Cols
-	job := rowsJob{
-		dst: target(p.K, r, c), other: target(p.Slope, r, c), a: source(p.RowNorms, 1, r), b: source(p.ColNorms, 1, c),
-		x: [5]float32{p.Gamma}, kind: int(p.Shape), row: maternRow, cost: scalarCost * c,
-	}
-	if p.Shape == compute.Gaussian {
-		job.cost, job.row = 0, func(j *rowsJob, s *scratch, i int) {
-			j.level.gaussian(j.dst.row(i), j.other.span(i, 0, j.cols, s.spare), j.b.row(0), j.a.values[i], j.x[0])
-		}
-	}
-	d.eachRow(p.K, job)
-}
-
-func maternRow(j *rowsJob, sc *scratch, i int) {
-	k, slope := j.dst.row(i), j.other.span(i, 0, j.cols, sc.spare)
-	minusS, decay, _, _, _ := sc.rows(j.cols)
-	rate := j.x[0] * float32(math.Sqrt(float64(2*j.kind-1))) // s = rate·r
-	for c, norm := range j.b.row(0) {
-		norms := j.a.values[i] + norm
-		if d2 := norms - 2*k[c]; d2 <= compute.Resolution*norms {
-			minusS[c] = 0
-		} else {
-			minusS[c] = -rate * float32(math.Sqrt(float64(d2)))
-		}
-	}
-	j.level.exp(decay, slope, minusS)
-	for c, e := range decay {
-		switch s := -minusS[c]; {
-		case s == 0:
-			k[c], slope[c] = 1, 0
-		case compute.Shape(j.kind) == compute.Matern12:
-			k[c], slope[c] = e, -rate*rate*e/s
-		case compute.Shape(j.kind) == compute.Matern32:
-			k[c], slope[c] = (1+s)*e, -rate*rate*e
-		default:
-			k[c], slope[c] = e+s*e*(1+s/3), -rate*rate*(1+s)*e/3
-		}
-	}
-}
-
 // Zonal implements compute.Device.
 func (d *Device) Zonal(p compute.Zonal) {
 	r, c := p.K.Rows, p.K.Cols
 	job := rowsJob{
 		dst: target(p.K, r, c), other: target(p.Slope, r, c), more: [2]view{target(p.RowSlope, r, c), target(p.ColSlope, r, c)},
-		a: source(p.RowNorms, 1, r), b: source(p.ColNorms, 1, c),
+		a: source(p.RowNorms, 1, r), b: source(p.ColNorms, 1, c), sides: sidesOf(p.X, p.Y, r, c),
 		x: [5]float32{p.Gamma, p.Offset}, kind: p.Degree, row: polynomialRow, cost: scalarCost * c,
 	}
 	if p.Angular {
@@ -91,14 +49,19 @@ func arcCosineRow(j *rowsJob, s *scratch, i int) {
 			continue
 		}
 		cos := dot / lengths
-		if 1-math.Abs(cos) <= compute.Resolution {
+		if j.kind == 0 && 1-math.Abs(cos) < compute.CornerShare {
+			cos = cosineBetween(j.sides[0].row(i), j.sides[1].row(c))
+		}
+		parallel := 1-math.Abs(cos) <= compute.Resolution
+		if parallel && j.kind > 0 {
 			cos = math.Copysign(1, cos)
 		}
 		sin, j0 := math.Sqrt(1-cos*cos), math.Acos(-cos)
 		var value, byDot float64
 		switch j1 := sin + j0*cos; j.kind {
 		case 0:
-			if value = j0; sin > 0 {
+			value = j0
+			if !parallel {
 				byDot = 1 / (sin * lengths)
 			}
 		case 1:
@@ -109,6 +72,16 @@ func arcCosineRow(j *rowsJob, s *scratch, i int) {
 		radial := (n*value - dot*byDot) / math.Pi // since the kernel has degree n in each row
 		k[c], slope[c], rowSlope[c], colSlope[c] = float32(value/math.Pi), float32(byDot/math.Pi), float32(radial/xx), float32(radial/yy)
 	}
+}
+
+// cosineBetween works in float64, where the products are exact.
+func cosineBetween(x, y []float32) float64 {
+	var dot, xx, yy float64
+	for p := range x {
+		a, b := float64(x[p]), float64(y[p])
+		dot, xx, yy = dot+a*b, xx+a*a, yy+b*b
+	}
+	return min(max(dot/math.Sqrt(xx*yy), -1), 1)
 }
 
 func (l *level) term(t compute.Term) (sum func(a, b []float32) float32, slopes func(dst, a, b []float32, scale float32)) {

@@ -143,6 +143,9 @@ type scratch struct {
 	walk      walk
 	part      rowsJob      // a band of the device's
 	work      [5][]float32 // more rows, made when first wanted
+
+	near       []int32   // the columns of a row's near pairs
+	difference []float32 // between two rows
 }
 
 // scratchFor returns the worker's scratch, with rows of at least cols values.

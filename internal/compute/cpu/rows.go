@@ -18,6 +18,7 @@ type rowsJob struct {
 	dst, other view
 	a, b       view
 	more       [2]view
+	sides      [2]view // the rows that a kernel compares
 	x          [5]float32
 	kind       int // a shape, term or degree
 	fn         compute.Map

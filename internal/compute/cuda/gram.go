@@ -8,14 +8,17 @@ const tile = 16
 // The kernels' structs of the same names.
 type (
 	radial struct {
-		k, slope, rowNorms, colNorms view
-		shape                        int32
-		gamma                        float32
+		k, slope, near, rowNorms, colNorms, x, y view
+		shape                                    int32
+		gamma                                    float32
+	}
+	nearGrad struct {
+		dx, dy, x, y, g, near view
 	}
 	zonal struct {
-		k, slope, rowSlope, colSlope, rowNorms, colNorms view
-		degree                                           int32
-		gamma, offset                                    float32
+		k, slope, rowSlope, colSlope, rowNorms, colNorms, x, y view
+		degree                                                 int32
+		gamma, offset                                          float32
 	}
 	pairwise struct {
 		k, slope, x, y view
@@ -32,6 +35,7 @@ type (
 
 var (
 	radialKernel       = define[radial]("radial")
+	nearGradKernel     = define[nearGrad]("nearGrad")
 	polynomialKernel   = define[zonal]("polynomial")
 	arcCosineKernel    = define[zonal]("arcCosine")
 	pairwiseKernel     = define[pairwise]("pairwise")
@@ -41,7 +45,18 @@ var (
 // Radial implements compute.Device.
 func (d *Device) Radial(p compute.Radial) {
 	r, c, k := p.K.Rows, p.K.Cols, whole(p.K)
-	radialKernel.over(d, k, radial{k, viewOf(p.Slope, r, c), viewOf(p.RowNorms, 1, r), viewOf(p.ColNorms, 1, c), int32(p.Shape), p.Gamma})
+	radialKernel.over(d, k, radial{
+		k, viewOf(p.Slope, r, c), viewOf(p.Near, r, c), viewOf(p.RowNorms, 1, r), viewOf(p.ColNorms, 1, c),
+		viewOf(p.X, r, p.X.Cols), viewOf(p.Y, c, p.X.Cols), int32(p.Shape), p.Gamma,
+	})
+}
+
+// NearGrad implements compute.Device.
+func (d *Device) NearGrad(p compute.NearGrad) {
+	r, c, width := p.G.Rows, p.G.Cols, p.X.Cols
+	nearGradKernel.launch(d, ceilDiv(r+p.DY.Rows, warps), nearGrad{
+		viewOf(p.DX, r, width), viewOf(p.DY, c, width), viewOf(p.X, r, width), viewOf(p.Y, c, width), whole(p.G), viewOf(p.Near, r, c),
+	})
 }
 
 // Zonal implements compute.Device.
@@ -52,7 +67,7 @@ func (d *Device) Zonal(p compute.Zonal) {
 	}
 	kernel.over(d, whole(p.K), zonal{
 		whole(p.K), viewOf(p.Slope, r, c), viewOf(p.RowSlope, r, c), viewOf(p.ColSlope, r, c), viewOf(p.RowNorms, 1, r), viewOf(p.ColNorms, 1, c),
-		int32(p.Degree), p.Gamma, p.Offset,
+		viewOf(p.X, r, p.X.Cols), viewOf(p.Y, c, p.X.Cols), int32(p.Degree), p.Gamma, p.Offset,
 	})
 }
 

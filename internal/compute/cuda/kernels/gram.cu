@@ -1,14 +1,36 @@
 // Kernel functions. Package compute has their formulas.
 
-constexpr float RESOLUTION = 1e-6f;
+constexpr float FAR = 8, FAR_SHARE = 1.0f / 32, CORNER_SHARE = 1.0f / 1024, RESOLUTION = 1e-6f;
 constexpr double PI = 3.14159265358979323846;
 
 enum Shape : int { Gaussian, Matern12, Matern32, Matern52 };
 
 struct Radial {
-  View k, slope, rowNorms, colNorms;
+  View k, slope, near, rowNorms, colNorms, x, y;
   Shape shape;
   float gamma;
+
+  __device__ bool isNear(float d2, float norm, float norms) const {
+    if ((shape == Gaussian ? gamma : gamma * gamma) * norm > FAR) return d2 <= FAR_SHARE * norms;
+    return shape != Gaussian && d2 <= CORNER_SHARE * norms;
+  }
+
+  // Short sums are added up, so that the error hardly grows with the width.
+  __device__ float squaredDistance(int i, int j) const {
+    constexpr int PART = 32;
+    float total = 0;
+    for (int from = 0; from < x.cols; from += PART) {
+      const int to = from + PART < x.cols ? from + PART : x.cols;
+      float sum = 0;
+#pragma unroll 8
+      for (int p = from; p < to; p++) {
+        const float difference = x(i, p) - y(j, p);
+        sum += difference * difference;
+      }
+      total += sum;
+    }
+    return total;
+  }
 };
 
 __device__ Sloped matern(Shape shape, float gamma, float d2) {
@@ -21,21 +43,49 @@ __device__ Sloped matern(Shape shape, float gamma, float d2) {
 
 KERNEL(radial, Radial) {
   each(a.k, [&](int i, int j) {
-    const float norms = a.rowNorms(0, i) + a.colNorms(0, j), d2 = norms - 2 * a.k(i, j);
+    const float norm = a.rowNorms(0, i), norms = norm + a.colNorms(0, j);
+    float d2 = norms - 2 * a.k(i, j);
+    const bool near = a.isNear(d2, norm, norms);
+    if (near) d2 = a.squaredDistance(i, j);
     Sloped k;
     if (a.shape == Gaussian) {
       k.value = expf(-a.gamma * positive(d2));
       k.slope = -2 * a.gamma * k.value;
     } else {
-      k = matern(a.shape, a.gamma, d2 <= RESOLUTION * norms ? 0 : d2);
+      k = matern(a.shape, a.gamma, d2);
     }
     a.k(i, j) = k.value;
-    a.slope.offer(i, j, k.slope);
+    a.slope.offer(i, j, near ? 0 : k.slope);
+    a.near.offer(i, j, near ? k.slope : 0);
+  });
+}
+
+struct NearGrad {
+  View dx, dy, x, y, g, near;
+};
+
+// A warp takes a row of dx or of dy. Most rows have no near pair, which one look along them shows.
+KERNEL(nearGrad, NearGrad) {
+  eachRow(a.dx.rows + a.dy.rows, [&](int task, int lane) {
+    const bool ofX = task < a.dx.rows;
+    const int i = ofX ? task : task - a.dx.rows;
+    const View sums = ofX ? a.dx : a.dy, own = ofX ? a.x : a.y, others = ofX ? a.y : a.x;
+    const auto pair = [&](const View& m, int j) { return ofX ? m(i, j) : m(j, i); };
+    float any = 0;
+#pragma unroll 4
+    for (int j = lane; j < others.rows; j += LANES) any += pair(a.near, j);
+    if (warpSum(any) == 0) return;
+    for (int j = 0; j < others.rows; j++) {
+      const float slope = pair(a.near, j);
+      if (slope == 0) continue;
+      const float weight = slope * pair(a.g, j);
+      for (int p = lane; p < own.cols; p += LANES) sums(i, p) += weight * (own(i, p) - others(j, p));
+    }
   });
 }
 
 struct Zonal {
-  View k, slope, rowSlope, colSlope, rowNorms, colNorms;
+  View k, slope, rowSlope, colSlope, rowNorms, colNorms, x, y;
   int degree;
   float gamma, offset;
 
@@ -44,6 +94,16 @@ struct Zonal {
     slope.offer(i, j, byDot);
     rowSlope.offer(i, j, byRow);
     colSlope.offer(i, j, byCol);
+  }
+
+  __device__ double cosineBetween(int i, int j) const {
+    double dot = 0, xx = 0, yy = 0;
+    for (int p = 0; p < x.cols; p++) {
+      const double u = x(i, p), v = y(j, p);
+      dot += u * v, xx += u * u, yy += v * v;
+    }
+    const double cosine = dot / sqrt(xx * yy);
+    return fabs(cosine) > 1 ? copysign(1.0, cosine) : cosine;
   }
 };
 
@@ -62,9 +122,11 @@ KERNEL(arcCosine, Zonal) {
     const double dot = a.k(i, j), xx = a.rowNorms(0, i), yy = a.colNorms(0, j), lengths = sqrt(xx * yy);
     if (lengths == 0) return a.put(i, j, a.degree == 0 ? 0.5f : 0, 0, 0, 0);
     double cosine = dot / lengths;
-    if (1 - fabs(cosine) <= RESOLUTION) cosine = copysign(1.0, cosine);
+    if (a.degree == 0 && 1 - fabs(cosine) < CORNER_SHARE) cosine = a.cosineBetween(i, j);
+    const bool parallel = 1 - fabs(cosine) <= RESOLUTION;
+    if (parallel && a.degree > 0) cosine = copysign(1.0, cosine);
     const double sine = sqrt(1 - cosine * cosine), j0 = acos(-cosine), j1 = sine + j0 * cosine;
-    double value = j0, byDot = sine > 0 ? 1 / (sine * lengths) : 0;
+    double value = j0, byDot = parallel ? 0 : 1 / (sine * lengths);
     if (a.degree == 1) value = lengths * j1, byDot = j0;
     if (a.degree == 2) value = xx * yy * (3 * sine * cosine + j0 * (1 + 2 * cosine * cosine)), byDot = 4 * lengths * j1;
     const double outward = (a.degree * value - dot * byDot) / PI;
