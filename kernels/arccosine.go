@@ -22,11 +22,34 @@ type ArcCosine struct {
 
 // Eval returns k(x, y), or NaN for another degree.
 func (k ArcCosine) Eval(x, y []float64) float64 {
-	lengths, cos := floats.Norm(x, 2)*floats.Norm(y, 2), 0.0
-	if lengths > 0 {
-		cos = min(max(floats.Dot(x, y)/lengths, -1), 1)
+	xLength, yLength := floats.Norm(x, 2), floats.Norm(y, 2)
+	if len(x) != len(y) {
+		panic("kernels: the rows' lengths differ")
 	}
-	switch sin, rest := math.Sqrt(1-cos*cos), math.Acos(-cos); k.Degree {
+	if xLength == 0 || yLength == 0 {
+		return k.ofAngle(0, math.Pi/2)
+	}
+	// The arc cosine of x·y would lose half the digits of a small angle. The diagonals of the unit vectors' rhombus lose none.
+	var across, along float64
+	for i := range x {
+		u, v := x[i]/xLength, y[i]/yLength
+		across, along = across+(u-v)*(u-v), along+(u+v)*(u+v)
+	}
+	return k.ofAngle(xLength*yLength, 2*math.Atan2(math.Sqrt(across), math.Sqrt(along)))
+}
+
+// ofProduct is Eval, quicker for knowing x·y and ‖x‖‖y‖.
+func (k ArcCosine) ofProduct(x, y []float64, dot, lengths float64) float64 {
+	if math.Abs(dot) >= 0.99*lengths {
+		return k.Eval(x, y)
+	}
+	return k.ofAngle(lengths, math.Acos(dot/lengths))
+}
+
+func (k ArcCosine) ofAngle(lengths, theta float64) float64 {
+	sin, cos := math.Sincos(theta)
+	rest := math.Pi - theta
+	switch k.Degree {
 	case 0:
 		return rest / math.Pi
 	case 1:

@@ -3,6 +3,7 @@ package kernels
 import (
 	"math"
 
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -24,7 +25,12 @@ type ChiSquared struct {
 
 // Eval returns k(x, y).
 func (k ChiSquared) Eval(x, y []float64) float64 {
-	d := overSums(x, y, func(a, b float64) float64 { return (a - b) * (a - b) })
+	return k.ofSum(overSums(x, y, func(a, b float64) float64 { return (a - b) * (a - b) }))
+}
+
+func (ChiSquared) sum() cpu.Sum { return cpu.ChiDistance }
+
+func (k ChiSquared) ofSum(d float64) float64 {
 	if k.Tanh {
 		return math.Tanh(-gammaOf(k.Gamma, k.Scale) * d)
 	}
@@ -46,6 +52,10 @@ type AdditiveChiSquared struct{}
 func (AdditiveChiSquared) Eval(x, y []float64) float64 {
 	return overSums(x, y, func(a, b float64) float64 { return 2 * a * b })
 }
+
+func (AdditiveChiSquared) sum() cpu.Sum { return cpu.HarmonicMeans }
+
+func (AdditiveChiSquared) ofSum(sum float64) float64 { return sum }
 
 func (k AdditiveChiSquared) describe() (nn.Kernel, error) {
 	return nn.Kernel{Family: nn.ChiAdditive, With: func(_, _ float64) any { return k }}, nil

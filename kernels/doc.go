@@ -3,12 +3,13 @@
 // The kernels serve package hybridnet's layers. The rest is useful alone, on
 // gonum matrices: [Gram] computes a kernel exactly; [RFF], [Fastfood] and
 // [Nystrom] each fit a [Map] that transforms rows into features; and [Mul] is the
-// product that they all use.
+// fast product that the layers use.
 //
 // # Conventions
 //
-// A row is an example. Matrices are float64 outside and float32 inside, so
-// results have about six digits. Work is spread over all the cores.
+// A row is an example. [Gram] works in float64. A map's features have about six
+// digits, however far from the origin its rows lie, and so has [Mul], which works
+// in float32. Work is spread over all the cores.
 //
 // Zero values work. A bandwidth is always γ, never σ: for the Gaussian kernel
 // the thesis's γ is 1/(2σ²), and Giffon et al.'s is 1/σ². Each kernel that has

@@ -45,6 +45,7 @@ func TestBadInputIsNamed(t *testing.T) {
 		"not one that":               failure((*kernels.Map)(nil).Tensor("weights")),
 		"Features|-1":                fit(kernels.Fastfood{Features: -1}),
 		"GB":                         fit(kernels.RFF{Features: 1 << 30}),
+		"too large|Nystrom":          fit(kernels.RFF{Kernel: kernels.Laplacian{Gamma: 1e35}}),
 		"Pairs|even":                 fit(kernels.RFF{Features: 3, Pairs: true}),
 		"Linear|Nystrom":             fit(kernels.RFF{Kernel: kernels.Linear{}}),
 		"embedding|Frequency":        fit(kernels.RFF{Kernel: embedding{}}),

@@ -3,6 +3,7 @@ package kernels
 import (
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -10,8 +11,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
-// Gram returns the matrix of k(xᵢ, yⱼ). A nil y stands for x, and a nil k for RBF{}.
-// A γ that is to come from the data comes from y.
+// Gram returns the matrix of k(xᵢ, yⱼ), to float64's precision. A nil y stands for x,
+// and a nil k for RBF{}. A γ that is to come from the data comes from y.
 func Gram(k Kernel, x, y mat.Matrix) (_ *mat.Dense, err error) {
 	defer wrap(&err)
 	kernel, err := describe(k)
@@ -26,11 +27,57 @@ func Gram(k Kernel, x, y mat.Matrix) (_ *mat.Dense, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d, err := deviceFor(left.n, right.n)
+	d, err := cpu.Open(0)
 	if err != nil {
 		return nil, err
 	}
-	return nn.ToHost(d, right.adapted().Gram(d, left.upload(d), right.upload(d)))
+	if err := fits(d, 8*float64(left.n)*float64(right.n), fmt.Sprintf("a %d×%d result", left.n, right.n)); err != nil {
+		return nil, err
+	}
+	return gramWith(d, right.adapted(), right.values)(left.values), nil
+}
+
+// gramWith returns a function that gives the matrix of k(xᵢ, yⱼ) for any x. It takes distances
+// from differences: ‖x‖² + ‖y‖² − 2x·y would lose the small ones, and is hardly quicker.
+func gramWith(d *cpu.Device, kernel nn.Kernel, y *mat.Dense) func(x *mat.Dense) *mat.Dense {
+	if kernel.Family == nn.Own {
+		return func(x *mat.Dense) *mat.Dense { return pairByPair(kernel.Eval, x, y) }
+	}
+	panels := d.Panels(y)
+	if kernel.Family == nn.ArcCosine {
+		return arcCosineWith(kernel.Public().(ArcCosine), panels, y)
+	}
+	k := kernel.Public().(summed)
+	return func(x *mat.Dense) *mat.Dense {
+		return panels.Sums(k.sum(), x, func(_ int, row []float64) {
+			for j, sum := range row {
+				row[j] = k.ofSum(sum)
+			}
+		})
+	}
+}
+
+func arcCosineWith(k ArcCosine, panels *cpu.Panels, y *mat.Dense) func(x *mat.Dense) *mat.Dense {
+	lengths := make([]float64, y.RawMatrix().Rows)
+	for j := range lengths {
+		lengths[j] = floats.Norm(y.RawRowView(j), 2)
+	}
+	return func(x *mat.Dense) *mat.Dense {
+		return panels.Sums(cpu.InnerProduct, x, func(i int, row []float64) {
+			length := floats.Norm(x.RawRowView(i), 2)
+			for j, dot := range row {
+				row[j] = k.ofProduct(x.RawRowView(i), y.RawRowView(j), dot, length*lengths[j])
+			}
+		})
+	}
+}
+
+// pairByPair calls a user's kernel from one goroutine, on copies of the rows.
+func pairByPair(eval func(x, y []float64) float64, x, y *mat.Dense) *mat.Dense {
+	x, y = mat.DenseCopyOf(x), mat.DenseCopyOf(y)
+	k := mat.NewDense(x.RawMatrix().Rows, y.RawMatrix().Rows, nil)
+	k.Apply(func(i, j int, _ float64) float64 { return eval(x.RawRowView(i), y.RawRowView(j)) }, k)
+	return k
 }
 
 // Mul returns a·b. It is the float32 product that the rest of the library uses.

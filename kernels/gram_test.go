@@ -35,7 +35,7 @@ func TestGramOfManyWideRowsFarFromTheOrigin(t *testing.T) {
 	for _, k := range []kernels.Kernel{kernels.RBF{Gamma: 0.002}, kernels.Matern{Nu: 0.5, Gamma: 0.04}, kernels.Laplacian{Gamma: 0.003}} {
 		got, want := must(kernels.Gram(k, x, y))(t), &mat.Dense{}
 		want.Apply(func(i, j int, _ float64) float64 { return k.Eval(x.RawRowView(i), y.RawRowView(j)) }, got)
-		wantMatrix(t, fmt.Sprintf("%+v", k), got, want, 1e-5)
+		wantMatrix(t, fmt.Sprintf("%+v", k), got, want, 1e-13)
 	}
 }
 
@@ -48,7 +48,7 @@ func TestGammaIsOneOverTheMedian(t *testing.T) {
 		for i := range 7 {
 			values = append(values, gram.RawRowView(i)[:i]...)
 		}
-		if slices.Sort(values); math.Abs(values[10]-math.Exp(-2)) > 1e-6 {
+		if slices.Sort(values); !(math.Abs(values[10]-math.Exp(-2)) <= 1e-14) {
 			t.Errorf("%#v: the median value is %v, want exp(−2)", k, values[10])
 		}
 	}
@@ -57,7 +57,7 @@ func TestGammaIsOneOverTheMedian(t *testing.T) {
 		squares = append(squares, floats.Dot(x.RawRowView(i), x.RawRowView(i)))
 	}
 	slices.Sort(squares)
-	if k := must(kernels.Nystrom{Kernel: kernels.Polynomial{}, Landmarks: 2}.Fit(x))(t).Kernel.(kernels.Polynomial); math.Abs(k.Gamma*squares[3]-1) > 1e-6 {
+	if k := must(kernels.Nystrom{Kernel: kernels.Polynomial{}, Landmarks: 2}.Fit(x))(t).Kernel.(kernels.Polynomial); !(math.Abs(k.Gamma*squares[3]-1) <= 1e-14) {
 		t.Errorf("got %+v, and the median squared length is %v", k, squares[3])
 	}
 }

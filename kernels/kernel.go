@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -46,6 +47,12 @@ const (
 
 // builtin is a kernel of this package's, or a type that embeds one.
 type builtin interface{ describe() (nn.Kernel, error) }
+
+// summed is a kernel of this package's that is a function of one sum over the coordinates.
+type summed interface {
+	sum() cpu.Sum
+	ofSum(float64) float64
+}
 
 func init() { nn.Describe = describe }
 

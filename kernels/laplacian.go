@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -18,11 +19,26 @@ type Laplacian struct {
 
 // Eval returns k(x, y).
 func (k Laplacian) Eval(x, y []float64) float64 {
-	norm := 1.0
 	if k.Euclidean {
-		norm = 2
+		return k.ofDistance(floats.Distance(x, y, 2))
 	}
-	return math.Exp(-gammaOf(k.Gamma, k.Scale) * floats.Distance(x, y, norm))
+	return k.ofDistance(floats.Distance(x, y, 1))
+}
+
+func (k Laplacian) ofDistance(d float64) float64 { return math.Exp(-gammaOf(k.Gamma, k.Scale) * d) }
+
+func (k Laplacian) sum() cpu.Sum {
+	if k.Euclidean {
+		return cpu.SquaredDistance
+	}
+	return cpu.ManhattanDistance
+}
+
+func (k Laplacian) ofSum(sum float64) float64 {
+	if k.Euclidean {
+		return k.ofDistance(math.Sqrt(sum))
+	}
+	return k.ofDistance(sum)
 }
 
 func (k Laplacian) describe() (nn.Kernel, error) {

@@ -98,7 +98,7 @@ func TestRankKeepsTheLargestEigenvalues(t *testing.T) {
 	var eigen mat.EigenSym
 	eigen.Factorize(mat.NewSymDense(20, must(kernels.Gram(nil, x, nil))(t).RawMatrix().Data), false)
 	values := eigen.Values(nil)
-	if got, want := errorOf(t, kernels.Nystrom{Landmarks: 20, Rank: 6}, x), floats.Norm(values[:14], 2)/floats.Norm(values, 2); math.Abs(got-want) > 1e-5 {
+	if got, want := errorOf(t, kernels.Nystrom{Landmarks: 20, Rank: 6}, x), floats.Norm(values[:14], 2)/floats.Norm(values, 2); !(math.Abs(got-want) <= 1e-5) {
 		t.Errorf("the error is %v, want %v", got, want)
 	}
 }
@@ -109,7 +109,7 @@ func TestRelativeErrorOverSeveralChunks(t *testing.T) {
 	z, k, miss := must(m.Transform(x))(t), must(kernels.Gram(m.Kernel, x, nil))(t), &mat.Dense{}
 	miss.Mul(z, z.T())
 	miss.Sub(miss, k)
-	if got, want := must(m.RelativeError(x))(t), mat.Norm(miss, 2)/mat.Norm(k, 2); math.Abs(got-want) > 1e-6 {
+	if got, want := must(m.RelativeError(x))(t), mat.Norm(miss, 2)/mat.Norm(k, 2); !(math.Abs(got-want) <= 1e-6) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -119,7 +119,7 @@ func TestOrthogonalFrequencies(t *testing.T) {
 	w := must(must(kernels.RFF{Features: 37, Orthogonal: true}.Fit(x))(t).Tensor("frequencies"))(t)
 	for i := range 37 {
 		for j := i - i%16; j < i; j++ {
-			if a, b := w.ColView(i), w.ColView(j); math.Abs(mat.Dot(a, b)) > 1e-6*mat.Norm(a, 2)*mat.Norm(b, 2) {
+			if a, b := w.ColView(i), w.ColView(j); !(math.Abs(mat.Dot(a, b)) <= 1e-6*mat.Norm(a, 2)*mat.Norm(b, 2)) {
 				t.Errorf("frequencies %d and %d are not orthogonal", i, j)
 			}
 		}

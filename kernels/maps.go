@@ -3,7 +3,6 @@ package kernels
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -39,7 +38,7 @@ func (f RFF) Fit(x mat.Matrix) (_ *Map, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return fit(x, nil, &spec.Kernel, &spec, f.Seed)
+	return fit(x, &spec.Kernel, &spec, f.Seed, f.initialise)
 }
 
 // Fastfood is the map of Le, Sarlós and Smola (2013): Fourier features whose
@@ -61,7 +60,7 @@ func (f Fastfood) Fit(x mat.Matrix) (_ *Map, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return fit(x, nil, &spec.Kernel, &spec, f.Seed)
+	return fit(x, &spec.Kernel, &spec, f.Seed, f.initialise)
 }
 
 // Nystrom is the map [k(x, l₁), …, k(x, lₘ)]·W, for any kernel, where the
@@ -101,7 +100,7 @@ func (f Nystrom) Fit(x mat.Matrix) (_ *Map, err error) {
 	defer wrap(&err)
 	spec := nn.Nystrom{Count: f.Landmarks, Sampling: nn.Sampling(f.Sampling), Rank: f.Rank, Given: nn.Take(f.Given)}
 	if spec.Kernel, err = describe(f.Kernel); err == nil && spec.Given != nil {
-		_, err = checked("Given", spec.Given, 0, spec.Kernel)
+		_, err = checked("Given", f.Given, 0, spec.Kernel)
 	}
 	if err == nil {
 		spec, err = spec.Resolve()
@@ -112,12 +111,5 @@ func (f Nystrom) Fit(x mat.Matrix) (_ *Map, err error) {
 	if f.Sampling == ByClass && f.Labels == nil {
 		return nil, errors.New("sampling by class needs Labels")
 	}
-	return fit(x, f.Labels, &spec.Kernel, &spec, f.Seed)
-}
-
-func checkLabels(labels []int, rows int) error {
-	if labels != nil && len(labels) != rows {
-		return fmt.Errorf("there are %d Labels for %d rows", len(labels), rows)
-	}
-	return nil
+	return fit(x, &spec.Kernel, &spec, f.Seed, f.initialise)
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -22,9 +23,16 @@ type Matern struct {
 }
 
 // Eval returns k(x, y), or NaN for another ν.
-func (k Matern) Eval(x, y []float64) float64 {
+func (k Matern) Eval(x, y []float64) float64 { return k.ofDistance(floats.Distance(x, y, 2)) }
+
+func (Matern) sum() cpu.Sum { return cpu.SquaredDistance }
+
+func (k Matern) ofSum(d2 float64) float64 { return k.ofDistance(math.Sqrt(d2)) }
+
+func (k Matern) ofDistance(d float64) float64 {
 	nu := cmp.Or(k.Nu, 1.5)
-	switch s := math.Sqrt(2*nu) * gammaOf(k.Gamma, k.Scale) * floats.Distance(x, y, 2); nu {
+	s := math.Sqrt(2*nu) * gammaOf(k.Gamma, k.Scale) * d
+	switch nu {
 	case 0.5:
 		return math.Exp(-s)
 	case 1.5:

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -15,6 +16,10 @@ type Linear struct{}
 
 // Eval returns k(x, y).
 func (Linear) Eval(x, y []float64) float64 { return floats.Dot(x, y) }
+
+func (Linear) sum() cpu.Sum { return cpu.InnerProduct }
+
+func (Linear) ofSum(dot float64) float64 { return dot }
 
 func (k Linear) describe() (nn.Kernel, error) {
 	return nn.Kernel{Family: nn.Polynomial, Degree: 1, With: func(_, _ float64) any { return k }}, nil
@@ -31,8 +36,12 @@ type Polynomial struct {
 }
 
 // Eval returns k(x, y).
-func (k Polynomial) Eval(x, y []float64) float64 {
-	return math.Pow(gammaOf(k.Gamma, k.Scale)*floats.Dot(x, y)+k.Offset, float64(cmp.Or(k.Degree, 3)))
+func (k Polynomial) Eval(x, y []float64) float64 { return k.ofSum(floats.Dot(x, y)) }
+
+func (Polynomial) sum() cpu.Sum { return cpu.InnerProduct }
+
+func (k Polynomial) ofSum(dot float64) float64 {
+	return math.Pow(gammaOf(k.Gamma, k.Scale)*dot+k.Offset, float64(cmp.Or(k.Degree, 3)))
 }
 
 func (k Polynomial) describe() (nn.Kernel, error) {

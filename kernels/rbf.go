@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -18,8 +19,12 @@ type RBF struct {
 // Eval returns k(x, y).
 func (k RBF) Eval(x, y []float64) float64 {
 	d := floats.Distance(x, y, 2)
-	return math.Exp(-gammaOf(k.Gamma, k.Scale) * d * d)
+	return k.ofSum(d * d)
 }
+
+func (RBF) sum() cpu.Sum { return cpu.SquaredDistance }
+
+func (k RBF) ofSum(d2 float64) float64 { return math.Exp(-gammaOf(k.Gamma, k.Scale) * d2) }
 
 func (k RBF) describe() (nn.Kernel, error) {
 	with := func(gamma, scale float64) any { return RBF{gamma, scale, k.Learn} }

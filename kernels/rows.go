@@ -7,18 +7,20 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/random"
 	"github.com/hybridnet-go/lab/internal/share"
 )
 
-// rows is a user's matrix, which is read in float32 a part at a time.
+// rows is a user's matrix, which a device reads in float32 a part at a time.
 type rows struct {
 	values  *mat.Dense
 	name    string
 	n, cols int
 	kernel  nn.Kernel // whose inputs they are
 	labels  []int
+	d       *cpu.Device // for comparing them, when landmarks are chosen
 }
 
 // shaped checks only m's shape. A width of 0 allows any.
@@ -45,26 +47,23 @@ func checked(name string, m mat.Matrix, width int, k nn.Kernel) (rows, error) {
 	return r, share.Rows(r.n, r.cols, func(lo, hi int) (err error) {
 		row := make([]float32, r.cols)
 		for i := lo; i < hi && err == nil; i++ {
-			err = r.read(row, i, i+1)
+			err = r.read(row, i)
 		}
 		return err
 	})
 }
 
-// read checks rows lo to hi−1 and puts them in dst.
-func (r rows) read(dst []float32, lo, hi int) error {
-	for i := lo; i < hi; i++ {
-		row := dst[(i-lo)*r.cols:][:r.cols]
-		nn.Convert(row, r.values.RawRowView(i))
-		if err := nn.CheckRow(r.name, i, row, false); err != nil {
-			return err
-		}
-		if !r.kernel.NonNegative() {
-			continue
-		}
-		if j := slices.IndexFunc(row, func(x float32) bool { return x < 0 }); j >= 0 {
-			return fmt.Errorf("%s has %v in row %d, column %d, and the inputs of %s must not be negative", r.name, row[j], i, j, r.kernel.Name)
-		}
+// read checks row i and puts it at the start of dst.
+func (r rows) read(dst []float32, i int) error {
+	row := r.values.RawRowView(i)
+	nn.Convert(dst, row)
+	err := nn.CheckRow(r.name, i, dst[:r.cols], false)
+	if err != nil || !r.kernel.NonNegative() {
+		return err
+	}
+	j := slices.IndexFunc(row, func(x float64) bool { return x < 0 })
+	if j >= 0 {
+		return fmt.Errorf("%s has %v in row %d, column %d, and the inputs of %s must not be negative", r.name, row[j], i, j, r.kernel.Name)
 	}
 	return nil
 }
@@ -78,22 +77,54 @@ func (r rows) adapted() nn.Kernel {
 	if r.kernel.Scale == 0 {
 		return r.kernel
 	}
-	return r.kernel.Adapt(r.Raw(random.New(0, "probe").Perm(r.n)[:min(r.n, nn.ProbeRows)]), r.cols)
+	some := r.pick(random.New(0, "probe").Perm(r.n)[:min(r.n, nn.ProbeRows)])
+	return r.kernel.AdaptPrecisely(some.RawMatrix().Data, r.cols)
 }
 
-// The other methods make an nn.Rows, for landmarks to be chosen from.
+// pick returns a copy of some rows.
+func (r rows) pick(indices []int32) *mat.Dense {
+	picked := mat.NewDense(len(indices), r.cols, nil)
+	for at, i := range indices {
+		picked.SetRow(at, r.values.RawRowView(int(i)))
+	}
+	return picked
+}
+
+// The other methods make an nn.PreciseRows, for landmarks to be chosen from.
 
 func (r rows) Len() int            { return r.n }
 func (r rows) Class(i int32) int32 { return int32(r.labels[i]) }
 
-func (r rows) Raw(indices []int32) []float32 {
-	raw := make([]float32, len(indices)*r.cols)
-	for at, i := range indices {
-		nn.Convert(raw[at*r.cols:], r.values.RawRowView(int(i)))
-	}
-	return raw
-}
+func (r rows) Raw(indices []int32) []float32 { return nn.Narrow(r.pick(indices)) }
 
 func (r rows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
 	return compute.Upload(d, len(raw)/r.cols, r.cols, raw), nil
+}
+
+func (r rows) Candidates(indices []int32) nn.Candidates {
+	return candidates{r.d, r.kernel, r.pick(indices)}
+}
+
+// candidates are rows that are compared in float64.
+type candidates struct {
+	d      *cpu.Device
+	kernel nn.Kernel
+	x      *mat.Dense
+}
+
+func (c candidates) Gram(d compute.Device, rows, cols nn.Span) compute.Matrix {
+	k := gramWith(c.d, c.kernel, rowsOf(c.x, cols.Lo, cols.Hi))(rowsOf(c.x, rows.Lo, rows.Hi))
+	return compute.Upload(d, rows.Hi-rows.Lo, cols.Hi-cols.Lo, nn.Narrow(k))
+}
+
+func (c candidates) SquaredDistances(compute.Device) func(from int) []float64 {
+	panels := c.d.Panels(c.x)
+	return func(from int) []float64 {
+		return panels.Sums(cpu.SquaredDistance, rowsOf(c.x, from, from+1), nil).RawRowView(0)
+	}
+}
+
+// rowsOf returns a view of rows lo to hi−1.
+func rowsOf(m *mat.Dense, lo, hi int) *mat.Dense {
+	return m.Slice(lo, hi, 0, m.RawMatrix().Cols).(*mat.Dense)
 }

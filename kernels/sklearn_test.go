@@ -68,7 +68,7 @@ func TestAgainstScikitLearn(t *testing.T) {
 		var each mat.Dense
 		each.Apply(func(i, j int, _ float64) float64 { return k.Eval(x.RawRowView(i), y.RawRowView(j)) }, get(name))
 		wantMatrix(t, name+", by Eval", &each, get(name), 1e-11)
-		wantMatrix(t, name+", by Gram", must(kernels.Gram(k, x, y))(t), get(name), 2e-6)
+		wantMatrix(t, name+", by Gram", must(kernels.Gram(k, x, y))(t), get(name), 1e-11)
 	}
 	for name, f := range map[string]fitter{
 		"Nystroem":          kernels.Nystrom{Kernel: named["RBF"], Given: get("landmarks")},

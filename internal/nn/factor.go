@@ -35,6 +35,16 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, turn bool) 
 	if err != nil {
 		return err
 	}
+	return l.factorGram(d, gram, landmarks, turn)
+}
+
+// Factor sets the W of a placed, adaptive Nyström map from its landmarks' Gram matrix.
+func Factor(d compute.Device, l Layer, gram *mat.Dense) error {
+	return l.(*nystrom).factorGram(d, gram, compute.Matrix{}, false)
+}
+
+// factorGram is factor, given K. It needs the landmarks only to turn or to pin them.
+func (l *nystrom) factorGram(d compute.Device, gram *mat.Dense, landmarks compute.Matrix, turn bool) error {
 	if !Finite(mat.Sum(gram)) {
 		return ErrNotFinite
 	}
@@ -47,6 +57,7 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, turn bool) 
 	}
 	var w *mat.Dense
 	var epsilon float64
+	var err error
 	if sym := symmetric(k); l.Rank == 0 && !l.Kernel.indefinite() && (l.Exact || l.Count > mostEigen) {
 		w, epsilon = inverseCholesky(sym)
 	} else if w, err = inverseRoot(sym, l.Rank, !l.Kernel.indefinite()); err != nil {

@@ -83,7 +83,7 @@ func (l *fastfood) Op(d compute.Device, m Mode) Op {
 		layer: l, Mode: m, d: d,
 		stacks: compute.Stacks{
 			B: l.b.Value, Order: l.order.Value, G: l.g.Value, S: l.s.Value,
-			Scale: float32(l.Kernel.unit() / math.Sqrt(float64(l.s.Cols))),
+			Scale: float32(l.Kernel.Unit() / math.Sqrt(float64(l.s.Cols))),
 		},
 		y: d.Alloc(m.Rows, l.Features), slope: allocIf(d, m.Learn || m.Propagate, m.Rows, l.Features),
 		dx: allocIf(d, m.Propagate, m.Rows, l.inputs),

@@ -53,6 +53,15 @@ func (g *Given) Check(field string, missing bool) error {
 	return nil
 }
 
+// CheckLandmarks refuses a matrix whose rows are not as wide as the data's.
+func CheckLandmarks(given mat.Matrix, width int) error {
+	_, cols := given.Dims()
+	if cols != width {
+		return fmt.Errorf("the given landmarks have %d columns, but a row of the data has %d; give a landmark a row", cols, width)
+	}
+	return nil
+}
+
 // CheckRow is Check for row i of a matrix.
 func CheckRow(field string, i int, row []float32, missing bool) error {
 	for j, x := range row {

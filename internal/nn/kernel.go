@@ -84,12 +84,20 @@ const ProbeRows = 256
 
 // Adapt returns k with its γ, taking it from some of its inputs if need be.
 func (k Kernel) Adapt(rows []float32, width int) Kernel {
+	return adapt(k, rows, width, 1e30) // a device's γ is a float32
+}
+
+// AdaptPrecisely is Adapt for a kernel that is to be computed in float64.
+func (k Kernel) AdaptPrecisely(rows []float64, width int) Kernel { return adapt(k, rows, width, 1e300) }
+
+func adapt[T float32 | float64](k Kernel, rows []T, width int, most float64) Kernel {
 	if k.Scale == 0 {
 		return k
 	}
 	k.Gamma, k.Scale = k.Scale, 0
-	if median := k.median(rows, width); median > 0 {
-		k.Gamma = min(max(k.Gamma/median, 1e-30), 1e30)
+	typical := median(k, rows, width)
+	if typical > 0 {
+		k.Gamma = min(max(k.Gamma/typical, 1/most), most)
 	}
 	return k
 }
@@ -106,17 +114,17 @@ func (k Kernel) PerMap(channels int) Kernel {
 
 // median returns the median, over pairs of rows, of what γ multiplies, leaving out zeros.
 // For a polynomial it is that of the squared lengths.
-func (k Kernel) median(rows []float32, width int) float64 {
-	n, zeros := len(rows)/width, make([]float32, width)
-	all, row := make([]float64, n*(n/2+1)), func(i int) []float32 { return rows[i%n*width:][:width] }
+func median[T float32 | float64](k Kernel, rows []T, width int) float64 {
+	n, zeros := len(rows)/width, make([]T, width)
+	all, row := make([]float64, n*(n/2+1)), func(i int) []T { return rows[i%n*width:][:width] }
 	share.Each(n, n/2*width, func(i int) {
 		if k.Family == Polynomial {
-			all[i] = k.distance(row(i), zeros)
+			all[i] = distance(k.Family, row(i), zeros)
 			return
 		}
 		// Round a circle, each row takes the next half, and one of two opposite rows takes the other.
 		for step := 1; 2*step < n || 2*step == n && i < step; step++ {
-			all[i*(n/2+1)+step] = k.distance(row(i), row(i+step))
+			all[i*(n/2+1)+step] = distance(k.Family, row(i), row(i+step))
 		}
 	})
 	if all = slices.DeleteFunc(all, func(d float64) bool { return !(d > 0) }); len(all) == 0 {
@@ -126,9 +134,10 @@ func (k Kernel) median(rows []float32, width int) float64 {
 	return (all[(len(all)-1)/2] + all[len(all)/2]) / 2
 }
 
-func (k Kernel) distance(x, y []float32) (sum float64) {
+// distance returns what a family's γ multiplies, by differences in float64.
+func distance[T float32 | float64](family Family, x, y []T) (sum float64) {
 	y = y[:len(x)]
-	switch k.Family {
+	switch family {
 	case Manhattan:
 		for i, v := range x {
 			sum += math.Abs(float64(v) - float64(y[i]))
@@ -149,7 +158,7 @@ func (k Kernel) distance(x, y []float32) (sum float64) {
 			d := float64(x[0]) - float64(y[0])
 			sum += d * d
 		}
-		if k.Family == Matern {
+		if family == Matern {
 			return math.Sqrt(sum)
 		}
 	}
@@ -173,7 +182,7 @@ func Spread(d compute.Device, l Layer, x compute.Matrix) (float64, error) {
 			return 0, nil
 		}
 		rows, err := compute.Download(d, x)
-		return k.Gamma * k.median(rows, x.Cols), err
+		return k.Gamma * median(k, rows, x.Cols), err
 	}
 	return 0, nil
 }

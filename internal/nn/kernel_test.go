@@ -78,7 +78,7 @@ func TestMedianSquaredDistance(t *testing.T) {
 		4:    {0, 0, 1, 0, 3, 0},             // of 1, 4 and 9
 		12.5: {0, 0, 1, 0, 3, 0, 7, 0},       // of 1, 4, 9, 16, 36 and 49
 	} {
-		if got := (Kernel{}).median(rows, 2); got != want {
+		if got := median(Kernel{}, rows, 2); got != want {
 			t.Errorf("%v: got %v, want %v", rows, got, want)
 		}
 	}

@@ -129,11 +129,18 @@ func (l *nystrom) Init(d compute.Device, scope random.Scope, rows Rows) ([]float
 	return raw, l.factor(d, landmarks, false)
 }
 
+// Sample returns the rows that a placed Nyström map takes for its landmarks. With Factor, it does what Init does.
+func Sample(d compute.Device, l Layer, scope random.Scope, rows Rows) ([]int32, error) {
+	n := l.(*nystrom)
+	return samplers[n.Sampling](sampler{n, d, scope.Stream("landmarks"), rows})
+}
+
 // choose returns landmarks, raw and as the layer's inputs.
 func (l *nystrom) choose(d compute.Device, rng *random.Stream, rows Rows) (raw []float32, landmarks compute.Matrix, err error) {
 	if l.Given != nil {
-		if raw = l.Given.Values; l.Given.Cols != len(rows.Raw([]int32{0})) {
-			return nil, landmarks, fmt.Errorf("the given landmarks have %d columns, but a row of the data has %d; give a landmark a row", l.Given.Cols, len(rows.Raw([]int32{0})))
+		raw = l.Given.Values
+		if err := CheckLandmarks(l.Given, len(rows.Raw([]int32{0}))); err != nil {
+			return nil, landmarks, err
 		}
 	} else {
 		indices, err := samplers[l.Sampling](sampler{l, d, rng, rows})

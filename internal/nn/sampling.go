@@ -57,12 +57,21 @@ func (s sampler) first(order []int32) []int32 {
 	return chosen
 }
 
-// pool returns the random training rows that a costly choice is made among, and the layer's inputs for them.
-func (s sampler) pool() (indices []int32, x compute.Matrix, err error) {
-	indices = s.rng.Perm(s.rows.Len())
-	indices = indices[:min(len(indices), max(4096, 4*s.Count))]
-	x, err = s.rows.Inputs(s.d, s.rows.Raw(indices))
-	return indices, x, err
+// candidates returns the random training rows that a costly choice is made among.
+func (s sampler) candidates() []int32 {
+	indices := s.rng.Perm(s.rows.Len())
+	return indices[:min(len(indices), max(4096, 4*s.Count))]
+}
+
+// pool returns the candidates, and the means to compare them.
+func (s sampler) pool() ([]int32, Candidates, error) {
+	indices := s.candidates()
+	precise, ok := s.rows.(PreciseRows)
+	if ok {
+		return indices, precise.Candidates(indices), nil
+	}
+	x, err := s.rows.Inputs(s.d, s.rows.Raw(indices))
+	return indices, onDevice{s.Kernel, x}, err
 }
 
 func (s sampler) uniform() ([]int32, error) { return s.first(s.rng.Perm(s.rows.Len())), nil }
@@ -102,24 +111,15 @@ func (s sampler) draw(weights []float64) int {
 // kMeans is the seeding of Arthur and Vassilvitskii (2007): each landmark is drawn
 // in proportion to its squared distance from the nearest one so far.
 func (s sampler) kMeans() ([]int32, error) {
-	indices, x, err := s.pool()
+	indices, pool, err := s.pool()
 	if err != nil {
 		return nil, err
 	}
-	mean, norms, dots := s.d.Alloc(1, x.Cols), s.d.Alloc(1, x.Rows), s.d.Alloc(1, x.Rows)
-	s.d.SumColumns(mean, x, -1/float32(x.Rows))
-	s.d.Add(x, 1, x, mean)
-	s.d.DotRows(norms, x, x)
-	squares, nearest := fetch(s.d, norms).RawRowView(0), make([]float64, x.Rows)
+	distancesFrom, nearest := pool.SquaredDistances(s.d), make([]float64, len(indices))
 	var chosen []int32
 	for len(chosen) < s.Count {
 		at := s.draw(nearest)
-		s.d.Product(compute.Product{C: dots, A: x.Slice(at, at+1), B: x, TransB: true, Steady: true})
-		for i, dot := range fetch(s.d, dots).RawRowView(0) {
-			d2 := squares[i] + squares[at] - 2*dot
-			if d2 <= compute.Resolution*(squares[i]+squares[at]) {
-				d2 = 0
-			}
+		for i, d2 := range distancesFrom(at) {
 			if len(chosen) == 0 || d2 < nearest[i] {
 				nearest[i] = d2
 			}
@@ -129,15 +129,15 @@ func (s sampler) kMeans() ([]int32, error) {
 	return chosen, nil
 }
 
-// diagonal returns k(xᵢ, xᵢ).
-func (s sampler) diagonal(x compute.Matrix) (values []float64, err error) {
+// diagonal returns k(xᵢ, xᵢ) for a pool of n rows.
+func (s sampler) diagonal(pool Candidates, n int) (values []float64, err error) {
 	const block = 16
 	arena := &compute.Arena{Device: s.d}
-	for lo := 0; lo < x.Rows && err == nil; lo += block {
-		rows := x.Slice(lo, min(lo+block, x.Rows))
+	for lo := 0; lo < n && err == nil; lo += block {
+		rows := Span{lo, min(lo+block, n)}
 		var k *mat.Dense
-		k, err = ToHost(arena, s.Kernel.Gram(arena, rows, rows))
-		for i := range rows.Rows {
+		k, err = ToHost(arena, pool.Gram(arena, rows, rows))
+		for i := range rows.Hi - lo {
 			values = append(values, k.At(i, i))
 		}
 		arena.Close()
@@ -154,11 +154,11 @@ func (s sampler) diagonal(x compute.Matrix) (values []float64, err error) {
 // weighted is the sampling of Drineas and Mahoney (2005): with replacement, with
 // probabilities pᵢ ∝ k(xᵢ, xᵢ)², and each landmark scaled by 1/√(m·pᵢ).
 func (s sampler) weighted() ([]int32, error) {
-	indices, x, err := s.pool()
+	indices, pool, err := s.pool()
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.diagonal(x)
+	p, err := s.diagonal(pool, len(indices))
 	if err != nil {
 		return nil, err
 	}
@@ -180,16 +180,16 @@ func (s sampler) weighted() ([]int32, error) {
 //
 // with λ the sum of K(S, S)'s eigenvalues after the first r, over r; here r = m/2.
 func (s sampler) leverage() ([]int32, error) {
-	indices, x, err := s.pool()
+	indices, pool, err := s.pool()
 	if err != nil {
 		return nil, err
 	}
-	scores, err := s.diagonal(x)
+	scores, err := s.diagonal(pool, len(indices))
 	if err != nil {
 		return nil, err
 	}
-	n := min(x.Rows, max(2*s.Count, 128), 768)
-	k := s.Kernel.Gram(s.d, x, x.Top(n))
+	n := min(len(indices), max(2*s.Count, 128), 768)
+	k := pool.Gram(s.d, Span{0, len(indices)}, Span{0, n})
 	own := symmetric(fetch(s.d, k.Top(n)))
 	var eigen mat.EigenSym
 	if !Finite(mat.Sum(own)) || !eigen.Factorize(own, false) {
@@ -200,13 +200,13 @@ func (s sampler) leverage() ([]int32, error) {
 	for i := range n {
 		own.SetSym(i, i, own.At(i, i)+ridge)
 	}
-	features, explained := s.d.Alloc(x.Rows, n), s.d.Alloc(1, x.Rows)
+	features, explained := s.d.Alloc(len(indices), n), s.d.Alloc(1, len(indices))
 	root, _ := inverseCholesky(own)
 	s.d.Product(compute.Product{C: features, A: k, B: compute.Upload(s.d, n, n, Narrow(root))})
 	s.d.DotRows(explained, features, features)
 
 	// Sorting by an exponential draw over the weight samples without replacement.
-	keys, order := make([]float64, x.Rows), make([]int32, x.Rows)
+	keys, order := make([]float64, len(indices)), make([]int32, len(indices))
 	for i, e := range fetch(s.d, explained).RawRowView(0) {
 		keys[i], order[i] = -math.Log1p(-s.rng.Float64())/max(scores[i]-e, 1e-9*ridge), int32(i)
 	}

@@ -28,8 +28,8 @@ func (k Kernel) checkSpectrum(isotropic bool, needs string) error {
 	return nil
 }
 
-// unit is the size of a built-in kernel's frequencies.
-func (k Kernel) unit() float64 {
+// Unit is the size of a built-in kernel's frequencies.
+func (k Kernel) Unit() float64 {
 	if k.Family == Gaussian {
 		return math.Sqrt(2 * k.Gamma)
 	}
@@ -77,7 +77,7 @@ func (k Kernel) frequencies(scope random.Scope, inputs, count int, orthogonal bo
 	}
 	lengths, stretches := make([]float64, count), scope.Stream("lengths")
 	for j := range lengths {
-		lengths[j] = k.unit() * k.stretch(stretches)
+		lengths[j] = k.Unit() * k.stretch(stretches)
 	}
 	if orthogonal {
 		orthogonalNormals(values, inputs, lengths, rng)

@@ -129,7 +129,7 @@ func TestDropoutSparesLandmarks(t *testing.T) {
 	for _, v := range y[:rows] {
 		counts[v]++
 	}
-	if len(counts) != 2 || math.Abs(counts[4]-rows/4) > 4*math.Sqrt(rows*0.25*0.75) || !slices.Equal(y[rows:], []float32{1, 1, 1}) {
+	if len(counts) != 2 || !(math.Abs(counts[4]-rows/4) <= 4*math.Sqrt(rows*0.25*0.75)) || !slices.Equal(y[rows:], []float32{1, 1, 1}) {
 		t.Errorf("the examples became %v and the landmarks %v", counts, y[rows:])
 	}
 	if d.Tick(); slices.Equal(read(t, d, op.Forward(x)), y) {

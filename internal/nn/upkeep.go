@@ -135,7 +135,7 @@ func Redraw(d compute.Device, l Layer, scope random.Scope, rows Rows, raw []floa
 //
 //	(K′ᵀK′ + εI)·W′ = K′ᵀ·K·W.
 func (s sampler) carry(old, landmarks compute.Matrix) error {
-	_, x, err := s.pool()
+	x, err := s.rows.Inputs(s.d, s.rows.Raw(s.candidates()))
 	if err != nil {
 		return err
 	}

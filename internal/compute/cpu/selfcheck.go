@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hybridnet-go/lab/internal/compute"
 )
 
@@ -11,7 +13,8 @@ import (
 // It takes well under a millisecond, and keeps assembly that a processor or an
 // emulator gets wrong from ever producing a result.
 func (l *level) agrees() bool {
-	return l.tilesAgree() && l.packs() && l.pairsAgree() && slices.EqualFunc(l.sample(), portable.sample(), near)
+	return l.tilesAgree() && l.packs() && l.pairsAgree() && l.preciseTilesAgree() &&
+		slices.EqualFunc(l.sample(), portable.sample(), near)
 }
 
 func near(a, b float32) bool { return math.Abs(float64(a-b)) <= 1e-4*(1+math.Abs(float64(b))) }
@@ -118,6 +121,27 @@ func (l *level) pairsAgree() bool {
 		c[i] -= 3*b[i] - 5*b[l.lanes+i]
 	}
 	return slices.Equal(c, make([]float32, l.lanes))
+}
+
+func (l *level) preciseTilesAgree() bool {
+	if l.precise == nil {
+		return true
+	}
+	const width = 5
+	values := make([]float64, width*(stripRows+panelRows))
+	for i, x := range wave(len(values), 1, 1) {
+		values[i] = max(0, float64(x))
+	}
+	x, y := values[:width*stripRows], values[width*stripRows:]
+	for sum, tile := range l.precise {
+		var got, want preciseSums
+		tile(&got, x, y)
+		portablePrecise[sum](&want, x, y)
+		if !floats.EqualApprox(got[:], want[:], 1e-14) {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *level) packs() bool {

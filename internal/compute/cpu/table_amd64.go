@@ -4,12 +4,21 @@
 
 package cpu
 
+var preciseAVX2 = preciseTiles{
+	InnerProduct:      preciseInnerProductAVX2,
+	SquaredDistance:   preciseSquaredDistanceAVX2,
+	ManhattanDistance: preciseManhattanDistanceAVX2,
+	ChiDistance:       preciseChiDistanceAVX2,
+	HarmonicMeans:     preciseHarmonicMeansAVX2,
+}
+
 var avx2 = level{
 	name:          "AVX2",
 	lanes:         8,
 	panel:         16,
 	transpose:     transposeAVX2,
 	fetch:         fetchAVX2,
+	precise:       &preciseAVX2,
 	pack:          packAVX2,
 	widen:         widenAVX2,
 	mixNear:       mixNearAVX2,
@@ -56,6 +65,7 @@ var avx512 = level{
 	panel:         64,
 	transpose:     transposeAVX2,
 	fetch:         fetchAVX2,
+	precise:       &preciseAVX2,
 	pack:          packAVX512,
 	widen:         widenAVX512,
 	mixNear:       mixNearAVX512,

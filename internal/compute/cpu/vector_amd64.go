@@ -11,6 +11,21 @@ func transposeAVX2(dst []float32, src []float32, blocks int, dstStride int, srcS
 func fetchAVX2(p *byte, rows int, lines int, stride int)
 
 //go:noescape
+func preciseInnerProductAVX2(sums *[32]float64, strip []float64, panel []float64)
+
+//go:noescape
+func preciseSquaredDistanceAVX2(sums *[32]float64, strip []float64, panel []float64)
+
+//go:noescape
+func preciseManhattanDistanceAVX2(sums *[32]float64, strip []float64, panel []float64)
+
+//go:noescape
+func preciseChiDistanceAVX2(sums *[32]float64, strip []float64, panel []float64)
+
+//go:noescape
+func preciseHarmonicMeansAVX2(sums *[32]float64, strip []float64, panel []float64)
+
+//go:noescape
 func packAVX2(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
 
 //go:noescape

@@ -101,6 +101,358 @@ line:
 	JNZ        row
 	RET
 
+// func preciseInnerProductAVX2(sums *[32]float64, strip []float64, panel []float64)
+// Requires: AVX, FMA3
+TEXT ·preciseInnerProductAVX2(SB), NOSPLIT, $0-56
+	MOVQ   strip_base+8(FP), AX
+	MOVQ   panel_base+32(FP), CX
+	MOVQ   strip_len+16(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+coordinate:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSD (AX), Y10
+	VFMADD231PD  Y10, Y8, Y0
+	VFMADD231PD  Y10, Y9, Y1
+	VBROADCASTSD 8(AX), Y10
+	VFMADD231PD  Y10, Y8, Y2
+	VFMADD231PD  Y10, Y9, Y3
+	VBROADCASTSD 16(AX), Y10
+	VFMADD231PD  Y10, Y8, Y4
+	VFMADD231PD  Y10, Y9, Y5
+	VBROADCASTSD 24(AX), Y10
+	VFMADD231PD  Y10, Y8, Y6
+	VFMADD231PD  Y10, Y9, Y7
+	ADDQ         $0x20, AX
+	ADDQ         $0x40, CX
+	SUBQ         $0x04, DX
+	JG           coordinate
+	MOVQ         sums+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	VMOVUPD      Y6, 192(AX)
+	VMOVUPD      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func preciseSquaredDistanceAVX2(sums *[32]float64, strip []float64, panel []float64)
+// Requires: AVX, FMA3
+TEXT ·preciseSquaredDistanceAVX2(SB), NOSPLIT, $0-56
+	MOVQ   strip_base+8(FP), AX
+	MOVQ   panel_base+32(FP), CX
+	MOVQ   strip_len+16(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+coordinate:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSD (AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VFMADD231PD  Y11, Y11, Y0
+	VSUBPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y1
+	VBROADCASTSD 8(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VFMADD231PD  Y11, Y11, Y2
+	VSUBPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y3
+	VBROADCASTSD 16(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VFMADD231PD  Y11, Y11, Y4
+	VSUBPD       Y9, Y10, Y10
+	VFMADD231PD  Y10, Y10, Y5
+	VBROADCASTSD 24(AX), Y10
+	VSUBPD       Y8, Y10, Y8
+	VFMADD231PD  Y8, Y8, Y6
+	VSUBPD       Y9, Y10, Y8
+	VFMADD231PD  Y8, Y8, Y7
+	ADDQ         $0x20, AX
+	ADDQ         $0x40, CX
+	SUBQ         $0x04, DX
+	JG           coordinate
+	MOVQ         sums+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	VMOVUPD      Y6, 192(AX)
+	VMOVUPD      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func preciseManhattanDistanceAVX2(sums *[32]float64, strip []float64, panel []float64)
+// Requires: AVX
+TEXT ·preciseManhattanDistanceAVX2(SB), NOSPLIT, $0-56
+	MOVQ   strip_base+8(FP), AX
+	MOVQ   panel_base+32(FP), CX
+	MOVQ   strip_len+16(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+coordinate:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSD (AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VSUBPD       Y10, Y8, Y12
+	VMAXPD       Y12, Y11, Y11
+	VADDPD       Y11, Y0, Y0
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y10, Y9, Y10
+	VMAXPD       Y10, Y11, Y10
+	VADDPD       Y10, Y1, Y1
+	VBROADCASTSD 8(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VSUBPD       Y10, Y8, Y12
+	VMAXPD       Y12, Y11, Y11
+	VADDPD       Y11, Y2, Y2
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y10, Y9, Y10
+	VMAXPD       Y10, Y11, Y10
+	VADDPD       Y10, Y3, Y3
+	VBROADCASTSD 16(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VSUBPD       Y10, Y8, Y12
+	VMAXPD       Y12, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VSUBPD       Y9, Y10, Y11
+	VSUBPD       Y10, Y9, Y10
+	VMAXPD       Y10, Y11, Y10
+	VADDPD       Y10, Y5, Y5
+	VBROADCASTSD 24(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VSUBPD       Y10, Y8, Y8
+	VMAXPD       Y8, Y11, Y8
+	VADDPD       Y8, Y6, Y6
+	VSUBPD       Y9, Y10, Y8
+	VSUBPD       Y10, Y9, Y9
+	VMAXPD       Y9, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	ADDQ         $0x20, AX
+	ADDQ         $0x40, CX
+	SUBQ         $0x04, DX
+	JG           coordinate
+	MOVQ         sums+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	VMOVUPD      Y6, 192(AX)
+	VMOVUPD      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func preciseChiDistanceAVX2(sums *[32]float64, strip []float64, panel []float64)
+// Requires: AVX
+TEXT ·preciseChiDistanceAVX2(SB), NOSPLIT, $0-56
+	MOVQ   strip_base+8(FP), AX
+	MOVQ   panel_base+32(FP), CX
+	MOVQ   strip_len+16(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+coordinate:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSD (AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VMULPD       Y11, Y11, Y11
+	VADDPD       Y8, Y10, Y12
+	VMAXPD       c00100000<>+0(SB), Y12, Y12
+	VDIVPD       Y12, Y11, Y11
+	VADDPD       Y11, Y0, Y0
+	VSUBPD       Y9, Y10, Y11
+	VMULPD       Y11, Y11, Y11
+	VADDPD       Y9, Y10, Y10
+	VMAXPD       c00100000<>+0(SB), Y10, Y10
+	VDIVPD       Y10, Y11, Y10
+	VADDPD       Y10, Y1, Y1
+	VBROADCASTSD 8(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VMULPD       Y11, Y11, Y11
+	VADDPD       Y8, Y10, Y12
+	VMAXPD       c00100000<>+0(SB), Y12, Y12
+	VDIVPD       Y12, Y11, Y11
+	VADDPD       Y11, Y2, Y2
+	VSUBPD       Y9, Y10, Y11
+	VMULPD       Y11, Y11, Y11
+	VADDPD       Y9, Y10, Y10
+	VMAXPD       c00100000<>+0(SB), Y10, Y10
+	VDIVPD       Y10, Y11, Y10
+	VADDPD       Y10, Y3, Y3
+	VBROADCASTSD 16(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VMULPD       Y11, Y11, Y11
+	VADDPD       Y8, Y10, Y12
+	VMAXPD       c00100000<>+0(SB), Y12, Y12
+	VDIVPD       Y12, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VSUBPD       Y9, Y10, Y11
+	VMULPD       Y11, Y11, Y11
+	VADDPD       Y9, Y10, Y10
+	VMAXPD       c00100000<>+0(SB), Y10, Y10
+	VDIVPD       Y10, Y11, Y10
+	VADDPD       Y10, Y5, Y5
+	VBROADCASTSD 24(AX), Y10
+	VSUBPD       Y8, Y10, Y11
+	VMULPD       Y11, Y11, Y11
+	VADDPD       Y8, Y10, Y8
+	VMAXPD       c00100000<>+0(SB), Y8, Y8
+	VDIVPD       Y8, Y11, Y8
+	VADDPD       Y8, Y6, Y6
+	VSUBPD       Y9, Y10, Y8
+	VMULPD       Y8, Y8, Y8
+	VADDPD       Y9, Y10, Y9
+	VMAXPD       c00100000<>+0(SB), Y9, Y9
+	VDIVPD       Y9, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	ADDQ         $0x20, AX
+	ADDQ         $0x40, CX
+	SUBQ         $0x04, DX
+	JG           coordinate
+	MOVQ         sums+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	VMOVUPD      Y6, 192(AX)
+	VMOVUPD      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+DATA c00100000<>+0(SB)/8, $0x0010000000100000
+DATA c00100000<>+8(SB)/8, $0x0010000000100000
+DATA c00100000<>+16(SB)/8, $0x0010000000100000
+DATA c00100000<>+24(SB)/8, $0x0010000000100000
+DATA c00100000<>+32(SB)/8, $0x0010000000100000
+DATA c00100000<>+40(SB)/8, $0x0010000000100000
+DATA c00100000<>+48(SB)/8, $0x0010000000100000
+DATA c00100000<>+56(SB)/8, $0x0010000000100000
+GLOBL c00100000<>(SB), RODATA|NOPTR, $64
+
+// func preciseHarmonicMeansAVX2(sums *[32]float64, strip []float64, panel []float64)
+// Requires: AVX
+TEXT ·preciseHarmonicMeansAVX2(SB), NOSPLIT, $0-56
+	MOVQ   strip_base+8(FP), AX
+	MOVQ   panel_base+32(FP), CX
+	MOVQ   strip_len+16(FP), DX
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+coordinate:
+	VMOVUPS      (CX), Y8
+	VMOVUPS      32(CX), Y9
+	VBROADCASTSD (AX), Y10
+	VADDPD       Y10, Y10, Y11
+	VMULPD       Y8, Y11, Y11
+	VADDPD       Y8, Y10, Y12
+	VMAXPD       c00100000<>+0(SB), Y12, Y12
+	VDIVPD       Y12, Y11, Y11
+	VADDPD       Y11, Y0, Y0
+	VADDPD       Y10, Y10, Y11
+	VMULPD       Y9, Y11, Y11
+	VADDPD       Y9, Y10, Y10
+	VMAXPD       c00100000<>+0(SB), Y10, Y10
+	VDIVPD       Y10, Y11, Y10
+	VADDPD       Y10, Y1, Y1
+	VBROADCASTSD 8(AX), Y10
+	VADDPD       Y10, Y10, Y11
+	VMULPD       Y8, Y11, Y11
+	VADDPD       Y8, Y10, Y12
+	VMAXPD       c00100000<>+0(SB), Y12, Y12
+	VDIVPD       Y12, Y11, Y11
+	VADDPD       Y11, Y2, Y2
+	VADDPD       Y10, Y10, Y11
+	VMULPD       Y9, Y11, Y11
+	VADDPD       Y9, Y10, Y10
+	VMAXPD       c00100000<>+0(SB), Y10, Y10
+	VDIVPD       Y10, Y11, Y10
+	VADDPD       Y10, Y3, Y3
+	VBROADCASTSD 16(AX), Y10
+	VADDPD       Y10, Y10, Y11
+	VMULPD       Y8, Y11, Y11
+	VADDPD       Y8, Y10, Y12
+	VMAXPD       c00100000<>+0(SB), Y12, Y12
+	VDIVPD       Y12, Y11, Y11
+	VADDPD       Y11, Y4, Y4
+	VADDPD       Y10, Y10, Y11
+	VMULPD       Y9, Y11, Y11
+	VADDPD       Y9, Y10, Y10
+	VMAXPD       c00100000<>+0(SB), Y10, Y10
+	VDIVPD       Y10, Y11, Y10
+	VADDPD       Y10, Y5, Y5
+	VBROADCASTSD 24(AX), Y10
+	VADDPD       Y10, Y10, Y11
+	VMULPD       Y8, Y11, Y11
+	VADDPD       Y8, Y10, Y8
+	VMAXPD       c00100000<>+0(SB), Y8, Y8
+	VDIVPD       Y8, Y11, Y8
+	VADDPD       Y8, Y6, Y6
+	VADDPD       Y10, Y10, Y8
+	VMULPD       Y9, Y8, Y8
+	VADDPD       Y9, Y10, Y9
+	VMAXPD       c00100000<>+0(SB), Y9, Y9
+	VDIVPD       Y9, Y8, Y8
+	VADDPD       Y8, Y7, Y7
+	ADDQ         $0x20, AX
+	ADDQ         $0x40, CX
+	SUBQ         $0x04, DX
+	JG           coordinate
+	MOVQ         sums+0(FP), AX
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	VMOVUPD      Y6, 192(AX)
+	VMOVUPD      Y7, 224(AX)
+	VZEROUPPER
+	RET
+
 // func packAVX2(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
 // Requires: AVX, MMX+
 TEXT ·packAVX2(SB), NOSPLIT, $0-80

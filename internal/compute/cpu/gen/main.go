@@ -86,8 +86,9 @@ func main() {
 	b.ConstraintExpr("!purego")
 	transpose()
 	fetch()
+	preciseTiles(table)
 	for _, s := range []isa{{"AVX2", 8, 2}, {"AVX512", 16, 4}} {
-		fmt.Fprintf(table, "\nvar %s = level{\nname: %q,\nlanes: %d,\npanel: %d,\ntranspose: transposeAVX2,\nfetch: fetchAVX2,\n",
+		fmt.Fprintf(table, "\nvar %s = level{\nname: %q,\nlanes: %d,\npanel: %d,\ntranspose: transposeAVX2,\nfetch: fetchAVX2,\nprecise: &preciseAVX2,\n",
 			strings.ToLower(s.name), strings.Replace(s.name, "512", "-512", 1), s.lanes, s.lanes*s.vectors)
 		list(table, x86Routines, s, s.name)
 		list(table, formulas, maths{x86{s}}, s.name)
