@@ -3,13 +3,18 @@ package hybridnet_test
 import (
 	"bytes"
 	"cmp"
+	_ "embed"
 	"encoding/json"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -18,12 +23,53 @@ import (
 	"github.com/hybridnet-go/lab/kernels"
 )
 
+// pythonDriver gives each request's predictions, or the error that it raised.
 const pythonDriver = `
 import sys
-print(json.dumps([Model(c["Path"]).predict(np.array(c["Rows"], float)).ravel().tolist() for c in json.load(sys.stdin)]))
+
+def answer(request: Json) -> Json:
+    try:
+        return {"Values": Model(request["Path"]).predict(np.array(request["Rows"], float)).ravel().tolist()}
+    except Exception as error:
+        return {"Error": repr(error)}
+
+print(json.dumps([answer(request) for request in json.load(sys.stdin)]))
 `
 
-func TestThePythonOfTheManual(t *testing.T) {
+// pythonRequest is a model's file, and rows for it to predict.
+type pythonRequest struct {
+	Path string
+	Rows [][]string // JSON has no NaN
+}
+
+// pythonAnswer has one of its fields set.
+type pythonAnswer struct {
+	Values []float64
+	Error  string
+}
+
+func requestOf(path string, x mat.Matrix) pythonRequest {
+	request := pythonRequest{Path: path}
+	rows, _ := x.Dims()
+	for i := range rows {
+		request.Rows = append(request.Rows, strings.Fields(strings.Trim(fmt.Sprint(mat.Row(nil, i, x)), "[]")))
+	}
+	return request
+}
+
+func savedForPython(t *testing.T, m *hn.Model) string {
+	path := filepath.Join(t.TempDir(), "model.safetensors")
+	check(t, m.Save(path))
+	return path
+}
+
+func manualsReader(t *testing.T) string {
+	_, code, _ := strings.Cut(string(must(os.ReadFile("../docs/python.md"))(t)), "```python\n")
+	code, _, _ = strings.Cut(code, "```")
+	return code
+}
+
+func askPython(t *testing.T, reader string, requests []pythonRequest) (answers []pythonAnswer) {
 	python := cmp.Or(os.Getenv("HYBRIDNET_PYTHON"), "python3")
 	if err := exec.CommandContext(t.Context(), python, "-c", "import numpy, safetensors").Run(); err != nil {
 		stop := t.Skipf
@@ -32,9 +78,119 @@ func TestThePythonOfTheManual(t *testing.T) {
 		}
 		stop("%s cannot import numpy and safetensors (%v); name an interpreter that can in HYBRIDNET_PYTHON", python, err)
 	}
-	_, code, _ := strings.Cut(string(must(os.ReadFile("../docs/python.md"))(t)), "```python\n")
-	code, _, _ = strings.Cut(code, "```")
+	cmd := exec.CommandContext(t.Context(), python, "-c", reader+pythonDriver)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(must(json.Marshal(requests))(t)), t.Output()
+	check(t, json.Unmarshal(must(cmd.Output())(t), &answers))
+	return answers
+}
 
+func wantAnswer(t *testing.T, what string, got pythonAnswer, want *mat.Dense) {
+	t.Helper()
+	if mat.Equal(want.RowView(0), want.RowView(1)) {
+		t.Errorf("%s predicts the same whatever its inputs, which tests nothing", what)
+	}
+	if got.Error != "" {
+		t.Errorf("%s: %s", what, got.Error)
+		return
+	}
+	wantValues(t, what, want, got.Values, 1e-4)
+}
+
+// awkwardTable has a column of each kind that the preprocessing treats in its own way.
+func awkwardTable(t *testing.T) datasets.File {
+	r, text := rand.New(rand.NewPCG(1, 2)), []byte("when,stamp,tail,wild,marked,fixed,y\n")
+	for i := range 300 {
+		when := time.Date(2020, 1, 1, 31*i, 0, 0, 0, time.UTC)
+		stamp, tail, wild, marked := r.IntN(1e5), 3*r.NormFloat64(), r.NormFloat64(), 5+r.Float64()
+		y := float64(stamp)/1e5 + tail/3 + wild + marked + 3*math.Sin(float64(when.Hour())*math.Pi/6)
+		if i%50 == 0 {
+			wild = 1e6 * r.NormFloat64()
+		}
+		if i%10 == 3 {
+			marked = -999
+		}
+		text = fmt.Appendf(text, "%s,%d,%.5g,%.4f,%.3f,%d,%.4f\n", when.Format(time.DateTime), 17e11+stamp, math.Exp(tail), wild, marked, 7+i/290, y)
+	}
+	f := fileOf(t, string(text))
+	f.Time, f.Numbers = "when", []string{"stamp", "fixed"}
+	return f
+}
+
+// awkwardRows returns test rows of that table, and then rows that lack or overdo one value each.
+func awkwardRows(t *testing.T, src datasets.Source) *mat.Dense {
+	x := mat.DenseCopyOf(rowsOf(t, src).Test.X)
+	_, columns := x.Dims()
+	for j := range columns {
+		x.Set(2+j, j, math.NaN())
+		x.Set(2+columns+j, j, x.At(0, j)+20)
+	}
+	x.Set(1, columns-2, -999)
+	return x
+}
+
+func TestPythonOnEachKindOfColumn(t *testing.T) {
+	var requests []pythonRequest
+	var wanted []*mat.Dense
+	file := awkwardTable(t)
+	scalings := []datasets.Scaling{"", datasets.Standard, datasets.MinMax, datasets.Quantile}
+	for _, scaling := range scalings {
+		src := datasets.Split{Source: file, Scaling: scaling}
+		m := fit(t, hn.Run{Data: src, Net: hn.Net{hn.Nystrom{Landmarks: 16}}, Epochs: 3, Batch: 16, Trainer: hn.Adam{Rate: 0.03}})
+		x := awkwardRows(t, src)
+		requests, wanted = append(requests, requestOf(savedForPython(t, m), x)), append(wanted, must(m.Predict(x))(t))
+	}
+	for i, got := range askPython(t, manualsReader(t), requests) {
+		wantAnswer(t, fmt.Sprintf("the scaling %q", scalings[i]), got, wanted[i])
+	}
+	for i, got := range askPython(t, firstReleasesReader, requests) {
+		if got.Error != "KeyError('columns')" {
+			t.Errorf("with the scaling %q, the first release's reader gives %v", scalings[i], got)
+		}
+	}
+}
+
+// firstReleasesReader is the code that docs/python.md had then, of which users have copies.
+//
+//go:embed testdata/first-release-reader.txt
+var firstReleasesReader string
+
+func TestPythonOnAModelOfTheFirstRelease(t *testing.T) {
+	const folder = "../internal/released/testdata/format1/"
+	m := must(hn.Load(folder + "model.safetensors"))(t)
+	x := mat.NewDense(2, len(m.Columns), slices.Concat(make([]float64, len(m.Columns)), slices.Repeat([]float64{1}, len(m.Columns))))
+	requests := []pythonRequest{requestOf(folder+"model.safetensors", x), requestOf(savedForPython(t, m), x)}
+	for _, reader := range []string{manualsReader(t), firstReleasesReader} {
+		for _, got := range askPython(t, reader, requests) {
+			wantAnswer(t, "the model", got, must(m.Predict(x))(t))
+		}
+	}
+}
+
+func TestPythonRefusesWhatItDoesNotKnow(t *testing.T) {
+	src := curves(50)
+	file := must(os.ReadFile(savedForPython(t, fit(t, hn.Run{Data: src, Net: hn.Net{}, Trainer: hn.Ridge{}}))))(t)
+	// Each edit keeps the length of the file's header.
+	edits := [][2]string{
+		{`"hybridnet_format":"2"`, `"hybridnet_format":"9"`},
+		{`{\"inputs\":[`, `{\"tokens\":[`},
+		{`\"linear\"`, `\"spline\"`},
+		{`\"low\"`, `\"mid\"`},
+		{`\"target_scales\":[{\"name\"`, `\"target_scales\":[{\"link\"`},
+	}
+	var requests []pythonRequest
+	for _, edit := range edits {
+		path := filepath.Join(t.TempDir(), "edited.safetensors")
+		check(t, os.WriteFile(path, bytes.Replace(file, []byte(edit[0]), []byte(edit[1]), 1), 0o600))
+		requests = append(requests, requestOf(path, src.X))
+	}
+	for i, got := range askPython(t, manualsReader(t), requests) {
+		if !strings.HasPrefix(got.Error, "NotImplementedError") {
+			t.Errorf("with %s, the error is %q", edits[i][1], got.Error)
+		}
+	}
+}
+
+func TestThePythonOfTheManual(t *testing.T) {
 	file, dense := clinic(t), hn.Dense{Units: 5, Activation: hn.Tanh}
 	nystrom := func(k kernels.Kernel) hn.Nystrom { return hn.Nystrom{Kernel: k, Landmarks: 4} }
 	on := func(src datasets.Source, net ...hn.Layer) hn.Run {
@@ -59,29 +215,13 @@ func TestThePythonOfTheManual(t *testing.T) {
 		on(striped, hn.Nystrom{Kernel: kernels.ChiSquared{Tanh: true}, Landmarks: 4, PerMap: true, ShareW: true}),
 		on(striped, hn.Parallel{Branches: hn.Net{hn.Conv{Filters: 2}, hn.Pool{}, nystrom(nil)}}, hn.Conv{Filters: 2, Size: 1}),
 	}
-	type request struct {
-		Path string
-		Rows [][]string // JSON has no NaN
-	}
-	var requests []request
+	var requests []pythonRequest
 	var wanted []*mat.Dense
-	for i, r := range runs {
+	for _, r := range runs {
 		m, x := fit(t, r), rowsOf(t, r.Data).Validation.X
-		req := request{Path: filepath.Join(t.TempDir(), fmt.Sprint(i))}
-		check(t, m.Save(req.Path))
-		for row := range rowsOf(t, r.Data).Validation.Rows {
-			req.Rows = append(req.Rows, strings.Fields(strings.Trim(fmt.Sprint(mat.Row(nil, row, x)), "[]")))
-		}
-		requests, wanted = append(requests, req), append(wanted, must(m.Predict(x))(t))
+		requests, wanted = append(requests, requestOf(savedForPython(t, m), x)), append(wanted, must(m.Predict(x))(t))
 	}
-	cmd := exec.CommandContext(t.Context(), python, "-c", code+pythonDriver)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(must(json.Marshal(requests))(t)), t.Output()
-	var got [][]float64
-	check(t, json.Unmarshal(must(cmd.Output())(t), &got))
-	for i, want := range wanted {
-		if first := want.At(0, 0); first == want.At(1, 0) {
-			t.Errorf("run %d predicts %v whatever its inputs, which tests nothing", i, first)
-		}
-		wantValues(t, fmt.Sprint("run ", i), want, got[i], 1e-4)
+	for i, got := range askPython(t, manualsReader(t), requests) {
+		wantAnswer(t, fmt.Sprint("run ", i), got, wanted[i])
 	}
 }

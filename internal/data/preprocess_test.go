@@ -157,6 +157,26 @@ func checkRoundTrip(t interface{ Fatal(...any) }, p *Preprocessor) {
 	}
 }
 
+func TestColumnsOfTheFirstReleaseAreStillRounded(t *testing.T) {
+	const stored = `{"columns":[{"name":"x","mean":16777216,"deviation":1},{"name":"q","mean":0,"deviation":1,"quantiles":[0,0.1,0.1,0.1,1]}]}`
+	p := new(Preprocessor)
+	if err := json.Unmarshal([]byte(stored), p); err != nil {
+		t.Fatal(err)
+	}
+	checkRoundTrip(t, p)
+	marked := p.Inherited([]Column{{Marks: []float64{-99.9}}, {}})
+	checkRoundTrip(t, marked)
+	got := make([]float32, 2)
+	for _, p := range []*Preprocessor{p, marked} {
+		if err := p.Apply(got, []float64{16777217, 0.1}); err != nil || got[0] != 0 || got[1] != 0.5 {
+			t.Errorf("got %v, %v; want 0 and the middle rank", got, err)
+		}
+	}
+	if err := marked.Apply(got, []float64{-99.9, 0}); err != nil || got[0] != 0 || p.Columns[0].Marks != nil {
+		t.Errorf("a later stage's mark became %v, %v, and the first stage's marks are %v", got[0], err, p.Columns[0].Marks)
+	}
+}
+
 func TestCheckRefuses(t *testing.T) {
 	for _, text := range []string{
 		`null`,
@@ -167,6 +187,8 @@ func TestCheckRefuses(t *testing.T) {
 		`{"columns":[{"shares":[]}]}`,
 		`{"columns":[{"shares":[2]}]}`,
 		`{"pixel_means":[-1]}`,
+		`{"inputs":[{"deviation":1,"linear":{"low":1,"high":0}}]}`,
+		`{"inputs":[{"deviation":1,"cycles":[{"amplitude":1}]}]}`,
 	} {
 		var p *Preprocessor
 		if err := json.Unmarshal([]byte(text), &p); err != nil {

@@ -71,16 +71,16 @@ func (e *Encoding) bends(values []float64) bool {
 // leastDeviation keeps a deviation from underflowing to 0.
 const leastDeviation = 1e-150
 
-// kneeOf returns 0, unless the values are of one sign and spread over orders of magnitude. They
-// then need a logarithm, and it returns the size below which that flattens out so as to take in 0.
+// kneeOf returns 0, unless the values spread over orders of magnitude. They then need
+// a logarithm, and it returns the size below which that flattens out so as to take in 0.
 func kneeOf(values []float64) float64 {
 	all, sizes := sampleOf(values), distancesFrom(0, values)
-	if all.at(0.05) < 0 && all.at(0.95) > 0 {
-		return 0
-	}
 	// The ninth decile is 3.3 times the median for an exponential distribution, and 3.6 times for a
 	// standard log-normal one. Those stay linear, with a margin for chance in a small sample.
 	longTail := 4.5 * (1 + 3/math.Sqrt(float64(len(sizes))))
+	if all.at(0.05) < 0 && all.at(0.95) > 0 {
+		longTail *= 2 // so that even Cauchy's distribution, at 6.3, stays linear where it crosses 0
+	}
 	s := sampleOf(sizes)
 	if s.at(0.9) > longTail*s.at(0.5) && s.at(0.75) > 3*s.at(0.25) {
 		return max(s.at(0.05), leastDeviation)

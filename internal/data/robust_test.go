@@ -89,10 +89,18 @@ func TestOnlyALongTailGetsALogarithm(t *testing.T) {
 			t.Errorf("log-normal values have the correlation %v with their logarithms", r)
 		}
 	}
-	p := NewPreprocessor(columnSet(draws(1000, (*rand.Rand).ExpFloat64), Robust))
-	z := scaled(t, p, 0, 2, 4)
-	if !(math.Abs(z[0]+z[2]-2*z[1]) < 1e-6) {
-		t.Errorf("among exponential values, 0, 2 and 4 became %v", z)
+	for name, c := range map[string]struct {
+		draw   func(*rand.Rand) float64
+		linear bool
+	}{
+		"exponential":       {(*rand.Rand).ExpFloat64, true},
+		"Cauchy":            {func(r *rand.Rand) float64 { return r.NormFloat64() / r.NormFloat64() }, true},
+		"signed log-normal": {func(r *rand.Rand) float64 { return math.Copysign(math.Exp(3*r.NormFloat64()), r.NormFloat64()) }, false},
+	} {
+		z := scaled(t, NewPreprocessor(columnSet(draws(1000, c.draw), Robust)), 0, 2, 4)
+		if linear := math.Abs(z[0]+z[2]-2*z[1]) < 1e-6; linear != c.linear {
+			t.Errorf("among %s values, 0, 2 and 4 became %v", name, z)
+		}
 	}
 }
 
