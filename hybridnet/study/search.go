@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/describe"
@@ -65,7 +66,7 @@ func (s Search) trials() int { return cmp.Or(s.Trials, 30) }
 func (s Search) design() (design, error) {
 	d := design{
 		name: cmp.Or(s.Name, "TPE"), repeats: s.Repeats, resplit: s.Resplit, folds: s.Folds, objective: s.Objective, pruner: s.Prune,
-		search: true, trials: s.trials(), next: s.round,
+		search: true, trials: s.trials(), next: (&sampler{Search: s}).round,
 		widest: func(setting Setting) Setting { return s.inForce(setting, math.MaxInt) },
 	}
 	if s.Random {
@@ -95,15 +96,21 @@ func (s Search) inForce(setting Setting, trial int) Setting {
 	return setting
 }
 
+// A sampler is a search under way.
+type sampler struct {
+	Search
+	history tpe.History
+	ranks   []rank // of the trials that have ended, in their order
+	order   []int  // of those, from the best to the worst
+	scored  int
+}
+
 // round proposes the trials that follow those so far.
-func (s Search) round(done []*trial, objective hybridnet.Metric) (round []*Trial) {
-	var known tpe.History
-	for _, t := range ranked(done, objective) {
-		known.Ranked = append(known.Ranked, t.point)
-		if !math.IsNaN(t.score(objective)) {
-			known.Scored++
-		}
+func (s *sampler) round(done []*trial, objective hybridnet.Metric) (round []*Trial) {
+	for _, t := range done[len(s.ranks):] {
+		s.learn(rankOf(t, objective))
 	}
+	s.history.Rank(s.order, s.scored)
 	for i := len(done); i < min(len(done)+roundSize, s.trials()); i++ {
 		propose := func(draw func(tpe.Dim) float64) *Trial {
 			var err error
@@ -118,9 +125,9 @@ func (s Search) round(done []*trial, objective hybridnet.Metric) (round []*Trial
 			return t
 		}
 		stream := random.New(s.Seed, fmt.Sprintf("trial %d", i))
-		t := tpe.Propose(stream, known, !s.Random, propose)
+		t := tpe.Propose(stream, &s.history, !s.Random, propose)
 		t.fail(s.checkWidenings(i, done, round))
-		round, known.Pending = append(round, t), append(known.Pending, t.point)
+		round = append(round, t)
 	}
 	return round
 }
@@ -146,26 +153,28 @@ func (s Search) checkWidenings(number int, done []*trial, round []*Trial) error 
 	return nil
 }
 
-// ranked orders trials from the best to the worst: the finished by their scores, then the
+// A rank orders trials from the best to the worst: the finished by their scores, then the
 // pruned by how far they got and their scores there, then those that failed.
-func ranked(trials []*trial, objective hybridnet.Metric) []*trial {
-	type rank struct {
-		*trial
-		tier, merit float64
+type rank struct{ tier, merit float64 }
+
+func rankOf(t *trial, objective hybridnet.Metric) rank {
+	r := rank{math.Inf(1), describe.Merit(objective, t.score(objective))}
+	if math.IsNaN(r.merit) {
+		r.tier = 0
+	} else if t.prunedAt > 0 {
+		r.tier = float64(len(t.merits))
 	}
-	ranks := make([]rank, len(trials))
-	for i, t := range trials {
-		ranks[i] = rank{t, math.Inf(1), describe.Merit(objective, t.score(objective))}
-		if math.IsNaN(ranks[i].merit) {
-			ranks[i].tier = 0
-		} else if t.prunedAt > 0 {
-			ranks[i].tier = float64(len(t.merits))
-		}
+	return r
+}
+
+// learn puts the next trial in its place, behind any that it ties with.
+func (s *sampler) learn(r rank) {
+	at := sort.Search(len(s.order), func(i int) bool {
+		other := s.ranks[s.order[i]]
+		return cmp.Or(cmp.Compare(r.tier, other.tier), cmp.Compare(r.merit, other.merit)) > 0
+	})
+	s.order, s.ranks = slices.Insert(s.order, at, len(s.ranks)), append(s.ranks, r)
+	if !math.IsNaN(r.merit) {
+		s.scored++
 	}
-	slices.SortStableFunc(ranks, func(a, b rank) int { return cmp.Or(cmp.Compare(b.tier, a.tier), cmp.Compare(b.merit, a.merit)) })
-	order := make([]*trial, len(ranks))
-	for i, r := range ranks {
-		order[i] = r.trial
-	}
-	return order
 }

@@ -11,30 +11,36 @@ func (p Point) sameBranch(q Point) bool {
 	return maps.EqualFunc(p, q, func(Value, Value) bool { return true })
 }
 
-// within returns the history of a trial's branch.
-func (h History) within(branch Point) History {
-	own := func(points []Point) []Point {
-		return slices.DeleteFunc(slices.Clone(points), func(p Point) bool { return !branch.sameBranch(p) })
-	}
-	return History{own(h.Ranked), len(own(h.Ranked[:h.Scored])), own(h.Pending)}
+// hasRivals reports whether more than one branch has a score.
+func (h *History) hasRivals() bool {
+	return slices.ContainsFunc(h.ranked[:h.scored], func(trial int) bool { return h.branch[trial] != h.branch[h.ranked[0]] })
 }
 
-// rivals returns the history of each branch that has a score but not the best one. They come in the order
+// rivals returns the trials of each branch that has a score but not the best one. They come in the order
 // of their claim to a trial: the runner-up is due twice as many as the next, and three times as many as the one after.
-func (h History) rivals() []History {
-	var heads []Point
-	for _, p := range h.Ranked[:h.Scored] {
-		if !slices.ContainsFunc(heads, p.sameBranch) {
-			heads = append(heads, p)
+func (h *History) rivals() []lot {
+	lots := make([]lot, len(h.branches))
+	place := make([]int, len(h.branches)) // by its best score, from 0
+	var scored []int
+	for i, trial := range h.all().trials {
+		b := h.branch[trial]
+		lots[b].trials = append(lots[b].trials, trial)
+		if i < len(h.ranked) {
+			lots[b].ranked++
+		}
+		if i < h.scored {
+			if lots[b].scored == 0 {
+				place[b], scored = len(scored), append(scored, b)
+			}
+			lots[b].scored++
 		}
 	}
-	var rivals []History
-	for place := 1; place < len(heads); place++ {
-		rivals = append(rivals, h.within(heads[place]))
+	served := func(b int) int { return place[b] * len(lots[b].trials) }
+	behind := scored[1:]
+	slices.SortStableFunc(behind, func(a, b int) int { return cmp.Compare(served(a), served(b)) })
+	var rivals []lot
+	for _, b := range behind {
+		rivals = append(rivals, lots[b])
 	}
-	served := func(r History) int {
-		return slices.IndexFunc(heads, r.Ranked[0].sameBranch) * (len(r.Ranked) + len(r.Pending))
-	}
-	slices.SortStableFunc(rivals, func(a, b History) int { return cmp.Compare(served(a), served(b)) })
 	return rivals
 }

@@ -2,7 +2,6 @@ package tpe
 
 import (
 	"math"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -13,41 +12,44 @@ import (
 // A kernel is a product over the dimensions, and is uniform in those that its point lacks.
 // The zero parzen is the prior alone.
 type parzen struct {
-	centres []Point   // the prior's is nil
-	weights []float64 // they sum to 1
+	history *History
+	centres []int     // the numbers of trials
+	weights []float64 // theirs, and last the prior's; they sum to 1
 	width   float64   // of a kernel in a range: the deviation of a Gaussian cut off at the ends
 	stray   float64   // of a kernel in a choice: the share that is spread over all the options
 
-	known map[dimKey][]kernel
+	axes map[dimKey]*axis
 }
 
 // newParzen narrows the kernels as the trials grow many. Among good points the first weigh most.
 // The others' kernels are narrower, so that l/g shuns the very places that have been tried.
 // The prior weighs as much as the mean point. The constants were chosen by trial: see docs/studies.md.
-func newParzen(points []Point, trials int, good bool) parzen {
+func newParzen(h *History, centres []int, trials int, good bool) parzen {
 	youth := float64(startup) / float64(max(trials, startup))
-	p := parzen{width: 0.15 * math.Pow(youth, 0.7), stray: 0.8 * math.Sqrt(youth), known: map[dimKey][]kernel{}}
+	p := parzen{history: h, centres: centres, width: 0.15 * math.Pow(youth, 0.7), stray: 0.8 * math.Sqrt(youth), axes: map[dimKey]*axis{}}
 	if !good {
 		p.width *= 0.6
 	}
-	for i, point := range points {
-		weight := 1.0
+	n := len(centres)
+	p.weights = make([]float64, n+1)
+	for i := range n {
+		p.weights[i] = 1
 		if good {
-			weight = float64(len(points) - i)
+			p.weights[i] = float64(n - i)
 		}
-		p.centres, p.weights = append(p.centres, point), append(p.weights, weight)
 	}
-	p.centres, p.weights = append(p.centres, nil), append(p.weights, max(1, floats.Sum(p.weights)/float64(max(1, len(points)))))
+	p.weights[n] = max(1, floats.Sum(p.weights)/float64(max(1, n)))
 	floats.Scale(1/floats.Sum(p.weights), p.weights)
 	return p
 }
 
-// pick draws one of the kernels.
+// pick draws one of the kernels, and returns its centre. The prior's is nil.
 func (p parzen) pick(s *random.Stream) Point {
 	u := s.Float64()
-	for i, weight := range p.weights {
-		if u -= weight; u < 0 {
-			return p.centres[i]
+	for i, trial := range p.centres {
+		u -= p.weights[i]
+		if u < 0 {
+			return p.history.points[trial]
 		}
 	}
 	return nil
@@ -77,62 +79,45 @@ func (p parzen) deviation(d Dim) float64 {
 	return p.width
 }
 
+// negligible is how far below the prior, as a logarithm, a kernel adds nothing that a float64 could hold.
+const negligible = 45
+
 // logDensity is that of the mixture at a point, over the dimensions that the point has.
-func (p parzen) logDensity(dims []Dim, point Point) float64 {
-	terms := make([]float64, len(p.centres))
-	for i, weight := range p.weights {
-		terms[i] = math.Log(weight)
+// It is +Inf as soon as it is seen to be clearly above limit.
+//
+// The kernels narrow as the trials grow many, so most are too far from a point to count.
+func (p parzen) logDensity(dims []Dim, point Point, limit float64) float64 {
+	factors, reach := make([]factor, len(dims)), float64(negligible)
+	for i, d := range dims {
+		factors[i] = p.axis(d).at(point)
+		reach += factors[i].logPeak
 	}
-	for _, d := range dims {
-		u, _ := d.place(point)
-		n, sigma := d.cells(), p.deviation(d)
-		same, other := math.Log(p.stray+(1-p.stray)*n), math.Log(p.stray)
-		for _, k := range p.kernels(d) {
-			switch z := (u - k.mid) / sigma; {
-			case d.Choices == nil && n > 0 && n*sigma < 3: // wider kernels are nearly level within a cell
-				terms[k.centre] += math.Log(n*mass(z-0.5/n/sigma, z+0.5/n/sigma)*sigma) - k.logMass
-			case d.Choices == nil:
-				terms[k.centre] += -z*z/2 - logRoot2Pi - k.logMass
-			case u == k.mid:
-				terms[k.centre] += same
-			default:
-				terms[k.centre] += other
-			}
+	prior := math.Log(p.weights[len(p.centres)])
+	share := math.Exp(prior - limit) // of the limit, so far
+	var terms []float64
+	for i, trial := range p.centres {
+		if share > 1+1e-9 {
+			return math.Inf(1)
+		}
+		if isFar(factors, trial, reach) {
+			continue
+		}
+		term := math.Log(p.weights[i])
+		for j := range factors {
+			term += factors[j].log(trial)
+		}
+		terms, share = append(terms, term), share+math.Exp(term-limit)
+	}
+	return floats.LogSumExp(append(terms, prior))
+}
+
+// isFar reports whether a trial's kernel has fallen from its peak by more than reach, as a logarithm.
+func isFar(factors []factor, trial int, reach float64) bool {
+	for i := range factors {
+		reach -= factors[i].fall(trial)
+		if reach < 0 {
+			return true
 		}
 	}
-	return floats.LogSumExp(terms)
-}
-
-var logRoot2Pi = math.Log(2*math.Pi) / 2
-
-// mass is the standard normal's between two points.
-func mass(from, to float64) float64 { return (math.Erf(to/math.Sqrt2) - math.Erf(from/math.Sqrt2)) / 2 }
-
-// kernel is one centre's in one dimension.
-type kernel struct {
-	centre  int
-	mid     float64
-	logMass float64 // of σ times the Gaussian's share that lies within the range
-}
-
-// kernels lists those that are not uniform in d. Every candidate needs them, so they are kept.
-func (p parzen) kernels(d Dim) []kernel {
-	key := dimKey{d.Name, d.Low, d.High, d.Log, d.Whole, strings.Join(d.Choices, "\n")}
-	list, known := p.known[key]
-	for i := 0; i < len(p.centres) && !known; i++ {
-		if mid, ok := d.place(p.centres[i]); ok {
-			sigma := p.deviation(d)
-			list = append(list, kernel{i, mid, math.Log(sigma * mass(-mid/sigma, (1-mid)/sigma))})
-		}
-	}
-	p.known[key] = list
-	return list
-}
-
-// dimKey is a Dim that can be compared. One name may have other ranges in other branches.
-type dimKey struct {
-	name       string
-	low, high  float64
-	log, whole bool
-	choices    string
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Dim is one setting: a range of numbers, or a choice.
@@ -99,4 +100,16 @@ func (d Dim) place(p Point) (u float64, ok bool) {
 		return (v.X - d.Low + 0.5) / n, true
 	}
 	return d.Share(v.X), true
+}
+
+// dimKey is a Dim that can be compared. One name may have other ranges in other branches.
+type dimKey struct {
+	name       string
+	low, high  float64
+	log, whole bool
+	choices    string
+}
+
+func (d Dim) key() dimKey {
+	return dimKey{d.Name, d.Low, d.High, d.Log, d.Whole, strings.Join(d.Choices, "\n")}
 }

@@ -11,7 +11,6 @@ package tpe
 
 import (
 	"math"
-	"slices"
 
 	"github.com/hybridnet-go/lab/internal/random"
 )
@@ -24,67 +23,68 @@ const (
 	rivalShare = 0.2 // of the proposals, where there are several branches
 )
 
-// History is what a proposal knows.
-type History struct {
-	Ranked  []Point // the trials so far, from the best to the worst
-	Scored  int     // how many of those, from the first, have a score; the others failed
-	Pending []Point // proposed and not yet run. They count among the bad, which spreads a round out
+// A candidate is what the function that defines the space made of a point.
+type candidate[T any] struct {
+	made  T
+	point Point
 }
 
-// Propose returns the next trial. try must make one from the values that draw gives it:
+// Propose returns the next trial, and adds it to h. try must make one from the values that draw gives it:
 // for a range a number, and for a choice an index. Unless learn is set, it is drawn at random.
 //
 // A trial that is in the history is proposed again only if no candidate is new.
-func Propose[T any](s *random.Stream, h History, learn bool, try func(draw func(Dim) float64) T) T {
-	learn = learn && len(h.Ranked) >= startup && h.Scored > 0
-	var rivals []History
-	if learn {
-		rivals = h.rivals()
-	}
-	if len(rivals) > 0 && s.Float64() < rivalShare {
-		for _, r := range rivals {
-			if best, found := choose(s, r, true, r.Ranked[0].sameBranch, try); found {
-				return best
+func Propose[T any](s *random.Stream, h *History, learn bool, try func(draw func(Dim) float64) T) T {
+	learn = learn && len(h.ranked) >= startup && h.scored > 0
+	var best candidate[T]
+	found := false
+	if learn && h.hasRivals() && s.Float64() < rivalShare {
+		for _, rival := range h.rivals() {
+			best, found = choose(s, h, rival, true, h.points[rival.trials[0]].sameBranch, try)
+			if found {
+				break
 			}
 		}
 	}
-	best, _ := choose(s, h, learn, func(Point) bool { return true }, try)
-	return best
+	if !found {
+		best, _ = choose(s, h, h.all(), learn, func(Point) bool { return true }, try)
+	}
+	h.add(best.point)
+	return best.made
 }
 
 // choose returns the best of the candidates that are wanted and new, or else the first that it drew.
-func choose[T any](s *random.Stream, h History, learn bool, wanted func(Point) bool, try func(draw func(Dim) float64) T) (best T, found bool) {
+func choose[T any](s *random.Stream, h *History, l lot, learn bool, wanted func(Point) bool, try func(draw func(Dim) float64) T) (best candidate[T], found bool) {
 	var good, bad parzen
-	all := slices.Concat(h.Ranked, h.Pending)
 	if learn {
-		n := min(int(math.Ceil(goodShare*float64(len(h.Ranked)))), mostGood, h.Scored)
-		good, bad = newParzen(all[:n], len(all), true), newParzen(all[n:], len(all), false)
+		n := min(int(math.Ceil(goodShare*float64(l.ranked))), mostGood, l.scored)
+		good, bad = newParzen(h, l.trials[:n], len(l.trials), true), newParzen(h, l.trials[n:], len(l.trials), false)
 	}
 	top := math.Inf(-1)
 	for i := range candidates {
 		var dims []Dim
-		point, centre := Point{}, good.pick(s)
-		candidate := try(func(d Dim) float64 {
+		c, centre := candidate[T]{point: Point{}}, good.pick(s)
+		c.made = try(func(d Dim) float64 {
 			x := good.draw(s, centre, d)
-			dims, point[d.Name] = append(dims, d), d.Value(x)
+			dims, c.point[d.Name] = append(dims, d), d.Value(x)
 			return x
 		})
 		if i == 0 {
-			best = candidate
+			best = c
+		}
+		if !wanted(c.point) {
+			continue
 		}
 		ratio := 0.0
 		if learn {
-			ratio = good.logDensity(dims, point) - bad.logDensity(dims, point)
+			logGood := good.logDensity(dims, c.point, math.Inf(1))
+			ratio = logGood - bad.logDensity(dims, c.point, logGood-top)
 		}
-		if ratio > top && wanted(point) && !slices.ContainsFunc(all, func(p Point) bool { return same(p, point, dims) }) {
-			if best, top, found = candidate, ratio, true; !learn {
+		if ratio > top && !h.tried[c.point.text()] {
+			best, top, found = c, ratio, true
+			if !learn {
 				break
 			}
 		}
 	}
 	return best, found
-}
-
-func same(a, b Point, dims []Dim) bool {
-	return len(a) == len(b) && !slices.ContainsFunc(dims, func(d Dim) bool { return a[d.Name] != b[d.Name] })
 }

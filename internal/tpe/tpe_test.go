@@ -23,8 +23,11 @@ var someDims = []Dim{
 func TestDrawsFollowTheDensity(t *testing.T) {
 	const draws, steps, bins = 20000, 3000, 15
 	for _, d := range someDims {
-		centres := []Point{{"x": d.Value(d.at(0.02))}, {"x": d.Value(d.at(0.6))}, {"other": {}}}
-		p, s := newParzen(centres, 20, true), random.New(1, "draws")
+		var h History
+		for _, centre := range []Point{{"x": d.Value(d.at(0.02))}, {"x": d.Value(d.at(0.6))}, {"other": {}}} {
+			h.add(centre)
+		}
+		p, s := newParzen(&h, []int{0, 1, 2}, 20, true), random.New(1, "draws")
 		bin := func(point Point) int { u, _ := d.place(point); return min(int(u*bins), bins-1) }
 		var gap [bins]float64
 		for range draws {
@@ -32,10 +35,10 @@ func TestDrawsFollowTheDensity(t *testing.T) {
 		}
 		for i := range steps {
 			point := Point{"x": d.Value(d.at((float64(i) + 0.5) / steps))}
-			gap[bin(point)] -= math.Exp(p.logDensity([]Dim{d}, point)) / steps
+			gap[bin(point)] -= math.Exp(p.logDensity([]Dim{d}, point, math.Inf(1))) / steps
 		}
 		// A share's standard error is at most 0.0035.
-		if slices.Max(gap[:]) > 0.012 || slices.Min(gap[:]) < -0.012 {
+		if !(slices.Max(gap[:]) <= 0.012 && slices.Min(gap[:]) >= -0.012) {
 			t.Errorf("%+v: the shares drawn differ from the density's by %.3f", d, gap)
 		}
 	}
@@ -48,7 +51,7 @@ func TestValuesAreShortAndInRange(t *testing.T) {
 		d, share := Dim{Low: low, High: low * (1 + math.Pow(10, 8*s.Float64()-4)), Log: s.IntN(2) == 0}, s.Float64()
 		x := d.Between(share)
 		printed, _ := strconv.ParseFloat(fmt.Sprintf("%.9g", x), 64)
-		if x < d.Low || x > d.High || math.Abs(d.Share(x)-share) > 1e-3 || printed != x && x != d.Low && x != d.High {
+		if x < d.Low || x > d.High || !(math.Abs(d.Share(x)-share) <= 1e-3) || printed != x && x != d.Low && x != d.High {
 			t.Fatalf("%v of the way through %+v is %v", share, d, x)
 		}
 	}
@@ -58,23 +61,26 @@ func TestValuesAreShortAndInRange(t *testing.T) {
 }
 
 type result struct {
+	trial int
 	point Point
 	loss  float64
 }
 
 // search runs rounds of five, and returns the trials from the best to the worst.
 func search(seed uint64, trials int, learn bool, loss func(ask func(Dim) float64) float64) (done []result) {
+	var h History
 	for len(done) < trials {
-		h := History{Scored: len(done)}
+		var order []int
 		for _, r := range done {
-			h.Ranked = append(h.Ranked, r.point)
+			order = append(order, r.trial)
 		}
+		h.Rank(order, len(done))
 		for range 5 {
-			r := Propose(random.New(seed, fmt.Sprint(len(done))), h, learn, func(draw func(Dim) float64) result {
+			r := Propose(random.New(seed, fmt.Sprint(len(done))), &h, learn, func(draw func(Dim) float64) result {
 				point := Point{}
-				return result{point, loss(func(d Dim) float64 { point[d.Name] = d.Value(draw(d)); return point[d.Name].X })}
+				return result{len(done), point, loss(func(d Dim) float64 { point[d.Name] = d.Value(draw(d)); return point[d.Name].X })}
 			})
-			done, h.Pending = append(done, r), append(h.Pending, r.point)
+			done = append(done, r)
 		}
 		slices.SortStableFunc(done, func(a, b result) int { return cmp.Compare(a.loss, b.loss) })
 	}

@@ -52,10 +52,10 @@ func main() {
 // ours returns each seed's least regret, asking for trials in rounds as a study does.
 func ours(p problem, learn bool) (best []float64) {
 	type result struct {
-		point  tpe.Point
+		trial  int
 		regret float64
 	}
-	try := func(draw func(tpe.Dim) float64) func() result {
+	try := func(draw func(tpe.Dim) float64) func() float64 {
 		point, x := tpe.Point{}, make([]float64, len(p.Dims))
 		for i, d := range p.Dims {
 			if d.Branch == "" || d.Branch == point["x0"].Choice {
@@ -63,18 +63,20 @@ func ours(p problem, learn bool) (best []float64) {
 				point[d.Name] = d.Value(x[i])
 			}
 		}
-		return func() result { return result{point, p.regret(x)} }
+		return func() float64 { return p.regret(x) }
 	}
 	for seed := range uint64(seeds) {
 		var done []result
+		var h tpe.History
 		for len(done) < trials {
-			h := tpe.History{Scored: len(done)}
+			var order []int
 			for _, r := range done {
-				h.Ranked = append(h.Ranked, r.point)
+				order = append(order, r.trial)
 			}
+			h.Rank(order, len(done))
 			for range round {
-				r := tpe.Propose(random.New(seed, fmt.Sprintf("trial %d", len(done))), h, learn, try)()
-				done, h.Pending = append(done, r), append(h.Pending, r.point)
+				regret := tpe.Propose(random.New(seed, fmt.Sprintf("trial %d", len(done))), &h, learn, try)()
+				done = append(done, result{len(done), regret})
 			}
 			slices.SortStableFunc(done, func(a, b result) int { return cmp.Compare(a.regret, b.regret) })
 		}
