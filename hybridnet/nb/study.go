@@ -39,7 +39,12 @@ func Study(s study.Study) *study.Results {
 	return r
 }
 
-const shownTrials = 8
+const shownTrials, mostMeans = 8, 40
+
+// onSeveralProblems reports whether a study has no best trials, since its scores cannot all be compared.
+func onSeveralProblems(r *study.Results) bool {
+	return slices.ContainsFunc(r.Rows, func(row study.Row) bool { return !describe.SameProblem(r.Rows[0].Run, row.Run) })
+}
 
 func showStudy(s screen, r *study.Results) error {
 	if r.Err != nil {
@@ -53,7 +58,10 @@ func showStudy(s screen, r *study.Results) error {
 				return err
 			}
 		}
-		if t = viz.Trials(r); len(t.Rows) > shownTrials {
+		t = viz.Trials(r)
+		if onSeveralProblems(r) {
+			t.Limit = mostMeans
+		} else if len(t.Rows) > shownTrials {
 			t.Title = fmt.Sprintf("%s, the best %d of %d trials", cmp.Or(t.Title, "Study"), shownTrials, len(t.Rows))
 			t.Rows = t.Rows[:shownTrials]
 		}
@@ -64,7 +72,7 @@ func showStudy(s screen, r *study.Results) error {
 			measures = measures[1:]
 		}
 		t = viz.Means(r, measures...)
-		t.Limit = 40
+		t.Limit = mostMeans
 	}
 	if t.Err != nil {
 		return t.Err

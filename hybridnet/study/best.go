@@ -14,7 +14,13 @@ import (
 // Best returns the rows of the trial with the best mean Score, of those whose
 // runs are all done. Of two that tie it is the one with the lower validation loss.
 // Its Notes name each of its values that lies at the edge of its range.
+//
+// Scores on different data cannot be compared, so for such runs it has an Err.
+// Take the best of each group of [Results.By] instead.
 func (r *Results) Best() *Results {
+	if err := r.mixedData(); err != nil {
+		return r.failed("%w", err)
+	}
 	var best []Row
 	var top [2]float64
 	for rest := r.Rows; len(rest) > 0; {

@@ -16,13 +16,15 @@ import (
 // its runs' histories, however many more the store has, so it can be taken again at any time.
 type course struct {
 	design
-	asked []*trial
+	asked    []*trial
+	problems []hybridnet.Run // a run on each of the trials' data
 }
 
 // trial is a Trial and what became of it.
 type trial struct {
 	*Trial
 	jobs     []*job
+	problem  int       // from 1; 0 if its run is not valid
 	merits   []float64 // at each rung that it came to; NaN where it was not judged
 	prunedAt int       // the epoch, or 0
 }
@@ -56,10 +58,7 @@ func (c *course) play(bring func([]*job) error) error {
 func (c *course) nextRound() (round []*trial, err error) {
 	for _, asked := range c.next(c.asked, c.metric()) {
 		t := &trial{Trial: asked, jobs: c.jobs(asked.run)}
-		if err = t.err; err == nil && t.jobs[0].err == nil {
-			err = checkObjective(c.objective, t.jobs[0].run)
-		}
-		if err != nil {
+		if err := c.admit(t); err != nil {
 			return nil, err
 		}
 		c.label(t)
@@ -67,6 +66,16 @@ func (c *course) nextRound() (round []*trial, err error) {
 	}
 	c.asked = append(c.asked, round...)
 	return round, nil
+}
+
+// admit refuses a trial that the study cannot go on with, and otherwise gives it its problem.
+func (c *course) admit(t *trial) (err error) {
+	first := t.jobs[0]
+	if t.err != nil || first.err != nil {
+		return t.err
+	}
+	t.problem, err = c.problemOf(first.run)
+	return cmp.Or(checkObjective(c.objective, first.run), err)
 }
 
 // label names a trial's jobs.
@@ -127,7 +136,7 @@ func (c *course) judge(round []*trial, rung int, bring func([]*job) error) error
 	return nil
 }
 
-// standing ranks t among the trials that have been judged at a rung. Of two that tie, the earlier is ahead.
+// standing ranks t among the trials on its data that have been judged at a rung. Of two that tie, the earlier is ahead.
 func (c *course) standing(t *trial, rung int) standing {
 	objective := c.metric()
 	s := standing{sign: describe.Merit(objective, 1), merit: t.merits[rung]}
@@ -139,7 +148,9 @@ func (c *course) standing(t *trial, rung int) standing {
 	})
 	earlier := true
 	for _, rival := range c.asked {
-		if earlier = earlier && rival != t; len(rival.merits) <= rung || math.IsNaN(rival.merits[rung]) {
+		earlier = earlier && rival != t
+		elsewhere := rival.problem != t.problem && rival.problem != 0
+		if elsewhere || len(rival.merits) <= rung || math.IsNaN(rival.merits[rung]) {
 			continue
 		}
 		if s.rivals++; rival.merits[rung] > s.merit || earlier && rival.merits[rung] == s.merit {

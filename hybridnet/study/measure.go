@@ -14,16 +14,17 @@ type Measure struct {
 	Of   func(*hybridnet.Model) float64 // NaN if the model has none
 
 	timed bool
+	score bool // it means something else on other data
 }
 
 // Test measures a model's score on the test rows.
 func Test(metric hybridnet.Metric) Measure {
-	return Measure{Name: "test " + string(metric), Of: func(m *hybridnet.Model) float64 { return scoreOf(m, m.Test, metric) }}
+	return Measure{Name: "test " + string(metric), score: true, Of: func(m *hybridnet.Model) float64 { return scoreOf(m, m.Test, metric) }}
 }
 
 // Validation measures the kept epoch's score on the validation rows.
 func Validation(metric hybridnet.Metric) Measure {
-	return Measure{Name: "validation " + string(metric), Of: func(m *hybridnet.Model) float64 {
+	return Measure{Name: "validation " + string(metric), score: true, Of: func(m *hybridnet.Model) float64 {
 		kept, ok := describe.Kept(m)
 		if !ok {
 			return math.NaN()

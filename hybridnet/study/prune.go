@@ -48,7 +48,7 @@ func (h Hopeless) drops(s standing) bool { return s.merit <= cmp.Or(s.sign*h.Sco
 
 // Halving is successive halving. By default trials are judged after a ninth and
 // after a third of their epochs, and one goes on if it is among the best third of
-// those that have got so far, in its round and the rounds before.
+// those on its data that have got so far, in its round and the rounds before.
 type Halving struct {
 	Factor int // one in so many goes on, for so many times the epochs; default 3
 	Rungs  int // how often a trial is judged; default 2

@@ -34,7 +34,7 @@ func TestDifferenceIsStudentsPairedInterval(t *testing.T) {
 	b := scored(2, 1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4, math.NaN())
 	slices.Reverse(b.Rows)
 	s, err := Difference(a, b, Test(hn.Accuracy))
-	if err != nil || math.Abs(s.Mean+1.58)+math.Abs(s.Low+2.4598858)+math.Abs(s.High+0.7001142) > 1e-6 {
+	if err != nil || !(math.Abs(s.Mean+1.58)+math.Abs(s.Low+2.4598858)+math.Abs(s.High+0.7001142) <= 1e-6) {
 		t.Errorf("got %v from %v to %v: %v", s, s.Low, s.High, err)
 	}
 	want(t, []string{s.String(), scored(1, 0.5).Mean(Test(hn.Accuracy)).String(), a.Mean(Test(hn.RMSE)).String()},

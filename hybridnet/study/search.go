@@ -19,6 +19,8 @@ import (
 // Trials are asked for in rounds of five, each round knowing only those before it,
 // and the first two rounds are random. So a search repeats exactly on any number of
 // workers, and raising Trials adds to the trials so far.
+//
+// TPE compares its trials, so they must all have the same targets to predict.
 type Search struct {
 	Name string // a label for figures and tables; the default is "TPE" or "random"
 	Run  func(*Trial) hybridnet.Run
@@ -66,7 +68,7 @@ func (s Search) trials() int { return cmp.Or(s.Trials, 30) }
 func (s Search) design() (design, error) {
 	d := design{
 		name: cmp.Or(s.Name, "TPE"), repeats: s.Repeats, resplit: s.Resplit, folds: s.Folds, objective: s.Objective, pruner: s.Prune,
-		search: true, trials: s.trials(), next: (&sampler{Search: s}).round,
+		search: true, learns: !s.Random, trials: s.trials(), next: (&sampler{Search: s}).round,
 		widest: func(setting Setting) Setting { return s.inForce(setting, math.MaxInt) },
 	}
 	if s.Random {

@@ -63,13 +63,17 @@ func (r *Results) Mean(m Measure) Stat {
 
 // Difference returns the mean of a measure in a less the same in b, over the pairs of runs that
 // have the same repeat and fold, and so the same seeds and splits. Each of a and b
-// must be one combination of settings. An interval that excludes 0 is a difference beyond noise.
+// must be one combination of settings, and for a score they must have the same data.
+// An interval that excludes 0 is a difference beyond noise.
 func Difference(a, b *Results, m Measure) (Stat, error) {
 	first, errA := a.byRepeat()
 	second, errB := b.byRepeat()
 	s := sample{Stat: Stat{paired: true}}
 	if err := cmp.Or(errA, errB); err != nil {
 		return s.stat(), err
+	}
+	if one, other, mixed := twoProblems(slices.Concat(a.Rows, b.Rows)); mixed && m.score {
+		return s.stat(), fmt.Errorf("study: %s; take the difference between runs on one", incomparable(one, other))
 	}
 	for _, row := range a.Rows {
 		if other, paired := second[[2]int{row.Repeat, row.Fold}]; paired {

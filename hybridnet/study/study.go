@@ -20,6 +20,7 @@ type Study interface{ design() (design, error) }
 type design struct {
 	name           string
 	search         bool
+	learns         bool // it proposes trials by comparing scores
 	repeats, folds int
 	resplit        bool
 	objective      hybridnet.Metric

@@ -18,7 +18,7 @@ func TestRegretIsZeroAtTheMinimum(t *testing.T) {
 		{1, 3, 1, 3, 3},
 		{1, 0, 0, 0.114614, 0.555649, 0.852547},
 	} {
-		if p := problems[i]; len(x) != len(p.Dims) || math.Abs(p.regret(x)) > 1e-5 {
+		if p := problems[i]; len(x) != len(p.Dims) || !(math.Abs(p.regret(x)) <= 1e-5) {
 			t.Errorf("%s: the regret is %v", p.Name, p.regret(x))
 		}
 	}
