@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
@@ -141,4 +140,4 @@ func (m *Model) Tensor(layer int, name string) (*mat.Dense, error) {
 
 func tensorName(layer int, name string) string { return fmt.Sprintf("layers.%d.%s", layer, name) }
 
-func denseOf(t safetensors.Tensor) *mat.Dense { return nn.Widen(t.Rows, t.Cols, t.Floats) }
+func denseOf(t safetensors.Tensor) *mat.Dense { return mat.NewDense(t.Rows, t.Cols, t.Float64s()) }

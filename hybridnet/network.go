@@ -44,7 +44,7 @@ func (n *network) push(info LayerInfo, scope random.Scope) nn.Layer {
 }
 
 // anchor gives a layer its landmarks, if it has any. It keeps the raw rows, which must not change.
-func (n *network) anchor(layer int, raw []float32) error {
+func (n *network) anchor(layer int, raw []float64) error {
 	anchors := n.stack[layer].Anchors
 	if !anchors.Present() {
 		return nil
@@ -58,7 +58,7 @@ func (n *network) anchor(layer int, raw []float32) error {
 	}
 	n.d.Copy(anchors, x)
 	n.d.Free(x)
-	n.raw[tensorName(layer, nn.LandmarksName)] = safetensors.Tensor{Rows: anchors.Rows, Cols: n.pre.Inputs(), Floats: raw}
+	n.raw[tensorName(layer, nn.LandmarksName)] = safetensors.Exactly(anchors.Rows, n.pre.Inputs(), raw)
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (n *network) reanchor(layer int, from tensorSource) error {
 	if err != nil {
 		return err
 	}
-	return n.anchor(layer, rows.Floats)
+	return n.anchor(layer, rows.Float64s())
 }
 
 // restore pushes a layer that has been trained.
@@ -99,15 +99,12 @@ func fill(d compute.Device, dst compute.Matrix, from tensorSource, name string) 
 }
 
 // upload preprocesses raw rows into a new matrix.
-func (n *network) upload(d compute.Device, raw []float32) (compute.Matrix, error) {
+func (n *network) upload(d compute.Device, raw []float64) (compute.Matrix, error) {
 	in, width := n.pre.Inputs(), n.pre.Width()
 	rows := len(raw) / in
-	values, row := make([]float32, rows*width), make([]float64, in)
+	values := make([]float32, rows*width)
 	for i := range rows {
-		for j, x := range raw[i*in:][:in] {
-			row[j] = float64(x)
-		}
-		if err := n.pre.Apply(values[i*width:], row); err != nil {
+		if err := n.pre.Apply(values[i*width:], raw[i*in:][:in]); err != nil {
 			return compute.Matrix{}, fmt.Errorf("row %d: %w", i, err)
 		}
 	}

@@ -93,9 +93,9 @@ func (t task) truthName() string {
 }
 
 func (t task) predictionsOf(values, truth, rows safetensors.Tensor) *Predictions {
-	p := &Predictions{Values: mat.NewDense(values.Rows, values.Cols, values.Float64s())}
+	p := &Predictions{Values: denseOf(values)}
 	if t.regression() {
-		p.Y = mat.NewDense(truth.Rows, truth.Cols, truth.Float64s())
+		p.Y = denseOf(truth)
 	}
 	for _, label := range truth.Ints {
 		p.Labels = append(p.Labels, int(label))

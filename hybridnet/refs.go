@@ -58,7 +58,7 @@ func (r *refs) Get(name string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := nn.NewGiven(t.Rows, t.Cols, t.Floats)
+	g := nn.NewGiven(t.Rows, t.Cols, t.Float64s())
 	if name != givenPrefix+g.Digest {
 		return nil, fmt.Errorf("%w: %s is not the matrix that was given", ErrDamaged, name)
 	}
@@ -78,7 +78,7 @@ func (r *refs) unstorable() error {
 func (r *refs) addGiven(tensors tensorMap) {
 	for name, v := range r.kept {
 		if g, ok := v.(*nn.Given); ok {
-			tensors[name] = safetensors.Tensor{Rows: g.Rows, Cols: g.Cols, Floats: g.Values}
+			tensors[name] = safetensors.Exactly(g.Rows, g.Cols, g.Values)
 		}
 	}
 }

@@ -18,17 +18,16 @@ func (s *stage) rowsBelow(layer int) nn.Rows { return trainingRows{s.set, s.net,
 func (r trainingRows) Len() int            { return len(r.set.Train) }
 func (r trainingRows) Class(i int32) int32 { return r.set.Labels[r.set.Train[i]] }
 
-func (r trainingRows) Raw(indices []int32) []float32 {
+func (r trainingRows) Raw(indices []int32) []float64 {
 	width := r.set.Inputs()
-	raw, row := make([]float32, len(indices)*width), make([]float64, width)
+	raw := make([]float64, len(indices)*width)
 	for i, at := range indices {
-		r.set.Row(row, int(r.set.Train[at]))
-		nn.Convert(raw[i*width:][:width], row)
+		r.set.Row(raw[i*width:][:width], int(r.set.Train[at]))
 	}
 	return raw
 }
 
-func (r trainingRows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
+func (r trainingRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
 	x, err := r.net.upload(d, raw)
 	if err != nil {
 		return x, err

@@ -67,14 +67,20 @@ func TestCloseValuesKeepTheirDigits(t *testing.T) {
 	if got, want := rows.Test.X.At(0, 1), src.Rows[rows.Test.Rows[0]][1]; got != want {
 		t.Errorf("Load gives %v for %v", got, want)
 	}
+	given := mat.DenseCopyOf(rows.Train.X).Slice(0, 40, 0, 2)
 	for name, r := range map[string]hn.Run{
-		"a line": leastSquaresOn(src),
-		"ranks":  leastSquaresOn(datasets.Split{Source: src, Scaling: datasets.Quantile}, hn.RFF{Features: 64}),
+		"a line":          leastSquaresOn(src),
+		"ranks":           leastSquaresOn(datasets.Split{Source: src, Scaling: datasets.Quantile}, hn.RFF{Features: 64}),
+		"landmarks":       leastSquaresOn(src, hn.Nystrom{Landmarks: 40}),
+		"given landmarks": leastSquaresOn(src, hn.Nystrom{Given: given}),
 	} {
 		m := reloaded(t, fit(t, r))
 		wantExplained(t, name, m, 0.2)
 		wantNear(t, name, math.Sqrt(squaredError(must(m.Predict(rows.Test.X))(t), rows.Test.Y)), m.Test.RMSE, 0.1)
 		wantNear(t, name, must(m.Evaluate(t.Context(), r.Data))(t).Score.RMSE, m.Test.RMSE, 0.1)
+		if name == "given landmarks" && !mat.Equal(must(m.Tensor(0, "landmarks"))(t), given) {
+			t.Error("the landmarks are not those that were given")
+		}
 	}
 }
 

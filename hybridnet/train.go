@@ -98,7 +98,7 @@ func (t *training) redraw(ctx context.Context) error {
 		if !level.Learn || !nn.RedrawsAfter(level.Layer, len(t.history)) || t.reasonToStop() != "" {
 			continue
 		}
-		raw := slices.Clone(net.raw[tensorName(i, nn.LandmarksName)].Floats)
+		raw := net.raw[tensorName(i, nn.LandmarksName)].Float64s()
 		if err := nn.Redraw(net.d, level.Layer, net.scopes[i], t.stage.rowsBelow(i), raw, len(t.history)); err != nil {
 			return err
 		}

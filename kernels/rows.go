@@ -95,10 +95,11 @@ func (r rows) pick(indices []int32) *mat.Dense {
 func (r rows) Len() int            { return r.n }
 func (r rows) Class(i int32) int32 { return int32(r.labels[i]) }
 
-func (r rows) Raw(indices []int32) []float32 { return nn.Narrow(r.pick(indices)) }
+func (r rows) Raw(indices []int32) []float64 { return r.pick(indices).RawMatrix().Data }
 
-func (r rows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
-	return compute.Upload(d, len(raw)/r.cols, r.cols, raw), nil
+func (r rows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
+	n := len(raw) / r.cols
+	return compute.Upload(d, n, r.cols, nn.Narrow(mat.NewDense(n, r.cols, raw))), nil
 }
 
 func (r rows) Candidates(indices []int32) nn.Candidates {

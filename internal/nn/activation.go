@@ -9,7 +9,7 @@ import (
 type bare struct{}
 
 func (bare) Tensors() []*Tensor                                         { return nil }
-func (bare) Init(compute.Device, random.Scope, Rows) ([]float32, error) { return nil, nil }
+func (bare) Init(compute.Device, random.Scope, Rows) ([]float64, error) { return nil, nil }
 
 // alike is a layer whose outputs have the shape of its inputs.
 type alike struct{ in compute.Image }

@@ -40,7 +40,7 @@ func (l *bandwidth) Outputs() int       { return l.inner.Outputs() }
 func (l *bandwidth) Landmarks() int     { return Landmarks(l.inner) }
 func (l *bandwidth) Tensors() []*Tensor { return append(l.inner.Tensors(), &l.t) }
 
-func (l *bandwidth) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
+func (l *bandwidth) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
 	d.Fill(l.t.Value, float32(l.start))
 	return l.inner.Init(d, scope, rows)
 }

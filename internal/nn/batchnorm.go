@@ -36,7 +36,7 @@ func (l *batchNorm) Tensors() []*Tensor { return []*Tensor{&l.scale, &l.shift, &
 
 // Init starts the running statistics at those of some training rows. A kernel layer
 // above then takes its γ and its W from inputs like those that training will give it.
-func (l *batchNorm) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
+func (l *batchNorm) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
 	some := scope.Stream("statistics").Perm(rows.Len())[:min(rows.Len(), max(32, normValues/l.in.Pixels()))]
 	x, err := rows.Inputs(d, rows.Raw(some))
 	if err != nil {

@@ -63,7 +63,7 @@ func NewConvolution(w compute.Window, filters int, f compute.Map) Layer {
 func (l *convolution) Tensors() []*Tensor { return []*Tensor{&l.w, &l.b} }
 
 // Init draws W as He et al. (2015) do, which keeps the outputs' size through many ReLUs.
-func (l *convolution) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+func (l *convolution) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	l.w.drawUniform(d, scope, math.Sqrt(6/float64(l.w.Rows)))
 	return nil, nil
 }

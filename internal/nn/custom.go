@@ -76,7 +76,7 @@ func (l *custom) Tensors() []*Tensor {
 	return []*Tensor{&l.w}
 }
 
-func (l *custom) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+func (l *custom) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	if l.fn.Weights > 0 && l.fn.Start != nil {
 		w := mat.NewDense(1, l.fn.Weights, nil)
 		l.fn.Start(w.RawRowView(0), rand.New(scope.Stream("weights")))

@@ -83,7 +83,7 @@ func NewDense(inputs, units int, f compute.Map) Layer {
 }
 
 // Init draws W as Glorot and Bengio (2010) do, and leaves b at zero.
-func (l *dense) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+func (l *dense) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	l.w.drawUniform(d, scope, math.Sqrt(6/float64(l.w.Rows+l.w.Cols)))
 	return nil, nil
 }

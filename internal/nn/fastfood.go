@@ -54,7 +54,7 @@ func (l *fastfood) Tensors() []*Tensor { return []*Tensor{&l.s, &l.g, &l.b, &l.o
 
 // Init leaves the frequencies' common size out of S, so that all three diagonals
 // are near 1 and one rate suits them.
-func (l *fastfood) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+func (l *fastfood) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	var s, g, b, order []float32
 	size, rng := l.s.Cols, scope.Stream("stacks")
 	for range l.s.Rows {

@@ -67,7 +67,7 @@ type fourier struct {
 
 func (l *fourier) kernel() Kernel { return l.Kernel }
 
-func (l *fourier) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+func (l *fourier) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	drawPhases(d, &l.b, scope)
 	return nil, l.initFrequencies(d, scope)
 }
@@ -82,7 +82,7 @@ func (l *fourier) initFrequencies(d compute.Device, scope random.Scope) error {
 		if g.Rows != l.w.Rows {
 			return fmt.Errorf("the Frequencies are %d×%d, but the layer has %d inputs; give a row for each input and a column for each frequency", g.Rows, g.Cols, l.w.Rows)
 		}
-		d.Write(l.w.Value, g.Values)
+		d.Write(l.w.Value, Narrow(g))
 		return nil
 	}
 	values, err := l.Kernel.frequencies(scope, l.w.Rows, l.w.Cols, l.Orthogonal)
@@ -99,7 +99,7 @@ func (l *pairs) kernel() Kernel     { return l.of.Kernel }
 func (l *pairs) Outputs() int       { return l.of.Features }
 func (l *pairs) Tensors() []*Tensor { return []*Tensor{&l.of.w} }
 
-func (l *pairs) Init(d compute.Device, scope random.Scope, _ Rows) ([]float32, error) {
+func (l *pairs) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	return nil, l.of.initFrequencies(d, scope)
 }
 

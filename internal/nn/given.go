@@ -2,26 +2,27 @@ package nn
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
 // Given is a copy of a user's matrix, which is never changed.
 type Given struct {
 	Rows, Cols int
-	Values     []float32
+	Values     []float64
 	Digest     string
 }
 
 // NewGiven returns the matrix of the given values, which it keeps.
-func NewGiven(rows, cols int, values []float32) *Given {
+func NewGiven(rows, cols int, values []float64) *Given {
 	h := sha256.New()
 	_, _ = fmt.Fprintln(h, rows, cols) // a hash never fails
-	_ = binary.Write(h, binary.LittleEndian, values)
+	_, _ = safetensors.Exactly(rows, cols, values).WriteTo(h)
 	return &Given{rows, cols, values, hex.EncodeToString(h.Sum(nil)[:16])}
 }
 
@@ -34,7 +35,10 @@ func Take(m mat.Matrix) *Given {
 		return nil
 	}
 	rows, cols := m.Dims()
-	return NewGiven(rows, cols, Narrow(m))
+	if rows == 0 || cols == 0 {
+		return NewGiven(rows, cols, nil)
+	}
+	return NewGiven(rows, cols, mat.DenseCopyOf(m).RawMatrix().Data)
 }
 
 // Check refuses an empty matrix, and one with a value that is not finite. NaN may be allowed.
@@ -45,8 +49,10 @@ func (g *Given) Check(field string, missing bool) error {
 	if len(g.Values) == 0 {
 		return fmt.Errorf("%s is an empty matrix", field)
 	}
+	row := make([]float32, g.Cols)
 	for i := range g.Rows {
-		if err := CheckRow(field, i, g.Values[i*g.Cols:][:g.Cols], missing); err != nil {
+		Convert(row, g.Values[i*g.Cols:][:g.Cols])
+		if err := CheckRow(field, i, row, missing); err != nil {
 			return err
 		}
 	}
@@ -84,7 +90,7 @@ func (g *Given) Matrix() mat.Matrix {
 func (g *Given) Dims() (r, c int) { return g.Rows, g.Cols }
 
 // At implements mat.Matrix.
-func (g *Given) At(i, j int) float64 { return float64(g.Values[i*g.Cols:][:g.Cols][j]) }
+func (g *Given) At(i, j int) float64 { return g.Values[i*g.Cols:][:g.Cols][j] }
 
 // T implements mat.Matrix.
 func (g *Given) T() mat.Matrix { return mat.Transpose{Matrix: g} }

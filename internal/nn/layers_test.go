@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/random"
 )
@@ -141,7 +143,7 @@ var nets = map[string][]maker{
 	"pairs":                      {tanh, of(Fourier{Kernel: fixed, Features: 6, Pairs: true}), linear},
 	"learned pairs":              {tanh, of(Fourier{Kernel: shared, Features: 6, Pairs: true, Learn: true})},
 	"learned frequencies":        {denseOf(17, compute.Identity), of(Fourier{Kernel: fixed, Features: 5, Learn: true, Orthogonal: true})},
-	"given frequencies":          {of(Fourier{Features: 3, Given: NewGiven(width, 3, normal("given", 3*width)), Learn: true})},
+	"given frequencies":          {of(Fourier{Features: 3, Given: NewGiven(width, 3, Widen(3, width, normal("given", 3*width)).RawMatrix().Data), Learn: true})},
 	"RFF's γ":                    {of(Fourier{Kernel: perInput, Features: 5}), of(Fourier{Kernel: shared, Features: 5})},
 	"Fastfood":                   {tanh, of(Fastfood{Kernel: fixed, Features: 70}), linear},
 	"adaptive Fastfood":          {tanh, of(Fastfood{Kernel: shared, Features: 67, Learn: true})},
@@ -200,7 +202,7 @@ func build(t *testing.T, d compute.Device, makers []maker, landmarks ...float32)
 			t.Fatal(err)
 		}
 		if anchors != nil {
-			l.Anchors = compute.Upload(d, len(anchors)/width, width, anchors)
+			l.Anchors = compute.Upload(d, len(anchors)/width, width, Narrow(mat.NewVecDense(len(anchors), anchors)))
 		}
 		s, in = append(s, l), l.Outputs()
 	}
@@ -225,13 +227,13 @@ type someRows struct {
 func (r someRows) Len() int            { return len(r.values) / width }
 func (r someRows) Class(i int32) int32 { return i % 2 }
 
-func (r someRows) Raw(indices []int32) (raw []float32) {
+func (r someRows) Raw(indices []int32) (raw []float64) {
 	for _, i := range indices {
-		raw = append(raw, r.values[i*width:][:width]...)
+		raw = append(raw, Widen(1, width, r.values[i*width:][:width]).RawRowView(0)...)
 	}
 	return raw
 }
 
-func (r someRows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
-	return r.below.Apply(d, compute.Upload(d, len(raw)/width, width, raw)), nil
+func (r someRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
+	return r.below.Apply(d, compute.Upload(d, len(raw)/width, width, Narrow(mat.NewVecDense(len(raw), raw)))), nil
 }

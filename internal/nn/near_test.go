@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/random"
@@ -80,15 +82,15 @@ type plainRows []float32
 func (r plainRows) Len() int        { return len(r) / width }
 func (plainRows) Class(int32) int32 { return 0 }
 
-func (r plainRows) Raw(indices []int32) (raw []float32) {
+func (r plainRows) Raw(indices []int32) (raw []float64) {
 	for _, i := range indices {
-		raw = append(raw, r[int(i)*width:][:width]...)
+		raw = append(raw, Widen(1, width, r[int(i)*width:][:width]).RawRowView(0)...)
 	}
 	return raw
 }
 
-func (plainRows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
-	return compute.Upload(d, len(raw)/width, width, raw), nil
+func (plainRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
+	return compute.Upload(d, len(raw)/width, width, Narrow(mat.NewVecDense(len(raw), raw))), nil
 }
 
 // A row at no distance from a landmark has no chance, so as many draws as rows take each once.

@@ -29,7 +29,7 @@ type Layer interface {
 	Tensors() []*Tensor
 	// Init sets the placed tensors to their first values. An Anchored layer returns
 	// its landmarks as raw rows. What it allocates is the caller's to free.
-	Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float32, err error)
+	Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float64, err error)
 	Op(d compute.Device, m Mode) Op
 }
 
@@ -39,9 +39,9 @@ type Rows interface {
 	// Class is row i's, from 0.
 	Class(i int32) int32
 	// Raw returns some rows as the network takes them, one after another.
-	Raw(indices []int32) []float32
+	Raw(indices []int32) []float64
 	// Inputs returns a new matrix of what the layer's inputs are for raw rows.
-	Inputs(d compute.Device, raw []float32) (compute.Matrix, error)
+	Inputs(d compute.Device, raw []float64) (compute.Matrix, error)
 }
 
 // Anchored is a layer that may compare its inputs with landmarks, which are rows

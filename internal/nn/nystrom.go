@@ -121,7 +121,7 @@ func (l *nystrom) Tensors() []*Tensor {
 	return tensors
 }
 
-func (l *nystrom) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
+func (l *nystrom) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
 	raw, landmarks, err := l.choose(d, scope.Stream("landmarks"), rows)
 	if err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func Sample(d compute.Device, l Layer, scope random.Scope, rows Rows) ([]int32, 
 }
 
 // choose returns landmarks, raw and as the layer's inputs.
-func (l *nystrom) choose(d compute.Device, rng *random.Stream, rows Rows) (raw []float32, landmarks compute.Matrix, err error) {
+func (l *nystrom) choose(d compute.Device, rng *random.Stream, rows Rows) (raw []float64, landmarks compute.Matrix, err error) {
 	if l.Given != nil {
 		raw = l.Given.Values
 		if err := CheckLandmarks(l.Given, len(rows.Raw([]int32{0}))); err != nil {
@@ -208,7 +208,7 @@ func (l *learnedLandmarks) parts() []Layer     { return []Layer{l.inner} }
 func (l *learnedLandmarks) Outputs() int       { return l.inner.Outputs() }
 func (l *learnedLandmarks) Tensors() []*Tensor { return append(l.inner.Tensors(), &l.t) }
 
-func (l *learnedLandmarks) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
+func (l *learnedLandmarks) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
 	raw, err := l.inner.Init(d, scope, rows)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func (l *parallel) Tensors() (all []*Tensor) {
 }
 
 // Init starts α where a sum of independent random features has the mean of their kernels.
-func (l *parallel) Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float32, err error) {
+func (l *parallel) Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float64, err error) {
 	for i, b := range l.branches {
 		if l.summed() && b.Outputs() != l.Outputs() {
 			return nil, fmt.Errorf("branch %d has %d outputs and branch 0 has %d; those of a Sum must be equally many", i, b.Outputs(), l.Outputs())

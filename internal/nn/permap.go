@@ -46,7 +46,7 @@ func (l *perMap) weights(m compute.Matrix, c int) compute.Matrix {
 
 // Init starts every W_c at the inverse root of the sum of the maps' Gram matrices.
 // One map's own is often singular, or zero; and this takes one factoring, not hundreds.
-func (l *perMap) Init(d compute.Device, scope random.Scope, rows Rows) ([]float32, error) {
+func (l *perMap) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
 	raw, landmarks, err := l.of.choose(d, scope.Stream("landmarks"), rows)
 	if err != nil {
 		return nil, err

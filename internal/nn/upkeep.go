@@ -52,7 +52,7 @@ type scaledRows struct {
 	by *bandwidth
 }
 
-func (r scaledRows) Inputs(d compute.Device, raw []float32) (compute.Matrix, error) {
+func (r scaledRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
 	x, err := r.Rows.Inputs(d, raw)
 	if err != nil {
 		return x, err
@@ -103,7 +103,7 @@ func RedrawsAfter(l Layer, epochs int) bool {
 func (l *nystrom) redrawsAfter(epochs int) bool { return l.Redraw > 0 && epochs%l.Redraw == 0 }
 
 // Redraw replaces those of l's raw landmarks that are due when so many epochs are done.
-func Redraw(d compute.Device, l Layer, scope random.Scope, rows Rows, raw []float32, epochs int) error {
+func Redraw(d compute.Device, l Layer, scope random.Scope, rows Rows, raw []float64, epochs int) error {
 	arena := &compute.Arena{Device: d}
 	defer arena.Close()
 	old, err := rows.Inputs(arena, raw)
