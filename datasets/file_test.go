@@ -81,7 +81,7 @@ func TestEveryColumnGetsADecision(t *testing.T) {
 	if !slices.Equal(d.Decisions, want) {
 		t.Errorf("got  %v\nwant %v", d.Decisions, want)
 	}
-	for _, words := range []string{`the identifier "PatientID" repeats`, "without a target are left out: 1, the first being line 9", `"remark" (free text)`} {
+	for _, words := range []string{`share an identifier ("PatientID") stay in one part`, "without a target are left out: 1, the first being line 9", `"remark" (free text)`} {
 		if !noted(d, words) {
 			t.Errorf("the notes %q lack %q", d.Notes, words)
 		}

@@ -28,7 +28,7 @@ func valuesOf(p datasets.Part, of func(row int) int) (values []int) {
 
 func TestGroupsStayTogether(t *testing.T) {
 	f := datasets.File{Path: visits(t), Ignore: []string{"part"}}
-	if d := load(t, f); !noted(d, `set File.Group to "patient"`) {
+	if d := load(t, f); !noted(d, `share an identifier ("patient") stay in one part`) {
 		t.Errorf("without Group, the notes are %q", d.Notes)
 	}
 	f.Group = "patient"
@@ -97,7 +97,7 @@ func TestAColumnNamesTheParts(t *testing.T) {
 
 func TestDuplicatesAreCounted(t *testing.T) {
 	text := "x,part,y\n1,train,a\n2,train,b\n3,val,a\n1,test,a\n2,test,a\n4,test,b\n"
-	if d := load(t, datasets.File{Path: write(t, "t.csv", text), Part: "part"}); !noted(d, "1 of 3 test rows and 0 of 1 validation rows are duplicates") {
+	if d := load(t, datasets.File{Path: write(t, "t.csv", text), Part: "part"}); !noted(d, "2 of 3 test rows and 0 of 1 validation rows are duplicates") {
 		t.Errorf("the notes are %q", d.Notes)
 	}
 }

@@ -52,8 +52,17 @@ func specWithin(ctx context.Context, s Source) (data.Spec, error) {
 	if err != nil {
 		return data.Spec{}, err
 	}
-	return split.spec(b)
+	spec, err := split.spec(b)
+	if _, old := inner.(byPosition); !old {
+		spec.ByContent = spec.Rows > 0
+	}
+	return spec, err
 }
+
+// byPosition is the rows of a model of the first release, which are split as they were then.
+type byPosition struct{ held }
+
+func (p byPosition) asSplit() Split { return Split{Source: p} }
 
 // sourceOf is data.SourceOf.
 func sourceOf(spec data.Spec) (any, error) {
@@ -62,8 +71,10 @@ func sourceOf(spec data.Spec) (any, error) {
 		return nil, err
 	}
 	var inner bare = b.name
-	if spec.Rows > 0 {
+	if spec.ByContent {
 		inner = held{b}
+	} else if spec.Rows > 0 {
+		inner = byPosition{held{b}}
 	}
 	split := splitOf(spec).withoutDefaults(inner)
 	if split == (Split{}) {

@@ -13,8 +13,12 @@ import (
 // and test rows. A bare source means Split{Source: it}.
 //
 // The test rows are drawn first, then the validation rows from the rest, each at
-// random with every class in proportion. Sizes are rounded to the nearest row, and
-// no part may be empty. A [File] may name a column that the parts must obey: its Group, Time or Part.
+// random with every class in proportion, and no part may be empty. In a benchmark set,
+// and in a table of up to 200 rows, sizes are rounded to the nearest row. In a larger [File] or
+// [Matrix] a row's part follows from what it holds, so it stays as rows are added, and the sizes are near ones.
+//
+// Rows that share an identifier stay in one part, and so do copies that chance does not explain.
+// A File may name a column that the parts must obey: its Group, Time or Part.
 //
 // A Split of a Split does not divide twice: it replaces the settings that it gives
 // and keeps those that it leaves at zero. So Split{Source: s, Seed: 2} redraws any s.

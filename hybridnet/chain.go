@@ -3,6 +3,7 @@ package hybridnet
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -102,11 +103,12 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 			return nil, fmt.Errorf("the net's inputs are scaled as those of %v were, so %v cannot have its own Scaling; leave that out", stage.Data, src)
 		}
 		official := spec.Rows == 0 && spec.Test == 0 && used.Test == 0 // CIFAR-100's test images are the same under either labels
-		if used.Digest != spec.Digest && spec.Inputs != "" && used.Inputs == spec.Inputs && !official {
+		same := sameRows(spec, used)
+		if !same && used.Digest != spec.Digest && spec.Inputs != "" && used.Inputs == spec.Inputs && !official {
 			return nil, fmt.Errorf("%v has the rows that stage %d was trained on, with other labels or names, so its split would score rows that the net learned from; "+
 				"give the very same source, or other rows", src, i+1)
 		}
-		if used.Digest != spec.Digest {
+		if !same {
 			continue
 		}
 		used.PerClass, used.SubsetSeed, used.Classes = spec.PerClass, spec.SubsetSeed, spec.Classes // each stage has its own
@@ -123,6 +125,20 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		return nil, err
 	}
 	return canonical.(datasets.Source), nil
+}
+
+// sameRows reports whether a spec names the rows that a stage used. The first release knew no ties, and
+// read some files otherwise, so the file of one of its stages is also known by its bytes and settings.
+func sameRows(spec, used data.Spec) bool {
+	if used.ByContent {
+		return spec.Source() == used.Source()
+	}
+	if spec.Digest == used.Digest {
+		return true
+	}
+	nowhere := func(string) string { return "given" }
+	a, b := spec.Moved(nowhere).File, used.Moved(nowhere).File
+	return a != nil && b != nil && a.Content == b.Content && reflect.DeepEqual(a.File, b.File)
 }
 
 // isBare reports whether a spec has only the default settings.

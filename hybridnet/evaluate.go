@@ -1,11 +1,11 @@
 package hybridnet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -17,8 +17,12 @@ import (
 // on is split as it was then, and another split of it is refused. Any other
 // [datasets.Matrix] or [datasets.File] is taken for a held-out set, and predicted whole.
 //
-// Such a file's columns are matched to the model's by name, and it need not have the target.
-// The result's Notes report the columns that it lacks and the categories that the model never saw.
+// A row that m or one of its earlier stages was trained or validated on is predicted but not
+// scored, whatever file it is in, and nor is one that shares its identifier. The result's Notes count them.
+//
+// A file's columns are matched to the model's by name, and it need not have the target.
+// A missing input column is an error, unless File.AllowMissingColumns is set.
+// The Notes also report the categories that the model never saw.
 // A Matrix has rows as [Model.Predict] takes them, and the names that it leaves out are the model's.
 func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictions, err error) {
 	if err := m.check(); err != nil {
@@ -39,15 +43,21 @@ func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictio
 
 func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions, error) {
 	given, isMatrix := byValue(src).(datasets.Matrix)
-	src, err := splitAfter(c.run.Stages(), src)
-	if err != nil {
-		return nil, err
-	}
 	spec, err := data.SpecOf(src)
 	if err != nil {
 		return nil, err
 	}
-	set, err := data.Open(ctx, spec, nil)
+	_, own := c.trainedOn(func(used data.Spec) bool { return sameRows(spec, used) })
+	whole := !own && spec.Rows > 0 && isBare(spec)
+	if !whole {
+		if src, err = splitAfter(c.run.Stages(), src); err == nil {
+			spec, err = data.SpecOf(src)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	set, err := c.open(ctx, spec, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -58,10 +68,21 @@ func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions,
 	if err := c.accepts(src, set.Schema, true); err != nil {
 		return nil, err
 	}
-	if _, seen := c.trainedOn(func(used data.Spec) bool { return used.Digest == spec.Digest }); spec.Rows > 0 && isBare(spec) && !seen {
-		return c.predictRows(ctx, set, set.Labelled())
+	if whole {
+		return c.predictUnseen(ctx, set, spec, set.Labelled())
 	}
-	return c.predictRows(ctx, set, set.Test)
+	if !own && !set.GivenTest() {
+		return c.predictUnseen(ctx, set, spec, set.Test)
+	}
+	set, _, notes, err := c.splitAfterStages(ctx, set, spec)
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.predictRows(ctx, set, set.Test)
+	if err == nil {
+		p.Notes = notes
+	}
+	return p, err
 }
 
 // trainedOn returns the data of the last stage that passes a test.
@@ -101,10 +122,14 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 	if first := c.last().Data.File; first != nil {
 		want.Layout, f.Missing = first.Layout, append(f.Missing, first.Missing...)
 	}
+	spec := data.Spec{Name: filepath.Base(f.Path), File: &data.FileRef{File: f, Content: content}}
 	if seen {
-		f = relocated(used.File.File, f)
+		f = ingest.Relocate(used.File.File, f)
+		ref := *used.File
+		ref.File, used.File = f, &ref
+		spec = used
 	}
-	set, err := ingest.Match(ctx, f, want)
+	set, err := ingest.MatchOwners(ctx, f, want, c.owners())
 	if err != nil {
 		return nil, err
 	}
@@ -112,36 +137,25 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 	for i := range rows {
 		rows[i] = int32(i)
 	}
-	p, err := c.predictRows(ctx, set, rows)
+	p, err := c.predictUnseen(ctx, set, spec, rows)
 	if err != nil {
 		return nil, err
 	}
-	_, inputs := set.Digest()
-	if _, same := c.trainedOn(func(used data.Spec) bool { return used.Inputs == inputs }); seen || same {
-		set.Notes = append(set.Notes, "the model was trained on most of these rows, so a score on them is too good; its test score is the honest one")
-	}
-	p.Notes, p.Files = set.Notes, set.Names
+	p.Notes, p.Files = append(set.Notes, p.Notes...), set.Names
 	return p, nil
-}
-
-// relocated returns the settings that a file was trained with, and the paths that it has now.
-func relocated(then, now data.File) data.File {
-	then.Path, then.TestPath = now.Path, cmp.Or(now.TestPath, then.TestPath)
-	then.LabelsPath, then.TestLabelsPath = cmp.Or(now.LabelsPath, then.LabelsPath), cmp.Or(now.TestLabelsPath, then.TestLabelsPath)
-	return then
 }
 
 // evaluateAgain scores the test rows of a file that a stage was trained on.
 func (c *core) evaluateAgain(ctx context.Context, used data.Spec, f data.File) (*Predictions, error) {
 	ref := *used.File
-	ref.File, used.File = relocated(ref.File, f), &ref
+	ref.File, used.File = ingest.Relocate(ref.File, f), &ref
 	src, err := data.SourceOf(used)
 	if err != nil {
 		return nil, err
 	}
 	p, err := c.evaluate(ctx, src.(datasets.Source))
 	if err == nil {
-		p.Notes = []string{"the model was trained on this file, so only its test rows are predicted"}
+		p.Notes = append(p.Notes, "the model was trained on this file, so only its test rows are predicted")
 	}
 	return p, err
 }

@@ -56,7 +56,7 @@ func TestAFileInTheStore(t *testing.T) {
 	if !moved.FromStore {
 		t.Error("a copy of the file is trained on again")
 	}
-	wantNote(t, moved, `the identifier "id" repeats`)
+	wantNote(t, moved, `share an identifier ("id") stay in one part`)
 	check(t, os.WriteFile(f.Path, []byte(strings.Replace(text, "NA", "9", 1)), 0o600))
 	if changed := must(fitter.Fit(t.Context(), onFile(f)))(t); changed.FromStore || changed.Key == first.Key {
 		t.Error("a changed file comes from the store")
@@ -118,7 +118,7 @@ func TestEvaluateMatchesAFilesColumns(t *testing.T) {
 		_, err := m.Evaluate(t.Context(), fileOf(t, text))
 		wantError(t, err, "clinic.csv", words)
 	}
-	if p := must(m.Evaluate(t.Context(), fileOf(t, string(must(os.ReadFile(f.Path))(t)))))(t); len(p.Rows) != 8 || math.Abs(p.Score.Loss-m.Test.Loss) > 1e-6 {
+	if p := must(m.Evaluate(t.Context(), fileOf(t, string(must(os.ReadFile(f.Path))(t)))))(t); len(p.Rows) != 8 || !(math.Abs(p.Score.Loss-m.Test.Loss) <= 1e-6) {
 		t.Errorf("the file that it was trained on scores %v on the rows %v, want %v", p.Score, p.Rows, m.Test)
 	}
 }

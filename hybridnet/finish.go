@@ -26,6 +26,7 @@ func (t *training) finish(ctx context.Context, stop Stop) (*Model, error) {
 	}
 	last := r.last()
 	last.Weights = tensors.digest()
+	last.Seen = tensors.putFingerprints(s.earlier, s.set.Fingerprints())
 	if last.scored() {
 		n := len(s.set.Validation)
 		outputs, err := t.feed.apply(ctx, t.inference, len(s.set.Train), n+len(s.set.Test))
@@ -36,7 +37,7 @@ func (t *training) finish(ctx context.Context, stop Stop) (*Model, error) {
 		tensors.putPredictions(validationPart, s.task, validation, s.set, s.set.Validation)
 		tensors.putPredictions(testPart, s.task, test, s.set, s.set.Test)
 		last.Test = recordScore(s.task.measure(test, s.set, s.set.Test))
-		for _, note := range s.set.Notes {
+		for _, note := range slices.Concat(s.leaks, s.set.Notes) {
 			last.Notes = append(last.Notes, data.Sentence(note))
 		}
 		last.Notes = slices.Concat(last.Notes, s.advice(t.history[last.Best].Validation), s.idleNotes(), s.precisionNotes())

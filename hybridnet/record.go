@@ -42,6 +42,9 @@ type stageRecord struct {
 	Notes    []string      `json:"notes,omitempty"`
 
 	ValidationBaseline scoreRecord `json:"validation_baseline"`
+
+	// Seen describes the fingerprints of this stage and those before. A model of the first release has none.
+	Seen []data.Fingerprints `json:"fingerprints,omitempty"`
 }
 
 type layerRecord struct {
@@ -143,6 +146,9 @@ func (r record) stage(parent *Model) (*Model, error) {
 		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes), Targets: slices.Clone(s.Schema.Targets),
 		Device: s.Device, Notes: slices.Clone(s.Notes),
 		core: &core{record: r, run: run, layers: layers},
+	}
+	if warning := heldRows(layers); warning != "" {
+		m.Notes = append(m.Notes, warning)
 	}
 	for _, e := range s.History {
 		m.History = append(m.History, Epoch{e.Train.score(), e.Validation.score(), e.Time})

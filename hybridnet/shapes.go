@@ -17,6 +17,9 @@ func (c *core) shapes() map[string]safetensors.Shape {
 		}
 		shape = nn.ShapeOf(built)
 	}
+	for i := range c.last().Seen {
+		shapes[fingerprintsName(i)] = safetensors.Shape{Cols: 2, Ints: true}
+	}
 	if c.last().scored() {
 		c.last().Task.addPredictionShapes(shapes, shape.Values())
 	}

@@ -24,6 +24,9 @@ type stage struct {
 	pre  *data.Preprocessor
 	task task
 	net  *network
+
+	earlier []data.Fingerprints // of the stages before
+	leaks   []string            // notes on the rows that they had
 }
 
 func (s *stage) scope() random.Scope {
@@ -55,6 +58,9 @@ func (s *stage) train(ctx context.Context) (_ *Model, err error) {
 		return nil, err
 	}
 	plan := s.plan()
+	if err := s.preferGPU(plan); err != nil {
+		return nil, err
+	}
 	if err := s.check(plan); err != nil {
 		return nil, err
 	}
@@ -77,19 +83,20 @@ func (s *stage) train(ctx context.Context) (_ *Model, err error) {
 }
 
 // read opens the data, and learns or inherits its preprocessing.
-func (s *stage) read(ctx context.Context) (err error) {
+func (s *stage) read(ctx context.Context) error {
 	s.status(fmt.Sprintf("reading %v", s.run.Data))
-	if s.set, err = data.Open(ctx, s.id.Data, s.status); err != nil {
+	if err := s.openData(ctx); err != nil {
 		return err
 	}
 	if s.task = data.TargetScales(s.set); s.parent == nil {
 		s.pre = data.NewPreprocessor(s.set)
 		return nil
 	}
-	if s.pre = s.parent.core.Preprocessing; s.run.keepsOutput() {
+	s.pre = s.parent.core.Preprocessing.Inherited(s.set.Columns)
+	if s.run.keepsOutput() {
 		s.task = s.parent.core.last().Task
 	}
-	return s.parent.core.accepts(s.run.Data, s.set.Schema, s.run.keepsOutput())
+	return nil
 }
 
 // build puts the planned layers on the device.

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/describe"
 )
@@ -26,6 +27,23 @@ func Describe(src datasets.Source) *Table {
 		return &Table{Err: fmt.Errorf("viz.Describe: %w", err)}
 	}
 	return sourceTable(src.String(), d)
+}
+
+// loadAsHeldOut reads a source with the given validation and test rows. Those of a later
+// stage are not the ones that its split draws, if the stages before it had some of its rows.
+func loadAsHeldOut(src datasets.Source, validation, test *hybridnet.Predictions) (*datasets.Data, error) {
+	d, err := datasets.Load(context.Background(), src)
+	if err != nil || slices.Equal(d.Validation.Rows, validation.Rows) && slices.Equal(d.Test.Rows, test.Rows) {
+		return d, err
+	}
+	var rows data.HeldOut
+	for _, row := range validation.Rows {
+		rows.Validation = append(rows.Validation, int32(row))
+	}
+	for _, row := range test.Rows {
+		rows.Test = append(rows.Test, int32(row))
+	}
+	return datasets.Load(data.WithHeldOut(context.Background(), rows), src)
 }
 
 // mostDecisions is the Limit for a file. Its notes name the columns left out, wherever they are.

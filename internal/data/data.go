@@ -116,6 +116,10 @@ type Set struct {
 	Parts  []Part
 
 	Calendar bool // Times are instants, as in Column.Date
+
+	// Of a set that has been split.
+	made    origin
+	lottery *lottery // nil unless it was drawn by content
 }
 
 // TargetsOf returns a regression's targets for some rows, one row after another.

@@ -20,8 +20,10 @@ func (s *Set) fold(rows []int32, spec Spec) (left, taken []int32) {
 	case s.Times != nil:
 		// Time is cut into one more span than there are folds, and a fold learns only from the spans before its own.
 		return s.window(rows, spec.Fold*len(rows)/(spec.Folds+1), (spec.Fold+1)*len(rows)/(spec.Folds+1))
+	case s.lottery != nil:
+		return s.lottery.fold(rows, spec, r)
 	case s.Groups != nil:
-		return s.grouping(rows, r).fold(spec)
+		return s.shuffledGroups(rows, r).fold(spec)
 	}
 	// Dealing the shuffled rows class after class leaves both the folds and their shares of a class within one row.
 	order := r.Perm(len(rows))

@@ -2,7 +2,6 @@ package data
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -17,10 +16,79 @@ func (s *Set) Leaks() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("possible leakage: the identifier %q repeats, and %s share theirs with a training row, so the scores may be too good; %s", id.Name, counts, advice))
 		}
 	}
-	if counts := s.shared(s.hashRow); counts != "" {
-		warnings = append(warnings, fmt.Sprintf("possible leakage: %s are duplicates of a training row; if they are copies, and not alike by chance, the scores are too good, so remove them", counts))
+	if counts := s.duplicates(); counts != "" {
+		warnings = append(warnings, fmt.Sprintf("possible leakage: %s are duplicates of a training row; "+
+			"if they are copies, and not alike by chance, the scores are too good, so remove them", counts))
 	}
 	return warnings
+}
+
+// duplicates says how many scored rows repeat a training row. Where a split by content has
+// drawn all the parts, any that do are alike by chance, and are not counted.
+func (s *Set) duplicates() string {
+	spec, c := s.made.spec, s.made.content
+	if c == nil {
+		c = s.contentOf(spec.Digest)
+	} else if spec.TestRows+spec.ValidationRows == 0 {
+		return ""
+	}
+	rare := map[uint64]bool{}
+	for _, row := range s.Train {
+		if c.rare[row] {
+			rare[c.inputs[row]] = true
+		}
+	}
+	return s.shared(func(row int32) uint64 {
+		if rare[c.inputs[row]] {
+			return c.inputs[row]
+		}
+		return c.whole[row]
+	})
+}
+
+// leaveOutCopies takes from the drawn validation and test rows each copy of a row in an earlier part.
+// There are such only where copies cannot stay together: in a split by time, or across groups.
+func (s *Set) leaveOutCopies() (notes []string) {
+	c, spec := s.made.content, s.made.spec
+	if s.Times != nil && !s.targetsRepeat(c) {
+		return nil
+	}
+	earlier, count := map[uint64]bool{}, 0
+	for _, part := range []struct {
+		rows  *[]int32
+		given bool
+	}{{&s.Train, true}, {&s.Validation, spec.ValidationRows > 0 && !spec.rotatesValidation()}, {&s.Test, s.made.givenTest()}} {
+		rows := *part.rows
+		kept, copies := partition(rows, func(i int) bool { return !part.given && earlier[c.copies[rows[i]]] })
+		*part.rows, count = kept, count+len(copies)
+		for _, row := range kept {
+			if key := c.copies[row]; key != 0 {
+				earlier[key] = true
+			}
+		}
+	}
+	if count == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("validation and test rows that are copies of a row in an earlier part are left out: %d", count)}
+}
+
+// targetsRepeat reports whether nine in ten copies have the target of their first. If they have
+// not, the same inputs at a later time are no copy, but the same thing observed again.
+func (s *Set) targetsRepeat(c *content) bool {
+	first := map[uint64]int32{}
+	copies, agreeing := 0, 0
+	for row, key := range c.copies {
+		if original, found := first[key]; found {
+			copies++
+			if s.sameTarget(original, int32(row)) {
+				agreeing++
+			}
+		} else if key != 0 {
+			first[key] = int32(row)
+		}
+	}
+	return 10*agreeing >= 9*copies
 }
 
 // shared says how many rows have the key of a training row, if any has. The key 0 matches none.
@@ -44,27 +112,4 @@ func (s *Set) shared(key func(row int32) uint64) string {
 		return ""
 	}
 	return fmt.Sprintf("%d of %d test rows and %d of %d validation rows", test, len(s.Test), validation, len(s.Validation))
-}
-
-// hashRow hashes a row's inputs and target. It takes a number at a time, where package hash takes bytes.
-func (s *Set) hashRow(row int32) uint64 {
-	h, n, i := uint64(s.Labels[row])+1, s.Inputs(), int(row)
-	mix := func(x uint64) {
-		h = (h ^ x) * 0x9e3779b97f4a7c15
-		h ^= h >> 32
-	}
-	mix(0)
-	if s.Pixels != nil {
-		for _, x := range s.Pixels[i*n:][:n] {
-			mix(uint64(x))
-		}
-	} else {
-		for _, x := range s.Values[i*n:][:n] {
-			mix(uint64(math.Float32bits(x)))
-		}
-	}
-	for _, y := range s.Y[i*len(s.Targets):][:len(s.Targets)] {
-		mix(math.Float64bits(y))
-	}
-	return h
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hybridnet-go/lab/internal/random"
 )
@@ -17,7 +18,7 @@ const (
 
 // Sizes returns how many rows the spec puts in each part, for a set of the given
 // size whose last official rows are its official test set. No part may be empty.
-// A split by groups or times comes only near these sizes.
+// A split by content, groups or times comes only near these sizes.
 func (s Spec) Sizes(rows, official int) (train, validation, test int, err error) {
 	test = max(official, s.TestRows)
 	if s.Test != 0 {
@@ -56,57 +57,118 @@ func (s Spec) SameSplit(t Spec) bool {
 	return s.Test == t.Test && s.Validation == t.Validation && s.Seed == t.Seed && s.Folds == t.Folds && s.Fold == t.Fold
 }
 
+// origin is how a split set was made.
+type origin struct {
+	whole    *Set
+	spec     Spec
+	official int
+	content  *content     // nil if the split had no need of it
+	owners   []Identifier // whose rows it kept together
+}
+
+// givenTest reports whether the test rows are named by a file or official, and not drawn.
+func (o origin) givenTest() bool { return o.spec.Test == 0 && !o.spec.rotatesTest() }
+
+// GivenTest reports whether a split set's test rows are named by its user or official, and not drawn.
+func (s *Set) GivenTest() bool { return s.made.givenTest() }
+
 // Split returns a set that shares s's rows and has the parts that spec draws,
 // each in ascending order. The last official rows of s are its official test set.
 func (s *Set) Split(spec Spec, official int) (*Set, error) {
+	return cmp.Or(s.made.whole, s).split(spec, official, nil)
+}
+
+// split is Split of an unsplit set, of which a model may know some rows.
+func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 	out := *s
-	out.Scaling = spec.Scaling
+	out.Scaling, out.made = spec.Scaling, origin{whole: s, spec: spec, official: official}
+	var notes []string
+	if spec.ByContent {
+		out.made.content = s.contentOf(spec.Digest)
+	}
+	if spec.ByContent && s.Times == nil {
+		t, err := s.tie(out.made.content)
+		if err != nil {
+			return nil, err
+		}
+		groups, _ := t.joined.measure(t.rows)
+		out.lottery = &lottery{set: s, keys: t.groupKeys(out.made.content), groups: groups}
+		out.made.owners, notes = t.owners, t.notes
+	}
+	if err := out.divide(spec, official); err != nil {
+		return nil, err
+	}
+	if known != nil && out.filled() {
+		if err := out.keepParts(known); err != nil {
+			return nil, err
+		}
+	}
+	if spec.ByContent {
+		notes = append(notes, out.leaveOutCopies()...)
+	}
+	if !out.filled() {
+		return nil, out.unfilled(notes)
+	}
+	if spec.PerClass > 0 {
+		notes = append(notes, out.narrow(spec)...)
+	}
+	if spec.Rows > 0 {
+		notes = slices.Concat(out.Leaks(), out.spans(), notes)
+	}
+	out.Notes = append(notes, s.Notes...)
+	return &out, nil
+}
+
+func (s *Set) filled() bool { return len(s.Train) > 0 && len(s.Validation) > 0 && len(s.Test) > 0 }
+
+func (s *Set) unfilled(notes []string) error {
+	return fmt.Errorf("too few groups, times or rows to fill the split, which has %d training, %d validation and %d test rows; %s",
+		len(s.Train), len(s.Validation), len(s.Test),
+		strings.Join(append(notes, "look at the column that File.Group, Time or Part names, or use fewer Split.Folds"), "; "))
+}
+
+// divide draws the parts. The draws have a stream each, so the test rows do not depend on Validation.
+func (s *Set) divide(spec Spec, official int) error {
 	rows := s.Labelled()
 	_, validation, test, err := spec.Sizes(len(rows), official)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	named := func(p Part) (left, taken []int32) {
 		return partition(rows, func(i int) bool { return s.Parts[rows[i]] == p })
 	}
-	// The draws have a stream each, so the test rows do not depend on Validation.
 	switch {
 	case spec.TestRows > 0:
-		rows, out.Test = named(Testing)
+		rows, s.Test = named(Testing)
+	case spec.ValidationRows > 0 && spec.Folds > 0 && s.Times != nil:
+		return fmt.Errorf("%s names its validation rows and no test rows, so it has no folds in time; leave out File.Part or Split.Folds", spec.Name)
 	case spec.ValidationRows > 0:
 		free, fixed := named(Validating)
-		if rows, out.Test = s.takeTest(free, spec, min(test, len(free))); spec.Folds > 0 && s.Times != nil {
-			return nil, fmt.Errorf("%s names its validation rows and no test rows, so it has no folds in time; leave out File.Part or Split.Folds", spec.Name)
-		}
+		test = min(test, len(free))
+		rows, s.Test = s.takeTest(free, spec, min(spec.Test*float64(len(rows))/float64(len(free)), 1), test)
 		rows = slices.Sorted(slices.Values(append(rows, fixed...)))
-	case spec.Test == 0 && !spec.rotatesTest():
-		rows, out.Test = rows[:len(rows)-test], slices.Clone(rows[len(rows)-test:])
+	case s.made.givenTest():
+		rows, s.Test = rows[:len(rows)-test], slices.Clone(rows[len(rows)-test:])
 	default:
-		rows, out.Test = s.takeTest(rows, spec, test)
+		rows, s.Test = s.takeTest(rows, spec, spec.Test, test)
 	}
 	if s.Groups != nil || s.Times != nil { // the test rows were not as many as asked for
 		validation = max(int(math.Round(spec.Validation*float64(len(rows)))), 1)
 	}
+	stream := "split/validation"
+	if s.lottery != nil && spec.rotatesTest() { // or every fold would validate on the same rows
+		stream = fmt.Sprint(stream, " ", spec.Fold)
+	}
 	switch {
 	case len(rows) < 2:
 	case spec.rotatesValidation():
-		out.Train, out.Validation = s.fold(rows, spec)
+		s.Train, s.Validation = s.fold(rows, spec)
 	case spec.ValidationRows > 0:
-		out.Train, out.Validation = named(Validating)
+		s.Train, s.Validation = named(Validating)
 	default:
-		out.Train, out.Validation = s.take(rows, validation, 1, random.New(spec.Seed, "split/validation"))
+		s.Train, s.Validation = s.take(rows, spec.Validation, validation, 1, random.New(spec.Seed, stream))
 	}
-	if len(out.Train) == 0 || len(out.Validation) == 0 || len(out.Test) == 0 {
-		return nil, fmt.Errorf("too few groups, times or rows to fill the split, which has %d training, %d validation and %d test rows; "+
-			"look at the column that File.Group, Time or Part names, or use fewer Split.Folds", len(out.Train), len(out.Validation), len(out.Test))
-	}
-	if spec.PerClass > 0 {
-		out.Notes = slices.Concat(out.narrow(spec), s.Notes)
-	}
-	if spec.Rows > 0 {
-		out.Notes = slices.Concat(out.Leaks(), out.Notes)
-	}
-	return &out, nil
+	return nil
 }
 
 // Labelled returns the numbers of the rows that have a target.
@@ -120,22 +182,24 @@ func (s *Set) Labelled() []int32 {
 	return rows
 }
 
-func (s *Set) takeTest(rows []int32, spec Spec, k int) (left, taken []int32) {
+func (s *Set) takeTest(rows []int32, spec Spec, fraction float64, k int) (left, taken []int32) {
 	if spec.rotatesTest() {
 		return s.fold(rows, spec)
 	}
-	return s.take(rows, k, 2, random.New(spec.Seed, "split/test"))
+	return s.take(rows, fraction, k, 2, random.New(spec.Seed, "split/test"))
 }
 
-// take takes about k of rows: the latest, whole groups of which spare are left, or any.
-func (s *Set) take(rows []int32, k, spare int, r *random.Stream) (left, taken []int32) {
+// take takes a fraction of rows, which is about k: the latest, whole groups of which spare are left, or any.
+func (s *Set) take(rows []int32, fraction float64, k, spare int, r *random.Stream) (left, taken []int32) {
 	switch {
 	case len(rows) == 0:
 		return nil, nil
 	case s.Times != nil:
 		return s.window(rows, len(rows)-k, len(rows))
+	case s.lottery != nil:
+		return s.lottery.take(rows, fraction, spare, r)
 	case s.Groups != nil:
-		return s.grouping(rows, r).draw(k, spare)
+		return s.shuffledGroups(rows, r).draw(k, spare)
 	}
 	return s.draw(rows, k, r)
 }

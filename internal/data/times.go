@@ -1,6 +1,12 @@
 package data
 
-import "slices"
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+)
 
 // window returns, of rows put in order of time, those before position from and
 // those from there to position to. Rows of one instant stay together.
@@ -27,4 +33,33 @@ func (s *Set) window(rows []int32, from, to int) (before, within []int32) {
 		}
 	}
 	return before, within
+}
+
+// spans says when each part of a split by time begins and ends.
+func (s *Set) spans() (notes []string) {
+	if s.Times == nil {
+		return nil
+	}
+	const day = 24 * 60 * 60
+	form := time.DateOnly
+	if slices.ContainsFunc(s.Times, func(t float64) bool { return math.Mod(t, day) != 0 }) {
+		form = time.DateTime
+	}
+	text := func(t float64) string {
+		if s.Calendar {
+			return time.Unix(int64(math.Floor(t)), 0).UTC().Format(form)
+		}
+		return strconv.FormatFloat(t, 'f', -1, 64)
+	}
+	span := func(rows []int32) string {
+		first, last := math.Inf(1), math.Inf(-1)
+		for _, row := range rows {
+			if int(row) >= len(s.Times) {
+				return "in a file of their own"
+			}
+			first, last = min(first, s.Times[row]), max(last, s.Times[row])
+		}
+		return "from " + text(first) + " to " + text(last)
+	}
+	return []string{fmt.Sprintf("the training rows are %s, the validation rows %s, and the test rows %s", span(s.Train), span(s.Validation), span(s.Test))}
 }

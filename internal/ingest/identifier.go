@@ -1,8 +1,6 @@
 package ingest
 
 import (
-	"fmt"
-	"hash/fnv"
 	"math"
 	"regexp"
 	"slices"
@@ -17,36 +15,40 @@ import (
 type likelihood int
 
 const (
-	no likelihood = iota
-	perhaps
+	no      likelihood = iota
+	counter            // as "No", which is also nitric oxide
+	perhaps            // as "subject", which may be a school's
 	surely
 )
 
-const owners = `patient|subject|participant|customer|user|sample|record|case|row|serial`
+const owners = `patient|subject|participant|person|animal|speaker|customer|client|user|sample|record|case|serial`
 
 var (
-	sureName     = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|qid|identifier|mrn)$|^id[^\pL]|^(` + owners + `)id$|^unnamed: 0$|^row.?names$)|\p{Ll}(Id|ID)$`)
-	possibleName = regexp.MustCompile(`(?i)^(index|idx|no\.?|nr\.?|#|(` + owners + `)(.?(no\.?|nr|num|number|code|#))?)$`)
-	measurement  = regexp.MustCompile(`^-?[\d.,]+ ?[\pL°/]{1,6}$`)
+	sureName     = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|qid|pid|identifier|mrn)$|^id[^\pL]|^(` + owners + `).?(id|no\.?|nb?r|num|number|code|#)$|^(patient|participant|unnamed: 0|row.?(names|id))$)|\p{Ll}(Id|ID)$`)
+	ownerName    = regexp.MustCompile(`(?i)^(` + owners + `)$`)
+	counterName  = regexp.MustCompile(`(?i)^(row.?)?(index|idx|no\.?|nr\.?|num|number|#|row)$`)
+	categoryName = regexp.MustCompile(`(?i)categor|type|zip|post.?code|postal|gender|status|(^|[^\pL])(cat|sex|kind|region|country|product|brand)([^\pL]|id$|$)`)
 	serialWord   = regexp.MustCompile(`^(\D+)\d+$`)
 )
 
 func identifierName(name string) likelihood {
 	switch {
 	case strings.HasPrefix(name, "column ") || strings.HasPrefix(name, "feature "): // the many that are made up
-		return no
+	case categoryName.MatchString(name):
 	case sureName.MatchString(name):
 		return surely
-	case possibleName.MatchString(name):
+	case ownerName.MatchString(name):
 		return perhaps
+	case counterName.MatchString(name):
+		return counter
 	}
 	return no
 }
 
-// identifier says what sort of name for a row or its owner a column is, if any. The
-// set keeps those that a training row could share with another, to warn of that.
+// identifier says what sort of name for a row or its owner a column is, if any.
+// The set keeps the identifiers, whose rows a split holds together.
 func (r *reading) identifier(c *table.Column, words []string, present int) string {
-	const enough = 8 // rows, to tell that none repeats
+	const enough = 8 // values, to tell a name from a category or a count
 	distinct := len(words)
 	if !c.Text {
 		if c.Exact == nil || slices.ContainsFunc(c.Exact, func(x float64) bool { return x != math.Trunc(x) && !math.IsNaN(x) }) {
@@ -56,29 +58,26 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 	}
 	named, unique := identifierName(c.Name), distinct == present
 	counts := !c.Text && unique && c.Min >= 0 && c.Min <= 1 && float64(c.Max)-float64(c.Min) < float64(present)
+	guessed := c.Text && !c.Declared && distinct > manyLevels && !categoryName.MatchString(c.Name)
 	switch {
 	case c == r.table.Columns[0] && c.Nameless && !r.table.Unnamed && (unique || !c.Text):
 		return "row names"
-	case counts && (named != no || present >= enough && len(r.table.Columns) > len(r.targets)+1):
+	case counts && named != surely && (named != no || present >= enough && len(r.table.Columns) > len(r.targets)+1):
 		return "row numbers"
-	case named == surely, named == perhaps && distinct >= enough:
+	case named == surely, named == perhaps && (distinct >= enough || c.Text && isSerial(words)):
+	case named == counter && !c.Text && distinct >= enough && slices.IsSorted(c.Exact):
 	case !c.Text:
 		// A first column of large numbers that hardly repeat, as in the UCI repository's medical sets.
 		if !c.Nameless || c.Min < 1000 || present < 50 || 10*distinct < 9*present || len(r.table.Columns) < 4 {
 			return ""
 		}
-	case unique && present >= enough, distinct > manyLevels && 2*distinct > present:
-		if isProse(words) {
-			return "free text"
-		} else if !slices.ContainsFunc(words, func(word string) bool { return !measurement.MatchString(word) }) {
-			return fmt.Sprintf("numbers with units, such as %q; remove those", words[0])
-		}
-	case distinct > manyLevels && !c.Declared && isProse(words) && len(strings.Join(words, "")) > 50*distinct:
+	case distinct >= enough && isProse(words) && (unique || guessed && (2*distinct > present || len(strings.Join(words, "")) > 50*distinct)):
 		return "free text"
-	case distinct <= manyLevels || c.Declared || !isSerial(words):
+	case unique && present >= enough, guessed && (2*distinct > present || isSerial(words)):
+	default:
 		return ""
 	}
-	if !unique || r.TestPath != "" {
+	if !counts || r.TestPath == "" { // two files may each count from 1
 		r.set.Identifiers = append(r.set.Identifiers, data.Identifier{Name: c.Name, Keys: keysOf(c, r.table.Rows)})
 	}
 	if unique {
@@ -106,12 +105,10 @@ func keysOf(c *table.Column, rows int) []uint64 {
 	ofNumber := func(x float64) uint64 { return math.Float64bits(x) + 1 }
 	ofWords := make([]uint64, len(c.Words))
 	for i, word := range c.Words {
-		if n, err := strconv.ParseInt(word, 10, 53); err == nil {
+		if n, err := strconv.ParseInt(word, 10, 53); err == nil && strconv.FormatInt(n, 10) == word {
 			ofWords[i] = ofNumber(float64(n))
-		} else if !table.IsMark(word, false) {
-			h := fnv.New64a()
-			_, _ = h.Write([]byte(word)) // a hash never fails
-			ofWords[i] = h.Sum64()
+		} else if !c.IsMark(word) {
+			ofWords[i] = data.HashWord(word)
 		}
 	}
 	keys := make([]uint64, rows)

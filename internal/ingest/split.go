@@ -23,7 +23,7 @@ func (r *reading) takeSplit() error {
 		}
 		r.decide(role.Column, data.Ignored, missingIn(role.Column, false), fmt.Sprintf("File.%s: %s", role.setting, role.use))
 		for i := range rows {
-			if word := role.Word(i); set.Labels[i] != data.Unlabelled && (word < 0 || table.IsMark(role.Words[word], false)) {
+			if word := role.Word(i); set.Labels[i] != data.Unlabelled && (word < 0 || role.IsMark(role.Words[word])) {
 				return fmt.Errorf("%s: the split goes by %q (File.%s), which is missing there; fill it in, or remove the row", role.Where(i), role.Name, role.setting)
 			}
 		}
@@ -75,6 +75,10 @@ func (r *reading) appendTest(ctx context.Context, layout []string) error {
 	if set.Count(data.Testing) > 0 {
 		return errors.New("the first file has test rows already; leave File.TestPath out")
 	}
+	return appendTestFile(ctx, set, f, layout)
+}
+
+func appendTestFile(ctx context.Context, set *data.Set, f data.File, layout []string) error {
 	f.Path, f.LabelsPath, f.Target, f.Targets, f.Ignore = f.TestPath, f.TestLabelsPath, "", nil, nil
 	want := Wanted{Schema: set.Schema, Layout: layout, strict: true}
 	for _, id := range set.Identifiers {
@@ -107,4 +111,27 @@ func (r *reading) appendTest(ctx context.Context, layout []string) error {
 		note(set, "%s: %s", filepath.Base(f.Path), text)
 	}
 	return nil
+}
+
+// MatchAgain reads a file that a model was trained on, and its test file, with the model's columns.
+func MatchAgain(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
+	set, err := Match(ctx, f, want)
+	if err == nil && f.TestPath != "" {
+		err = appendTestFile(ctx, set, f, want.Layout)
+	}
+	return set, err
+}
+
+// MatchOwners is Match, which also reads those of the named identifiers that the file has and does not ignore.
+func MatchOwners(ctx context.Context, f data.File, want Wanted, owners []string) (*data.Set, error) {
+	ignored := indexOf(f.Ignore, loosely)
+	want.identifiers = slices.DeleteFunc(slices.Clone(owners), func(name string) bool { return ignored(name) >= 0 })
+	set, err := Match(ctx, f, want)
+	if err != nil {
+		return nil, err
+	}
+	for i, name := range want.identifiers {
+		set.Identifiers[i].Name = name
+	}
+	return set, nil
 }

@@ -1,0 +1,141 @@
+package hybridnet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/safetensors"
+)
+
+func fingerprintsName(i int) string { return fmt.Sprintf("fingerprints.%d", i) }
+
+// putFingerprints adds those of a stage and of the stages before it, and returns what a record keeps of them.
+// A hash is a row of two integers, its high half first.
+func (m tensorMap) putFingerprints(earlier []data.Fingerprints, own data.Fingerprints) []data.Fingerprints {
+	all := slices.DeleteFunc(slices.Clone(earlier), func(f data.Fingerprints) bool { return slices.Equal(f.Hashes, own.Hashes) })
+	all = append(all, own)
+	for i, f := range all {
+		halves := make([]int32, 0, 2*len(f.Hashes))
+		for _, hash := range f.Hashes {
+			halves = append(halves, int32(hash>>32), int32(hash))
+		}
+		m[fingerprintsName(i)] = safetensors.Tensor{Rows: len(f.Hashes), Cols: 2, Ints: halves}
+		all[i].Hashes = nil
+	}
+	return all
+}
+
+// fingerprints returns those of all the model's stages. The set, of the given spec, is what they are wanted for:
+// a model of the first release has none, and they may be made from it. The notes say where that failed.
+func (c *core) fingerprints(ctx context.Context, set *data.Set, spec data.Spec) (all []data.Fingerprints, notes []string, err error) {
+	if c.last().Seen == nil {
+		return c.recoverFingerprints(ctx, set, spec)
+	}
+	all = slices.Clone(c.last().Seen)
+	for i := range all {
+		t, err := c.tensors(fingerprintsName(i))
+		if err != nil {
+			return nil, nil, err
+		}
+		all[i].Hashes = make([]uint64, t.Rows)
+		for j := range all[i].Hashes {
+			all[i].Hashes[j] = uint64(uint32(t.Ints[2*j]))<<32 | uint64(uint32(t.Ints[2*j+1]))
+		}
+	}
+	return all, nil, nil
+}
+
+// owners returns the names of the identifiers whose values the model knows.
+func (c *core) owners() (names []string) {
+	for _, f := range c.last().Seen {
+		names = append(names, f.Owners...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// openData reads the stage's data. In a later stage, the rows that the stages before it had keep their parts.
+func (s *stage) openData(ctx context.Context) (err error) {
+	if s.parent == nil {
+		s.set, err = data.Open(ctx, s.id.Data, s.status)
+		return err
+	}
+	parent := s.parent.core
+	if s.set, err = parent.open(ctx, s.id.Data, s.status); err != nil {
+		return err
+	}
+	if err := parent.accepts(s.run.Data, s.set.Schema, s.run.keepsOutput()); err != nil {
+		return err
+	}
+	s.set, s.earlier, s.leaks, err = parent.splitAfterStages(ctx, s.set, s.id.Data)
+	return err
+}
+
+// splitAfterStages returns a split set with no row that the model learned from among its test rows, and the model's fingerprints.
+func (c *core) splitAfterStages(ctx context.Context, set *data.Set, spec data.Spec) (*data.Set, []data.Fingerprints, []string, error) {
+	stages, doubts, err := c.fingerprints(ctx, set, spec)
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("%s: %w", spec.Name, err)
+	}
+	set, notes, err := set.After(stages)
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("%s: %w", spec.Name, err)
+	}
+	return set, stages, append(doubts, notes...), nil
+}
+
+// predictUnseen predicts some rows of a set, and scores those that the model has not learned from.
+func (c *core) predictUnseen(ctx context.Context, set *data.Set, spec data.Spec, rows []int32) (*Predictions, error) {
+	if len(set.Labelled()) == 0 {
+		return c.predictRows(ctx, set, rows)
+	}
+	stages, notes, err := c.fingerprints(ctx, set, spec)
+	isLearned := func(int32) bool { return true }
+	switch {
+	case errors.Is(err, errRowsUnknown):
+		notes = []string{"no row is scored: " + err.Error()}
+	case err != nil:
+		return nil, err
+	default:
+		known := set.Recognise(stages, spec.Source())
+		isLearned = func(row int32) bool { return known.Use(row).Learned() }
+		notes = append(notes, unscoredNotes(known, rows, c.owners())...)
+	}
+	p, err := c.predictRows(ctx, withoutTargets(set, isLearned), rows)
+	if err == nil {
+		p.Notes = notes
+	}
+	return p, err
+}
+
+func unscoredNotes(known data.Recognition, rows []int32, owners []string) (notes []string) {
+	learned, related := known.Count(rows)
+	if learned > 0 {
+		notes = append(notes, fmt.Sprintf("the model was trained or validated on %d of these %d rows, which are predicted but not scored", learned, len(rows)))
+	}
+	if related > 0 {
+		notes = append(notes, fmt.Sprintf("rows that share an identifier with one that the model learned from are predicted but not scored: %d of %d; "+
+			"to score them, name %q in File.Ignore", related, len(rows), owners))
+	}
+	return notes
+}
+
+// withoutTargets returns a set that shares the rows of another, and lacks the targets of some.
+func withoutTargets(set *data.Set, lacks func(row int32) bool) *data.Set {
+	out := *set
+	out.Labels, out.Y = slices.Clone(set.Labels), slices.Clone(set.Y)
+	for _, row := range set.Labelled() {
+		if !lacks(row) {
+			continue
+		}
+		out.Labels[row] = data.Unlabelled
+		for j := range set.Targets {
+			out.Y[int(row)*len(set.Targets)+j] = math.NaN()
+		}
+	}
+	return &out
+}
