@@ -9,14 +9,19 @@ var patchBytes = int64(256 << 20)
 
 // The kernels' structs of the same names.
 type (
-	window struct{ height, width, channels, down, across, size, stride, padding int32 }
-
+	window struct {
+		height, down, padding int32
+		width, channels       divisor
+		across, pixels        divisor
+		size, stride          divisor
+	}
 	patches struct {
 		images, patches view
 		w               window
 	}
 	activation struct {
 		y, slope, x, bias view
+		period            divisor
 		fn                int32
 	}
 	pooling struct {
@@ -46,7 +51,12 @@ var (
 
 func windowOf(w compute.Window) window {
 	out := w.Out(0)
-	return window{int32(w.In.Height), int32(w.In.Width), int32(w.In.Channels), int32(out.Height), int32(out.Width), int32(w.Size), int32(w.Stride), int32(w.Padding)}
+	return window{
+		height: int32(w.In.Height), down: int32(out.Height), padding: int32(w.Padding),
+		width: divisorOf(w.In.Width), channels: divisorOf(w.In.Channels),
+		across: divisorOf(out.Width), pixels: divisorOf(out.Pixels()),
+		size: divisorOf(w.Size), stride: divisorOf(w.Stride),
+	}
 }
 
 // eachShare visits as many images at a time as there is room for. It gives a matrix
@@ -75,11 +85,14 @@ func (d *Device) Convolve(p compute.Convolve) {
 	n, out := p.X.Rows, p.Out(p.W.Cols)
 	p.X.MustBe(n, p.In.Values())
 	p.Y.MustBe(n, out.Values())
+	bias := viewOf(p.Bias, 1, out.Channels)
 	d.eachShare(p.Window, n, out.Channels, func(lo, hi int, cut, sums compute.Matrix) {
 		cutKernel.over(d, whole(cut), patches{whole(p.X.Slice(lo, hi)), whole(cut), windowOf(p.Window)})
 		d.Product(compute.Product{C: sums, A: cut, B: p.W, Rough: p.Rough})
 		y := whole(p.Y.Slice(lo, hi))
-		activateKernel.over(d, y, activation{y, viewOf(p.Slope.Slice(lo, hi), hi-lo, out.Values()), whole(regrouped(sums, hi-lo)), viewOf(p.Bias, 1, out.Channels), int32(p.Map)})
+		activateKernel.over(d, y, activation{
+			y, viewOf(p.Slope.Slice(lo, hi), hi-lo, out.Values()), whole(regrouped(sums, hi-lo)), bias, divisorOf(out.Channels), int32(p.Map),
+		})
 	})
 }
 
@@ -90,6 +103,7 @@ func (d *Device) ConvolveGrad(p compute.ConvolveGrad) {
 	p.DY.MustBe(n, out.Values())
 	if n == 0 && p.DW.Present() {
 		d.Fill(p.DW, 0)
+		return
 	}
 	d.eachShare(p.Window, n, out.Channels, func(lo, hi int, cut, room compute.Matrix) {
 		dy := p.DY.Slice(lo, hi)
@@ -132,7 +146,10 @@ func (d *Device) PoolGrad(p compute.PoolGrad) {
 
 // Activate implements compute.Device.
 func (d *Device) Activate(dst, slope, src compute.Matrix, f compute.Map) {
-	activateKernel.over(d, whole(dst), activation{y: whole(dst), slope: viewOf(slope, dst.Rows, dst.Cols), x: viewOf(src, dst.Rows, dst.Cols), fn: int32(f)})
+	activateKernel.over(d, whole(dst), activation{
+		y: whole(dst), slope: viewOf(slope, dst.Rows, dst.Cols), x: viewOf(src, dst.Rows, dst.Cols),
+		period: divisorOf(1), fn: int32(f),
+	})
 }
 
 // Transpose implements compute.Device.

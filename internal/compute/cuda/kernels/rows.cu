@@ -49,7 +49,11 @@ KERNEL(add, Binary) {
 }
 
 KERNEL(multiply, Binary) {
-  each(a.dst, [&](int i, int j) { a.dst(i, j) = a.x(i, j) * a.y(i, j); });
+  eachPack(a.dst, packed(a.dst, a.x, a.y), [&](int i, int j, auto pack) {
+    auto x = pack.of(a.x, i, j), y = pack.of(a.y, i, j);
+    for (int k = 0; k < pack.size; k++) x[k] *= y[k];
+    x.offerTo(a.dst, i, j);
+  });
 }
 
 KERNEL(scaleRows, Binary) {
@@ -64,7 +68,7 @@ KERNEL(sumColumns, Binary) {
     const int64 j = left + lane;
     float sum = 0;
     if (j < a.x.cols) {
-#pragma unroll 8
+#pragma unroll 16
       for (int i = warp; i < a.x.rows; i += WARPS) sum += a.x(i, j);
     }
     sums[warp][lane] = sum;

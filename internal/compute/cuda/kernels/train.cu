@@ -61,7 +61,7 @@ KERNEL(loss, Loss) {
     a.each.offer(0, i, loss);
     if (a.totals) a.rows[i] = loss, a.rows[int64(a.z.rows) + i] = right;
   });
-  if (!a.totals || !lastToArrive(a.clock) || threadIdx.x >= 2 * LANES) return;
+  if (!a.totals || !lastToArrive(&a.clock->arrived, gridDim.x) || threadIdx.x >= 2 * LANES) return;
   // A warp for each total. The reads must not be served from this multiprocessor's cache.
   const int total = threadIdx.x / LANES, lane = threadIdx.x % LANES;
   const volatile float* rows = a.rows + int64(a.z.rows) * total;
@@ -95,18 +95,24 @@ __device__ void follow(const Update u, const Step& step, int part, int parts) {
     const float root = sqrtf(-expm1f(step.number * u.logBeta2));
     rate *= root / -expm1f(step.number * u.logBeta1), epsilon *= root;
   }
-  each(u.w, [&](int i, int j) {
-    const float w = u.w(i, j), g = u.grad(i, j) + u.decay * w;
-    const float m = u.m.orElse(i, j, 0), v = u.beta2 * u.v.orElse(i, j, 0) + (1 - u.beta2) * g * g;
-    const float mean = u.rule == RMSprop ? g : u.beta1 * m + (u.rule == Adam ? 1 - u.beta1 : 1) * g;
-    u.m.offer(i, j, mean);
-    u.v.offer(i, j, v);
-    u.w(i, j) = w - rate * (u.rule == Momentum ? mean : mean / (sqrtf(v + 1e-30f) + epsilon));
+  eachPack(u.w, packed(u.w, u.grad, u.m, u.v), [&](int i, int j, auto pack) {
+    auto w = pack.of(u.w, i, j), grad = pack.of(u.grad, i, j), m = pack.orElse(u.m, i, j, 0), v = pack.orElse(u.v, i, j, 0);
+#pragma unroll
+    for (int k = 0; k < pack.size; k++) {
+      const float g = grad[k] + u.decay * w[k];
+      v[k] = u.beta2 * v[k] + (1 - u.beta2) * g * g;
+      m[k] = u.rule == RMSprop ? g : u.beta1 * m[k] + (u.rule == Adam ? 1 - u.beta1 : 1) * g;
+      w[k] -= rate * (u.rule == Momentum ? m[k] : m[k] / (sqrtf(v[k] + 1e-30f) + epsilon));
+    }
+    m.offerTo(u.m, i, j);
+    v.offerTo(u.v, i, j);
+    w.offerTo(u.w, i, j);
   }, part, parts);
 }
 
 KERNEL(update, Updates) {
   const Step step = a.clock->now;
+  __syncthreads();  // the clock may move as soon as every thread has read it
+  if (a.tick && threadIdx.x == 0 && arrive(&a.clock->arrived, gridDim.x)) a.clock->tick();
   for (int part = 0; part < a.count; part++) follow(a.updates[part], step, part, a.count);
-  if (a.tick && lastToArrive(a.clock) && threadIdx.x == 0) a.clock->tick();
 }

@@ -3,8 +3,8 @@
 // Package standin lets tests use the CUDA device where there is no GPU.
 //
 // It builds a libcuda and a libcublas that run the kernels' own source on the host.
-// That finds wrong indices, missing barriers and missing synchronisation. It cannot
-// show the driver's compiler, misalignment, the real rules of capture, or speed.
+// That finds wrong indices, misalignment, missing barriers and missing synchronisation.
+// It cannot show the driver's compiler, the real rules of capture, or speed.
 package standin
 
 import (
@@ -36,7 +36,10 @@ var errNoCompiler = errors.New("there is no GPU, and no C++ compiler (g++, or $C
 func Build(source string) (string, error) {
 	own, _ := fs.Sub(sources, "cpp") // the name is valid
 	commands := [][]string{
-		{"-O2", "-U_FORTIFY_SOURCE", "-fcf-protection=none", "threads.cpp", "driver.cpp", "-Wl,-soname,libcuda.so.1", "-o", "libcuda.so.1"},
+		{
+			"-O2", "-U_FORTIFY_SOURCE", "-fcf-protection=none", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error",
+			"threads.cpp", "driver.cpp", "-Wl,-soname,libcuda.so.1", "-o", "libcuda.so.1",
+		},
 		{"-O3", "blas.cpp", "libcuda.so.1", "-Wl,-soname,libcublas.so.13", "-o", "libcublas.so.13"},
 	}
 	h := sha256.New()

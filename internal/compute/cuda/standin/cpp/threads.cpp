@@ -40,6 +40,8 @@ void Barrier::wait(unsigned members) {
 
 void __syncthreads() { blockBarrier.wait(BLOCK); }
 void __threadfence() {}
+unsigned __umulhi(unsigned a, unsigned b) { return uint64_t(a) * b >> 32; }
+float rsqrtf(float x) { return 1 / sqrtf(x); }
 
 template <class T>
 T __shfl_xor_sync(unsigned, T value, int mask) {
