@@ -181,10 +181,7 @@ func (u *unpacker) run(s *bundle.Stage) (r Run, err error) {
 		return r, err
 	}
 	if u.Earlier {
-		if id.Settings, err = withoutDefaultWatch(id.Settings); err != nil {
-			return r, err
-		}
-		return id.run(s.Name, from, u.refs)
+		return u.migrate(s, id, from)
 	}
 	if r, err = id.run(s.Name, from, u.refs); err != nil {
 		return r, err
@@ -194,6 +191,21 @@ func (u *unpacker) run(s *bundle.Stage) (r Run, err error) {
 		err = errors.New("this program gives it another key, so the notebook would not find its model")
 	}
 	return r, err
+}
+
+// migrate returns the run of an earlier bundle's stage. If its settings do not suit
+// its data as that is read today, the stage fails and the others go on.
+func (u *unpacker) migrate(s *bundle.Stage, id identity, from Start) (r Run, err error) {
+	if id.Settings, err = withoutDefaultWatch(id.Settings); err != nil {
+		return r, err
+	}
+	r, unsuited := id.run(s.Name, from, u.refs)
+	if unsuited == nil {
+		return r, nil
+	}
+	s.Err = cmp.Or(s.Err, unsuited)
+	id.Data = s.Data
+	return id.run(s.Name, from, u.refs)
 }
 
 // withoutDefaultWatch leaves the score to watch open again where the first release filled it in.
