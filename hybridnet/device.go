@@ -31,12 +31,13 @@ func (r *Run) resolvePrecision() error {
 // wrapDevice lets tests watch and disturb the devices that train.
 var wrapDevice = func(d compute.Device) compute.Device { return d }
 
-// openDevice gives the stage the device that it starts on.
+// openDevice gives the stage the device that it starts on. Under auto that is the CPU, until preferGPU knows better.
 func (s *stage) openDevice() error {
 	choice, err := device.Parse(s.Device)
 	if err != nil {
 		return err
 	}
+	choice.GPU = !choice.CPU
 	return s.open(choice)
 }
 
@@ -59,7 +60,7 @@ func (s *stage) open(choice device.Choice) error {
 // It comes before anything is put on the device.
 func (s *stage) preferGPU(plan []planned) error {
 	choice, err := device.Parse(s.Device)
-	if err != nil || !choice.GPU || s.d.Traits().Remote {
+	if err != nil || !choice.GPU || !choice.CPU {
 		return err
 	}
 	const passes = 3 // forward, and back to both the inputs and the weights
@@ -112,7 +113,8 @@ func (s *stage) precisionNotes() []string {
 	return []string{fmt.Sprintf("It was trained in float32, because %s has no %s arithmetic.", s.d.Name(), s.run.Precision)}
 }
 
-const (
+// Tests lower these.
+var (
 	// worthGPU is how many multiply-adds take a processor about as long as a GPU takes to start.
 	worthGPU = 5e10
 	// worthLaunching is how many take it about as long as a GPU takes over the smallest step.

@@ -39,6 +39,7 @@ func TestGPUStepIsOneLaunchAndEpochOneReadBack(t *testing.T) {
 var models int64
 
 func TestGPUThatIsUnusable(t *testing.T) {
+	hn.NothingIsSmall(t)
 	r := tiny(positive).Then(positive)
 	fitWith(t, gpu(t), r)
 	for words, fault := range map[string]map[string]int64{
@@ -74,6 +75,7 @@ func TestGPUThatIsUnusable(t *testing.T) {
 }
 
 func TestGPUIsChosenBySetting(t *testing.T) {
+	hn.NothingIsSmall(t)
 	standin.Set(t, "cards", 2)
 	for setting, want := range map[string]string{"": "cuda:0", "auto": "cuda:0", "cuda": "cuda:0", "cuda:1": "cuda:1", "cpu": "cpu"} {
 		t.Setenv("HYBRIDNET_DEVICE", setting)

@@ -169,6 +169,36 @@ func TestGPUNotesOwnCode(t *testing.T) {
 	}
 }
 
+func TestGPUIsLeftAloneBySmallRuns(t *testing.T) {
+	gpu(t)
+	wide, images := hn.Net{hn.Dense{Units: 1000}, hn.RFF{Features: 1000}}, datasets.Shape{Height: 32, Width: 32, Channels: 1}
+	pictures := datasets.Matrix{X: mat.NewDense(100, 32*32, nil), Labels: slices.Repeat([]int{0, 1}, 50), Image: images}
+	for name, c := range map[string]struct {
+		run  hn.Run
+		want string
+	}{
+		"large steps, but few":         {hn.Run{Data: blobs(160, 40, 2), Net: wide, Epochs: 2}, "cpu"},
+		"many steps, but small":        {hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 100}}, Epochs: 100_000}, "cpu"},
+		"many large steps":             {hn.Run{Data: blobs(160, 40, 2), Net: wide, Epochs: 1000}, "cuda"},
+		"few weights, on many a pixel": {hn.Run{Data: pictures, Net: hn.Net{hn.Conv{Filters: 16, Size: 5}}, Epochs: 2000}, "cuda"},
+	} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var got string
+		f := hn.Fitter{Device: "auto", Progress: func(p hn.Progress) {
+			if p.Status == "making the layers" {
+				got = p.Device
+				cancel()
+			}
+		}}
+		c.run.Trainer, c.run.Batch = hn.RMSprop{}, 64
+		_, err := f.Fit(ctx, c.run)
+		cancel()
+		if !errors.Is(err, context.Canceled) || !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s: on %q, with %v", name, got, err)
+		}
+	}
+}
+
 // The next epoch is under way when one is reported, and the report lacks nothing.
 func TestGPUReportsWholeEpochs(t *testing.T) {
 	f, device := gpu(t), newSpy(t)

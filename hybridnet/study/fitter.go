@@ -23,8 +23,8 @@ type Fitter struct {
 	Device  string
 	Threads int
 
-	// Workers is how many runs train at once. By default each GPU has one. On the CPU,
-	// runs on small tables have a core each, and the others eight or more.
+	// Workers is how many runs train at once. By default runs on small tables have a core each,
+	// unless Device asks for a GPU. The others have a GPU each, or with none eight cores or more.
 	Workers int
 
 	// Progress, if not nil, is called a few times a second while runs train, by one goroutine.

@@ -97,9 +97,6 @@ func (p *pool) fill(ctx context.Context, jobs []*job) {
 		if j.reached() || slices.ContainsFunc(p.running, func(t *task) bool { return t.job == j || t.key != "" && t.key == j.model.Key }) {
 			continue
 		}
-		if !p.probed {
-			p.gpus, p.probed = device.GPUs(p.Device), true
-		}
 		f, room := p.place(j)
 		if !room {
 			return
@@ -112,7 +109,8 @@ func (p *pool) fill(ctx context.Context, jobs []*job) {
 // jobs get like shares, even the last to start, so that their times can be compared.
 func (p *pool) place(j *job) (f hybridnet.Fitter, room bool) {
 	f = p.single()
-	workers := cmp.Or(p.Workers, len(p.gpus))
+	gpus := p.gpusFor(j)
+	workers := cmp.Or(p.Workers, len(gpus))
 	if workers == 0 {
 		if workers = p.cores; !small(j.run) {
 			workers = max(1, p.cores/wideRun)
@@ -124,13 +122,29 @@ func (p *pool) place(j *job) (f hybridnet.Fitter, room bool) {
 		busy += t.fitter.Threads
 		load[t.fitter.Device]++
 	}
-	if len(p.gpus) > 0 {
-		f.Device = slices.MinFunc(p.gpus, func(a, b string) int { return cmp.Compare(load[a], load[b]) })
+	if len(gpus) > 0 {
+		f.Device = slices.MinFunc(gpus, func(a, b string) int { return cmp.Compare(load[a], load[b]) })
 	}
-	if p.Workers > 0 || len(p.gpus) > 0 {
+	switch {
+	case p.Workers > 0:
 		return f, len(p.running) < workers
+	case len(gpus) > 0:
+		return f, load[f.Device] == 0
 	}
 	return f, busy+f.Threads <= p.cores
+}
+
+// gpusFor returns the GPUs to spread jobs like j over. Under auto a job on a small
+// table has a core instead, and goes to a GPU only if its own fit finds it worth one.
+func (p *pool) gpusFor(j *job) []string {
+	choice, _ := device.Parse(p.Device) // a fit will say what is wrong
+	if choice.CPU && small(j.run) {
+		return nil
+	}
+	if !p.probed {
+		p.gpus, p.probed = device.GPUs(p.Device), true
+	}
+	return p.gpus
 }
 
 // small goes by what is known without reading the rows.
