@@ -166,19 +166,20 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 
 func TestClassesKeepTheirNames(t *testing.T) {
 	for want, cells := range map[string][]string{
-		"0117 117 420": {"117", "0117", "420"},
-		"3.1 3.10 3.2": {"3.1", "3.10", "3.2"},
-		"0 1":          {"0", "1", "1.0", "0.0", "-999"},
-		"-1 +1":        {"+1", "1", "-1"},
-		"1 2 99":       {"1", "2", "99"},
-		"AS EU NA":     {"NA", "EU", "AS"},
-		"APAC EU NA":   {"NA", "EU", "APAC"},
-		"Cl K Na":      {"Na", "K", "Cl"},
-		"no yes":       {"NA", "yes", "no"},
-		"NO YES":       {"NA", "YES", "NO"},
-		"FALSE TRUE":   {"NA", "TRUE", "FALSE"},
-		"A AB B":       {"NA", "A", "AB", "B"},
-		"4G 5G":        {"4G", "5G"},
+		"0117 117 420":  {"117", "0117", "420"},
+		"3.1 3.10 3.2":  {"3.1", "3.10", "3.2"},
+		"0 1":           {"0", "1", "1.0", "0.0", "-999"},
+		"-1 +1":         {"+1", "1", "-1"},
+		"1 2 99":        {"1", "2", "99"},
+		"AS EU NA":      {"NA", "EU", "AS"},
+		"APAC EU NA":    {"NA", "EU", "APAC"},
+		"AS EU Mars NA": {"NA", "EU", "AS", "Mars"},
+		"Cl K Na":       {"Na", "K", "Cl"},
+		"no yes":        {"NA", "yes", "no"},
+		"NO YES":        {"NA", "YES", "NO"},
+		"FALSE TRUE":    {"NA", "TRUE", "FALSE"},
+		"A AB B":        {"NA", "A", "AB", "B"},
+		"4G 5G":         {"4G", "5G"},
 	} {
 		path := tableOf(t, true, 60, func(i int) any { return cells[i%len(cells)] })
 		set := unsplit(t, datasets.File{Path: path, TestPath: path})

@@ -2,7 +2,6 @@ package table
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -109,13 +108,10 @@ func titleLines(records []record, width int, ragged bool) int {
 
 func allWords(r record) bool { return !slices.ContainsFunc(r.cells, isNumber) }
 
-// signedName matches a line whose first sign is part of a name, as in "# of rooms" and "% fat".
-var signedName = regexp.MustCompile(`^(# ?(?i:of)[ _]|% ?\pL)`)
-
 // uncommented returns a line such as numpy's "# x y z" as a header.
 func uncommented(r record, d dialect) record {
-	if d.separator != " " && (len(r.cell(0)) == 1 || signedName.MatchString(r.text)) {
-		return r
+	if d.separator != " " && (len(r.cell(0)) == 1 || strings.HasPrefix(r.text, "%")) {
+		return r // the first column is named "#", or "% fat"
 	}
 	cutter := splitter{dialect: d}
 	cutter.split([]byte(" " + strings.TrimLeft(r.text, "#%/")))

@@ -34,6 +34,9 @@ func (in *input) sample() (s sample, err error) {
 }
 
 func isComment[T string | []byte](line T) bool {
+	if len(line) > 5 && line[0] == '#' && strings.EqualFold(string(line[1:5]), " of ") { // "# of rooms" is a name
+		return false
+	}
 	return len(line) > 0 && (line[0] == '#' || line[0] == '%' || len(line) > 1 && line[0] == '/' && line[1] == '/')
 }
 

@@ -49,12 +49,21 @@ func (t *Table) settle() (again bool, err error) {
 	return again, nil
 }
 
-// spellsNA reports whether NA is one of a column's codes, as it is among EU and AS: all
-// its words are capitals, another has two of them, and they are not answers.
+// spellsNA reports whether NA is one of a column's codes, as it is among EU and AS: most
+// of its other cells are capitals, some are two of them, and they are not answers.
 func (c *Column) spellsNA() bool {
-	isOther := func(word string) bool { return !capitals.MatchString(word) || word == "YES" }
-	isPair := func(word string) bool { return len(word) == 2 && word != "NA" }
-	return c.index["NA"] > 0 && !slices.ContainsFunc(c.Words, isOther) && slices.ContainsFunc(c.Words, isPair)
+	if c.index["NA"] == 0 || c.index["YES"] > 0 {
+		return false
+	}
+	lead, pairs := 0, false
+	for i, word := range c.Words {
+		if !capitals.MatchString(word) {
+			lead -= c.Counts[i]
+		} else if word != "NA" {
+			lead, pairs = lead+c.Counts[i], pairs || len(word) == 2
+		}
+	}
+	return pairs && lead > 0
 }
 
 var capitals = regexp.MustCompile(`^[A-Z]{2,5}$`)

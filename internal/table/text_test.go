@@ -51,6 +51,7 @@ func textReadings() []reading {
 		{name: "apostrophes, no header", content: "1,'00,8'\n2,'98,6'\n", want: "1 2 3/1 ''00' '8''/2 ''98' '6''"},
 		{name: "single quotes round separators", content: "x,s\n1,'a,b'\n2,'c,d'\n", want: "x s/1 'a,b'/2 'c,d'"},
 		{name: "a name with a hash", content: "# of rooms,y\n1,2\n3,4\n", want: "# of rooms y/1 2/3 4"},
+		{name: "a name with a hash over a slip", content: "# of rooms,y\n1,inf\n3,4\n5,6\n", want: `!line 2: "y"`},
 		{name: "a name with a per cent sign", content: "% fat;y\n1;2\n3;4\n", want: "% fat y/1 2/3 4"},
 		{name: "padded codes", content: "c,x\n117,01.5\n0117,0.5\n0,0\n", want: "c x/'117' 1.5/'0117' 0.5/'0' 0"},
 		{name: "sections", content: "c,x\n3.1,2.0\n3.10,2\n3.1,2.5\n3.10,2.50\n3.2,2.5\n3.2,2.50\n", want: "c x/'3.1' 2/'3.10' 2/'3.1' 2.5/'3.10' 2.5/'3.2' 2.5/'3.2' 2.5"},
