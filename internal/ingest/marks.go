@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/table"
@@ -72,32 +71,20 @@ func marksIn(c *table.Column) []float64 {
 		case high < len(values) && !apart(values[high]):
 			high++
 		default:
-			return asWritten(c, slices.Concat(values[:low], values[high:]))
+			return slices.Concat(values[:low], values[high:])
 		}
 	}
-}
-
-// asWritten gives numbers back the digits that float32 took, as far as it can.
-func asWritten(c *table.Column, numbers []float64) []float64 {
-	for i, x := range numbers {
-		switch float32(x) {
-		case c.Min:
-			numbers[i] = c.Low
-		case c.Max:
-			numbers[i] = c.High
-		default:
-			numbers[i], _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', -1, 32), 64) // it is a number
-		}
-	}
-	return numbers
 }
 
 // blank makes a column's marks missing, and says so.
 func blank(set *data.Set, c *table.Column, marks []float64) {
-	rows := c.Blank(marks)
-	if len(rows) > 0 {
-		note(set, "in %q, %s is taken for missing in %s, the first being %s; if it is a real value, name the column in File.Numbers",
-			c.Name, strings.ReplaceAll(strings.Trim(fmt.Sprint(marks), "[]"), " ", " or "), plural(len(rows), "row"), c.Where(rows[0]))
+	for _, mark := range marks {
+		rows := c.Blank(mark)
+		if rows == nil { // it is the one before, to a float32
+			continue
+		}
+		note(set, "in %q, %v is taken for missing in %s, the first being %s; if it is a real value, name the column in File.Numbers",
+			c.Name, float32(mark), plural(len(rows), "row"), c.Where(rows[0]))
 	}
 }
 

@@ -156,7 +156,9 @@ func (m *matching) readAs(c *table.Column, first data.Column) error {
 			return err
 		}
 	}
-	c.Blank(first.Marks)
+	for _, mark := range first.Marks {
+		c.Blank(mark)
+	}
 	return nil
 }
 
@@ -218,8 +220,8 @@ func (m *matching) takeInputs(t *table.Table) error {
 			if err := m.readAs(c, first); err != nil {
 				return err
 			}
-			if marks := marksIn(c); marks != nil {
-				note(m.set, "%q has %v, which was no mark in training and is taken for a number; if it means missing, list it in File.Missing", c.Name, marks[0])
+			if marks := marksIn(c); len(marks) > 0 {
+				note(m.set, "%q has %v, which was no mark in training and is taken for a number; if it means missing, list it in File.Missing", c.Name, float32(marks[0]))
 			}
 		}
 	}

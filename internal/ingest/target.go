@@ -80,7 +80,7 @@ func (r *reading) takeWords(c *table.Column) error {
 
 func (r *reading) takeRegression(measured []data.Column) error {
 	takeValues(r.set, r.targets, namesOf(r.targets))
-	if slices.ContainsFunc(measured, func(c data.Column) bool { return c.Marks != nil || c.Notation.Unit != "" }) {
+	if slices.ContainsFunc(measured, func(c data.Column) bool { return len(c.Marks) > 0 || c.Notation.Unit != "" }) {
 		r.set.TargetColumns = measured
 	}
 	for _, c := range r.targets {

@@ -144,14 +144,11 @@ func (c *Column) Convert(numbers []float64) {
 	}
 }
 
-// Blank makes the cells that hold one of some numbers missing, and returns their rows.
-func (c *Column) Blank(marks []float64) (rows []int) {
-	if len(marks) == 0 {
-		return nil
-	}
+// Blank makes the cells that hold a number missing, and returns their rows.
+func (c *Column) Blank(mark float64) (rows []int) {
 	c.Low, c.High = math.Inf(1), math.Inf(-1)
 	for row := range c.Rows() {
-		if slices.ContainsFunc(marks, func(mark float64) bool { return float32(mark) == c.At(row) }) {
+		if c.At(row) == float32(mark) {
 			rows = append(rows, row)
 			c.putMissing(row)
 		} else if x := c.Value(row); !math.IsNaN(x) {

@@ -109,8 +109,7 @@ type lines struct {
 	scanner *bufio.Scanner
 	number  int    // from 1
 	text    []byte // without its end; good until the next line
-
-	ahead [][]byte // lines that have been peeked at
+	held    bool   // the current line is the next one too
 }
 
 func newLines(r io.Reader, newline byte) *lines {
@@ -141,35 +140,18 @@ func (in *input) withLines(read func(*lines) error) error {
 	})
 }
 
-func (l *lines) next() (ok bool) {
-	if len(l.ahead) > 0 {
-		l.text, l.ahead, ok = l.ahead[0], l.ahead[1:], true
-	} else {
-		l.text, ok = l.scan()
+func (l *lines) next() bool {
+	if l.held {
+		l.held = false
+		return true
 	}
-	if ok {
-		l.number++
+	if !l.scanner.Scan() {
+		return false
 	}
-	return ok
-}
-
-func (l *lines) scan() ([]byte, bool) {
-	ok := l.scanner.Scan()
 	// A byte-order mark also comes in the middle of files that were joined, and DOS ended a file with ^Z.
-	return bytes.Trim(bytes.TrimPrefix(l.scanner.Bytes(), []byte(utf8Mark)), "\r\n\x1a"), ok
-}
-
-// peek returns the line that comes n lines after the next.
-func (l *lines) peek(n int) ([]byte, bool) {
-	l.text = bytes.Clone(l.text)
-	for len(l.ahead) <= n {
-		line, ok := l.scan()
-		if !ok {
-			return nil, false
-		}
-		l.ahead = append(l.ahead, bytes.Clone(line))
-	}
-	return l.ahead[n], true
+	l.text = bytes.Trim(bytes.TrimPrefix(l.scanner.Bytes(), []byte(utf8Mark)), "\r\n\x1a")
+	l.number++
+	return true
 }
 
 // headLines calls visit for the first lines that are not blank, trimmed, until it returns false.

@@ -33,53 +33,45 @@ const maxCellLines = 500
 // record cuts the current line, and the next ones while a quote is open.
 func (s *splitter) record(l *lines) error {
 	defer func() { s.before = len(s.cells) }()
-	if s.split(l.text) || s.isStray(l) {
+	if s.split(l.text) {
 		return nil
 	}
 	first := l.number
 	s.joined = append(s.joined[:0], l.text...)
 	for l.number-first < maxCellLines && len(s.joined) < maxLine && l.next() {
+		l.held = l.number == first+1 && s.areRows(s.joined, l.text)
+		if l.held {
+			return nil
+		}
 		s.joined = append(append(s.joined, '\n'), l.text...)
 		if bytes.IndexByte(l.text, s.quote) >= 0 && s.split(s.joined) {
 			return nil
 		}
 	}
+	if l.number == first && s.separator == "\t" && s.areRows(s.joined, s.joined) { // the last line
+		return nil
+	}
 	return fmt.Errorf("line %d opens a quote that is never closed; close it, or remove it", first)
 }
 
-// isStray reports whether the current line's open quote is only a character, and if so cuts the line.
-// It is if the line is a whole row without it, and what follows are rows too.
-func (s *splitter) isStray(l *lines) bool {
+// areRows reports whether a line's open quote is only a character, and cuts the line as if it were. Both it and the next
+// must be whole rows, as is shown by tabs, by a number in the same column, or among words by several cells and no quote.
+func (s *splitter) areRows(line, next []byte) bool {
 	s.lenient = true
-	s.split(l.text)
+	defer func() { s.lenient = false }()
+	s.split(next)
+	below := s.sampleLine(0, "").cells
+	s.split(line)
 	number := slices.IndexFunc(s.sampleLine(0, "").cells, isNumber)
-	stray := len(s.cells) == s.before && s.before > 1 && s.rowsFollow(l, number)
-	s.split(l.text)
-	s.lenient = false
-	return stray
-}
-
-// rowsFollow tells rows from the rest of a quoted cell. Tabs are seldom in a cell, so they are proof,
-// and so is a number in the given column. Failing those, a few lines must fit and none of them close the quote.
-func (s *splitter) rowsFollow(l *lines, number int) bool {
-	const few = 3
-	for ahead := range few {
-		line, ok := l.peek(ahead)
-		s.split(line)
-		switch {
-		case !ok:
-			return ahead > 0 || s.separator == "\t"
-		case len(s.cells) != s.before:
-			return false
-		case s.separator == "\t":
-			return true
-		case number >= 0:
-			return isNumber(string(s.cells[number])) || IsMark(string(s.cells[number]), true)
-		case bytes.IndexByte(line, s.quote) >= 0:
-			return false
-		}
+	switch {
+	case s.before < 2 || len(s.cells) != s.before || len(below) != s.before:
+		return false
+	case s.separator == "\t":
+		return true
+	case number >= 0:
+		return isNumber(below[number]) || IsMark(below[number], true)
 	}
-	return true
+	return s.before > 2 && bytes.IndexByte(next, s.quote) < 0
 }
 
 // split reports whether the line is complete.

@@ -97,7 +97,7 @@ func (t *Table) readGrid(choose func(sample) dialect, ragged bool) error {
 	if err := t.guessColumns(l.body, d.separator); err != nil {
 		return err
 	}
-	g := grid{Table: t, layout: l, splitter: splitter{dialect: d}, ragged: ragged, lineCount: lineCount}
+	g := grid{Table: t, layout: l, splitter: splitter{dialect: d, before: l.width}, ragged: ragged, lineCount: lineCount}
 	if !ragged && d.cuts == nil { // a cell takes a byte at least, so blank lines reserve nothing
 		lineCount = min(lineCount, size/int64(l.width)+1)
 	} else if overgrown(size, 4*lineCount*int64(l.width)) {

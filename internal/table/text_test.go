@@ -44,7 +44,7 @@ func textReadings() []reading {
 		{name: "dressed numbers", content: "a;b;c\n$1,200.50;12%;(3)\n€ 7;5 %;4-\n", want: "a b c/1200.5 0.12 -3/7 0.05 -4"},
 		{name: "stray quotes between tabs", content: "s\tt\n\"new\ta\nold\tb\n15\"\tc\n\"end\td\n", want: `s t/'"new' 'a'/'old' 'b'/'15"' 'c'/'"end' 'd'`},
 		{name: "stray quotes in two lines", content: "x,s\n1,\"new\n2,15\"\n3,\"a,b\"\n", want: `x s/1 '"new'/2 '15"'/3 'a,b'`},
-		{name: "stray quotes among words", content: "s,t\n\"a,u\nb,u\nb,v\nb,v\nc\",v\n", want: `s t/'"a' 'u'/'b' 'u'/'b' 'v'/'b' 'v'/'c"' 'v'`},
+		{name: "stray quotes among words", content: "s,t,r\n\"a,u,p\nb,u,p\nc\",v,p\n", want: `s t r/'"a' 'u' 'p'/'b' 'u' 'p'/'c"' 'v' 'p'`},
 		{name: "a cell of lines like rows", content: "x,s\n1,\"a\nb, c\"\n2,d\n", want: "x s/1 'a\nb, c'/2 'd'"},
 		{name: "a cell of lines among words", content: "s,t\nu,\"a\nb, c\"\nu,d\nv,d\n", want: "s t/'u' 'a\nb, c'/'u' 'd'/'v' 'd'"},
 		{name: "apostrophes", content: "x,s,l\n1,'00,8'\n2,'98,6'\n", want: "x s l/1 ''00' '8''/2 ''98' '6''"},
