@@ -91,6 +91,7 @@ func TestAnInputIsReadAlikeEverywhere(t *testing.T) {
 		"firsts of months":        months("01/02/2006"),
 		"units":                   func(i int) (string, float64) { return fmt.Sprint(wave(i), " kg"), wave(i) },
 		"units without a space":   func(i int) (string, float64) { return fmt.Sprint(i%9, "°C"), float64(i % 9) },
+		"units of two words":      func(i int) (string, float64) { return fmt.Sprint(i%90, " sq ft"), float64(i % 90) },
 		"plurals": func(i int) (string, float64) {
 			return []string{"1 year", "2 years", "?"}[i%3], []float64{1, 2, math.NaN()}[i%3]
 		},
@@ -154,6 +155,8 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	} {
 		wantRefusal(t, datasets.File{Path: tableOf(t, false, 60, cell)}, words)
 	}
+	undated := tableOf(t, false, 30, func(i int) any { return []string{"-", "none", "nil", "2024-01-01"}[i%3+i/29] })
+	wantRefusal(t, datasets.File{Path: undated, Time: "c"}, "line 2: File.Time needs")
 	set := unsplit(t, datasets.File{Path: write(t, "t.csv", "day,y\n2024-01-01 10:00,1.5\n2024-01-02 10:00,2.5\n2024-01-03 10:00,0.5\n")})
 	if _, err := matched(t.Context(), write(t, "one.csv", "day\n01/02/2024\n"), set); err == nil {
 		t.Error("a date that may be January's or February's is read")
@@ -248,6 +251,7 @@ func TestLongTailsAreHonest(t *testing.T) {
 	for name, draw := range map[string]func(int) any{
 		"lognormal": func(int) any { return math.Exp(2 * r.NormFloat64()) },
 		"Pareto":    func(int) any { return math.Pow(r.Float64(), -1/1.2) },
+		"bets":      func(i int) any { return float64(i%2)*(3+r.ExpFloat64()) - 1 },
 		"claims":    func(i int) any { return float64(i%10/9) * math.Round(1000*math.Exp(1.5*r.NormFloat64())) },
 	} {
 		for range 10 {

@@ -36,7 +36,7 @@ func (r *reading) judge(c *table.Column) (input, error) {
 		reason = "not among the file's @inputs"
 	case c.Text && !c.Declared && r.Height == 0 && len(c.Words) > 1 && c.HasDates():
 		return r.takeDates(c, "")
-	case c.Text && !c.Declared && len(c.Words) > 1 && c.Unit() != "":
+	case c.Text && !c.Declared && len(c.Words) > 1 && identifierName(c.Name) != surely && c.Unit() != "":
 		return r.takeNumber(c)
 	default:
 		reason = r.fault(c)

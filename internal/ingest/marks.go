@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 
 	"github.com/hybridnet-go/lab/internal/data"
@@ -32,7 +33,7 @@ func sortedValues(c *table.Column) []float64 {
 }
 
 // marksIn returns the numbers at a column's ends that stand for a missing value. They are placeholders or repeated
-// negative whole numbers, and lie apart from all the rest. A zero or a cap is therefore never one, nor is a target's 99.
+// negative whole numbers, and lie apart from all the rest. A zero or a cap is therefore never one.
 func marksIn(c *table.Column) []float64 {
 	const most, repeated, varied = 3, 3, 10
 	negative := func(x float64) bool { return x < 0 && x == math.Trunc(x) }
@@ -43,8 +44,11 @@ func marksIn(c *table.Column) []float64 {
 	values := slices.Compact(slices.Clone(all))
 	likely := func(x float64) bool {
 		first, _ := slices.BinarySearch(all, x)
-		repeats := first+repeated <= len(all) && all[first+repeated-1] == x
-		return isPlaceholder(x) && !(c.Target && x == 99) || negative(x) && repeats && len(values) > varied
+		rows := sort.Search(len(all)-first, func(i int) bool { return all[first+i] > x })
+		if c.Target && (x == 99 || !isPlaceholder(x) && 4*rows > len(all)) { // a class, or an outcome such as a lost stake
+			return false
+		}
+		return isPlaceholder(x) || negative(x) && rows >= repeated && len(values) > varied
 	}
 	low, high := 0, len(values) // the rest is values[low:high]
 	for low < most && high-low > 2 && likely(values[low]) {

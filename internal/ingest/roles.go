@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,15 +13,21 @@ import (
 // timesOf returns what a column's words are as dates, or else as numbers.
 func timesOf(c *table.Column) ([]float64, error) {
 	times, notation, err := c.Dates(data.Notation{})
-	if notation.DateForm != "" || c.HasDates() {
-		return times, err
+	dated := notation.DateForm != "" || c.HasDates()
+	if dated && err != nil {
+		return nil, err
 	}
 	for i, word := range c.Words {
 		x, ok := c.Number(word)
-		if !ok && !c.IsMark(word) {
-			return nil, fmt.Errorf("%s: File.Time needs numbers or dates of one form, such as 2024-12-31 23:59, but %q has %.40q", c.Where(c.FirstRow(i)), c.Name, word)
+		if dated {
+			ok = !math.IsNaN(times[i])
+		} else {
+			times = append(times, x)
 		}
-		times = append(times, x)
+		if !ok && !c.IsMark(word) {
+			return nil, fmt.Errorf("%s: File.Time needs numbers or dates of one form, such as 2024-12-31 23:59, but %q has %.40q",
+				c.Where(c.FirstRow(i)), c.Name, word)
+		}
 	}
 	return times, nil
 }

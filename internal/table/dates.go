@@ -55,9 +55,9 @@ func datesAmong(words []string, form string) (dates []time.Time, failed int) {
 
 // areNumberedDates reports whether a column's first numbers are dates, such as 20241231.
 func areNumberedDates(numbers []string) bool {
-	return len(numbers) > 2 && slices.ContainsFunc(numberForms, func(form string) bool {
-		_, failed := datesAmong(numbers, form)
-		return failed < 0
+	return slices.ContainsFunc(numberForms, func(form string) bool {
+		dates, failed := datesAmong(numbers, form)
+		return failed < 0 && len(dates) > 2
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var measurement = regexp.MustCompile(`^([-+−]?[\d.,]*\d)[ \x{a0}\x{202f}]?([\pL°][\pL°/²³^·.]{0,11}[23]?)$`)
+var measurement = regexp.MustCompile(`^([-+−]?[\d.,]*\d(?:[eE][-+]?\d+)?)\p{Zs}?([\pL°℃‰](?:[\pL°²³·. ]|/\d*|\^-?\d){0,11}[23]?)$`)
 
 // cutUnit parts a cell such as "3.21 kg". A unit is named without the s of a word's plural.
 func cutUnit(cell string) (number, unit string) {
