@@ -77,7 +77,7 @@ func TestPredict(t *testing.T) {
 	if want := fmt.Sprintf("2,%s,%v,%v", class, float32(p.At(0, 0)), float32(p.At(0, 1))); len(lines) != 33 || lines[0] != "row,prediction,p(=a),p(b)" || lines[2] != want {
 		t.Errorf("the predictions lack %s:\n%s", want, out)
 	}
-	if !strings.Contains(message, "trained on most of these rows") || !strings.Contains(message, "Accuracy") {
+	if !strings.Contains(message, "trained or validated on 28 of these 31 rows") || !strings.Contains(message, "Accuracy") {
 		t.Errorf("the messages are %q", message)
 	}
 	onData(t, 0, "predict", model, path, "-o", output)
@@ -98,12 +98,12 @@ func TestPredictARegression(t *testing.T) {
 		}
 		return path
 	}
-	text := "a,b,y\n"
+	text := []byte("a,b,y\n")
 	for i := range 40 {
-		text += fmt.Sprintf("%d.5,%d,%d.5\n", i, i%7, 1_700_000_000+3*i)
+		text = fmt.Appendf(text, "%d.5,%d,%d.5\n", i, i%7, 1_700_000_000+3*i)
 	}
 	model := filepath.Join(folder, "m")
-	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: datasets.File{Path: write("t.csv", text)}, Net: hybridnet.Net{}, Epochs: 2})
+	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: datasets.File{Path: write("t.csv", string(text))}, Net: hybridnet.Net{}, Epochs: 2})
 	if err != nil || m.Save(model) != nil {
 		t.Fatal(err)
 	}

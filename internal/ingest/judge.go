@@ -43,7 +43,7 @@ func (r *reading) judge(c *table.Column) (input, error) {
 	}
 	switch {
 	case reason != "":
-		r.decide(c, data.Ignored, missingIn(c, false), reason)
+		r.decide(c, data.Ignored, missingIn(c), reason)
 		return input{}, nil
 	case c.Text:
 		return r.takeCategory(c)
@@ -147,7 +147,7 @@ func (r *reading) takeCategory(c *table.Column) (input, error) {
 		reason = fmt.Sprintf("it has both numbers and words such as %.40q; if those mean missing, list them in File.Missing", words[0])
 		note(r.set, "%q is a category, since %s", c.Name, reason)
 	}
-	r.decide(c, data.Category, missingIn(c, false), reason)
+	r.decide(c, data.Category, missingIn(c), reason)
 	r.noteSpellings(c.Name, levels)
 	r.set.Columns = append(r.set.Columns, data.Column{Name: c.Name, Levels: levels})
 	return input{Column: c, codes: codes}, nil
@@ -155,7 +155,7 @@ func (r *reading) takeCategory(c *table.Column) (input, error) {
 
 // fault returns why a column is of no use as an input, if it is not.
 func (r *reading) fault(c *table.Column) string {
-	missing := missingIn(c, false)
+	missing := missingIn(c)
 	present := r.table.Rows - missing
 	words := slices.DeleteFunc(slices.Clone(c.Words), c.IsMark)
 	switch {
@@ -175,11 +175,11 @@ func (r *reading) fault(c *table.Column) string {
 	return ""
 }
 
-// missingIn counts a column's missing cells. In a literal one, words such as NA are levels.
-func missingIn(c *table.Column, literal bool) int {
+// missingIn counts a column's missing cells.
+func missingIn(c *table.Column) int {
 	n := c.Missing
 	for i, word := range c.Words {
-		if !literal && c.IsMark(word) {
+		if c.IsMark(word) {
 			n += c.Counts[i]
 		}
 	}

@@ -32,14 +32,12 @@ func timesOf(c *table.Column) ([]float64, error) {
 	return times, nil
 }
 
-func firstRow(c *table.Column, word int) int { return c.FirstRow(word) }
-
 // spellParts turns the yes and no of a column that is named for a part, such as "is_train", into parts.
 func (r *reading) spellParts() error {
 	if r.part == nil {
 		return nil
 	}
-	for _, name := range strings.Fields(loosely(r.part.Name)) {
+	for name := range strings.FieldsSeq(loosely(r.part.Name)) {
 		name = strings.TrimPrefix(name, "is")
 		part, named := table.PartNamed(name)
 		other := "train"

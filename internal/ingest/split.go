@@ -21,7 +21,7 @@ func (r *reading) takeSplit() error {
 		if role.Column == nil {
 			continue
 		}
-		r.decide(role.Column, data.Ignored, missingIn(role.Column, false), fmt.Sprintf("File.%s: %s", role.setting, role.use))
+		r.decide(role.Column, data.Ignored, missingIn(role.Column), fmt.Sprintf("File.%s: %s", role.setting, role.use))
 		for i := range rows {
 			if word := role.Word(i); set.Labels[i] != data.Unlabelled && (word < 0 || role.IsMark(role.Words[word])) {
 				return fmt.Errorf("%s: the split goes by %q (File.%s), which is missing there; fill it in, or remove the row", role.Where(i), role.Name, role.setting)
@@ -44,7 +44,7 @@ func (r *reading) takeSplit() error {
 		for i, word := range r.part.Words {
 			var ok bool
 			if parts[i], ok = table.PartNamed(word); !ok {
-				return fmt.Errorf("%s: File.Part needs train, validation or test, but %q has %.40q; if it numbers folds, name it in File.Group", r.part.Where(firstRow(r.part, i)), r.part.Name, word)
+				return fmt.Errorf("%s: File.Part needs train, validation or test, but %q has %.40q; if it numbers folds, name it in File.Group", r.part.Where(r.part.FirstRow(i)), r.part.Name, word)
 			}
 		}
 		set.Parts = byWord(r.part, parts, rows)

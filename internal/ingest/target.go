@@ -51,7 +51,7 @@ func (r *reading) takeTargets() error {
 		return err
 	}
 	for _, c := range r.targets {
-		r.decide(c, data.Target, missingIn(c, false), reason)
+		r.decide(c, data.Target, missingIn(c), reason)
 	}
 	first := slices.Index(set.Labels, data.Unlabelled)
 	left := len(set.Labelled())
