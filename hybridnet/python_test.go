@@ -109,7 +109,7 @@ func awkwardTable(t *testing.T) datasets.File {
 		if i%10 == 3 {
 			marked = -999
 		}
-		text = fmt.Appendf(text, "%s,%d,%.5g,%.4f,%.3f,%d,%.4f\n", when.Format(time.DateTime), 17e11+stamp, math.Exp(tail), wild, marked, 7+i/290, y)
+		text = fmt.Appendf(text, "%s,%d,%.9g,%.4f,%.3f,%d,%.4f\n", when.Format(time.DateTime), 17e11+stamp, 5+math.Exp(tail), wild, marked, 7+i/290, y)
 	}
 	f := fileOf(t, string(text))
 	f.Time, f.Numbers = "when", []string{"stamp", "fixed"}

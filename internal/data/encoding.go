@@ -23,8 +23,9 @@ type Encoding struct {
 	Marks   []float64 `json:"marks,omitempty"`   // numbers that stand for a missing value
 	Rounded bool      `json:"rounded,omitempty"` // x is rounded to float32, before the logarithm or rank and after
 	Known   *Range    `json:"known,omitempty"`   // of x; any other becomes Missing, but is not flagged
-	Knee    float64   `json:"knee,omitempty"`    // the logarithm is of x/Knee
-	Linear  *Range    `json:"linear,omitempty"`  // after the logarithm; d deviations beyond it count as log(1 + d)
+	Origin  float64   `json:"origin,omitempty"`  // the logarithm is of (x − Origin)/Knee
+	Knee    float64   `json:"knee,omitempty"`    // 0 means 1
+	Linear  *Range    `json:"linear,omitempty"`  // after the logarithm; what lies beyond it is drawn in
 
 	// Of a date, which is a number of seconds.
 	Held   *Range  `json:"held,omitempty"`   // a date outside it has the place in time of its nearer end
@@ -134,5 +135,5 @@ func (e *Encoding) standardise(x float64) float64 {
 		return (x - e.Mean) / e.Deviation
 	}
 	end := e.Linear.clamp(x)
-	return (end-e.Mean)/e.Deviation + signedLog((x-end)/e.Deviation)
+	return (end-e.Mean)/e.Deviation + drawIn((x-end)/e.Deviation)
 }

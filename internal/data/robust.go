@@ -41,14 +41,13 @@ func (r Range) widened(by float64) *Range { return &Range{r.Low - by, r.High + b
 // learnRobust sets an encoding that no few values can sway. The values, which it changes, span a range.
 // A column without outliers or a long tail is simply standardised.
 func (e *Encoding) learnRobust(values []float64, span Range) {
-	e.Knee = kneeOf(values)
-	e.Log = e.Knee > 0
+	e.findLongTail(values)
 	for i, x := range values {
 		values[i] = e.reshape(x)
 	}
 	median := sampleOf(values).at(0.5)
 	distances := distancesFrom(median, values)
-	reach := sampleOf(distances).at(0.9)
+	reach := reachOf(sampleOf(distances))
 
 	e.Linear = Range{median, median}.widened(linearReaches * reach)
 	for i, x := range values {
@@ -71,22 +70,36 @@ func (e *Encoding) bends(values []float64) bool {
 // leastDeviation keeps a deviation from underflowing to 0.
 const leastDeviation = 1e-150
 
-// kneeOf returns 0, unless the values spread over orders of magnitude. They then need
-// a logarithm, and it returns the size below which that flattens out so as to take in 0.
-func kneeOf(values []float64) float64 {
-	all, sizes := sampleOf(values), distancesFrom(0, values)
-	// The ninth decile is 3.3 times the median for an exponential distribution, and 3.6 times for a
-	// standard log-normal one. Those stay linear, with a margin for chance in a small sample.
-	longTail := 4.5 * (1 + 3/math.Sqrt(float64(len(sizes))))
-	if all.at(0.05) < 0 && all.at(0.95) > 0 {
-		longTail *= 2 // so that even Cauchy's distribution, at 6.3, stays linear where it crosses 0
+// findLongTail gives e a logarithm if the values' distances from 0, or from one of their ends, spread over orders of magnitude.
+func (e *Encoding) findLongTail(values []float64) {
+	all := sampleOf(values)
+	for _, origin := range []float64{0, all.at(0.005), all.at(0.995)} {
+		distances := distancesFrom(origin, values)
+		// The ninth decile is 3.3 times the median for an exponential distribution, and 3.6 times for a
+		// standard log-normal one. Those stay linear, with a margin for chance in a small sample.
+		long := 4.5 * (1 + 3/math.Sqrt(float64(len(distances))))
+		if origin != 0 || all.at(0.05) < 0 && all.at(0.95) > 0 {
+			long *= 2 // any but a size or an amount needs more: Cauchy's distribution, at 6.3, stays linear
+		}
+		d := sampleOf(distances)
+		if d.at(0.9) > long*d.at(0.5) && d.at(0.75) > 3*d.at(0.25) {
+			e.Log, e.Origin, e.Knee = true, origin, max(d.at(0.05), leastDeviation)
+			return
+		}
 	}
-	s := sampleOf(sizes)
-	if s.at(0.9) > longTail*s.at(0.5) && s.at(0.75) > 3*s.at(0.25) {
-		return max(s.at(0.05), leastDeviation)
-	}
-	return 0
 }
+
+// reachOf returns a column's reach, from its values' distances from the median.
+func reachOf(distances sample) float64 {
+	if distances.at(0.9) > 30*distances.at(0.75) { // over a tenth are wild, as when some rows are in other units
+		return 2 * distances.at(0.75)
+	}
+	return distances.at(0.9)
+}
+
+// drawIn returns what d deviations beyond the linear range count as. It starts with the slope 1 and
+// keeps the order, but takes a million to 2.7, so that a wild row has little leverage on a fit.
+func drawIn(d float64) float64 { return signedLog(signedLog(d)) }
 
 // distancesFrom returns how far from centre those values are that differ from it.
 func distancesFrom(centre float64, values []float64) []float64 {

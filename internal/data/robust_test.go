@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 )
@@ -77,16 +78,25 @@ func TestWildValuesLeaveTheRestTheirSpread(t *testing.T) {
 	}
 }
 
+func TestRowsInOtherUnitsLeaveTheRestTheirSpread(t *testing.T) {
+	values := draws(1000, func(r *rand.Rand) float64 { return 50 + 10*r.NormFloat64() })
+	floats.Scale(1000, values[850:])
+	z := scaled(t, NewPreprocessor(columnSet(values, Robust)), values...)
+	if deviation := stat.StdDev(z[:850], nil); !(deviation > 0.25) || !(slices.Max(z) < 6) {
+		t.Errorf("the rest have the deviation %v, and the greatest is %v", deviation, slices.Max(z))
+	}
+}
+
 func TestOnlyALongTailGetsALogarithm(t *testing.T) {
-	for _, sign := range []float64{1, -1} {
+	for _, c := range []struct{ origin, sign float64 }{{0, 1}, {0, -1}, {1e-3, 1}, {1e-3, -1}} {
 		logs := draws(1000, func(r *rand.Rand) float64 { return 3*r.NormFloat64() - 20 })
 		var values []float64
 		for _, x := range logs {
-			values = append(values, sign*math.Exp(x))
+			values = append(values, c.origin+c.sign*math.Exp(x))
 		}
 		z := scaled(t, NewPreprocessor(columnSet(values, Robust)), values...)
-		if r := sign * stat.Correlation(z, logs, nil); !(r > 0.99) {
-			t.Errorf("log-normal values have the correlation %v with their logarithms", r)
+		if r := c.sign * stat.Correlation(z, logs, nil); !(r > 0.99) {
+			t.Errorf("%+v: log-normal values have the correlation %v with their logarithms", c, r)
 		}
 	}
 	for name, c := range map[string]struct {

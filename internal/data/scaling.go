@@ -76,7 +76,7 @@ func moments(values []float64) (mean, deviation float64) {
 func (e *Encoding) reshape(x float64) float64 {
 	switch {
 	case e.Log:
-		x = signedLog(x / cmp.Or(e.Knee, 1))
+		x = signedLog((x - e.Origin) / cmp.Or(e.Knee, 1))
 	case len(e.Quantiles) > 0:
 		x = rank(e.Quantiles, x)
 	}

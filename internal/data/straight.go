@@ -96,7 +96,7 @@ func followsStraight(y, raw, scaled []float64) bool {
 
 // keepStraight makes an encoding linear over all the training values, and a little beyond.
 func (e *Encoding) keepStraight(values []float64) {
-	e.Log, e.Knee = false, 0
+	e.Log, e.Origin, e.Knee = false, 0, 0
 	e.Mean, e.Deviation = moments(values)
 	span := Range{slices.Min(values), slices.Max(values)}
 	e.Linear = span.widened(span.High - span.Low)
