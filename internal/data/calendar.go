@@ -26,9 +26,9 @@ const (
 )
 
 const (
-	overtones    = 3 // a cycle, its half and its third: with those a line fits any pattern of weekdays
-	bendCount    = 6 // the cosines by which a change in time is told from a straight line
-	calendarRows = 5000
+	overtones    = 3    // a cycle, its half and its third: with those a line fits any pattern of weekdays
+	bendCount    = 6    // the cosines by which a change in time is told from a straight line
+	calendarRows = 5000 // the most that effects are measured on
 )
 
 // Cycle is two outputs of a date t: Centre + Amplitude·sin(2πt/Period), and the same with the cosine.
@@ -75,7 +75,7 @@ func (e *Encoding) learnDate(s *Set, rows []int32, times []float64) {
 		for i, c := range e.Cycles {
 			e.Cycles[i].Amplitude, e.Cycles[i].Centre = c.Amplitude/2, 0.5
 		}
-	case s.Times == nil:
+	case s.Times == nil: // the rows to predict lie among the training rows
 	case effects.steady:
 		e.Deviation /= trendGain
 	case !effects.changes:

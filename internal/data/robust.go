@@ -21,9 +21,6 @@ const (
 	knownRanges = 10    // how far, in lengths of the training values' range
 )
 
-// sampleSize bounds the cost of a column's quantiles, which need only be rough.
-const sampleSize = 2000
-
 // Range is the numbers from Low to High, both included.
 type Range struct {
 	Low  float64 `json:"low"`
@@ -64,7 +61,8 @@ func (e *Encoding) learnRobust(values []float64, span Range) {
 
 // bends reports whether e is a robust encoding that is not linear over some values.
 func (e *Encoding) bends(values []float64) bool {
-	return e.Linear != nil && (e.Log || slices.ContainsFunc(values, func(x float64) bool { return !e.Linear.has(x) }))
+	beyond := func(x float64) bool { return !e.Linear.has(x) }
+	return e.Linear != nil && (e.Log || slices.ContainsFunc(values, beyond))
 }
 
 // leastDeviation keeps a deviation from underflowing to 0.
@@ -110,38 +108,4 @@ func distancesFrom(centre float64, values []float64) []float64 {
 		}
 	}
 	return distances
-}
-
-// sample is some values in ascending order.
-type sample []float64
-
-// sampleOf takes up to sampleSize of the values.
-func sampleOf(values []float64) (s sample) {
-	for _, i := range spreadOver(len(values), sampleSize) {
-		s = append(s, values[i])
-	}
-	slices.Sort(s)
-	return s
-}
-
-// spreadOver returns the numbers from 0 to n−1, or so many of them if there are more.
-// Its steps then follow the golden ratio, so that they fall in with no period in the data.
-func spreadOver(n, most int) []int {
-	places := make([]int, min(n, most))
-	for i := range places {
-		places[i] = i
-		if n > most {
-			_, fraction := math.Modf(float64(float64(i) * math.Phi))
-			places[i] = int(fraction * float64(n))
-		}
-	}
-	return places
-}
-
-// at returns a quantile. It rounds its place down, so that of two or more values it is never the greatest.
-func (s sample) at(p float64) float64 {
-	if len(s) == 0 {
-		return 0
-	}
-	return s[int(p*float64(len(s)-1))]
 }

@@ -7,15 +7,18 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// sweeps is how often straighten goes through the columns. Each time, less of the others' effects is in the way.
-const sweeps = 3
+const (
+	sweeps       = 3 // through the columns; each time, less of the others' effects is in the way
+	targetsAsked = 4 // of a regression that has more, to bound the cost
+)
 
 // straighten takes the bend out of the robust scaling of each column that a regression's target
 // follows in a straight line, tail and all. Its far values are then no outliers, but most of the signal.
 //
 // It fits the target by backfitting: each column in turn gets a line through what the others leave.
 func (p *Preprocessor) straighten(s *Set, bent []int) {
-	for _, errs := range targetColumns(s, s.Train) {
+	targets := targetColumns(s, s.Train)
+	for _, errs := range targets[:min(len(targets), targetsAsked)] {
 		fits := make([]lineFit, len(p.Columns))
 		for range sweeps {
 			for j := range p.Columns {
