@@ -13,9 +13,9 @@ import (
 // and test rows. A bare source means Split{Source: it}.
 //
 // The test rows are drawn first, then the validation rows from the rest, each at
-// random with every class in proportion, and no part may be empty. In a benchmark set,
-// and in a table of up to 200 rows, sizes are rounded to the nearest row. In a larger [File] or
-// [Matrix] a row's part follows from what it holds, so it stays as rows are added, and the sizes are near ones.
+// random with every class in proportion, and no part may be empty. Sizes are rounded
+// to the nearest row, but for a [File] of over 200 rows. There a row's part follows from what it
+// holds, so it stays the same as the file grows, and the parts only come near their sizes.
 //
 // Rows that share an identifier stay in one part, and so do copies that chance does not explain.
 // A File may name a column that the parts must obey: its Group, Time or Part.

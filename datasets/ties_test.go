@@ -202,17 +202,24 @@ func TestSizesOfASplitByContent(t *testing.T) {
 		}
 		return m
 	}
-	for n := 5; n <= 200; n += 13 { // a small table has exact sizes
-		d := load(t, matrix(n-n/3, n/3))
+	file := func(m datasets.Matrix) datasets.File {
+		return table(t, "a,b,y", len(m.Rows), func(i int) string { return fmt.Sprint(m.Rows[i][0], ",", m.Rows[i][1], ",", m.Labels[i]) })
+	}
+	for n := 5; n <= 400; n += 13 { // a small file has exact sizes, and so has any Matrix
+		var src datasets.Source = matrix(n-n/3, n/3)
+		if n <= 200 {
+			src = file(matrix(n-n/3, n/3))
+		}
+		d := load(t, src)
 		test := math.Round(0.1 * float64(n))
 		if len(d.Test.Rows) != int(test) || len(d.Validation.Rows) != int(math.Round(0.2*(float64(n)-test))) ||
 			!(math.Abs(float64(sum(d.Test.Labels))-test*float64(n/3)/float64(n)) < 1) {
 			t.Errorf("%d rows give the validation rows %v and the test labels %v", n, d.Validation.Rows, d.Test.Labels)
 		}
 	}
-	// In a large one the test rows are binomial, and a rare class is in every part.
+	// In a large file the test rows are binomial, and a rare class is in every part.
 	const seeds = 200
-	large, squares := matrix(990, 10), 0.0
+	large, squares := file(matrix(990, 10)), 0.0
 	for seed := range uint64(seeds) {
 		d := load(t, datasets.Split{Source: large, Seed: seed})
 		squares += math.Pow(float64(len(d.Test.Rows))-100, 2) / (1000 * 0.1 * 0.9)
@@ -223,11 +230,29 @@ func TestSizesOfASplitByContent(t *testing.T) {
 	if !(math.Abs(squares/seeds-1) < 4*math.Sqrt(2.0/seeds)) {
 		t.Errorf("the number of test rows has %.2f times the binomial variance", squares/seeds)
 	}
-	few := matrix(150, 100)
+	few := file(matrix(150, 100))
 	for fold := 1; fold <= 250; fold += 83 {
 		if d := load(t, datasets.Split{Source: few, Folds: 250, Fold: fold}); len(d.Test.Rows) != 1 {
 			t.Errorf("leaving one out tests %v", d.Test.Rows)
 		}
+	}
+}
+
+func TestAGrownMatrixMovesFewRows(t *testing.T) {
+	r := rand.New(rand.NewPCG(12, 12))
+	var m datasets.Matrix
+	for i := range 601 {
+		m.Rows, m.Labels = append(m.Rows, []float64{r.Float64(), r.Float64()}), append(m.Labels, i%2)
+	}
+	after, moved := partsOf(load(t, m)), 0
+	m.Rows, m.Labels = m.Rows[1:], m.Labels[1:]
+	for row, part := range partsOf(load(t, m)) {
+		if after[row+1] != part {
+			moved++
+		}
+	}
+	if moved > 4 { // one at each of a class's two boundaries, for the new row and for the rounding
+		t.Errorf("one new row moves %d", moved)
 	}
 }
 

@@ -14,7 +14,8 @@ import (
 //
 // The parts then have their sizes only on average, and no rule can give both. Where that would
 // show, the groups are instead counted off in the order of their lots, and a few at the ends of a
-// part move as the file grows. That is done in a small table, and for a class that the lots treat badly.
+// part move as the file grows. That is done in a small table, for a class that the lots treat badly,
+// and for a Matrix, whose program may count on the sizes.
 type lottery struct {
 	set    *Set
 	keys   []uint64 // of each row's group
@@ -26,8 +27,10 @@ const (
 	fewInAPart = 20
 )
 
-func (l *lottery) small(fraction float64) bool {
-	return l.groups <= fewGroups || min(fraction, 1-fraction)*float64(l.groups) <= fewInAPart
+// exact reports whether a part of this size is to be counted off.
+func (l *lottery) exact(fraction float64) bool {
+	inMemory := l.set.Decisions == nil
+	return inMemory || l.groups <= fewGroups || min(fraction, 1-fraction)*float64(l.groups) <= fewInAPart
 }
 
 // take takes about a fraction of rows, and leaves spare groups.
@@ -39,20 +42,20 @@ func (l *lottery) take(rows []int32, fraction float64, spare int, r *random.Stre
 			places[i] = 1
 		}
 	}
-	small := l.small(fraction)
+	exact := l.exact(fraction)
 	counted := rows
-	if !small {
+	if !exact {
 		counted = l.misplaced(rows, places, []float64{1 - fraction, fraction})
 	}
 	g := l.grouping(counted, salt)
 	wanted := make([]int, len(g.totals))
 	for c, total := range g.totals {
 		wanted[c] = int(total)
-		if !small { // a class is rounded by itself, so that the growth of another cannot move it
+		if !exact { // a class is rounded by itself, so that the growth of another cannot move it
 			wanted[c] = int(max(min(math.Round(fraction*total), total-1), 0))
 		}
 	}
-	if small {
+	if exact {
 		wanted = apportion(wanted, len(rows), max(int(math.Round(fraction*float64(len(rows)))), 1), r)
 	}
 	g.fill(wanted, spare)
@@ -68,7 +71,7 @@ func (l *lottery) fold(rows []int32, spec Spec, r *random.Stream) (left, taken [
 		places[i] = int(place)
 	}
 	counted := rows
-	if !l.small(fraction) {
+	if !l.exact(fraction) {
 		counted = l.misplaced(rows, places, slices.Repeat([]float64{fraction}, spec.Folds))
 	}
 	g := l.grouping(counted, salt)
@@ -109,7 +112,10 @@ func (l *lottery) misplaced(rows []int32, places []int, shares []float64) []int3
 // grouping returns the groups of rows in the order of their lots.
 func (l *lottery) grouping(rows []int32, salt uint64) grouping {
 	g := l.set.groupsOf(rows, l.keys)
-	slices.SortFunc(g.groups, func(a, b *group) int { return cmp.Compare(mix(salt, a.key), mix(salt, b.key)) })
+	for _, own := range g.groups {
+		own.key = mix(salt, own.key)
+	}
+	slices.SortFunc(g.groups, func(a, b *group) int { return cmp.Compare(a.key, b.key) })
 	return g
 }
 
