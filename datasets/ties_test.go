@@ -269,6 +269,9 @@ func TestIdentifiersThatCannotBeKeptTogether(t *testing.T) {
 	if d := load(t, of(tenth, func(i int) int { return i / 30 })); straddling(d, func(row int) int { return row / 30 }) > 0 {
 		t.Error("a doctor is in two parts")
 	}
+	if d := load(t, of(each, func(i int) int { return i % 2 })); sum(d.Test.Labels) == 0 || sum(d.Train.Labels) == 0 {
+		t.Error("a code for the class keeps a class in one part")
+	}
 	crossed := of(tenth, func(i int) int { return i % 23 })
 	wantRefusal(t, crossed, "name in File.Group")
 	crossed.Group = "patient_id"

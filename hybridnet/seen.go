@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/safetensors"
@@ -119,7 +120,7 @@ func unscoredNotes(known data.Recognition, rows []int32, owners []string) (notes
 	}
 	if related > 0 {
 		notes = append(notes, fmt.Sprintf("rows that share an identifier with one that the model learned from are predicted but not scored: %d of %d; "+
-			"to score them, name %q in File.Ignore", related, len(rows), owners))
+			"to score them, name %q in File.Ignore", related, len(rows), strings.Join(owners, ", ")))
 	}
 	return notes
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -119,6 +120,10 @@ func targetTable(d *datasets.Data) *Table {
 func columnTable(d *datasets.Data) *Table {
 	header := []string{"column", "kind", "levels (training rows)", "min", "median", "mean", "max", "missing", "why"}
 	const kind, levels, least, missing, why = 1, 2, 3, 7, 8
+	dates := map[string]bool{}
+	for _, c := range d.Decisions {
+		dates[c.Name] = strings.HasPrefix(c.Reason, "dates")
+	}
 	var rows [][]string
 	for j, column := range d.Columns {
 		all := mat.Col(nil, j, d.Train.X)
@@ -132,6 +137,9 @@ func columnTable(d *datasets.Data) *Table {
 			slices.Sort(values)
 			for k, x := range []float64{values[0], (values[(n-1)/2] + values[n/2]) / 2, floats.Sum(values) / float64(n), values[n-1]} {
 				row[least+k] = describe.Number(x, 3)
+				if dates[column.Name] {
+					row[least+k] = time.Unix(int64(x), 0).UTC().Format(time.DateOnly)
+				}
 			}
 		}
 		if len(values) < total {

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -31,32 +30,39 @@ func (s *Set) After(stages []Fingerprints) (_ *Set, notes []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return out, out.earlierNotes(known), nil
+}
+
+// earlierNotes counts the rows that earlier stages learned from, in the parts that they have now.
+func (s *Set) earlierNotes(known Recognition) (notes []string) {
+	rows := s.Labelled()
 	learned, related := known.Count(rows)
-	named, namedRelated := known.Count(out.Test)
-	if n := learned - named; n > 0 {
-		notes = append(notes, fmt.Sprintf("rows that an earlier stage learned from are kept out of the test rows: %d of %d", n, len(rows)))
+	named, namedRelated := known.Count(s.Test)
+	if learned > named {
+		notes = append(notes, fmt.Sprintf("rows that an earlier stage learned from are kept out of the test rows: %d of %d", learned-named, len(rows)))
 	}
-	if n := related - namedRelated; n > 0 {
-		notes = append(notes, fmt.Sprintf("rows that share an identifier with those that an earlier stage learned from are kept out of the test rows: %d of %d", n, len(rows)))
+	if related > namedRelated {
+		notes = append(notes, fmt.Sprintf("rows that share an identifier with those that an earlier stage learned from are kept out of the test rows: %d of %d",
+			related-namedRelated, len(rows)))
 	}
-	if n := named + namedRelated; n > 0 {
+	if named+namedRelated > 0 {
 		notes = append(notes, fmt.Sprintf("possible leakage: %d of the %d test rows, which are given and so are all scored, "+
-			"are rows that an earlier stage learned from or share an identifier with one", n, len(out.Test)))
+			"are rows that an earlier stage learned from or share an identifier with one", named+namedRelated, len(s.Test)))
 	}
-	if n := len(slices.DeleteFunc(slices.Clone(out.Validation), func(row int32) bool { return known.Use(row) != Trained })); n > 0 {
-		notes = append(notes, fmt.Sprintf("possible leakage: %d of the %d validation rows, which are given, are rows that an earlier stage trained on", n, len(out.Validation)))
+	_, trained := partition(s.Validation, func(i int) bool { return known.Use(s.Validation[i]) == Trained })
+	if len(trained) > 0 {
+		notes = append(notes, fmt.Sprintf("possible leakage: %d of the %d validation rows, which are given, are rows that an earlier stage trained on",
+			len(trained), len(s.Validation)))
 	}
-	return out, notes, nil
+	return notes
 }
 
 // keepParts moves each known row, and its group, to the part that it had. A part that is given stays whole.
 // In a split by time no row can move, so one that must not be scored is left out.
 func (s *Set) keepParts(known *Recognition) error {
-	spec := s.made.spec
-	fixedTest, fixedValidation := s.made.givenTest(), spec.ValidationRows > 0 && !spec.rotatesValidation()
 	uses := s.groupUses(known)
 	parts := [...][]int32{Tested: s.Test, Validated: s.Validation, Trained: s.Train}
-	fixed := [len(parts)]bool{Tested: fixedTest, Validated: fixedValidation}
+	fixed := [len(parts)]bool{Tested: s.made.givenTest(), Validated: s.made.givenValidation()}
 	var kept [len(parts)][]int32
 	for drawn, rows := range parts {
 		for _, row := range rows {
@@ -128,67 +134,4 @@ func (s *Set) groupUses(known *Recognition) []Use {
 		uses[row] = ofGroups[key]
 	}
 	return uses
-}
-
-// Placed returns s with the given validation and test rows, as a model of the spec recorded them. The others are for training.
-func (s *Set) Placed(spec Spec, given HeldOut) (*Set, error) {
-	out := *s
-	out.made, out.lottery, out.Scaling = origin{whole: s, spec: spec, content: s.contentOf("")}, nil, spec.Scaling
-	held := make([]bool, len(s.Labels))
-	for _, row := range slices.Concat(given.Validation, given.Test) {
-		if row < 0 || int(row) >= len(held) || s.Labels[row] == Unlabelled {
-			return nil, fmt.Errorf("%s has changed since the model was trained, and lacks its row %d", spec.Name, row)
-		}
-		held[row] = true
-	}
-	rows := s.Labelled()
-	out.Train, _ = partition(rows, func(i int) bool { return held[rows[i]] })
-	out.Validation, out.Test = given.Validation, given.Test
-	if spec.PerClass > 0 {
-		out.narrow(spec)
-	}
-	return &out, nil
-}
-
-// HeldOut is the numbers of a model's validation and test rows.
-type HeldOut struct{ Validation, Test []int32 }
-
-type heldOutKey struct{}
-
-// WithHeldOut returns a context under which a source is opened with a model's parts, in place of those that its split draws.
-func WithHeldOut(ctx context.Context, rows HeldOut) context.Context {
-	return context.WithValue(ctx, heldOutKey{}, rows)
-}
-
-// HeldOutIn returns what WithHeldOut put in ctx.
-func HeldOutIn(ctx context.Context) (HeldOut, bool) {
-	rows, ok := ctx.Value(heldOutKey{}).(HeldOut)
-	return rows, ok
-}
-
-// Grown returns the rows at the start or the end of s that are all those of an earlier spec, or nil.
-func (s *Set) Grown(earlier Spec) *Set {
-	rows, n := s.Labelled(), earlier.Rows
-	if n <= 0 || n > len(rows) {
-		return nil
-	}
-	for _, span := range [][2]int{{0, len(s.Labels)}, {0, int(rows[n-1]) + 1}, {int(rows[len(rows)-n]), len(s.Labels)}} {
-		old := s.slice(span[0], span[1])
-		if _, inputs := old.Digest(); inputs == earlier.Inputs {
-			return old
-		}
-	}
-	return nil
-}
-
-// slice returns the rows from lo to hi−1, with their values as float32.
-func (s *Set) slice(lo, hi int) *Set {
-	n, targets := s.Inputs(), len(s.Targets)
-	out := &Set{Schema: s.Schema, Labels: s.Labels[lo:hi], Y: s.Y[lo*targets : hi*targets]}
-	if s.Pixels != nil {
-		out.Pixels = s.Pixels[lo*n : hi*n]
-	} else {
-		out.Values = s.Values[lo*n : hi*n]
-	}
-	return out
 }

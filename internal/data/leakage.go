@@ -49,7 +49,7 @@ func (s *Set) duplicates() string {
 // leaveOutCopies takes from the drawn validation and test rows each copy of a row in an earlier part.
 // There are such only where copies cannot stay together: in a split by time, or across groups.
 func (s *Set) leaveOutCopies() (notes []string) {
-	c, spec := s.made.content, s.made.spec
+	c := s.made.content
 	if s.Times != nil && !s.targetsRepeat(c) {
 		return nil
 	}
@@ -57,7 +57,7 @@ func (s *Set) leaveOutCopies() (notes []string) {
 	for _, part := range []struct {
 		rows  *[]int32
 		given bool
-	}{{&s.Train, true}, {&s.Validation, spec.ValidationRows > 0 && !spec.rotatesValidation()}, {&s.Test, s.made.givenTest()}} {
+	}{{&s.Train, true}, {&s.Validation, s.made.givenValidation()}, {&s.Test, s.made.givenTest()}} {
 		rows := *part.rows
 		kept, copies := partition(rows, func(i int) bool { return !part.given && earlier[c.copies[rows[i]]] })
 		*part.rows, count = kept, count+len(copies)

@@ -69,6 +69,10 @@ type origin struct {
 // givenTest reports whether the test rows are named by a file or official, and not drawn.
 func (o origin) givenTest() bool { return o.spec.Test == 0 && !o.spec.rotatesTest() }
 
+func (o origin) givenValidation() bool {
+	return o.spec.ValidationRows > 0 && !o.spec.rotatesValidation()
+}
+
 // GivenTest reports whether a split set's test rows are named by its user or official, and not drawn.
 func (s *Set) GivenTest() bool { return s.made.givenTest() }
 
@@ -86,7 +90,8 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 	if spec.ByContent {
 		out.made.content = s.contentOf(spec.Digest)
 	}
-	if spec.ByContent && s.Times == nil {
+	drawn := !out.made.givenTest() || !out.made.givenValidation()
+	if spec.ByContent && s.Times == nil && drawn {
 		t, err := s.tie(out.made.content)
 		if err != nil {
 			return nil, err

@@ -81,8 +81,8 @@ func (s *Set) tie(c *content) (*ties, error) {
 	var names []string
 	for _, id := range guessed {
 		joined := t.joined.with(t.rows, id.Keys)
-		if s.Groups != nil && !t.bears(joined) {
-			continue // the user has said what matters, and Leaks counts the rest
+		if s.Groups != nil && !t.bears(joined) || s.namesClasses(id.Keys, t.rows) {
+			continue // Leaks counts the rows that share it
 		}
 		names = append(names, id.Name)
 		if s.Groups == nil {
@@ -124,6 +124,16 @@ func (s *Set) repeatingIdentifiers(rows []int32) (named []Identifier, guessed []
 	}
 	slices.SortStableFunc(guessed, func(a, b repeating) int { return cmp.Compare(a.repeats, b.repeats) })
 	return named, guessed
+}
+
+// namesClasses reports whether an identifier is a code for the class, so that no class could be both learned and tested.
+func (s *Set) namesClasses(keys []uint64, rows []int32) bool {
+	ofClass := make([]uint64, len(s.Classes))
+	return len(s.Classes) > 0 && !slices.ContainsFunc(rows, func(row int32) bool {
+		key := &ofClass[s.Labels[row]]
+		*key = cmp.Or(*key, keys[row])
+		return keys[row] != 0 && keys[row] != *key
+	})
 }
 
 // check refuses groups that cannot fill three parts. They come from the named identifiers.
