@@ -243,3 +243,28 @@ func TestPlanStopsAtAChangedFile(t *testing.T) {
 		}
 	})
 }
+
+func TestNewPlanBuildsOnStoredModels(t *testing.T) {
+	eachFormat(t, func(t *testing.T, want map[string]answers) {
+		var planned []hn.Run
+		for name, r := range runs() {
+			next := stored(t, want[name].Key).Continue(1)
+			next.Data = r.Data
+			planned = append(planned, next)
+		}
+		trainsAnew(t, planned)
+	})
+}
+
+// trainsAnew writes a plan of some runs over the folder's, trains it, and looks for their models.
+func trainsAnew(t *testing.T, planned []hn.Run) {
+	t.Helper()
+	_, err := cluster.Write(t.Context(), cluster.Order{Path: "runs", Store: "store", Runs: planned, Program: true})
+	check(t, err)
+	_, err = train(t)
+	check(t, err)
+	for _, r := range planned {
+		_, err := hn.Fitter{Store: "store"}.Look(r)
+		check(t, err)
+	}
+}

@@ -103,7 +103,19 @@ func answersOf(t *testing.T, m *hn.Model, source datasets.Source) answers {
 	t.Helper()
 	rows, err := datasets.Load(t.Context(), source)
 	check(t, err)
-	p, err := m.Predict(rows.Test.X)
+	// The rows are those that the model was tested on, which today's split may have in any part.
+	byNumber := map[int][]float64{}
+	for _, part := range []datasets.Part{rows.Train, rows.Validation, rows.Test} {
+		for i, number := range part.Rows {
+			byNumber[number] = mat.Row(nil, i, part.X)
+		}
+	}
+	numbers := testRows(t, m)
+	x := mat.NewDense(len(numbers), len(byNumber[numbers[0]]), nil)
+	for i, number := range numbers {
+		x.SetRow(i, byNumber[number])
+	}
+	p, err := m.Predict(x)
 	check(t, err)
 	return answers{m.Key, len(m.History), m.Test.Loss, p.RawMatrix().Data}
 }
