@@ -33,7 +33,7 @@ func (r race) epochs() int {
 func (r race) verdict(all []*contestant) (string, error) {
 	precision, err := r.truePrecision()
 	ours := all[0]
-	parts := []string{fmt.Sprintf("%.3g ms, accuracy %.4f", 1e3*median(ours.seconds), ours.last.Accuracy)}
+	parts := []string{fmt.Sprintf("%.4g ms, accuracy %.4f", 1e3*median(ours.seconds), ours.last.Accuracy)}
 	for _, c := range all[1:] {
 		ratio := median(divide(c.seconds, ours.seconds))
 		part := fmt.Sprintf("%.2f times %s (%.4f)", ratio, c.mode, c.last.Accuracy)
@@ -76,7 +76,7 @@ func significantBits(d compute.Device) (int, error) {
 		values[i*units] = float32(1 + math.Exp2(-float64(i)))
 	}
 	ones, product := d.Alloc(units, features), d.Alloc(batch, features)
-	d.Fill(ones, 1)
+	d.Fill(ones.Top(1), 1)
 	d.Product(compute.Product{C: product, A: compute.Upload(d, batch, units, values), B: ones, Rough: true})
 	got, err := compute.Download(d, product.Columns(0, 1))
 	bits := 0

@@ -39,8 +39,9 @@ int cublasSetWorkspace_v2(Handle* h, void* at, size_t bytes) { return h->workspa
 
 int cublasGemmEx(Handle* h, int transA, int transB, int m, int n, int k, const float* alphaAt, const float* a, int typeA, int lda, const float* b,
                  int typeB, int ldb, const float* betaAt, float* c, int typeC, int ldc, int arithmetic, int algorithm) {
-  const int bits = arithmetic == 68 ? 24 : arithmetic == 77 ? 11 : arithmetic == 75 ? 8 : 0;
-  if (!bits || typeA || typeB || typeC || algorithm != -1 || !h->workspace) return NotSupported;
+  const int asked = arithmetic == 68 ? 24 : arithmetic == 77 ? 11 : arithmetic == 75 ? 8 : 0;
+  const int bits = std::max<int>(asked, *standinValue("least bits"));  // cuBLAS may keep more than it must
+  if (!asked || typeA || typeB || typeC || algorithm != -1 || !h->workspace) return NotSupported;
   if (!spans(a, transA ? k : m, transA ? m : k, lda) || !spans(b, transB ? n : k, transB ? k : n, ldb) || !spans(c, m, n, ldc)) return InvalidValue;
   return enqueue(h->stream, [=, alpha = *alphaAt * (1 + *standinValue("product error") / 100.0f), beta = *betaAt] {
     std::vector<float> left(size_t(m) * k), sums(m);
