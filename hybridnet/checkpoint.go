@@ -58,11 +58,11 @@ func (t *training) writeCheckpoint(w io.Writer) error {
 	done := max(t.step*t.batch, 1) // a file has no empty tensor
 	for prefix, matrices := range t.extras(done) {
 		for name, m := range matrices {
-			values, err := compute.Borrow(t.d, m)
+			values, stride, err := compute.Borrow(t.d, m)
 			if err != nil {
 				return err
 			}
-			tensors[prefix+name] = safetensors.Tensor{Rows: m.Rows, Cols: m.Cols, Floats: values}
+			tensors[prefix+name] = safetensors.Tensor{Rows: m.Rows, Cols: m.Cols, Floats: values, Stride: stride}
 		}
 	}
 	for name, rows := range t.bestLandmarks {

@@ -114,7 +114,7 @@ func (f *feed) validate(ctx context.Context, net *nn.Inference) (totals, outputs
 	if err := f.applyTo(ctx, f.validation, net, f.outputs.Rows); err != nil {
 		return nil, nil, nil, err
 	}
-	all, err := compute.Borrow(f.d, f.results)
+	all, _, err := compute.Borrow(f.d, f.results)
 	split := 2 + f.outputs.Rows*f.outputs.Cols
 	return all[:2], all[2:split], all[split:], err
 }

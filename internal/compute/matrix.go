@@ -76,15 +76,16 @@ func Download(d Device, m Matrix) ([]float32, error) {
 	return values, d.Read(values, m)
 }
 
-// Borrow is Download for values that are only read, and only until m next changes.
-// It makes no copy if they lie in order in the host's memory.
-func Borrow(d Device, m Matrix) ([]float32, error) {
+// Borrow is Download for values that are only read, and only until m next changes. It makes no copy
+// of the host's own memory, so there may be gaps between the rows: row i starts at i·stride.
+func Borrow(d Device, m Matrix) (values []float32, stride int, err error) {
 	memory, onHost := m.Memory.(interface{ Values() []float32 })
-	if !onHost || m.Rows > 1 && m.Stride != m.Cols {
-		return Download(d, m)
+	if !onHost || m.Rows == 0 {
+		values, err = Download(d, m)
+		return values, m.Cols, err
 	}
-	size := m.Rows * m.Cols
-	return memory.Values()[m.Offset:][:size:size], nil
+	size := (m.Rows-1)*m.Stride + m.Cols
+	return memory.Values()[m.Offset:][:size:size], m.Stride, nil
 }
 
 // Arena is a Device that can free all that was allocated through it.

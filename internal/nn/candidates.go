@@ -6,7 +6,7 @@ import "github.com/hybridnet-go/lab/internal/compute"
 type Candidates interface {
 	// Gram returns a new matrix of the kernel's values between some of them and some others.
 	Gram(d compute.Device, rows, cols Span) compute.Matrix
-	// SquaredDistances returns a function that gives those of all the rows from one.
+	// SquaredDistances returns a function that gives those of all the rows from one. No other call may follow it.
 	SquaredDistances(d compute.Device) func(from int) []float64
 }
 
@@ -34,7 +34,7 @@ func (c onDevice) SquaredDistances(d compute.Device) func(from int) []float64 {
 	n, width := c.x.Rows, c.x.Cols
 	rows, _ := compute.Download(d, c.x) // a failure waits for the next Read
 	row := func(i int) []float32 { return rows[i*width:][:width] }
-	moved, mean, norms, dots := d.Alloc(n, width), d.Alloc(1, width), d.Alloc(1, n), d.Alloc(1, n)
+	moved, mean, norms, dots := c.x, d.Alloc(1, width), d.Alloc(1, n), d.Alloc(1, n)
 	d.SumColumns(mean, c.x, -1/float32(n))
 	d.Add(moved, 1, c.x, mean)
 	d.DotRows(norms, moved, moved)

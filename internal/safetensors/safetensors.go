@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -27,6 +28,9 @@ type Tensor struct {
 	Floats     []float32
 	Doubles    []float64 // instead of Floats
 	Ints       []int32   // likewise
+
+	// Stride, if it is more than Cols, is how far apart the rows of Floats start. Only writing heeds it.
+	Stride int
 }
 
 // valueSizes has the bytes that a value takes, by the format's name for its type.
@@ -46,25 +50,47 @@ func (t Tensor) typeName() string {
 func (t Tensor) WriteTo(w io.Writer) (int64, error) {
 	switch {
 	case t.Doubles != nil:
-		return writeValues(w, t.Doubles)
+		return writeValues(w, slices.Chunk(t.Doubles, pieceSize))
 	case t.Ints != nil:
-		return writeValues(w, t.Ints)
+		return writeValues(w, slices.Chunk(t.Ints, pieceSize))
+	case t.Stride > t.Cols:
+		return writeValues(w, t.spacedRows)
 	}
-	return writeValues(w, t.Floats)
+	return writeValues(w, slices.Chunk(t.Floats, pieceSize))
 }
 
+func (t Tensor) spacedRows(yield func([]float32) bool) {
+	for i := range t.Rows {
+		if !yield(t.Floats[i*t.Stride:][:t.Cols]) {
+			return
+		}
+	}
+}
+
+// pieceSize is how many values are encoded at a time.
+const pieceSize = 1 << 14
+
 // writeValues goes piece by piece, so as not to copy a large tensor.
-func writeValues[T float32 | float64 | int32](w io.Writer, values []T) (written int64, err error) {
+func writeValues[T float32 | float64 | int32](w io.Writer, pieces iter.Seq[[]T]) (written int64, err error) {
 	var encoded []byte
-	for piece := range slices.Chunk(values, 1<<14) {
-		encoded, _ = binary.Append(encoded[:0], binary.LittleEndian, piece) // these types encode
+	flush := func() error {
 		n, err := w.Write(encoded)
-		written += int64(n)
-		if err != nil {
+		written, encoded = written+int64(n), encoded[:0]
+		return err
+	}
+	for piece := range pieces {
+		encoded, _ = binary.Append(encoded, binary.LittleEndian, piece) // these types encode
+		if len(encoded) < 4*pieceSize {
+			continue
+		}
+		if err := flush(); err != nil {
 			return written, err
 		}
 	}
-	return written, nil
+	if len(encoded) > 0 {
+		err = flush()
+	}
+	return written, err
 }
 
 // ErrDamaged is wrapped by every error that is the fault of a file's content.

@@ -12,10 +12,7 @@ type (
 		hot, cold, missing float32
 	}
 	expand struct {
-		dst            view
-		src            driver.Address
-		stride         int64
-		order, start   driver.Address
+		move           move
 		columns, clock driver.Address
 	}
 )

@@ -82,7 +82,7 @@ func (d *Device) send(m move, dst, src compute.Matrix) {
 		d.move(m, dst, src)
 		return
 	}
-	expandKernel.over(d, m.dst, expand{m.dst, m.src, m.stride, m.order, m.start, t.layout.at, d.clock.at})
+	expandKernel.over(d, m.dst, expand{m, t.layout.at, d.clock.at})
 }
 
 // move is the kernels' Move.

@@ -7,26 +7,23 @@ struct Column {
   float hot, cold, missing;  // the run's values for that level
 };
 
-// Expand chooses its rows as Move does.
+// Expand is a Move whose source has codes.
 struct Expand {
-  View dst;
-  const float* src;
-  int64 stride;
-  const int* order;
-  const int64* start;
+  Move move;
   const Column* columns;
   const Clock* clock;
 };
 
 KERNEL(expand, Expand) {
-  each(a.dst, [&](int i, int j) {
-    const int64 row = a.order ? a.order[a.clock->now.first + i] : a.start ? a.clock->now.first + i - *a.start : i;
+  const Move& m = a.move;
+  each(m.dst, [&](int i, int j) {
+    const int64 row = m.order ? m.order[a.clock->now.first + i] : m.start ? a.clock->now.first + i - *m.start : i;
     const Column column = a.columns[j];
-    float value = a.src[row * a.stride + column.from];
+    float value = static_cast<const float*>(m.src)[row * m.stride + column.from];
     if (column.level >= 0) {
       const int code = int(value);
       value = code < 0 ? column.missing : code == column.level ? column.hot : a.columns[j - column.level + code].cold;
     }
-    a.dst(i, j) = value;
+    m.dst(i, j) = value;
   });
 }
