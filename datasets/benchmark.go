@@ -120,8 +120,8 @@ func open(ctx context.Context, spec data.Spec, status func(string)) (*data.Set, 
 		status = func(string) {}
 	}
 	set, err := b.open(ctx, spec, status)
-	if rows, given := data.HeldOutIn(ctx); given && err == nil {
-		set, err = set.Placed(spec, rows)
+	if err == nil {
+		set, err = set.InContext(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("datasets: %s: %w", b.name, err)

@@ -159,6 +159,26 @@ func TestChanceCopiesAreNotTied(t *testing.T) {
 	}
 }
 
+func TestACommonCaseIsNotTied(t *testing.T) {
+	r := rand.New(rand.NewPCG(13, 13))
+	mostly := func(usual float64) float64 { return usual + r.ExpFloat64()*float64(r.IntN(10)/9) }
+	for name, row := range map[string]func(i int) string{
+		"mostly zero": func(int) string {
+			a, b, c := mostly(0), mostly(0), mostly(0)
+			return fmt.Sprint(a, ",", b, ",", c, ",", a+b+c)
+		},
+		"a default row": func(i int) string {
+			x := 1 + r.Float64()*float64(i%2)
+			return fmt.Sprint(x, ",", x*x, ",", 1/x, ",", -x)
+		},
+		"a price list": func(i int) string { return fmt.Sprintf("a%d,b%d,c%d,%d.5", i%9, i%5, i%2, i%90) },
+	} {
+		if d := load(t, table(t, "a,b,c,y", 1000, row)); noted(d, "chance") {
+			t.Errorf("%s: the notes are %q", name, d.Notes)
+		}
+	}
+}
+
 func TestAGrownFileKeepsEachRowsPart(t *testing.T) {
 	x := noise(6, 1500, 3)
 	for name, c := range map[string]struct {

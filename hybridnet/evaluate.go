@@ -57,7 +57,7 @@ func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions,
 			return nil, err
 		}
 	}
-	set, err := c.open(ctx, spec, nil)
+	set, err := c.openMatched(ctx, spec, true, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (s *stage) openData(ctx context.Context) (err error) {
 		return err
 	}
 	parent := s.parent.core
-	if s.set, err = parent.open(ctx, s.id.Data, s.status); err != nil {
+	if s.set, err = parent.openMatched(ctx, s.id.Data, s.run.keepsOutput(), s.status); err != nil {
 		return err
 	}
 	if err := parent.accepts(s.run.Data, s.set.Schema, s.run.keepsOutput()); err != nil {
@@ -74,6 +74,19 @@ func (s *stage) openData(ctx context.Context) (err error) {
 	}
 	s.set, s.earlier, s.leaks, err = parent.splitAfterStages(ctx, s.set, s.id.Data)
 	return err
+}
+
+// openMatched opens a source, and matches a file's columns to the model's by name, and perhaps its classes.
+func (c *core) openMatched(ctx context.Context, spec data.Spec, outputs bool, status func(string)) (*data.Set, error) {
+	set, err := c.open(ctx, spec, status)
+	if err != nil {
+		return nil, err
+	}
+	want := c.last().Schema
+	if !outputs {
+		want.Classes = nil
+	}
+	return set.Conformed(want.Columns, want.Classes)
 }
 
 // splitAfterStages returns a split set with no row that the model learned from among its test rows, and the model's fingerprints.

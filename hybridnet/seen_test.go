@@ -2,6 +2,7 @@ package hybridnet_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -156,6 +157,26 @@ func TestALaterStageKeepsTheRowsParts(t *testing.T) {
 	m := fit(t, continuedOn(first, named))
 	if wantNote(t, m, "90 of the 100 test rows"); len(testRows(t, m)) != 100 {
 		t.Errorf("%d rows of a named test set are scored", len(testRows(t, m)))
+	}
+}
+
+func TestALaterStageMatchesAFilesColumns(t *testing.T) {
+	site := func(number int) string { return []string{"north", "south", "east"}[number%(2+number/100)] }
+	old, grown := between(0, 100), shuffledNumbers(between(0, 150))
+	first := fit(t, briefly(fileOf(t, linesOf("site,a,b,c,d,y", old, func(number int) string { return site(number) + "," + numberedRow(number) }))))
+	f := fileOf(t, linesOf("d,c,b,a,more,site,y", grown, func(number int) string {
+		c := strings.Split(numberedRow(number), ",")
+		return strings.Join([]string{c[3], c[2], c[1], c[0], fmt.Sprint(number, ".5"), site(number), c[4]}, ",")
+	}))
+	m := fit(t, continuedOn(first, f))
+	wantNote(t, m, `such as "east"`)
+	wantNote(t, m, `"more" is passed over`)
+	_, want := heldOutNumbers(t, first, old)
+	_, test := heldOutNumbers(t, m, grown)
+	wantNumbers(t, "the old test rows", slices.DeleteFunc(test, func(number int) bool { return number >= 100 }), want)
+	// Evaluate matches the columns in its own way, as it reads the file.
+	for _, ctx := range []context.Context{t.Context(), data.Whole(t.Context())} {
+		wantNear(t, "the loss", must(m.Evaluate(ctx, f))(t).Score.Loss, m.Test.Loss, 1e-6)
 	}
 }
 

@@ -30,21 +30,32 @@ func Describe(src datasets.Source) *Table {
 	return sourceTable(src.String(), d)
 }
 
-// loadAsHeldOut reads a source with the given validation and test rows. Those of a later
-// stage are not the ones that its split draws, if the stages before it had some of its rows.
-func loadAsHeldOut(src datasets.Source, validation, test *hybridnet.Predictions) (*datasets.Data, error) {
-	d, err := datasets.Load(context.Background(), src)
-	if err != nil || slices.Equal(d.Validation.Rows, validation.Rows) && slices.Equal(d.Test.Rows, test.Rows) {
-		return d, err
+// loadAsTrained reads the source of m's last stage, with m's own columns and parts.
+func loadAsTrained(m *hybridnet.Model, src datasets.Source) (*datasets.Data, error) {
+	validation, test, err := m.Predictions()
+	if err != nil {
+		return nil, err
 	}
-	var rows data.HeldOut
+	stage := data.Stage{Classes: m.Classes}
+	for _, c := range m.Columns {
+		stage.Columns = append(stage.Columns, data.Column{Name: c.Name, Levels: c.Levels})
+	}
+	return loadAs(stage, src, validation, test)
+}
+
+// loadAsHeldOut reads a source with the given validation and test rows.
+func loadAsHeldOut(src datasets.Source, validation, test *hybridnet.Predictions) (*datasets.Data, error) {
+	return loadAs(data.Stage{}, src, validation, test)
+}
+
+func loadAs(stage data.Stage, src datasets.Source, validation, test *hybridnet.Predictions) (*datasets.Data, error) {
 	for _, row := range validation.Rows {
-		rows.Validation = append(rows.Validation, int32(row))
+		stage.Validation = append(stage.Validation, int32(row))
 	}
 	for _, row := range test.Rows {
-		rows.Test = append(rows.Test, int32(row))
+		stage.Test = append(stage.Test, int32(row))
 	}
-	return datasets.Load(data.WithHeldOut(context.Background(), rows), src)
+	return datasets.Load(data.AsStage(context.Background(), stage), src)
 }
 
 // mostDecisions is the Limit for a file. Its notes name the columns left out, wherever they are.

@@ -14,14 +14,14 @@ const (
 	rareChance  = 1e-3 // that a table of this size has a row again, below which it has not by chance
 	fewPatterns = 10   // a table with fewer distinct rows is one of categories, however wide it is
 	usual       = 0.7  // the share of the rows above which a value says nothing of a row
-	manyRows    = 20   // so many equal rows that disagree on the target are observations of one case
+	manyRows    = 20   // more equal rows are one common case, if their targets differ or they are a quarter of all
 )
 
 // pattern is the rows that have the same inputs.
 type pattern struct {
 	row      int32 // the first
-	rows     int
-	agreeing int // that have the target of the first
+	rows     int32
+	agreeing int32 // that have the target of the first
 }
 
 // findCopies fills in which rows are rare and which are copied. A copy may have another date, as it may another identifier.
@@ -38,26 +38,16 @@ func (s *Set) findCopies(c *content) {
 // findCopiesIn goes by some columns, whose hashes are given. A test set that the user names has no say.
 func (s *Set) findCopiesIn(c *content, columns []int, hashes []uint64) (rare []bool) {
 	rows := s.unnamed(s.Labelled())
-	numbers, counts := numbered(keysAt(hashes, rows))
-	patterns := make([]pattern, len(counts))
-	for i, row := range rows {
-		p := &patterns[numbers[i]]
-		if p.rows == 0 {
-			p.row = row
-		}
-		p.rows++
-		if s.sameTarget(row, p.row) {
-			p.agreeing++
-		}
-	}
+	patterns, numbers := s.patternsOf(rows, hashes)
 	repeats, regression := len(patterns) < len(rows), len(s.Targets) > 0
 	chances := make([]float64, len(patterns))
 	if repeats || regression { // a grid of measurements may not repeat, and yet be the next file's too
 		chances = s.chances(patterns, columns, c.precise)
 	}
-	byInputs := unexplained(chances, func(i int) int { return patterns[i].rows })
+	byInputs := unexplained(chances, func(i int) int32 { return patterns[i].rows })
 	byTargets := byInputs
-	if repeats && regression && len(patterns) >= fewPatterns {
+	isNumber := func(j int) bool { return s.Columns != nil && s.Columns[j].Levels == nil }
+	if repeats && regression && len(patterns) > 2*manyRows && slices.ContainsFunc(columns, isNumber) {
 		byTargets = s.unexplainedTargets(patterns, chances)
 	}
 	rare = make([]bool, len(s.Labels))
@@ -69,6 +59,29 @@ func (s *Set) findCopiesIn(c *content, columns []int, hashes []uint64) (rare []b
 		}
 	}
 	return rare
+}
+
+// patternsOf returns the patterns of rows that have these hashes, and each row's index among them.
+func (s *Set) patternsOf(rows []int32, hashes []uint64) (patterns []pattern, numbers []int32) {
+	patterns, numbers = make([]pattern, 0, len(rows)), make([]int32, len(rows))
+	counted := repeated(hashes) // the patterns up to that of a hash, once it has been met
+	for i, row := range rows {
+		count, repeats := counted[hashes[row]]
+		if count == 0 {
+			patterns = append(patterns, pattern{row: row})
+			count = int32(len(patterns))
+		}
+		if repeats {
+			counted[hashes[row]] = count
+		}
+		numbers[i] = count - 1
+		p := &patterns[numbers[i]]
+		p.rows++
+		if s.sameTarget(row, p.row) {
+			p.agreeing++
+		}
+	}
+	return patterns, numbers
 }
 
 func (s *Set) sameTarget(a, b int32) bool {
@@ -86,7 +99,8 @@ func (s *Set) unnamed(rows []int32) []int32 {
 }
 
 // unexplainedTargets is the test of a regression's patterns whose rows all have one target too.
-// That is how copies show in a table of only one or two inputs.
+// That is how copies show in a table of only one or two numbers. Many equal rows are rather one case
+// of a target that the inputs decide.
 func (s *Set) unexplainedTargets(patterns []pattern, ofInputs []float64) []bool {
 	targets := make([]uint64, len(patterns))
 	for i, p := range patterns {
@@ -99,8 +113,8 @@ func (s *Set) unexplainedTargets(patterns []pattern, ofInputs []float64) []bool 
 	for i := range chances {
 		chances[i] = ofInputs[i] * float64(counts[numbers[i]]) / float64(len(patterns))
 	}
-	return unexplained(chances, func(i int) int {
-		if p := patterns[i]; p.agreeing == p.rows {
+	return unexplained(chances, func(i int) int32 {
+		if p := patterns[i]; p.agreeing == p.rows && p.rows <= manyRows {
 			return p.rows
 		}
 		return 1
@@ -111,7 +125,7 @@ func (s *Set) unexplainedTargets(patterns []pattern, ofInputs []float64) []bool 
 // rows may show that. So may all the patterns of about its chance, if over twice as many
 // of them repeat as should, by three deviations: each is then more likely a copy than not.
 // And where most patterns are copied, so are the others that repeat.
-func unexplained(chances []float64, rows func(pattern int) int) []bool {
+func unexplained(chances []float64, rows func(pattern int) int32) []bool {
 	band := func(chance float64) int {
 		_, exponent := math.Frexp(max(chance, rareChance))
 		return (1 - exponent) / 2
@@ -157,8 +171,13 @@ func (s *Set) chances(patterns []pattern, columns, precise []int) []float64 {
 	if order := columnOrder(patterns, columns, cellsOf); order != nil {
 		chances = crowding(patterns, order, cellsOf)
 	}
+	var rows int32
+	for _, p := range patterns {
+		rows += p.rows
+	}
 	for i, p := range patterns {
-		if p.rows > manyRows && 4*p.agreeing < 3*p.rows || p.rows > 1 && s.blank(p.row, columns) {
+		oneCase := p.rows > manyRows && (4*p.agreeing < 3*p.rows || 4*p.rows > rows)
+		if oneCase || p.rows > 1 && s.blank(p.row, columns) {
 			chances[i] = 1
 		}
 	}

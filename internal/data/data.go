@@ -117,6 +117,8 @@ type Set struct {
 
 	Calendar bool // Times are instants, as in Column.Date
 
+	conformed bool // to a model's columns or classes, so it is not what its digest says
+
 	// Of a set that has been split.
 	made    origin
 	lottery *lottery // nil unless it was drawn by content

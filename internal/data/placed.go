@@ -29,17 +29,32 @@ func (s *Set) Placed(spec Spec, given HeldOut) (*Set, error) {
 // HeldOut is the numbers of a model's validation and test rows.
 type HeldOut struct{ Validation, Test []int32 }
 
-type heldOutKey struct{}
-
-// WithHeldOut returns a context under which a source is opened with a model's parts, in place of those that its split draws.
-func WithHeldOut(ctx context.Context, rows HeldOut) context.Context {
-	return context.WithValue(ctx, heldOutKey{}, rows)
+// Stage is how one of a model's stages had its source.
+type Stage struct {
+	HeldOut
+	Columns []Column
+	Classes []string
 }
 
-// HeldOutIn returns what WithHeldOut put in ctx.
-func HeldOutIn(ctx context.Context) (HeldOut, bool) {
-	rows, ok := ctx.Value(heldOutKey{}).(HeldOut)
-	return rows, ok
+type stageKey struct{}
+
+// AsStage returns a context under which a source is opened as a stage had it.
+// That differs from the source's own split and columns where the stage had to follow those before it.
+func AsStage(ctx context.Context, stage Stage) context.Context {
+	return context.WithValue(ctx, stageKey{}, stage)
+}
+
+// InContext returns a split set as the stage in ctx had it, if there is one.
+func (s *Set) InContext(ctx context.Context) (*Set, error) {
+	stage, given := ctx.Value(stageKey{}).(Stage)
+	if !given {
+		return s, nil
+	}
+	s, err := s.Conformed(stage.Columns, stage.Classes)
+	if err != nil || slices.Equal(s.Validation, stage.Validation) && slices.Equal(s.Test, stage.Test) {
+		return s, err
+	}
+	return s.Placed(s.made.spec, stage.HeldOut)
 }
 
 // Grown returns the rows at the start or the end of s that are all those of an earlier spec, or nil.

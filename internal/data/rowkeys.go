@@ -71,12 +71,28 @@ func (s *Set) keys(precise []int) rowKeys {
 		k.whole[i] = h
 	}
 	k.own = make([]uint64, len(k.inputs))
-	before := make(map[uint64]uint32, len(k.whole))
+	before := repeated(k.whole)
 	for i, h := range k.whole {
-		k.own[i] = mix(h, uint64(before[h]))
-		before[h]++
+		count, repeats := before[h]
+		k.own[i] = mix(h, uint64(count))
+		if repeats {
+			before[h]++
+		}
 	}
 	return k
+}
+
+// repeated returns the keys that occur more than once, each with the value 0. Most tables have
+// few, and sorting finds them in a fraction of the memory that a map of all the keys would take.
+func repeated(keys []uint64) map[uint64]int32 {
+	sorted, found := slices.Clone(keys), map[uint64]int32{}
+	slices.Sort(sorted)
+	for i := 1; i < len(sorted); i++ {
+		if sorted[i] == sorted[i-1] {
+			found[sorted[i]] = 0
+		}
+	}
+	return found
 }
 
 func (s *Set) allColumns() []int {
@@ -102,16 +118,18 @@ func (s *Set) hashInputs(columns, precise []int) []uint64 {
 		row := make([]float64, n)
 		for i := lo; i < hi; i++ {
 			s.Row(row, i)
+			var h uint64
 			for _, j := range columns {
 				x := row[j]
 				cell := bitsOf(x, inFull[j])
-				if x >= 0 && x < float64(len(levels[j])) {
+				if len(levels[j]) > 0 && x >= 0 && x < float64(len(levels[j])) {
 					cell = levels[j][int(x)]
 				} else if slices.Contains(s.Columns[j].Marks, x) {
 					cell = missingBits
 				}
-				hashes[i] = mix(hashes[i], cell)
+				h = mix(h, cell)
 			}
+			hashes[i] = h
 		}
 		return nil
 	})
@@ -198,6 +216,9 @@ var lastContent struct {
 
 // contentOf returns the content of a set with the given digest, which may be empty.
 func (s *Set) contentOf(digest string) *content {
+	if s.conformed {
+		digest = ""
+	}
 	lastContent.Lock()
 	defer lastContent.Unlock()
 	if digest == "" || digest != lastContent.digest {
