@@ -32,7 +32,7 @@ func TestFoldsRotateOnePart(t *testing.T) {
 				}
 				rotating, survivors, fixed = d.Validation, 711-sum(d.Test.Labels), d.Test.Rows
 			}
-			if got := sum(rotating.Labels); math.Abs(float64(got)-float64(survivors)/folds) >= 1 {
+			if got := sum(rotating.Labels); !(math.Abs(float64(got)-float64(survivors)/folds) < 1) {
 				t.Errorf("%v has %d of %d survivors", split, got, survivors)
 			}
 			for _, row := range rotating.Rows {

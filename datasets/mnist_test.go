@@ -42,7 +42,7 @@ func TestImagesHaveTheirPublishedFigures(t *testing.T) {
 			for _, x := range set.Pixels[:60000*784] {
 				sum += int64(x)
 			}
-			if mean := float64(sum) / (60000 * 784 * 255); math.Abs(mean-c.mean) > 5e-5 {
+			if mean := float64(sum) / (60000 * 784 * 255); !(math.Abs(mean-c.mean) <= 5e-5) {
 				t.Errorf("the mean pixel is %v", mean)
 			}
 			counts := make([]int, 10)

@@ -23,7 +23,7 @@ func TestSpambaseHasItsPublishedFigures(t *testing.T) {
 	if rows != spambase.rows || rows != 4601 || spam != 1813 || len(d.Columns) != 57 || d.Classes[1] != "spam" {
 		t.Errorf("%d rows, %d spam, %d columns, classes %v", rows, spam, len(d.Columns), d.Classes)
 	}
-	if mean := total / 4601; longest != 9989 || math.Abs(mean-283.29) > 0.005 {
+	if mean := total / 4601; longest != 9989 || !(math.Abs(mean-283.29) <= 0.005) {
 		t.Errorf("the longest run of capitals is %v, and the mean total %v", longest, mean)
 	}
 }

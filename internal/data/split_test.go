@@ -51,12 +51,12 @@ func TestSplitIsAStratifiedPartition(t *testing.T) {
 			t.Error("a part is not ascending")
 		}
 		check := func(part, from []int32, fraction float64) {
-			if math.Abs(float64(len(part))-fraction*float64(len(from))) > 0.5 {
+			if !(math.Abs(float64(len(part))-fraction*float64(len(from))) <= 0.5) {
 				t.Errorf("%d rows are not %v of %d", len(part), fraction, len(from))
 			}
 			got := classCounts(s, part)
 			for c, count := range classCounts(s, from) {
-				if exact := float64(count*len(part)) / float64(len(from)); math.Abs(float64(got[c])-exact) >= 1 {
+				if exact := float64(count*len(part)) / float64(len(from)); !(math.Abs(float64(got[c])-exact) < 1) {
 					t.Errorf("class %d has %d rows for a share of %v", c, got[c], exact)
 				}
 			}
@@ -81,7 +81,7 @@ func TestEveryRowIsAsLikelyToBeTestedOn(t *testing.T) {
 		}
 	}
 	for row, n := range times {
-		if z := (n - seeds*p) / math.Sqrt(seeds*p*(1-p)); math.Abs(z) > 4 {
+		if z := (n - seeds*p) / math.Sqrt(seeds*p*(1-p)); !(math.Abs(z) <= 4) {
 			t.Errorf("row %d is %.1f deviations from its binomial mean", row, z)
 		}
 	}
