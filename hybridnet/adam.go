@@ -17,15 +17,20 @@ type Adam struct {
 	Beta1   float64 // default 0.9; for no momentum, give a tiny one
 	Beta2   float64 // default 0.999
 	Epsilon float64 // ε; default 1e-8
+
+	// HiddenScale, if not 0, multiplies the rate of every layer but the output layer.
+	HiddenScale float64
 }
 
 func (t Adam) resolve() (Trainer, error) {
-	t = Adam{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Beta1, 0.9), cmp.Or(t.Beta2, 0.999), cmp.Or(t.Epsilon, 1e-8)}
-	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Beta1", t.Beta1), nn.CheckFraction("Beta2", t.Beta2), nn.CheckPositive("Epsilon", t.Epsilon))
+	t = Adam{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Beta1, 0.9), cmp.Or(t.Beta2, 0.999), cmp.Or(t.Epsilon, 1e-8), t.HiddenScale}
+	return t, cmp.Or(
+		nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Beta1", t.Beta1), nn.CheckFraction("Beta2", t.Beta2),
+		nn.CheckPositive("Epsilon", t.Epsilon), nn.CheckPositive("HiddenScale", t.HiddenScale))
 }
 
 func (t Adam) gains(int) (rate, size float64) { return t.Rate, 0 }
 
 func (t Adam) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Epsilon)})
+	return l.descend(compute.Update{Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Epsilon)}, cmp.Or(t.HiddenScale, 1))
 }

@@ -32,19 +32,25 @@ func divergence(m *Model) error {
 	if m.Run.L2*rate > 0.5 {
 		advice = append(advice, fmt.Sprintf("L2 from %g", m.Run.L2))
 	}
-	return fmt.Errorf("%w: the loss stopped being finite in epoch %d; %s", ErrDiverged, len(m.History)+1, strings.Join(advice, ", or "))
+	sign := fmt.Sprintf("the loss stopped being finite in epoch %d", len(m.History)+1)
+	if n := len(m.History); n > 0 && m.History[n-1].Train.Loss > explosion {
+		sign = fmt.Sprintf("the loss reached %.3g in epoch %d", m.History[n-1].Train.Loss, n)
+	}
+	return fmt.Errorf("%w: %s; %s", ErrDiverged, sign, strings.Join(advice, ", or "))
 }
 
-// advice warns of a model that lost ground, or learned nothing. Bounded features keep the loss
-// finite however wrong the rate or γ is, so this is how most such runs end.
-func (s *stage) advice(kept Score) []string {
-	if s.run.keepsOutput() {
-		if before, watch := s.parent.core.last(), s.run.Watch; before.Data.Digest == s.id.Data.Digest && before.Best >= 0 {
-			if start := before.History[before.Best].Validation.score(); watch.gain(start, kept) > 0 && start.Loss < kept.Loss {
-				return []string{fmt.Sprintf("The validation %s is %.4g, and the model that this stage started from had %.4g. Keep that one, or try other settings, such as a lower rate.", watch, kept.Of(watch), start.Of(watch))}
-			}
-		}
+// advice warns of a model that gained nothing, or was stopped too soon. Bounded features keep
+// the loss finite however wrong the rate or γ is, so this is how most such runs end.
+func (s *stage) advice(kept Score, history []Epoch, stop Stop) []string {
+	notes := s.baselineAdvice(kept)
+	if stop == Completed && !s.choice.hasLength() && stillImproving(history) {
+		name, rate := rateAdvice(s.run.Trainer)
+		notes = append(notes, fmt.Sprintf("The validation loss was still improving at the end; more Epochs than %d, or a higher %s than %g, may do better.", len(history), name, rate))
 	}
+	return notes
+}
+
+func (s *stage) baselineAdvice(kept Score) []string {
 	if trivial := s.task.baseline(s.set, s.set.Validation); s.run.Watch.gain(kept, trivial) > 0 {
 		for i, l := range s.net.layers {
 			if min(l.Spread[0], l.Spread[1]) > 300 {
@@ -57,6 +63,9 @@ func (s *stage) advice(kept Score) []string {
 	baseline := "majority baseline's"
 	if s.task.regression() {
 		baseline = "training mean's"
+	}
+	if s.choice.hasLength() && s.choice.Trials > 0 {
+		return []string{fmt.Sprintf("The validation %s is no better than the %s, at the settings that trials found best. The inputs may say little of the target.", s.run.Watch, baseline)}
 	}
 	name, rate := rateAdvice(s.run.Trainer)
 	parts := []string{fmt.Sprintf("The validation %s is no better than the %s. Try another %s than %g", s.run.Watch, baseline, name, rate)}

@@ -62,7 +62,7 @@ func TestAnyChainSavesTheNetThatItScored(t *testing.T) {
 				}
 			}()
 			m := reloaded(t, fit(t, r))
-			wantNear(t, "the validation loss", lossOn(t, m, rowsOf(t, r.Data).Validation), m.History[m.Best].Validation.Loss, 1e-5)
+			wantNear(t, "the validation loss", lossOn(t, m, rowsOf(t, r.Data).Validation), m.Validation.Loss, 1e-5)
 			_, _ = interrupt(t, f, r, device, 1+seed%device.steps) // any other error comes again below
 			wantSame(t, must(f.Fit(t.Context(), r))(t), m)
 		})

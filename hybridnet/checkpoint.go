@@ -15,6 +15,8 @@ import (
 // A checkpoint is the model file of the weights as they are, with more tensors and a position.
 type checkpoint struct {
 	position
+	choice  *choice
+	start   *Score
 	history []Epoch
 	layers  []LayerInfo
 	tensors tensorSource
@@ -82,8 +84,8 @@ func (s *stage) readCheckpoint() *checkpoint {
 		return nil
 	}
 	if err == nil {
-		c := &checkpoint{history: m.History, layers: m.core.layers, tensors: m.core.tensors}
-		if m.Key == s.key && json.Unmarshal([]byte(header.Metadata[checkpointEntry]), &c.position) == nil {
+		c := &checkpoint{choice: m.core.last().Choice, start: m.core.last().start(), history: m.History, layers: m.core.layers, tensors: m.core.tensors}
+		if m.Key == s.key && (c.choice == nil) == (s.run.Trainer != nil) && json.Unmarshal([]byte(header.Metadata[checkpointEntry]), &c.position) == nil {
 			return c
 		}
 		err = fmt.Errorf("%s: %w: it is not this run's checkpoint", path, ErrDamaged)

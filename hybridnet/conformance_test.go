@@ -101,7 +101,7 @@ func (c conformer) test(t *testing.T) {
 	// The last epoch is made the best, so that all that can change has.
 	learner := with(r, func(r *hn.Run) { r.Epochs, r.Batch = 2, 3 })
 	for try := uint64(0); ; try++ {
-		if last := fit(t, learner.Reseed(try)); last.Best == 1 || try == 9 {
+		if last := fit(t, learner.Reseed(try)); last.Best == 1 || try == 99 {
 			if got := changed(t, last, fit(t, still(learner.Reseed(try))), 1); got != c.changes {
 				t.Errorf("training changes %q, want %q", got, c.changes)
 			}
@@ -165,6 +165,9 @@ func TestEveryLayerWithEveryTrainer(t *testing.T) {
 					"second stage": with(tiny(hn.Dense{Units: 4}, layers[name].layer), func(r *hn.Run) { r.From = first }),
 				} {
 					r.Trainer, r.Epochs, r.Batch = trainer, 2, 12
+					if _, err := r.Resolve(); by == "Ridge" && err != nil && strings.Contains(err.Error(), "has Learn set") {
+						continue
+					}
 					m := fit(t, r)
 					wantNear(t, place+": the validation loss", lossOn(t, m, rows.Validation), m.History[m.Best].Validation.Loss, 1e-5)
 					r.Epochs, r.Batch = 1, 100 // one step, on all the rows

@@ -63,9 +63,8 @@ func (s *stage) preferGPU(plan []planned) error {
 	if err != nil || !choice.GPU || !choice.CPU {
 		return err
 	}
-	const passes = 3 // forward, and back to both the inputs and the weights
-	row := passes * s.rowWork(plan)
-	step, all := row*float64(s.batch()), row*float64(len(s.set.Train))*float64(s.run.Epochs)
+	step := s.stepWork()
+	all := step * float64(s.batches()) * float64(s.mostEpochs())
 	if step < worthLaunching || all < worthGPU {
 		return nil
 	}

@@ -20,7 +20,7 @@ func (t *training) run(ctx context.Context) (*Model, error) {
 		if t.pausing() {
 			t.saveCheckpoint()
 			m, err := t.finish(ctx, Interrupted)
-			return m, cmp.Or(err, t.stage.paused(len(t.history)))
+			return m, cmp.Or(err, paused(len(t.history), t.stage.run.Epochs))
 		}
 		err = t.epoch(ctx)
 	}
@@ -45,37 +45,30 @@ func (t *training) position() float64 {
 	return float64(len(t.history)) + float64(t.step)/float64(t.steps)
 }
 
-// add appends an epoch to the history, and reports whether it is the one to keep.
-func (t *training) add(e Epoch) bool {
-	i, gain := len(t.history), 1.0
-	if t.history = append(t.history, e); i > 0 {
-		gain = t.stage.run.Watch.gain(e.Validation, t.history[t.kept].Validation)
-	}
-	switch {
-	case gain > 0:
-		t.kept, t.gained = i, i
-	case gain < 0:
-	case e.Validation.Loss < t.history[t.kept].Validation.Loss:
-		t.kept = i
-	}
-	return t.kept == i
-}
-
 func (t *training) reasonToStop() Stop {
 	r := t.stage.run
-	if len(t.history) >= r.Epochs {
-		return Completed
+	var stop Stop
+	switch {
+	case len(t.history) >= r.Epochs:
+		stop = Completed
+	case r.Patience > 0 && len(t.history)-1-t.gained >= r.Patience:
+		stop = Stalled
 	}
-	if r.Patience > 0 && len(t.history)-1-t.gained >= r.Patience {
-		return Stalled
+	if t.diverged(stop != "") {
+		return Diverged
 	}
-	return ""
+	return stop
+}
+
+// order returns the places of the training rows in the epoch under way.
+func (t *training) order() []int32 {
+	return t.stage.scope().Stream(fmt.Sprintf("epoch %d", len(t.history))).Perm(len(t.set.Train))
 }
 
 // epoch takes the steps that are left of this epoch, and validates.
 func (t *training) epoch(ctx context.Context) error {
 	s := t.stage
-	order := s.scope().Stream(fmt.Sprintf("epoch %d", len(t.history))).Perm(len(s.set.Train))
+	order := t.order()
 	err := t.takeSteps(ctx, order)
 	t.settle()
 	if err != nil {

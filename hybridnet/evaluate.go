@@ -181,7 +181,9 @@ func (c *core) predictRows(ctx context.Context, set *data.Set, rows []int32) (*P
 	tensors.putPredictions(testPart, t, logits, set, rows)
 	p := t.predictionsOf(tensors[testPart+".values"], tensors[testPart+t.truthName()], tensors[testPart+".rows"])
 	if len(labelled) > 0 {
-		p.Score = t.measure(scored, set, labelled)
+		named := *set
+		named.Positive = c.last().Schema.Positive // whichever class is the rarer here
+		p.Score = t.measure(scored, &named, labelled)
 		return p, nil
 	}
 	p.Labels, p.Y = nil, nil

@@ -21,3 +21,9 @@ func StoredTypes() (names []string) {
 	}
 	return names
 }
+
+// IgnoreStarts has every stage keep one of its own epochs, until the test ends.
+func IgnoreStarts(t *testing.T) {
+	t.Cleanup(func() { startCompetes = true })
+	startCompetes = false
+}

@@ -40,7 +40,7 @@ func (t *training) finish(ctx context.Context, stop Stop) (*Model, error) {
 		for _, note := range slices.Concat(s.leaks, s.set.Notes) {
 			last.Notes = append(last.Notes, data.Sentence(note))
 		}
-		last.Notes = slices.Concat(last.Notes, s.advice(t.history[last.Best].Validation), s.idleNotes(), s.precisionNotes())
+		last.Notes = slices.Concat(last.Notes, s.advice(last.validation(), t.history, stop), s.idleNotes(), s.precisionNotes())
 	}
 	return r.model(tensors.get)
 }
@@ -58,10 +58,13 @@ func (t *training) snapshot(stop Stop) (record, tensorMap, error) {
 	}
 	r.Stages = append(r.Stages, stageRecord{
 		identity: s.id, Name: s.run.Name, Key: s.key, Schema: s.set.Schema, Task: s.task, Layers: layers,
-		History: recordHistory(t.history), Best: t.kept, Stop: stop, Device: s.d.Name(),
+		Choice: s.choice, History: recordHistory(t.history), Best: t.kept, Stop: stop, Device: s.d.Name(),
 		Test: recordScore(unmeasured()), Baseline: recordScore(s.task.baseline(s.set, s.set.Test)),
 		ValidationBaseline: recordScore(s.task.baseline(s.set, s.set.Validation)),
 	})
+	if t.start != nil {
+		r.last().Start = recordScore(*t.start)
+	}
 	tensors, err := s.net.download()
 	return r, tensors, err
 }

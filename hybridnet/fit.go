@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hybridnet-go/lab/internal/bundle"
 	"github.com/hybridnet-go/lab/internal/data"
 )
 
@@ -53,7 +54,7 @@ type Progress struct {
 	History []Epoch       // of this stage; it must not be changed
 }
 
-// ErrDiverged is wrapped by the error for a run whose loss stopped being finite.
+// ErrDiverged is wrapped by the error for a run whose loss blew up.
 var ErrDiverged = errors.New("training diverged")
 
 // Fit trains r with the zero Fitter.
@@ -73,9 +74,12 @@ const maxThreads = 1 << 12
 
 // follow goes through r's stages, and if it is only looking trains none.
 func (f Fitter) follow(ctx context.Context, r Run, looking bool) (*Model, error) {
-	r, err := r.Resolve()
+	r, err := r.clone().resolve()
+	if err == nil && !looking && !bundle.IsPlanned(ctx) {
+		err = r.checkLearning()
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("hybridnet: %w", err)
 	}
 	if f.Threads < 0 || f.Checkpoint < 0 || f.Pause < 0 {
 		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d, Checkpoint %v and Pause %d; none may be negative", f.Threads, f.Checkpoint, f.Pause)
@@ -125,6 +129,7 @@ func (c *chain) fit(ctx context.Context, r Run) (m *Model, err error) {
 	if m, err = s.fit(ctx); m != nil {
 		m.Run, m.Parent, m.Notes = r.clone(), s.parent, append(m.Notes, c.notes...)
 		if m.core != nil {
+			m.Run = m.core.last().Choice.apply(m.Run)
 			m.core.run, m.core.device = r, c.Device
 		}
 		if m.Stop == Diverged {

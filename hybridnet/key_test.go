@@ -152,20 +152,25 @@ func TestSpellingsOfOneRunShareAKey(t *testing.T) {
 	seen := map[string]string{}
 	for name, spellings := range map[string][]hn.Run{
 		"defaults": {
-			{Data: datasets.Titanic, Net: hn.Net{}},
+			{Data: datasets.Titanic, Net: hn.Net{}, Trainer: hn.RMSprop{}},
 			{Data: datasets.Split{Source: datasets.Titanic, Test: 0.1, Validation: 0.2}, Net: hn.Net{},
 				Trainer: hn.RMSprop{Rate: 1e-3, Rho: 0.9, Epsilon: 1e-7}, Schedule: hn.Cosine{}, Epochs: 20, Batch: 128, Watch: hn.Accuracy},
 			{Data: &datasets.Split{Source: datasets.Titanic}, Net: hn.Net{}, Trainer: &hn.RMSprop{}, Schedule: &hn.Cosine{}, From: (*hn.Run)(nil)},
 		},
-		"Adam":         {runWith(hn.Adam{}), runWith(hn.Adam{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8})},
-		"SGD":          {runWith(hn.SGD{}), runWith(&hn.SGD{Rate: 0.1})},
-		"Dense":        {small(hn.Dense{}), small(&hn.Dense{Units: 1024})},
-		"the data's γ": {rff(nil), rff(kernels.RBF{}), rff(&kernels.RBF{Scale: 1}), rff((*kernels.RBF)(nil))},
-		"a given γ":    {rff(kernels.RBF{Gamma: 1}), rff(kernels.RBF{Gamma: 0.5, Scale: 2})},
-		"a stage":      {base.Then(), above(base), above(&base), above(parent), above(reloaded(t, parent))},
-		"all layers":   {two.Retrain(), two.Retrain(hn.Output, 1, 0, 1), two.Retrain(0, 1, 2), two.Continue(3)},
-		"layer 0":      {two.Retrain(0)},
-		"layer 1":      {two.Retrain(1)},
+		"chosen": {
+			{Data: datasets.Titanic, Net: hn.Net{hn.RFF{Features: 3}}, Epochs: 1},
+			{Data: datasets.Titanic, Net: hn.Net{hn.RFF{Features: 3, Kernel: &kernels.RBF{}}}, Epochs: 1, Batch: 128},
+		},
+		"chosen, but for γ": {{Data: datasets.Titanic, Net: hn.Net{hn.RFF{Features: 3, Kernel: kernels.RBF{Scale: 1}}}, Epochs: 1}},
+		"Adam":              {runWith(hn.Adam{}), runWith(hn.Adam{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8})},
+		"SGD":               {runWith(hn.SGD{}), runWith(&hn.SGD{Rate: 0.1})},
+		"Dense":             {small(hn.Dense{}), small(&hn.Dense{Units: 1024})},
+		"the data's γ":      {rff(nil), rff(kernels.RBF{}), rff(&kernels.RBF{Scale: 1}), rff((*kernels.RBF)(nil))},
+		"a given γ":         {rff(kernels.RBF{Gamma: 1}), rff(kernels.RBF{Gamma: 0.5, Scale: 2})},
+		"a stage":           {base.Then(), above(base), above(&base), above(parent), above(reloaded(t, parent))},
+		"all layers":        {two.Retrain(), two.Retrain(hn.Output, 1, 0, 1), two.Retrain(0, 1, 2), two.Continue(3)},
+		"layer 0":           {two.Retrain(0)},
+		"layer 1":           {two.Retrain(1)},
 	} {
 		key := fit(t, spellings[0]).Key
 		for i, r := range spellings[1:] {
@@ -185,7 +190,10 @@ func TestGoldenKeys(t *testing.T) {
 	const start = `{"results":2,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.1,"validation":0.2,"scaling":"robust"},"settings":`
 	for settings, r := range map[string]hn.Run{
 		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"Scale":1,"type":"RBF"},"type":"RFF"}],` +
-			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Epochs: 1},
+			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Trainer: hn.RMSprop{}, Epochs: 1},
+
+		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"type":"RBF"},"type":"RFF"}],` +
+			`"Schedule":{"type":"Cosine"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Epochs: 1},
 
 		`{"Batch":9,"Epochs":2,"L2":0.5,"Net":[{"Rate":0.25,"type":"Dropout"},{"Kernel":{"Gamma":2,"type":"RBF"},"Landmarks":3,"type":"Nystrom"}],` +
 			`"Patience":4,"Schedule":{"K":3,"type":"Decay"},"Seed":7,"Trainer":{"Momentum":0.5,"Rate":0.1,"type":"SGD"},"Watch":"AUC"}`: {

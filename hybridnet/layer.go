@@ -94,11 +94,14 @@ func rewrite(l Layer, f func(Layer) Layer) Layer {
 	return p
 }
 
-// resolveKernel checks a kernel and gives it its one canonical form.
+// resolveKernel checks a kernel and gives it its one canonical form, in which a bandwidth may be left open.
 func resolveKernel(k kernels.Kernel) (kernels.Kernel, error) {
 	form, err := nn.Describe(byValue(k))
 	if err != nil {
 		return nil, err
+	}
+	if form.Open {
+		form.Scale = 0
 	}
 	return form.Public().(kernels.Kernel), nil
 }

@@ -1,6 +1,7 @@
 package hybridnet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -102,7 +103,7 @@ func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative fu
 	switch {
 	case backPropagates(s.run.Trainer) && !nn.Differentiable(l, m):
 		return fmt.Errorf("%s needs its gradient, and its code has no Backward or Grad method; add that (Check finds a wrong signature), "+
-			"train with SPSA, or leave nothing to learn at or below it", kindOf(s.run.Trainer))
+			"train with SPSA, or leave nothing to learn at or below it", kindOf(cmp.Or[Trainer](s.run.Trainer, Adam{})))
 	case nn.NeedsNonNegative(l) && !nonNegative():
 		return fmt.Errorf("a χ² kernel's inputs must not be negative, and these can be; put ReLU or Sigmoid below it, " +
 			"or make it the first layer and give the data's Split the Scaling datasets.MinMax")

@@ -35,19 +35,19 @@ func (unfinished) Is(target error) bool { return target == ErrUnfinished }
 
 // pause is the number of epochs after which the stage is to pause, or 0.
 func (s *stage) pause() int {
-	if s.number < s.stages || s.Pause >= s.run.Epochs {
+	if s.number < s.stages || s.run.Epochs > 0 && s.Pause >= s.run.Epochs {
 		return 0
 	}
 	return s.Pause
 }
 
-func (s *stage) paused(epochs int) error {
-	return unfinished(fmt.Sprintf("paused after %d of %d epochs; fit the run again to go on", epochs, s.run.Epochs))
+func paused(done, epochs int) error {
+	return unfinished(fmt.Sprintf("paused after %d of %d epochs; fit the run again to go on", done, epochs))
 }
 
 // soFar returns the model of a stage that the store has not finished, and says how far it has got.
 func (s *stage) soFar() (*Model, error) {
-	m := &Model{Key: s.key, Best: -1, Test: unmeasured(), Baseline: unmeasured(), ValidationBaseline: unmeasured()}
+	m := &Model{Key: s.key, Best: -1, Validation: unmeasured(), Test: unmeasured(), Baseline: unmeasured(), ValidationBaseline: unmeasured()}
 	if err := s.refs.unstorable(); err != nil {
 		return m, unfinished(fmt.Sprintf("it is never stored: %v", err))
 	}
@@ -61,7 +61,7 @@ func (s *stage) soFar() (*Model, error) {
 		return m, unfinished("it is not in the store")
 	}
 	m.FromStore = true
-	return m, unfinished(fmt.Sprintf("the store has %d of its %d epochs", len(m.History), s.run.Epochs))
+	return m, unfinished(fmt.Sprintf("the store has %d of its %d epochs", len(m.History), m.Run.Epochs))
 }
 
 // account returns the model, without weights, that the header of an unfinished

@@ -34,7 +34,7 @@ func bytesToFit(t *testing.T, rows, levels, classes int) float64 {
 
 // Buffers of a fixed number of rows cost the same in both fits, so the difference is what the further rows cost.
 func TestMemoryOfManyLevelsAndClasses(t *testing.T) {
-	const rows, many = 2000, 400
+	const rows, many = 2000, 1000
 	copies := func(levels, classes int) float64 {
 		more := bytesToFit(t, 2*rows, levels, classes) - bytesToFit(t, rows, levels, classes)
 		return more / (4 * rows * many)

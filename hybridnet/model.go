@@ -17,16 +17,20 @@ import (
 // reading: changing one changes nothing that its methods compute. The methods
 // are safe for concurrent use.
 type Model struct {
-	Run    Run    // with the defaults filled in
+	Run    Run    // with the defaults filled in, and with what was chosen from the data
+	Chosen string // says what that was, if the run named no Trainer
 	Key    string // what the store knows the run by
 	Parent *Model // the stage before, if any. That of a model from Load has no weights.
 
 	History []Epoch // of this run's own stage
-	Best    int     // the index in History of the epoch whose weights were kept; -1 if none finished
 	Stop    Stop    // why training ended
 
-	Test     Score // of the kept epoch
-	Baseline Score // on the test rows, of always giving the training rows' shares of the classes, or their mean
+	// Best is the index in History of the epoch whose weights were kept. It is -1 if
+	// none finished, or if none beat the model that Continue or Retrain started from.
+	Best int
+
+	Validation, Test Score // of the weights that were kept
+	Baseline         Score // on the test rows, of always giving the training rows' shares of the classes, or their mean
 
 	ValidationBaseline Score // the same on the validation rows
 
@@ -35,6 +39,9 @@ type Model struct {
 	Image   datasets.Shape    // the size of an input image; zero for a table
 	Classes []string          // the outputs, in the order that Predict gives them
 	Targets []string          // the same of a regression
+
+	// Positive is the one of two classes that average precision is of: the rarer, unless the data names one.
+	Positive string
 
 	Device    string   // what trained it
 	FromStore bool     // this call did not train it

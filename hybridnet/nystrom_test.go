@@ -1,6 +1,7 @@
 package hybridnet_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"reflect"
@@ -103,7 +104,11 @@ func TestKeptModelHasItsOwnEpochsLandmarks(t *testing.T) {
 		if _, err := interrupt(t, f, r, device, 7); err == nil {
 			t.Fatal("the run was not interrupted")
 		}
-		if got := must(f.Fit(t.Context(), r))(t); got.Best != want.Best || got.Test != want.Test || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) {
+		got, err := f.Fit(t.Context(), r)
+		if !errors.Is(err, hn.ErrDiverged) { // going uphill may end so
+			check(t, err)
+		}
+		if got.Best != want.Best || got.Test != want.Test || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) {
 			t.Errorf("got\n%swant the tensors of\n%s", account(got), account(want))
 		}
 	}

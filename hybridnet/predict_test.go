@@ -82,7 +82,8 @@ func TestChangingAModelsBranchesChangesNothing(t *testing.T) {
 }
 
 func TestMissingValueIsTheTrainingMean(t *testing.T) {
-	m, train := fit(t, with(hybrid(), func(r *hn.Run) { r.Data = datasets.Spambase })), mat.DenseCopyOf(rowsOf(t, datasets.Spambase).Train.X)
+	spam := datasets.Split{Source: datasets.Spambase, Scaling: datasets.Standard}
+	m, train := fit(t, with(hybrid(), func(r *hn.Run) { r.Data = spam })), mat.DenseCopyOf(rowsOf(t, spam).Train.X)
 	rows, cols := train.Dims()
 	x := mat.NewDense(2, cols, nil)
 	x.Set(0, 5, math.NaN())

@@ -59,6 +59,7 @@ func TestAgainstPyTorch(t *testing.T) {
 		}
 	}
 	readJSON(t, "testdata/pytorch.json", &nets)
+	hn.IgnoreStarts(t)
 	for net := range torchNets {
 		t.Run(net+"/outputs", func(t *testing.T) {
 			path := "testdata/" + net + ".safetensors"
@@ -66,7 +67,8 @@ func TestAgainstPyTorch(t *testing.T) {
 				check(t, fit(t, torchRun(net, hn.Run{Trainer: hn.Adam{Rate: 0.2}, Epochs: 3})).Save(path))
 			}
 			m := must(hn.Load(path))(t)
-			wantValues(t, "probabilities", must(m.Predict(rowsOf(t, torchRun(net, hn.Run{}).Data).Test.X))(t), nets[net].Probabilities, 2e-6)
+			later := must(continuedOn(m, torchRun(net, hn.Run{}).Data).Resolve())(t) // it has the model's own split
+			wantValues(t, "probabilities", must(m.Predict(rowsOf(t, later.Data).Test.X))(t), nets[net].Probabilities, 2e-6)
 		})
 		for name, r := range torchTrainings {
 			t.Run(net+"/"+name, func(t *testing.T) {

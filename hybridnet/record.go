@@ -45,6 +45,25 @@ type stageRecord struct {
 
 	// Seen describes the fingerprints of this stage and those before. A model of the first release has none.
 	Seen []data.Fingerprints `json:"fingerprints,omitempty"`
+
+	Choice *choice     `json:"choice,omitempty"` // if the run names no trainer
+	Start  scoreRecord `json:"start,omitempty"`  // the validation score of a net that the stage took over whole
+}
+
+func (s *stageRecord) start() *Score {
+	if s.Start == nil {
+		return nil
+	}
+	start := s.Start.score()
+	return &start
+}
+
+// validation returns the score of the weights that were kept.
+func (s *stageRecord) validation() Score {
+	if s.Best >= 0 && s.Best < len(s.History) {
+		return s.History[s.Best].Validation.score()
+	}
+	return s.Start.score()
 }
 
 type layerRecord struct {
@@ -141,7 +160,8 @@ func (r record) stage(parent *Model) (*Model, error) {
 		return nil, err
 	}
 	m := &Model{
-		Run: run.clone(), Key: s.Key, Parent: parent, Best: s.Best, Stop: s.Stop,
+		Run: s.Choice.apply(run.clone()), Chosen: s.Choice.describe(), Key: s.Key, Parent: parent,
+		Best: s.Best, Stop: s.Stop, Validation: s.validation(),
 		Test: s.Test.score(), Baseline: s.Baseline.score(), ValidationBaseline: s.ValidationBaseline.score(),
 		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes), Targets: slices.Clone(s.Schema.Targets),
 		Device: s.Device, Notes: slices.Clone(s.Notes),
@@ -149,6 +169,9 @@ func (r record) stage(parent *Model) (*Model, error) {
 	}
 	if warning := heldRows(layers); warning != "" {
 		m.Notes = append(m.Notes, warning)
+	}
+	if len(m.Classes) == 2 {
+		m.Positive = m.Classes[s.Schema.PositiveClass()]
 	}
 	for _, e := range s.History {
 		m.History = append(m.History, Epoch{e.Train.score(), e.Validation.score(), e.Time})

@@ -13,10 +13,13 @@ import (
 )
 
 // Resolve checks every stage of r and returns a copy with the defaults filled
-// in, but for those that come from the data. It trains nothing, but a Matrix or a File
-// is read, to be hashed.
+// in, but for those that come from the data: with no Trainer, that and the Epochs stay as they
+// are. It trains nothing, but a Matrix or a File is read, to be hashed.
 func (r Run) Resolve() (Run, error) {
 	r, err := r.clone().resolve()
+	if err == nil {
+		err = r.checkLearning()
+	}
 	if err != nil {
 		return Run{}, fmt.Errorf("hybridnet: %w", err)
 	}
@@ -152,35 +155,52 @@ func defaultEpochs(src datasets.Source) int {
 	return max(epochs, (steps+batches-1)/batches)
 }
 
+// resolveTrainer leaves the trainer, the length and the bandwidths open if no trainer is named.
 func (r *Run) resolveTrainer() error {
-	if r.Trainer == nil {
-		r.Trainer = RMSprop{}
-	}
 	if r.Schedule == nil {
 		r.Schedule = Cosine{}
 	}
-	r.Epochs, r.Batch = cmp.Or(r.Epochs, defaultEpochs(r.Data)), cmp.Or(r.Batch, defaultBatch)
-	switch {
-	case !codec.Knows(r.Trainer):
-		return fmt.Errorf("Run.Trainer is a %T; use one of this package's trainers, such as hybridnet.Adam{}", r.Trainer)
-	case !codec.Knows(r.Schedule):
+	if !codec.Knows(r.Schedule) {
 		return fmt.Errorf("Run.Schedule is a %T; use hybridnet.Cosine, Constant or Decay", r.Schedule)
+	}
+	if err := r.Schedule.check(); err != nil {
+		return fmt.Errorf("%s: %w", kindOf(r.Schedule), err)
+	}
+	r.Batch = cmp.Or(r.Batch, defaultBatch)
+	err := cmp.Or(
+		nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch), nn.CheckSize("Run.Patience", r.Patience),
+		nn.CheckPositive("Run.L2", r.L2), nn.CheckSize("Run.Crop", r.Crop))
+	if err != nil || r.Trainer == nil {
+		return err
+	}
+
+	if !codec.Knows(r.Trainer) {
+		return fmt.Errorf("Run.Trainer is a %T; use one of this package's trainers, such as hybridnet.Adam{}", r.Trainer)
 	}
 	trainer, err := r.Trainer.resolve()
 	if err != nil {
 		return fmt.Errorf("%s: %w", kindOf(r.Trainer), err)
 	}
-	if r.Trainer, err = trainer, r.Schedule.check(); err != nil {
-		return fmt.Errorf("%s: %w", kindOf(r.Schedule), err)
-	}
-	err = cmp.Or(nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch), nn.CheckSize("Run.Patience", r.Patience), nn.CheckPositive("Run.L2", r.L2), nn.CheckSize("Run.Crop", r.Crop))
+	r.Trainer, r.Epochs, r.Net = trainer, cmp.Or(r.Epochs, defaultEpochs(r.Data)), r.Net.withScale(1)
 	if closedForm(trainer) {
 		r.Epochs, r.Schedule, r.L2, r.Patience, r.Crop, r.Flip = 1, Constant{}, 0, 0, 0, false
 		if !slices.Contains(r.unfrozen(), len(r.hidden())) {
 			return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; use Retrain(hybridnet.Output), or another trainer")
 		}
 	}
-	return err
+	return nil
+}
+
+// defaultWatch is the score that picks the epoch, if the run names none.
+// Plain accuracy would pick the epoch that least obeys the classes' weights.
+func (r *Run) defaultWatch(regression bool) Metric {
+	switch {
+	case regression:
+		return RMSE
+	case r.Balanced || len(r.ClassWeights) > 0:
+		return BalancedAccuracy
+	}
+	return Accuracy
 }
 
 // resolveLoss checks the settings that depend on the task.
@@ -192,16 +212,17 @@ func (r *Run) resolveLoss() error {
 	if len(r.ClassWeights) == 0 {
 		r.ClassWeights = nil
 	}
+	r.Watch = cmp.Or(r.Watch, r.defaultWatch(spec.Regression))
 	if spec.Regression {
 		if r.ClassWeights != nil || r.Balanced || r.Smoothing != 0 {
 			return fmt.Errorf("%v is a regression, and has no classes for ClassWeights, Balanced or Smoothing; leave them out", r.Data)
 		}
-		if r.Watch = cmp.Or(r.Watch, RMSE); r.Watch != RMSE && r.Watch != Loss {
+		if r.Watch != RMSE && r.Watch != Loss {
 			return fmt.Errorf("Run.Watch is %q, but %v is a regression; use hybridnet.RMSE or Loss", r.Watch, r.Data)
 		}
 		return nil
 	}
-	if r.Watch = cmp.Or(r.Watch, Accuracy); r.Watch == RMSE || new(Score).fields()[r.Watch] == nil {
+	if r.Watch == RMSE || new(Score).fields()[r.Watch] == nil {
 		return fmt.Errorf("Run.Watch is %q; for a classifier use hybridnet.Accuracy, Loss, BalancedAccuracy, AUC or AveragePrecision", r.Watch)
 	}
 	for _, class := range slices.Sorted(maps.Keys(r.ClassWeights)) {

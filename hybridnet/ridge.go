@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -20,8 +21,8 @@ import (
 // one-hot. On one fixed kernel layer it is classical kernel ridge regression. It
 // takes one pass and memory for a square matrix as wide as z, however many rows there are.
 //
-// All the hidden layers stay as they are, and the run's Epochs, Schedule, L2,
-// Patience, Crop and Flip do not apply. A classifier's outputs are then multiplied by the one number
+// All the hidden layers stay as they are, so a run may not end with Ridge on a new layer
+// whose Learn is set. Epochs, Schedule, L2, Patience, Crop and Flip do not apply. A classifier's outputs are then multiplied by the one number
 // that makes them the best logits for the validation rows, which changes no answer.
 //
 // For a quick start, follow it with Retrain and another trainer; for a finish, give
@@ -73,4 +74,35 @@ func (t Ridge) begin(ctx context.Context, l *lesson) (func(int), error) {
 		l.feed.gather(z.Top(n))
 		l.feed.loss(net.Forward(z.Top(n)))
 	}, nil
+}
+
+// checkLearning refuses a resolved run that ends with a ridge fit on a new layer whose Learn is set.
+// An earlier stage may have one, since a later stage can train it.
+func (r Run) checkLearning() error {
+	if !closedForm(r.Trainer) {
+		return nil
+	}
+	first := len(r.hidden()) - len(r.Net)
+	for i, l := range r.Net {
+		if asksToLearn(l) {
+			return fmt.Errorf("%s has Learn set, but Ridge fits only the output layer; leave out Learn, or train with another "+
+				"trainer and then give Ridge to Retrain(hybridnet.Output)", nameOf("layer", first+i, l))
+		}
+	}
+	return nil
+}
+
+// asksToLearn reports whether Learn is set in a resolved layer, its kernel or its branches.
+func asksToLearn(l Layer) bool {
+	switch l := l.(type) {
+	case RFF:
+		return l.Learn || formOf(l.Kernel).Learn != nn.Fixed
+	case Fastfood:
+		return l.Learn || formOf(l.Kernel).Learn != nn.Fixed
+	case Nystrom:
+		return l.Learn || formOf(l.Kernel).Learn != nn.Fixed
+	case Parallel:
+		return slices.ContainsFunc(l.Branches, asksToLearn)
+	}
+	return false
 }

@@ -28,5 +28,5 @@ func (t RMSprop) resolve() (Trainer, error) {
 func (t RMSprop) gains(int) (rate, size float64) { return t.Rate, 0 }
 
 func (t RMSprop) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Epsilon)})
+	return l.descend(compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Epsilon)}, 1)
 }

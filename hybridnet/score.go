@@ -15,7 +15,7 @@ type Score struct {
 	RMSE     float64 // in the targets' own units, over all of them
 
 	// These are means over the classes, each against the rest. With two classes,
-	// AUC and AveragePrecision are those of the second.
+	// AUC and AveragePrecision are those of [Model.Positive].
 	BalancedAccuracy float64 // the mean recall
 	AUC              float64 // the area under the ROC curve
 	AveragePrecision float64

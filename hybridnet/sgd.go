@@ -24,5 +24,5 @@ func (t SGD) resolve() (Trainer, error) {
 func (t SGD) gains(int) (rate, size float64) { return t.Rate, 0 }
 
 func (t SGD) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{Rule: compute.Momentum, Beta1: float32(t.Momentum)})
+	return l.descend(compute.Update{Rule: compute.Momentum, Beta1: float32(t.Momentum)}, 1)
 }

@@ -27,4 +27,4 @@ func (c *core) shapes() map[string]safetensors.Shape {
 }
 
 // scored reports whether a stage has its validation and test predictions.
-func (s *stageRecord) scored() bool { return s.Best >= 0 && s.Stop != Interrupted }
+func (s *stageRecord) scored() bool { return (s.Best >= 0 || s.Start != nil) && s.Stop != Interrupted }

@@ -13,7 +13,8 @@ import (
 // stage is one run of a chain, on its way to a model.
 type stage struct {
 	*chain
-	run    Run // resolved
+	run    Run     // resolved, and with the choice spelled out once that is made
+	choice *choice // if the run names no trainer
 	number int
 	parent *Model
 	id     identity
@@ -34,6 +35,12 @@ func (s *stage) scope() random.Scope {
 }
 
 func (s *stage) batch() int { return min(s.run.Batch, len(s.set.Train)) }
+
+// batches is the number of steps in an epoch.
+func (s *stage) batches() int { return (len(s.set.Train) + s.batch() - 1) / s.batch() }
+
+// epochsOf returns how many epochs have at least so many steps.
+func (s *stage) epochsOf(steps int) int { return (steps + s.batches() - 1) / s.batches() }
 
 // storing reports whether the stage has a place in a store.
 func (s *stage) storing() bool { return s.Store != "" && s.key != "" }
@@ -66,10 +73,18 @@ func (s *stage) train(ctx context.Context) (_ *Model, err error) {
 	}
 	s.checkRepeatable(plan)
 	saved := s.readCheckpoint()
-	if err := s.build(ctx, plan, saved); err != nil {
+	if s.run.Trainer == nil {
+		if saved != nil {
+			s.choice = saved.choice
+		} else if s.choice, err = s.choose(ctx); err != nil {
+			return nil, err
+		}
+		s.run = s.choice.apply(s.run)
+	}
+	if err := s.build(ctx, s.plan(), saved); err != nil {
 		return nil, err
 	}
-	t, err := newTraining(ctx, s)
+	t, err := newTraining(ctx, s, saved)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +103,8 @@ func (s *stage) read(ctx context.Context) error {
 	if err := s.openData(ctx); err != nil {
 		return err
 	}
-	if s.task = data.TargetScales(s.set); s.parent == nil {
+	s.set, s.task = withPositive(s.set), data.TargetScales(s.set)
+	if s.parent == nil {
 		s.pre = data.NewPreprocessor(s.set)
 		return nil
 	}

@@ -76,7 +76,8 @@ func (r Run) Continue(epochs int) Run {
 }
 
 // Then is [Run.Then] for a model, which may come from Load: the stage starts from
-// m's very weights, and never trains m again. It has the settings of m.Run, in which Epochs is filled in.
+// m's very weights, and never trains m again. It has the settings of m.Run,
+// but for any that were chosen from the data.
 func (m *Model) Then(layers ...Layer) Run {
 	next := m.next(m)
 	next.Net = Net(layers).clone()
@@ -102,9 +103,13 @@ func (m *Model) next(from Start) Run {
 	if m == nil {
 		return Run{From: from} // which Resolve explains
 	}
-	next := m.Run.next(from)
-	if next.Watch == Accuracy || next.Watch == RMSE {
-		next.Watch = "" // the defaults, which follow the task if the data is changed
+	asked := m.Run
+	if m.core != nil && m.core.run.Trainer == nil {
+		asked = m.core.run // what was chosen for m need not suit another stage
+	}
+	next := asked.next(from)
+	if next.Watch == next.defaultWatch(len(m.Targets) > 0) {
+		next.Watch = "" // so that it follows the task and the weights, if those are changed
 	}
 	return next
 }

@@ -38,8 +38,8 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 		return s.soFar()
 	}
 	if s.pause() > 0 {
-		if m, _ := s.soFar(); len(m.History) >= s.pause() {
-			return m, s.paused(len(m.History))
+		if m, _ := s.soFar(); len(m.History) >= s.pause() && len(m.History) < m.Run.Epochs {
+			return m, paused(len(m.History), m.Run.Epochs)
 		}
 	}
 	if store.ForbidsTraining() {

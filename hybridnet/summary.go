@@ -44,10 +44,14 @@ func summarise(f *os.File, h *safetensors.Header) (store.Summary, error) {
 		Outdated:  last.Results < resultsVersion,
 		Landmarks: slices.ContainsFunc(h.Names(), func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }),
 	}
-	for i, e := range last.History {
-		if s.Time += e.Time; i == last.Best {
-			s.Validation, s.Test = last.Task.named(e.Validation.score()), last.Task.named(last.Test.score())
-		}
+	if last.Choice.hasLength() {
+		s.Epochs = last.Choice.Epochs
+	}
+	for _, e := range last.History {
+		s.Time += e.Time
+	}
+	if last.Best >= 0 || last.Start != nil {
+		s.Validation, s.Test = last.Task.named(last.validation()), last.Task.named(last.Test.score())
 	}
 	if m, err := r.model(nil); err == nil {
 		s.Run = m.Run

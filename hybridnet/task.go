@@ -41,7 +41,7 @@ func (t task) convertAll(outputs []float32, width int) []float64 {
 // measure scores the outputs for some rows of a set.
 func (t task) measure(outputs []float32, set *data.Set, rows []int32) (s Score) {
 	if !t.regression() {
-		return classifierScore(score.Classify(outputs, pick(set.Labels, rows), len(set.Classes)))
+		return classifierScore(score.Classify(outputs, pick(set.Labels, rows), len(set.Classes), set.PositiveClass()))
 	}
 	deviations := make([]float64, len(t))
 	for j, e := range t {
@@ -54,7 +54,7 @@ func (t task) measure(outputs []float32, set *data.Set, rows []int32) (s Score) 
 // baseline scores, on some rows of a set, a model that ignores its inputs.
 func (t task) baseline(set *data.Set, rows []int32) Score {
 	if !t.regression() {
-		return classifierScore(score.Majority(pick(set.Labels, set.Train), pick(set.Labels, rows), len(set.Classes)))
+		return classifierScore(score.Majority(pick(set.Labels, set.Train), pick(set.Labels, rows), len(set.Classes), set.PositiveClass()))
 	}
 	var means []float32
 	for j, own := range data.TargetScales(set) {

@@ -23,6 +23,7 @@ type training struct {
 	weights, best map[string]compute.Matrix // what is changing, and its values at the best epoch
 	bestLandmarks tensorMap
 
+	start        *Score // on the validation rows, of a net that the stage took over whole
 	history      []Epoch
 	kept, gained int       // the epoch to keep, and the last that gained on the watched score; -1 at first
 	step         int       // how many of this epoch's are done
@@ -33,7 +34,8 @@ type training struct {
 	trainScore chan Score // brings the last epoch's, if the history does not have it yet
 }
 
-func newTraining(ctx context.Context, s *stage) (*training, error) {
+// newTraining starts from the stage's net, or goes on from a checkpoint if that is not nil.
+func newTraining(ctx context.Context, s *stage, saved *checkpoint) (*training, error) {
 	began, frozen := time.Now(), s.net.stack.Frozen()
 	f, err := newFeed(s, frozen)
 	if err != nil {
@@ -50,7 +52,7 @@ func newTraining(ctx context.Context, s *stage) (*training, error) {
 		}
 	}
 	t := &training{
-		stage: s, kept: -1, gained: -1, arena: arena, steps: (rows + batch - 1) / batch, began: began, saved: time.Now(),
+		stage: s, kept: -1, gained: -1, arena: arena, steps: s.batches(), began: began, saved: time.Now(),
 		lesson:  &lesson{d: arena, set: s.set, feed: f, batch: batch, l2: s.run.L2, scope: s.scope(), state: map[string]compute.Matrix{}},
 		weights: s.net.matrices(true), best: map[string]compute.Matrix{},
 	}
@@ -58,6 +60,13 @@ func newTraining(ctx context.Context, s *stage) (*training, error) {
 		t.best[name] = s.d.Alloc(w.Rows, w.Cols)
 	}
 	t.keepBest()
+	if saved != nil {
+		t.start = saved.start
+	} else if s.run.keepsOutput() && startCompetes {
+		if err := t.scoreStart(ctx); err != nil {
+			return nil, err
+		}
+	}
 	return t, t.begin(ctx)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/data"
@@ -85,9 +86,16 @@ func (l *lesson) updates(prefix string, params []*nn.Tensor, rule compute.Update
 }
 
 // descend returns a step that back-propagates and then applies a rule to every learning tensor.
-func (l *lesson) descend(rule compute.Update) (func(n int), error) {
+func (l *lesson) descend(rule compute.Update, hiddenScale float64) (func(n int), error) {
 	net := l.training(true)
-	updates := net.Absorb(l.updates("", net.Params, rule))
+	updates := l.updates("", net.Params, rule)
+	output := l.stack[len(l.stack)-1].Tensors()
+	for i, p := range net.Params {
+		if !slices.Contains(output, p) {
+			updates[i].Pace *= float32(hiddenScale)
+		}
+	}
+	updates = net.Absorb(updates)
 	return func(n int) {
 		l.feed.gather(net.Input(n))
 		net.Backward(l.feed.loss(net.Forward(n)))

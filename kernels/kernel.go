@@ -84,7 +84,8 @@ func withBandwidth(k nn.Kernel, gamma, scale float64, learn Learning) (nn.Kernel
 	if k.Learn, known = map[Learning]nn.Learning{"": nn.Fixed, Shared: nn.Shared, PerInput: nn.PerInput}[learn]; !known {
 		return k, fmt.Errorf("there is no Learning %q; use kernels.Shared or kernels.PerInput", learn)
 	}
-	if k.Scale = cmp.Or(scale, 1); gamma != 0 {
+	k.Open, k.Scale = gamma == 0 && scale == 0, cmp.Or(scale, 1)
+	if gamma != 0 {
 		k.Gamma, k.Scale = gamma*k.Scale, 0
 	}
 	return k, cmp.Or(nn.CheckPositive("Gamma", gamma), nn.CheckPositive("Scale", scale), nn.CheckPositive("Gamma times Scale", k.Gamma))

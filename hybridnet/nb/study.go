@@ -120,8 +120,13 @@ func census(r *study.Results) string {
 func saving(r *study.Results) string {
 	var saved, planned int
 	for _, row := range r.Rows {
-		if planned += max(row.Run.Epochs, 0); row.State == study.Pruned {
-			saved += row.Run.Epochs - row.PrunedAt
+		epochs := max(row.Run.Epochs, 0)
+		if epochs == 0 && row.Model != nil {
+			epochs = row.Model.Run.Epochs // they were chosen from the data
+		}
+		planned += epochs
+		if row.State == study.Pruned {
+			saved += epochs - row.PrunedAt
 		}
 	}
 	return fmt.Sprintf("Pruning saves %s of %s.", describe.Count(saved), describe.Plural(planned, "epoch"))

@@ -107,11 +107,24 @@ func (c *course) metric() hybridnet.Metric {
 
 // judge brings a round's trials to a rung, and prunes some.
 func (c *course) judge(round []*trial, rung int, bring func([]*job) error) error {
+	if rung == 0 {
+		// A run that takes its length from the data tells it only once it has begun.
+		open := slices.DeleteFunc(slices.Clone(round), func(t *trial) bool { return t.jobs[0].run.Epochs > 0 })
+		for _, t := range open {
+			t.pauseAt(1)
+		}
+		if err := bring(jobsOf(open)); err != nil {
+			return err
+		}
+		for _, t := range open {
+			t.pauseAt(0)
+		}
+	}
 	var due []*trial
 	for _, t := range round {
 		t.merits = append(t.merits, math.NaN())
 		first := t.jobs[0]
-		if pause := c.pruner.pause(rung, first.run.Epochs); pause > first.pause && pause < first.run.Epochs {
+		if pause := c.pruner.pause(rung, first.epochs()); pause > first.pause && pause < first.epochs() {
 			t.pauseAt(pause)
 			due = append(due, t)
 		}

@@ -35,6 +35,14 @@ func (j *job) inLastStage() bool {
 	return j.model != nil && len(j.model.Run.Stages()) == len(j.run.Stages())
 }
 
+// epochs is the length of the run's own stage, or 0 if that is yet to be chosen.
+func (j *job) epochs() int {
+	if j.inLastStage() {
+		return j.model.Run.Epochs
+	}
+	return j.run.Epochs
+}
+
 // reached reports whether there is nothing to train before the pause.
 func (j *job) reached() bool {
 	return j.ended() || j.pause > 0 && j.inLastStage() && len(j.model.History) >= j.pause

@@ -75,7 +75,8 @@ func (p *pool) left() time.Duration {
 			if len(j.kinds) == i {
 				j.kinds = append(j.kinds, kindsOf(stage))
 			}
-			epochs, each := float64(stage.Epochs), pace.epoch(j.kinds[i])
+			planned := j.length(i)
+			epochs, each := planned, pace.epoch(j.kinds[i])
 			if i == len(stages)-1 {
 				epochs *= share
 			}
@@ -86,7 +87,7 @@ func (p *pool) left() time.Duration {
 				}
 				done := max(at[j], float64(len(j.model.History)))
 				if counted[j.model.Key] = true; done >= epochs { // it has outlasted the mean
-					epochs = float64(stage.Epochs)
+					epochs = planned
 				}
 				epochs -= done
 			}
@@ -99,12 +100,26 @@ func (p *pool) left() time.Duration {
 	return time.Duration(min(left/float64(max(len(p.running), 1)), 1e9) * float64(time.Second))
 }
 
+// length returns the epochs of one of a job's stages. It guesses those that are yet to be chosen.
+func (j *job) length(stage int) float64 {
+	const usual = 20
+	if named := j.run.Stages()[stage].Epochs; named > 0 {
+		return float64(named)
+	}
+	for m := j.model; m != nil; m = m.Parent {
+		if len(m.Run.Stages()) == stage+1 && m.Run.Epochs > 0 {
+			return float64(m.Run.Epochs)
+		}
+	}
+	return usual
+}
+
 // shareTrained is how much of their last stages the ended runs needed, given pruning and patience.
 func (p *pool) shareTrained() float64 {
 	trained, runs := 1.0, 1.0 // as if one had needed all, so that the first to be pruned do not decide
 	for _, j := range p.known {
 		if j.state() != Unfinished && j.inLastStage() {
-			trained, runs = trained+float64(len(j.model.History))/float64(j.model.Run.Epochs), runs+1
+			trained, runs = trained+float64(len(j.model.History))/float64(max(j.model.Run.Epochs, 1)), runs+1
 		}
 	}
 	return trained / runs

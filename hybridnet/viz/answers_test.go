@@ -58,7 +58,7 @@ func TestTheAreasUnderTheCurvesAreTheModelsScores(t *testing.T) {
 	for _, src := range []datasets.Source{datasets.Titanic, blurred()} {
 		m := solved(t, src)
 		_, test, _ := m.Predictions()
-		_, rankings := rankingsOf(test)
+		_, rankings := rankingsOf(test, 1)
 		mean := meanRanking(rankings)
 		near(t, "AUC", mean.auc, m.Test.AUC, 1e-9)
 		near(t, "AP", mean.ap, m.Test.AveragePrecision, 1e-9)
@@ -69,12 +69,12 @@ func TestTheAreasUnderTheCurvesAreTheModelsScores(t *testing.T) {
 
 func TestCalibrationByHand(t *testing.T) {
 	p := &hybridnet.Predictions{Labels: []int{1, 0, 1, 0}, Values: mat.NewDense(4, 2, []float64{0, 1, .1, .9, .75, .25, .75, .25})}
-	bins, ece := calibrate(p, true)
+	bins, ece := calibrate(p, true, 1)
 	if want := []bin{{2, 0.5, 1}, {2, 1.9, 1}}; !slices.Equal(bins, want) {
 		t.Errorf("got %v, want %v", bins, want)
 	}
 	near(t, "ECE", ece, (0.5+0.9)/4, 1e-12)
-	if bins, _ = calibrate(p, false); bins[0] != (bin{2, 1.5, 1}) {
+	if bins, _ = calibrate(p, false, 1); bins[0] != (bin{2, 1.5, 1}) {
 		t.Errorf("by the predicted class, the first bin is %v", bins[0])
 	}
 	// The ends of Wilson's interval are the shares from which the observed one is 1.96 deviations away.

@@ -121,6 +121,9 @@ func BestSoFar(searches ...*study.Results) *Figure {
 			names = append(names, r.Name)
 		}
 	}
+	if err := checkOneProblem("BestSoFar", searches...); err != nil {
+		return failedFigure(err)
+	}
 	first := searches[0]
 	chart := Chart{X: "Trial", Y: "Best " + objectiveOf(first).Name}
 	for _, name := range names {

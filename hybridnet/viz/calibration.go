@@ -14,7 +14,7 @@ import (
 
 // Calibration draws how often the classifiers are right against the probability that they
 // give, in ten bins of the test rows, and beside it how many rows each bin has. With two
-// classes the probability is the second's, and with more the predicted one's. The legend has
+// classes the probability is the positive one's, and with more the predicted one's. The legend has
 // the expected calibration error (ECE): the mean distance from the diagonal. It reads no data.
 func Calibration(models ...*hybridnet.Model) *Figure {
 	tests, err := classified("Calibration", models...)
@@ -24,17 +24,17 @@ func Calibration(models ...*hybridnet.Model) *Figure {
 	shares := Chart{X: "Probability of the predicted class", Y: "Share that is right"}
 	binary := true
 	for _, m := range models {
-		binary = binary && len(m.Classes) == 2 && m.Classes[1] == models[0].Classes[1]
+		binary = binary && len(m.Classes) == 2 && m.Positive == models[0].Positive
 	}
 	if binary {
-		class := describe.Line(className(models[0].Classes[1]))
+		class := describe.Line(className(models[0].Positive))
 		shares.X, shares.Y = "Predicted probability of "+class, "Observed share of "+class
 	}
 	counts := Chart{X: shares.X, Y: "Test rows", LogY: true}
 	var intervals []line
 	var text string
 	for i, label := range labelsOf(models) {
-		bins, ece := calibrate(tests[i], binary)
+		bins, ece := calibrate(tests[i], binary, positiveOf(models[i]))
 		label += " (ECE " + describe.Score(ece) + ")"
 		var interval line
 		for _, b := range bins {
@@ -62,10 +62,10 @@ func Calibration(models ...*hybridnet.Model) *Figure {
 type bin struct{ rows, said, hits float64 }
 
 // calibrate returns the bins that have rows, and Σ |hits − said| / rows over them.
-func calibrate(p *hybridnet.Predictions, binary bool) (bins []bin, ece float64) {
+func calibrate(p *hybridnet.Predictions, binary bool, positive int) (bins []bin, ece float64) {
 	var all [10]bin
 	for i, label := range p.Labels {
-		chance, class := p.Values.RawRowView(i), 1
+		chance, class := p.Values.RawRowView(i), positive
 		if !binary {
 			class = floats.MaxIdx(chance)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet/internal/picture"
 	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/store"
 )
 
 // Figure is one or more gonum plots side by side, with a title above and a
@@ -198,7 +198,7 @@ func (f *Figure) Save(path string) error {
 	if err != nil {
 		return fmt.Errorf("saving %s: %w", path, err)
 	}
-	return os.WriteFile(path, file, 0o666)
+	return store.WriteFile(path, file)
 }
 
 // String says in plain text what the figure shows, for a terminal or a screen reader.

@@ -22,6 +22,9 @@ func Map(r *study.Results, x, y string) *Figure {
 	if err := checkResults("Map", r, x, y); err != nil {
 		return failedFigure(err)
 	}
+	if err := checkOneProblem("Map", r); err != nil {
+		return failedFigure(err)
+	}
 	if others := varying(r, x, y); !r.Search && others != nil {
 		return failedFigure(fmt.Errorf("viz.Map: %q varies too; pick one of its values with Where", others[0]))
 	}

@@ -116,23 +116,16 @@ func failures(r *study.Results) (notes []string) {
 
 // Trials tabulates a study's trials from the best to the worst, by validation
 // scores alone. The pruned follow the finished, with the scores they had got to.
+// Those on different data are ranked apart, one data set after another.
 func Trials(r *study.Results) *Table {
 	if err := checkResults("Trials", r); err != nil {
 		return &Table{Err: err}
 	}
-	trials, settings := trialsOf(r), varying(r)
-	order := []study.State{study.Done, study.Pruned, study.Unfinished, study.Diverged, study.Failed}
-	best := r.Best()
-	other := func(t trial) int { // of trials that tie, Best's comes first
-		if best.Err == nil && t.Rows[0].Trial == best.Rows[0].Trial {
-			return 0
-		}
-		return 1
+	var trials []trial
+	for _, group := range byProblem(r) {
+		trials = append(trials, rankedTrials(group)...)
 	}
-	slices.SortStableFunc(trials, func(a, b trial) int {
-		return cmp.Or(other(a)-other(b), slices.Index(order, a.state)-slices.Index(order, b.state),
-			cmp.Compare(describe.Merit(r.Objective, b.score), describe.Merit(r.Objective, a.score)))
-	})
+	settings := varying(r)
 	t := &Table{Title: studyTitle(r), Header: slices.Concat([]string{"trial"}, settings, measureHeadings([]study.Measure{objectiveOf(r)}), []string{"state", "time"})}
 	for _, one := range trials {
 		var spent time.Duration
@@ -145,6 +138,24 @@ func Trials(r *study.Results) *Table {
 	if !math.IsNaN(trials[0].deviation) {
 		t.Notes = []string{fmt.Sprintf("Each score is the mean ± the standard deviation of %d runs.", len(trials[0].Rows))}
 	}
-	t.Notes = slices.Concat(t.Notes, best.Notes, mixedDevices(r.Mean(study.Seconds).Devices), failures(r))
+	t.Notes = slices.Concat(t.Notes, r.Best().Notes, mixedDevices(r.Mean(study.Seconds).Devices), failures(r))
 	return t
+}
+
+// rankedTrials takes runs whose scores can be compared.
+func rankedTrials(r *study.Results) []trial {
+	trials := trialsOf(r)
+	order := []study.State{study.Done, study.Pruned, study.Unfinished, study.Diverged, study.Failed}
+	best := r.Best()
+	other := func(t trial) int { // of trials that tie, Best's comes first
+		if best.Err == nil && t.Rows[0].Trial == best.Rows[0].Trial {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(trials, func(a, b trial) int {
+		return cmp.Or(other(a)-other(b), slices.Index(order, a.state)-slices.Index(order, b.state),
+			cmp.Compare(describe.Merit(r.Objective, b.score), describe.Merit(r.Objective, a.score)))
+	})
+	return trials
 }

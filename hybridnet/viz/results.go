@@ -35,6 +35,9 @@ func Results(models ...*hybridnet.Model) *Table {
 		if kept, ok := describe.Kept(m); ok {
 			epoch, scores = fmt.Sprintf("%d of %d", m.Best+1, len(m.History)), cells(kept.Validation, validation)
 		}
+		if describe.KeptStart(m) {
+			epoch = "its start"
+		}
 		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported), []string{describe.Duration(describe.Time(m))}))
 
 		if name := describe.Data(m.Run); !slices.Contains(data, name) && m.Baseline.Of(describe.Headline(m)) > 0 {
@@ -54,7 +57,7 @@ func Results(models ...*hybridnet.Model) *Table {
 		baselines[0][0] = describe.Baseline(models[0])
 	}
 	t.Rows = append(t.Rows, baselines...)
-	t.Notes = mixedDevices(devices)
+	t.Notes = append(positiveNotes(models...), mixedDevices(devices)...)
 	return t
 }
 

@@ -17,8 +17,8 @@ import (
 )
 
 // ROC draws two plots of the classifiers' test rows: the ROC curve, and precision against
-// recall. The legend has their areas, AUC and average precision (AP). Of two classes the
-// second is the positive one. Of more, each is taken against the rest: a lone model of up
+// recall. The legend has their areas, AUC and average precision (AP). Of two classes they
+// are those of Model.Positive. Of more, each is taken against the rest: a lone model of up
 // to ten has a curve for each, and otherwise a model has their mean. It reads no data.
 func ROC(models ...*hybridnet.Model) *Figure {
 	tests, err := classified("ROC", models...)
@@ -35,7 +35,7 @@ func ROC(models ...*hybridnet.Model) *Figure {
 		text, shares = text+label+"\n", append(shares, r.share)
 	}
 	for i, label := range labelsOf(models) {
-		classes, rankings := rankingsOf(tests[i])
+		classes, rankings := rankingsOf(tests[i], positiveOf(models[i]))
 		switch {
 		case rankings == nil:
 			return failedFigure(fmt.Errorf("viz.ROC: %s: the test rows are all of one class, so there is nothing to rank", label))
@@ -71,11 +71,19 @@ type ranking struct {
 	auc, ap, share float64
 }
 
+// positiveOf returns the number of a model's positive class, if it has two.
+func positiveOf(m *hybridnet.Model) int {
+	if len(m.Classes) == 2 && m.Positive == m.Classes[0] {
+		return 0
+	}
+	return 1
+}
+
 // rankingsOf leaves out the classes that have none of the rows, or all.
-func rankingsOf(p *hybridnet.Predictions) (classes []int, rankings []ranking) {
+func rankingsOf(p *hybridnet.Predictions, positive int) (classes []int, rankings []ranking) {
 	rows, n := p.Values.Dims()
 	for class := range n {
-		if n == 2 && class == 0 {
+		if n == 2 && class != positive {
 			continue
 		}
 		odds := make([]float64, rows)

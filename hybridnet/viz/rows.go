@@ -1,7 +1,6 @@
 package viz
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,7 +36,7 @@ func classified(caller string, models ...*hybridnet.Model) (tests []*hybridnet.P
 
 // dataOf reads the data of m's last stage, and makes sure that its test rows are still the model's.
 func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
-	_, test, err := m.Predictions()
+	validation, test, err := m.Predictions()
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +46,7 @@ func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
 			src = stage.Data
 		}
 	}
-	d, err := datasets.Load(context.Background(), src)
+	d, err := loadAsHeldOut(src, validation, test)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,32 @@ func checkMeasures(caller string, r *study.Results, measures []study.Measure) er
 	return fmt.Errorf("viz.%s: no finished run has a %q; their metrics are %q", caller, measures[0].Name, describe.Reported(r.Rows[done].Model))
 }
 
+// byProblem divides r into the groups within which scores can be compared.
+func byProblem(r *study.Results) (groups []*study.Results) {
+	for _, row := range r.Rows {
+		i := slices.IndexFunc(groups, func(g *study.Results) bool { return describe.SameProblem(g.Rows[0].Run, row.Run) })
+		if i < 0 {
+			group := *r
+			group.Rows = nil
+			i, groups = len(groups), append(groups, &group)
+		}
+		groups[i].Rows = append(groups[i].Rows, row)
+	}
+	return groups
+}
+
+// checkOneProblem refuses results whose scores cannot all be compared.
+func checkOneProblem(caller string, all ...*study.Results) error {
+	var joined study.Results
+	for _, r := range all {
+		joined.Rows = append(joined.Rows, r.Rows...)
+	}
+	if len(byProblem(&joined)) > 1 {
+		return fmt.Errorf("viz.%s: the runs are on different data, so their scores cannot be compared; draw each data set's apart", caller)
+	}
+	return nil
+}
+
 // varying names the settings that differ among r's rows, but for some.
 func varying(r *study.Results, but ...string) (names []string) {
 	for _, s := range r.Settings {

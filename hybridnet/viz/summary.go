@@ -34,8 +34,19 @@ func Summary(m *hybridnet.Model) *Table {
 	if len(m.Layers) > 0 {
 		t.More = []*Table{layerTable(m)}
 	}
-	t.Notes = slices.Concat(describe.Settings(m.Run), []string{ending(m)}, m.Notes)
+	t.Notes = slices.Concat(positiveNotes(m), describe.Settings(m.Run), describe.Choices(m), []string{ending(m)}, m.Notes)
 	return t
+}
+
+// positiveNotes names the class that each model's average precision is of.
+func positiveNotes(models ...*hybridnet.Model) (notes []string) {
+	for _, m := range models {
+		note := fmt.Sprintf("Average precision is of the class %q.", m.Positive)
+		if m.Positive != "" && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
 }
 
 func layerTable(m *hybridnet.Model) *Table {
@@ -60,6 +71,9 @@ func layerTable(m *hybridnet.Model) *Table {
 			name += ", the output"
 		}
 		row := []string{strconv.Itoa(i), name, count(l.Outputs), count(l.Learned), count(l.Fixed)}
+		if l.Frozen && l.Stage == len(m.Run.Stages()) { // it is as it was drawn
+			row[3], row[4] = "", count(l.Learned+l.Fixed)
+		}
 		if l.Image.Channels > 0 {
 			row[2] = fmt.Sprintf("%d×%d×%d", l.Image.Height, l.Image.Width, l.Image.Channels)
 		}
@@ -105,7 +119,10 @@ func distance(layers []hybridnet.LayerInfo) string {
 
 func ending(m *hybridnet.Model) string {
 	text := "No epoch finished"
-	if _, ok := describe.Kept(m); ok && describe.ClosedForm(m.Run) {
+	_, ok := describe.Kept(m)
+	if describe.KeptStart(m) {
+		text = fmt.Sprintf("Kept the model that it started from, since no epoch had a better validation %s", describe.Watched(m))
+	} else if ok && describe.ClosedForm(m.Run) {
 		text = "The output layer is solved in closed form"
 	} else if ok {
 		text = fmt.Sprintf("Kept epoch %d of %d, by validation %s", m.Best+1, len(m.History), describe.Watched(m))

@@ -149,6 +149,7 @@ func resultOf(j work.Job) result {
 		return r
 	}
 	r.Key, r.Done, r.Device, r.Seconds, r.FromStore, r.Notes = m.Key, len(m.History), m.Device, describe.Time(m).Seconds(), m.FromStore, m.Notes
+	r.Epochs = m.Run.Epochs // which may have been chosen from the data
 	if kept, ok := describe.Kept(m); ok {
 		r.Kept, r.Validation, r.Test = m.Best+1, inventory.Scores{}, inventory.Scores{}
 		for _, metric := range describe.Reported(m) {

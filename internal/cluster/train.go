@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet/study"
+	"github.com/hybridnet-go/lab/internal/bundle"
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/describe"
 	"github.com/hybridnet-go/lab/internal/process"
@@ -100,7 +101,7 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 	fmt.Fprintf(stderr, "Taking %d of the plan's %s on %s, and training those that %s lacks\n", len(r.jobs), describe.Plural(len(p.Stages), "run"), host, p.Store)
 	t.fitter.Store = p.Store
 	p.forget(r.jobs)
-	interrupted := work.Fit(ctx, t.fitter, r.jobs, r.logTo(stderr))
+	interrupted := work.Fit(bundle.Planned(ctx), t.fitter, r.jobs, r.logTo(stderr))
 	lost := p.account(r.jobs)
 	return cmp.Or(r.print(stdout, t.json), interrupted, lost)
 }

@@ -101,6 +101,13 @@ func (a *Arena) Alloc(rows, cols int) Matrix {
 	return m
 }
 
+// Table implements Device.
+func (a *Arena) Table(t Table) Matrix {
+	m := a.Device.Table(t)
+	a.held = append(a.held, m)
+	return m
+}
+
 // Close frees the arena's matrices and leaves the device open.
 func (a *Arena) Close() {
 	for _, m := range a.held {

@@ -2,6 +2,7 @@ package describe
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -168,15 +169,45 @@ func training(r hybridnet.Run) string {
 			}
 		}
 	}
+	if r.Trainer == nil {
+		parts = append([]string{"Trainer: chosen from the data"}, parts...)
+	}
 	return strings.Join(parts, ", ")
 }
 
-// Kept is the epoch whose weights m has, if it finished one.
+// Choices says, for each of m's stages that named no trainer, what was chosen.
+func Choices(m *hybridnet.Model) (lines []string) {
+	staged := m.Parent != nil
+	for ; m != nil; m = m.Parent {
+		switch {
+		case m.Chosen == "":
+		case staged:
+			lines = append(lines, fmt.Sprintf("Chosen for stage %d: %s.", len(m.Run.Stages()), m.Chosen))
+		default:
+			lines = append(lines, "Chosen: "+m.Chosen+".")
+		}
+	}
+	slices.Reverse(lines)
+	return lines
+}
+
+// Kept is the epoch whose weights m has, if it has any that were scored.
+// The start of a stage that no epoch beat has only a validation score.
 func Kept(m *hybridnet.Model) (hybridnet.Epoch, bool) {
+	if KeptStart(m) {
+		nan := math.NaN()
+		train := hybridnet.Score{Loss: nan, Accuracy: nan, RMSE: nan, BalancedAccuracy: nan, AUC: nan, AveragePrecision: nan}
+		return hybridnet.Epoch{Train: train, Validation: m.Validation}, true
+	}
 	if m.Best < 0 || m.Best >= len(m.History) {
 		return hybridnet.Epoch{}, false
 	}
 	return m.History[m.Best], true
+}
+
+// KeptStart reports whether m still has the weights that its stage started from.
+func KeptStart(m *hybridnet.Model) bool {
+	return m.Best < 0 && m.Parent != nil && !math.IsNaN(m.Validation.Loss)
 }
 
 // Outcome says in a line how m's training ended and how well it does.
@@ -185,7 +216,9 @@ func Outcome(m *hybridnet.Model) string {
 	if kept, ok := Kept(m); ok {
 		watch := Watched(m)
 		text = fmt.Sprintf("kept epoch %d of %d", m.Best+1, len(m.History))
-		if ClosedForm(m.Run) {
+		if KeptStart(m) {
+			text = "kept its start"
+		} else if ClosedForm(m.Run) {
 			text = "closed form"
 		}
 		text += fmt.Sprintf(", validation %s %s", watch, Score(kept.Validation.Of(watch)))

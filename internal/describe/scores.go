@@ -20,6 +20,9 @@ func Headline(m *hybridnet.Model) hybridnet.Metric {
 	if regression(m) {
 		return hybridnet.RMSE
 	}
+	if m.Run.Balanced || len(m.Run.ClassWeights) > 0 {
+		return hybridnet.BalancedAccuracy // the weights give up plain accuracy on purpose
+	}
 	return hybridnet.Accuracy
 }
 

@@ -41,6 +41,7 @@ type Kernel struct {
 	Name   string
 	Gamma  float64 // 0 if the family has none, or until Adapt has given it
 	Scale  float64 // what Adapt multiplies the data's γ by; 0 if there is no need to adapt
+	Open   bool    // the user gave neither a γ nor a multiple of the data's
 	Learn  Learning
 	Degree int // of a polynomial or arc-cosine kernel; 2ν for Matérn's
 	Offset float64

@@ -15,8 +15,8 @@ type Classes struct {
 // Classify scores logits, a row an example. Of equal logits the first is the answer.
 //
 // The last three scores are means over the classes that occur, each against the
-// rest. With two classes, AUC and average precision are those of the second.
-func Classify(logits []float32, labels []int32, classes int) Classes {
+// rest. With two classes, AUC and average precision are those of the positive one.
+func Classify(logits []float32, labels []int32, classes, positive int) Classes {
 	n := len(labels)
 	var s Classes
 	count, right := make([]int, classes), make([]int, classes)
@@ -69,7 +69,7 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 		}
 		share(width, 1+rowsApiece/(n+1), func(lo, hi int) {
 			for c := first + lo; c < first+hi; c++ {
-				if isRanked(c, count) {
+				if isRanked(c, positive, count) {
 					auc[c], precision[c] = rank(odds[(c-first)*n:][:n], labels, int32(c))
 				}
 			}
@@ -82,7 +82,7 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 		}
 		s.BalancedAccuracy += float64(right[c]) / float64(count[c])
 		present++
-		if isRanked(c, count) {
+		if isRanked(c, positive, count) {
 			s.AUC, s.AveragePrecision = s.AUC+auc[c], s.AveragePrecision+precision[c]
 			ranked++
 		}
@@ -92,8 +92,8 @@ func Classify(logits []float32, labels []int32, classes int) Classes {
 }
 
 // isRanked reports whether a class has a part in AUC and average precision, given each one's count of rows.
-func isRanked(class int, count []int) bool {
-	return count[class] > 0 && (len(count) > 2 || class == 1)
+func isRanked(class, positive int, count []int) bool {
+	return count[class] > 0 && (len(count) > 2 || class == positive)
 }
 
 const (
@@ -178,7 +178,7 @@ func rank(scores []float64, labels []int32, positive int32) (auc, precision floa
 }
 
 // Majority scores, on labels, the classifier that always gives the classes' shares of the training rows.
-func Majority(training, labels []int32, classes int) Classes {
+func Majority(training, labels []int32, classes, positive int) Classes {
 	counts := make([]float64, classes)
 	for _, label := range training {
 		counts[label]++
@@ -199,7 +199,7 @@ func Majority(training, labels []int32, classes int) Classes {
 	for c, rows := range count {
 		s.Loss += float64(rows) * (float64(row[answer]) - float64(row[c]) + math.Log1p(others))
 		present += float64(min(rows, 1))
-		if isRanked(c, count) {
+		if isRanked(c, positive, count) {
 			s.AveragePrecision += float64(rows) / n
 			ranked++
 		}

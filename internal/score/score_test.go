@@ -37,7 +37,7 @@ func TestAgainstScikitLearn(t *testing.T) {
 		t.Fatal(len(cases), err)
 	}
 	for name, c := range cases {
-		check(t, name, Classify(c.Logits, c.Labels, len(c.Logits)/len(c.Labels)), c.Want, 1e-12)
+		check(t, name, Classify(c.Logits, c.Labels, len(c.Logits)/len(c.Labels), 1), c.Want, 1e-12)
 	}
 }
 
@@ -54,14 +54,14 @@ func TestEdges(t *testing.T) {
 		"exponentials that overflow":    {[]float32{5000, 0, 0, 5000}, []int32{1, 0}, Classes{5000, 0, 0, 0, 0.5}},
 		"a NaN":                         {[]float32{0, 1, 0, float32(nan)}, []int32{1, 0}, Classes{nan, nan, nan, nan, nan}},
 	} {
-		check(t, name, Classify(c.logits, c.labels, 2), c.want, 1e-12)
+		check(t, name, Classify(c.logits, c.labels, 2, 1), c.want, 1e-12)
 	}
 }
 
 func TestMajorityUsesTheTrainingShares(t *testing.T) {
-	got := Majority([]int32{1, 1, 1, 0}, []int32{0, 0, 0, 1, 1}, 2)
+	got := Majority([]int32{1, 1, 1, 0}, []int32{0, 0, 0, 1, 1}, 2, 1)
 	check(t, "majority", got, Classes{-0.6*math.Log(0.25) - 0.4*math.Log(0.75), 0.4, 0.5, 0.5, 0.4}, 1e-7)
-	if loss := Majority([]int32{0, 0}, []int32{1}, 2).Loss; math.IsInf(loss, 0) || math.IsNaN(loss) {
+	if loss := Majority([]int32{0, 0}, []int32{1}, 2, 1).Loss; math.IsInf(loss, 0) || math.IsNaN(loss) {
 		t.Errorf("an unseen class costs %v", loss)
 	}
 }
@@ -70,8 +70,8 @@ func TestMajorityIsClassifyOfOneRowRepeated(t *testing.T) {
 	training := []int32{1, 1, 1, 1, 0, 0, 2}
 	row := []float32{math.Ln2, 2 * math.Ln2, 0, -math.Ln2}
 	for _, labels := range [][]int32{{0, 1, 2, 3, 1}, {0, 0, 3}, {1, 1}, {2}, {}} {
-		want := Classify(slices.Repeat(row, len(labels)), labels, len(row))
-		check(t, fmt.Sprint(labels), Majority(training, labels, len(row)), want, 1e-12)
+		want := Classify(slices.Repeat(row, len(labels)), labels, len(row), 1)
+		check(t, fmt.Sprint(labels), Majority(training, labels, len(row), 1), want, 1e-12)
 	}
 }
 
@@ -88,9 +88,9 @@ func TestClassesInEveryBandAreRankedAlike(t *testing.T) {
 		logits[i*classes+int(labels[i])] += 2
 		mirrored[n-1-i] = classes - 1 - labels[i]
 	}
-	want := Classify(logits, labels, classes)
+	want := Classify(logits, labels, classes, 1)
 	slices.Reverse(logits)
-	check(t, "mirrored", Classify(logits, mirrored, classes), want, 1e-12)
+	check(t, "mirrored", Classify(logits, mirrored, classes, 1), want, 1e-12)
 	// A normal score that is 2 higher wins with probability Φ(√2).
 	if !(math.Abs(want.AUC-(1+math.Erf(1))/2) <= 0.03) {
 		t.Errorf("the AUC is %v", want.AUC)

@@ -63,7 +63,7 @@ func (e experiment) report(ctx context.Context, f hybridnet.Fitter) error {
 			return err
 		}
 		metric := m.Run.Watch
-		validation, test = append(validation, m.History[m.Best].Validation.Of(metric)), append(test, m.Test.Of(metric))
+		validation, test = append(validation, m.Validation.Of(metric)), append(test, m.Test.Of(metric))
 		for baseline = append(baseline, m.Baseline.Of(metric)); m != nil; m = m.Parent {
 			for _, epoch := range m.History {
 				spent += epoch.Time

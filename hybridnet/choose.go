@@ -1,0 +1,258 @@
+package hybridnet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hybridnet-go/lab/kernels"
+)
+
+// A choice is what a run that names no trainer takes from its data.
+type choice struct {
+	Rate        float64 `json:"rate,omitempty"` // these two are Adam's
+	HiddenScale float64 `json:"hidden_scale,omitempty"`
+	Alpha       float64 `json:"alpha,omitempty"` // Ridge's, if that takes Adam's place
+
+	Epochs int     `json:"epochs,omitempty"` // 0 if the run names them
+	Scale  float64 `json:"scale,omitempty"`  // of the kernels whose bandwidth is left open
+	Trials int     `json:"trials"`           // how many it took
+}
+
+// apply returns a resolved run with the choice spelled out. A nil choice changes nothing.
+func (c *choice) apply(r Run) Run {
+	if c == nil {
+		return r
+	}
+	r = r.clone()
+	r.Epochs = cmp.Or(c.Epochs, r.Epochs)
+	r.Trainer, _ = Adam{Rate: c.Rate, Beta2: 0.99, HiddenScale: c.HiddenScale}.resolve() // a rate from a file is checked if the run is fitted
+	if c.Alpha != 0 {
+		r.Trainer, r.Schedule = Ridge{Alpha: c.Alpha}, Constant{}
+	}
+	r.Net = r.Net.withScale(cmp.Or(c.Scale, 1))
+	return r
+}
+
+func (c *choice) hasLength() bool { return c != nil && c.Epochs > 0 }
+
+// describe says what was chosen for a run, if anything.
+func (c *choice) describe() string {
+	if c == nil {
+		return ""
+	}
+	parts := []string{fmt.Sprintf("Adam at rate %g", c.Rate)}
+	if c.Alpha != 0 {
+		parts[0] = fmt.Sprintf("Ridge with α %g", c.Alpha)
+	} else if c.Epochs > 0 {
+		parts = append(parts, fmt.Sprintf("%d epochs", c.Epochs))
+	}
+	if c.Scale != 0 {
+		parts = append(parts, fmt.Sprintf("kernel Scale %g", c.Scale))
+	}
+	if c.Trials == 0 {
+		return strings.Join(parts, ", ") + " (by the sizes of the net and the data)"
+	}
+	return fmt.Sprintf("%s (by %d short trials on the validation rows)", strings.Join(parts, ", "), c.Trials)
+}
+
+// choose finds the settings that the stage leaves open.
+func (s *stage) choose(ctx context.Context) (*choice, error) {
+	if s.isLeastSquares() {
+		return s.chooseAlpha(ctx)
+	}
+	t := newTrials(ctx, s)
+	start := choice{Rate: s.firstRate()}
+	if s.run.Epochs == 0 {
+		start.Epochs = t.longest
+	}
+	if t.steps < fewestTrialSteps {
+		start.Rate = cautiousRate
+		return &start, nil
+	}
+	if s.run.Net.hasOpenBandwidth() {
+		start.Scale = firstScale
+	}
+	t.try(start)
+	if start.Scale != 0 {
+		// The bandwidth comes first. A high rate can make up for a kernel that is too wide, but not reliably.
+		t.scanScales()
+	}
+	t.climb(moveRate)
+	if start.Scale != 0 {
+		t.climb(moveScale)
+	}
+
+	c := t.best.choice
+	if math.IsInf(t.best.loss, 1) {
+		c.Rate = cautiousRate / 10 // every trial diverged
+	}
+	if s.run.Epochs == 0 && t.best.overfitted {
+		c.Epochs = min(c.Epochs, max(fewestEpochs, s.epochsOf(2*t.best.step)))
+	}
+	c.HiddenScale = s.hiddenScale(c)
+	// A longer run goes as far at a lower rate, and ends nearer to its minimum.
+	c.Rate *= math.Cbrt(min(1, float64(t.steps)/float64(cmp.Or(c.Epochs, t.longest)*t.batches)))
+	c.Rate, c.Trials = twoDigits(c.Rate), len(t.done)
+	return &c, t.err
+}
+
+const (
+	cautiousRate = 1e-3 // for a net so large that trials cannot be afforded
+	firstScale   = 0.25
+	widestScale  = 1.0 / 256
+	finestScale  = 1 << 14
+	fewestEpochs = 5
+)
+
+// moveRate goes by half a power of ten.
+func moveRate(c *choice, way float64) {
+	c.Rate = twoDigits(math.Pow(10, math.Round(2*math.Log10(c.Rate)+way)/2))
+}
+
+func moveScale(c *choice, way float64) { c.Scale *= math.Pow(4, way) }
+
+// learningLayers returns the hidden layers whose weights the stage trains.
+func (s *stage) learningLayers() (layers Net) {
+	hidden := s.run.hidden()
+	for _, i := range s.run.unfrozen() {
+		if i < len(hidden) && learns(hidden[i]) {
+			layers = append(layers, hidden[i])
+		}
+	}
+	return layers
+}
+
+// fixedFeatures reports whether the stage trains only the output layer, and perhaps the W of
+// a Nyström layer, which mixes the features linearly as the output layer does.
+func (s *stage) fixedFeatures() bool {
+	return !slices.ContainsFunc(s.learningLayers(), func(l Layer) bool {
+		_, isNystrom := l.(Nystrom)
+		return !isNystrom || asksToLearn(l)
+	})
+}
+
+// firstRate is where the search starts. An output layer on fixed features needs far larger steps than a hidden layer.
+func (s *stage) firstRate() float64 {
+	if s.fixedFeatures() {
+		return 0.1
+	}
+	return 0.01
+}
+
+// hiddenScale returns Adam's HiddenScale for a rate and a bandwidth, or 0 for one rate throughout.
+func (s *stage) hiddenScale(c choice) float64 {
+	// A short trial survives a higher rate than this in the hidden layers, and a long run does not.
+	const mostHiddenRate = 0.007
+	if len(s.learningLayers()) == 0 {
+		return 0
+	}
+	if s.fixedFeatures() {
+		return 0.001 // at the output layer's rate, W would soon stop whitening the features
+	}
+	scale := min(1, mostHiddenRate/c.Rate)
+	if c.Scale > firstScale {
+		scale *= math.Sqrt(firstScale / c.Scale) // a finer kernel magnifies every move of the layers below it
+	}
+	if scale == 1 {
+		return 0
+	}
+	return twoDigits(scale)
+}
+
+// scanScales tries ever finer kernels. One that is far too wide learns no worse than one that is
+// a little too wide, so there is no slope to follow: the scan ends only when the loss is clearly worse.
+func (t *trials) scanScales() {
+	const clearly = 1.1
+	c := t.best.choice
+	for c.Scale *= 16; c.Scale <= finestScale; c.Scale *= 16 {
+		if t.try(c).loss > clearly*t.best.loss {
+			return
+		}
+	}
+}
+
+// climb moves one setting up, or else down, for as long as that gains.
+func (t *trials) climb(move func(c *choice, way float64)) {
+	const farthest = 4
+	start := t.best.choice
+	for _, way := range []float64{1, -1} {
+		for range farthest {
+			next := t.best.choice
+			move(&next, way)
+			if next.Scale != 0 && (next.Scale < widestScale || next.Scale > finestScale) {
+				break
+			}
+			t.try(next)
+			if t.best.choice != next {
+				break
+			}
+		}
+		if t.best.choice != start {
+			return
+		}
+	}
+}
+
+// isLeastSquares reports whether the stage is a plain linear regression, which is better solved than descended.
+func (s *stage) isLeastSquares() bool {
+	const mostInputs = 1024
+	r := s.run
+	plain := r.Epochs == 0 && r.Schedule == Cosine{} && r.L2 == 0 && r.Patience == 0 && r.Crop == 0 && !r.Flip
+	return plain && s.task.regression() && r.From == nil && len(r.Net) == 0 && s.pre.Width() <= mostInputs
+}
+
+// chooseAlpha leaves least squares as it is, unless shrinking its weights clearly gains.
+func (s *stage) chooseAlpha(ctx context.Context) (*choice, error) {
+	const (
+		negligible = 1e-6
+		rowsEnough = 20 // for each input, beyond which there is too little to gain
+	)
+	c := choice{Alpha: negligible, Epochs: 1}
+	if len(s.set.Train) >= rowsEnough*s.pre.Width() {
+		return &c, nil
+	}
+	t := newTrials(ctx, s)
+	t.leastGain = 0.1
+	for _, c.Alpha = range []float64{negligible, 1, 10, 100, 1000} {
+		t.try(c)
+	}
+	c = t.best.choice
+	c.Trials = len(t.done)
+	return &c, t.err
+}
+
+// twoDigits rounds a number, so that it can be read and typed.
+func twoDigits(x float64) float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 2, 64), 64)
+	return x
+}
+
+// openBandwidth reports whether a resolved layer has a kernel with a γ, and says nothing of its size.
+func openBandwidth(l Layer) bool {
+	k, ok := l.(kernelLayer)
+	return ok && formOf(k.kernel()).Open
+}
+
+func (n Net) hasOpenBandwidth() (open bool) {
+	rewrite(Parallel{Branches: n}, func(l Layer) Layer {
+		open = open || openBandwidth(l)
+		return l
+	})
+	return open
+}
+
+// withScale returns resolved layers with each open bandwidth at so many times the γ that its inputs suggest.
+func (n Net) withScale(scale float64) Net {
+	return rewrite(Parallel{Branches: n}, func(l Layer) Layer {
+		if !openBandwidth(l) {
+			return l
+		}
+		k := l.(kernelLayer)
+		return k.withKernel(formOf(k.kernel()).With(0, scale).(kernels.Kernel))
+	}).(Parallel).Branches
+}
