@@ -36,7 +36,7 @@ func classified(caller string, models ...*hybridnet.Model) (tests []*hybridnet.P
 
 // dataOf reads the data of m's last stage, and makes sure that its test rows are still the model's.
 func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
-	validation, test, err := m.Predictions()
+	_, test, err := m.Predictions()
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
 			src = stage.Data
 		}
 	}
-	d, err := loadAsHeldOut(src, validation, test)
+	d, err := loadAsTrained(m, src)
 	if err != nil {
 		return nil, err
 	}

@@ -40,15 +40,6 @@ func loadAsTrained(m *hybridnet.Model, src datasets.Source) (*datasets.Data, err
 	for _, c := range m.Columns {
 		stage.Columns = append(stage.Columns, data.Column{Name: c.Name, Levels: c.Levels})
 	}
-	return loadAs(stage, src, validation, test)
-}
-
-// loadAsHeldOut reads a source with the given validation and test rows.
-func loadAsHeldOut(src datasets.Source, validation, test *hybridnet.Predictions) (*datasets.Data, error) {
-	return loadAs(data.Stage{}, src, validation, test)
-}
-
-func loadAs(stage data.Stage, src datasets.Source, validation, test *hybridnet.Predictions) (*datasets.Data, error) {
 	for _, row := range validation.Rows {
 		stage.Validation = append(stage.Validation, int32(row))
 	}

@@ -25,6 +25,18 @@ func daysFile(t *testing.T, days int) datasets.File {
 	return f
 }
 
+func TestFiguresOfAStageOnAGrownFile(t *testing.T) {
+	r := hybridnet.Run{Data: daysFile(t, 100), Net: hybridnet.Net{}, Trainer: hybridnet.Ridge{}}.Retrain()
+	r.Data = daysFile(t, 150)
+	m, err := hybridnet.Fit(t.Context(), r)
+	if err == nil {
+		err = viz.Importance(m).Err
+	}
+	if err != nil {
+		t.Error(err)
+	}
+}
+
 func TestASplitByTimeShowsItsDates(t *testing.T) {
 	f := daysFile(t, 100)
 	f.Time = "day"
