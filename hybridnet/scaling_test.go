@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
@@ -49,7 +50,11 @@ func TestALineIsFittedWhateverItsInputsLookLike(t *testing.T) {
 			a, b, c := draw(r), draw(r), draw(r)
 			return []float64{a, b, c, 5*a - b + c/5}
 		})
-		wantExplained(t, name, fit(t, leastSquaresOn(src)), 0.01)
+		// A new row far beyond all of these would be drawn in, like a wild one.
+		train := rowsOf(t, src).Train
+		values := must(fit(t, leastSquaresOn(src)).Predict(train.X))(t)
+		deviation := stat.StdDev(mat.Col(nil, 0, train.Y), nil)
+		wantNear(t, name, math.Sqrt(squaredError(values, train.Y)), 0, deviation/1000)
 	}
 }
 
