@@ -34,7 +34,8 @@ func (b *Bundle) Respec(s Stage, rows datasets.Source) (data.Spec, error) {
 func (b *Bundle) ReadFile(s Stage) (data.Spec, error) {
 	then := s.Data
 	now, err := b.Respec(s, datasets.File(then.File.File))
-	sameRows := err == nil && now.Digest == then.Digest && (now.Ties == then.Ties || then.Ties == "")
+	firstRelease := !then.ByContent // in its plan, or in a stage that goes on from its model; it knew no ties
+	sameRows := err == nil && now.Digest == then.Digest && (now.Ties == then.Ties || firstRelease)
 	if sameRows || errors.Is(err, fs.ErrNotExist) {
 		return now, err
 	}
@@ -46,7 +47,7 @@ func (b *Bundle) ReadFile(s Stage) (data.Spec, error) {
 		return now, fmt.Errorf("%s has changed since the plan was written; write the plan again", then.Name)
 	case err != nil || then.File.TestPath == "" && then.File.LabelsPath == "":
 		return now, err
-	case (b.Earlier || s.Model != "") && b.seemsUntouched(then, now):
+	case firstRelease && b.seemsUntouched(then, now):
 		return now, nil
 	}
 	return now, fmt.Errorf("a file of the test rows or labels of %s has changed since the plan was written; write the plan again", then.Name)
