@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 func rateSearch(trials int) Search {
@@ -117,8 +118,11 @@ func TestHalvingKeepsAThirdAtEachRung(t *testing.T) {
 }
 
 func TestHopeless(t *testing.T) {
-	g, f := rateGrid(1e-9, 0.5), Fitter{Store: t.TempDir()}
-	g.Prune = Hopeless{}
+	// Accuracy goes by the signs of the outputs, however small. So the first trial also has features that are the same for every row.
+	blind := runAt(1e-9)
+	blind.Net = hn.Net{hn.RFF{Features: 8, Kernel: kernels.RBF{Gamma: 1e-30}}}
+	g := Grid{Prune: Hopeless{}, Run: func(t *Trial) hn.Run { return Choice(t, "run", blind, runAt(0.5)) }}
+	f := Fitter{Store: t.TempDir()}
 	r := fitted(t, f, g)
 	want(t, epochs(r), 3, 9)
 	if got := r.Rows[0].Model.ValidationBaseline.Accuracy; got != 2.0/3 {
