@@ -27,9 +27,9 @@ func experiments(tables string) []experiment {
 	all := []experiment{
 		{"abalone/default", rings, 10, shallow(nil, 0)},
 		{"abalone/ridge", rings, 10, shallow(hn.Ridge{}, 0, hn.RFF{})},
-		{"maps/RFF, RMSprop, 15", fashion, 1, shallow(nil, 15)},
+		{"maps/RFF, RMSprop, 15", fashion, 1, shallow(hn.RMSprop{}, 15)},
 		{"maps/RFF, Adam, 15", fashion, 1, shallow(hn.Adam{}, 15)},
-		{"maps/Fastfood, RMSprop, 15", fashion, 1, shallow(nil, 15, hn.Dense{}, hn.Fastfood{})},
+		{"maps/Fastfood, RMSprop, 15", fashion, 1, shallow(hn.RMSprop{}, 15, hn.Dense{}, hn.Fastfood{})},
 		{"maps/Fastfood, Adam, 15", fashion, 1, shallow(hn.Adam{}, 15, hn.Dense{}, hn.Fastfood{})},
 		{"maps/Fastfood, Adam, 25", fashion, 1, shallow(hn.Adam{}, 25, hn.Dense{}, hn.Fastfood{})},
 	}
@@ -43,7 +43,7 @@ func experiments(tables string) []experiment {
 		)
 	}
 	for _, l := range everyMap() {
-		all = append(all, experiment{fmt.Sprintf("magic/%s", l.name), telescope, 1, shallow(nil, 5, hn.Dense{Units: 64, Activation: hn.ReLU}, l.Layer)})
+		all = append(all, experiment{fmt.Sprintf("magic/%s", l.name), telescope, 1, shallow(hn.RMSprop{}, 5, hn.Dense{Units: 64, Activation: hn.ReLU}, l.Layer)})
 	}
 	for _, t := range []hn.Trainer{hn.SGD{}, hn.Adam{}, hn.SPSA{}, hn.SPSA{PerExample: true}, hn.Ridge{}} {
 		for _, l := range []hn.Layer{few, hn.Fastfood{Features: 512}, hn.Nystrom{}} {
