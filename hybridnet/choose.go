@@ -91,12 +91,15 @@ func (s *stage) choose(ctx context.Context) (*choice, error) {
 	if math.IsInf(t.best.loss, 1) {
 		c.Rate = cautiousRate / 10 // every trial diverged
 	}
-	if s.run.Epochs == 0 && t.best.overfitted {
-		c.Epochs = min(c.Epochs, max(fewestEpochs, s.epochsOf(2*t.best.step)))
-	}
 	c.HiddenScale = s.hiddenScale(c)
+	steps := t.steps // that suit the rate
+	if s.run.Epochs == 0 && t.best.overfitted {
+		// Under the cosine, twice the steps go about as far as the trial had at its best.
+		steps = min(steps, 2*t.best.step)
+		c.Epochs = min(c.Epochs, max(fewestEpochs, s.epochsOf(max(2*t.best.step, shortest))))
+	}
 	// A longer run goes as far at a lower rate, and ends nearer to its minimum.
-	c.Rate *= math.Cbrt(min(1, float64(t.steps)/float64(cmp.Or(c.Epochs, t.longest)*t.batches)))
+	c.Rate *= math.Cbrt(min(1, float64(steps)/float64(cmp.Or(c.Epochs, t.longest)*t.batches)))
 	c.Rate, c.Trials = twoDigits(c.Rate), len(t.done)
 	return &c, t.err
 }
@@ -107,6 +110,7 @@ const (
 	widestScale  = 1.0 / 256
 	finestScale  = 1 << 14
 	fewestEpochs = 5
+	shortest     = 300 // steps of a run that overfits
 )
 
 // moveRate goes by half a power of ten.
