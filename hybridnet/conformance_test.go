@@ -111,7 +111,7 @@ func (c conformer) test(t *testing.T) {
 
 	loaded := reloaded(t, m)
 	wantSame(t, loaded, m)
-	wantNear(t, "the loaded model's validation loss", lossOn(t, loaded, rows.Validation), m.History[m.Best].Validation.Loss, 1e-5)
+	wantNear(t, "the loaded model's validation loss", lossOn(t, loaded, rows.Validation), m.Validation.Loss, 1e-5)
 
 	above := with(tiny(hn.Dense{Units: 2}), func(r *hn.Run) { r.From = loaded })
 	if next := fit(t, above); changed(t, next, m, 1) != "" || !mat.Equal(must(next.Features(1, rows.Test.X))(t), must(m.Features(1, rows.Test.X))(t)) {
@@ -169,7 +169,7 @@ func TestEveryLayerWithEveryTrainer(t *testing.T) {
 						continue
 					}
 					m := fit(t, r)
-					wantNear(t, place+": the validation loss", lossOn(t, m, rows.Validation), m.History[m.Best].Validation.Loss, 1e-5)
+					wantNear(t, place+": the validation loss", lossOn(t, m, rows.Validation), m.Validation.Loss, 1e-5)
 					r.Epochs, r.Batch = 1, 100 // one step, on all the rows
 					if s, ok := trainer.(hn.SPSA); ok && !s.PerExample {
 						r.Trainer = hn.SPSA{Rate: 0.001, Perturbations: 1} // only a short step along one Δ is sure to descend

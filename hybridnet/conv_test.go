@@ -205,7 +205,7 @@ func TestMemoryFollowsTheBatch(t *testing.T) {
 	}
 	test := rowsOf(t, datasets.Split{Source: stripes(600, 3), Test: 0.8}).Test
 	all, last := must(m.Predict(test.X))(t), len(test.Rows)-1
-	if one := must(m.Predict(mat.DenseCopyOf(test.X).RowView(last).T()))(t); math.Abs(one.At(0, 0)-all.At(last, 0)) > 0 {
+	if one := must(m.Predict(mat.DenseCopyOf(test.X).RowView(last).T()))(t); !(math.Abs(one.At(0, 0)-all.At(last, 0)) <= 0) {
 		t.Errorf("the last image gives %v alone and %v among the others", one.At(0, 0), all.At(last, 0))
 	}
 }

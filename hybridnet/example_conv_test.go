@@ -72,7 +72,7 @@ func ExampleActivation() {
 
 // The head learns W, of 8×8, and stores its eight landmarks as images.
 func ExampleLeNet() {
-	m := mustFit(hybridnet.Run{Data: bars(28), Net: hybridnet.LeNet(hybridnet.Nystrom{Landmarks: 8}), Epochs: 1})
+	m := mustFit(hybridnet.Run{Data: bars(28), Net: hybridnet.LeNet(hybridnet.Nystrom{Landmarks: 8}), Trainer: hybridnet.RMSprop{}, Epochs: 1})
 	fmt.Printf("%+v\n", m.Layers[3].Image)
 	fmt.Println(m.Layers[4].Learned, "learned,", m.Layers[4].Fixed, "fixed")
 	// Output:

@@ -17,7 +17,7 @@ func ExampleFitter_Look() {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(store)
-	run := hybridnet.Run{Data: datasets.Titanic, Net: hybridnet.Net{}, Epochs: 5}
+	run := hybridnet.Run{Data: datasets.Titanic, Net: hybridnet.Net{}, Trainer: hybridnet.RMSprop{}, Epochs: 5}
 
 	_, err = hybridnet.Fitter{Store: store, Pause: 2}.Fit(context.Background(), run)
 	fmt.Println(err)

@@ -26,9 +26,13 @@ type Run struct {
 	// Dense{Units: 1024} then RFF{Features: 2048}, and Net{} is a linear model.
 	Net Net
 
-	Trainer  Trainer  // default RMSprop{}
+	// Trainer, if nil, is Adam with settings from the data. Short trials on the validation rows
+	// choose its rate, the Epochs if those are 0, and the Scale of each kernel that has neither
+	// Gamma nor Scale. A linear regression is solved by [Ridge]. [Model.Run] has what was chosen.
+	Trainer Trainer
+
 	Schedule Schedule // how the trainer's rate changes; default Cosine{}
-	Epochs   int      // passes over the training rows; default 20, or up to 260 for under 1,537 rows
+	Epochs   int      // passes over the training rows; with a Trainer, default 20, or up to 260 for under 1,537 rows
 	Batch    int      // rows a step; default 128
 
 	// L2 is α in the penalty α‖w‖² on the weights of dense layers, the output
@@ -52,7 +56,7 @@ type Run struct {
 
 	// Watch is the validation score that picks the epoch to keep and that
 	// Patience watches. Of epochs that tie, the one with the lower loss is kept.
-	// The default is Accuracy, or for a regression RMSE.
+	// The default is Accuracy; with Balanced or ClassWeights, BalancedAccuracy; and for a regression RMSE.
 	Watch Metric
 
 	// Patience, if not 0, stops training after so many epochs without a gain.

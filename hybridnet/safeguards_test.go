@@ -65,7 +65,7 @@ func TestProbesNeverCostAModel(t *testing.T) {
 
 func TestASmallTableGetsEnoughSteps(t *testing.T) {
 	x, y, _ := plane(150, 1)
-	m := fit(t, hn.Run{Data: datasets.Matrix{X: x, Y: y}, Net: hn.Net{hn.Dense{Units: 32}, hn.RFF{Features: 512}}})
+	m := fit(t, hn.Run{Data: datasets.Matrix{X: x, Y: y}, Net: hn.Net{hn.Dense{Units: 32}, hn.RFF{Features: 512}}, Trainer: hn.RMSprop{}})
 	if len(m.History) != 260 || !(m.Test.RMSE < m.Baseline.RMSE/5) {
 		t.Errorf("after %d epochs the RMSE is %v, and the baseline's %v", len(m.History), m.Test.RMSE, m.Baseline.RMSE)
 	}
@@ -142,15 +142,6 @@ func TestStagesOfAModelAreThoseOfItsRun(t *testing.T) {
 	if next = must(next.Resolve())(t); next.Epochs == 1 || next.Schedule != (hn.Cosine{}) {
 		t.Errorf("after Ridge, Adam gets %d epochs and %T", next.Epochs, next.Schedule)
 	}
-}
-
-func TestAStageThatLosesGroundSaysSo(t *testing.T) {
-	spoiled := with(hybrid(), func(r *hn.Run) { r.Watch = hn.Loss }).Continue(1)
-	if notes := fit(t, spoiled).Notes; strings.Contains(strings.Join(notes, ""), "started from") {
-		t.Errorf("a stage that gains has the notes %q", notes)
-	}
-	spoiled.ClassWeights, spoiled.Trainer = map[string]float64{"no": 0}, hn.Adam{Rate: 0.5}
-	wantNote(t, fit(t, spoiled), "started from")
 }
 
 func TestRidgeWithClassWeightsIsStillConfident(t *testing.T) {

@@ -42,7 +42,7 @@ func TestSPSAEstimatesTheGradient(t *testing.T) {
 			var miss, length float64
 			for shape, g := range want {
 				miss, length = math.Hypot(miss, floats.Distance(got[shape], g, 2)), math.Hypot(length, floats.Norm(g, 2))
-				if size := floats.Norm(g, 2); size > 0.01 && math.Abs(floats.Dot(got[shape], g)/size/size-1) > 0.3 {
+				if size := floats.Norm(g, 2); size > 0.01 && !(math.Abs(floats.Dot(got[shape], g)/size/size-1) <= 0.3) {
 					t.Errorf("%s, per example %v: got %.3g, want %.3g", name, perExample, got[shape], g)
 				}
 			}

@@ -68,7 +68,8 @@ func (r Run) Retrain(layers ...int) Run {
 
 // Continue returns a stage that trains the layers that r trained for more
 // epochs, starting from the epoch that r kept. Like every stage it starts the
-// trainer's state and the schedule afresh.
+// trainer's state and the schedule afresh. If no epoch validates better than
+// that start, the start is kept, as it is by Retrain.
 func (r Run) Continue(epochs int) Run {
 	next := r.next(thawed{from: r.clone(), same: true})
 	next.Epochs = epochs

@@ -53,7 +53,7 @@ func TestStagesChangeOnlyWhatTheyTrain(t *testing.T) {
 func TestRetrainingStartsFromTheKeptEpoch(t *testing.T) {
 	eachTableRun(t, func(t *testing.T, r hn.Run) {
 		m := fit(t, still(r.Retrain()))
-		wantNear(t, "the validation loss", m.History[0].Validation.Loss, m.Parent.History[m.Parent.Best].Validation.Loss, 1e-6)
+		wantNear(t, "the validation loss", m.History[0].Validation.Loss, m.Parent.Validation.Loss, 1e-6)
 	})
 }
 

@@ -30,7 +30,7 @@ func TestSubsetsAreNested(t *testing.T) {
 
 func TestALaterStageHasItsOwnSubset(t *testing.T) {
 	next := onFile(datasets.Split{Source: datasets.Titanic, Seed: 3}).Then(hn.Dense{Units: 2})
-	next.Data, next.Epochs = datasets.Split{Source: datasets.Titanic, PerClass: 100}, 0
+	next.Data, next.Epochs, next.Trainer = datasets.Split{Source: datasets.Titanic, PerClass: 100}, 0, hn.RMSprop{}
 	r := must(next.Resolve())(t)
 	if want := (datasets.Split{Source: datasets.Titanic, Seed: 3, PerClass: 100}); r.Data != want || r.Epochs != 130 { // two batches an epoch
 		t.Errorf("the stage has %d epochs on %v, want 130 on %v", r.Epochs, r.Data, want)

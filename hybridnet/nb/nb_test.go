@@ -103,8 +103,9 @@ func TestFitLeavesOneFigureAndASummaryAndThenUsesTheStore(t *testing.T) {
 func TestFitAsAnArgumentLeavesOneLine(t *testing.T) {
 	o := runCell(t, t.TempDir(), "argument")
 	o.check(t, 0, "table figure")
-	if line := o.outputs[0].Data[protocol.MIMETextPlain].(string); strings.Contains(line, "\n") || !strings.Contains(line, "kept epoch") {
-		t.Errorf("got %q", line)
+	line, note, _ := strings.Cut(o.outputs[0].Data[protocol.MIMETextPlain].(string), "\n")
+	if !strings.Contains(line, "kept epoch") || strings.Contains(note, "\n") || !strings.Contains(note, "still improving") {
+		t.Errorf("got %q, and then %q", line, note)
 	}
 	contains(t, o.text(), "nonspam")
 }

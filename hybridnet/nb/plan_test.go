@@ -24,7 +24,7 @@ func ExampleLook() {
 	defer os.Unsetenv("HYBRIDNET_STORE")
 
 	// Another process has got this far.
-	linear := hybridnet.Run{Name: "linear", Data: datasets.Titanic, Net: hybridnet.Net{}, Epochs: 5}
+	linear := hybridnet.Run{Name: "linear", Data: datasets.Titanic, Net: hybridnet.Net{}, Trainer: hybridnet.RMSprop{}, Epochs: 5}
 	_, _ = hybridnet.Fitter{Store: store, Pause: 2}.Fit(context.Background(), linear)
 
 	more := linear.Continue(10)

@@ -139,3 +139,14 @@ func TestHopeless(t *testing.T) {
 	g.Objective, g.Prune = hn.Loss, Hopeless{} // an untrained net's loss, ln 2, is above the baseline's
 	want(t, states(fitted(t, f, g)), Pruned, Done)
 }
+
+func TestRunsThatChooseTheirLengthArePrunedByIt(t *testing.T) {
+	g := Grid{Prune: Hopeless{Score: 0.99}, Run: func(t *Trial) hn.Run {
+		return hn.Run{Data: runAt(1).Data, Net: hn.Net{}, Seed: Choice[uint64](t, "seed", 1, 2)}
+	}}
+	for _, row := range fitted(t, Fitter{Store: t.TempDir()}, g).Rows {
+		if length := row.Model.Run.Epochs; row.State != Pruned || length < 5 || row.PrunedAt != (length+2)/3 {
+			t.Errorf("a run of %d epochs is %s, at epoch %d", length, row.State, row.PrunedAt)
+		}
+	}
+}

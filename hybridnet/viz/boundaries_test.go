@@ -46,12 +46,12 @@ func TestTheBoundaryIsWhereTheModelIsUndecided(t *testing.T) {
 		for _, piece := range r.border(image.Pt(i%(gridSide-1), i/(gridSide-1))) {
 			length += math.Abs(piece[1][0] - piece[0][0])
 			chance, err := m.Predict(mat.NewDense(1, 2, piece[0][:]))
-			if err != nil || math.Abs(chance.At(0, 0)-0.5) > 0.05 {
+			if err != nil || !(math.Abs(chance.At(0, 0)-0.5) <= 0.05) {
 				t.Fatalf("at %v on the boundary, Predict gives %v, %v", piece[0], chance, err)
 			}
 		}
 	}
-	if want := r.input(0, gridSide-1) - r.input(0, 0); math.Abs(length-want) > 1e-6 {
+	if want := r.input(0, gridSide-1) - r.input(0, 0); !(math.Abs(length-want) <= 1e-6) {
 		t.Errorf("the boundary spans %v of %v", length, want)
 	}
 }

@@ -31,7 +31,7 @@ func TestConfusionRowsAreTrueClasses(t *testing.T) {
 		}
 	}
 	two, columnB, rowA := at["2"][0].Point, at["b"][0].Point, at["a"][1].Point
-	if math.Abs(float64(two.X-columnB.X)) > 2 || math.Abs(float64(two.Y-rowA.Y)) > 10 {
+	if !(math.Abs(float64(two.X-columnB.X)) <= 2) || !(math.Abs(float64(two.Y-rowA.Y)) <= 10) {
 		t.Errorf("the count is at %v, its column at %v and its row at %v", two, columnB, rowA)
 	}
 	if len(at["66.7%"]) != 1 || len(at["NaN%"]) != 0 {
@@ -53,7 +53,7 @@ func TestConfusionOfAnySize(t *testing.T) {
 		w, h := f.Size()
 		area := draw.NewCanvas(nil, w-2*margin, h-f.frameHeight(w))
 		data := f.Plots[0].DataCanvas(area).Size()
-		if math.Abs(float64(data.X/data.Y)-1) > 0.05 {
+		if !(math.Abs(float64(data.X/data.Y)-1) <= 0.05) {
 			t.Errorf("%d classes: the matrix is %v, not square", n, data)
 		}
 		names := slices.DeleteFunc(textsOf(f), func(s string) bool { return !strings.HasPrefix(s, "long") })

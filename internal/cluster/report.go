@@ -184,9 +184,9 @@ var Header = []string{"run", "state", "epochs", "metric", "validation", "test"}
 // Row says how far a job, whose run is resolved, has got.
 func Row(j work.Job) []string {
 	r := resultOf(j)
-	row := []string{describe.Line(j.Label), r.State, fmt.Sprintf("%d/%d", r.Done, r.Epochs), string(r.Watch), describe.Missing, describe.Missing}
+	row := []string{describe.Line(j.Label), r.State, epochsDone(r.Done, r.Epochs), string(r.Watch), describe.Missing, describe.Missing}
 	if below := j.Model; !j.Reached && own(j) == nil && below != nil && (below.Stop != "" || below.Parent != nil) {
-		row[1], row[2] = fmt.Sprint("in stage ", len(below.Run.Stages())), fmt.Sprintf("%d/%d", len(below.History), below.Run.Epochs)
+		row[1], row[2] = fmt.Sprint("in stage ", len(below.Run.Stages())), epochsDone(len(below.History), below.Run.Epochs)
 	}
 	for i, scores := range []inventory.Scores{r.Validation, r.Test} {
 		if x, ok := scores.Of(string(r.Watch)); ok {
@@ -194,4 +194,12 @@ func Row(j work.Job) []string {
 		}
 	}
 	return row
+}
+
+// epochsDone takes 0 epochs for a length that is yet to be chosen.
+func epochsDone(done, epochs int) string {
+	if epochs == 0 {
+		return fmt.Sprintf("%d/?", done)
+	}
+	return fmt.Sprintf("%d/%d", done, epochs)
 }

@@ -53,6 +53,10 @@ func TestLabels(t *testing.T) {
 		{[]run{base, net(dense, hybridnet.Nystrom{})}, []string{"Dense → RFF", "Dense → Nystrom"}},
 		{
 			[]run{net(dense, hybridnet.Dropout{Rate: 0.1}), net(dense, hybridnet.Dropout{Rate: 0.2})},
+			[]string{"rate 0.1", "rate 0.2"},
+		},
+		{
+			[]run{withSGD(net(hybridnet.Dropout{Rate: 0.1})), withSGD(net(hybridnet.Dropout{Rate: 0.2}))},
 			[]string{"Dropout rate 0.1", "Dropout rate 0.2"},
 		},
 		{[]run{net(dense, dense), net(dense, hybridnet.Dense{Units: 4})}, []string{"Dense 2 units 8", "Dense 2 units 4"}},
@@ -112,4 +116,9 @@ func TestNumbers(t *testing.T) {
 			t.Errorf("got %s, want %s", c[0], c[1])
 		}
 	}
+}
+
+func withSGD(r hybridnet.Run) hybridnet.Run {
+	r.Trainer = hybridnet.SGD{}
+	return r
 }

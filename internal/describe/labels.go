@@ -21,6 +21,11 @@ func Labels(runs []hybridnet.Run) []string {
 	for i, r := range runs {
 		all[i] = settingsOf(r)
 	}
+	if !slices.ContainsFunc(all, namesWatch) {
+		for i := range all {
+			all[i] = slices.DeleteFunc(all[i], func(s setting) bool { return s.path == "Watch" })
+		}
+	}
 	differs := differing(all)
 	labels := make([]string, len(runs))
 	for i, r := range runs {
@@ -46,6 +51,12 @@ type setting struct {
 	owner string // the layer that it belongs to, if any
 	name  string // empty where the value speaks for itself, as a type's name does
 	value string // empty for an option that is off
+
+	follows bool // it is the default that other settings imply
+}
+
+func namesWatch(settings []setting) bool {
+	return slices.ContainsFunc(settings, func(s setting) bool { return s.path == "Watch" && !s.follows })
 }
 
 func settingsOf(r hybridnet.Run) []setting {
@@ -61,6 +72,9 @@ func settingsOf(r hybridnet.Run) []setting {
 			case name == "Name" || ignored(stage, name):
 			case name == "From":
 				w.add(name, "", "", retrained(stage))
+			case name == "Watch":
+				w.value(name, "", name, field, 0)
+				w.list[len(w.list)-1].follows = stage.Watch == Headline(&hybridnet.Model{Run: stage})
 			case name == "Net":
 				w.net(stage.Net)
 			default:
@@ -79,7 +93,7 @@ type walker struct {
 }
 
 func (w *walker) add(path, owner, name, value string) {
-	w.list = append(w.list, setting{place{w.stage, path}, owner, name, value})
+	w.list = append(w.list, setting{place: place{w.stage, path}, owner: owner, name: name, value: value})
 }
 
 func (w *walker) value(path, owner, name string, v reflect.Value, depth int) {

@@ -77,7 +77,7 @@ func TestSlurmTrainsANotebooksPlan(t *testing.T) {
 	t.Parallel()
 	s := startSlurm(t)
 	written := newNotebook(t, "hybridnet", imports+`
-var long = hybridnet.Run{Name: "long", Data: datasets.Spambase, Net: hybridnet.Net{hybridnet.Dense{Units: 256}, hybridnet.RFF{Features: 1024}}, Epochs: 60}
+var long = hybridnet.Run{Name: "long", Data: datasets.Spambase, Net: hybridnet.Net{hybridnet.Dense{Units: 256}, hybridnet.RFF{Features: 1024}}, Trainer: hybridnet.RMSprop{}, Epochs: 60}
 var short = hybridnet.Run{Name: "short", Data: datasets.Titanic, Net: hybridnet.Net{hybridnet.Nystrom{Landmarks: 4}}, Epochs: 2}
 var runs = []hybridnet.Run{long.Continue(1), long.Continue(2), short}
 var step = nb.Param("step", "plan", "plan", "fit")`,

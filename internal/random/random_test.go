@@ -62,7 +62,7 @@ func TestContinuousDistributions(t *testing.T) {
 		for i := range x {
 			x[i] = c.draw(s)
 		}
-		if r := stat.Correlation(x[1:], x[:n-1], nil); math.Abs(r) > 4/math.Sqrt(n) {
+		if r := stat.Correlation(x[1:], x[:n-1], nil); !(math.Abs(r) <= 4/math.Sqrt(n)) {
 			t.Errorf("%s: successive draws have correlation %v", name, r)
 		}
 		slices.Sort(x)

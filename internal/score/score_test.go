@@ -16,7 +16,7 @@ func check(t *testing.T, name string, got, want Classes, tolerance float64) {
 		return []float64{c.Loss, c.Accuracy, c.BalancedAccuracy, c.AUC, c.AveragePrecision}
 	}
 	for i, x := range list(got) {
-		if y := list(want)[i]; math.IsNaN(x) != math.IsNaN(y) || math.Abs(x-y) > tolerance {
+		if y := list(want)[i]; !(math.IsNaN(x) && math.IsNaN(y) || math.Abs(x-y) <= tolerance) {
 			t.Errorf("%s:\ngot  %+v\nwant %+v", name, got, want)
 			return
 		}
