@@ -39,16 +39,17 @@ func printLayers(m *hybridnet.Model) {
 
 func ExampleFit() {
 	m, err := hybridnet.Fit(context.Background(), hybridnet.Run{
-		Data:    datasets.Spambase,
-		Net:     hybridnet.Net{hybridnet.Dense{Units: 32}, hybridnet.RFF{Features: 256}},
-		Trainer: hybridnet.RMSprop{Rate: 0.01},
-		Epochs:  5,
+		Data: datasets.Spambase,
+		Net:  hybridnet.Net{hybridnet.Dense{Units: 32}, hybridnet.RFF{Features: 256}},
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("%s: accuracy %.1f, against %.1f for the majority class\n", m.Stop, m.Test.Accuracy, m.Baseline.Accuracy)
-	// Output: all epochs done: accuracy 0.9, against 0.6 for the majority class
+	fmt.Printf("%s, by %T at a rate from the data\n", m.Stop, m.Run.Trainer)
+	fmt.Printf("over 0.9: %v; the majority class has %.1f\n", m.Test.Accuracy > 0.9, m.Baseline.Accuracy)
+	// Output:
+	// all epochs done, by hybridnet.Adam at a rate from the data
+	// over 0.9: true; the majority class has 0.6
 }
 
 func ExampleFitter_store() {
@@ -130,7 +131,7 @@ func ExampleRun_Reseed() {
 }
 
 func ExampleRun_Resolve() {
-	r, err := hybridnet.Run{Data: datasets.Spambase}.Resolve()
+	r, err := hybridnet.Run{Data: datasets.Spambase, Trainer: hybridnet.RMSprop{}}.Resolve()
 	if err != nil {
 		log.Fatal(err)
 	}

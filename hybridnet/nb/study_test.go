@@ -46,7 +46,7 @@ func TestStudyLeavesATableAndAWiderOneTrainsWhatIsNew(t *testing.T) {
 func TestSearchLeavesItsProgressAndBestTrials(t *testing.T) {
 	o := runCell(t, t.TempDir(), "search")
 	o.check(t, 0, "figure table")
-	contains(t, o.text(), "the best 8 of 10 trials", "Pruning saves 7 of 20 epochs", "edge of its range, 0.0001 to 0.01")
+	contains(t, o.text(), "the best 8 of 10 trials", "Pruning saves 6 of 20 epochs", "edge of its range, 0.0001 to 0.01")
 	if strings.Contains(o.text(), "test") {
 		t.Errorf("a search shows a test score:\n%s", o.text())
 	}

@@ -66,6 +66,7 @@ var run = hybridnet.Run{
 	Data:   datasets.Spambase,
 	Net:    hybridnet.Net{hybridnet.Dense{Units: 256}, hybridnet.Dropout{Rate: 0.1}, hybridnet.RFF{Features: 1024}},
 	Epochs: 300,
+	Trainer: hybridnet.RMSprop{},
 }
 
 // bits digests every tensor and score. %b is a number's exact binary form.

@@ -68,7 +68,7 @@ func TestContinuousDistributions(t *testing.T) {
 		slices.Sort(x)
 		for i, v := range x {
 			// Kolmogorov's test at the 0.1% level.
-			if gap := math.Abs(c.cdf(v) - float64(i)/n); gap > 1.95/math.Sqrt(n) {
+			if gap := math.Abs(c.cdf(v) - float64(i)/n); !(gap <= 1.95/math.Sqrt(n)) {
 				t.Fatalf("%s: the distribution is off by %v at %v", name, gap, v)
 			}
 		}
