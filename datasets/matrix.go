@@ -48,7 +48,7 @@ func (m Matrix) load(context.Context) (*benchmark, error) {
 		return nil, fmt.Errorf("datasets: %s: %w", m, err)
 	}
 	digest, inputs := set.Digest()
-	return &benchmark{name: benchmarkName(m.String()), digest: digest, rows: len(set.Labels), classes: len(set.Classes), format: inMemory{set, inputs, set.Y != nil}}, nil
+	return &benchmark{name: benchmarkName(m.String()), digest: digest, rows: len(set.Labels), classes: len(set.Classes), format: inMemory{set, inputs, set.Y != nil, len(set.Targets) > 1}}, nil
 }
 
 // absent reports whether x is nil, or holds a nil pointer.
@@ -215,6 +215,7 @@ type inMemory struct {
 	set        *data.Set
 	inputs     string // their digest
 	regression bool
+	several    bool // targets
 }
 
 func (f inMemory) read(context.Context, *benchmark, func(string)) (*data.Set, error) {
@@ -229,5 +230,5 @@ func heldRows(spec data.Spec) *benchmark {
 	if b, ok := spec.Held.(*benchmark); ok {
 		return b
 	}
-	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, classes: spec.Classes, format: inMemory{inputs: spec.Inputs, regression: spec.Regression}}
+	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, classes: spec.Classes, format: inMemory{inputs: spec.Inputs, regression: spec.Regression, several: spec.Several}}
 }

@@ -16,7 +16,7 @@ import (
 type outline struct {
 	Digest, Inputs, Ties                    string
 	Rows, TestRows, ValidationRows, Classes int
-	Regression, Images                      bool
+	Regression, Several, Images             bool
 	Layout                                  []string
 }
 
@@ -86,7 +86,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 	}
 	o = outline{
 		Rows: len(set.Labelled()), TestRows: set.Count(data.Testing), ValidationRows: set.Count(data.Validating),
-		Regression: set.Y != nil, Images: set.Pixels != nil, Classes: len(set.Classes), Layout: layout,
+		Regression: set.Y != nil, Several: len(set.Targets) > 1, Images: set.Pixels != nil, Classes: len(set.Classes), Layout: layout,
 	}
 	o.Digest, o.Inputs = set.Digest()
 	o.Ties = set.TiesDigest()
@@ -106,7 +106,7 @@ func (f File) load(ctx context.Context) (*benchmark, error) {
 	}
 	return fileRows(data.Spec{
 		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows, ValidationRows: o.ValidationRows, Regression: o.Regression,
-		Ties: o.Ties,
+		Ties: o.Ties, Several: o.Several,
 		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes},
 	}), nil
 }
@@ -136,7 +136,7 @@ func (f onDisk) read(ctx context.Context, b *benchmark, _ func(string)) (*data.S
 // complete adds to a spec what is particular to a File.
 func (f onDisk) complete(spec *data.Spec, s Split) error {
 	spec.Rows, spec.Inputs, spec.Regression, spec.File = f.Rows, f.Inputs, f.Regression, f.File
-	spec.TestRows, spec.ValidationRows, spec.Ties = f.TestRows, f.ValidationRows, f.Ties
+	spec.TestRows, spec.ValidationRows, spec.Ties, spec.Several = f.TestRows, f.ValidationRows, f.Ties, f.Several
 	switch {
 	case f.TestRows > 0 && s.Test != 0:
 		return fmt.Errorf("datasets: %s has its own test rows; leave Split.Test out", f.Name)

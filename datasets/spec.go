@@ -32,6 +32,7 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 		images = format.File.Images
 	case inMemory:
 		spec.Rows, spec.Inputs, spec.Regression, spec.Held = b.rows, format.inputs, format.regression, b
+		spec.Several = format.several
 	case embeddedTable:
 	default:
 		images = true

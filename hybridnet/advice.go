@@ -41,31 +41,47 @@ func divergence(m *Model) error {
 
 // advice warns of a model that gained nothing, or was stopped too soon. Bounded features keep
 // the loss finite however wrong the rate or γ is, so this is how most such runs end.
-func (s *stage) advice(kept Score, history []Epoch, stop Stop) []string {
-	notes := s.baselineAdvice(kept)
-	if stop == Completed && !s.choice.hasLength() && stillImproving(history) {
+func (s *stage) advice(last *stageRecord, history []Epoch) []string {
+	kept, trivial := last.validation(), last.ValidationBaseline.score()
+	var notes []string
+	if s.run.Watch.gain(kept, trivial) > 0 {
+		notes = s.bandwidthAdvice(kept, trivial)
+	} else {
+		notes = s.baselineAdvice(kept, trivial)
+	}
+	if last.Stop == Completed && last.Best >= 0 && !s.choice.hasLength() && stillImproving(history, trivial) {
 		name, rate := rateAdvice(s.run.Trainer)
 		notes = append(notes, fmt.Sprintf("The validation loss was still improving at the end; more Epochs than %d, or a higher %s than %g, may do better.", len(history), name, rate))
 	}
 	return notes
 }
 
-func (s *stage) baselineAdvice(kept Score) []string {
-	if trivial := s.task.baseline(s.set, s.set.Validation); s.run.Watch.gain(kept, trivial) > 0 {
-		for i, l := range s.net.layers {
-			if min(l.Spread[0], l.Spread[1]) > 300 {
-				return []string{fmt.Sprintf("The validation %s is %.4g, against the baseline's %.4g. In layer %d, γ times the median distance ended at %.3g, and about 1 is usual; try a smaller γ.",
-					s.run.Watch, kept.Of(s.run.Watch), trivial.Of(s.run.Watch), i, l.Spread[1])}
-			}
-		}
+// bandwidthAdvice warns of a very fine kernel among the stage's own layers, unless trials chose it.
+func (s *stage) bandwidthAdvice(kept, trivial Score) []string {
+	if s.choice != nil && s.choice.Scale != 0 {
 		return nil
 	}
+	for i, l := range s.net.layers {
+		if l.Stage == s.number && min(l.Spread[0], l.Spread[1]) > 300 {
+			return []string{fmt.Sprintf("The validation %s is %.4g, against the baseline's %.4g. In layer %d, γ times the median distance ended at %.3g, and about 1 is usual; try a smaller γ.",
+				s.run.Watch, kept.Of(s.run.Watch), trivial.Of(s.run.Watch), i, l.Spread[1])}
+		}
+	}
+	return nil
+}
+
+// baselineAdvice is for a model whose watched score is no better than the baseline's.
+func (s *stage) baselineAdvice(kept, trivial Score) []string {
 	baseline := "majority baseline's"
 	if s.task.regression() {
 		baseline = "training mean's"
 	}
-	if s.choice.hasLength() && s.choice.Trials > 0 {
-		return []string{fmt.Sprintf("The validation %s is no better than the %s, at the settings that trials found best. The inputs may say little of the target.", s.run.Watch, baseline)}
+	const ranksWell = 0.65
+	if s.run.Watch == Accuracy && kept.AUC > ranksWell && kept.Loss < trivial.Loss {
+		return []string{fmt.Sprintf("The validation accuracy is no better than the %s, but the AUC is %.3f. To find the rarer rows, set Run.Balanced, or go by the probabilities.", baseline, kept.AUC)}
+	}
+	if s.choice.hasLength() {
+		return []string{fmt.Sprintf("The validation %s is no better than the %s, at the settings that were chosen. Look at how the data was read, and at whether its inputs can tell the target.", s.run.Watch, baseline)}
 	}
 	name, rate := rateAdvice(s.run.Trainer)
 	parts := []string{fmt.Sprintf("The validation %s is no better than the %s. Try another %s than %g", s.run.Watch, baseline, name, rate)}

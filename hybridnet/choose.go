@@ -85,6 +85,7 @@ func (s *stage) choose(ctx context.Context) (*choice, error) {
 	t.climb(moveRate)
 	if start.Scale != 0 {
 		t.climb(moveScale)
+		t.tryStraight()
 	}
 
 	c := t.best.choice
@@ -177,6 +178,17 @@ func (t *trials) scanScales() {
 		if t.try(c).loss > clearly*t.best.loss {
 			return
 		}
+	}
+}
+
+// tryStraight tries the widest kernel at a high rate, which is nearly a linear model and, unlike
+// the others, carries a trend beyond the training rows. No small steps lead there, so it is tried apart.
+func (t *trials) tryStraight() {
+	c := t.best.choice
+	c.Scale, c.Rate = widestScale, 1
+	t.try(c)
+	if t.best.choice == c {
+		t.climb(moveRate)
 	}
 }
 

@@ -3,11 +3,15 @@ package hybridnet_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -157,5 +161,36 @@ func TestTrialsCanBeInterrupted(t *testing.T) {
 	}}.Fit(ctx, open(rings(300)))
 	if m != nil || !errors.Is(err, context.Canceled) || trials != 1 {
 		t.Errorf("after %d trials it gives %v and %v", trials, m, err)
+	}
+}
+
+func TestATrendIsCarriedForward(t *testing.T) {
+	const noise = 0.5
+	rng, text := rand.New(rand.NewPCG(7, 8)), []byte("day,y\n")
+	for i := range 400 {
+		day := time.Date(2020, 1, 1+i, 0, 0, 0, 0, time.UTC)
+		text = fmt.Appendf(text, "%s,%.3f\n", day.Format(time.DateOnly), float64(i)/4+noise*rng.NormFloat64())
+	}
+	path := filepath.Join(t.TempDir(), "trend.csv")
+	check(t, os.WriteFile(path, text, 0o600))
+	m := fit(t, hn.Run{Data: datasets.File{Path: path, Time: "day"}, Net: hn.Net{hn.Dense{Units: 64}, hn.RFF{Features: 256}}})
+	// The last training value misses the test rows by over 20.
+	if !(m.Test.RMSE < 4*noise) {
+		t.Errorf("the RMSE is %.3g, with %s", m.Test.RMSE, m.Chosen)
+	}
+}
+
+func TestLargeUnitsDoNotPickTheEpochForOtherTargets(t *testing.T) {
+	const noise = 0.05
+	rows := curve(500, noise, func(x float64) float64 { return math.Sin(6 * x) })
+	rng, y := rand.New(rand.NewPCG(9, 10)), mat.NewDense(500, 2, nil)
+	for i := range 500 {
+		y.SetRow(i, []float64{rows.Y.At(i, 0), 1e4 * rng.NormFloat64()})
+	}
+	rows.Y = y
+	m := fit(t, with(open(rows), func(r *hn.Run) { r.Trainer, r.Epochs = hn.Adam{Rate: 0.1}, 60 }))
+	p := must(m.Predict(mat.NewDense(1, 1, []float64{0.25})))(t)
+	if wantNear(t, "the small target", p.At(0, 0), math.Sin(1.5), 3*noise); m.Run.Watch != hn.Loss || m.Continue(1).Watch != "" {
+		t.Errorf("it watches %s", m.Run.Watch)
 	}
 }

@@ -35,7 +35,10 @@ func methods(features, landmarks int) map[string]hn.Run {
 	for kernel := range everyKernel {
 		for name, net := range maps(kernel) {
 			if _, err := (hn.Run{Data: datasets.Titanic, Net: net}).Resolve(); err == nil && kernel != "own" {
-				all[name+", "+kernel] = hn.Run{Net: net}
+				all[name+", "+kernel+" by RMSprop"] = hn.Run{Net: net, Trainer: hn.RMSprop{}}
+				if *fullSize || name == "RFF" || name == "Nyström" && kernel == "negative offset" { // the trials take longer
+					all[name+", "+kernel] = hn.Run{Net: net}
+				}
 			}
 		}
 	}

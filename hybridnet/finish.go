@@ -40,7 +40,7 @@ func (t *training) finish(ctx context.Context, stop Stop) (*Model, error) {
 		for _, note := range slices.Concat(s.leaks, s.set.Notes) {
 			last.Notes = append(last.Notes, data.Sentence(note))
 		}
-		last.Notes = slices.Concat(last.Notes, s.advice(last.validation(), t.history, stop), s.idleNotes(), s.precisionNotes())
+		last.Notes = slices.Concat(last.Notes, s.advice(last, t.history), s.idleNotes(), s.precisionNotes())
 	}
 	return r.model(tensors.get)
 }

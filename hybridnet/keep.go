@@ -87,9 +87,10 @@ func (t *training) diverged(ending bool) bool {
 	return last.Train.Loss > limit && last.Validation.Loss > limit
 }
 
-// stillImproving reports whether the least validation loss came at the very end, and was clearly under the first half's.
-func stillImproving(history []Epoch) bool {
-	const clearly = 0.99
+// stillImproving reports whether the least validation loss came at the very end, was clearly under the
+// first half's, and still leaves something of the baseline's to gain.
+func stillImproving(history []Epoch, baseline Score) bool {
+	const clearly, negligible = 0.99, 1e-3
 	n := len(history)
 	if n < 2 {
 		return false
@@ -99,5 +100,5 @@ func stillImproving(history []Epoch) bool {
 		losses[i] = e.Validation.Loss
 	}
 	end := slices.Min(losses[n-max(1, n/10):])
-	return end == slices.Min(losses) && end < clearly*slices.Min(losses[:n/2])
+	return end == slices.Min(losses) && end < clearly*slices.Min(losses[:n/2]) && end > negligible*baseline.Loss
 }

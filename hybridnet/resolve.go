@@ -192,10 +192,13 @@ func (r *Run) resolveTrainer() error {
 }
 
 // defaultWatch is the score that picks the epoch, if the run names none.
-// Plain accuracy would pick the epoch that least obeys the classes' weights.
-func (r *Run) defaultWatch(regression bool) Metric {
+// Plain accuracy would pick the epoch that least obeys the classes' weights, and
+// the RMSE of several targets the one that suits the target with the largest units.
+func (r *Run) defaultWatch(spec data.Spec) Metric {
 	switch {
-	case regression:
+	case spec.Several:
+		return Loss
+	case spec.Regression:
 		return RMSE
 	case r.Balanced || len(r.ClassWeights) > 0:
 		return BalancedAccuracy
@@ -212,7 +215,7 @@ func (r *Run) resolveLoss() error {
 	if len(r.ClassWeights) == 0 {
 		r.ClassWeights = nil
 	}
-	r.Watch = cmp.Or(r.Watch, r.defaultWatch(spec.Regression))
+	r.Watch = cmp.Or(r.Watch, r.defaultWatch(spec))
 	if spec.Regression {
 		if r.ClassWeights != nil || r.Balanced || r.Smoothing != 0 {
 			return fmt.Errorf("%v is a regression, and has no classes for ClassWeights, Balanced or Smoothing; leave them out", r.Data)

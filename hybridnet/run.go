@@ -56,7 +56,8 @@ type Run struct {
 
 	// Watch is the validation score that picks the epoch to keep and that
 	// Patience watches. Of epochs that tie, the one with the lower loss is kept.
-	// The default is Accuracy; with Balanced or ClassWeights, BalancedAccuracy; and for a regression RMSE.
+	// The default is Accuracy; with Balanced or ClassWeights, BalancedAccuracy;
+	// for a regression, RMSE; and for one of several targets, Loss.
 	Watch Metric
 
 	// Patience, if not 0, stops training after so many epochs without a gain.

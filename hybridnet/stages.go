@@ -109,7 +109,7 @@ func (m *Model) next(from Start) Run {
 		asked = m.core.run // what was chosen for m need not suit another stage
 	}
 	next := asked.next(from)
-	if next.Watch == next.defaultWatch(len(m.Targets) > 0) {
+	if m.core != nil && next.Watch == next.defaultWatch(m.core.last().Data) {
 		next.Watch = "" // so that it follows the task and the weights, if those are changed
 	}
 	return next

@@ -169,9 +169,12 @@ func TestGammaComesFromTheLayersInputs(t *testing.T) {
 }
 
 func TestBothMapsLearnSpambase(t *testing.T) {
+	unexpected := func(note string) bool {
+		return !strings.Contains(note, "landmarks") && !strings.Contains(note, "still improving")
+	}
 	for _, layer := range []hn.Layer{hn.RFF{Features: 256}, hn.Nystrom{Landmarks: 32}} {
 		m := fit(t, hn.Run{Data: datasets.Spambase, Net: hn.Net{hn.Dense{Units: 32}, layer}, Trainer: hn.RMSprop{Rate: 0.01}, Epochs: 5})
-		if m.Test.Accuracy < 0.9 || slices.ContainsFunc(m.Notes, func(note string) bool { return !strings.Contains(note, "landmarks") }) {
+		if !(m.Test.Accuracy >= 0.9) || slices.ContainsFunc(m.Notes, unexpected) {
 			t.Errorf("%T: %+v, with the notes %q", layer, m.Test, m.Notes)
 		}
 		wantNear(t, "the baseline's accuracy", m.Baseline.Accuracy, 1-1813.0/4601, 0.003)

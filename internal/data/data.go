@@ -24,8 +24,9 @@ type Spec struct {
 	Rows       int    `json:"rows,omitempty"`
 	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone
 	Regression bool   `json:"regression,omitempty"`
-	ByContent  bool   `json:"by_content,omitempty"` // a row's part follows from what it holds, and not from its position
-	Held       any    `json:"-"`                    // package datasets' copy of them; nil in a spec from a file
+	Several    bool   `json:"several_targets,omitempty"` // whether it has more than one target
+	ByContent  bool   `json:"by_content,omitempty"`      // a row's part follows from what it holds, and not from its position
+	Held       any    `json:"-"`                         // package datasets' copy of them; nil in a spec from a file
 
 	// Of a user's file.
 	File           *FileRef `json:"file,omitempty"`
