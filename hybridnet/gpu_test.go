@@ -169,6 +169,16 @@ func TestGPUNotesOwnCode(t *testing.T) {
 	}
 }
 
+// No class has exactly a third of the training rows, or Adam would blow up the roundings in its bias's first gradient.
+func TestGPUChoosesTheSettingsThatCPUChooses(t *testing.T) {
+	r := hn.Run{Data: blobs(110, 4, 2), Net: hn.Net{hn.RFF{Features: 16}}, Epochs: 50, Watch: hn.Loss}
+	got, want := fitWith(t, gpu(t), r), fit(t, r)
+	if got.Chosen != want.Chosen || !strings.Contains(got.Chosen, "trials") {
+		t.Fatalf("it chose %q, and the CPU %q", got.Chosen, want.Chosen)
+	}
+	wantAlike(t, got, want, rowsOf(t, r.Data).Test.X)
+}
+
 func TestGPUIsLeftAloneBySmallRuns(t *testing.T) {
 	gpu(t)
 	wide, images := hn.Net{hn.Dense{Units: 1000}, hn.RFF{Features: 1000}}, datasets.Shape{Height: 32, Width: 32, Channels: 1}
