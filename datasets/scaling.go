@@ -12,7 +12,7 @@ import (
 // The zero Scaling standardises an ordinary column, and keeps a few wild values or a long tail from
 // flattening the rest. It is linear for about five deviations on each side of the median, and
 // draws in what lies beyond. A column that spans orders of magnitude is logarithmic throughout,
-// unless a regression's target follows it in a straight line.
+// unless a regression's target follows it in a straight line: such a column is linear everywhere.
 //
 // Under every Scaling, a column that is constant in the training rows is read as that constant in all others.
 type Scaling string

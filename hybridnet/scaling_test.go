@@ -50,7 +50,6 @@ func TestALineIsFittedWhateverItsInputsLookLike(t *testing.T) {
 			a, b, c := draw(r), draw(r), draw(r)
 			return []float64{a, b, c, 5*a - b + c/5}
 		})
-		// A new row far beyond all of these would be drawn in, like a wild one.
 		train := rowsOf(t, src).Train
 		values := must(fit(t, leastSquaresOn(src)).Predict(train.X))(t)
 		deviation := stat.StdDev(mat.Col(nil, 0, train.Y), nil)

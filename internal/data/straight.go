@@ -1,122 +1,100 @@
 package data
 
 import (
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
+// These bound the cost of the fit that finds straight columns.
 const (
-	sweeps       = 3 // through the columns; each time, less of the others' effects is in the way
-	targetsAsked = 4 // of a regression that has more, to bound the cost
+	fittedCells  = 1 << 22 // a larger table gives a sample of its rows
+	fittedLevels = 50      // a category with more is left out
 )
+
+// clearGain is a worth in a fit that a term seldom has by luck.
+const clearGain = 16
 
 // straighten takes the bend out of the robust scaling of each column that a regression's target
 // follows in a straight line, tail and all. Its far values are then no outliers, but most of the signal.
 //
-// It fits the target by backfitting: each column in turn gets a line through what the others leave.
+// It makes one least-squares fit that has every bent column in both forms, and drops one form of each in turn.
+// So it finds columns that are straight only together, as revenue and cost are for profit.
 func (p *Preprocessor) straighten(s *Set, bent []int) {
-	targets := targetColumns(s, s.Train)
-	for _, errs := range targets[:min(len(targets), targetsAsked)] {
-		fits := make([]lineFit, len(p.Columns))
-		for range sweeps {
-			for j := range p.Columns {
-				if len(p.Columns[j].Shares) == 0 && !s.Columns[j].Date {
-					fits[j].refit(errs, p.Columns[j].trainingColumn(s, j), slices.Contains(bent, j))
-				}
-			}
-		}
-		for _, j := range bent {
-			if fits[j].straight {
-				p.Columns[j].keepStraight(p.Columns[j].trainingColumn(s, j).raw)
-			}
+	var d design
+	var lines []Encoding
+	var bentTerms, lineTerms []int
+	for j, e := range p.Columns {
+		if slices.Contains(bent, j) {
+			_, values := e.present(s, j)
+			line := e.straightened(values)
+			lines = append(lines, line)
+			bentTerms, lineTerms = append(bentTerms, d.add(j, e)), append(lineTerms, d.add(j, line))
+		} else if e.width() <= fittedLevels {
+			d.add(j, e)
 		}
 	}
-}
-
-// trainingColumn is a number's training values, as they are and as its encoding scales them. A missing one is the mean.
-type trainingColumn struct{ raw, scaled []float64 }
-
-func (e *Encoding) trainingColumn(s *Set, j int) trainingColumn {
-	_, present := e.present(s, j)
-	var mean float64
-	if len(present) > 0 {
-		mean, _ = moments(present)
+	fit := d.fit(s)
+	if fit == nil {
+		return
 	}
-	c := trainingColumn{make([]float64, len(s.Train)), make([]float64, len(s.Train))}
-	for i, row := range s.Train {
-		c.raw[i] = mean
-		if x := s.At(int(row), j); !e.isMissing(x) {
-			c.raw[i], c.scaled[i] = x, e.standardise(e.reshape(x))
+	// A column has to prove that it is straight, unless they clearly are as a whole. Then it has to prove that it is not.
+	needed := float64(clearGain)
+	if fit.worth(lineTerms...) > fit.worth(bentTerms...)+clearGain {
+		needed = -clearGain
+	}
+	for i, j := range bent {
+		// A wild row that is wild in the target too passes only the first test, since the other rows need the bent term.
+		ofLine, ofBent := fit.worth(lineTerms[i]), fit.worth(bentTerms[i])
+		if ofLine > ofBent+needed && ofBent < clearGain+ofLine/20 {
+			p.Columns[j] = lines[i]
+			fit.drop(bentTerms[i])
+		} else {
+			fit.drop(lineTerms[i])
 		}
 	}
-	return c
 }
 
-// lineFit is a column's part in the fit of a target.
-type lineFit struct {
-	slope    float64
-	straight bool // the line is in the raw values, and not the scaled ones
+// straightened returns an encoding that only standardises, however far out a value is.
+func (e *Encoding) straightened(values []float64) Encoding {
+	mean, deviation := moments(values)
+	return Encoding{Name: e.Name, Marks: e.Marks, Flag: e.Flag, Mean: mean, Deviation: max(deviation, leastDeviation)}
 }
 
-// refit chooses the line again, and updates the errors of the whole fit.
-func (f *lineFit) refit(errs []float64, c trainingColumn, bent bool) {
-	raw, scaled := centred(c.raw), centred(c.scaled)
-	chosen := func() []float64 {
-		if f.straight {
-			return raw
+// design is the terms of a fit: the outputs of some encodings, each of a column of the table.
+type design struct {
+	columns   []int
+	encodings []Encoding
+	width     int
+}
+
+// add returns the place of the encoding's first output among the terms.
+func (d *design) add(column int, e Encoding) (place int) {
+	d.columns, d.encodings = append(d.columns, column), append(d.encodings, e)
+	d.width += e.width()
+	return d.width - e.width()
+}
+
+// fit fits the training rows' targets to the terms and a constant. It returns nil if the rows are too few.
+func (d *design) fit(s *Set) *linearFit {
+	var rows []int32
+	for _, i := range spreadOver(len(s.Train), fittedCells/d.width) {
+		rows = append(rows, s.Train[i])
+	}
+	if len(rows) <= d.width+1 {
+		return nil
+	}
+	x, outputs := mat.NewDense(len(rows), d.width+1, nil), slices.Repeat([]float32{1}, d.width+1)
+	for i, row := range rows {
+		rest := outputs
+		for k, j := range d.columns {
+			e := &d.encodings[k]
+			_, _ = e.encode(rest, s.At(int(row), j)) // a bad value is reported when the row is trained on
+			rest = rest[e.width():]
 		}
-		return scaled
-	}
-	floats.AddScaled(errs, f.slope, chosen())
-	f.straight = bent && followsStraight(errs, raw, scaled)
-	f.slope = slopeOf(errs, chosen())
-	floats.AddScaled(errs, -f.slope, chosen())
-}
-
-// followsStraight reports whether a line in raw fits y clearly better than one in scaled, and leaves
-// no slope in the bulk of the rows. A wild row that is wild in y too passes only the first test.
-func followsStraight(y, raw, scaled []float64) bool {
-	chance := 16 / float64(len(y)) // the share of an error that a column seldom explains by luck
-	rawErrs := errorsOf(y, raw)
-	if squares(rawErrs) >= (1-chance)*squares(errorsOf(y, scaled)) {
-		return false
-	}
-	all := sampleOf(scaled)
-	inBulk := func(values []float64) (some []float64) {
-		for i, z := range scaled {
-			if z >= all.at(0.05) && z <= all.at(0.95) {
-				some = append(some, values[i])
-			}
+		for k, z := range outputs {
+			x.Set(i, k, float64(z))
 		}
-		return centred(some)
 	}
-	left := inBulk(rawErrs)
-	missed := squares(left) - squares(errorsOf(left, inBulk(scaled)))
-	return missed <= chance*squares(left)+squares(inBulk(y))/100
-}
-
-// keepStraight makes an encoding linear over all the training values, and a little beyond.
-func (e *Encoding) keepStraight(values []float64) {
-	e.Log, e.Origin, e.Knee = false, 0, 0
-	e.Mean, e.Deviation = moments(values)
-	span := Range{slices.Min(values), slices.Max(values)}
-	e.Linear = span.widened(span.High - span.Low)
-}
-
-func centred(values []float64) []float64 {
-	mean, _ := moments(values)
-	return mapped(values, func(x float64) float64 { return x - mean })
-}
-
-func squares(values []float64) float64 { return floats.Dot(values, values) }
-
-// slopeOf returns the slope of the least-squares line through 0.
-func slopeOf(y, x []float64) float64 {
-	return floats.Dot(x, y) / max(squares(x), math.SmallestNonzeroFloat64)
-}
-
-func errorsOf(y, x []float64) []float64 {
-	return floats.AddScaledTo(make([]float64, len(y)), y, -slopeOf(y, x), x)
+	return newLinearFit(x, targetColumns(s, rows))
 }

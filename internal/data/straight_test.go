@@ -28,3 +28,20 @@ func TestALongTailStaysStraightOnlyIfTheTargetFollowsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAStraightColumnLeavesTheOthersBent(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	s := &Set{Schema: Schema{Columns: make([]Column, 3), Targets: []string{"y"}}, Scaling: Robust}
+	for row := range int32(1000) {
+		a, b, c := math.Exp(2*r.NormFloat64()), math.Exp(2*r.NormFloat64()), r.NormFloat64()
+		s.Y = append(s.Y, a+math.Log(b)+c+r.NormFloat64()/10)
+		if row == 7 {
+			c = 1e6
+		}
+		s.Values, s.Train = append(s.Values, float32(a), float32(b), float32(c)), append(s.Train, row)
+	}
+	e := NewPreprocessor(s).Columns
+	if e[0].Log || e[0].Linear != nil || !e[1].Log || e[2].Linear == nil {
+		t.Errorf("a line, a logarithm and a column with a wild cell are encoded as %+v", e)
+	}
+}
