@@ -34,7 +34,7 @@ type File struct {
 	// the usual names, as y.npy beside X.npy or MNIST's, are found without them.
 	LabelsPath, TestLabelsPath string
 
-	// These name a column that every [Split] obeys, folds included. Only a Time of dates is an input too.
+	// These name a column that every [Split] obeys, folds included. Time is an input too, unless Ignore names it.
 	Group string // rows with one value stay together, as a patient's
 	Time  string // numbers or dates: the latest rows are tested on, and those before validated on
 	Part  string // says "train", "validation" or "test", or is named so and says yes or no; a part that it never names is drawn
@@ -46,7 +46,7 @@ type File struct {
 	// Missing lists marks of a missing value, such as "refused", besides the usual ones.
 	Missing []string
 
-	// AllowMissingColumns lets a file that is tested on or predicted lack inputs, which are then missing in every row.
+	// AllowMissingColumns lets a file that is tested on or predicted lack inputs, or have them empty in every row.
 	AllowMissingColumns bool
 
 	Format    string // "text", "xlsx", "arff", "libsvm", "npy", "npz", "idx", "images", "cifar" or "svhn"

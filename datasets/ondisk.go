@@ -18,6 +18,7 @@ type outline struct {
 	Rows, TestRows, ValidationRows, Classes int
 	Regression, Several, Images             bool
 	Layout                                  []string
+	Extents                                 map[string]data.Extent
 }
 
 // latest is the file read last. Its rows are kept, since a fit first asks for their
@@ -87,6 +88,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 	o = outline{
 		Rows: len(set.Labelled()), TestRows: set.Count(data.Testing), ValidationRows: set.Count(data.Validating),
 		Regression: set.Y != nil, Several: len(set.Targets) > 1, Images: set.Pixels != nil, Classes: len(set.Classes), Layout: layout,
+		Extents: ingest.Extents(set, v.File),
 	}
 	o.Digest, o.Inputs = set.Digest()
 	o.Ties = set.TiesDigest()
@@ -107,7 +109,7 @@ func (f File) load(ctx context.Context) (*benchmark, error) {
 	return fileRows(data.Spec{
 		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows, ValidationRows: o.ValidationRows, Regression: o.Regression,
 		Ties: o.Ties, Several: o.Several,
-		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes},
+		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes, Extents: o.Extents},
 	}), nil
 }
 

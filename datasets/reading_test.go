@@ -95,15 +95,31 @@ func TestAnInputIsReadAlikeEverywhere(t *testing.T) {
 		"plurals": func(i int) (string, float64) {
 			return []string{"1 year", "2 years", "?"}[i%3], []float64{1, 2, math.NaN()}[i%3]
 		},
-		"milliseconds":          numbers(func(i int) float64 { return 1.7e12 + float64(i*i%997) }),
-		"milliseconds and -999": numbers(func(i int) float64 { return 1.7e12 + float64(i*i%997) }, -999),
-		"-999":                  numbers(wave, -999),
-		"-999.9 and 9999":       numbers(wave, -999.9, 9999),
-		"-200":                  numbers(wave, -200),
-		"-999 and -888":         numbers(wave, -999, -888),
-		"-99 among incomes":     numbers(func(i int) float64 { return float64(i % 97 * 1000) }, -99),
-		"-1 among ages":         numbers(func(i int) float64 { return float64(18 + i%60) }, -1),
-		"99 among ratings":      numbers(func(i int) float64 { return float64(1 + i%5) }, 99),
+		"milliseconds":           numbers(func(i int) float64 { return 1.7e12 + float64(i*i%997) }),
+		"milliseconds and -999":  numbers(func(i int) float64 { return 1.7e12 + float64(i*i%997) }, -999),
+		"-999":                   numbers(wave, -999),
+		"-999.9 and 9999":        numbers(wave, -999.9, 9999),
+		"-200":                   numbers(wave, -200),
+		"-999 and -888":          numbers(wave, -999, -888),
+		"-99 among incomes":      numbers(func(i int) float64 { return float64(i % 97 * 1000) }, -99),
+		"-1 among ages":          numbers(func(i int) float64 { return float64(18 + i%60) }, -1),
+		"99 among ratings":       numbers(func(i int) float64 { return float64(1 + i%5) }, 99),
+		"9997 to 9999":           numbers(func(i int) float64 { return float64(100 + i*4) }, 9997, 9998, 9999),
+		"888":                    numbers(wave, 888),
+		"dates that lost a zero": dates("1022006", 2019, 3),
+		"dates of SAS":           dates("02Jan2006", 2019, 3),
+		"months of Eurostat":     months("2006M01"),
+		"quarters": func(i int) (string, float64) {
+			return fmt.Sprintf("%dQ%d", 1970+i/4, 1+i%4), float64(time.Date(1970, time.Month(1+3*i), 1, 0, 0, 0, 0, time.UTC).Unix())
+		},
+		"times of day": func(i int) (string, float64) { return time.Unix(int64(420*i), 0).UTC().Format("15:04"), float64(7 * i) },
+		"times of twelve hours": func(i int) (string, float64) {
+			return time.Unix(int64(420*i), 0).UTC().Format("3:04 PM"), float64(7 * i)
+		},
+		"durations": func(i int) (string, float64) {
+			return time.Unix(int64(97*i), 0).UTC().Format("15:04:05"), float64(97 * i)
+		},
+		"bearings":              func(i int) (string, float64) { return fmt.Sprintf("%03d", i*7%360), float64(i * 7 % 360) },
 		"a fill value":          numbers(wave, 9.96921e36),
 		"whole numbers from -1": numbers(func(i int) float64 { return float64(i%30 - 1) }),
 		"whole numbers from -9": numbers(func(i int) float64 { return float64(i%30 - 9) }),
@@ -177,6 +193,7 @@ func TestClassesKeepTheirNames(t *testing.T) {
 		"AS EU NA":      {"NA", "EU", "AS"},
 		"APAC EU NA":    {"NA", "EU", "APAC"},
 		"AS EU Mars NA": {"NA", "EU", "AS", "Mars"},
+		"APAC EMEA NA":  {"NA", "EMEA", "APAC"},
 		"Cl K Na":       {"Na", "K", "Cl"},
 		"no yes":        {"NA", "yes", "no"},
 		"NO YES":        {"NA", "YES", "NO"},
@@ -275,7 +292,7 @@ func TestTimesAreInOrder(t *testing.T) {
 		}
 	}
 	set := unsplit(t, datasets.File{Path: tableOf(t, false, 20, func(i int) any { return 2000 + float64(i)/4 }), Time: "c"})
-	if set.Calendar || set.Times[1] != 2000.25 || len(set.Columns) != 1 {
+	if set.Calendar || set.Times[1] != 2000.25 || firstInput(set, 1) != 2000.25 {
 		t.Errorf("numbers are the times %v", set.Times)
 	}
 }

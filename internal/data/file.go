@@ -47,6 +47,16 @@ type FileRef struct {
 	Layout  []string `json:"layout"`  // all its columns, in order, to name those of a file that has no header
 	Images  bool     `json:"images,omitempty"`
 	Classes int      `json:"classes,omitempty"`
+
+	Extents map[string]Extent `json:"extents,omitempty"` // of its inputs and numeric targets, by name
+}
+
+// Extent is what one of a file's columns held, against which a later file is checked.
+type Extent struct {
+	Low      float32 `json:"low,omitempty"`
+	High     float32 `json:"high,omitempty"`
+	Gaps     float32 `json:"gaps,omitempty"`     // the share of the rows that lack a value
+	Unmarked bool    `json:"unmarked,omitempty"` // none of its numbers stands for missing
 }
 
 // Notation is how a file wrote a column of numbers or dates, so that a later file, even of one row, is read alike.

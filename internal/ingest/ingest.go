@@ -14,7 +14,7 @@ import (
 )
 
 // Version goes up whenever some file comes to be read differently, so that what was remembered of it is dropped.
-const Version = 3
+const Version = 4
 
 // Read reads a file that Locate has returned, and its test file. It also returns the names of all its columns.
 func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err error) {
@@ -76,8 +76,8 @@ func note(set *data.Set, format string, args ...any) {
 	set.Notes = append(set.Notes, fmt.Sprintf(format, args...))
 }
 
-func (r *reading) decide(c *table.Column, kind data.Kind, missing int, reason string) {
-	r.decided[c] = data.Decision{Name: c.Name, Kind: kind, Missing: missing, Reason: reason}
+func (r *reading) decide(c *table.Column, kind data.Kind, reason string) {
+	r.decided[c] = data.Decision{Name: c.Name, Kind: kind, Missing: missingIn(c), Reason: reason}
 }
 
 // report lists the decisions in the file's order.

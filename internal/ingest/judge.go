@@ -25,6 +25,8 @@ func (r *reading) judge(c *table.Column) (input, error) {
 	told := r.told[c]
 	var reason string
 	switch {
+	case c == r.time && (told == data.Ignored || r.table.Pixels != nil || r.Height > 0):
+		return input{}, nil
 	case c == r.time:
 		return r.takeTime()
 	case told == data.Ignored:
@@ -43,7 +45,7 @@ func (r *reading) judge(c *table.Column) (input, error) {
 	}
 	switch {
 	case reason != "":
-		r.decide(c, data.Ignored, missingIn(c), reason)
+		r.decide(c, data.Ignored, reason)
 		return input{}, nil
 	case c.Text:
 		return r.takeCategory(c)
@@ -51,14 +53,33 @@ func (r *reading) judge(c *table.Column) (input, error) {
 	return r.takeNumber(c)
 }
 
-// takeTime makes the column of File.Time an input too, if it has dates.
+// takeTime makes the column of File.Time an input too.
 func (r *reading) takeTime() (input, error) {
-	_, _, err := r.time.Dates(data.Notation{})
-	r.set.Calendar = err == nil
-	if !r.set.Calendar || r.table.Pixels != nil || r.Height > 0 {
-		return input{}, nil
+	const firstUnix, lastUnix = 5e8, 2.5e9 // 1985 and 2049
+	c, use := r.time, r.decided[r.time].Reason
+	if r.set.Calendar {
+		return r.takeDates(c, "; "+use)
 	}
-	return r.takeDates(r.time, "; "+r.decided[r.time].Reason)
+	column := data.Column{Name: c.Name, Notation: data.Notation{Precise: true, Unit: c.Unit()}}
+	if err := convert(c, column); err != nil {
+		return input{}, err
+	}
+	column.Date = c.Low > firstUnix && c.High < lastUnix && column.Notation.Unit == ""
+	if column.Date {
+		r.set.Calendar, use = true, "dates, in Unix seconds; "+use
+	}
+	return r.add(input{Column: c}, column, use), nil
+}
+
+// add gives the set an input.
+func (r *reading) add(in input, column data.Column, reason string) input {
+	kind := data.Number
+	if column.Levels != nil {
+		kind = data.Category
+	}
+	r.decide(in.Column, kind, reason)
+	r.set.Columns = append(r.set.Columns, column)
+	return in
 }
 
 func (r *reading) takeDates(c *table.Column, more string) (input, error) {
@@ -74,25 +95,25 @@ func (r *reading) takeDates(c *table.Column, more string) (input, error) {
 	}
 	c.Convert(seconds)
 	notation.Precise = true
-	r.decide(c, data.Number, c.Missing, reason+more)
-	r.set.Columns = append(r.set.Columns, data.Column{Name: c.Name, Date: true, Notation: notation})
-	return input{Column: c}, nil
+	return r.add(input{Column: c}, data.Column{Name: c.Name, Date: true, Notation: notation}, reason+more), nil
 }
 
 // measure strips a column of its unit, if it has one, and of the numbers that stand for missing.
-func (r *reading) measure(c *table.Column) (data.Column, error) {
-	column := data.Column{Name: c.Name}
+func (r *reading) measure(c *table.Column) (column data.Column, err error) {
+	column.Name = c.Name
 	if c.Text {
 		column.Notation.Unit = c.Unit()
-		if err := convert(c, column); err != nil {
-			return column, err
-		}
+		err = convert(c, column)
 	}
-	if !r.toldNumbers(c) && (c.Target || r.Height == 0) {
+	switch {
+	case err != nil || r.toldNumbers(c):
+	case c.Target:
+		column.Marks, err = cleanTarget(r.set, c, true)
+	case r.Height == 0:
 		column.Marks = marksIn(c)
 		blank(r.set, c, column.Marks)
 	}
-	return column, nil
+	return column, err
 }
 
 func (r *reading) toldNumbers(c *table.Column) bool {
@@ -102,7 +123,7 @@ func (r *reading) toldNumbers(c *table.Column) bool {
 // convert turns the words of dates or measurements into numbers.
 func convert(c *table.Column, as data.Column) (err error) {
 	var numbers []float64
-	if as.Date {
+	if as.Notation.DateForm != "" {
 		numbers, _, err = c.Dates(as.Notation)
 	} else {
 		numbers, err = c.Measures(as.Notation.Unit)
@@ -126,9 +147,7 @@ func (r *reading) takeNumber(c *table.Column) (input, error) {
 		reason = fmt.Sprintf("%q is read as %v", c.Dressed, x)
 	}
 	column.Notation.Precise = c.Exact != nil && c.Blurred()
-	r.decide(c, data.Number, c.Missing, reason)
-	r.set.Columns = append(r.set.Columns, column)
-	return input{Column: c}, nil
+	return r.add(input{Column: c}, column, reason), nil
 }
 
 func (r *reading) takeCategory(c *table.Column) (input, error) {
@@ -147,10 +166,8 @@ func (r *reading) takeCategory(c *table.Column) (input, error) {
 		reason = fmt.Sprintf("it has both numbers and words such as %.40q; if those mean missing, list them in File.Missing", words[0])
 		note(r.set, "%q is a category, since %s", c.Name, reason)
 	}
-	r.decide(c, data.Category, missingIn(c), reason)
 	r.noteSpellings(c.Name, levels)
-	r.set.Columns = append(r.set.Columns, data.Column{Name: c.Name, Levels: levels})
-	return input{Column: c, codes: codes}, nil
+	return r.add(input{Column: c, codes: codes}, data.Column{Name: c.Name, Levels: levels}, reason), nil
 }
 
 // fault returns why a column is of no use as an input, if it is not.

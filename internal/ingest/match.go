@@ -15,6 +15,9 @@ type Wanted struct {
 	data.Schema
 	Layout []string // all the columns of the file that the schema is from, if it is from one
 
+	// Extents are those of that file's columns, if they are known.
+	Extents map[string]data.Extent
+
 	// Unseen, if set, reports whether no training row had a level of a column.
 	Unseen func(column, level int) bool
 
@@ -144,7 +147,7 @@ func (m *matching) plan(t *table.Table) (err error) {
 // planAs has a column read as the first file's was.
 func planAs(c *table.Column, first data.Column) {
 	c.Mode, c.Precise = table.Numbers, first.Notation.Precise
-	if first.Levels != nil || first.Date || first.Notation.Unit != "" {
+	if first.Levels != nil || first.Notation.DateForm != "" || first.Notation.Unit != "" {
 		c.Mode = table.Words
 	}
 }
@@ -220,9 +223,9 @@ func (m *matching) takeInputs(t *table.Table) error {
 			if err := m.readAs(c, first); err != nil {
 				return err
 			}
-			if marks := marksIn(c); len(marks) > 0 {
-				note(m.set, "%q has %v, which was no mark in training and is taken for a number; if it means missing, list it in File.Missing", c.Name, float32(marks[0]))
-			}
+		}
+		if err := m.compare(c, first.Name); err != nil {
+			return err
 		}
 	}
 	takeNumbers(m.set, inputs, make([]float32, t.Rows*len(inputs)))

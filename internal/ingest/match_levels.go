@@ -105,11 +105,10 @@ func (m *matching) measureTargets() error {
 		if err := m.readAs(c, m.targetColumn(i)); err != nil {
 			return err
 		}
-		told := slices.ContainsFunc(m.file.Numbers, func(name string) bool { return loosely(name) == loosely(c.Name) })
-		if !told {
-			blank(m.set, c, marksIn(c))
+		if !m.mayHaveMarks(c, m.Targets[i]) {
+			continue
 		}
-		if err := checkTarget(m.set, c, m.strict && !told); err != nil {
+		if _, err := cleanTarget(m.set, c, m.strict); err != nil {
 			return err
 		}
 	}

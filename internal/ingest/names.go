@@ -23,6 +23,10 @@ func loosely(name string) string {
 	return strings.ToLower(strings.Join(strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune(" \t\n_.", c) }), " "))
 }
 
+func isNamed(name string, names []string) bool {
+	return slices.ContainsFunc(names, func(other string) bool { return loosely(other) == loosely(name) })
+}
+
 // indexOf returns a function that finds a name: exactly, or else loosely if only one fits. It gives -1 for none.
 func indexOf(names []string, loosen func(string) string) func(name string) int {
 	exact, loose := make(map[string]int, len(names)), make(map[string]int, len(names))

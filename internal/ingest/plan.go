@@ -24,6 +24,7 @@ func (r *reading) plan(t *table.Table) (err error) {
 		case failure != nil && setting == "Ignore" && strings.HasPrefix(t.Format, "npz"): // it may be an array that cannot be read
 		case failure != nil:
 			err = failure
+		case roles[c] == "Time" && setting == "Ignore": // it orders the rows, and is no input
 		case roles[c] != "" && roles[c] != setting:
 			err = fmt.Errorf("the column %q is named in both File.%s and %s; leave it out of one", c.Name, roles[c], setting)
 		default:

@@ -11,25 +11,21 @@ import (
 )
 
 // timesOf returns what a column's words are as dates, or else as numbers.
-func timesOf(c *table.Column) ([]float64, error) {
+func timesOf(c *table.Column) (times []float64, dated bool, err error) {
 	times, notation, err := c.Dates(data.Notation{})
-	dated := notation.DateForm != "" || c.HasDates()
-	if dated && err != nil {
-		return nil, err
+	dated = notation.DateForm != "" || c.HasDates()
+	if !dated {
+		times, err = c.Measures(c.Unit())
 	}
 	for i, word := range c.Words {
-		x, ok := c.Number(word)
-		if dated {
-			ok = !math.IsNaN(times[i])
-		} else {
-			times = append(times, x)
-		}
-		if !ok && !c.IsMark(word) {
-			return nil, fmt.Errorf("%s: File.Time needs numbers or dates of one form, such as 2024-12-31 23:59, but %q has %.40q",
+		_, isNumber := c.Number(word)
+		unread := err == nil && math.IsNaN(times[i]) || err != nil && !dated && !isNumber
+		if unread && !c.IsMark(word) {
+			return nil, false, fmt.Errorf("%s: File.Time needs numbers or dates of one form, such as 2024-12-31 23:59, but %q has %.40q",
 				c.Where(c.FirstRow(i)), c.Name, word)
 		}
 	}
-	return times, nil
+	return times, dated, err
 }
 
 // spellParts turns the yes and no of a column that is named for a part, such as "is_train", into parts.

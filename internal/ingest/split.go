@@ -21,7 +21,7 @@ func (r *reading) takeSplit() error {
 		if role.Column == nil {
 			continue
 		}
-		r.decide(role.Column, data.Ignored, missingIn(role.Column), fmt.Sprintf("File.%s: %s", role.setting, role.use))
+		r.decide(role.Column, data.Ignored, fmt.Sprintf("File.%s: %s", role.setting, role.use))
 		for i := range rows {
 			if word := role.Word(i); set.Labels[i] != data.Unlabelled && (word < 0 || role.IsMark(role.Words[word])) {
 				return fmt.Errorf("%s: the split goes by %q (File.%s), which is missing there; fill it in, or remove the row", role.Where(i), role.Name, role.setting)
@@ -33,11 +33,11 @@ func (r *reading) takeSplit() error {
 		set.Identifiers = append(set.Identifiers, data.Identifier{Name: r.group.Name, Keys: set.Groups})
 	}
 	if r.time != nil {
-		times, err := timesOf(r.time)
+		times, dated, err := timesOf(r.time)
 		if err != nil {
 			return err
 		}
-		set.Times = byWord(r.time, times, rows)
+		set.Times, set.Calendar = byWord(r.time, times, rows), dated
 	}
 	if r.part != nil {
 		parts := make([]data.Part, len(r.part.Words))
@@ -75,12 +75,12 @@ func (r *reading) appendTest(ctx context.Context, layout []string) error {
 	if set.Count(data.Testing) > 0 {
 		return errors.New("the first file has test rows already; leave File.TestPath out")
 	}
-	return appendTestFile(ctx, set, f, layout)
+	return appendTestFile(ctx, set, f, Wanted{Layout: layout, Extents: Extents(set, f)})
 }
 
-func appendTestFile(ctx context.Context, set *data.Set, f data.File, layout []string) error {
+func appendTestFile(ctx context.Context, set *data.Set, f data.File, want Wanted) error {
 	f.Path, f.LabelsPath, f.Target, f.Targets, f.Ignore = f.TestPath, f.TestLabelsPath, "", nil, nil
-	want := Wanted{Schema: set.Schema, Layout: layout, strict: true}
+	want.Schema, want.strict = set.Schema, true
 	for _, id := range set.Identifiers {
 		want.identifiers = append(want.identifiers, id.Name)
 	}
@@ -117,7 +117,7 @@ func appendTestFile(ctx context.Context, set *data.Set, f data.File, layout []st
 func MatchAgain(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 	set, err := Match(ctx, f, want)
 	if err == nil && f.TestPath != "" {
-		err = appendTestFile(ctx, set, f, want.Layout)
+		err = appendTestFile(ctx, set, f, want)
 	}
 	return set, err
 }

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/hybridnet-go/lab/internal/data"
 	"github.com/hybridnet-go/lab/internal/table"
@@ -14,6 +16,12 @@ import (
 
 // fewClasses is the most whole numbers that need no other sign to be classes.
 const fewClasses = 10
+
+// The names of targets that hold classes, and those that say nothing of what they hold.
+var (
+	className = regexp.MustCompile(`(?i)(^|[ _.])(class|label|category|cluster|type|species|digit|letter|topic|code|id)$`)
+	plainName = regexp.MustCompile(`(?i)^(y|target|labels?|classes|targets|output|response|(column |v|x)?\d+)$`)
+)
 
 // takeTargets decides between classes and values.
 func (r *reading) takeTargets() error {
@@ -44,14 +52,17 @@ func (r *reading) takeTargets() error {
 		if counts != nil {
 			takeNumbered(set, c, counts)
 		} else {
-			err = r.takeRegression(measured)
+			takeValues(set, r.targets, namesOf(r.targets))
+		}
+		if counts == nil && slices.ContainsFunc(measured, func(c data.Column) bool { return len(c.Marks) > 0 || c.Notation.Unit != "" }) {
+			set.TargetColumns = measured
 		}
 	}
 	if err != nil {
 		return err
 	}
 	for _, c := range r.targets {
-		r.decide(c, data.Target, missingIn(c), reason)
+		r.decide(c, data.Target, reason)
 	}
 	first := slices.Index(set.Labels, data.Unlabelled)
 	left := len(set.Labelled())
@@ -72,34 +83,23 @@ func (r *reading) takeWords(c *table.Column) error {
 		return fmt.Errorf("the target %q has %d different words in %d rows, such as %.40q, so it is hardly classes; name another column in File.Target, or this one in File.Numbers or Categories (up to %d classes)",
 			c.Name, n, r.table.Rows, levels[0], maxLevels)
 	}
+	if !c.Literal && !c.Declared && hasCodesLikeNA(c) {
+		return fmt.Errorf(`%s: the target %q is NA, which among codes such as %q may be a class or mean missing; name the column in File.Categories, or list "NA" in File.Missing`,
+			c.Where(c.FirstRow(slices.Index(c.Words, "NA"))), c.Name, levels[0])
+	}
 	r.set.Target, r.set.Classes = c.Name, levels
 	takeLabels(r.set, input{Column: c, codes: codes})
 	r.noteSpellings(c.Name, levels)
 	return nil
 }
 
-func (r *reading) takeRegression(measured []data.Column) error {
-	takeValues(r.set, r.targets, namesOf(r.targets))
-	if slices.ContainsFunc(measured, func(c data.Column) bool { return len(c.Marks) > 0 || c.Notation.Unit != "" }) {
-		r.set.TargetColumns = measured
+// hasCodesLikeNA reports whether a column has NA and other pairs of capitals, and no words in lower case or answers.
+func hasCodesLikeNA(c *table.Column) bool {
+	isPair := func(word string) bool { return len(word) == 2 && word != "NA" && unicode.IsUpper(rune(word[1])) }
+	isWord := func(word string) bool {
+		return word != strings.ToUpper(word) || word == "YES" || len(word) == 1 && word != "?"
 	}
-	for _, c := range r.targets {
-		if err := checkTarget(r.set, c, !r.toldNumbers(c)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// checkTarget reports an absurd value, as an error or else as a note.
-func checkTarget(set *data.Set, c *table.Column, strict bool) error {
-	found := absurdTarget(c)
-	if found != "" && strict {
-		return fmt.Errorf("%s; correct it, list it in File.Missing, or name the column in File.Numbers to keep it", found)
-	} else if found != "" {
-		note(set, "%s", found)
-	}
-	return nil
+	return slices.Contains(c.Words, "NA") && slices.ContainsFunc(c.Words, isPair) && !slices.ContainsFunc(c.Words, isWord)
 }
 
 // takePositive finds the class that File.Positive names.
@@ -175,8 +175,9 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 	for _, y := range slices.Sorted(maps.Keys(counts)) {
 		sizes = append(sizes, counts[y])
 	}
-	name := strings.ToLower(c.Name)
-	named := name == "class" || name == "label" && r.labels == nil && !r.table.Sparse || r.table.Pixels != nil
+	madeUp := r.labels != nil || r.table.Sparse // its name may be "label" whatever it holds
+	named := className.MatchString(c.Name) && (c.Name != "label" || !madeUp) || r.table.Pixels != nil
+	numbered := (c.Low == 0 || c.Low == 1) && c.High < float64(2*n) && plainName.MatchString(c.Name)
 	switch {
 	case n == 2:
 		return counts, "classes, since it has two values" + toValues
@@ -184,14 +185,14 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		return nil, "values"
 	case c.Declared:
 		return nil, "values, as the file declares" + toClasses
-	case !named && n <= manyLevels && (n > fewClasses || n > 6 && c.Low == 0) && c.High-c.Low < float64(2*n) && tapers(sizes, c.Low == 0):
-		return nil, "values, since its whole numbers thin out as counts do" + toClasses
-	case n <= manyLevels && (2*n <= rows || c.Min >= 0 && c.Max <= 9 && n < rows):
-		return counts, fmt.Sprintf("classes, since it has only %d whole numbers", n) + toValues
-	case 2*n <= rows && named:
+	case named && 2*n <= rows:
 		return counts, "classes, since it is a label of whole numbers" + toValues
-	case (c.Min == 0 || c.Min == 1) && int(c.Max-c.Min)+1 == n && slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes):
-		return counts, fmt.Sprintf("classes, since it numbers %d sets of rows of like size", n) + toValues
+	case n <= manyLevels && (n > fewClasses || n > 6 && c.Low == 0) && c.High-c.Low < float64(2*n) && tapers(sizes, c.Low == 0):
+		return nil, "values, since its whole numbers thin out as counts do" + toClasses
+	case n <= fewClasses && (2*n <= rows || c.Low >= 0 && c.High <= 9 && n < rows):
+		return counts, fmt.Sprintf("classes, since it has only %d whole numbers", n) + toValues
+	case numbered && (n <= manyLevels && 2*n <= rows || slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes)):
+		return counts, fmt.Sprintf("classes, since it numbers %d sets of rows", n) + toValues
 	}
 	return nil, fmt.Sprintf("values, since it has %d different whole numbers", n) + toClasses
 }

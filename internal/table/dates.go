@@ -17,10 +17,11 @@ var (
 		"2006-1-2", "2006/1/2", "2006.1.2", "2/1/2006", "1/2/2006", "2.1.2006", "2-1-2006", "1-2-2006", "2/1/06", "1/2/06", "2.1.06",
 		"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006",
 		"2006-1", "2006/1", "1/2006", "1-2006", "Jan 2006", "Jan-2006", "January 2006", "Jan-06",
+		"2Jan2006", "2006M1", "2006Q1", "2006-Q1", "2006 Q1", "Q1 2006",
 	}
 	numberForms = []string{"01.2006", "20060102", "02012006", "01022006", "200601021504", "20060102150405"}
 	// These could well be codes or quantities, so only a column that is known to hold times may have them.
-	shortForms = []string{"1.2006", "2006.1", "200601", "012006", "060102", "020106", "010206"}
+	shortForms = []string{"1.2006", "2006.1", "200601", "012006", "060102", "020106", "010206", "2006010215"}
 	clockForms = []string{
 		"", " 15:04:05", "T15:04:05Z07:00", "T15:04:05", " 15:04", "T15:04", "T15:04Z07:00", "T15:04:05Z0700",
 		" 15:04:05Z07:00", " 15:04:05Z07", " 15:04:05 -0700", " 3:04:05 PM", " 3:04 PM", " 15:04:05 UTC",
@@ -29,10 +30,16 @@ var (
 
 // parseDate tries the given clock first, and leaves there the one that fitted. Digits alone must give a likely year.
 func parseDate(word, form string, clock *int) (time.Time, bool) {
+	if len(word) == len(form)-1 && form[0] == '0' && !strings.Contains(form, ".") { // as a number, it lost its first zero
+		word = "0" + word
+	}
 	date, err := time.Parse(form+clockForms[*clock], word)
 	for k := 0; err != nil && k < len(clockForms) && (k == 0 || strings.Contains(word, ":")); k++ {
 		*clock = k
 		date, err = time.Parse(form+clockForms[k], word)
+	}
+	if strings.Contains(form, "Q") { // the quarter was read as a month
+		return date.AddDate(0, 2*int(date.Month()-1), 0), err == nil && date.Month() <= 4
 	}
 	likely := date.Year() >= 1900 && date.Year() <= 2100
 	return date, err == nil && (likely || !isNumber(word))

@@ -85,9 +85,26 @@ func (g *grid) rows(l *lines) error {
 	return nil
 }
 
-// isRemark tells a comment from a row whose first cell starts like one.
+// isRemark tells a comment from a row whose first cell starts like one. After a sign and a space, that takes
+// numbers where the table has them, and a first cell that is not another row's with the sign put in front.
 func (g *grid) isRemark(line []byte) bool {
-	return isComment(line) && (len(line) > 1 && line[1] == ' ' || !g.split(line) || len(g.cells) < g.width)
+	if !isComment(line) {
+		return false
+	}
+	if !g.split(line) || len(g.cells) < g.width {
+		return true
+	}
+	rest, spaced := strings.CutPrefix(strings.TrimLeft(string(line), "#%/"), " ")
+	if !spaced || len(g.body) == 0 {
+		return spaced
+	}
+	for j, cell := range g.sampleLine(0, "").cells {
+		if isNumber(g.body[0].cell(j)) && !isNumber(cell) && !IsMark(cell, true) {
+			return true
+		}
+	}
+	struckOut := func(r record) bool { return strings.HasPrefix(rest, r.cell(0)+g.separator) }
+	return len(g.cells) > g.width || g.separator == " " || slices.ContainsFunc(g.body, struckOut)
 }
 
 // isProse reports whether the current cells are a remark, such as of the table's source, and not a damaged row.

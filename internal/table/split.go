@@ -55,7 +55,7 @@ func (s *splitter) record(l *lines) error {
 }
 
 // areRows reports whether a line's open quote is only a character, and cuts the line as if it were. Both it and the next
-// must be whole rows, as is shown by tabs, by a number in the same column, or among words by several cells and no quote.
+// must be whole rows, as is shown by tabs, by a number in the same column, or among words by separators unlike those of prose.
 func (s *splitter) areRows(line, next []byte) bool {
 	s.lenient = true
 	defer func() { s.lenient = false }()
@@ -71,7 +71,8 @@ func (s *splitter) areRows(line, next []byte) bool {
 	case number >= 0:
 		return isNumber(below[number]) || IsMark(below[number], true)
 	}
-	return s.before > 2 && bytes.IndexByte(next, s.quote) < 0
+	spaced := []byte(s.separator + " ")
+	return bytes.Contains(line, spaced) || !bytes.Contains(next, spaced) || next[len(next)-1] != s.quote && s.before > 2
 }
 
 // split reports whether the line is complete.

@@ -32,7 +32,7 @@ func (t *Table) settle() (again bool, err error) {
 		switch {
 		case c.Mode == Unread:
 		case c.Text:
-			c.Literal = c.Literal || c.spellsNA()
+			c.Literal = c.Literal || c.index["NA"] > 0 && slices.ContainsFunc(c.Words, region.MatchString)
 			if c.Mode == Guess && c.numbersWithStrays() {
 				return false, c.strayError()
 			}
@@ -49,32 +49,17 @@ func (t *Table) settle() (again bool, err error) {
 	return again, nil
 }
 
-// spellsNA reports whether NA is one of a column's codes, as it is among EU and AS: most
-// of its other cells are capitals, some are two of them, and they are not answers.
-func (c *Column) spellsNA() bool {
-	if c.index["NA"] == 0 || c.index["YES"] > 0 {
-		return false
-	}
-	lead, pairs := 0, false
-	for i, word := range c.Words {
-		if !capitals.MatchString(word) {
-			lead -= c.Counts[i]
-		} else if word != "NA" {
-			lead, pairs = lead+c.Counts[i], pairs || len(word) == 2
-		}
-	}
-	return pairs && lead > 0
-}
+// region matches the codes among which NA is North America or Namibia.
+var region = regexp.MustCompile(`^(EU|AS|AF|SA|OC|EMEA|APAC|LATAM|ROW|US|ZA)$`)
 
-var capitals = regexp.MustCompile(`^[A-Z]{2,5}$`)
-
-// areCodes reports whether a column's numbers are names, since their zeros matter: whole numbers with
-// one in front, or a few that are in common use both with and without one behind, as 3.1 and 3.10.
+// areCodes reports whether a column's numbers are names, since their zeros matter: whole numbers with one in front,
+// unless they are many and small as bearings are, or a few that are in common use both with and without one behind, as 3.1 and 3.10.
 func (c *Column) areCodes() bool {
-	if c.padded && !c.fractional && c.Low >= 0 {
-		return true
-	}
 	words := c.spelled.Words
+	if c.padded && !c.fractional && c.Low >= 0 {
+		many := len(words) == maxSpellings || c.Target && len(words) > maxSpellings/2
+		return c.Mode == Either || !many || c.High >= 1000
+	}
 	if !c.fractional || len(words) == maxSpellings {
 		return false
 	}

@@ -4,10 +4,33 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
 var measurement = regexp.MustCompile(`^([-+−]?[\d.,]*\d(?:[eE][-+]?\d+)?)\p{Zs}?([\pL°℃‰](?:[\pL°²³·. ]|/\d*|\^-?\d){0,11}[23]?)$`)
+
+var clockTime = regexp.MustCompile(`^(\d{1,4}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?i: ?([ap]m))?$`)
+
+// cutClock gives a time of day or a duration as a number of its last part: 1:30 is 90.
+func cutClock(cell string) (number, unit string) {
+	m := clockTime.FindStringSubmatch(cell)
+	if m == nil {
+		return cell, ""
+	}
+	part := func(i int) int { n, _ := strconv.Atoi(m[i]); return n } // it is digits
+	hours := part(1)
+	switch strings.ToLower(m[5]) {
+	case "am":
+		hours %= 12
+	case "pm":
+		hours = hours%12 + 12
+	}
+	if m[3] == "" {
+		return strconv.Itoa(60*hours+part(2)) + m[4], "minutes (h:mm) or seconds (m:ss)"
+	}
+	return strconv.Itoa(3600*hours+60*part(2)+part(3)) + m[4], "seconds (h:mm:ss)"
+}
 
 // cutUnit parts a cell such as "3.21 kg". A unit is named without the s of a word's plural.
 func cutUnit(cell string) (number, unit string) {
@@ -17,7 +40,7 @@ func cutUnit(cell string) (number, unit string) {
 	m := measurement.FindStringSubmatch(cell)
 	switch {
 	case m == nil:
-		return cell, ""
+		return cutClock(cell)
 	case len(m[2]) > 2 && !strings.Contains(m[2], "/"):
 		return m[1], strings.TrimSuffix(m[2], "s")
 	}
@@ -37,7 +60,7 @@ func (c *Column) Unit() (unit string) {
 			if rows[own] > rows[unit] {
 				unit = own
 			}
-			if strings.ContainsAny(word, " .,") { // unlike the code 12A
+			if strings.ContainsAny(word, " .,:") { // unlike the code 12A
 				sizes++
 			}
 		case !isNumber(word) && !IsMark(word, true):
