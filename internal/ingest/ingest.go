@@ -41,7 +41,8 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 	r.noteOtherTarget()
 	layout = namesOf(r.table.Columns)
 	if f.TestPath != "" {
-		if err := r.appendTest(ctx, layout); err != nil {
+		want := Wanted{Layout: layout, Extents: Extents(r.set, f)}
+		if err := appendTest(ctx, r.set, f, want); err != nil {
 			return nil, nil, fmt.Errorf("its test file %s: %w", f.TestPath, err)
 		}
 	}

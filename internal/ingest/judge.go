@@ -205,27 +205,21 @@ func missingIn(c *table.Column) int {
 
 // levelsOf returns a text column's levels, numbers in their order and before words, and each word's level or NaN.
 func levelsOf(c *table.Column) (levels []string, codes []float32) {
-	type level struct {
-		word   int
-		number float64
-	}
-	var order []level
-	codes = make([]float32, len(c.Words))
-	for i, word := range c.Words {
-		codes[i] = float32(math.NaN())
-		if !c.IsMark(word) {
-			x, ok := c.Number(word)
-			if !ok {
-				x = math.Inf(1)
-			}
-			order = append(order, level{i, x})
+	sizes := map[string]float64{}
+	for _, word := range c.Words {
+		x, ok := c.Number(word)
+		if !ok {
+			x = math.Inf(1)
 		}
+		sizes[word] = x
 	}
-	slices.SortFunc(order, func(a, b level) int {
-		return cmp.Or(cmp.Compare(a.number, b.number), strings.Compare(c.Words[a.word], c.Words[b.word]))
-	})
-	for code, l := range order {
-		levels, codes[l.word] = append(levels, c.Words[l.word]), float32(code)
+	compare := func(a, b string) int { return cmp.Or(cmp.Compare(sizes[a], sizes[b]), strings.Compare(a, b)) }
+	levels = slices.DeleteFunc(slices.SortedFunc(slices.Values(c.Words), compare), c.IsMark)
+	codes = slices.Repeat([]float32{float32(math.NaN())}, len(c.Words))
+	for i, word := range c.Words {
+		if level, found := slices.BinarySearchFunc(levels, word, compare); found {
+			codes[i] = float32(level)
+		}
 	}
 	return levels, codes
 }

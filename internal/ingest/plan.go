@@ -20,7 +20,7 @@ func (r *reading) plan(t *table.Table) (err error) {
 		}
 		c, failure := find(setting, name)
 		switch {
-		case failure != nil && r.namesTarget(name):
+		case failure != nil && r.labels != nil && slices.Contains(namesOf(r.targets), name): // it is in the file of labels
 		case failure != nil && setting == "Ignore" && strings.HasPrefix(t.Format, "npz"): // it may be an array that cannot be read
 		case failure != nil:
 			err = failure
@@ -56,17 +56,13 @@ func (r *reading) plan(t *table.Table) (err error) {
 	}
 	for j, c := range t.Columns {
 		if roles[c] == "" && !slices.Contains(r.targets, c) && (j == 0 || identifierName(c.Name) != no) {
-			if c.Precise = true; c.Mode == table.Guess && (identifierName(c.Name) != no || c.Nameless && !t.Unnamed) {
+			c.Precise = true
+			if c.Mode == table.Guess && (identifierName(c.Name) != no || c.Nameless && !t.Unnamed) {
 				c.Mode = table.Either
 			}
 		}
 	}
 	return nil
-}
-
-// namesTarget reports whether a name is that of a target in the file of labels.
-func (r *reading) namesTarget(name string) bool {
-	return r.labels != nil && slices.Contains(namesOf(r.targets), name)
 }
 
 // planTargets finds the targets in the file that has them.

@@ -70,15 +70,10 @@ func byWord[T any](c *table.Column, ofWords []T, rows int) []T {
 }
 
 // appendTest adds the rows of the test file, which has had no say in any decision.
-func (r *reading) appendTest(ctx context.Context, layout []string) error {
-	set, f := r.set, r.File
+func appendTest(ctx context.Context, set *data.Set, f data.File, want Wanted) error {
 	if set.Count(data.Testing) > 0 {
 		return errors.New("the first file has test rows already; leave File.TestPath out")
 	}
-	return appendTestFile(ctx, set, f, Wanted{Layout: layout, Extents: Extents(set, f)})
-}
-
-func appendTestFile(ctx context.Context, set *data.Set, f data.File, want Wanted) error {
 	f.Path, f.LabelsPath, f.Target, f.Targets, f.Ignore = f.TestPath, f.TestLabelsPath, "", nil, nil
 	want.Schema, want.strict = set.Schema, true
 	for _, id := range set.Identifiers {
@@ -117,15 +112,14 @@ func appendTestFile(ctx context.Context, set *data.Set, f data.File, want Wanted
 func MatchAgain(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 	set, err := Match(ctx, f, want)
 	if err == nil && f.TestPath != "" {
-		err = appendTestFile(ctx, set, f, want)
+		err = appendTest(ctx, set, f, want)
 	}
 	return set, err
 }
 
 // MatchOwners is Match, which also reads those of the named identifiers that the file has and does not ignore.
 func MatchOwners(ctx context.Context, f data.File, want Wanted, owners []string) (*data.Set, error) {
-	ignored := indexOf(f.Ignore, loosely)
-	want.identifiers = slices.DeleteFunc(slices.Clone(owners), func(name string) bool { return ignored(name) >= 0 })
+	want.identifiers = slices.DeleteFunc(slices.Clone(owners), func(name string) bool { return isNamed(name, f.Ignore) })
 	set, err := Match(ctx, f, want)
 	if err != nil {
 		return nil, err

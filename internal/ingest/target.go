@@ -19,7 +19,7 @@ const fewClasses = 10
 
 // The names of targets that hold classes, and those that say nothing of what they hold.
 var (
-	className = regexp.MustCompile(`(?i)(^|[ _.])(class|label|category|cluster|type|species|digit|letter|topic|code|id)$`)
+	className = regexp.MustCompile(`(?i)(class|label|category|cluster|type|species|digit|letter|topic|code|[ _.]id)$`)
 	plainName = regexp.MustCompile(`(?i)^(y|target|labels?|classes|targets|output|response|(column |v|x)?\d+)$`)
 )
 
