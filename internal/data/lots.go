@@ -57,8 +57,10 @@ func (l *lottery) take(rows []int32, fraction float64, spare int, r *random.Stre
 	}
 	if exact {
 		wanted = apportion(wanted, len(rows), max(int(math.Round(fraction*float64(len(rows)))), 1), r)
+		g.favourRare(wanted, fraction)
 	}
 	g.fill(wanted, spare)
+	g.takeAbsent(wanted, fraction)
 	return g.settle(rows, func(i int) bool { return places[i] == 1 })
 }
 
@@ -117,6 +119,38 @@ func (l *lottery) grouping(rows []int32, salt uint64) grouping {
 	}
 	slices.SortFunc(g.groups, func(a, b *group) int { return cmp.Compare(a.key, b.key) })
 	return g
+}
+
+// favourRare gives a row to each class that is due half a row and has none, from the class that has the most.
+func (g grouping) favourRare(wanted []int, fraction float64) {
+	for c, total := range g.totals {
+		if wanted[c] > 0 || total < 2 || fraction*total < 0.5 {
+			continue
+		}
+		richest := slices.Index(wanted, slices.Max(wanted))
+		if wanted[richest] > 1 {
+			wanted[richest], wanted[c] = wanted[richest]-1, 1
+		}
+	}
+}
+
+// takeAbsent takes a group of each wanted class that is due half a group and has none. It is of at most their mean size.
+func (g grouping) takeAbsent(wanted []int, fraction float64) {
+	groups, present := make([]float64, len(wanted)), make([]bool, len(wanted))
+	for _, own := range g.groups {
+		for _, c := range own.counts {
+			groups[c.class]++
+			present[c.class] = present[c.class] || own.taken
+		}
+	}
+	for _, own := range g.groups {
+		for _, c := range own.counts {
+			due := wanted[c.class] > 0 && groups[c.class] >= 3 && fraction*groups[c.class] >= 0.5
+			if due && !present[c.class] && float64(c.rows)*groups[c.class] <= g.totals[c.class] {
+				own.taken, present[c.class] = true, true
+			}
+		}
+	}
 }
 
 // fill takes groups until each class has about the rows that are wanted of it, and leaves spare.

@@ -118,7 +118,7 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 		notes = append(notes, out.narrow(spec)...)
 	}
 	if spec.Rows > 0 {
-		notes = slices.Concat(out.Leaks(), out.spans(), notes)
+		notes = slices.Concat(out.Leaks(), out.spans(), notes, out.absentClasses())
 	}
 	out.Notes = append(notes, s.Notes...)
 	return &out, nil
