@@ -133,7 +133,7 @@ func unscoredNotes(known data.Recognition, rows []int32, owners []string) (notes
 	}
 	if related > 0 {
 		notes = append(notes, fmt.Sprintf("rows that share an identifier with one that the model learned from are predicted but not scored: %d of %d; "+
-			"to score them, name %q in File.Ignore", related, len(rows), strings.Join(owners, ", ")))
+			"to score them, name %q in File.Categories", related, len(rows), strings.Join(owners, ", ")))
 	}
 	return notes
 }

@@ -203,6 +203,8 @@ func TestNewRowsOfKnownPatients(t *testing.T) {
 	_, test = heldOutNumbers(t, fit(t, continuedOn(m, f)), later)
 	wantNumbers(t, "a later stage's test rows", test, want)
 	f.Ignore = []string{"patient"}
+	wantNumbers(t, "with the identifier ignored", scoredNumbers(t, m, f, later), want)
+	f.Ignore, f.Categories = nil, []string{"patient"}
 	wantNumbers(t, "without the identifier", scoredNumbers(t, m, f, later), later)
 }
 

@@ -120,6 +120,8 @@ const Unlabelled = -1
 type Identifier struct {
 	Name string
 	Keys []uint64
+
+	Ignored bool // File.Ignore names it, so it ties its rows only if they can then be split
 }
 
 type wholeKey struct{}

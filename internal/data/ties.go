@@ -81,16 +81,14 @@ func (s *Set) tie(c *content) (*ties, error) {
 	var names []string
 	for _, id := range guessed {
 		joined := t.joined.with(t.rows, id.Keys)
-		if s.Groups != nil && !t.bears(joined) || s.namesClasses(id.Keys, t.rows) {
+		unfit := t.check(joined, append(slices.Clone(names), id.Name))
+		switch {
+		case s.Groups != nil && !t.bears(joined), id.Ignored && unfit != nil, s.namesClasses(id.Keys, t.rows):
 			continue // Leaks counts the rows that share it
+		case s.Groups == nil && unfit != nil:
+			return nil, unfit
 		}
-		names = append(names, id.Name)
-		if s.Groups == nil {
-			if err := t.check(joined, names); err != nil {
-				return nil, err
-			}
-		}
-		t.joined = joined
+		t.joined, names = joined, append(names, id.Name)
 		if 10*id.repeats >= len(t.rows) {
 			t.owners = append(t.owners, id.Identifier)
 		}
@@ -110,7 +108,7 @@ type repeating struct {
 	repeats int
 }
 
-// repeatingIdentifiers returns the one that File.Group names, and the others that repeat, the finest first.
+// repeatingIdentifiers returns the one that File.Group names, and the others that repeat: the finest first, and the ignored last.
 func (s *Set) repeatingIdentifiers(rows []int32) (named []Identifier, guessed []repeating) {
 	for _, id := range s.Identifiers {
 		if s.Groups != nil && slices.Equal(id.Keys[:len(s.Groups)], s.Groups) {
@@ -122,7 +120,13 @@ func (s *Set) repeatingIdentifiers(rows []int32) (named []Identifier, guessed []
 			guessed = append(guessed, repeating{id, len(keys) - len(counts)})
 		}
 	}
-	slices.SortStableFunc(guessed, func(a, b repeating) int { return cmp.Compare(a.repeats, b.repeats) })
+	place := func(id repeating) int {
+		if id.Ignored {
+			return len(rows) + id.repeats
+		}
+		return id.repeats
+	}
+	slices.SortStableFunc(guessed, func(a, b repeating) int { return cmp.Compare(place(a), place(b)) })
 	return named, guessed
 }
 
@@ -147,7 +151,7 @@ func (t *ties) check(joined forest, names []string) error {
 			"name in File.Group the one whose new values the model is to predict for", quoteAll(names), largest, len(t.rows))
 	}
 	return fmt.Errorf("the identifier %q has too few values for each to stay in one part (%d, and one of them in %d of the %d rows); "+
-		"name it in File.Categories to learn from it or in File.Ignore to split without it, or list a value that means unknown in File.Missing",
+		"name it in File.Categories to learn from it or in File.Ignore to let its values cross the parts, or list a value that means unknown in File.Missing",
 		names[0], groups, largest, len(t.rows))
 }
 

@@ -21,12 +21,14 @@ const (
 	surely
 )
 
+const enough = 8 // values, to tell a name from a category or a count
+
 const owners = `patient|subject|participant|person|animal|speaker|customer|client|user|sample|record|case|serial`
 
 var (
 	sureName     = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|qid|pid|identifier|mrn)$|^id[^\pL]|^(` + owners + `).?(id|no\.?|nb?r|num|number|code|#)$|^(patient|participant|unnamed: 0|row.?(names|id))$)|\p{Ll}(Id|ID)$`)
 	ownerName    = regexp.MustCompile(`(?i)^(` + owners + `)$`)
-	counterName  = regexp.MustCompile(`(?i)^(row.?)?(index|idx|no\.?|nr\.?|num|number|#|row)$`)
+	counterName  = regexp.MustCompile(`(?i)^(row.?)?(index|idx|(s[lr]?\W*)?no\.?|nr\.?|num|number|#|row|obs|observation|seq|rank|order|\.\.\.1)$`)
 	categoryName = regexp.MustCompile(`(?i)categor|type|zip|post.?code|postal|gender|status|(^|[^\pL])(cat|sex|kind|region|country|product|brand)([^\pL]|id$|$)`)
 	serialWord   = regexp.MustCompile(`^(\D+)\d+$`)
 )
@@ -48,23 +50,24 @@ func identifierName(name string) likelihood {
 // identifier says what sort of name for a row or its owner a column is, if any.
 // The set keeps the identifiers, whose rows a split holds together.
 func (r *reading) identifier(c *table.Column, words []string, present int) string {
-	const enough = 8 // values, to tell a name from a category or a count
 	distinct := len(words)
 	if !c.Text {
-		if c.Exact == nil || slices.ContainsFunc(c.Exact, func(x float64) bool { return x != math.Trunc(x) && !math.IsNaN(x) }) {
+		if c.Exact == nil || !isWhole(c) {
 			return ""
 		}
 		distinct = len(slices.Compact(slices.Sorted(slices.Values(c.Exact)))) - c.Missing // no NaN equals another
 	}
 	named, unique := identifierName(c.Name), distinct == present
 	counts := !c.Text && unique && c.Min >= 0 && c.Min <= 1 && float64(c.Max)-float64(c.Min) < float64(present)
+	// A dose or a day may count too, so a count needs more than its values to be left out.
+	suspect := counts && present >= enough && len(r.table.Columns) > len(r.targets)+1 && (c.Nameless || r.sortedByClass())
 	guessed := c.Text && !c.Declared && distinct > manyLevels && !categoryName.MatchString(c.Name)
 	switch {
 	case c == r.table.Columns[0] && c.Nameless && !r.table.Unnamed && (unique || !c.Text):
 		return "row names"
-	case counts && named != surely && (named != no || present >= enough && len(r.table.Columns) > len(r.targets)+1):
+	case counts && named != surely && (named != no || suspect):
 		return "row numbers"
-	case named == surely, named == perhaps && (distinct >= enough || c.Text && isSerial(words)):
+	case namesOwners(named, distinct, words):
 	case named == counter && !c.Text && distinct >= enough && slices.IsSorted(c.Exact):
 	case !c.Text:
 		// A first column of large numbers that hardly repeat, as in the UCI repository's medical sets.
@@ -78,12 +81,27 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 		return ""
 	}
 	if !counts || r.TestPath == "" { // two files may each count from 1
-		r.set.Identifiers = append(r.set.Identifiers, data.Identifier{Name: c.Name, Keys: keysOf(c, r.table.Rows)})
+		r.keepIdentifier(c)
 	}
 	if unique {
 		return "an identifier"
 	}
 	return "an identifier that repeats"
+}
+
+func (r *reading) keepIdentifier(c *table.Column) {
+	id := data.Identifier{Name: c.Name, Keys: keysOf(c, r.table.Rows), Ignored: r.told[c] == data.Ignored}
+	r.set.Identifiers = append(r.set.Identifiers, id)
+}
+
+// sortedByClass reports whether each class's rows come together, so that a row's number gives its class away.
+func (r *reading) sortedByClass() bool {
+	return len(slices.Compact(slices.Clone(r.set.Labels))) == len(r.set.Classes)
+}
+
+// namesOwners reports whether a column's name and its distinct values are those of an identifier.
+func namesOwners(named likelihood, distinct int, words []string) bool {
+	return named == surely || named == perhaps && (distinct >= enough || len(words) > 0 && isSerial(words))
 }
 
 func isProse(words []string) bool {
@@ -115,8 +133,8 @@ func keysOf(c *table.Column, rows int) []uint64 {
 	for i := range keys {
 		if c.Text && c.Word(i) >= 0 {
 			keys[i] = ofWords[c.Word(i)]
-		} else if !c.Text && !math.IsNaN(c.Exact[i]) {
-			keys[i] = ofNumber(c.Exact[i])
+		} else if !c.Text && !math.IsNaN(c.Value(i)) {
+			keys[i] = ofNumber(c.Value(i))
 		}
 	}
 	return keys

@@ -32,6 +32,7 @@ func (r *reading) takeSplit() error {
 		set.Groups = keysOf(r.group, rows)
 		set.Identifiers = append(set.Identifiers, data.Identifier{Name: r.group.Name, Keys: set.Groups})
 	}
+	r.keepIgnoredIdentifiers()
 	if r.time != nil {
 		times, dated, err := timesOf(r.time)
 		if err != nil {
@@ -57,6 +58,21 @@ func (r *reading) takeSplit() error {
 		return errors.New("none of its rows is for training")
 	}
 	return nil
+}
+
+// keepIgnoredIdentifiers finds those that File.Ignore names. They are no inputs, but their rows still belong together.
+func (r *reading) keepIgnoredIdentifiers() {
+	for _, c := range r.table.Columns {
+		if r.told[c] != data.Ignored || c == r.time || categoryName.MatchString(c.Name) {
+			continue
+		}
+		words := slices.DeleteFunc(slices.Clone(c.Words), c.IsMark)
+		repeats := len(words) > 1 && len(words) < r.table.Rows-missingIn(c)
+		serial := len(words) > manyLevels && isSerial(words)
+		if repeats && (serial || namesOwners(identifierName(c.Name), len(words), words)) {
+			r.keepIdentifier(c)
+		}
+	}
 }
 
 func byWord[T any](c *table.Column, ofWords []T, rows int) []T {
@@ -117,9 +133,10 @@ func MatchAgain(ctx context.Context, f data.File, want Wanted) (*data.Set, error
 	return set, err
 }
 
-// MatchOwners is Match, which also reads those of the named identifiers that the file has and does not ignore.
+// MatchOwners is Match, which also reads those of the named identifiers that the file has and does not take for inputs.
 func MatchOwners(ctx context.Context, f data.File, want Wanted, owners []string) (*data.Set, error) {
-	want.identifiers = slices.DeleteFunc(slices.Clone(owners), func(name string) bool { return isNamed(name, f.Ignore) })
+	untied := slices.Concat(f.Categories, f.Numbers)
+	want.identifiers = slices.DeleteFunc(slices.Clone(owners), func(name string) bool { return isNamed(name, untied) })
 	set, err := Match(ctx, f, want)
 	if err != nil {
 		return nil, err
