@@ -32,7 +32,7 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 		images = format.File.Images
 	case inMemory:
 		spec.Rows, spec.Inputs, spec.Regression, spec.Held = b.rows, format.inputs, format.regression, b
-		spec.Several = format.several
+		spec.Several, spec.Images = format.several, format.set != nil && format.set.Pixels != nil
 	case embeddedTable:
 	default:
 		images = true
@@ -49,7 +49,7 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 	if err != nil {
 		return data.Spec{}, err
 	}
-	spec.Scaling = scaling
+	spec.Scaling, spec.Images = scaling, spec.Images || images
 	if _, _, _, err := spec.Sizes(b.rows, b.official); err != nil {
 		return data.Spec{}, fmt.Errorf("datasets: %w", err)
 	}

@@ -44,9 +44,14 @@ func divergence(m *Model) error {
 func (s *stage) advice(last *stageRecord, history []Epoch) []string {
 	kept, trivial := last.validation(), last.ValidationBaseline.score()
 	var notes []string
-	if s.run.Watch.gain(kept, trivial) > 0 {
+	const ranksWell = 0.65
+	switch weighted := s.run.Balanced || s.run.ClassWeights != nil; {
+	case !weighted && kept.Accuracy <= trivial.Accuracy && kept.AUC > ranksWell && kept.Loss < trivial.Loss:
+		notes = append(notes, fmt.Sprintf("The validation accuracy is no better than the majority baseline's, but the AUC is %.3f. "+
+			"To find the rarer rows, set Run.Balanced, or go by the probabilities.", kept.AUC))
+	case s.run.Watch.gain(kept, trivial) > 0:
 		notes = s.bandwidthAdvice(kept, trivial)
-	} else {
+	default:
 		notes = s.baselineAdvice(kept, trivial)
 	}
 	if last.Stop == Completed && last.Best >= 0 && !s.choice.hasLength() && stillImproving(history, trivial) {
@@ -75,10 +80,6 @@ func (s *stage) baselineAdvice(kept, trivial Score) []string {
 	baseline := "majority baseline's"
 	if s.task.regression() {
 		baseline = "training mean's"
-	}
-	const ranksWell = 0.65
-	if s.run.Watch == Accuracy && kept.AUC > ranksWell && kept.Loss < trivial.Loss {
-		return []string{fmt.Sprintf("The validation accuracy is no better than the %s, but the AUC is %.3f. To find the rarer rows, set Run.Balanced, or go by the probabilities.", baseline, kept.AUC)}
 	}
 	if s.choice.hasLength() {
 		return []string{fmt.Sprintf("The validation %s is no better than the %s, at the settings that were chosen. Look at how the data was read, and at whether its inputs can tell the target.", s.run.Watch, baseline)}

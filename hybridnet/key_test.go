@@ -193,7 +193,7 @@ func TestGoldenKeys(t *testing.T) {
 			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Trainer: hn.RMSprop{}, Epochs: 1},
 
 		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"type":"RBF"},"type":"RFF"}],` +
-			`"Schedule":{"type":"Cosine"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Epochs: 1},
+			`"Schedule":{"type":"Cosine"},"Watch":"loss"}`: {Data: datasets.Titanic, Epochs: 1},
 
 		`{"Batch":9,"Epochs":2,"L2":0.5,"Net":[{"Rate":0.25,"type":"Dropout"},{"Kernel":{"Gamma":2,"type":"RBF"},"Landmarks":3,"type":"Nystrom"}],` +
 			`"Patience":4,"Schedule":{"K":3,"type":"Decay"},"Seed":7,"Trainer":{"Momentum":0.5,"Rate":0.1,"type":"SGD"},"Watch":"AUC"}`: {

@@ -192,16 +192,16 @@ func (r *Run) resolveTrainer() error {
 }
 
 // defaultWatch is the score that picks the epoch, if the run names none.
-// Plain accuracy would pick the epoch that least obeys the classes' weights, and
-// the RMSE of several targets the one that suits the target with the largest units.
 func (r *Run) defaultWatch(spec data.Spec) Metric {
 	switch {
 	case spec.Several:
-		return Loss
+		return Loss // the RMSE would suit only the target with the largest units
 	case spec.Regression:
 		return RMSE
 	case r.Balanced || len(r.ClassWeights) > 0:
-		return BalancedAccuracy
+		return BalancedAccuracy // any other score would pick the epoch that least obeys the weights
+	case r.Trainer == nil && !spec.Images:
+		return Loss // at a chosen rate, an early epoch often has a table's best accuracy by chance
 	}
 	return Accuracy
 }

@@ -56,8 +56,8 @@ type Run struct {
 
 	// Watch is the validation score that picks the epoch to keep and that
 	// Patience watches. Of epochs that tie, the one with the lower loss is kept.
-	// The default is Accuracy; with Balanced or ClassWeights, BalancedAccuracy;
-	// for a regression, RMSE; and for one of several targets, Loss.
+	// The default is Accuracy, or for a regression RMSE. It is Loss for several targets, or for
+	// a table's classes with no Trainer; and BalancedAccuracy with Balanced or ClassWeights.
 	Watch Metric
 
 	// Patience, if not 0, stops training after so many epochs without a gain.

@@ -3,6 +3,8 @@ package hybridnet
 import (
 	"math"
 	"slices"
+
+	"github.com/hybridnet-go/lab/internal/data"
 )
 
 // Start is what a stage builds on: a [Run] or a *[Model].
@@ -109,7 +111,8 @@ func (m *Model) next(from Start) Run {
 		asked = m.core.run // what was chosen for m need not suit another stage
 	}
 	next := asked.next(from)
-	if m.core != nil && next.Watch == next.defaultWatch(m.core.last().Data) {
+	spec, _ := data.SpecOf(next.Data) // if this fails, so will Resolve
+	if next.Watch == next.defaultWatch(spec) {
 		next.Watch = "" // so that it follows the task and the weights, if those are changed
 	}
 	return next

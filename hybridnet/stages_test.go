@@ -182,9 +182,9 @@ func TestStagesKeepTheirParentsSplit(t *testing.T) {
 func TestModelsStageCanChangeTask(t *testing.T) {
 	classes := curves(40)
 	classes.Y, classes.Targets, classes.Labels = nil, nil, slices.Repeat([]int{0, 1}, 20)
-	next := fit(t, hn.Run{Data: classes, Net: hn.Net{hn.Dense{Units: 3}}, Epochs: 1}).Keep(1)
+	next := fit(t, hn.Run{Data: classes, Net: hn.Net{hn.Dense{Units: 3}}, Trainer: hn.Adam{}, Epochs: 1}).Keep(1)
 	next.Data = curves(50)
-	if m := fit(t, next); m.Run.Watch != hn.RMSE {
+	if m := fit(t, next); m.Run.Watch != hn.Loss { // it has two targets
 		t.Errorf("the regression watches %q", m.Run.Watch)
 	}
 }

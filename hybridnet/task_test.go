@@ -47,7 +47,7 @@ func TestRegressionIsReportedInTheTargetsUnits(t *testing.T) {
 	}
 	n := len(rows.Test.Rows)
 	wantNear(t, "the baseline's RMSE", m.Baseline.RMSE, math.Sqrt(stat.Mean(misses(mat.NewDense(n, 2, slices.Repeat(means, n)), rows.Test.Y), nil)), 1e-9)
-	if !slices.Equal(m.Targets, []string{"large", "small"}) || m.Classes != nil || m.Run.Watch != hn.RMSE || m.Test.Accuracy != 0 {
+	if !slices.Equal(m.Targets, []string{"large", "small"}) || m.Classes != nil || m.Run.Watch != hn.Loss || m.Test.Accuracy != 0 {
 		t.Errorf("the targets are %q and the classes %q; it watches %s; the score is %+v", m.Targets, m.Classes, m.Run.Watch, m.Test)
 	}
 	_, test, err := m.Predictions()

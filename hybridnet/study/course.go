@@ -98,7 +98,7 @@ func (c *course) label(t *trial) {
 // metric is the objective, with its default filled in once there is a valid run.
 func (c *course) metric() hybridnet.Metric {
 	for _, t := range c.asked {
-		if watch := t.jobs[0].run.Watch; watch != "" {
+		if watch := t.jobs[0].objective; watch != "" {
 			return cmp.Or(c.objective, watch)
 		}
 	}

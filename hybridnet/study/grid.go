@@ -29,7 +29,7 @@ type Grid struct {
 	Folds int
 
 	// Objective is the validation score that [Results.Best] and Prune go by. The
-	// default is what the first run watches.
+	// default is what the first run watches, but Accuracy for unweighted classes unless it names a Watch.
 	Objective hybridnet.Metric
 
 	// Prune, if it is not nil, pauses the trials that do badly. All the trials are one round.

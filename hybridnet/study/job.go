@@ -18,6 +18,8 @@ type job struct {
 	model *hybridnet.Model
 	err   error
 
+	objective hybridnet.Metric // of a study that names none, and starts with this run
+
 	repeat, fold int
 	pruned       bool
 	trained      bool    // in some part, by this process

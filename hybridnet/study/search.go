@@ -36,7 +36,7 @@ type Search struct {
 	Folds   int
 
 	// Objective is the validation score to improve, taken at a run's kept epoch.
-	// The default is what the first run watches.
+	// The default is as in a [Grid].
 	Objective hybridnet.Metric
 
 	// Prune, if it is not nil, pauses the trials that do badly.

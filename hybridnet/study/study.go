@@ -70,7 +70,7 @@ func (d design) jobs(written hybridnet.Run) (jobs []*job) {
 	resolved, invalid := written.Resolve()
 	for repeat := range max(d.repeats, 1) {
 		for fold := min(d.folds, 1); fold <= d.folds; fold++ {
-			j := &job{run: written, err: invalid, repeat: repeat, fold: fold}
+			j := &job{run: written, err: invalid, repeat: repeat, fold: fold, objective: objectiveOf(written, resolved)}
 			if invalid == nil {
 				j.run = d.vary(resolved, uint64(repeat), fold)
 				_, j.err = j.run.Resolve()
@@ -79,6 +79,16 @@ func (d design) jobs(written hybridnet.Run) (jobs []*job) {
 		}
 	}
 	return jobs
+}
+
+// objectiveOf is what a run watches. But a classifier that names nothing is judged by its
+// accuracy even where the loss picks its epoch, so that a pruner's Score means one thing.
+func objectiveOf(written, resolved hybridnet.Run) hybridnet.Metric {
+	spec, _ := data.SpecOf(resolved.Data) // a run that does not resolve watches nothing
+	if written.Watch == "" && resolved.Watch == hybridnet.Loss && !spec.Regression {
+		return hybridnet.Accuracy
+	}
+	return cmp.Or(resolved.Watch, written.Watch)
 }
 
 // vary returns one repeat of a resolved run, on a fold from 1, or 0 for none.

@@ -16,6 +16,8 @@ type Spec struct {
 	Folds      int     `json:"folds,omitempty"` // they rotate the test rows, or the validation rows if Validation is 0
 	Fold       int     `json:"fold,omitempty"`  // from 1
 
+	Images bool `json:"-"` // as far as that can be told without the rows
+
 	PerClass   int    `json:"per_class,omitempty"`
 	SubsetSeed uint64 `json:"subset_seed,omitempty"`
 	Classes    int    `json:"classes,omitempty"` // how many there are; set only with PerClass

@@ -55,6 +55,14 @@ type setting struct {
 	follows bool // it is the default that other settings imply
 }
 
+// watchFollows reports whether a stage watches what it would by default.
+func watchFollows(stage hybridnet.Run) bool {
+	watch := stage.Watch
+	stage.Watch = ""
+	resolved, err := stage.Resolve()
+	return err == nil && resolved.Watch == watch
+}
+
 func namesWatch(settings []setting) bool {
 	return slices.ContainsFunc(settings, func(s setting) bool { return s.path == "Watch" && !s.follows })
 }
@@ -74,7 +82,7 @@ func settingsOf(r hybridnet.Run) []setting {
 				w.add(name, "", "", retrained(stage))
 			case name == "Watch":
 				w.value(name, "", name, field, 0)
-				w.list[len(w.list)-1].follows = stage.Watch == Headline(&hybridnet.Model{Run: stage})
+				w.list[len(w.list)-1].follows = watchFollows(stage)
 			case name == "Net":
 				w.net(stage.Net)
 			default:

@@ -215,6 +215,9 @@ func Outcome(m *hybridnet.Model) string {
 	text := "no epoch finished"
 	if kept, ok := Kept(m); ok {
 		watch := Watched(m)
+		if watch == hybridnet.Loss {
+			watch = Headline(m) // which says more
+		}
 		text = fmt.Sprintf("kept epoch %d of %d", m.Best+1, len(m.History))
 		if KeptStart(m) {
 			text = "kept its start"
