@@ -10,6 +10,7 @@ type linearFit struct {
 	inverse *mat.SymDense // of XᵀX
 	slopes  [][]float64   // of each target, by term
 	noise   []float64     // the variance of each target's errors, before any term was dropped
+	rows    int
 }
 
 // negligible is a variance that rounding alone may give a target. As a ridge, it lets terms repeat one another.
@@ -24,7 +25,7 @@ func newLinearFit(x *mat.Dense, targets [][]float64) *linearFit {
 	for k := range terms {
 		gram.SetSym(k, k, gram.At(k, k)+ridge)
 	}
-	f := &linearFit{inverse: &mat.SymDense{}}
+	f := &linearFit{inverse: &mat.SymDense{}, rows: rows}
 	var factors mat.Cholesky
 	if !factors.Factorize(&gram) || factors.InverseTo(f.inverse) != nil {
 		return nil

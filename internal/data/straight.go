@@ -38,9 +38,10 @@ func (p *Preprocessor) straighten(s *Set, bent []int) {
 	if fit == nil {
 		return
 	}
-	// A column has to prove that it is straight, unless they clearly are as a whole. Then it has to prove that it is not.
+	// A column has to prove that it is straight, unless straightening them all takes 1% off the error.
+	// Then it has to prove that it is not.
 	needed := float64(clearGain)
-	if fit.worth(lineTerms...) > fit.worth(bentTerms...)+clearGain {
+	if fit.worth(lineTerms...) > fit.worth(bentTerms...)+clearGain+float64(fit.rows)/50 {
 		needed = -clearGain
 	}
 	for i, j := range bent {
