@@ -120,7 +120,8 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 		return level < len(e.Shares) && e.Unseen(level)
 	}}
 	if first := c.last().Data.File; first != nil {
-		want.Layout, f.Missing = first.Layout, append(f.Missing, first.Missing...)
+		want.Layout, want.Extents = first.Layout, first.Extents
+		f.Missing = append(f.Missing, first.Missing...)
 	}
 	spec := data.Spec{Name: filepath.Base(f.Path), File: &data.FileRef{File: f, Content: content}}
 	if seen {
