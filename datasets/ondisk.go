@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/filestamp"
 	"github.com/hybridnet-go/lab/internal/ingest"
 )
 
@@ -32,7 +33,7 @@ var latest struct {
 // version is a File as it is on disk at one moment.
 type version struct {
 	data.File
-	stamps  []ingest.Stamp
+	stamps  []filestamp.Stamp
 	content string // the digest of the bytes at Path
 	key     string // of all its bytes and settings
 	size    int64
@@ -52,7 +53,7 @@ func versionOf(f data.File) (v version, err error) {
 	}
 	v.key = fmt.Sprintf("outline %d %s", ingest.Version, settings)
 	for i, path := range v.paths() {
-		stamp, err := ingest.StampOf(path)
+		stamp, err := filestamp.Of(path)
 		if err != nil {
 			return v, err
 		}
@@ -72,7 +73,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 	latest.Lock()
 	defer latest.Unlock()
 	var o outline
-	if latest.key == v.key && ingest.Recall(v.key, &o) {
+	if latest.key == v.key && filestamp.Recall(v.key, &o) {
 		return latest.set, o, nil
 	}
 	latest.key, latest.set = "", nil
@@ -81,7 +82,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 		return nil, o, err
 	}
 	for i, path := range v.paths() {
-		if now, err := ingest.StampOf(path); err != nil || now.ID != v.stamps[i].ID {
+		if now, err := filestamp.Of(path); err != nil || now.ID != v.stamps[i].ID {
 			return nil, o, errors.New("it changed while it was read; try again once it is written")
 		}
 	}
@@ -92,7 +93,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 	}
 	o.Digest, o.Inputs = set.Digest()
 	o.Ties = set.TiesDigest()
-	ingest.Remember(v.key, o, v.size)
+	filestamp.Remember(v.key, o, v.size)
 	latest.key, latest.set = v.key, set
 	return set, o, nil
 }
@@ -100,7 +101,7 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 func (f File) load(ctx context.Context) (*benchmark, error) {
 	v, err := versionOf(data.File(f))
 	var o outline
-	if err == nil && !ingest.Recall(v.key, &o) {
+	if err == nil && !filestamp.Recall(v.key, &o) {
 		_, o, err = v.read(ctx)
 	}
 	if err != nil {

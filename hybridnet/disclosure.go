@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/portable"
 )
 
 // heldRows says that a model with these layers holds training rows. It is empty if it holds none.
@@ -26,12 +26,12 @@ func heldRows(layers []LayerInfo) string {
 
 // portable returns r as a file in folder is to hold it, with no absolute path. The folder may be unknown, and is then empty.
 func (r record) portable(folder string) record {
-	return r.moved(func(path string) string { return ingest.Portable(path, folder) })
+	return r.moved(func(path string) string { return portable.Path(path, folder) })
 }
 
 // found is the inverse of portable.
 func (r record) found(folder string) record {
-	return r.moved(func(path string) string { return ingest.Find(path, folder) })
+	return r.moved(func(path string) string { return portable.Find(path, folder) })
 }
 
 // moved returns a copy of r in which move has changed the paths of all the stages' data.

@@ -10,7 +10,9 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/filestamp"
 	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/portable"
 )
 
 // Evaluate predicts and scores a source's test rows. A source that m was trained
@@ -100,7 +102,7 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 	if err != nil {
 		return nil, err
 	}
-	stamp, err := ingest.StampOf(f.Path)
+	stamp, err := filestamp.Of(f.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 	}
 	spec := data.Spec{Name: filepath.Base(f.Path), File: &data.FileRef{File: f, Content: content}}
 	if seen {
-		f = ingest.Relocate(used.File.File, f)
+		f = portable.Relocate(used.File.File, f)
 		ref := *used.File
 		ref.File, used.File = f, &ref
 		spec = used
@@ -149,7 +151,7 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 // evaluateAgain scores the test rows of a file that a stage was trained on.
 func (c *core) evaluateAgain(ctx context.Context, used data.Spec, f data.File) (*Predictions, error) {
 	ref := *used.File
-	ref.File, used.File = ingest.Relocate(ref.File, f), &ref
+	ref.File, used.File = portable.Relocate(ref.File, f), &ref
 	src, err := data.SourceOf(used)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/filestamp"
 	"github.com/hybridnet-go/lab/internal/ingest"
 )
 
@@ -36,7 +37,7 @@ func (c *core) open(ctx context.Context, spec data.Spec, status func(string)) (*
 }
 
 func unchanged(f *data.FileRef) bool {
-	stamp, err := ingest.StampOf(f.Path)
+	stamp, err := filestamp.Of(f.Path)
 	if err != nil {
 		return false
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/filestamp"
 )
 
 // Respec returns the spec of rows under the settings that a stage's run gave its Split. What it left to
@@ -54,7 +54,7 @@ func (b *Bundle) ReadFile(s Stage) (data.Spec, error) {
 }
 
 func contentOf(path string) (string, error) {
-	stamp, err := ingest.StampOf(path)
+	stamp, err := filestamp.Of(path)
 	if err != nil {
 		return "", err
 	}

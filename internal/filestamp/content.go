@@ -1,4 +1,5 @@
-package ingest
+// Package filestamp tells whether a user's file has changed, and remembers what was learned of it until then.
+package filestamp
 
 import (
 	"crypto/sha256"
@@ -27,8 +28,8 @@ type Stamp struct {
 	trusted bool     // the content cannot change unless ID does
 }
 
-// StampOf reads no content.
-func StampOf(path string) (Stamp, error) {
+// Of reads no content.
+func Of(path string) (Stamp, error) {
 	s := Stamp{path: path, files: []string{""}, trusted: true}
 	info, err := os.Stat(path)
 	if err == nil && info.IsDir() {
@@ -69,7 +70,7 @@ func (s Stamp) Content() (digest string, err error) {
 		_, _ = fmt.Fprintln(h, name, n) // a hash never fails
 	}
 	digest = hex.EncodeToString(h.Sum(nil))
-	if now, err := StampOf(s.path); s.trusted && err == nil && now.ID == s.ID {
+	if now, err := Of(s.path); s.trusted && err == nil && now.ID == s.ID {
 		Remember(key, digest, s.Size)
 	}
 	return digest, nil

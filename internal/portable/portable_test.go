@@ -1,6 +1,6 @@
 //go:build unix
 
-package ingest
+package portable
 
 import (
 	"errors"
@@ -46,7 +46,7 @@ func TestPortablePaths(t *testing.T) {
 		"not under the work too": {"users/ann/y.csv", "disk/out", "y.csv"},
 	} {
 		path, folder := filepath.Join(root, c.path), filepath.Join(root, c.folder)
-		got := Portable(path, folder)
+		got := Path(path, folder)
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
@@ -58,7 +58,7 @@ func TestPortablePaths(t *testing.T) {
 		}
 	}
 	for _, folder := range []string{"", "/"} { // a pipe's, and one that shares only the root
-		if got := Portable(filepath.Join(root, "disk/sets/z.csv"), folder); got != "z.csv" {
+		if got := Path(filepath.Join(root, "disk/sets/z.csv"), folder); got != "z.csv" {
 			t.Errorf("from %q the path is %s", folder, got)
 		}
 	}

@@ -1,4 +1,5 @@
-package ingest
+// Package portable names a model's data by paths that give nothing away, and finds the data again.
+package portable
 
 import (
 	"cmp"
@@ -11,11 +12,11 @@ import (
 	"github.com/hybridnet-go/lab/internal/store"
 )
 
-// Portable returns what a model file in folder may say of the absolute path of its data. That is
+// Path returns what a model file in folder may say of the absolute path of its data. That is
 // the way there from folder, or else from the working folder, or else only the file's name.
 // A way is not given if it would spell out the whole path, or a home folder.
 // The folder is empty if it is not known, as for a pipe. A path that is relative already stays as it is.
-func Portable(path, folder string) string {
+func Path(path, folder string) string {
 	if !filepath.IsAbs(path) {
 		return path
 	}
@@ -84,7 +85,7 @@ func holds(folder, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// Find is the inverse of [Portable]. A file that is not where stored says is looked for
+// Find is the inverse of [Path]. A file that is not where stored says is looked for
 // beside the model. If it is nowhere, the result is the first place that was tried.
 func Find(stored, folder string) string {
 	stored = filepath.FromSlash(stored)

@@ -1,4 +1,4 @@
-package ingest
+package filestamp
 
 import (
 	"crypto/sha256"
