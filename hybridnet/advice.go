@@ -54,9 +54,9 @@ func (s *stage) advice(last *stageRecord, history []Epoch) []string {
 	default:
 		notes = s.baselineAdvice(kept, trivial)
 	}
-	if last.Stop == Completed && last.Best >= 0 && !s.choice.hasLength() && stillImproving(history, trivial) {
-		name, rate := rateAdvice(s.run.Trainer)
-		notes = append(notes, fmt.Sprintf("The validation loss was still improving at the end; more Epochs than %d, or a higher %s than %g, may do better.", len(history), name, rate))
+	keptLate := 4*(last.Best+1) > 3*len(history)
+	if last.Stop == Completed && keptLate && !s.choice.hasLength() && stillImproving(history, trivial) {
+		notes = append(notes, "The validation loss was still improving at the end; more Epochs or a higher Rate may do better.")
 	}
 	return notes
 }

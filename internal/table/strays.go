@@ -53,12 +53,12 @@ func (t *Table) settle() (again bool, err error) {
 var region = regexp.MustCompile(`^(EU|AS|AF|SA|OC|EMEA|APAC|LATAM|ROW|US|ZA)$`)
 
 // areCodes reports whether a column's numbers are names, since their zeros matter: whole numbers with one in front,
-// unless they are many and small as bearings are, or a few that are in common use both with and without one behind, as 3.1 and 3.10.
+// unless they are a target's, many and small as bearings are; or a few that are in common use both with and without one behind, as 3.1 and 3.10.
 func (c *Column) areCodes() bool {
 	words := c.spelled.Words
 	if c.padded && !c.fractional && c.Low >= 0 {
-		many := len(words) == maxSpellings || c.Target && len(words) > maxSpellings/2
-		return c.Mode == Either || !many || c.High >= 1000
+		quantity := c.Target && len(words) > maxSpellings/2 && c.High < 1000
+		return !quantity
 	}
 	if !c.fractional || len(words) == maxSpellings {
 		return false
