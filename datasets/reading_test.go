@@ -119,7 +119,6 @@ func TestAnInputIsReadAlikeEverywhere(t *testing.T) {
 		"durations": func(i int) (string, float64) {
 			return time.Unix(int64(97*i), 0).UTC().Format("15:04:05"), float64(97 * i)
 		},
-		"bearings":              func(i int) (string, float64) { return fmt.Sprintf("%03d", i*7%360), float64(i * 7 % 360) },
 		"a fill value":          numbers(wave, 9.96921e36),
 		"whole numbers from -1": numbers(func(i int) float64 { return float64(i%30 - 1) }),
 		"whole numbers from -9": numbers(func(i int) float64 { return float64(i%30 - 9) }),

@@ -85,6 +85,7 @@ func (s *stage) choose(ctx context.Context) (*choice, error) {
 	t.climb(moveRate)
 	if start.Scale != 0 {
 		t.climb(moveScale)
+		t.widen()
 		t.tryStraight()
 	}
 
@@ -178,6 +179,22 @@ func (t *trials) scanScales() {
 		if t.try(c).loss > clearly*t.best.loss {
 			return
 		}
+	}
+}
+
+// widen takes the widest of the fine kernels that is nearly as good as the best. The
+// stage's net has more features and steps than a trial's, and does better with less help from γ.
+func (t *trials) widen() {
+	const fine, nearly = 16, 1.3
+	least := t.best.loss
+	for t.best.Scale > fine {
+		c := t.best.choice
+		moveScale(&c, -1)
+		wider := t.try(c)
+		if !(wider.loss <= nearly*least) {
+			return
+		}
+		t.best = wider
 	}
 }
 
