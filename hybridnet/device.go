@@ -58,7 +58,7 @@ func (s *stage) open(choice device.Choice) error {
 
 // preferGPU moves the stage to a GPU, if the setting leaves that open and the planned layers are worth one.
 // It comes before anything is put on the device.
-func (s *stage) preferGPU(plan []planned) error {
+func (s *stage) preferGPU() error {
 	choice, err := device.Parse(s.Device)
 	if err != nil || !choice.GPU || !choice.CPU {
 		return err

@@ -65,7 +65,7 @@ func (s *stage) train(ctx context.Context) (_ *Model, err error) {
 		return nil, err
 	}
 	plan := s.plan()
-	if err := s.preferGPU(plan); err != nil {
+	if err := s.preferGPU(); err != nil {
 		return nil, err
 	}
 	if err := s.check(plan); err != nil {

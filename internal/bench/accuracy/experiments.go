@@ -20,7 +20,7 @@ func shallow(t hn.Trainer, epochs int, net ...hn.Layer) recipe {
 }
 
 func experiments(tables string) []experiment {
-	fashion, spambase := builtIn(datasets.FashionMNIST), builtIn(datasets.Spambase)
+	fashion, spambase := builtIn(datasets.FashionMNIST), builtIn(datasets.Split{Source: datasets.Spambase, Scaling: datasets.Standard})
 	rings := func() (datasets.Source, error) { return abalone(filepath.Join(tables, "abalone.csv")) }
 	telescope := func() (datasets.Source, error) { return magic(filepath.Join(tables, "magic04.data")) }
 	narrow, few := hn.Dense{Units: 64}, hn.RFF{Features: 512}

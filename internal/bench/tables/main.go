@@ -67,7 +67,10 @@ func main() {
 	}
 	if n := len(times); n > 0 {
 		slices.Sort(times)
-		fmt.Printf("of the peer's loss: %.3f (geometric mean); of its time: %.2f (median)\n", stat.GeometricMean(losses, nil), (times[(n-1)/2]+times[n/2])/2)
+		fmt.Printf("of the peer's time: %.2f (median)\n", (times[(n-1)/2]+times[n/2])/2)
+		if *peer != "svm" { // which gives no probabilities
+			fmt.Printf("of its loss: %.3f (geometric mean)\n", stat.GeometricMean(losses, nil))
+		}
 	}
 }
 
