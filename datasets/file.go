@@ -41,6 +41,7 @@ type File struct {
 
 	// These say what columns are. For the target, they choose between regression and classes.
 	// A column in Numbers keeps every value, even one that looks like a mark for missing or a slip.
+	// An identifier in Ignore still keeps its rows in one part, and one in Categories or Numbers does not.
 	Numbers, Categories, Ignore []string
 
 	// Missing lists marks of a missing value, such as "refused", besides the usual ones.

@@ -134,6 +134,7 @@ func (r *reading) takeInputs() error {
 			inputs = append(inputs, in)
 		}
 	}
+	inputs = r.withoutOwner(inputs)
 	switch {
 	case t.Pixels != nil:
 		r.set.Image, r.set.Tone, r.set.Pixels = t.Image, t.Tone, t.Pixels

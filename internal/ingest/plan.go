@@ -41,7 +41,7 @@ func (r *reading) plan(t *table.Table) (err error) {
 		r.told[claim("Categories", name, table.Words)] = data.Category
 	}
 	for _, name := range r.Ignore {
-		r.told[claim("Ignore", name, table.Unread)] = data.Ignored
+		r.told[claim("Ignore", name, table.Words)] = data.Ignored
 	}
 	if err == nil && r.labels == nil {
 		err = r.planTargets(t)
@@ -85,7 +85,7 @@ func (r *reading) planTargets(t *table.Table) error {
 		r.targets = t.Targets
 	}
 	for j := len(t.Columns) - 1; j >= 0 && len(r.targets) == 0; j-- {
-		if c := t.Columns[j]; c.Mode != table.Unread && c != r.group && c != r.time && c != r.part {
+		if c := t.Columns[j]; r.told[c] != data.Ignored && c != r.group && c != r.time && c != r.part {
 			r.targets = []*table.Column{c}
 		}
 	}
