@@ -54,8 +54,9 @@ func (s *stage) advice(last *stageRecord, history []Epoch) []string {
 	default:
 		notes = s.baselineAdvice(kept, trivial)
 	}
+	lengthTried := s.choice.hasLength() && s.choice.Trials > 0
 	keptLate := 4*(last.Best+1) > 3*len(history)
-	if last.Stop == Completed && keptLate && !s.choice.hasLength() && stillImproving(history, trivial) {
+	if last.Stop == Completed && keptLate && !lengthTried && stillImproving(history, trivial) {
 		notes = append(notes, "The validation loss was still improving at the end; more Epochs or a higher Rate may do better.")
 	}
 	return notes

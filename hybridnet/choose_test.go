@@ -194,3 +194,28 @@ func TestLargeUnitsDoNotPickTheEpochForOtherTargets(t *testing.T) {
 		t.Errorf("it watches %s", m.Run.Watch)
 	}
 }
+
+func TestLargeMapsAreTriedNarrower(t *testing.T) {
+	wave := curve(400, 0, func(x float64) float64 { return math.Sin(40 * x) })
+	maps := hn.Net{hn.Nystrom{Landmarks: 300}, hn.RFF{Features: 300}}
+	for name, l := range map[string]hn.Layer{
+		"Nyström": hn.Nystrom{Landmarks: 1100, Exact: true},
+		"summed":  hn.Parallel{Branches: maps, Sum: true},
+	} {
+		m := fit(t, hn.Run{Data: wave, Net: hn.Net{l}, Epochs: 100})
+		if !(m.Test.RMSE < 0.1) {
+			t.Errorf("%s: the RMSE is %.3g, with %s", name, m.Test.RMSE, m.Chosen)
+		}
+	}
+}
+
+func TestEveryLayerCanBeTried(t *testing.T) {
+	for name, c := range layers {
+		r := with(tiny(hn.Dense{Units: 70, Activation: hn.Sigmoid}, hn.Dense{Units: 4, Activation: hn.Sigmoid}, c.layer), func(r *hn.Run) {
+			r.Trainer = nil
+		})
+		if m, err := hn.Fit(t.Context(), r); err != nil || !strings.Contains(m.Chosen, "trials") {
+			t.Errorf("%s: there were no trials, or %v", name, err)
+		}
+	}
+}

@@ -104,36 +104,75 @@ func (s *stage) sample(purpose string, rows []int32, n int) []int32 {
 // narrowed returns the stage's own layers with fewer outputs. Adam moves every weight by about its
 // rate, and a sum over n of them by about √n times that, so a narrower net needs a higher rate: pace times.
 func (s *stage) narrowed() (net Net, pace float64) {
-	net, pace = slices.Clone(s.run.Net), 1
-	inherited := len(s.run.hidden()) - len(net)
+	inherited := len(s.run.hidden()) - len(s.run.Net)
 	if s.run.unfrozen()[0] < inherited {
-		return net, pace // layers that cannot be narrowed learn at the same rate
+		return s.run.Net, 1 // layers that cannot be narrowed learn at the same rate
 	}
-	narrow := func(size *int, most int) {
-		if *size > most {
-			pace = max(pace, math.Sqrt(float64(*size)/float64(most)))
-			*size = most
+	n := narrowing{pace: 1}
+	net = n.net(s.run.Net)
+	if n.stuck {
+		return s.run.Net, 1
+	}
+	return net, n.pace
+}
+
+// narrowing makes layers as small as a trial's.
+type narrowing struct {
+	pace  float64
+	stuck bool // some layer may fit only the sizes as they are
+}
+
+func (n *narrowing) net(layers Net) Net {
+	narrow := make(Net, len(layers))
+	for i, l := range layers {
+		narrow[i] = n.layer(l)
+	}
+	return narrow
+}
+
+func (n *narrowing) layer(l Layer) Layer {
+	switch l := l.(type) {
+	case Dense:
+		l.Units = n.size(l.Units, trialUnits)
+		return l
+	case Fastfood:
+		l.Features = n.size(l.Features, trialFeatures)
+		return l
+	case RFF:
+		n.stuck = n.stuck || l.Frequencies != nil
+		l.Features = n.size(l.Features, trialFeatures)
+		return l
+	case Nystrom:
+		if l.Given == nil {
+			l.Landmarks = n.size(l.Landmarks, trialFeatures)
+			l.Rank = min(l.Rank, l.Landmarks)
 		}
+		return l
+	case Parallel:
+		l.Branches = n.net(l.Branches)
+		// Summed branches stay equally wide only if they are narrowed alike.
+		n.stuck = n.stuck || l.Sum && slices.ContainsFunc(l.Branches, func(b Layer) bool { return !narrowsToFeatures(b) })
+		return l
+	case Custom:
+		n.stuck = true
 	}
-	for i, l := range net {
-		switch l := l.(type) {
-		case Dense:
-			narrow(&l.Units, trialUnits)
-			net[i] = l
-		case Fastfood:
-			narrow(&l.Features, trialFeatures)
-			net[i] = l
-		case RFF:
-			if l.Frequencies != nil {
-				return slices.Clone(s.run.Net), 1 // they fit only the layers as they are
-			}
-			narrow(&l.Features, trialFeatures)
-			net[i] = l
-		case Parallel, Custom:
-			return slices.Clone(s.run.Net), 1 // they may, too
-		}
+	return l
+}
+
+func (n *narrowing) size(size, most int) int {
+	n.pace = max(n.pace, math.Sqrt(float64(size)/float64(most)))
+	return min(size, most)
+}
+
+// narrowsToFeatures reports whether a layer is left with at most trialFeatures outputs, and no fewer than it must.
+func narrowsToFeatures(l Layer) bool {
+	switch l := l.(type) {
+	case RFF, Fastfood:
+		return true
+	case Nystrom:
+		return l.Given == nil && !l.PerMap
 	}
-	return net, pace
+	return false
 }
 
 // try makes a trial, unless it has been made, and notes whether it is the best.
