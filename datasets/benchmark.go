@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // The benchmark sets. Each is exactly the official data, checked whenever it is read.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/ingest"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 func TestPublishedDigestsCoverTheirFiles(t *testing.T) {

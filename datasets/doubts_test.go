@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/ingest"
 )
 
 // everyNth gives one cell to every nth row, from the sixth.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 func TestFoldsRotateOnePart(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // inUse remembers the open splits of one source, so that another can share their

@@ -12,8 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/data/datatest"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/data/datatest"
 )
 
 func load(t testing.TB, s Source) *Data {

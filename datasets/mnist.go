@@ -4,8 +4,8 @@ import (
 	"context"
 	"io"
 
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/idx"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/idx"
 )
 
 const (

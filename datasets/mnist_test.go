@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hybridnet-go/lab/internal/data/datatest"
+	"github.com/hybridnet-go/lab/internal/input/data/datatest"
 )
 
 func TestImageDigestsCoverTheirFiles(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/filestamp"
-	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/filestamp"
+	"github.com/hybridnet-go/lab/internal/input/ingest"
 )
 
 // outline is what a run's key needs of a File. It is remembered by the file's content and settings.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/download"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/download"
 )
 
 const (

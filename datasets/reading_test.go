@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/ingest"
 )
 
 // tableOf writes the columns c, x and y, of which c or else y has the given cells.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // Scaling is a way to bring a table's columns to one size. Pixels are always divided by 255.

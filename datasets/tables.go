@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 //go:generate Rscript tables/make.R

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Activation is a function applied to each of a layer's outputs. It is also a

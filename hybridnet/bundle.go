@@ -15,10 +15,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/bundle"
-	"github.com/hybridnet-go/lab/internal/canon"
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/bundle"
+	"github.com/hybridnet-go/lab/internal/model/canon"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
 // The prefixes of a bundle's parts, beside givenPrefix.

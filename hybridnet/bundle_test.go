@@ -12,7 +12,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/bundle"
+	"github.com/hybridnet-go/lab/internal/model/bundle"
 )
 
 // sent returns r's bundle as another process gets it: nothing is shared but bytes.

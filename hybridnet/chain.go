@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // Stages returns the runs of r's chain, from the first to r itself.

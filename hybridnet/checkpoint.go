@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
 // A checkpoint is the model file of the weights as they are, with more tensors and a position.

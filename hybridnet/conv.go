@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Conv is a two-dimensional convolution, as PyTorch's Conv2d. It takes images, or the

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Custom is a layer of your own. Its tensor, if it has weights, is "weights", in one row.

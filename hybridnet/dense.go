@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Dense is the layer y = f(x·W + b). Its tensors are "weights", with a row an

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/device"
+	"github.com/hybridnet-go/lab/internal/compute/device"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/portable"
+	"github.com/hybridnet-go/lab/internal/model/portable"
 )
 
 // heldRows says that a model with these layers holds training rows. It is empty if it holds none.

@@ -9,10 +9,10 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/filestamp"
-	"github.com/hybridnet-go/lab/internal/ingest"
-	"github.com/hybridnet-go/lab/internal/portable"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/filestamp"
+	"github.com/hybridnet-go/lab/internal/input/ingest"
+	"github.com/hybridnet-go/lab/internal/model/portable"
 )
 
 // Evaluate predicts and scores a source's test rows. A source that m was trained

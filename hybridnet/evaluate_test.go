@@ -16,8 +16,8 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/bundle"
-	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/model/bundle"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
 func fileOf(t testing.TB, text string) datasets.File {

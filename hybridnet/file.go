@@ -12,9 +12,9 @@ import (
 	"strconv"
 
 	"github.com/hybridnet-go/lab/hybridnet/internal/notice"
-	"github.com/hybridnet-go/lab/internal/canon"
-	"github.com/hybridnet-go/lab/internal/safetensors"
-	"github.com/hybridnet-go/lab/internal/store"
+	"github.com/hybridnet-go/lab/internal/model/canon"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
+	"github.com/hybridnet-go/lab/internal/model/store"
 )
 
 // formatVersion is that of the files written. All earlier ones must stay readable.

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
 func TestSavedModelNeedsNothingElse(t *testing.T) {

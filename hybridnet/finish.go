@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // finish goes back to the best epoch's weights, and makes the model.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hybridnet-go/lab/internal/bundle"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/bundle"
 )
 
 // Fitter trains runs. The zero Fitter uses the best device, has no store and is silent.

@@ -12,7 +12,7 @@ import (
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute/cuda/standin"
-	"github.com/hybridnet-go/lab/internal/device"
+	"github.com/hybridnet-go/lab/internal/compute/device"
 )
 
 // These tests need what only the stand-in for a GPU has: counts, and faults on request.

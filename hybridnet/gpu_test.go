@@ -16,9 +16,9 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/bench/madeup"
+	"github.com/hybridnet-go/lab/internal/check/bench/madeup"
 	"github.com/hybridnet-go/lab/internal/compute/cuda/standin"
-	"github.com/hybridnet-go/lab/internal/data/datatest"
+	"github.com/hybridnet-go/lab/internal/input/data/datatest"
 	"github.com/hybridnet-go/lab/kernels"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/probe"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/nn/probe"
 )
 
 // planned is a layer that the stage's net will have.

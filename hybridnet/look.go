@@ -8,7 +8,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
 // ErrUnfinished is wrapped by the error for a run that is paused, or that

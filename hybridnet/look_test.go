@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 func wantUnfinished(t *testing.T, m *hn.Model, err error, stage, epochs int, words string) {

@@ -2,8 +2,8 @@ package hybridnet
 
 import (
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // BatchNorm is Ioffe and Szegedy's batch normalisation of each channel, or of each input that is not an image's:

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/hybridnet-go/lab/internal/canon"
+	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/probe"
+	"github.com/hybridnet-go/lab/internal/nn/probe"
 	"github.com/hybridnet-go/lab/kernels"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Parallel gives its input to each of several layers, and puts their outputs side

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Pool shrinks images, by taking each channel's largest value under a window.

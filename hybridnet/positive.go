@@ -1,6 +1,6 @@
 package hybridnet
 
-import "github.com/hybridnet-go/lab/internal/data"
+import "github.com/hybridnet-go/lab/internal/input/data"
 
 // withPositive returns a set that names its positive class, if it has just two: the one that its user
 // named, or else the rarer. All the labelled rows count, so that every split and fold has the same one.

@@ -155,7 +155,7 @@ func TestPythonOnEachKindOfColumn(t *testing.T) {
 var firstReleasesReader string
 
 func TestPythonOnAModelOfTheFirstRelease(t *testing.T) {
-	const folder = "../internal/released/testdata/format1/"
+	const folder = "../internal/check/released/testdata/format1/"
 	m := must(hn.Load(folder + "model.safetensors"))(t)
 	x := mat.NewDense(2, len(m.Columns), slices.Concat(make([]float64, len(m.Columns)), slices.Repeat([]float64{1}, len(m.Columns))))
 	requests := []pythonRequest{requestOf(folder+"model.safetensors", x), requestOf(savedForPython(t, m), x)}

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/canon"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/probe"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/nn/probe"
 )
 
 // record is all of a model but its tensors, as a file holds it. Every Model is

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hybridnet-go/lab/internal/canon"
+	"github.com/hybridnet-go/lab/internal/model/canon"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
 // refs holds the values in a model's settings that its JSON only names: a user's

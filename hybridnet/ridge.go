@@ -10,7 +10,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/score"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Ridge fits the output layer in closed form, to the least

@@ -12,7 +12,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/bundle"
+	"github.com/hybridnet-go/lab/internal/model/bundle"
 )
 
 // drawnRegression returns a Matrix whose rows are drawn one by one, with the target last.

@@ -3,7 +3,7 @@ package hybridnet
 import (
 	"math"
 
-	"github.com/hybridnet-go/lab/internal/score"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Score is how well a model does on some rows. What was not measured, or what

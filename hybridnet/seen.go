@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/safetensors"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
 func fingerprintsName(i int) string { return fmt.Sprintf("fingerprints.%d", i) }

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/filestamp"
-	"github.com/hybridnet-go/lab/internal/ingest"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/filestamp"
+	"github.com/hybridnet-go/lab/internal/input/ingest"
 )
 
 // A model of the first release has no fingerprints. It has its data's digest and path, and the

@@ -1,9 +1,9 @@
 package hybridnet
 
 import (
+	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
-	"github.com/hybridnet-go/lab/internal/safetensors"
 )
 
 // shapes lists the tensors of a model's file. No rows means any number.

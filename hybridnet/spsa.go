@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // SPSA is Spall's simultaneous perturbation stochastic approximation, a layer at

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // Start is what a stage builds on: a [Run] or a *[Model].

@@ -10,8 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/hybridnet-go/lab/internal/safetensors"
-	"github.com/hybridnet-go/lab/internal/store"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
+	"github.com/hybridnet-go/lab/internal/model/store"
 )
 
 // fit returns the stage's model from the store, or trains and stores it.

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // editData passes every data set that is opened through edit, until the test ends.

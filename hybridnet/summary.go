@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
+	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/safetensors"
-	"github.com/hybridnet-go/lab/internal/store"
 )
 
 func init() {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // tables are a stage's rows on its device. Nothing writes to them, so several trainings can share them.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // Class c weighs c + 1. The two counts of classes are kept in the two ways.

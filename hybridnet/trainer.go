@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
 )
 
 // Trainer is one of [SGD], [RMSprop], [Adam], [SPSA] and [Ridge].

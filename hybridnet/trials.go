@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/score"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // trials are short trainings of a stage, with narrower layers and perhaps fewer rows, that

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/cores"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
-	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // Map is a fitted feature map z, for which z(x)·z(y) approximates k(x, y). It is the code of the
@@ -95,7 +95,7 @@ func (m *Map) Transform(x mat.Matrix) (_ *mat.Dense, err error) {
 // transform chooses each row's precision by that row alone, so that its features do not depend on the others.
 func (m *Map) transform(x rows) (*mat.Dense, error) {
 	isFar := make([]bool, x.n)
-	share.Each(x.n, x.cols, func(i int) { isFar[i] = m.far(x.values.RawRowView(i)) })
+	cores.Each(x.n, x.cols, func(i int) { isFar[i] = m.far(x.values.RawRowView(i)) })
 	var near, far []int32
 	for i := range int32(x.n) {
 		if isFar[i] {

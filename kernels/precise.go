@@ -12,10 +12,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/cores"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
-	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // reach is how many bandwidths from the origin a row may lie for float32 to place it to a millionth of one.
@@ -82,7 +82,7 @@ func cosines(row, phases []float64) {
 func cosinesAndSines(angles *mat.Dense) *mat.Dense {
 	n, half := angles.Dims()
 	z, gain := mat.NewDense(n, 2*half, nil), math.Sqrt(1/float64(half))
-	share.Each(n, half, func(i int) {
+	cores.Each(n, half, func(i int) {
 		row := z.RawRowView(i)
 		for j, angle := range angles.RawRowView(i) {
 			sin, cos := math.Sincos(angle)
@@ -105,7 +105,7 @@ func (m *Map) fastfood(x *mat.Dense) *mat.Dense {
 	stacks, size := s.Dims()
 	s.Scale(m.kernel.Unit()/math.Sqrt(float64(size)), s)
 	z := mat.NewDense(x.RawMatrix().Rows, len(phases), nil)
-	share.Each(z.RawMatrix().Rows, len(phases), func(i int) {
+	cores.Each(z.RawMatrix().Rows, len(phases), func(i int) {
 		first, second := make([]float64, size), make([]float64, size)
 		for stack := range stacks {
 			clear(first[copy(first, x.RawRowView(i)):])

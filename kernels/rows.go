@@ -7,10 +7,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/cores"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/random"
-	"github.com/hybridnet-go/lab/internal/share"
 )
 
 // rows is a user's matrix, which a device reads in float32 a part at a time.
@@ -44,7 +44,7 @@ func checked(name string, m mat.Matrix, width int, k nn.Kernel) (rows, error) {
 	if err != nil {
 		return r, err
 	}
-	return r, share.Rows(r.n, r.cols, func(lo, hi int) (err error) {
+	return r, cores.Rows(r.n, r.cols, func(lo, hi int) (err error) {
 		row := make([]float32, r.cols)
 		for i := lo; i < hi && err == nil; i++ {
 			err = r.read(row, i)

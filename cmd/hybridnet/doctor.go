@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hybridnet-go/lab/internal/doctor"
+	"github.com/hybridnet-go/lab/internal/jupyter/doctor"
 )
 
 func doctorCommand() *cobra.Command {

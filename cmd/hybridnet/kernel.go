@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hybridnet-go/lab/internal/setup"
+	"github.com/hybridnet-go/lab/internal/jupyter/setup"
 )
 
 func kernelCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hybridnet-go/lab/internal/lab"
-	"github.com/hybridnet-go/lab/internal/setup"
+	"github.com/hybridnet-go/lab/internal/jupyter/lab"
+	"github.com/hybridnet-go/lab/internal/jupyter/setup"
 )
 
 func labCommand() *cobra.Command {

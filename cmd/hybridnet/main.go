@@ -24,7 +24,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hybridnet-go/lab/internal/process"
+	"github.com/hybridnet-go/lab/internal/jupyter/process"
 )
 
 func main() {

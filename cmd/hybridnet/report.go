@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hybridnet-go/lab/internal/notebook"
-	"github.com/hybridnet-go/lab/internal/setup"
+	"github.com/hybridnet-go/lab/internal/jupyter/notebook"
+	"github.com/hybridnet-go/lab/internal/jupyter/setup"
 )
 
 func reportCommand() *cobra.Command {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/inventory"
-	"github.com/hybridnet-go/lab/internal/process"
-	"github.com/hybridnet-go/lab/internal/store"
+	"github.com/hybridnet-go/lab/internal/jupyter/process"
+	"github.com/hybridnet-go/lab/internal/model/inventory"
+	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 func runsCommand() *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/hybridnet-go/lab/internal/cluster"
+	"github.com/hybridnet-go/lab/internal/search/cluster"
 )
 
 func trainCommand() *cobra.Command {

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 func quietExploration(t *testing.T, work func(values, bool) error) *exploration {

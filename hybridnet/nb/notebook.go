@@ -12,7 +12,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet/internal/picture"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 const (

@@ -3,7 +3,7 @@ package nb
 import (
 	"os"
 
-	"github.com/hybridnet-go/lab/internal/param"
+	"github.com/hybridnet-go/lab/internal/jupyter/parameter"
 )
 
 // Param declares a parameter of the notebook and returns its value: preset,
@@ -17,9 +17,9 @@ import (
 // or is not a T, fails the cell. Write the name out in the call, since report
 // looks for it before any cell runs.
 func Param[T ~string | ~int | ~float64 | ~bool](name string, preset T, allowed ...T) T {
-	value, err := preset, param.Check(name, preset, allowed)
-	if text, set := os.LookupEnv(param.Variable(name)); set && err == nil {
-		value, err = param.Parse(name, text, allowed)
+	value, err := preset, parameter.Check(name, preset, allowed)
+	if text, set := os.LookupEnv(parameter.Variable(name)); set && err == nil {
+		value, err = parameter.Parse(name, text, allowed)
 	}
 	if err != nil {
 		fail(newScreen(), statusFailed, err)

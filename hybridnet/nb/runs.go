@@ -9,11 +9,11 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
-	"github.com/hybridnet-go/lab/internal/cluster"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/inventory"
-	"github.com/hybridnet-go/lab/internal/store"
-	"github.com/hybridnet-go/lab/internal/work"
+	"github.com/hybridnet-go/lab/internal/model/inventory"
+	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search/cluster"
+	"github.com/hybridnet-go/lab/internal/search/work"
 )
 
 // Look shows how far runs have got, and trains nothing: it is for those that a

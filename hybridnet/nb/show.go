@@ -13,7 +13,7 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
-	"github.com/hybridnet-go/lab/internal/data"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // Show displays each thing in turn:

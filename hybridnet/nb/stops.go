@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 // stops are the values that a slider can take: the range's ends, and round numbers between

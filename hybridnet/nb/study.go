@@ -11,7 +11,7 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Study fits the runs of a grid or a search that the store lacks, on all of this

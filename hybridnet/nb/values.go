@@ -13,8 +13,8 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet/internal/byhand"
 	"github.com/hybridnet-go/lab/hybridnet/study"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 // At returns what a study's function gives for the values, which are pairs of a setting's

@@ -7,7 +7,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 func TestSlidersStopAtRoundNumbers(t *testing.T) {

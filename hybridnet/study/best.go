@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 // Best returns the rows of the trial with the best mean Score, of those whose

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // A course is a study on its way. Each decision in it follows from the first epochs of

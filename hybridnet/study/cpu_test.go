@@ -1,3 +1,3 @@
 package study
 
-import _ "github.com/hybridnet-go/lab/internal/device/cpuonly"
+import _ "github.com/hybridnet-go/lab/internal/compute/device/cpuonly"

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/store"
+	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Save writes a CSV file with a row for each run: its trial, repeat and fold, a column for each

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/store"
+	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Fitter fits studies on this machine. None of its fields changes a result.

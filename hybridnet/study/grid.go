@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 // Grid is a [Study] of every combination of the values that its function asks for.

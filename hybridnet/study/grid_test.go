@@ -15,8 +15,8 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // clouds is two overlapping classes, a third of the rows in the second.

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // A job is a run to be fitted as far as a pause, and what there is of it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Measure is a number to take of each finished model, for means, tables and figures.

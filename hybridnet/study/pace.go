@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // pace is how long this process has taken over the epochs of each kind of stage,

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hybridnet-go/lab/internal/work"
+	"github.com/hybridnet-go/lab/internal/search/work"
 )
 
 func init() { work.Round, work.Look, work.Fit = planRound, lookAtWork, fitWork }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // mixedData returns an error if r's runs are on data whose scores cannot be compared.

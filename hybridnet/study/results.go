@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Results is a study's runs, or some of them. Its methods leave it as it is.

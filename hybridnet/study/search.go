@@ -8,9 +8,9 @@ import (
 	"sort"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/random"
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 // Search is a [Study] that looks for the settings with the best validation score,

@@ -8,8 +8,8 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/internal/byhand"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/tpe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
 // Trial gives a study's function one value for each setting that it asks for.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet/study"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Differences compares a setting's first value with each of its others, wherever a grid's other

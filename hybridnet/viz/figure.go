@@ -16,8 +16,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/hybridnet-go/lab/hybridnet/internal/picture"
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/store"
+	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Figure is one or more gonum plots side by side, with a title above and a

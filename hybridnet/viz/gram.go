@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/plot/text"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Gram draws the inner products of a layer's outputs for up to 200 test rows, in the order of

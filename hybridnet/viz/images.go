@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/plot/vg/vgpdf"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Images draws the first few training images of each of a source's classes, up

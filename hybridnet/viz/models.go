@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 var errNilModel = errors.New("the model is nil; look at the error that Fit or Load returned with it")

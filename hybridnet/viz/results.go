@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Results tabulates the models, a row each: the epoch kept, its validation

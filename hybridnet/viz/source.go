@@ -13,8 +13,8 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/data"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // Describe tabulates a source: the rows of each class in each part, or a

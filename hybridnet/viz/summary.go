@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 	"github.com/hybridnet-go/lab/kernels"
 )
 

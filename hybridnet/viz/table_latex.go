@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // pageRows is the most rows in one tabular, which no page can break.

@@ -15,7 +15,7 @@ package compute
 import (
 	"errors"
 
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // Device is a place to keep matrices and compute with them. It serves one

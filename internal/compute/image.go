@@ -3,7 +3,7 @@ package compute
 import (
 	"fmt"
 
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // Image is the shape of a matrix's row that holds one: its pixels row by row, the channels last.

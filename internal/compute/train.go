@@ -1,6 +1,6 @@
 package compute
 
-import "github.com/hybridnet-go/lab/internal/random"
+import "github.com/hybridnet-go/lab/internal/compute/random"
 
 // Loss is, for each row of the current step's batch, the cross-entropy
 // −Σⱼ tⱼ·log softmax(z)ⱼ, or the mean of (zⱼ − tⱼ)². Any of its results may be absent.

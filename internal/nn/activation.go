@@ -2,7 +2,7 @@ package nn
 
 import (
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // bare is what a layer with no tensors has in their place.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // bandwidthPace lets log γ cross a few units in a short run, at rates that suit weights of size 0.03.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // Flat is the shape of rows that are not images.

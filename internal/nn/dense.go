@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // affine is y = f(x·W + b), the form of dense layers and of Fourier features alike.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // Fastfood describes the map of Le, Sarlós and Smola (2013): random Fourier

@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // Fourier describes Rahimi and Recht's (2007) random feature map, in either form:

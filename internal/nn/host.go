@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/share"
+	"github.com/hybridnet-go/lab/internal/compute/cores"
 )
 
 // ToHost returns a float64 copy of m, which must not be empty.
@@ -19,7 +19,7 @@ func ToHost(d compute.Device, m compute.Matrix) (*mat.Dense, error) {
 // Widen returns a float64 matrix of values, which are in row order.
 func Widen(rows, cols int, values []float32) *mat.Dense {
 	wide := make([]float64, len(values))
-	share.Each(rows, cols, func(i int) { Convert(wide[i*cols:], values[i*cols:][:cols]) })
+	cores.Each(rows, cols, func(i int) { Convert(wide[i*cols:], values[i*cols:][:cols]) })
 	return mat.NewDense(rows, cols, wide)
 }
 
@@ -30,7 +30,7 @@ func Narrow(m mat.Matrix) []float32 {
 		return nil
 	}
 	values, dense := make([]float32, rows*cols), Dense(m)
-	share.Each(rows, cols, func(i int) { Convert(values[i*cols:], dense.RawRowView(i)) })
+	cores.Each(rows, cols, func(i int) { Convert(values[i*cols:], dense.RawRowView(i)) })
 	return values
 }
 
@@ -65,7 +65,7 @@ func (n *Inference) Each(ctx context.Context, rows int, get, put func(values []f
 	for first := 0; first < rows; first += Chunk {
 		x := n.input.Top(min(Chunk, rows-first))
 		inParts := func(visit func([]float32, int, int) error, cols int) error {
-			return share.Rows(x.Rows, cols, func(lo, hi int) error { return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi) })
+			return cores.Rows(x.Rows, cols, func(lo, hi int) error { return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi) })
 		}
 		if err := cmp.Or(ctx.Err(), inParts(get, n.inputs)); err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/share"
+	"github.com/hybridnet-go/lab/internal/compute/cores"
 )
 
 // Family is a sort of kernel.
@@ -118,7 +118,7 @@ func (k Kernel) PerMap(channels int) Kernel {
 func median[T float32 | float64](k Kernel, rows []T, width int) float64 {
 	n, zeros := len(rows)/width, make([]T, width)
 	all, row := make([]float64, n*(n/2+1)), func(i int) []T { return rows[i%n*width:][:width] }
-	share.Each(n, n/2*width, func(i int) {
+	cores.Each(n, n/2*width, func(i int) {
 		if k.Family == Polynomial {
 			all[i] = distance(k.Family, row(i), zeros)
 			return

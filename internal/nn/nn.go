@@ -7,7 +7,7 @@ package nn
 
 import (
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // Tensor is a matrix that a layer keeps.

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // parallel gives one input to several layers, and puts their outputs zₖ side by

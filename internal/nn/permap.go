@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // perMap is an adaptive Nyström map for each channel c of an image, side by side:

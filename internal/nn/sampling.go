@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // Sampling is a way to choose landmarks. Package kernels documents each.

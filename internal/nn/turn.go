@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/share"
+	"github.com/hybridnet-go/lab/internal/compute/cores"
 )
 
 // turned returns w·R for new landmarks L′, given the present L and W.
@@ -77,7 +77,7 @@ func singularVectors(d compute.Device, m compute.Matrix) (r compute.Matrix, ok b
 func evened(d compute.Device, w compute.Matrix) compute.Matrix {
 	n := w.Cols
 	r := make([]float32, n*n)
-	share.Each(n, 8*n, func(i int) {
+	cores.Each(n, 8*n, func(i int) {
 		for j := range n {
 			r[i*n+j] = float32(math.Sqrt(2/float64(n)) * math.Cos(math.Pi/float64(n)*(float64(i)+0.5)*(float64(j)+0.5)))
 		}

@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hybridnet-go/lab/internal/formula"
+	"github.com/hybridnet-go/lab/internal/report/mathml"
 )
 
 //go:embed style.css
@@ -40,7 +40,7 @@ var fetched = regexp.MustCompile(`(?i)<(?:script|link|iframe|video|audio|source)
 
 func (j *job) html(ctx context.Context) ([]byte, error) {
 	var body strings.Builder
-	setter := formula.Setter{Pandoc: j.Pandoc}
+	setter := mathml.Setter{Pandoc: j.Pandoc}
 	for _, b := range j.Blocks {
 		switch {
 		case b.Code != "":
@@ -75,13 +75,13 @@ func (b Block) image(address string) string {
 	return fmt.Sprintf(`<img alt="%s"%s src="%s">`, html.EscapeString(strings.Join(strings.Fields(plain(b.Text)), " ")), width, address)
 }
 
-func (j *job) proseHTML(ctx context.Context, markdown string, setter *formula.Setter) (string, error) {
+func (j *job) proseHTML(ctx context.Context, markdown string, setter *mathml.Setter) (string, error) {
 	markdown, restore := liftFormulas(markdown, func(t tex) string {
 		markup, err := setter.HTML(ctx, t.body, t.display)
 		switch {
 		case err == nil:
 			return markup
-		case errors.Is(err, formula.ErrNoPandoc):
+		case errors.Is(err, mathml.ErrNoPandoc):
 			j.warn("%v, so they are shown as they were typed: install it, as with `apt install pandoc`", err)
 		default:
 			j.warn("the formula %.80s is shown as it was typed: %v", t.body, err)

@@ -10,8 +10,8 @@ import (
 	east "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/util"
 
-	"github.com/hybridnet-go/lab/internal/describe"
-	"github.com/hybridnet-go/lab/internal/formula"
+	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/report/mathml"
 )
 
 var (
@@ -29,7 +29,7 @@ func (j *job) proseLaTeX(markdown string) string {
 		if strings.Contains(body, "%") { // a comment would hide the closing mark
 			body += "\n"
 		}
-		macros, body := formula.Definitions(body) // in a formula they would end with it
+		macros, body := mathml.Definitions(body) // in a formula they would end with it
 		before := operator.ReplaceAllString(strings.Join(macros, ""), `\def$2{\operatorname$1$3}`)
 		switch {
 		case strings.TrimSpace(body) == "":

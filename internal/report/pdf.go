@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hybridnet-go/lab/internal/process"
+	"github.com/hybridnet-go/lab/internal/jupyter/process"
 )
 
 // BrowserVariable names the program that prints a PDF, if it is not on PATH by a usual name.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/hybridnet-go/lab/internal/describe"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // A Document is what a report shows.

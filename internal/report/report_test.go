@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hybridnet-go/lab/internal/setup"
-	"github.com/hybridnet-go/lab/internal/store"
+	"github.com/hybridnet-go/lab/internal/jupyter/setup"
+	"github.com/hybridnet-go/lab/internal/model/store"
 )
 
 func made(t *testing.T, path string, d Document) (*Report, string) {

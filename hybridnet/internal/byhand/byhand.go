@@ -2,7 +2,7 @@
 // choosing, without package study exporting the means.
 package byhand
 
-import "github.com/hybridnet-go/lab/internal/tpe"
+import "github.com/hybridnet-go/lab/internal/search/tpe"
 
 // NewTrial returns a *study.Trial that takes each setting's number, or its option's index,
 // from draw, and a function that says what it was wrongly asked for. Package study fills it in.

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 func (c *trial) someMap() compute.Map {

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // epsilon is a few roundings of a float32 near 1.

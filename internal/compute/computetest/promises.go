@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // promises are what the interface says beyond each operation's formula.

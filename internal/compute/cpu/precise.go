@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/hybridnet-go/lab/internal/share"
+	"github.com/hybridnet-go/lab/internal/compute/cores"
 )
 
 // Sum is a sum over the coordinates of two rows, which is taken in float64. It is no operation
@@ -101,7 +101,7 @@ func (p *Panels) Sums(sum Sum, x *mat.Dense, finish func(i int, row []float64)) 
 		panic(mat.ErrShape)
 	}
 	result := mat.NewDense(n, p.rows, nil)
-	_ = share.Rows(n, p.rows*width, func(first, last int) error { // the work cannot fail
+	_ = cores.Rows(n, p.rows*width, func(first, last int) error { // the work cannot fail
 		strips := make([]float64, block*width)
 		for lo := first; lo < last; lo += block {
 			hi := min(lo+block, last)

@@ -2,7 +2,7 @@ package cpu
 
 import (
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/random"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // minRows is the fewest elements of a row-wise operation worth handing to another thread.

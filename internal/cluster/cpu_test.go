@@ -1,3 +1,0 @@
-package cluster
-
-import _ "github.com/hybridnet-go/lab/internal/device/cpuonly"

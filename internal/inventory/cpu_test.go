@@ -1,3 +1,0 @@
-package inventory
-
-import _ "github.com/hybridnet-go/lab/internal/device/cpuonly"

@@ -1,0 +1,24 @@
+package cluster
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/search/work"
+)
+
+func TestLogHasADeviceNoteOnceAndAdviceForEachRun(t *testing.T) {
+	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: datasets.Titanic, Net: hybridnet.Net{}, Epochs: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m.Notes = []string{"The GPU is busy.", "The validation accuracy is poor."}
+	j := work.Job{Run: m.Run, Model: m, Reached: true}
+	var log strings.Builder
+	report{jobs: []work.Job{j, j, j}}.logTo(&log)(0)
+	if text := log.String(); strings.Count(text, m.Notes[0]) != 1 || strings.Count(text, m.Notes[1]) != 3 {
+		t.Errorf("the log is:\n%s", text)
+	}
+}
