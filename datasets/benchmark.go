@@ -137,11 +137,13 @@ func (b *benchmark) open(ctx context.Context, spec data.Spec, status func(string
 	set := b.inUse.any()
 	var err error
 	if set == nil {
-		if set, err = b.format.read(ctx, b, status); err != nil {
+		set, err = b.format.read(ctx, b, status)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if set, err = set.Split(spec, b.official); err != nil {
+	set, err = set.Split(spec, b.official)
+	if err != nil {
 		return nil, err
 	}
 	b.inUse.add(set)

@@ -20,7 +20,8 @@ func TestPublishedDigestsCoverTheirFiles(t *testing.T) {
 		for _, file := range f.files {
 			_, _ = fmt.Fprintln(sum, file.packed)
 		}
-		if _, _ = fmt.Fprintln(sum, f.target); fmt.Sprintf("%x", sum.Sum(nil)) != b.digest {
+		_, _ = fmt.Fprintln(sum, f.target)
+		if fmt.Sprintf("%x", sum.Sum(nil)) != b.digest {
 			t.Errorf("%s: the files give the digest %x", b.name, sum.Sum(nil))
 		}
 	}
@@ -72,7 +73,8 @@ func TestAPublishedSetIsDownloadedOnce(t *testing.T) {
 		t.Fatalf("got %v, %v", set, err)
 	}
 	f.target, b.classes = "coarse", 2
-	if set, err = f.read(data.Offline(t.Context()), b, quiet); err != nil || fmt.Sprint(set.Classes, set.Labels) != "[fish trees] [0 1 0 1]" {
+	set, err = f.read(data.Offline(t.Context()), b, quiet)
+	if err != nil || fmt.Sprint(set.Classes, set.Labels) != "[fish trees] [0 1 0 1]" {
 		t.Errorf("from the cache: %v", err)
 	}
 }

@@ -90,7 +90,8 @@ func TestEveryColumnGetsADecision(t *testing.T) {
 	for _, part := range []datasets.Part{d.Train, d.Validation, d.Test} {
 		for i, row := range part.Rows {
 			city := part.X.At(i, 2)
-			if rows++; row == 7 || part.X.At(i, 1) != float64(20+row%37) || part.Labels[i] != row%2 || math.IsNaN(city) != (row%3 == 1) || row%3 == 0 && city != 1 {
+			rows++
+			if row == 7 || part.X.At(i, 1) != float64(20+row%37) || part.Labels[i] != row%2 || math.IsNaN(city) != (row%3 == 1) || row%3 == 0 && city != 1 {
 				t.Errorf("row %d is %v, with the label %d", row, mat.Row(nil, i, part.X), part.Labels[i])
 			}
 		}
@@ -200,7 +201,8 @@ func TestColumnsAsPixels(t *testing.T) {
 func writeImage(t *testing.T, path string, side int, c color.Color) {
 	picture := image.NewRGBA(image.Rect(0, 0, side, side))
 	for i := range side * side {
-		if picture.Set(i%side, i/side, color.Black); side == 1 || i%2 == 0 {
+		picture.Set(i%side, i/side, color.Black)
+		if side == 1 || i%2 == 0 {
 			picture.Set(i%side, i/side, c)
 		}
 	}
@@ -247,7 +249,8 @@ func TestTheKeyIsOfTheContent(t *testing.T) {
 		t.Errorf("the same rows have the specs %+v and %+v", first, moved)
 	}
 	for _, f := range []datasets.File{{Target: "z"}, {Ignore: []string{"z"}}, {Missing: []string{"3"}}, {Categories: []string{"z"}}, {Group: "z"}, {Time: "z"}} {
-		if f.Path = path; keyed(f) == first {
+		f.Path = path
+		if keyed(f) == first {
 			t.Errorf("%#v has the key of the plain file", f)
 		}
 	}
@@ -302,7 +305,8 @@ func FuzzFile(f *testing.F) {
 		pre := data.NewPreprocessor(set)
 		raw, row := make([]float64, set.Inputs()), make([]float32, pre.Width())
 		for _, i := range slices.Concat(set.Train, set.Validation, set.Test) {
-			if set.Row(raw, int(i)); pre.Check() != nil || pre.Apply(row, raw) != nil || set.Labels[i] < 0 || int(set.Labels[i]) >= set.Outputs() {
+			set.Row(raw, int(i))
+			if pre.Check() != nil || pre.Apply(row, raw) != nil || set.Labels[i] < 0 || int(set.Labels[i]) >= set.Outputs() {
 				t.Fatalf("row %d is %v with the label %d: %v", i, raw, set.Labels[i], pre.Check())
 			}
 		}

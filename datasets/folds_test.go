@@ -22,7 +22,8 @@ func TestFoldsRotateOnePart(t *testing.T) {
 				t.Fatal(err)
 			}
 			all := slices.Concat(d.Train.Rows, d.Validation.Rows, d.Test.Rows)
-			if slices.Sort(all); len(all) != 2201 || len(slices.Compact(all)) != 2201 {
+			slices.Sort(all)
+			if len(all) != 2201 || len(slices.Compact(all)) != 2201 {
 				t.Fatalf("%v does not put each row in one part", split)
 			}
 			rotating, survivors := d.Test, 711

@@ -51,7 +51,8 @@ func TestGroupsStayTogether(t *testing.T) {
 			tested = append(tested, test...)
 		}
 	}
-	if slices.Sort(tested); len(tested) != 60 || len(slices.Compact(tested)) != 60 {
+	slices.Sort(tested)
+	if len(tested) != 60 || len(slices.Compact(tested)) != 60 {
 		t.Errorf("the folds test the patients %v", tested)
 	}
 	if slices.Equal(load(t, f).Test.Rows, load(t, datasets.Split{Source: f, Seed: 1}).Test.Rows) {

@@ -56,7 +56,8 @@ func (f officialFile) readCopy(ctx context.Context, path string) error {
 	defer func() { _ = file.Close() }()
 	var content io.Reader = cancellable{ctx, file}
 	if f.decoded != "" {
-		if content, err = unpack(content); err != nil {
+		content, err = unpack(content)
+		if err != nil {
 			return err
 		}
 	}

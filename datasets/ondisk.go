@@ -44,7 +44,8 @@ func (v version) paths() []string {
 }
 
 func versionOf(f data.File) (v version, err error) {
-	if v.File, err = ingest.Locate(f); err != nil {
+	v.File, err = ingest.Locate(f)
+	if err != nil {
 		return v, err
 	}
 	settings, err := json.Marshal(v.File)
@@ -61,7 +62,8 @@ func versionOf(f data.File) (v version, err error) {
 		if err != nil {
 			return v, err
 		}
-		if v.stamps, v.key, v.size = append(v.stamps, stamp), v.key+" "+content, v.size+stamp.Size; i == 0 {
+		v.stamps, v.key, v.size = append(v.stamps, stamp), v.key+" "+content, v.size+stamp.Size
+		if i == 0 {
 			v.content = content
 		}
 	}

@@ -79,7 +79,8 @@ func (o origin) gather(ctx context.Context, set string, status func(string), fil
 	if absent.files == nil {
 		return nil
 	}
-	if absent.cause = o.download(ctx, set, status, absent.files); absent.cause == nil {
+	absent.cause = o.download(ctx, set, status, absent.files)
+	if absent.cause == nil {
 		return nil
 	}
 	if err := ctx.Err(); err != nil {

@@ -314,7 +314,8 @@ func TestCopiesThatCannotStayTogetherAreLeftOut(t *testing.T) {
 		t.Errorf("by time %d rows are used, with the notes %q", len(partsOf(d)), d.Notes)
 	}
 	f.Time, f.Group = "", "when"
-	if d = load(t, f); straddling(d, original) > 0 || straddling(d, func(row int) int { return row / 40 }) > 0 || len(d.Test.Rows) < 20 {
+	d = load(t, f)
+	if straddling(d, original) > 0 || straddling(d, func(row int) int { return row / 40 }) > 0 || len(d.Test.Rows) < 20 {
 		t.Errorf("by group the test rows are %v", d.Test.Rows)
 	}
 }

@@ -33,7 +33,8 @@ func init() {
 		if err != nil {
 			return 0, err
 		}
-		if b.Results = resultsVersion; b.Parts == nil {
+		b.Results = resultsVersion
+		if b.Parts == nil {
 			b.Parts = map[string][]byte{}
 		}
 		return packer{b}.add(r)
@@ -172,18 +173,21 @@ func (u *unpacker) decode(part string, p any) error {
 func (u *unpacker) run(s *bundle.Stage) (r Run, err error) {
 	from := u.starts[s.Parent]
 	if s.Model != "" {
-		if from, err = u.model(s.Model); err != nil {
+		from, err = u.model(s.Model)
+		if err != nil {
 			return r, err
 		}
 	}
 	id := identity{Settings: s.Settings, Retrain: s.Retrain, Keep: s.Keep}
-	if id.Data, err = u.data(s); err != nil {
+	id.Data, err = u.data(s)
+	if err != nil {
 		return r, err
 	}
 	if u.Earlier {
 		return u.migrate(s, id, from)
 	}
-	if r, err = id.run(s.Name, from, u.refs); err != nil {
+	r, err = id.run(s.Name, from, u.refs)
+	if err != nil {
 		return r, err
 	}
 	id, err = plannedIdentity(r, s.Parent, u.refs)
@@ -196,7 +200,8 @@ func (u *unpacker) run(s *bundle.Stage) (r Run, err error) {
 // migrate returns the run of an earlier bundle's stage. If its settings do not suit
 // its data as that is read today, the stage fails and the others go on.
 func (u *unpacker) migrate(s *bundle.Stage, id identity, from Start) (r Run, err error) {
-	if id.Settings, err = withoutDefaultWatch(id.Settings); err != nil {
+	id.Settings, err = withoutDefaultWatch(id.Settings)
+	if err != nil {
 		return r, err
 	}
 	r, unsuited := id.run(s.Name, from, u.refs)

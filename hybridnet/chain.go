@@ -112,7 +112,8 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 			continue
 		}
 		used.PerClass, used.SubsetSeed, used.Classes = spec.PerClass, spec.SubsetSeed, spec.Classes // each stage has its own
-		if spec.Scaling, spec.PerClass, spec.SubsetSeed = data.Robust, 0, 0; !isBare(spec) && !spec.SameSplit(used) {
+		spec.Scaling, spec.PerClass, spec.SubsetSeed = data.Robust, 0, 0
+		if !isBare(spec) && !spec.SameSplit(used) {
 			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
 		}
 		// A stage from a model file has no rows, and its File may have moved.

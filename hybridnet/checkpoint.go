@@ -46,7 +46,8 @@ func (t *training) saveCheckpoint() bool {
 		return false
 	}
 	err := s.store().SaveCheckpoint(s.key, t.writeCheckpoint)
-	if t.saved = time.Now(); err != nil {
+	t.saved = time.Now()
+	if err != nil {
 		s.note("A checkpoint could not be written to the store %s (%v).", s.Store, err)
 	}
 	return err == nil
@@ -110,7 +111,8 @@ func (t *training) resume(c *checkpoint) (err error) {
 		}
 	}
 	for name := range t.bestLandmarks {
-		if t.bestLandmarks[name], err = c.tensors("best." + name); err != nil {
+		t.bestLandmarks[name], err = c.tensors("best." + name)
+		if err != nil {
 			return err
 		}
 	}

@@ -190,7 +190,8 @@ func TestLargeUnitsDoNotPickTheEpochForOtherTargets(t *testing.T) {
 	rows.Y = y
 	m := fit(t, with(open(rows), func(r *hn.Run) { r.Trainer, r.Epochs = hn.Adam{Rate: 0.1}, 60 }))
 	p := must(m.Predict(mat.NewDense(1, 1, []float64{0.25})))(t)
-	if wantNear(t, "the small target", p.At(0, 0), math.Sin(1.5), 3*noise); m.Run.Watch != hn.Loss || m.Continue(1).Watch != "" {
+	wantNear(t, "the small target", p.At(0, 0), math.Sin(1.5), 3*noise)
+	if m.Run.Watch != hn.Loss || m.Continue(1).Watch != "" {
 		t.Errorf("it watches %s", m.Run.Watch)
 	}
 }

@@ -127,7 +127,8 @@ func (c conformer) test(t *testing.T) {
 			t.Fatal("the run was not interrupted")
 		}
 	}
-	if wantSame(t, must(f.Fit(t.Context(), r))(t), m); device.steps != 6 {
+	wantSame(t, must(f.Fit(t.Context(), r))(t), m)
+	if device.steps != 6 {
 		t.Errorf("interrupted, the run took %d steps", device.steps)
 	}
 

@@ -20,7 +20,8 @@ func stripes(n, classes int) datasets.Matrix {
 	x, labels := mat.NewDense(n, 84, nil), make([]int, n)
 	x.Apply(func(i, j int, _ float64) float64 {
 		pixel := (i*i*31 + j*j*17 + i*j*7) % 127
-		if labels[i] = i % classes; j/2%6%classes == labels[i] {
+		labels[i] = i % classes
+		if j/2%6%classes == labels[i] {
 			pixel += 128
 		}
 		return float64(pixel)
@@ -50,7 +51,8 @@ func TestEveryHeadLearnsOnConvolutions(t *testing.T) {
 		r := pictures(append(hn.Net{hn.Conv{Filters: 4, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}}, head...)...)
 		r.Trainer, r.Epochs = hn.Adam{Rate: 0.03}, 12
 		m := reloaded(t, fit(t, r))
-		if wantNear(t, name+": the loss of the predictions", lossOn(t, m, rowsOf(t, r.Data).Test), m.Test.Loss, 1e-5); m.Test.Accuracy < 1 {
+		wantNear(t, name+": the loss of the predictions", lossOn(t, m, rowsOf(t, r.Data).Test), m.Test.Loss, 1e-5)
+		if m.Test.Accuracy < 1 {
 			t.Errorf("%s: %+v", name, m.Test)
 		}
 	}

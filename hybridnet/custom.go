@@ -34,7 +34,8 @@ type Function interface {
 }
 
 func (l Custom) resolve() (Layer, error) {
-	if l.Function = byValue(l.Function); l.Function == nil {
+	l.Function = byValue(l.Function)
+	if l.Function == nil {
 		return nil, errors.New("its Function is nil")
 	}
 	return l, nil

@@ -69,7 +69,8 @@ func TestDefaultsLearnOnAwkwardTables(t *testing.T) {
 		"fewer rows than landmarks":       {datasets.Split{Source: blobs(100, 3, 5), Test: 0.5, Validation: 0.5}, 0.5, ""},
 	} {
 		for name, r := range all {
-			if r.Data = c.src; !*fullSize && !strings.Contains(name, c.quick) {
+			r.Data = c.src
+			if !*fullSize && !strings.Contains(name, c.quick) {
 				continue
 			}
 			t.Run(table+"/"+name, func(t *testing.T) {

@@ -98,7 +98,8 @@ func (s *stage) closeDevice(err error) error {
 			s.note("The Go code of %s runs on the host, so the GPU waits while its rows go there and back. The CPU may be faster.", nameOf("layer", i, s.net.layers[i].Layer))
 		}
 	}
-	if s.d.Close(); errors.Is(err, compute.ErrMemory) {
+	s.d.Close()
+	if errors.Is(err, compute.ErrMemory) {
 		return fmt.Errorf("%w; lower Run.Batch from %d or the layers' sizes (Units, Features, Landmarks, Filters), %s", err, s.run.Batch, offTheCard)
 	}
 	return err

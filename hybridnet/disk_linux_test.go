@@ -79,7 +79,8 @@ func TestReadOnlyStoreServesWhatItHasAndCostsNoModel(t *testing.T) {
 		check(t, syscall.Mount("", disk, "", syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
 
 		m := must(f.Fit(t.Context(), deep))(t)
-		if wantSame(t, m, fit(t, deep)); !m.Parent.FromStore {
+		wantSame(t, m, fit(t, deep))
+		if !m.Parent.FromStore {
 			t.Error("the first stage was trained again")
 		}
 		wantNote(t, m, "model could not be written to the store "+disk+" (read-only file system)")

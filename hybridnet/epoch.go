@@ -94,7 +94,8 @@ func (t *training) epoch(ctx context.Context) error {
 		return ErrDiverged
 	}
 	e.Time = time.Since(t.began)
-	if t.step, t.began = 0, time.Now(); t.add(e) {
+	t.step, t.began = 0, time.Now()
+	if t.add(e) {
 		t.keepBest()
 	}
 	t.d.Fill(t.feed.totals, 0)
@@ -117,7 +118,8 @@ func (t *training) takeSteps(ctx context.Context, order []int32) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if t.step++; t.step < t.steps {
+		t.step++
+		if t.step < t.steps {
 			t.full()
 		} else {
 			t.last()

@@ -56,7 +56,8 @@ func TestBadSettingsAreNamedBeforeAnythingTrains(t *testing.T) {
 		"nothing can be learned|layer 1|RFF": hybrid().Retrain(1),
 	} {
 		m, err := hn.Fit(t.Context(), r)
-		if wantError(t, err, strings.Split(words, "|")...); m != nil || device.opened > 0 {
+		wantError(t, err, strings.Split(words, "|")...)
+		if m != nil || device.opened > 0 {
 			t.Fatalf("%s: training began", words)
 		}
 	}
@@ -84,7 +85,8 @@ func TestGammaFromTheDataOutOfRange(t *testing.T) {
 			r, device := small(append(net, hn.RFF{Kernel: kernels.RBF{Scale: scale}, Features: 3})...), newSpy(t)
 			r.Data = datasets.Spambase
 			if m, err := hn.Fit(t.Context(), r); m == nil {
-				if wantError(t, err, "Scale"); device.steps > 0 {
+				wantError(t, err, "Scale")
+				if device.steps > 0 {
 					t.Errorf("Scale %g was refused only after %d steps", scale, device.steps)
 				}
 			}

@@ -31,7 +31,8 @@ func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictio
 		return nil, err
 	}
 	if f, ok := byValue(src).(datasets.File); ok {
-		if p, err = m.core.evaluateFile(ctx, data.File(f)); err != nil {
+		p, err = m.core.evaluateFile(ctx, data.File(f))
+		if err != nil {
 			err = fmt.Errorf("%v: %w", f, err)
 		}
 	} else {
@@ -52,7 +53,8 @@ func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions,
 	_, own := c.trainedOn(func(used data.Spec) bool { return sameRows(spec, used) })
 	whole := !own && spec.Rows > 0 && isBare(spec)
 	if !whole {
-		if src, err = splitAfter(c.run.Stages(), src); err == nil {
+		src, err = splitAfter(c.run.Stages(), src)
+		if err == nil {
 			spec, err = data.SpecOf(src)
 		}
 		if err != nil {

@@ -33,7 +33,8 @@ func (l Fastfood) spec() nn.Fastfood {
 }
 
 func (l Fastfood) resolve() (_ Layer, err error) {
-	if l.Kernel, err = resolveKernel(l.Kernel); err != nil {
+	l.Kernel, err = resolveKernel(l.Kernel)
+	if err != nil {
 		return nil, err
 	}
 	spec, err := l.spec().Resolve()

@@ -81,7 +81,8 @@ func (m *Model) save(path string) error {
 func (m *Model) write(w io.Writer, folder string) (err error) {
 	tensors := tensorMap{}
 	for name := range m.core.shapes() {
-		if tensors[name], err = m.core.tensors(name); err != nil {
+		tensors[name], err = m.core.tensors(name)
+		if err != nil {
 			return err
 		}
 	}
@@ -218,7 +219,8 @@ func modelOf(h *safetensors.Header, folder string, tensors tensorSource) (*Model
 	}
 	for name, want := range m.core.shapes() {
 		got, ok := h.Shape(name)
-		if want.Rows = cmp.Or(want.Rows, max(got.Rows, 1)); !ok || got != want {
+		want.Rows = cmp.Or(want.Rows, max(got.Rows, 1))
+		if !ok || got != want {
 			return nil, fmt.Errorf("%w: %s is missing or does not fit the model", ErrDamaged, name)
 		}
 	}

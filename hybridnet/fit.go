@@ -89,7 +89,8 @@ func (f Fitter) follow(ctx context.Context, r Run, looking bool) (*Model, error)
 	}
 	if f.Store != "" {
 		// A model reads its weights later, perhaps from another working folder.
-		if f.Store, err = filepath.Abs(f.Store); err != nil {
+		f.Store, err = filepath.Abs(f.Store)
+		if err != nil {
 			return nil, fmt.Errorf("hybridnet: the store: %w", err)
 		}
 	}
@@ -122,11 +123,13 @@ func (c *chain) fit(ctx context.Context, r Run) (m *Model, err error) {
 	case *Model:
 		s.parent = from
 	case Run:
-		if s.parent, err = c.fit(ctx, from); err != nil {
+		s.parent, err = c.fit(ctx, from)
+		if err != nil {
 			return s.parent, err
 		}
 	}
-	if m, err = s.fit(ctx); m != nil {
+	m, err = s.fit(ctx)
+	if m != nil {
 		m.Run, m.Parent, m.Notes = r.clone(), s.parent, append(m.Notes, c.notes...)
 		if m.core != nil {
 			m.Run = m.core.last().Choice.apply(m.Run)

@@ -112,7 +112,8 @@ func TestGPUMemoryIsFreed(t *testing.T) {
 	m, launches := fitWith(t, f, r), standin.Value(t, "launches")
 	wantNothingHeld("after a fit")
 	before := *launches
-	if must(m.Predict(rowsOf(t, r.Data).Test.X))(t); *launches == before {
+	must(m.Predict(rowsOf(t, r.Data).Test.X))(t)
+	if *launches == before {
 		t.Error("it did not predict on the GPU")
 	}
 	wantNothingHeld("after a prediction")
@@ -127,7 +128,8 @@ func TestGPUMemoryIsFreed(t *testing.T) {
 			}
 		}}
 		m, err := f.Fit(ctx, r)
-		if wantNothingHeld("after " + fmt.Sprint(err)); len(files(t, f, "models")) > 0 {
+		wantNothingHeld("after " + fmt.Sprint(err))
+		if len(files(t, f, "models")) > 0 {
 			t.Errorf("a model was stored after %v", err)
 		}
 		return m, err

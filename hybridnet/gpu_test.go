@@ -121,7 +121,8 @@ func TestGPUSharesCheckpointsAndModelsWithCPU(t *testing.T) {
 	}
 	wantAlike(t, m, fit(t, r), x)
 	hit := fitWith(t, onCPU, r)
-	if wantAlike(t, hit, m, x); !hit.FromStore || hit.Device != m.Device {
+	wantAlike(t, hit, m, x)
+	if !hit.FromStore || hit.Device != m.Device {
 		t.Errorf("the CPU did not find the model: %s", hit.Device)
 	}
 	wantAlike(t, reloaded(t, m), m, x)
@@ -139,7 +140,8 @@ func TestGPUPrecisions(t *testing.T) {
 			wantNote(t, m, "trained in float32")
 			continue
 		}
-		if wantNear(t, "the loss", m.Test.Loss, full.Test.Loss, 0.01); m.Key == full.Key {
+		wantNear(t, "the loss", m.Test.Loss, full.Test.Loss, 0.01)
+		if m.Key == full.Key {
 			t.Errorf("%s has the key of float32", r.Precision)
 		}
 		wantNear(t, "the loss of its predictions", lossOn(t, m, rowsOf(t, r.Data).Test), m.Test.Loss, 1e-5)

@@ -46,7 +46,8 @@ var everyKernel = map[string]struct {
 // setField returns k with a field set, if it has one of that name.
 func setField(k kernels.Kernel, field string, value any) kernels.Kernel {
 	v := reflect.New(reflect.TypeOf(k)).Elem()
-	if v.Set(reflect.ValueOf(k)); v.FieldByName(field).IsValid() {
+	v.Set(reflect.ValueOf(k))
+	if v.FieldByName(field).IsValid() {
 		v.FieldByName(field).Set(reflect.ValueOf(value))
 	}
 	return v.Interface().(kernels.Kernel)
@@ -96,7 +97,8 @@ func testValues(t *testing.T, k kernels.Kernel, x *mat.Dense, indefinite bool) {
 		t.Error("a row has other values alone")
 	}
 	var eigen mat.EigenSym
-	if eigen.Factorize(exact, false); (eigen.Values(nil)[0] < -1e-7*mat.Norm(exact, 2)) != indefinite {
+	eigen.Factorize(exact, false)
+	if (eigen.Values(nil)[0] < -1e-7*mat.Norm(exact, 2)) != indefinite {
 		t.Errorf("the eigenvalues are %.3g", eigen.Values(nil))
 	}
 }
@@ -113,7 +115,8 @@ func testGradients(t *testing.T, k kernels.Kernel, power float64, x, l *mat.Dens
 	var logGamma []float64
 	var learned *nn.Tensor
 	for _, p := range layer.Tensors() {
-		if p.Grad = d.Alloc(p.Rows, p.Cols); p.Name == "weights" {
+		p.Grad = d.Alloc(p.Rows, p.Cols)
+		if p.Name == "weights" {
 			d.Write(p.Value, nn.Narrow(mat.NewDiagDense(3, []float64{1, 1, 1})))
 		} else {
 			learned, logGamma = p, []float64{-1, -2, -1.5, -0.5, -1.25}[:p.Cols]
@@ -145,7 +148,8 @@ func testGradients(t *testing.T, k kernels.Kernel, power float64, x, l *mat.Dens
 		}
 	}
 	compare("the rows", dx, x.RawMatrix().Data)
-	if compare("the landmarks", op.LandmarkGrad(), l.RawMatrix().Data); learned != nil {
+	compare("the landmarks", op.LandmarkGrad(), l.RawMatrix().Data)
+	if learned != nil {
 		compare("log γ", learned.Grad, logGamma)
 	}
 }

@@ -40,7 +40,8 @@ type identity struct {
 // identify returns the identity of a resolved run, whose From gave parent.
 func identify(r Run, parent *Model, refs *refs) (id identity, err error) {
 	id.Results = resultsVersion
-	if id.Data, err = data.SpecOf(r.Data); err != nil {
+	id.Data, err = data.SpecOf(r.Data)
+	if err != nil {
 		return id, err
 	}
 	if t, ok := r.From.(thawed); ok {

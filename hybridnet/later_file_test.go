@@ -32,7 +32,8 @@ func TestASavedModelKnowsNewMarksAndEmptyColumns(t *testing.T) {
 	if err := m.Save(saved); err != nil {
 		t.Fatal(err)
 	}
-	if m, err = hn.Load(saved); err != nil {
+	m, err = hn.Load(saved)
+	if err != nil {
 		t.Fatal(err)
 	}
 	p, err := m.Evaluate(t.Context(), file("new.csv", "age,z\n,1\n-999,1\n9999,1\n70,1\n"))

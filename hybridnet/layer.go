@@ -68,7 +68,8 @@ func nameOf(what string, number int, l Layer) string {
 
 // copyLayer returns l by value, sharing nothing with it but a user's own code.
 func copyLayer(l Layer) Layer {
-	if l = byValue(l); !codec.Knows(l) {
+	l = byValue(l)
+	if !codec.Knows(l) {
 		return l
 	}
 	if k, ok := l.(kernelLayer); ok && codec.Knows(byValue(k.kernel())) {

@@ -66,7 +66,8 @@ func (s *stage) check(plan []planned) error {
 			rows = s.batch() // inference takes images a few at a time
 		}
 		bytes := nn.Bytes(l, shape.Values(), rows, !p.Frozen)
-		if total += bytes; bytes > most {
+		total += bytes
+		if bytes > most {
 			most, largest = bytes, i
 		}
 		below := nonNegative
@@ -121,7 +122,8 @@ func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative fu
 func (s *stage) nonNegativeInputs() bool {
 	raw, row := make([]float64, s.pre.Inputs()), make([]float32, s.pre.Width())
 	for i := 0; i < len(s.set.Train) && s.set.Pixels == nil; i++ {
-		if s.set.Row(raw, int(s.set.Train[i])); s.pre.Apply(row, raw) != nil || slices.Min(row) < 0 {
+		s.set.Row(raw, int(s.set.Train[i]))
+		if s.pre.Apply(row, raw) != nil || slices.Min(row) < 0 {
 			return false
 		}
 	}

@@ -72,7 +72,8 @@ func (s *stage) account(path string) (m *Model) {
 	}
 	err := withFile(path, func(_ *os.File, h *safetensors.Header) (err error) {
 		r := record{refs: s.refs.clone()}
-		if err = json.Unmarshal([]byte(h.Metadata[modelEntry]), &r); err == nil {
+		err = json.Unmarshal([]byte(h.Metadata[modelEntry]), &r)
+		if err == nil {
 			m, err = r.model(nil)
 		}
 		return err

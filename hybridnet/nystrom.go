@@ -66,7 +66,8 @@ func (l Nystrom) spec() nn.Nystrom {
 }
 
 func (l Nystrom) resolve() (_ Layer, err error) {
-	if l.Kernel, err = resolveKernel(l.Kernel); err != nil {
+	l.Kernel, err = resolveKernel(l.Kernel)
+	if err != nil {
 		return nil, err
 	}
 	spec, err := l.spec().Resolve()

@@ -23,7 +23,8 @@ import (
 func Register(label string, own any) error {
 	switch v := own.(type) {
 	case kernels.Kernel:
-		if own = byValue(v); codec.Knows(own) {
+		own = byValue(v)
+		if codec.Knows(own) {
 			return fmt.Errorf("hybridnet: %T is built in, and needs no label", own)
 		}
 	case Function:
@@ -56,7 +57,8 @@ func Check(own any, inputs int) (err error) {
 		return Check(v.Function, inputs)
 	case kernels.Kernel:
 		var k nn.Kernel
-		if k, err = nn.Describe(v); err == nil && k.Family == nn.Own {
+		k, err = nn.Describe(v)
+		if err == nil && k.Family == nn.Own {
 			err = probe.CheckKernel(k, inputs)
 		}
 	case Function:

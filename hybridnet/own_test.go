@@ -42,7 +42,8 @@ func (f faulty) Grad(dx, x, y []float64) {
 }
 
 func (f faulty) Frequency(w []float64, rng *rand.Rand) {
-	if (cauchy{1}).Frequency(w, rng); f == "variance" {
+	(cauchy{1}).Frequency(w, rng)
+	if f == "variance" {
 		floats.Scale(math.Sqrt2, w)
 	}
 }
@@ -137,7 +138,8 @@ func TestCodeThatCannotBeStoredTrainsEachTimeAndSaysWhy(t *testing.T) {
 	} {
 		f := hn.Fitter{Store: t.TempDir()}
 		m := must(f.Fit(t.Context(), r))(t)
-		if wantNote(t, m, words); must(f.Fit(t.Context(), r))(t).FromStore || len(files(t, f, "*")) > 0 {
+		wantNote(t, m, words)
+		if must(f.Fit(t.Context(), r))(t).FromStore || len(files(t, f, "*")) > 0 {
 			t.Errorf("%s: the store has %q", words, files(t, f, "*"))
 		}
 		wantError(t, m.Save(filepath.Join(t.TempDir(), "model")), words)
@@ -169,7 +171,8 @@ func TestEditUnderTheSameLabelTrainsAgain(t *testing.T) {
 		for _, part := range []*float64{&edit.value, &edit.gradient} {
 			*part = 1e-4
 			m := must(f.Fit(t.Context(), r))(t)
-			if wantNote(t, m, "has changed"); m.FromStore || m.Parent.FromStore || !must(f.Fit(t.Context(), r))(t).FromStore {
+			wantNote(t, m, "has changed")
+			if m.FromStore || m.Parent.FromStore || !must(f.Fit(t.Context(), r))(t).FromStore {
 				t.Error("the edited code must train once, and then be stored")
 			}
 			_, err := hn.Load(modelPath(f, first))

@@ -29,7 +29,8 @@ func (l Parallel) resolve() (Layer, error) {
 	branches := make(Net, len(l.Branches))
 	for i, b := range l.Branches {
 		var err error
-		if branches[i], err = resolveLayer(b); err != nil {
+		branches[i], err = resolveLayer(b)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", nameOf("branch", i, b), err)
 		}
 	}

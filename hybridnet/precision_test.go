@@ -17,7 +17,8 @@ func TestBF16OnTheCPU(t *testing.T) {
 		wantNote(t, m, "trained in float32")
 		t.Skip("the processor has no bf16")
 	}
-	if wantNear(t, "the loss", m.Test.Loss, full.Test.Loss, 0.002); m.Test.Loss == full.Test.Loss {
+	wantNear(t, "the loss", m.Test.Loss, full.Test.Loss, 0.002)
+	if m.Test.Loss == full.Test.Loss {
 		t.Error("nothing was rounded")
 	}
 	if other := fitWith(t, hn.Fitter{Threads: 3}, r); other.Test != m.Test {

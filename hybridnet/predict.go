@@ -84,7 +84,8 @@ func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []floa
 	case err != nil:
 	case d != nil:
 		defer d.Close()
-		if p, err = c.newPredictor(d); err == nil {
+		p, err = c.newPredictor(d)
+		if err == nil {
 			err = p.forward(ctx, layer, rows, get, put)
 		}
 		if errors.Is(err, compute.ErrMemory) {
@@ -92,7 +93,8 @@ func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []floa
 		}
 		return err
 	case p == nil:
-		if d, err = cpu.Open(0); err == nil {
+		d, err = cpu.Open(0)
+		if err == nil {
 			p, err = c.newPredictor(d)
 		}
 		c.predictor = p

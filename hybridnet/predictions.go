@@ -43,7 +43,8 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	if !s.scored() {
 		return nil, nil, fmt.Errorf("hybridnet: the model has no predictions, since its training stopped first (%s)", s.Stop)
 	}
-	if validation, err = s.Task.readPredictions(m.core.tensors, validationPart, s.validation()); err == nil {
+	validation, err = s.Task.readPredictions(m.core.tensors, validationPart, s.validation())
+	if err == nil {
 		test, err = s.Task.readPredictions(m.core.tensors, testPart, s.Test.score())
 	}
 	if err != nil {

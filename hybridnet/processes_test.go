@@ -109,7 +109,8 @@ func killAtRandom(t *testing.T, seed, kills int) {
 			kills, span, checkpoints = kills-1, span*11/10, checkpoints+len(files(t, f, "checkpoints"))
 		}
 	}
-	if wantSame(t, must(f.Fit(t.Context(), stateful(seed)))(t), want); len(files(t, f, "damaged")) > 0 || checkpoints == 0 {
+	wantSame(t, must(f.Fit(t.Context(), stateful(seed)))(t), want)
+	if len(files(t, f, "damaged")) > 0 || checkpoints == 0 {
 		t.Errorf("the kills left %d checkpoints, and %q are damaged", checkpoints, files(t, f, "damaged"))
 	}
 }
@@ -129,7 +130,8 @@ func TestEightProcessesShareAStore(t *testing.T) {
 			r := stateful((i + j) % 3)
 			m := must(f.Look(r))(t)
 			// Only its times tell one process's model from another's.
-			if wantSame(t, m, fit(t, r)); lines[j][0] != m.Key || lines[j][1] != m.History[0].Time.String() {
+			wantSame(t, m, fit(t, r))
+			if lines[j][0] != m.Key || lines[j][1] != m.History[0].Time.String() {
 				t.Errorf("process %d returned %q, which is not the store's model", i, lines[j])
 			}
 		}

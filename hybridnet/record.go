@@ -111,7 +111,8 @@ func recordLayers(n *network, refs *refs) (records []layerRecord, err error) {
 	width := n.pre.Width()
 	for i, l := range n.layers {
 		r := layerRecord{Stage: l.Stage, Spread: [2]canon.Number{canon.Number(l.Spread[0]), canon.Number(l.Spread[1])}}
-		if r.Layer, err = codec.Marshal(&l.Layer, refs); err != nil {
+		r.Layer, err = codec.Marshal(&l.Layer, refs)
+		if err != nil {
 			return nil, err
 		}
 		if refs.unstorable() == nil {
@@ -133,7 +134,8 @@ func (r record) model(tensors tensorSource) (m *Model, err error) {
 		return nil, err
 	}
 	for i := range r.Stages {
-		if m, err = (record{r.Preprocessing, r.Stages[:i+1], r.refs}).stage(m); err != nil {
+		m, err = (record{r.Preprocessing, r.Stages[:i+1], r.refs}).stage(m)
+		if err != nil {
 			return nil, fmt.Errorf("stage %d: %w", i+1, err)
 		}
 	}
@@ -207,7 +209,8 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 	shape := inputShape(r.last().Schema, r.Preprocessing)
 	for i, stored := range r.last().Layers {
 		l := LayerInfo{Stage: stored.Stage, Frozen: !slices.Contains(unfrozen, i), Spread: [2]float64{float64(stored.Spread[0]), float64(stored.Spread[1])}}
-		if err = codec.Unmarshal(stored.Layer, &l.Layer, r.refs); err == nil {
+		err = codec.Unmarshal(stored.Layer, &l.Layer, r.refs)
+		if err == nil {
 			l.Layer, err = resolveLayer(l.Layer)
 		}
 		var built nn.Layer
@@ -222,13 +225,15 @@ func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 			return nil, fmt.Errorf("layer %d: %w", i, err)
 		}
 		for _, t := range storedTensors(built, r.Preprocessing) {
-			if l.Tensors = append(l.Tensors, t.Name); t.Learnable {
+			l.Tensors = append(l.Tensors, t.Name)
+			if t.Learnable {
 				l.Learned += t.Rows * t.Cols
 			} else {
 				l.Fixed += t.Rows * t.Cols
 			}
 		}
-		if l.Outputs, shape = built.Outputs(), nn.ShapeOf(built); shape != nn.Flat(l.Outputs) {
+		l.Outputs, shape = built.Outputs(), nn.ShapeOf(built)
+		if shape != nn.Flat(l.Outputs) {
 			l.Image = datasets.Shape(shape)
 		}
 		layers = append(layers, l)

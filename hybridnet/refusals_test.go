@@ -65,7 +65,8 @@ func TestWhatCannotWorkIsRefusedWithTheReason(t *testing.T) {
 	} {
 		device.steps = 0
 		_, err := hn.Fit(t.Context(), r)
-		if wantError(t, err, strings.Split(words, "|")...); device.steps > 0 {
+		wantError(t, err, strings.Split(words, "|")...)
+		if device.steps > 0 {
 			t.Errorf("%s: training began", words)
 		}
 	}

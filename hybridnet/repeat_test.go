@@ -35,7 +35,8 @@ type fuse struct {
 }
 
 func (f *fuse) Err() error {
-	if f.left--; f.left < 0 {
+	f.left--
+	if f.left < 0 {
 		f.cancel()
 	}
 	return f.Context.Err()
@@ -81,7 +82,8 @@ func interrupt(t *testing.T, f hn.Fitter, r hn.Run, device *spy, steps int) (*hn
 	ctx, cancel := context.WithCancel(t.Context())
 	defer func() { cancel(); device.afterStep = nil }()
 	device.afterStep = func() {
-		if steps--; steps == 0 {
+		steps--
+		if steps == 0 {
 			cancel()
 		}
 	}

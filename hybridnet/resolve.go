@@ -31,11 +31,13 @@ func (r Run) resolve() (_ Run, err error) {
 	t, isThawed := r.From.(thawed)
 	switch from := origin(r.From).(type) {
 	case Run:
-		if r.From, err = from.resolve(); err != nil {
+		r.From, err = from.resolve()
+		if err != nil {
 			return r, inStage(1, len(from.Stages()) == 1, err)
 		}
 	case *Model:
-		if r.From = from; from.core == nil || from.core.tensors == nil {
+		r.From = from
+		if from.core == nil || from.core.tensors == nil {
 			return r, fmt.Errorf("Run.From: %w", errNoWeights)
 		}
 	case nil:
@@ -90,7 +92,8 @@ func (r *Run) resolveNet() (err error) {
 		r.Net = Net{}
 	}
 	for i, l := range r.Net {
-		if r.Net[i], err = resolveLayer(l); err != nil {
+		r.Net[i], err = resolveLayer(l)
+		if err != nil {
 			return fmt.Errorf("%s: %w", nameOf("layer", first+i, l), err)
 		}
 	}
@@ -135,7 +138,8 @@ func (r *Run) resolveThawed() error {
 	if t.keep == len(below) && (len(r.Net) > 0 || len(layers) == 0) {
 		t.keep = 0
 	}
-	if r.From = t.from; len(layers) > 0 || t.keep > 0 {
+	r.From = t.from
+	if len(layers) > 0 || t.keep > 0 {
 		r.From = thawed{from: t.from, layers: layers, cut: t.keep > 0, keep: t.keep}
 	}
 	return nil

@@ -37,7 +37,8 @@ func (l RFF) spec() nn.Fourier {
 
 func (l RFF) resolve() (_ Layer, err error) {
 	if l.Frequencies == nil || l.Kernel != nil {
-		if l.Kernel, err = resolveKernel(l.Kernel); err != nil {
+		l.Kernel, err = resolveKernel(l.Kernel)
+		if err != nil {
 			return nil, err
 		}
 	}

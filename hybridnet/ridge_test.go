@@ -52,7 +52,8 @@ func TestRidgeAgainstTheNormalEquations(t *testing.T) {
 			m := fit(t, hn.Run{Data: src, Net: hn.Net{hn.RFF{Features: c.features}}, Trainer: hn.Ridge{Alpha: alpha}, ClassWeights: c.weights})
 			rows := rowsOf(t, src)
 			targets, weights := rows.Train.Y, make([]float64, len(rows.Train.Rows))
-			if floats.AddConst(1, weights); !c.regression {
+			floats.AddConst(1, weights)
+			if !c.regression {
 				targets = mat.NewDense(len(weights), 3, nil)
 			}
 			for i, label := range rows.Train.Labels {

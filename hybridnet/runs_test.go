@@ -234,7 +234,8 @@ func (s *spy) Capacity() int64 {
 
 func (s *spy) Tick() {
 	s.Device.Tick()
-	if s.steps++; s.afterStep != nil {
+	s.steps++
+	if s.afterStep != nil {
 		s.afterStep()
 	}
 }
@@ -256,7 +257,8 @@ func (s *spy) Update(u compute.Update) {
 }
 
 func (s *spy) Perturb(p compute.Perturb) {
-	if s.Device.Perturb(p); s.afterPerturb != nil {
+	s.Device.Perturb(p)
+	if s.afterPerturb != nil {
 		s.afterPerturb(p)
 	}
 }

@@ -20,7 +20,8 @@ func plane(rows int, seed uint64) (x, y *mat.Dense, labels []int) {
 	for i := range rows {
 		a, b := rng.NormFloat64(), rng.NormFloat64()
 		x.SetRow(i, []float64{a, b})
-		if y.Set(i, 0, 3*a-b); a > 0.6 {
+		y.Set(i, 0, 3*a-b)
+		if a > 0.6 {
 			labels[i] = 1
 		}
 	}
@@ -57,7 +58,8 @@ func TestProbesNeverCostAModel(t *testing.T) {
 
 	check(t, hn.Check(intersection{}, 2))
 	r = small(hn.Nystrom{Kernel: intersection{}, Landmarks: 4})
-	if must(f.Fit(t.Context(), r))(t); !must(f.Fit(t.Context(), r))(t).FromStore {
+	must(f.Fit(t.Context(), r))(t)
+	if !must(f.Fit(t.Context(), r))(t).FromStore {
 		t.Error("a kernel that refuses some probes was not stored")
 	}
 }
@@ -138,7 +140,8 @@ func TestStagesOfAModelAreThoseOfItsRun(t *testing.T) {
 	r.Trainer = hn.Ridge{}
 	next := fit(t, r).Retrain()
 	next.Trainer = hn.Adam{}
-	if next = must(next.Resolve())(t); next.Epochs == 1 || next.Schedule != (hn.Cosine{}) {
+	next = must(next.Resolve())(t)
+	if next.Epochs == 1 || next.Schedule != (hn.Cosine{}) {
 		t.Errorf("after Ridge, Adam gets %d epochs and %T", next.Epochs, next.Schedule)
 	}
 }

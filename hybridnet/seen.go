@@ -66,7 +66,8 @@ func (s *stage) openData(ctx context.Context) (err error) {
 		return err
 	}
 	parent := s.parent.core
-	if s.set, err = parent.openMatched(ctx, s.id.Data, s.run.keepsOutput(), s.status); err != nil {
+	s.set, err = parent.openMatched(ctx, s.id.Data, s.run.keepsOutput(), s.status)
+	if err != nil {
 		return err
 	}
 	if err := parent.accepts(s.run.Data, s.set.Schema, s.run.keepsOutput()); err != nil {

@@ -155,7 +155,8 @@ func TestALaterStageKeepsTheRowsParts(t *testing.T) {
 	named := numberedFile(t, between(200, 260))
 	named.TestPath = numberedFile(t, old).Path
 	m := fit(t, continuedOn(first, named))
-	if wantNote(t, m, "90 of the 100 test rows"); len(testRows(t, m)) != 100 {
+	wantNote(t, m, "90 of the 100 test rows")
+	if len(testRows(t, m)) != 100 {
 		t.Errorf("%d rows of a named test set are scored", len(testRows(t, m)))
 	}
 }

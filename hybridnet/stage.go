@@ -149,7 +149,8 @@ func (s *stage) grow(p planned) error {
 	var probe compute.Matrix
 	if hasKernel(p.Layer) {
 		var err error
-		if probe, err = s.probe(arena, i); err != nil {
+		probe, err = s.probe(arena, i)
+		if err != nil {
 			return err
 		}
 		rows, err := compute.Download(s.d, probe)
@@ -199,7 +200,8 @@ func (s *stage) respread() error {
 			if err != nil {
 				return err
 			}
-			if info.Spread[1], err = nn.Spread(arena, level.Layer, probe); err != nil {
+			info.Spread[1], err = nn.Spread(arena, level.Layer, probe)
+			if err != nil {
 				return err
 			}
 		}

@@ -80,7 +80,8 @@ func TestDerivedRunsShareNothing(t *testing.T) {
 			{"the split", func() { split.Source = datasets.Spambase }},
 		} {
 			before := must(derived.Resolve())(t)
-			if c.change(); !reflect.DeepEqual(must(derived.Resolve())(t), before) {
+			c.change()
+			if !reflect.DeepEqual(must(derived.Resolve())(t), before) {
 				t.Errorf("%s shares %s", name, c.what)
 			}
 		}
@@ -93,7 +94,8 @@ func TestThenKeepsTheSettingsButNotTheName(t *testing.T) {
 		if stages := got.Stages(); got.Name != "" || len(stages) != 2 || !reflect.DeepEqual(stages[0], want) {
 			t.Errorf("the stages are %+v", stages)
 		}
-		if got.Name, got.From, got.Net = want.Name, nil, want.Net; !reflect.DeepEqual(got, want) {
+		got.Name, got.From, got.Net = want.Name, nil, want.Net
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	}

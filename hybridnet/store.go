@@ -19,10 +19,12 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if s.refs = newRefs(nil); s.parent != nil {
+	s.refs = newRefs(nil)
+	if s.parent != nil {
 		s.refs = s.parent.core.refs.clone()
 	}
-	if s.id, err = identify(s.run, s.parent, s.refs); err != nil {
+	s.id, err = identify(s.run, s.parent, s.refs)
+	if err != nil {
 		return nil, err
 	}
 	if s.refs.unstorable() == nil {

@@ -42,7 +42,8 @@ func TestRegressionIsReportedInTheTargetsUnits(t *testing.T) {
 	squares := misses(values, rows.Test.Y)
 	wantNear(t, "the RMSE", m.Test.RMSE, math.Sqrt(stat.Mean(squares, nil)), 1e-9)
 	floats.Div(squares, variances)
-	if wantNear(t, "the loss", m.Test.Loss, stat.Mean(squares, nil), 1e-9); floats.Max(squares) > 0.05 {
+	wantNear(t, "the loss", m.Test.Loss, stat.Mean(squares, nil), 1e-9)
+	if floats.Max(squares) > 0.05 {
 		t.Errorf("these shares of the targets' variances are left: %.3g", squares)
 	}
 	n := len(rows.Test.Rows)
@@ -99,7 +100,8 @@ func TestLossesHaveTheirFormulasGradients(t *testing.T) {
 			want[j], total = 2*(stat.Mean(truth, nil)-stat.Mean(mat.Col(nil, j, p), nil))/stat.PopStdDev(truth, nil), 2
 		}
 		floats.Scale(1/total, want)
-		if wantValues(t, name, must(m.Tensor(hn.Output, "bias"))(t), want, 1e-6); m.Classes != nil {
+		wantValues(t, name, must(m.Tensor(hn.Output, "bias"))(t), want, 1e-6)
+		if m.Classes != nil {
 			wantNear(t, name+": the reported loss, which is plain", m.History[0].Train.Loss, lossOn(t, start, rows.Train), 1e-6)
 		}
 	}

@@ -73,7 +73,8 @@ func TestWatchChoosesTheEpochAndPatienceStops(t *testing.T) {
 		var merits []float64
 		kept := m.History[m.Best].Validation
 		for i, e := range m.History {
-			if merits = append(merits, merit(e.Validation)); merits[i] > merit(kept) || merits[i] == merit(kept) && e.Validation.Loss < kept.Loss {
+			merits = append(merits, merit(e.Validation))
+			if merits[i] > merit(kept) || merits[i] == merit(kept) && e.Validation.Loss < kept.Loss {
 				t.Errorf("%s: epoch %d is better than %d, which was kept", watch, i, m.Best)
 			}
 			if stalled := i-floats.MaxIdx(merits) >= patience; stalled != (i == len(m.History)-1) || m.Stop != hn.Stalled {

@@ -48,7 +48,8 @@ func TestGammaIsOneOverTheMedian(t *testing.T) {
 		for i := range 7 {
 			values = append(values, gram.RawRowView(i)[:i]...)
 		}
-		if slices.Sort(values); !(math.Abs(values[10]-math.Exp(-2)) <= 1e-14) {
+		slices.Sort(values)
+		if !(math.Abs(values[10]-math.Exp(-2)) <= 1e-14) {
 			t.Errorf("%#v: the median value is %v, want exp(−2)", k, values[10])
 		}
 	}

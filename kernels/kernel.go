@@ -63,7 +63,8 @@ func describe(kernel any) (nn.Kernel, error) {
 	t := reflect.Indirect(reflect.ValueOf(kernel)).Type()
 	if b, ok := kernel.(builtin); ok && t.PkgPath() == reflect.TypeFor[RBF]().PkgPath() {
 		k, err := b.describe()
-		if k.Name = t.Name(); err != nil {
+		k.Name = t.Name()
+		if err != nil {
 			err = fmt.Errorf("%s: %w", k.Name, err)
 		}
 		return k, err
@@ -81,7 +82,8 @@ func describe(kernel any) (nn.Kernel, error) {
 // withBandwidth completes k in its one canonical form: γ itself, or else the multiple of the data's.
 func withBandwidth(k nn.Kernel, gamma, scale float64, learn Learning) (nn.Kernel, error) {
 	var known bool
-	if k.Learn, known = map[Learning]nn.Learning{"": nn.Fixed, Shared: nn.Shared, PerInput: nn.PerInput}[learn]; !known {
+	k.Learn, known = map[Learning]nn.Learning{"": nn.Fixed, Shared: nn.Shared, PerInput: nn.PerInput}[learn]
+	if !known {
 		return k, fmt.Errorf("there is no Learning %q; use kernels.Shared or kernels.PerInput", learn)
 	}
 	k.Open, k.Scale = gamma == 0 && scale == 0, cmp.Or(scale, 1)

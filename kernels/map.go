@@ -55,7 +55,8 @@ func fit(x mat.Matrix, k *nn.Kernel, spec builder, seed uint64, initialise initi
 	if k.With != nil {
 		m.Kernel = k.Public().(Kernel)
 	}
-	if m.d, err = cpu.Open(0); err != nil {
+	m.d, err = cpu.Open(0)
+	if err != nil {
 		return nil, err
 	}
 	if err := fits(m.d, nn.Bytes(m.level.Layer, m.inputs, nn.Chunk, false), "the map"); err != nil {
@@ -218,7 +219,8 @@ func (m *Map) findTensor(name string) (*mat.Dense, error) {
 	}
 	var names []string
 	for _, t := range tensors {
-		if names = append(names, t.Name); t.Name == name {
+		names = append(names, t.Name)
+		if t.Name == name {
 			return nn.ToHost(m.d, t.Value)
 		}
 	}

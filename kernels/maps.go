@@ -32,7 +32,8 @@ func (f RFF) Fit(x mat.Matrix) (_ *Map, err error) {
 	if spec.Given == nil || f.Kernel != nil {
 		spec.Kernel, err = describe(f.Kernel)
 	}
-	if err = cmp.Or(err, spec.Given.Check("Frequencies", false)); err == nil {
+	err = cmp.Or(err, spec.Given.Check("Frequencies", false))
+	if err == nil {
 		spec, err = spec.Resolve()
 	}
 	if err != nil {
@@ -54,7 +55,8 @@ type Fastfood struct {
 func (f Fastfood) Fit(x mat.Matrix) (_ *Map, err error) {
 	defer wrap(&err)
 	spec := nn.Fastfood{Features: f.Features}
-	if spec.Kernel, err = describe(f.Kernel); err == nil {
+	spec.Kernel, err = describe(f.Kernel)
+	if err == nil {
 		spec, err = spec.Resolve()
 	}
 	if err != nil {
@@ -99,7 +101,8 @@ const (
 func (f Nystrom) Fit(x mat.Matrix) (_ *Map, err error) {
 	defer wrap(&err)
 	spec := nn.Nystrom{Count: f.Landmarks, Sampling: nn.Sampling(f.Sampling), Rank: f.Rank, Given: nn.Take(f.Given)}
-	if spec.Kernel, err = describe(f.Kernel); err == nil && spec.Given != nil {
+	spec.Kernel, err = describe(f.Kernel)
+	if err == nil && spec.Given != nil {
 		_, err = checked("Given", f.Given, 0, spec.Kernel)
 	}
 	if err == nil {

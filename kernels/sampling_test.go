@@ -77,7 +77,8 @@ func TestDrineasMahoneySampling(t *testing.T) {
 	m := must(f.Fit(x))(t)
 	var want mat.Dense
 	want.Apply(func(_, _ int, l float64) float64 { return 1 / math.Sqrt(30*p[l]) }, must(m.Tensor("landmarks"))(t).T())
-	if wantMatrix(t, "the scales", must(m.Tensor("scales"))(t), &want, 1e-6); !(must(m.RelativeError(x))(t) < 1e-5) {
+	wantMatrix(t, "the scales", must(m.Tensor("scales"))(t), &want, 1e-6)
+	if !(must(m.RelativeError(x))(t) < 1e-5) {
 		t.Error("a kernel of rank 1 is not exact at rank 1")
 	}
 }

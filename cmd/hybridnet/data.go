@@ -27,7 +27,8 @@ func dataCommand() *cobra.Command {
 		Long:  "Show how a data file is read, and what becomes of each column.\nEach flag but --json is the field of datasets.File with that name.",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.Path = args[0]; asJSON {
+			f.Path = args[0]
+			if asJSON {
 				return withFlags(printDataJSON(cmd.Context(), cmd.OutOrStdout(), f), cmd)
 			}
 			return withFlags(printData(cmd.Context(), cmd.OutOrStdout(), f), cmd)

@@ -97,7 +97,8 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 			return err
 		}
 		values := p.Values.RawRowView(i)
-		if line = append(line[:0], strconv.Itoa(row+1)); p.Files != nil {
+		line = append(line[:0], strconv.Itoa(row+1))
+		if p.Files != nil {
 			line[0] = describe.Cell(p.Files[row])
 		}
 		if len(m.Classes) > 0 {

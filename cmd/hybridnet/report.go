@@ -41,7 +41,8 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 			n.StoredOnly, n.NoCode = storedOnly, noCode
 			path := n.Path
 			if !update {
-				if path, err = n.Destination(output); err != nil {
+				path, err = n.Destination(output)
+				if err != nil {
 					return err
 				}
 			}

@@ -23,7 +23,8 @@ func BenchmarkLiveCost(b *testing.B) {
 			drawing += time.Since(began)
 		})
 		m, err := hybridnet.Fitter{Progress: func(p hybridnet.Progress) { now = now.advance(nil, p); display.show(now) }}.Fit(b.Context(), r)
-		if display.stop(); err != nil {
+		display.stop()
+		if err != nil {
 			b.Fatal(err)
 		}
 		for _, e := range m.History {
@@ -33,7 +34,8 @@ func BenchmarkLiveCost(b *testing.B) {
 		// With a checkpoint after every step, an epoch of few steps is hardly anything else.
 		brief := r
 		brief.Data, brief.Epochs = datasets.Split{Source: r.Data, PerClass: 128, Validation: 0.002}, 2
-		if m, err = (hybridnet.Fitter{Store: b.TempDir(), Checkpoint: time.Nanosecond}).Fit(b.Context(), brief); err != nil {
+		m, err = (hybridnet.Fitter{Store: b.TempDir(), Checkpoint: time.Nanosecond}).Fit(b.Context(), brief)
+		if err != nil {
 			b.Fatal(err)
 		}
 		saving, saved = saving+m.History[1].Time, saved+10

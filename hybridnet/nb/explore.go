@@ -110,7 +110,8 @@ func (e *exploration) run() (remark string, err error) {
 	for {
 		select {
 		case err := <-e.ended:
-			if e.ended = nil; err != nil {
+			e.ended = nil
+			if err != nil {
 				return "", err
 			}
 		case <-e.interrupt.Done():
@@ -157,7 +158,8 @@ func (e *exploration) begin(first bool) {
 
 // cancel waits for the turn to end. Code of the user's own cannot be cancelled, so after an interrupt it waits only briefly.
 func (e *exploration) cancel(cause error) error {
-	if e.turn.cancel(cause); e.ended == nil {
+	e.turn.cancel(cause)
+	if e.ended == nil {
 		return nil
 	}
 	select {

@@ -33,7 +33,8 @@ func TestAMoveCancelsTheTurnAndAFailedTurnIsNotTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log []string
 		e := quietExploration(t, func(v values, _ bool) error {
-			if log = append(log, "began "+v["x"]); v["x"] == "bad" {
+			log = append(log, "began "+v["x"])
+			if v["x"] == "bad" {
 				Show(errors.New("diverged"))
 			}
 			<-watchInterrupts().ctx.Done()
@@ -65,7 +66,8 @@ func TestAControlThatIsNoLongerAskedForGoesWhenTheFitBegins(t *testing.T) {
 	p.extend([]control{choice, conditional, layer}) // asked for after the fit
 
 	p.extend([]control{choice})
-	if p.prune(); listed(p.shown) != `"choice", 0, "layer", 0` {
+	p.prune()
+	if listed(p.shown) != `"choice", 0, "layer", 0` {
 		t.Errorf("the controls are %s", listed(p.shown))
 	}
 }

@@ -63,14 +63,16 @@ func fitInTurn(s screen, runs []hybridnet.Run) *batch {
 	b := &batch{diverged: make([]error, len(runs)), watch: watchInterrupts()}
 	for i, r := range runs {
 		if _, err := r.Resolve(); err != nil {
-			if b.err = err; len(runs) > 1 {
+			b.err = err
+			if len(runs) > 1 {
 				b.err = fmt.Errorf("run %d of %d: %w", i+1, len(runs), err)
 			}
 			return b
 		}
 	}
 	b.labels = describe.Labels(runs)
-	if b.err = refuseLacking(runs, b.labels); b.err != nil {
+	b.err = refuseLacking(runs, b.labels)
+	if b.err != nil {
 		return b
 	}
 	display, now := startLive(s.progress), frame{labels: b.labels}

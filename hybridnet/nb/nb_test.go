@@ -127,7 +127,8 @@ func TestInterruptCheckpointsAndFailsTheCellInTime(t *testing.T) {
 				first = last
 			}
 			picture, _, _ := strings.Cut(d.Data[protocol.MIMETextHTML].(string), "<progress")
-			if pictures[picture] = true; len(pictures) > 1 && last >= epoch {
+			pictures[picture] = true
+			if len(pictures) > 1 && last >= epoch {
 				sent = time.Now()
 				for range 2 { // as a kernel that is interrupted by signal does
 					_ = cell.Signal(os.Interrupt)

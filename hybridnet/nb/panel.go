@@ -78,7 +78,8 @@ func (p *panel) reported(v values) (moved values, done bool) {
 func (p *panel) extend(asked []control) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.asked = len(asked); p.asked <= len(p.shown) && sameSettings(asked, p.shown[:p.asked]) {
+	p.asked = len(asked)
+	if p.asked <= len(p.shown) && sameSettings(asked, p.shown[:p.asked]) {
 		asked = append(asked, p.shown[p.asked:]...)
 	}
 	p.show(asked)
@@ -105,7 +106,8 @@ func (p *panel) set(asked []control) {
 // show leaves the page alone if only values differ, or a slider would be replaced under the user's finger.
 func (p *panel) show(controls []control) {
 	same := sameSettings(controls, p.shown)
-	if p.shown = controls; !same && !p.closed {
+	p.shown = controls
+	if !same && !p.closed {
 		p.draw()
 	}
 }

@@ -60,7 +60,8 @@ func Plan(path string, things ...any) {
 	display := startLive(s.progress)
 	display.show(frame{Progress: hybridnet.Progress{Run: hybridnet.Run{Name: path}, Status: "writing the plan and its program"}})
 	w, err := cluster.Write(context.Background(), o)
-	if display.stop(); err != nil {
+	display.stop()
+	if err != nil {
 		s.withdraw()
 		fail(s, statusFailed, fmt.Errorf("nb.Plan: %w", err))
 	}

@@ -100,7 +100,8 @@ func showStudy(s screen, r *study.Results) error {
 func census(r *study.Results) string {
 	states, trained := map[study.State]int{}, 0
 	for _, row := range r.Rows {
-		if states[row.State]++; row.State != study.Failed && row.State != study.Unfinished && row.Model != nil && !row.Model.FromStore {
+		states[row.State]++
+		if row.State != study.Failed && row.State != study.Unfinished && row.Model != nil && !row.Model.FromStore {
 			trained++
 		}
 	}

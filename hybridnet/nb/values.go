@@ -84,7 +84,8 @@ func call[T any](f func(*study.Trial) T, v values, strict bool, onAsk func([]con
 		return c.x
 	})
 	result = f(trial.(*study.Trial))
-	if err = errors.Join(mistake(), err); err != nil || !strict {
+	err = errors.Join(mistake(), err)
+	if err != nil || !strict {
 		return result, asked, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(v)) {

@@ -89,7 +89,8 @@ func (c *course) label(t *trial) {
 		if j.fold > 0 {
 			parts = append(parts, fmt.Sprint("fold ", j.fold))
 		}
-		if j.label = describe.Line(strings.Join(parts, ", ")); j.label == "" {
+		j.label = describe.Line(strings.Join(parts, ", "))
+		if j.label == "" {
 			j.label = describe.Title(j.run)
 		}
 	}
@@ -134,7 +135,8 @@ func (c *course) judge(round []*trial, rung int, bring func([]*job) error) error
 	}
 	objective := c.metric()
 	for _, t := range due {
-		if t.merits[rung] = describe.Merit(objective, t.mean(func(j *job) float64 { return j.bestSoFar(objective) })); math.IsNaN(t.merits[rung]) {
+		t.merits[rung] = describe.Merit(objective, t.mean(func(j *job) float64 { return j.bestSoFar(objective) }))
+		if math.IsNaN(t.merits[rung]) {
 			t.merits[rung] = math.Inf(-1)
 		}
 	}
@@ -166,7 +168,8 @@ func (c *course) standing(t *trial, rung int) standing {
 		if elsewhere || len(rival.merits) <= rung || math.IsNaN(rival.merits[rung]) {
 			continue
 		}
-		if s.rivals++; rival.merits[rung] > s.merit || earlier && rival.merits[rung] == s.merit {
+		s.rivals++
+		if rival.merits[rung] > s.merit || earlier && rival.merits[rung] == s.merit {
 			s.ahead++
 		}
 	}

@@ -55,7 +55,8 @@ func (r *Results) records() [][]string {
 	after = append(after, "device", "key", "error")
 	var names []string
 	for _, s := range r.Settings {
-		if names = append(names, s.Name); slices.Contains(slices.Concat(before, after), s.Name) {
+		names = append(names, s.Name)
+		if slices.Contains(slices.Concat(before, after), s.Name) {
 			names[len(names)-1] = "setting " + s.Name
 		}
 	}
@@ -81,7 +82,8 @@ func (r *Results) record(row Row, measures []Measure) []string {
 	}
 	cells = append(cells, string(row.State), exact(row.Score))
 	for _, m := range measures {
-		if cells = append(cells, ""); row.State == Done {
+		cells = append(cells, "")
+		if row.State == Done {
 			cells[len(cells)-1] = exact(m.Of(row.Model))
 		}
 	}

@@ -71,7 +71,8 @@ func (f Fitter) Look(s Study) (*Results, error) {
 	}
 	err = c.play(func(jobs []*job) (err error) {
 		for _, j := range jobs {
-			if j.look(f.single()); !j.reached() {
+			j.look(f.single())
+			if !j.reached() {
 				err = errLacking
 			}
 		}

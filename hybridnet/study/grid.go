@@ -60,7 +60,8 @@ func (g Grid) trials() (all []*Trial, err error) {
 		var sizes []int
 		t := try(g.Run, func(s Setting) float64 {
 			points := g.points(s)
-			if sizes = append(sizes, len(points)); len(wheels) < len(sizes) {
+			sizes = append(sizes, len(points))
+			if len(wheels) < len(sizes) {
 				wheels = append(wheels, 0)
 			}
 			return points[wheels[len(sizes)-1]%len(points)]

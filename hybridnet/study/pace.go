@@ -54,7 +54,8 @@ func (p *pool) left() time.Duration {
 	for _, t := range p.running {
 		now := t.latest()
 		done, ahead := now.Epoch-float64(t.from), float64(now.Run.Epochs)-now.Epoch
-		if at[t.job] = now.Epoch; now.Left <= 0 || ahead <= 0 {
+		at[t.job] = now.Epoch
+		if now.Left <= 0 || ahead <= 0 {
 			continue
 		}
 		// The stage's own estimate leaves out its setting up, which would be charged to every epoch.
@@ -86,7 +87,8 @@ func (p *pool) left() time.Duration {
 					continue
 				}
 				done := max(at[j], float64(len(j.model.History)))
-				if counted[j.model.Key] = true; done >= epochs { // it has outlasted the mean
+				counted[j.model.Key] = true
+				if done >= epochs { // it has outlasted the mean
 					epochs = planned
 				}
 				epochs -= done

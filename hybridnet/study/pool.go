@@ -112,7 +112,8 @@ func (p *pool) place(j *job) (f hybridnet.Fitter, room bool) {
 	gpus := p.gpusFor(j)
 	workers := cmp.Or(p.Workers, len(gpus))
 	if workers == 0 {
-		if workers = p.cores; !small(j.run) {
+		workers = p.cores
+		if !small(j.run) {
 			workers = max(1, p.cores/wideRun)
 		}
 	}
@@ -158,7 +159,8 @@ func small(r hybridnet.Run) bool {
 
 func (p *pool) start(ctx context.Context, j *job, f hybridnet.Fitter) {
 	t := &task{job: j, key: j.model.Key, run: j.model.Run, from: len(j.model.History), began: time.Now()}
-	if t.last = j.inLastStage() || j.unstored || t.key == ""; t.last {
+	t.last = j.inLastStage() || j.unstored || t.key == ""
+	if t.last {
 		t.run, f.Pause = j.run, j.pause
 	}
 	t.progress = hybridnet.Progress{Run: j.model.Run, Status: "starting"}

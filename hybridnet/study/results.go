@@ -201,7 +201,8 @@ func (r *Results) Stage(n int) *Results {
 		for m != nil && len(m.Run.Stages()) > n {
 			m = m.Parent
 		}
-		if row.Run = stages[n-1]; m != row.Model && m != nil {
+		row.Run = stages[n-1]
+		if m != row.Model && m != nil {
 			row.Model, row.State, row.Err, row.Score = m, Done, nil, Validation(r.Objective).Of(m)
 		}
 		rows = append(rows, row)

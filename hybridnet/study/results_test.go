@@ -114,7 +114,8 @@ func TestNotesWarnOfASettingInVainAndOfAnEdge(t *testing.T) {
 		first.Trainer, first.L2 = hn.SGD{Rate: 1e30}, 1
 		return first.Then(hn.Dense{Units: t.Int("units", 1, 2)})
 	}
-	if r = fitted(t, f, g); r.Rows[0].State != Diverged || r.Notes != nil {
+	r = fitted(t, f, g)
+	if r.Rows[0].State != Diverged || r.Notes != nil {
 		t.Errorf("the first run is %s, and the notes are %q", r.Rows[0].State, r.Notes)
 	}
 

@@ -45,7 +45,8 @@ func TestSearchRepeats(t *testing.T) {
 				}
 			}
 			r, err := f.Fit(ctx, s)
-			if cancel(); err != nil && (!errors.Is(err, context.Canceled) || !slices.Contains(states(r), Unfinished)) || err == nil && done == 1 {
+			cancel()
+			if err != nil && (!errors.Is(err, context.Canceled) || !slices.Contains(states(r), Unfinished)) || err == nil && done == 1 {
 				t.Errorf("cancelling gave %v and %v", err, states(r))
 			}
 		}
@@ -57,7 +58,8 @@ func TestSearchRepeats(t *testing.T) {
 		fitted(t, f, rateSearch(7))
 		fitted(t, f, s)
 		r, err := f.Look(s)
-		if want(t, account(r), account(first)...); err != nil {
+		want(t, account(r), account(first)...)
+		if err != nil {
 			t.Error(err)
 		}
 	})

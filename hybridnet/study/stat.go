@@ -115,7 +115,8 @@ func (s *sample) add(m Measure, rows ...Row) {
 	}
 	x := math.NaN()
 	if m.Of != nil && !slices.ContainsFunc(rows, func(row Row) bool { return row.State != Done }) {
-		if x = m.Of(rows[0].Model); len(rows) > 1 {
+		x = m.Of(rows[0].Model)
+		if len(rows) > 1 {
 			x -= m.Of(rows[1].Model)
 		}
 	}

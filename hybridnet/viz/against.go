@@ -39,7 +39,8 @@ func Against(r *study.Results, setting string, measures ...study.Measure) *Figur
 			} else {
 				chart.lines = meanLines(r, m, axis)
 			}
-			if chart.limit(ceilingOf(m, r)); chart.plot() == nil {
+			chart.limit(ceilingOf(m, r))
+			if chart.plot() == nil {
 				return failedFigure(fmt.Errorf("viz.Against: no finished run has both %q and a %s", name, m.Name))
 			}
 			charts = append(charts, chart)
@@ -84,7 +85,8 @@ func axisOf(r *study.Results, setting string) axis {
 		}
 	}
 	// Numbers that span decades and include 0, as L2's do, fit neither scale.
-	if a.log = low > 0 && high >= 8*low; math.IsNaN(low) || low == 0 && spansDecades(r, setting, high) {
+	a.log = low > 0 && high >= 8*low
+	if math.IsNaN(low) || low == 0 && spansDecades(r, setting, high) {
 		a.names = labelsIn(r, s)
 	}
 	return a

@@ -74,7 +74,8 @@ func TestCalibrationByHand(t *testing.T) {
 		t.Errorf("got %v, want %v", bins, want)
 	}
 	near(t, "ECE", ece, (0.5+0.9)/4, 1e-12)
-	if bins, _ = calibrate(p, false, 1); bins[0] != (bin{2, 1.5, 1}) {
+	bins, _ = calibrate(p, false, 1)
+	if bins[0] != (bin{2, 1.5, 1}) {
 		t.Errorf("by the predicted class, the first bin is %v", bins[0])
 	}
 	// The ends of Wilson's interval are the shares from which the observed one is 1.96 deviations away.

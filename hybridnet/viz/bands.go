@@ -38,7 +38,8 @@ func Bands(r *study.Results) *Figure {
 		for _, group := range r.By() {
 			models := finishedModels(group)
 			l := meanCurve(models, metric)
-			if l.label = groupLabel(group, settings); !alike {
+			l.label = groupLabel(group, settings)
+			if !alike {
 				l.label = counted(l.label, []study.Stat{group.Mean(study.Epochs)})
 			}
 			chart.lines, repeated, thinned = append(chart.lines, l), repeated || len(models) > 1, thinned || l.thin > 0
@@ -117,7 +118,8 @@ func BestSoFar(searches ...*study.Results) *Figure {
 		if r.Objective != searches[0].Objective {
 			return failedFigure(fmt.Errorf("viz.BestSoFar: one search goes by %s and another by %s; give them one Objective", searches[0].Objective, r.Objective))
 		}
-		if byName[r.Name] = append(byName[r.Name], records(r)); len(byName[r.Name]) == 1 {
+		byName[r.Name] = append(byName[r.Name], records(r))
+		if len(byName[r.Name]) == 1 {
 			names = append(names, r.Name)
 		}
 	}
@@ -128,7 +130,8 @@ func BestSoFar(searches ...*study.Results) *Figure {
 	chart := Chart{X: "Trial", Y: "Best " + objectiveOf(first).Name}
 	for _, name := range names {
 		l := meanRecord(byName[name])
-		if l.label = name; len(names) < len(searches) {
+		l.label = name
+		if len(names) < len(searches) {
 			l.label = counted(name, []study.Stat{{N: len(byName[name])}})
 		}
 		chart.lines = append(chart.lines, l)
@@ -138,7 +141,8 @@ func BestSoFar(searches ...*study.Results) *Figure {
 		chart.Y = capital(objectiveOf(first).Name)
 		chart.lines = append(chart.lines, trialDots(first, objectiveOf(first), func(row study.Row) float64 { return float64(row.Trial) })...)
 	}
-	if chart.limit(ceilingOf(objectiveOf(first), searches...)); chart.plot() == nil {
+	chart.limit(ceilingOf(objectiveOf(first), searches...))
+	if chart.plot() == nil {
 		return failedFigure(errors.New("viz.BestSoFar: no trial has a score yet"))
 	}
 	f := Lines(chart)

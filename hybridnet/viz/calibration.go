@@ -70,7 +70,8 @@ func calibrate(p *hybridnet.Predictions, binary bool, positive int) (bins []bin,
 			class = floats.MaxIdx(chance)
 		}
 		b := &all[min(max(int(10*chance[class]), 0), 9)]
-		if b.rows, b.said = b.rows+1, b.said+chance[class]; label == class {
+		b.rows, b.said = b.rows+1, b.said+chance[class]
+		if label == class {
 			b.hits++
 		}
 	}

@@ -35,7 +35,8 @@ func Embedding(m *hybridnet.Model, layer int) *Figure {
 		return failedFigure(fmt.Errorf("viz.Embedding: a plane needs two outputs and two test rows, and there are %d and %d; choose a wider layer", width, rows))
 	case width > 2:
 		var shares [2]float64
-		if plane, shares, err = principal(plane); err != nil {
+		plane, shares, err = principal(plane)
+		if err != nil {
 			return failedFigure(fmt.Errorf("viz.Embedding: %w", err))
 		}
 		for j, a := range []*plot.Axis{&p.X, &p.Y} {
@@ -49,7 +50,8 @@ func Embedding(m *hybridnet.Model, layer int) *Figure {
 	for i, truth := range r.truth {
 		points = append(points, speck{plane.At(i, 0), plane.At(i, 1), legend[entryOf(truth)]})
 	}
-	if p.Add(points); len(legend) <= 20 {
+	p.Add(points)
+	if len(legend) <= 20 {
 		f.Legend = legend
 		p.Add(tags{points, legend, m.Classes})
 	}
@@ -73,7 +75,8 @@ func represent(caller string, m *hybridnet.Model, layer, most int) (r representa
 		return r, err
 	}
 	var d *datasets.Data
-	if d, err = dataOf(m); err == nil {
+	d, err = dataOf(m)
+	if err == nil {
 		if layer == hybridnet.Output {
 			layer = len(m.Layers) - 1
 		}

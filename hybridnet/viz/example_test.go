@@ -67,7 +67,8 @@ func ExampleBoundaries() {
 	x, labels := mat.NewDense(400, 2, nil), make([]int, 400)
 	for i := range labels {
 		a, b := float64(i%20)-9.5, float64(i/20)-9.5
-		if x.SetRow(i, []float64{a, b}); math.Hypot(a, b) > 7 {
+		x.SetRow(i, []float64{a, b})
+		if math.Hypot(a, b) > 7 {
 			labels[i] = 1
 		}
 	}

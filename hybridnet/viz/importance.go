@@ -100,7 +100,8 @@ func shuffled(groups [][]int, x *mat.Dense, errorOf func(*mat.Dense) (float64, e
 					changed.Set(to, j, x.At(from, j))
 				}
 			}
-			if errs[k], err = errorOf(changed); err != nil {
+			errs[k], err = errorOf(changed)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -157,7 +158,8 @@ func columnBars(rises []rise, columns []datasets.Column, what string) *Figure {
 		names, low, high = append(names, columns[r.group].Name), min(low, r.mean-r.deviation), max(high, r.mean+r.deviation)
 	}
 	p := gridless()
-	if p.X.Label.Text = what + " when the column is shuffled"; len(names) < len(rises) {
+	p.X.Label.Text = what + " when the column is shuffled"
+	if len(names) < len(rises) {
 		p.Title.Text = fmt.Sprintf("The first %d of %s", len(names), describe.Plural(len(rises), "column"))
 	}
 	span(&p.X, low, high, false)

@@ -88,7 +88,8 @@ func TestFiguresOfImages(t *testing.T) {
 	}
 	m := solved(t, datasets.Matrix{X: x, Labels: labels, Image: datasets.Shape{Height: 3, Width: 16, Channels: 1}})
 	f := Importance(m)
-	if checkSays(t, f, "4 pixels to a square"); !strings.Contains(f.String(), "square 1 down and 3 across") {
+	checkSays(t, f, "4 pixels to a square")
+	if !strings.Contains(f.String(), "square 1 down and 3 across") {
 		t.Error(f)
 	}
 	checkSays(t, Mistakes(m), "in 60 test images")

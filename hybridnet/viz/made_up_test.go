@@ -26,7 +26,8 @@ func madeUp(r hybridnet.Run, epochs int, pace float64) *hybridnet.Model {
 	for i := range epochs {
 		loss := 0.1 + 0.4*math.Exp(-pace*float64(i))
 		e := hybridnet.Epoch{Train: score(loss), Validation: score(loss + 0.05 + 0.01*math.Sin(17*pace*float64(i))), Time: time.Second}
-		if m.History = append(m.History, e); i == 0 || e.Validation.Loss < m.Test.Loss {
+		m.History = append(m.History, e)
+		if i == 0 || e.Validation.Loss < m.Test.Loss {
 			m.Best, m.Test = i, e.Validation
 		}
 	}

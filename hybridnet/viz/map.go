@@ -154,7 +154,8 @@ func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
 		s := group.Mean(objectiveOf(r))
 		c := tile{x: axes[0].place(group.Rows[0]), y: axes[1].place(group.Rows[0]), color: mist, text: string(group.Rows[0].State)}
 		if s.N > 0 {
-			if c.color, c.text = tint(r.Objective, (s.Mean-low)/(high-low)), describe.Score(s.Mean); s.Failed+s.Missing > 0 {
+			c.color, c.text = tint(r.Objective, (s.Mean-low)/(high-low)), describe.Score(s.Mean)
+			if s.Failed+s.Missing > 0 {
 				c.text += fmt.Sprintf(" (n = %d)", s.N)
 			}
 		}

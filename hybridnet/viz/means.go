@@ -104,7 +104,8 @@ func failures(r *study.Results) (notes []string) {
 		if slices.Contains(notes, note) { // a search may draw a trial again
 			continue
 		}
-		if count++; count <= most {
+		count++
+		if count <= most {
 			notes = append(notes, note)
 		}
 	}

@@ -45,7 +45,8 @@ func Mistakes(m *hybridnet.Model) *Figure {
 	p := gridless()
 	p.HideAxes()
 	p.X.Padding, p.Y.Padding = 0, 0
-	if p.Add(sheet); wrong == nil {
+	p.Add(sheet)
+	if wrong == nil {
 		p.Add(notice("no test image is misclassified"))
 	}
 	f := &Figure{Title: describe.Title(m.Run), Plots: []*plot.Plot{p}, Width: 7 * vg.Inch, text: t.String()}

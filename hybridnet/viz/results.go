@@ -42,7 +42,8 @@ func Results(models ...*hybridnet.Model) *Table {
 
 		if name := describe.Data(m.Run); !slices.Contains(data, name) && m.Baseline.Of(describe.Headline(m)) > 0 {
 			label := describe.Baseline(m)
-			if data = append(data, name); t.Title == "" {
+			data = append(data, name)
+			if t.Title == "" {
 				label += ", " + name
 			}
 			baselines = append(baselines, slices.Concat([]string{label, ""}, make([]string, len(validation)), cells(m.Baseline, reported)))

@@ -124,7 +124,8 @@ func rank(scores []float64, labels []int, class int) (r ranking, ok bool) {
 		}
 		nextX, nextY, precision := wrong/negatives, found/positives, found/(found+wrong)
 		r.auc, r.ap = r.auc+(nextX-x)*(y+nextY)/2, r.ap+(nextY-y)*precision
-		if r.roc.corner(nextX, nextY); nextY > y {
+		r.roc.corner(nextX, nextY)
+		if nextY > y {
 			r.precision.corner(y, precision) // steps, whose area is the average precision
 			r.precision.corner(nextY, precision)
 		}

@@ -159,7 +159,8 @@ func columnTable(d *datasets.Data) *Table {
 		} else {
 			rows[j] = make([]string, len(header))
 		}
-		if rows[j][0], rows[j][kind], rows[j][why] = c.Name, c.Kind, c.Reason; c.Missing > 0 {
+		rows[j][0], rows[j][kind], rows[j][why] = c.Name, c.Kind, c.Reason
+		if c.Missing > 0 {
 			rows[j][missing] = describe.Count(c.Missing)
 		}
 	}

@@ -101,7 +101,8 @@ func studyTitle(r *study.Results) string {
 
 func valueCells(row study.Row, settings []string) (cells []string) {
 	for _, name := range settings {
-		if cells = append(cells, describe.Missing); row.Values[name].Label != "" {
+		cells = append(cells, describe.Missing)
+		if row.Values[name].Label != "" {
 			cells[len(cells)-1] = row.Values[name].Label
 		}
 	}
@@ -123,7 +124,8 @@ func trialsOf(r *study.Results) (trials []trial) {
 			trials = append(trials, trial{Results: &own, state: study.Done})
 		}
 		t := &trials[len(trials)-1]
-		if t.Rows = append(t.Rows, row); row.State != study.Done && (t.state == study.Done || t.state == study.Pruned) {
+		t.Rows = append(t.Rows, row)
+		if row.State != study.Done && (t.state == study.Done || t.state == study.Pruned) {
 			t.state = row.State
 		}
 	}

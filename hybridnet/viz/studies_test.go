@@ -85,7 +85,8 @@ func TestCurvesOfMeans(t *testing.T) {
 	if l := meanRecord([][]float64{records(search), {math.NaN(), 0.5, 0.5}}); fmt.Sprint(l.x, l.y) != "[2 3 3] [0.5 0.5 0.625]" {
 		t.Errorf("got %v and %v", l.x, l.y)
 	}
-	if search.Objective = hybridnet.Loss; fmt.Sprint(records(search)) != "[0.5 0.5 0.5 0.25]" {
+	search.Objective = hybridnet.Loss
+	if fmt.Sprint(records(search)) != "[0.5 0.5 0.5 0.25]" {
 		t.Errorf("the lowest losses are %v", records(search))
 	}
 }
@@ -121,7 +122,8 @@ func TestAValueWhoseRunsAllFailedIsACross(t *testing.T) {
 func TestATrialDrawnTwiceFailsOnce(t *testing.T) {
 	r := madeUpSearch("", 0.5, 0.9, 0.7, math.NaN())
 	r.Rows = append(r.Rows, r.Rows[3])
-	if r.Rows[4].Trial++; len(failures(r)) != 1 {
+	r.Rows[4].Trial++
+	if len(failures(r)) != 1 {
 		t.Errorf("the notes are %q", failures(r))
 	}
 }
@@ -176,7 +178,8 @@ func TestAnExplodedErrorDoesNotFlattenTheRest(t *testing.T) {
 	}
 	grid.Rows[0].Score = 1e18
 	for i, f := range []*Figure{Against(grid, "rate"), Bands(grid), Against(search, "rate"), BestSoFar(search)} {
-		if contains(t, strings.Join(textsOf(f), "\n"), "over 10 times"); f.Plots[0].Y.Max > 7 {
+		contains(t, strings.Join(textsOf(f), "\n"), "over 10 times")
+		if f.Plots[0].Y.Max > 7 {
 			t.Errorf("figure %d reaches %v", i, f.Plots[0].Y.Max)
 		}
 		checkInside(t, f)

@@ -153,7 +153,8 @@ func (b block) writeText(out *strings.Builder) {
 		}
 		for j, cell := range row {
 			pad := strings.Repeat(" ", widths[j]-textWidth(cell))
-			if cells[j] = cell + pad; b.right[j] {
+			cells[j] = cell + pad
+			if b.right[j] {
 				cells[j] = pad + cell
 			}
 		}

@@ -75,7 +75,8 @@ func (b block) markdown() string {
 	}
 	rules := make([]string, len(b.right))
 	for j, right := range b.right {
-		if rules[j] = "---"; right {
+		rules[j] = "---"
+		if right {
 			rules[j] = "---:"
 		}
 	}

@@ -25,7 +25,8 @@ func (t *Table) LaTeX() string {
 		default:
 			for rows := b.rows; ; rows = rows[pageRows:] {
 				b.rows = rows[:min(len(rows), pageRows)]
-				if b.writeLaTeX(&out); len(rows) <= pageRows {
+				b.writeLaTeX(&out)
+				if len(rows) <= pageRows {
 					break
 				}
 			}
@@ -45,7 +46,8 @@ func (b block) writeLaTeX(out *strings.Builder) {
 			if b.right[j] {
 				side = "r"
 			}
-			if cells[j] = strings.Join(latexAll(lines), `\\`); len(lines) > 1 {
+			cells[j] = strings.Join(latexAll(lines), `\\`)
+			if len(lines) > 1 {
 				cells[j] = `\begin{tabular}[b]{@{}` + side + `@{}}` + cells[j] + `\end{tabular}`
 			}
 		}
@@ -79,8 +81,10 @@ func (b block) columnTypes() string {
 			}
 		}
 		total += widths[j] + padding
-		if types[j] = "r"; !right {
-			if types[j] = "l"; widest < 0 || widths[j] > widths[widest] {
+		types[j] = "r"
+		if !right {
+			types[j] = "l"
+			if widest < 0 || widths[j] > widths[widest] {
 				widest = j
 			}
 		}

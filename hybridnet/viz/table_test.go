@@ -54,7 +54,8 @@ func TestLimitLeavesOutTheMiddleOfEveryPart(t *testing.T) {
 	}
 	contains(t, table.HTML(), "7 more rows")
 	contains(t, table.LaTeX(), "7 more rows")
-	if table.Limit = 0; strings.Contains(table.String(), "more") {
+	table.Limit = 0
+	if strings.Contains(table.String(), "more") {
 		t.Errorf("rows are left out with no limit:\n%s", table)
 	}
 }

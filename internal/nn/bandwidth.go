@@ -96,7 +96,8 @@ func (o *bandwidthOp) refresh() {
 }
 
 func (o *bandwidthOp) Embed(landmarks compute.Matrix) {
-	if o.landmarks = landmarks; !o.Learn && o.l.Present() {
+	o.landmarks = landmarks
+	if !o.Learn && o.l.Present() {
 		o.embed()
 	}
 }
@@ -110,7 +111,8 @@ func (o *bandwidthOp) LandmarkGrad() compute.Matrix { return o.op.(Embedder).Lan
 
 func (o *bandwidthOp) Forward(x compute.Matrix) compute.Matrix {
 	if o.Learn {
-		if o.update(); o.l.Present() {
+		o.update()
+		if o.l.Present() {
 			o.embed()
 		}
 	}

@@ -72,7 +72,8 @@ type batchNormOp struct {
 }
 
 func (o *batchNormOp) Forward(x compute.Matrix) compute.Matrix {
-	if o.x = x; o.Learn {
+	o.x = x
+	if o.Learn {
 		o.channels.Examples = x.Rows - o.Guests
 	}
 	y := o.y.Top(x.Rows)

@@ -99,7 +99,8 @@ type customOp struct {
 }
 
 func (o *customOp) Forward(x compute.Matrix) compute.Matrix {
-	if o.x = fetch(o.d, x); o.fn.Weights > 0 {
+	o.x = fetch(o.d, x)
+	if o.fn.Weights > 0 {
 		o.weights = fetch(o.d, o.w.Value).RawRowView(0)
 	}
 	y := mat.NewDense(x.Rows, o.fn.Outputs, nil)

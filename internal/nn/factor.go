@@ -76,7 +76,8 @@ func (l *nystrom) factorGram(d compute.Device, gram *mat.Dense, landmarks comput
 	} else if epsilon > 0 {
 		next = evened(d, next)
 	}
-	if d.Copy(l.mix.w.Value, next); l.pinned() {
+	d.Copy(l.mix.w.Value, next)
+	if l.pinned() {
 		d.Copy(l.centres.Value, landmarks)
 	}
 	return nil
@@ -99,7 +100,8 @@ func inverseRoot(k *mat.SymDense, rank int, definite bool) (*mat.Dense, error) {
 		return nil, ErrNotFinite
 	}
 	var vectors, scaled, root mat.Dense
-	if eigen.VectorsTo(&vectors); basis != nil {
+	eigen.VectorsTo(&vectors)
+	if basis != nil {
 		within := mat.DenseCopyOf(&vectors)
 		vectors.Reset()
 		vectors.Mul(basis.T(), within)

@@ -39,7 +39,8 @@ func (f Fourier) Resolve() (Fourier, error) {
 	if f.Features != 0 && f.Features != features {
 		return f, fmt.Errorf("the Frequencies give %d features, but Features is %d; leave it at 0", features, f.Features)
 	}
-	if f.Features = features; f.Orthogonal || f.Kernel.With != nil {
+	f.Features = features
+	if f.Orthogonal || f.Kernel.With != nil {
 		return f, errors.New("given Frequencies are used as they are; leave out Kernel and Orthogonal")
 	}
 	return f, nil

@@ -128,7 +128,8 @@ func median[T float32 | float64](k Kernel, rows []T, width int) float64 {
 			all[i*(n/2+1)+step] = distance(k.Family, row(i), row(i+step))
 		}
 	})
-	if all = slices.DeleteFunc(all, func(d float64) bool { return !(d > 0) }); len(all) == 0 {
+	all = slices.DeleteFunc(all, func(d float64) bool { return !(d > 0) })
+	if len(all) == 0 {
 		return 0
 	}
 	slices.Sort(all)
@@ -155,7 +156,8 @@ func distance[T float32 | float64](family Family, x, y []T) (sum float64) {
 			e, d := float64(x[1])-float64(y[1]), float64(x[0])-float64(y[0])
 			sum, odd = sum+d*d, odd+e*e
 		}
-		if sum += odd; len(x) == 1 {
+		sum += odd
+		if len(x) == 1 {
 			d := float64(x[0]) - float64(y[0])
 			sum += d * d
 		}

@@ -43,7 +43,8 @@ func (m *Moments) Add(z, targets compute.Matrix) {
 		m.d.SumColumns(m.shift, z, -1/float32(z.Rows))
 	}
 	m.d.Add(a.Columns(0, n-1), 1, z, m.shift)
-	if m.d.Copy(b.Columns(n, b.Cols), targets); m.weighted {
+	m.d.Copy(b.Columns(n, b.Cols), targets)
+	if m.weighted {
 		m.d.DotRows(weights, b.Columns(n, b.Cols), compute.Matrix{})
 	}
 	m.d.ScaleRows(b.Columns(0, n), a, weights)
@@ -52,7 +53,8 @@ func (m *Moments) Add(z, targets compute.Matrix) {
 		sum := m.recent.Top(min(hi, n)).Columns(lo, hi)
 		m.d.Product(compute.Product{C: sum, A: a.Columns(0, sum.Rows), TransA: true, B: b.Columns(lo, hi), Bias: sum})
 	}
-	if m.chunks++; m.chunks%momentsChunks == 0 {
+	m.chunks++
+	if m.chunks%momentsChunks == 0 {
 		m.flush()
 	}
 }

@@ -38,7 +38,8 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 	if n.Given != nil {
 		n.Count = cmp.Or(n.Count, n.Given.Rows)
 	}
-	if n.Count = cmp.Or(n.Count, 256); n.Exact {
+	n.Count = cmp.Or(n.Count, 256)
+	if n.Exact {
 		n.Refresh = cmp.Or(n.Refresh, 50)
 	}
 	err := cmp.Or(CheckSize("Landmarks", n.Count), CheckSize("Rank", n.Rank), CheckSize("Refresh", n.Refresh), CheckSize("Redraw", n.Redraw))
@@ -149,7 +150,8 @@ func (l *nystrom) choose(d compute.Device, rng *random.Stream, rows Rows) (raw [
 		}
 		raw = rows.Raw(indices)
 	}
-	if landmarks, err = rows.Inputs(d, raw); err != nil {
+	landmarks, err = rows.Inputs(d, raw)
+	if err != nil {
 		err = fmt.Errorf("the landmarks: %w", err)
 	}
 	return raw, landmarks, err

@@ -140,7 +140,8 @@ func (o *parallelOp) Forward(x compute.Matrix) compute.Matrix {
 	}
 	for i, op := range o.ops {
 		z := op.Forward(x)
-		if o.z[i] = z; o.summed() {
+		o.z[i] = z
+		if o.summed() {
 			o.d.Multiply(term, z, o.weights.Slice(i, i+1))
 			o.d.Add(y, 1, y, term)
 		} else {

@@ -100,7 +100,8 @@ func (s sampler) draw(weights []float64) int {
 	left, last := s.rng.Float64()*floats.Sum(weights), s.rng.IntN(len(weights))
 	for i, w := range weights {
 		if w > 0 {
-			if last, left = i, left-w; left < 0 {
+			last, left = i, left-w
+			if left < 0 {
 				break
 			}
 		}

@@ -63,7 +63,8 @@ func (k Kernel) frequencies(scope random.Scope, inputs, count int, orthogonal bo
 			clear(w)
 			k.Frequency(w, source)
 			for i, x := range w {
-				if values[i*count+j] = float32(x); !(math.Abs(x) <= math.MaxFloat32) {
+				values[i*count+j] = float32(x)
+				if !(math.Abs(x) <= math.MaxFloat32) {
 					return nil, fmt.Errorf("%s's Frequency drew %v; frequencies must be finite", k.Name, x)
 				}
 			}

@@ -112,7 +112,8 @@ func TestRefreshFollowsTheTensors(t *testing.T) {
 		for _, p := range s.Training(d, width, batch, true).Params {
 			d.Add(p.Value, 0.5, p.Value, compute.Matrix{})
 		}
-		if old.Refresh(); !slices.Equal(read(t, d, old.Forward(x)), read(t, d, s.Apply(d, x))) {
+		old.Refresh()
+		if !slices.Equal(read(t, d, old.Forward(x)), read(t, d, s.Apply(d, x))) {
 			t.Error("a refreshed Inference differs from a new one")
 		}
 	})
@@ -132,7 +133,8 @@ func TestDropoutSparesLandmarks(t *testing.T) {
 	if len(counts) != 2 || !(math.Abs(counts[4]-rows/4) <= 4*math.Sqrt(rows*0.25*0.75)) || !slices.Equal(y[rows:], []float32{1, 1, 1}) {
 		t.Errorf("the examples became %v and the landmarks %v", counts, y[rows:])
 	}
-	if d.Tick(); slices.Equal(read(t, d, op.Forward(x)), y) {
+	d.Tick()
+	if slices.Equal(read(t, d, op.Forward(x)), y) {
 		t.Error("two steps have one mask")
 	}
 }

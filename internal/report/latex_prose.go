@@ -145,7 +145,8 @@ func (w texWriter) table(t *east.Table) string {
 			widths[len(cells)] = max(widths[len(cells)], min(widest, len(cell.Lines().Value(w.source)))+padding)
 			cells = append(cells, w.children(cell))
 		}
-		if rows.WriteString(strings.Join(cells, " & ") + " \\tabularnewline\n"); row == t.FirstChild() {
+		rows.WriteString(strings.Join(cells, " & ") + " \\tabularnewline\n")
+		if row == t.FirstChild() {
 			rows.WriteString("\\midrule\\endhead\n")
 		}
 	}

@@ -74,7 +74,8 @@ func (j *job) pdf(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
 	in, out := filepath.Join(dir, "report.html"), filepath.Join(dir, "report.pdf")
@@ -95,12 +96,14 @@ func (j *job) pdf(ctx context.Context) ([]byte, error) {
 	cmd := process.Command(limited, append(argv, (&url.URL{Scheme: "file", Path: in}).String())...)
 	var log process.Tail
 	cmd.Stdout, cmd.Stderr = &log, &log
-	if err = cmd.Run(); limited.Err() != nil {
+	err = cmd.Run()
+	if limited.Err() != nil {
 		err = fmt.Errorf("it had not ended after %v", patience)
 	}
 	var printed []byte
 	if err == nil {
-		if printed, _ = os.ReadFile(out); !bytes.HasPrefix(printed, []byte("%PDF")) {
+		printed, _ = os.ReadFile(out)
+		if !bytes.HasPrefix(printed, []byte("%PDF")) {
 			err = errors.New("it wrote none")
 		}
 	}

@@ -94,7 +94,8 @@ func (j *job) find(address string, attachments map[string]Picture) (p Picture, e
 		return p, errors.New("its cell has no such attachment")
 	case scheme == "data":
 		kind, content, _ := strings.Cut(rest, ",")
-		if p.Content = []byte(content); strings.HasSuffix(kind, ";base64") {
+		p.Content = []byte(content)
+		if strings.HasSuffix(kind, ";base64") {
 			p.Content, err = base64.StdEncoding.DecodeString(content)
 		}
 		address = kind
@@ -103,7 +104,8 @@ func (j *job) find(address string, attachments map[string]Picture) (p Picture, e
 	default:
 		p.Content, err = os.ReadFile(filepath.Join(j.Dir, address))
 	}
-	if p.Type = http.DetectContentType(p.Content); strings.HasPrefix(address, svg) || strings.EqualFold(filepath.Ext(address), ".svg") {
+	p.Type = http.DetectContentType(p.Content)
+	if strings.HasPrefix(address, svg) || strings.EqualFold(filepath.Ext(address), ".svg") {
 		p.Type = svg
 	}
 	if err == nil && !slices.Contains(PictureTypes, p.Type) {

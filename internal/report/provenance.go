@@ -95,7 +95,8 @@ func (p Provenance) data() (*viz.Table, map[string]string) {
 	for _, r := range p.Runs {
 		if names[r.Digest] == "" {
 			name := r.Data
-			if uses[name]++; uses[name] > 1 { // such as one file, read with other settings
+			uses[name]++
+			if uses[name] > 1 { // such as one file, read with other settings
 				name = fmt.Sprintf("%s (%d)", name, uses[name])
 			}
 			names[r.Digest], t.Rows = name, append(t.Rows, []string{name, r.Digest})
@@ -135,7 +136,8 @@ func spans(numbers []uint64) string {
 		for i+1 < len(numbers) && numbers[i+1] == numbers[i]+1 {
 			i++
 		}
-		if list = append(list, strconv.FormatUint(numbers[first], 10)); i > first {
+		list = append(list, strconv.FormatUint(numbers[first], 10))
+		if i > first {
 			list[len(list)-1] += "–" + strconv.FormatUint(numbers[i], 10)
 		}
 	}

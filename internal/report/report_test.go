@@ -67,7 +67,8 @@ func TestHTMLHoldsItsFormulasAndFetchesNothing(t *testing.T) {
 		t.Errorf("with no pandoc the warnings are %q", r.Warnings)
 	}
 	var err error
-	if d.Pandoc, err = exec.LookPath("pandoc"); err != nil && os.Getenv("CI") != "true" {
+	d.Pandoc, err = exec.LookPath("pandoc")
+	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
 	r, page = made(t, "r.html", d)

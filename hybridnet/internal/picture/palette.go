@@ -46,7 +46,8 @@ func choose(colours []color.RGBA, tolerance int) (palette []color.RGBA) {
 	const exact = 24 // the lines' colours, and the fills'
 	for i, c := range colours {
 		if _, distance := nearest(palette, c); i < exact || distance > tolerance {
-			if palette = append(palette, c); len(palette) > 256 {
+			palette = append(palette, c)
+			if len(palette) > 256 {
 				return nil
 			}
 		}

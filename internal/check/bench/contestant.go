@@ -77,7 +77,8 @@ func (c *contestant) start(ctx context.Context) (err error) {
 	c.cmd.Env = append(c.cmd.Env, fmt.Sprint("GOMAXPROCS=", c.threads), fmt.Sprint("OMP_NUM_THREADS=", c.threads))
 	// Or glibc may return a peer's large temporaries to the system, and fault them in again at every step.
 	c.cmd.Env = append(c.cmd.Env, "MALLOC_MMAP_MAX_=0", fmt.Sprint("MALLOC_TRIM_THRESHOLD_=", int64(1)<<36))
-	if c.in, err = c.cmd.StdinPipe(); err != nil {
+	c.in, err = c.cmd.StdinPipe()
+	if err != nil {
 		return err
 	}
 	out, err := c.cmd.StdoutPipe()

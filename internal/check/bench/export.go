@@ -40,7 +40,8 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 		if err := pre.Apply(row, raw); err != nil {
 			return 0, err
 		}
-		if rows, err = binary.Append(rows, binary.LittleEndian, row); err != nil {
+		rows, err = binary.Append(rows, binary.LittleEndian, row)
+		if err != nil {
 			return 0, err
 		}
 		labels = binary.LittleEndian.AppendUint64(labels, uint64(set.Labels[i]))

@@ -86,7 +86,8 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 	defer os.RemoveAll(dir)
 	var operations float64
 	if r.against == "" {
-		if operations, err = r.export(ctx, dir); err != nil {
+		operations, err = r.export(ctx, dir)
+		if err != nil {
 			return err
 		}
 	}
@@ -98,7 +99,8 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 	var absent error // the others race all the same
 	for i, c := range r.contestants(dir, pythons) {
 		err := c.start(ctx)
-		if absent = errors.Join(absent, err); i == 0 && err != nil {
+		absent = errors.Join(absent, err)
+		if i == 0 && err != nil {
 			return err
 		} else if err != nil {
 			continue
@@ -140,7 +142,8 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 		if c.last.Accuracy > 0 {
 			fmt.Printf(", accuracy %.4f", c.last.Accuracy)
 		}
-		if fmt.Println(); i > 0 {
+		fmt.Println()
+		if i > 0 {
 			fmt.Printf("    the first is %s as fast\n", times(c.seconds, all[0].seconds))
 		} else if peaks != nil && peaks[0]*operations > 0 {
 			rates := divide(slices.Repeat([]float64{operations}, r.rounds), c.seconds)

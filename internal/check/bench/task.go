@@ -27,7 +27,8 @@ type task struct {
 // serve is this library's contestant.
 func (r race) serve(ctx context.Context) error {
 	turns, run := bufio.NewScanner(os.Stdin), r.run()
-	if run.Precision = hybridnet.Precision(r.precision); run.Epochs == 0 || run.From != nil {
+	run.Precision = hybridnet.Precision(r.precision)
+	if run.Epochs == 0 || run.From != nil {
 		run.Epochs = r.epochs()
 	}
 	serve := r.task.serve

@@ -30,7 +30,8 @@ func newPage(t *testing.T) *rod.Page {
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		var found bool
-		if path, found = launcher.LookPath(); !found {
+		path, found = launcher.LookPath()
+		if !found {
 			t.Fatal("there is no Chromium or Chrome on PATH: install one, as with `apt install chromium`")
 		}
 	}

@@ -86,7 +86,8 @@ func TestExploreInAReport(t *testing.T) {
 	dir := newNotebook(t, "hybridnet", explored, exploredFigure)
 	start(t, dir, program, "report", book).wait(0)
 	page := read(t, dir, strings.TrimSuffix(book, filepath.Ext(book))+".html")
-	if contains(t, page, "nb.At(f, ", "data:image/png"); strings.Contains(page, "hybridnet-explore") || strings.Contains(page, "No browser") {
+	contains(t, page, "nb.At(f, ", "data:image/png")
+	if strings.Contains(page, "hybridnet-explore") || strings.Contains(page, "No browser") {
 		t.Error("the report has controls, or waited for a browser")
 	}
 }

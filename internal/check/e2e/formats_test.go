@@ -146,7 +146,8 @@ func TestReportFormats(t *testing.T) {
 	t.Run("pdf", func(t *testing.T) {
 		report(t, dir, "-o", "r.pdf", "--no-code").wait(0)
 		text := textOf(t, dir, "r.pdf")
-		if shows(t, text); strings.Contains(text, "a remark in the code") {
+		shows(t, text)
+		if strings.Contains(text, "a remark in the code") {
 			t.Error("the code is in the report")
 		}
 		if strings.Contains(read(t, dir, "r.pdf"), "file://") {

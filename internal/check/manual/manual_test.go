@@ -68,7 +68,8 @@ func TestNotebooksCompileAndHaveTheirOutputs(t *testing.T) {
 			if err := p.check(snippet{string(c.Source), 1}); err != nil {
 				t.Error(err)
 			}
-			if ran++; string(c.Count) != fmt.Sprint(ran) {
+			ran++
+			if string(c.Count) != fmt.Sprint(ran) {
 				t.Errorf("%s was not run in turn: use `hybridnet report --update`", p.name)
 			}
 			outputs, _ := json.Marshal(c.Outputs)

@@ -30,7 +30,8 @@ func snippetsOf(markdown string) (list []snippet) {
 	for i, line := range strings.Split(markdown, "\n") {
 		switch opening, comment := fence.FindStringSubmatch(line), hidden.FindStringSubmatch(line); {
 		case opening != nil:
-			if inside, isGo = !inside, !inside && opening[1] == "go"; isGo {
+			inside, isGo = !inside, !inside && opening[1] == "go"
+			if isGo {
 				list = append(list, snippet{line: i + 2})
 			}
 		case isGo:
@@ -156,7 +157,8 @@ func (p *page) add(snippet *ast.File) *ast.File {
 func namesOf(d ast.Decl) (names []string) {
 	switch d := d.(type) {
 	case *ast.FuncDecl:
-		if names = []string{d.Name.Name}; d.Recv != nil && len(d.Recv.List) > 0 {
+		names = []string{d.Name.Name}
+		if d.Recv != nil && len(d.Recv.List) > 0 {
 			names[0] = strings.TrimPrefix(types.ExprString(d.Recv.List[0].Type), "*") + "." + names[0]
 		}
 	case *ast.GenDecl:

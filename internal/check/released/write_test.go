@@ -147,7 +147,8 @@ func TestWrite(t *testing.T) {
 	for name, r := range runs() {
 		m, err := hn.Fitter{Store: "store"}.Fit(t.Context(), r)
 		check(t, err)
-		if all[name] = answersOf(t, m, r.Data); name == "deep" {
+		all[name] = answersOf(t, m, r.Data)
+		if name == "deep" {
 			check(t, m.Save("model.safetensors"))
 		}
 	}

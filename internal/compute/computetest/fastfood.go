@@ -35,7 +35,8 @@ func (c *trial) stacks(size, outputs int) stacks {
 // inputs may fill a stack, and so may the outputs.
 func (c *trial) someStacks() (v stacks, x *operand, outputs int) {
 	size, rows := compute.MinStack<<c.rng.IntN(2), c.m
-	if c.nan = false; c.seed >= 5 && c.seed < 10 {
+	c.nan = false
+	if c.seed >= 5 && c.seed < 10 {
 		size, rows = 256<<(c.seed-5), 1
 	}
 	upTo := func(n int) int { return []int{n, 1 + c.rng.IntN(n), 1 + c.rng.IntN(n)}[c.rng.IntN(3)] }

@@ -246,7 +246,8 @@ func jitter(c *trial) {
 		if p.Flip && r[2]%2 == 1 {
 			x = p.Width - 1 - x
 		}
-		if y, x = y+int(r[0]%uint32(2*p.Shift+1))-p.Shift, x+int(r[1]%uint32(2*p.Shift+1))-p.Shift; y < 0 || y >= p.Height || x < 0 || x >= p.Width {
+		y, x = y+int(r[0]%uint32(2*p.Shift+1))-p.Shift, x+int(r[1]%uint32(2*p.Shift+1))-p.Shift
+		if y < 0 || y >= p.Height || x < 0 || x >= p.Width {
 			return 0
 		}
 		return src.at(i, (y*p.Width+x)*p.Channels+j%p.Channels)

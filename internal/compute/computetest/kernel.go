@@ -123,7 +123,8 @@ func term(t compute.Term, x, y float64) (value, slope float64) {
 		}
 		return math.Abs(x - y), math.Copysign(1, x-y)
 	}
-	if x, y = max(x, 0), max(y, 0); x+y == 0 {
+	x, y = max(x, 0), max(y, 0)
+	if x+y == 0 {
 		return 0, 0
 	}
 	harmonic, slope := 2*x*y/(x+y), 2*y*y/((x+y)*(x+y))

@@ -43,7 +43,8 @@ func product(f compute.Map) func(*trial) {
 
 		argument := func(i, j int) (float64, float64) {
 			x, tolerance := sum(c.k, func(p int) float64 { return scale * a(i, p) * b(p, j) })
-			if x, tolerance = x+bias.at(i, j), tolerance+epsilon; f == compute.Exp { // no other map is steeper than 1
+			x, tolerance = x+bias.at(i, j), tolerance+epsilon
+			if f == compute.Exp { // no other map is steeper than 1
 				tolerance *= max(1, math.Exp(x))
 			}
 			return x, tolerance
@@ -162,7 +163,8 @@ func following(c *trial) {
 				d.Copy(*m, start)
 			}
 			p := compute.Product{C: u.Grad, A: x, TransA: true, B: dy, Then: []*compute.Update{nil, &u}[together]}
-			if d.Product(p); p.Then == nil {
+			d.Product(p)
+			if p.Then == nil {
 				d.Update(u)
 			}
 			results[together] = slices.Concat(c.read(u.W), c.read(u.M), c.read(u.V))

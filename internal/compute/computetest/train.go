@@ -15,11 +15,13 @@ func crossEntropy(c *trial) {
 	for i := range c.m {
 		guess := 0
 		for j := range c.n {
-			if logSums[i] += math.Exp(z.at(i, j) - offset); z.at(i, j) > z.at(i, guess) {
+			logSums[i] += math.Exp(z.at(i, j) - offset)
+			if z.at(i, j) > z.at(i, guess) {
 				guess = j
 			}
 		}
-		if logSums[i], labels[i] = offset+math.Log(logSums[i]), guess; c.coin() {
+		logSums[i], labels[i] = offset+math.Log(logSums[i]), guess
+		if c.coin() {
 			labels[i] = c.rng.IntN(c.n)
 		}
 		if labels[i] == guess {

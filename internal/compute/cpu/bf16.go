@@ -31,7 +31,8 @@ func (d *Device) paired(memory *[]float32, a operand, n, k int) operand {
 		job = rowsJob{a: view{a.values, n, a.colStep}, others: k, row: pairRows}
 	}
 	job.dst = view{grown(memory, rows*stride), min(cols, stride), stride}
-	if d.eachRow(compute.Matrix{Rows: rows, Cols: cols}, job); a.colStep != 1 {
+	d.eachRow(compute.Matrix{Rows: rows, Cols: cols}, job)
+	if a.colStep != 1 {
 		return operand{job.dst.values, 1, stride}
 	}
 	return operand{job.dst.values, stride, 1}

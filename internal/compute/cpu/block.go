@@ -68,7 +68,8 @@ func (j *productJob) task(worker, index int) {
 					j.expect(block{strip.top, c.left + col, strip.rows, cols}, direct)
 				}
 				j.lookAhead(&s.walk, from, &next, panel*next.panelStep, i/tileRows, ceilDiv(c.rows, tileRows))
-				if s.walk.k = depth; terms == nil || cols < l.panel {
+				s.walk.k = depth
+				if terms == nil || cols < l.panel {
 					l.among(j.tiling, strip.rows, cols)(&sums[col], a, from, &s.walk, p > 0)
 				} else {
 					s.walk.k = len(terms)

@@ -104,7 +104,8 @@ func (j *slideJob) pair(w compute.Window) {
 	for group > 1 && j.to.Width%group != 0 {
 		group--
 	}
-	if j.wide = j.size; group < 2 || w.Stride != 1 {
+	j.wide = j.size
+	if group < 2 || w.Stride != 1 {
 		return
 	}
 	j.wide, j.to.Width, j.to.Channels = j.size+group-1, j.to.Width/group, group*channels

@@ -13,7 +13,8 @@ func (d *Device) eachElement(dst, like compute.Matrix, j rowsJob) {
 	if j.n == 0 || j.cols == 0 {
 		return
 	}
-	if dst.Memory.(*buffer).byColumns = byColumns; j.flatten() {
+	dst.Memory.(*buffer).byColumns = byColumns
+	if j.flatten() {
 		j.band = min(j.cols, minRows/4)
 	} else if bands := min(d.team.size(), j.cols/minBand); byColumns && bands > 1 && j.n*j.cols >= 2*minRows {
 		j.band = ceilDiv(j.cols, bands*line) * line

@@ -55,7 +55,8 @@ func (l *level) waves(dst, slope, src []float32, gain float32) {
 	for i, x := range src {
 		if math.Abs(float64(x)) > maxPhase {
 			y, dy := cosine(x, gain)
-			if dst[i] = y; slope != nil {
+			dst[i] = y
+			if slope != nil {
 				slope[i] = dy
 			}
 		}

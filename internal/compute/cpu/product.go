@@ -81,7 +81,8 @@ func (d *Device) Product(p compute.Product) {
 	}
 	j.plain = j.scale == 1 && p.Map == compute.Identity && !p.Bias.Present()
 	// An output layer's gradient would fill few of a tile's lanes, where its transpose fills them all.
-	if j.turned = j.plain && p.TransA && n <= 2*tileRows && m > d.level.panel; j.turned {
+	j.turned = j.plain && p.TransA && n <= 2*tileRows && m > d.level.panel
+	if j.turned {
 		j.m, j.n, j.a, j.b = n, m, j.b.transposed(), j.a.transposed()
 	}
 	if p.Then != nil && n >= blockCols {

@@ -37,7 +37,8 @@ type rowsJob struct {
 
 // eachRow runs a job over a matrix of m's shape.
 func (d *Device) eachRow(m compute.Matrix, j rowsJob) {
-	if j.n, j.cols, j.band = m.Rows, m.Cols, m.Cols; j.n > 0 && j.cols > 0 {
+	j.n, j.cols, j.band = m.Rows, m.Cols, m.Cols
+	if j.n > 0 && j.cols > 0 {
 		d.runRows(j)
 	}
 }

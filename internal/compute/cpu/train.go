@@ -27,7 +27,8 @@ func (d *Device) Loss(p compute.Loss) {
 	each, totals := target(p.Each, 1, r).values, target(p.Totals, 1, 2).values
 	var loss, right float32
 	for i := range r {
-		if loss, right = loss+d.losses[2*i], right+d.losses[2*i+1]; each != nil {
+		loss, right = loss+d.losses[2*i], right+d.losses[2*i+1]
+		if each != nil {
 			each[i] = d.losses[2*i]
 		}
 	}

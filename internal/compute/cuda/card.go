@@ -73,10 +73,12 @@ func (c *card) start() (err error) {
 	if c.Capability < kernels.Capability {
 		return fmt.Errorf("it is too old, with compute capability %.1f where %.1f is needed", float64(c.Capability)/10, kernels.Capability/10.0)
 	}
-	if c.blas, err = c.lib.FindBLAS(c.Card); err != nil {
+	c.blas, err = c.lib.FindBLAS(c.Card)
+	if err != nil {
 		return err
 	}
-	if c.context, err = c.lib.Retain(c.Ordinal); err != nil {
+	c.context, err = c.lib.Retain(c.Ordinal)
+	if err != nil {
 		return err
 	}
 	return c.with(func() error {
@@ -86,7 +88,8 @@ func (c *card) start() (err error) {
 		}
 		c.functions = make([]driver.Function, len(entries))
 		for i, e := range entries {
-			if c.functions[i], err = c.lib.Function(module, e.name); err != nil {
+			c.functions[i], err = c.lib.Function(module, e.name)
+			if err != nil {
 				return err
 			}
 		}

@@ -54,7 +54,8 @@ func Open(ordinal int, precision compute.Precision) (*Device, error) {
 	if c.Capability >= 80 {
 		d.precision = precision
 	}
-	if d.graphsOff, err = GraphsOff(); err != nil {
+	d.graphsOff, err = GraphsOff()
+	if err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(d.with(d.start), errors.Unwrap(d.err)); err != nil {
@@ -77,10 +78,12 @@ func (d *Device) start() (err error) {
 		workspace = 32 << 20
 	}
 	d.capacity = free - workspace
-	if d.stream, err = d.lib.NewStream(); err != nil {
+	d.stream, err = d.lib.NewStream()
+	if err != nil {
 		return err
 	}
-	if d.pinned, err = d.lib.Pin(stagingBytes); err != nil {
+	d.pinned, err = d.lib.Pin(stagingBytes)
+	if err != nil {
 		return err
 	}
 	d.Schedule(nil, nil)

@@ -76,7 +76,8 @@ func exercise(t *testing.T, d *Device, table compute.Matrix, record func(func())
 		var order []int32
 		var steps []compute.Step
 		for i := range 6 * batch {
-			if order = append(order, int32((7*i+epoch)%table.Rows)); i%batch == 0 {
+			order = append(order, int32((7*i+epoch)%table.Rows))
+			if i%batch == 0 {
 				steps = append(steps, compute.Step{First: i, Number: 1 + i, Rate: 1 / float32(9+i)})
 			}
 		}

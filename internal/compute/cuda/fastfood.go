@@ -39,7 +39,8 @@ var (
 func (d *Device) stacksOf(p compute.Stacks, x compute.Matrix, outputs, tasks int) (_ stacks, blocks int64) {
 	count, size := p.Dims(x.Cols, outputs)
 	s := stacks{b: whole(p.B), order: viewOf(p.Order, count, size), g: viewOf(p.G, count, size), s: viewOf(p.S, count, size), x: whole(x), scale: p.Scale}
-	if blocks = int64(tasks); size > sharedStack {
+	blocks = int64(tasks)
+	if size > sharedStack {
 		each := 3 * 4 * int64(size)
 		blocks = min(blocks, mostBlocks, ceilDiv(spillBytes, each))
 		s.spill = d.reserve(&d.scratch, blocks*each)

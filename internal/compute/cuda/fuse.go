@@ -74,7 +74,8 @@ func (d *Device) move(m move, dst, src compute.Matrix) {
 	}
 	d.await(waitingMove, dst, src)
 	second := d.blocks > 0
-	if d.moves.moves[flag(second)], d.blocks = m, max(d.blocks, ceilDiv(m.dst.elements(), threads)); second {
+	d.moves.moves[flag(second)], d.blocks = m, max(d.blocks, ceilDiv(m.dst.elements(), threads))
+	if second {
 		d.flush()
 	}
 }

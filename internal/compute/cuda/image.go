@@ -111,7 +111,8 @@ func (d *Device) ConvolveGrad(p compute.ConvolveGrad) {
 			d.Copy(regrouped(room, hi-lo), dy)
 			dy = room
 		}
-		if dy = regrouped(dy, room.Rows); p.DW.Present() {
+		dy = regrouped(dy, room.Rows)
+		if p.DW.Present() {
 			cutKernel.over(d, whole(cut), patches{whole(p.X.Slice(lo, hi)), whole(cut), windowOf(p.Window)})
 			product := compute.Product{C: p.DW, A: cut, TransA: true, B: dy, Rough: p.Rough}
 			if lo > 0 {

@@ -38,7 +38,8 @@ func define[A any](name string) kernel[A] {
 
 // launch runs the kernel after any operation that was waiting, with a block for each of so many tasks.
 func (k kernel[A]) launch(d *Device, tasks int64, a A) {
-	if d.flush(); tasks <= 0 {
+	d.flush()
+	if tasks <= 0 {
 		return
 	}
 	*(*A)(unsafe.Pointer(&d.parameter)) = a

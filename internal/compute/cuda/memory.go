@@ -71,7 +71,8 @@ func (d *Device) release(b *buffer) {
 	delete(d.held, b)
 	*b, d.held[kept] = buffer{}, true
 	d.spare[kept.bytes] = append(d.spare[kept.bytes], kept)
-	if d.inUse, d.spareSize = d.inUse-kept.bytes, d.spareSize+kept.bytes; d.spareSize > mostSpare {
+	d.inUse, d.spareSize = d.inUse-kept.bytes, d.spareSize+kept.bytes
+	if d.spareSize > mostSpare {
 		d.trim()
 	}
 }

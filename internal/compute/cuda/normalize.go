@@ -35,7 +35,8 @@ func (d *Device) sumNorms(a norm, rows int) {
 // Normalize implements compute.Device.
 func (d *Device) Normalize(p compute.Normalize) {
 	a := normOf(p.Channels, p.Y, p.Slope, p.X)
-	if a.shift, a.fn = viewOf(p.Shift, 1, p.Scale.Cols), int32(p.Map); p.Examples > 0 {
+	a.shift, a.fn = viewOf(p.Shift, 1, p.Scale.Cols), int32(p.Map)
+	if p.Examples > 0 {
 		d.sumNorms(a, p.Examples)
 	}
 	normalizeKernel.over(d, a.y, a)

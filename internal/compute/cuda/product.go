@@ -63,7 +63,8 @@ func (d *Device) Product(p compute.Product) {
 		if p.Rough {
 			g.Arithmetic = arithmetic[d.precision]
 		}
-		if a.scale = 1; p.Bias == p.C {
+		a.scale = 1
+		if p.Bias == p.C {
 			g.Beta, a.bias = 1, view{}
 		}
 		d.do(func() error { return d.multiplier.Multiply(g) })

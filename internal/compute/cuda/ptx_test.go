@@ -29,7 +29,8 @@ func TestLaunchesMatchParameterLists(t *testing.T) {
 		inGo = append(inGo, fmt.Sprintf("%s: .param .align 8 .b8 %[1]s_param_0[%d]", e.name, e.bytes))
 	}
 	slices.Sort(inPTX)
-	if slices.Sort(inGo); !slices.Equal(inGo, inPTX) {
+	slices.Sort(inGo)
+	if !slices.Equal(inGo, inPTX) {
 		t.Errorf("launched:\n%s\nin the PTX:\n%s", strings.Join(inGo, "\n"), strings.Join(inPTX, "\n"))
 	}
 }

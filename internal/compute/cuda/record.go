@@ -109,7 +109,8 @@ func (r *recording) capture() {
 		defer func() { d.capturing = false; d.quiet.Unlock() }()
 		d.capturing = true
 		r.graph, err = d.lib.Capture(d.stream, r.issue)
-		if d.captured = append(d.captured, r); err != nil || d.err != nil {
+		d.captured = append(d.captured, r)
+		if err != nil || d.err != nil {
 			// Nothing has run, so nothing is lost. A fault of the card's own will show again.
 			d.note("The GPU could not replay a step as a graph (%v), so training was slower.", cmp.Or(d.err, err))
 			r.direct, d.err = true, nil
@@ -158,7 +159,8 @@ func (d *Device) throttle() {
 	if d.capturing {
 		return
 	}
-	if d.ahead++; d.ahead <= d.allowed {
+	d.ahead++
+	if d.ahead <= d.allowed {
 		return
 	}
 	since, steps := d.waited, d.ahead

@@ -25,7 +25,8 @@ type step struct {
 // Schedule keeps both slices until the next call.
 func (d *Device) Schedule(order []int32, steps []compute.Step) {
 	d.order, d.steps, d.largest = order, steps, -1
-	if d.schedules++; len(order) > 0 {
+	d.schedules++
+	if len(order) > 0 {
 		d.largest = int(slices.Max(order))
 	}
 	all := make([]step, len(steps)+1)

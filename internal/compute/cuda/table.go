@@ -109,7 +109,8 @@ func moveOf(dst, src compute.Matrix) (move, *table) {
 		m.src = whole(src).at
 		return m, nil
 	}
-	if m.scale = t.scale; t.element == 1 {
+	m.scale = t.scale
+	if t.element == 1 {
 		m.bytes = 1
 	}
 	if t.host != nil {
@@ -150,7 +151,8 @@ func (d *Device) Copy(dst, src compute.Matrix) {
 func (d *Device) Gather(dst, src compute.Matrix) {
 	src.MustBe(src.Rows, dst.Cols)
 	src = stored(src)
-	if d.batch(dst.Rows); d.largest >= src.Rows && dst.Rows > 0 {
+	d.batch(dst.Rows)
+	if d.largest >= src.Rows && dst.Rows > 0 {
 		panic("cuda: the order names a row that is not there")
 	}
 	m, t := moveOf(dst, src)

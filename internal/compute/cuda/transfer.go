@@ -29,7 +29,8 @@ func (d *Device) synchronize() {
 
 // stage returns room for as many of n bytes as fit at once.
 func (d *Device) stage(n int) []byte {
-	if n = min(n, stagingBytes); d.staged+n > stagingBytes {
+	n = min(n, stagingBytes)
+	if d.staged+n > stagingBytes {
 		d.synchronize()
 	}
 	room := d.pinned[d.staged:][:n]
@@ -58,7 +59,8 @@ func (d *Device) download(dst []byte, src driver.Address) {
 
 // dense returns a matrix of m's shape with no gaps between its rows: m itself, or a new one.
 func (d *Device) dense(m compute.Matrix, values []float32) (_ compute.Matrix, made bool) {
-	if m.MustHold(values); m.Rows <= 1 || m.Stride == m.Cols {
+	m.MustHold(values)
+	if m.Rows <= 1 || m.Stride == m.Cols {
 		return m, false
 	}
 	return compute.Matrix{Rows: m.Rows, Cols: m.Cols, Stride: m.Cols, Memory: d.allocate(4 * int64(len(values)))}, true
@@ -67,7 +69,8 @@ func (d *Device) dense(m compute.Matrix, values []float32) (_ compute.Matrix, ma
 // Write implements compute.Device.
 func (d *Device) Write(dst compute.Matrix, values []float32) {
 	via, made := d.dense(dst, values)
-	if d.upload(whole(via).at, bytesOf(values)); made {
+	d.upload(whole(via).at, bytesOf(values))
+	if made {
 		d.Copy(dst, via)
 		d.Free(via)
 	}

@@ -53,7 +53,8 @@ func Parse(name string) (Choice, error) {
 // allowed. If it has passed over a GPU for the CPU, the note says why.
 func (c Choice) Open(threads int, precision compute.Precision) (d compute.Device, note string, err error) {
 	if c.GPU {
-		if d, err = c.firstGPU(precision); err == nil {
+		d, err = c.firstGPU(precision)
+		if err == nil {
 			return d, "", nil
 		}
 		if !c.CPU {

@@ -68,7 +68,8 @@ func (e *Encoding) encode(dst []float32, x float64) (n int, err error) {
 	if err != nil || !e.Flag {
 		return n, err
 	}
-	if dst[n] = 0; missing {
+	dst[n] = 0
+	if missing {
 		dst[n] = 1
 	}
 	return n + 1, nil

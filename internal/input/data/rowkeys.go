@@ -181,7 +181,8 @@ func numbered(keys []uint64) (numbers, counts []int32) {
 	for i, key := range keys {
 		if i == 0 || key != keys[i-1] { // a sparse column has long runs
 			var known bool
-			if number, known = found[key]; !known {
+			number, known = found[key]
+			if !known {
 				number = int32(len(counts))
 				found[key], counts = number, append(counts, 0)
 			}

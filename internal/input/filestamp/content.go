@@ -41,7 +41,8 @@ func Of(path string) (Stamp, error) {
 	h := sha256.New()
 	for i := 0; i < len(s.files) && err == nil; i++ {
 		name := filepath.Join(path, s.files[i])
-		if info, err = os.Stat(name); err == nil {
+		info, err = os.Stat(name)
+		if err == nil {
 			inode, changed := inodeOf(name)
 			s.Size, s.trusted = s.Size+info.Size(), s.trusted && !changed.IsZero() && time.Since(changed) > settled
 			_, _ = fmt.Fprintln(h, name, info.Size(), info.ModTime().UnixNano(), inode, changed.UnixNano()) // a hash never fails

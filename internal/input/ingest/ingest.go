@@ -23,12 +23,14 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 		return nil, nil, err
 	}
 	if f.LabelsPath != "" {
-		if r.labels, err = readLabels(ctx, f, r.planTargets); err != nil {
+		r.labels, err = readLabels(ctx, f, r.planTargets)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
 	known := slices.Concat([]string{f.Target, f.Group, f.Time, f.Part}, f.Targets, f.Numbers, f.Categories, f.Ignore)
-	if r.table, err = table.Read(ctx, table.Options{File: f, Known: slices.DeleteFunc(known, func(name string) bool { return name == "" }), Plan: r.plan}); err != nil {
+	r.table, err = table.Read(ctx, table.Options{File: f, Known: slices.DeleteFunc(known, func(name string) bool { return name == "" }), Plan: r.plan})
+	if err != nil {
 		return nil, nil, err
 	}
 	r.set.Format, r.set.Notes = r.table.Format, r.table.Notes

@@ -74,7 +74,8 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 		}
 	}
 	for i, c := range m.ids {
-		if m.set.Identifiers = append(m.set.Identifiers, data.Identifier{Keys: make([]uint64, t.Rows)}); c != nil {
+		m.set.Identifiers = append(m.set.Identifiers, data.Identifier{Keys: make([]uint64, t.Rows)})
+		if c != nil {
 			m.set.Identifiers[i].Keys = keysOf(c, t.Rows)
 		}
 	}
@@ -117,7 +118,8 @@ func (m *matching) plan(t *table.Table) (err error) {
 		return err
 	}
 	for _, c := range t.Columns {
-		if c.Mode = table.Unread; images && t.Image == (data.Shape{}) && t.Names == nil && identifierName(c.Name) == no && !slices.Contains(m.file.Ignore, c.Name) {
+		c.Mode = table.Unread
+		if images && t.Image == (data.Shape{}) && t.Names == nil && identifierName(c.Name) == no && !slices.Contains(m.file.Ignore, c.Name) {
 			c.Mode = table.Numbers
 		}
 	}

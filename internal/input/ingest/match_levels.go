@@ -26,7 +26,8 @@ func (m *matching) codesIn(c *table.Column, levels []string, unseen func(level i
 	at, noted := indexOf(levels, looseLevel), false
 	for i, word := range c.Words {
 		level := at(word)
-		if codes = append(codes, float32(level)); level < 0 {
+		codes = append(codes, float32(level))
+		if level < 0 {
 			codes[i] = float32(math.NaN())
 		} else if levels[level] != word && !noted {
 			noted = true

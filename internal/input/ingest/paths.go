@@ -36,7 +36,8 @@ func Locate(f data.File) (data.File, error) {
 			}
 		}
 		var err error
-		if *path, err = filepath.Abs(*path); err != nil {
+		*path, err = filepath.Abs(*path)
+		if err != nil {
 			return f, err
 		}
 		if _, err := os.Stat(*path); errors.Is(err, fs.ErrNotExist) {
@@ -82,7 +83,8 @@ func labelsBeside(path string) string {
 func readLabels(ctx context.Context, f data.File, plan func(*table.Table) error) (*table.Table, error) {
 	o := table.Options{File: data.File{Path: f.LabelsPath, Missing: f.Missing, Encoding: f.Encoding, Decimal: f.Decimal}, Plan: func(t *table.Table) error {
 		for j := 0; t.Unnamed && j < len(t.Columns); j++ {
-			if t.Columns[j].Name, t.Targets = "label", t.Columns; len(t.Columns) > 1 {
+			t.Columns[j].Name, t.Targets = "label", t.Columns
+			if len(t.Columns) > 1 {
 				t.Columns[j].Name += fmt.Sprint(j + 1)
 			}
 		}

@@ -28,7 +28,8 @@ func (r *reading) takeSplit() error {
 			}
 		}
 	}
-	if set.Parts = r.table.Parts; r.group != nil {
+	set.Parts = r.table.Parts
+	if r.group != nil {
 		set.Groups = keysOf(r.group, rows)
 		set.Identifiers = append(set.Identifiers, data.Identifier{Name: r.group.Name, Keys: set.Groups})
 	}
@@ -44,7 +45,8 @@ func (r *reading) takeSplit() error {
 		parts := make([]data.Part, len(r.part.Words))
 		for i, word := range r.part.Words {
 			var ok bool
-			if parts[i], ok = table.PartNamed(word); !ok {
+			parts[i], ok = table.PartNamed(word)
+			if !ok {
 				return fmt.Errorf("%s: File.Part needs train, validation or test, but %q has %.40q; if it numbers folds, name it in File.Group", r.part.Where(r.part.FirstRow(i)), r.part.Name, word)
 			}
 		}

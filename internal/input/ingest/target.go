@@ -165,7 +165,8 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		if math.IsNaN(y) {
 			continue
 		}
-		if counts[y]++; len(counts) > most {
+		counts[y]++
+		if len(counts) > most {
 			return nil, "values"
 		}
 		whole = whole && y == math.Trunc(y)
@@ -241,7 +242,8 @@ func takeValues(set *data.Set, columns []*table.Column, names []string) {
 	for i := range set.Labels {
 		set.Labels[i] = 0
 		for _, c := range columns {
-			if set.Y = append(set.Y, c.Exact[i]); math.IsNaN(c.Exact[i]) {
+			set.Y = append(set.Y, c.Exact[i])
+			if math.IsNaN(c.Exact[i]) {
 				set.Labels[i] = data.Unlabelled
 			}
 		}

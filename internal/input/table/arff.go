@@ -56,7 +56,8 @@ func readARFF(t *Table) error {
 	if err := t.name(a.names); err != nil {
 		return err
 	}
-	if t.Format = "ARFF"; a.inputs != nil || a.outputs != nil {
+	t.Format = "ARFF"
+	if a.inputs != nil || a.outputs != nil {
 		t.Format = "KEEL"
 	}
 	for j, c := range t.Columns {
@@ -108,7 +109,8 @@ func (a *arff) header(l *lines) error {
 		case "output", "outputs":
 			a.outputs = a.list(m[2])
 		case "data":
-			if a.data = l.number; len(a.names) == 0 {
+			a.data = l.number
+			if len(a.names) == 0 {
 				return errors.New("it declares no @attribute before @data")
 			}
 			return nil
@@ -194,7 +196,8 @@ func (a *arff) sparseRow(text []byte) ([][]byte, error) {
 	cells := slices.Clone(a.zeros)
 	for a.separator = ","; closed && len(bytes.TrimSpace(text)) > 0; {
 		m := arffEntry.FindSubmatch(text)
-		if closed = m != nil && a.split(m[2]); !closed {
+		closed = m != nil && a.split(m[2])
+		if !closed {
 			break
 		}
 		j, err := strconv.Atoi(string(m[1]))

@@ -82,8 +82,10 @@ func (a *array) each(visit func(row, j int, value []byte)) error {
 				return err
 			}
 			for value := range slices.Chunk(buffer, a.size) {
-				if visit(row, j, value); !a.fortran {
-					if j++; j == width {
+				visit(row, j, value)
+				if !a.fortran {
+					j++
+					if j == width {
 						row, j = row+1, 0
 					}
 				} else if row++; row == rows {

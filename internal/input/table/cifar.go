@@ -43,7 +43,8 @@ func isCIFAR(in *input) bool {
 func (in *input) cifarMembers() (map[string][]byte, error) {
 	members := map[string][]byte{}
 	add := func(name string, r io.Reader) (err error) {
-		if name = strings.TrimSuffix(path.Base(name), ".gz"); members[name] == nil { // the same file may be there both packed and not
+		name = strings.TrimSuffix(path.Base(name), ".gz")
+		if members[name] == nil { // the same file may be there both packed and not
 			members[name], err = io.ReadAll(r)
 		}
 		return err
@@ -87,7 +88,8 @@ func readCIFAR(t *Table) error {
 		return errors.New("it has none of CIFAR's binary files, such as data_batch_1.bin or train.bin; if it is an archive of something else, unpack it")
 	}
 	labels := []string{"class"}
-	if t.Format = "CIFAR-10's format"; !strings.Contains(batches[0], "batch") {
+	t.Format = "CIFAR-10's format"
+	if !strings.Contains(batches[0], "batch") {
 		t.Format, labels = "CIFAR-100's format", []string{"coarse", "fine"}
 		slices.Reverse(batches) // so that the test rows come last
 	}

@@ -184,7 +184,8 @@ func (c *Column) put(row int, cell []byte) {
 	x, ok := quickNumber(cell, c.decimal)
 	if !ok || c.Precise && len(cell) > exactDigits {
 		var dressed bool
-		if x, dressed, ok = parseNumber(cell, c.decimal); dressed && c.Dressed == "" {
+		x, dressed, ok = parseNumber(cell, c.decimal)
+		if dressed && c.Dressed == "" {
 			c.Dressed = decode(cell)
 		}
 	}
@@ -231,7 +232,8 @@ func (c *Column) putFinite(row int, x float64) {
 	if x > c.High {
 		c.High, c.Max = x, v
 	}
-	if c.store(row, v); c.Exact != nil {
+	c.store(row, v)
+	if c.Exact != nil {
 		c.Exact[row] = x
 	}
 }
@@ -242,13 +244,15 @@ func (c *Column) putMissing(row int) {
 		c.store(row, 0)
 		return
 	}
-	if c.store(row, float32(math.NaN())); c.Exact != nil {
+	c.store(row, float32(math.NaN()))
+	if c.Exact != nil {
 		c.Exact[row] = math.NaN()
 	}
 }
 
 func (c *Column) putStray(row int, cell []byte) {
-	if c.strays++; c.strays == 1 {
+	c.strays++
+	if c.strays == 1 {
 		c.firstStray, c.stray = row, decode(cell)
 	}
 	c.store(row, 0)

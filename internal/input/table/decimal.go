@@ -55,7 +55,8 @@ func (t *Table) guessColumns(sample []record, separator string) error {
 			number, _ := cutUnit(cell)
 			own[j].weigh(number, r.line)
 		}
-		if c.Text = words >= numbers && words > 0; !c.Text && c.Mode != Words && c.Mode != Unread {
+		c.Text = words >= numbers && words > 0
+		if !c.Text && c.Mode != Words && c.Mode != Unread {
 			whole.points, whole.commas = whole.points+own[j].points, whole.commas+own[j].commas
 		} else {
 			own[j].unclear = ""

@@ -94,7 +94,8 @@ func readFolder(t *Table) error {
 	}
 	files := t.in.files
 	others := slices.DeleteFunc(slices.Clone(files), isImage)
-	if files = slices.DeleteFunc(files, func(name string) bool { return !isImage(name) }); len(files) == 0 {
+	files = slices.DeleteFunc(files, func(name string) bool { return !isImage(name) })
+	if len(files) == 0 {
 		return fmt.Errorf("it is a folder with no images (%s); name a file, or a folder that has a folder of images for each class", strings.Join(imageExtensions, " "))
 	}
 	if len(others) > 0 {

@@ -21,7 +21,8 @@ type grid struct {
 }
 
 func (g *grid) skip(line int, text []byte) {
-	if g.skipped++; g.skipped == 1 {
+	g.skipped++
+	if g.skipped == 1 {
 		g.line, g.example = line, strings.TrimRight(decode(text), g.separator)
 	}
 }
@@ -60,7 +61,8 @@ func (g *grid) rows(l *lines) error {
 			if !g.isProse() {
 				return err
 			}
-			if g.skip(line, l.text); footer == nil && filled > 1 {
+			g.skip(line, l.text)
+			if footer == nil && filled > 1 {
 				footer = err
 			}
 			continue

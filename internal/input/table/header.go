@@ -26,7 +26,8 @@ func (in *input) findLayout(s sample, d dialect, ragged bool) (l layout, err err
 		if at < 0 {
 			return l, fmt.Errorf("File.Header is %d, but there is nothing on that line", in.Header)
 		}
-		if header = &all[at]; at >= len(records) {
+		header = &all[at]
+		if at >= len(records) {
 			*header = uncommented(*header, d)
 		}
 		records = slices.DeleteFunc(records, func(r record) bool { return r.line == in.Header })
@@ -42,13 +43,15 @@ func (in *input) findLayout(s sample, d dialect, ragged bool) (l layout, err err
 		if in.Skip == 0 {
 			records = records[titleLines(records, l.width, ragged):]
 		}
-		if header, err = in.guessHeader(records, comments, d, l.width); err != nil {
+		header, err = in.guessHeader(records, comments, d, l.width)
+		if err != nil {
 			return l, err
 		}
 	}
 	l.body, l.first = records, records[0].line
 	if header != nil {
-		if l.names, l.header = header.cells, header.line; header.line == l.first {
+		l.names, l.header = header.cells, header.line
+		if header.line == l.first {
 			l.body = records[1:]
 		}
 		l.first = max(header.line, in.Skip) + 1
@@ -134,7 +137,8 @@ func (in *input) guessHeader(records, comments []record, d dialect, width int) (
 		if r.line != first.line-1 {
 			continue
 		}
-		if r = uncommented(r, d); len(r.cells) == width && allWords(r) && width > 1 {
+		r = uncommented(r, d)
+		if len(r.cells) == width && allWords(r) && width > 1 {
 			return &r, nil
 		}
 	}

@@ -86,7 +86,8 @@ func (in *input) attach(raw func() (io.ReadCloser, error), size int64) error {
 	if err := in.with(readHead); err != nil {
 		return err
 	}
-	if in.gzipped = in.starts("\x1f\x8b"); in.gzipped {
+	in.gzipped = in.starts("\x1f\x8b")
+	if in.gzipped {
 		return in.with(readHead)
 	}
 	return nil
@@ -140,7 +141,8 @@ func (m *meter) Read(p []byte) (int, error) {
 		return 0, errBomb
 	}
 	n, err := m.r.Read(p)
-	if m.n += int64(n); m.packed != nil && err != nil && !errors.Is(err, io.EOF) {
+	m.n += int64(n)
+	if m.packed != nil && err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("its gzip data is damaged or cut short (%w); copy it again", err)
 	}
 	return n, err
@@ -167,7 +169,8 @@ func (in *input) archive() (*zip.Reader, error) {
 	}
 	var total int64
 	for _, f := range z.File {
-		if total += int64(min(f.UncompressedSize64, 1<<50)); overgrown(in.size, total) {
+		total += int64(min(f.UncompressedSize64, 1<<50))
+		if overgrown(in.size, total) {
 			return nil, errBomb
 		}
 	}

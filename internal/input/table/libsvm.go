@@ -42,7 +42,8 @@ func readLIBSVM(t *Table) error {
 	}
 	err = t.in.withLines(func(l *lines) error {
 		return libsvmRows(l, func() error { rows++; return nil }, func(index int, _ []byte) {
-			if queries = queries || index == queryIndex; index >= 0 {
+			queries = queries || index == queryIndex
+			if index >= 0 {
 				lowest, highest = min(lowest, index), max(highest, index)
 			}
 		})

@@ -83,7 +83,8 @@ func (in *input) measure() (lines, size int64, err error) {
 		for run := 0; ; {
 			n, err := r.Read(buffer)
 			count := bytes.Count(buffer[:n], newline)
-			if run += n; count > 0 {
+			run += n
+			if count > 0 {
 				run = 0
 			}
 			lines, size = lines+int64(count), size+int64(n)

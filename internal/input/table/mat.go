@@ -44,11 +44,13 @@ func matVariables(r io.Reader, size int64, visit func(name string, a *array, val
 		}
 		var content io.Reader = element
 		if kind == matCompressed {
-			if content, err = zlib.NewReader(element); err != nil {
+			content, err = zlib.NewReader(element)
+			if err != nil {
 				return errMAT
 			}
 			var inner *io.LimitedReader
-			if kind, inner, err = matElement(content); err != nil {
+			kind, inner, err = matElement(content)
+			if err != nil {
 				return err
 			}
 			taken += inner.N
@@ -92,7 +94,8 @@ func matField(r io.Reader, fits func(length int64) bool) (kind uint32, content [
 		return 0, nil, fmt.Errorf("it claims an element of %d bytes, which it cannot hold; it is damaged", element.N)
 	}
 	content = make([]byte, element.N)
-	if err = readFull(r, content); err == nil {
+	err = readFull(r, content)
+	if err == nil {
 		_, _ = io.CopyN(io.Discard, r, -element.N&7) // some writers do not pad the last
 	}
 	return kind, content, err
@@ -102,7 +105,8 @@ func matMatrixIn(r io.Reader, size int64, visit func(name string, a *array, valu
 	var fields [3][]byte // flags, dimensions and name
 	for i := range fields {
 		var err error
-		if _, fields[i], err = matField(r, func(length int64) bool { return length < 1024 }); err != nil {
+		_, fields[i], err = matField(r, func(length int64) bool { return length < 1024 })
+		if err != nil {
 			return err
 		}
 	}

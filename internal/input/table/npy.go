@@ -38,7 +38,8 @@ func npyHeader(r io.Reader) (*array, int64, error) {
 	}
 	before := 10
 	if start[6] > 1 {
-		if before = 12; readFull(r, start[10:]) != nil {
+		before = 12
+		if readFull(r, start[10:]) != nil {
 			return nil, 0, errors.New("its header is cut short")
 		}
 	}
@@ -68,7 +69,8 @@ func npyArray(dictionary string) (*array, error) {
 	if kind[1] == ">" {
 		a.order = binary.BigEndian
 	}
-	if a.size, _ = strconv.Atoi(kind[3]); a.kind == 'U' { // no digits give 0, which is refused
+	a.size, _ = strconv.Atoi(kind[3])
+	if a.kind == 'U' { // no digits give 0, which is refused
 		a.size *= 4
 	}
 	if !slices.Contains(npySizes[a.kind], a.size) && (!a.isText() || a.size == 0) {

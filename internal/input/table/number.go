@@ -79,7 +79,8 @@ func parseNumber(cell []byte, decimal byte) (x float64, dressed, ok bool) {
 	if len(cell) == 0 || len(cell) > 400 {
 		return 0, false, false
 	}
-	if x, ok = plainNumber(string(cell), decimal); ok {
+	x, ok = plainNumber(string(cell), decimal)
+	if ok {
 		return x, false, true
 	}
 	if b := cell[0] | 0x20; b >= 'a' && b <= 'z' {

@@ -23,7 +23,8 @@ func (in *input) sample() (s sample, err error) {
 	err = in.withLines(func(l *lines) error {
 		for n := 0; n < enoughLines && (n < fewLines || len(s) < enoughBytes) && len(s) < maxLine && l.next(); s = append(s, '\n') {
 			if l.number > max(in.Skip, in.Header) || l.number == in.Header {
-				if s = append(s, l.text...); len(l.text) > 0 && !isComment(l.text) {
+				s = append(s, l.text...)
+				if len(l.text) > 0 && !isComment(l.text) {
 					n++
 				}
 			}
@@ -74,7 +75,8 @@ func usualWidth(records []record) (width, count int) {
 	width = 1
 	for _, r := range records {
 		if n := len(r.cells); n > 1 {
-			if counts[n]++; counts[n] >= count {
+			counts[n]++
+			if counts[n] >= count {
 				width, count = n, counts[n]
 			}
 		}

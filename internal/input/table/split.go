@@ -150,7 +150,8 @@ func (s *splitter) unquote(text []byte) int {
 		s.unquoted = append(s.unquoted, text[i])
 	}
 	const maxRetreats = 20
-	if s.unquoted, s.retreats = s.unquoted[:start], s.retreats+1; s.retreats > maxRetreats {
+	s.unquoted, s.retreats = s.unquoted[:start], s.retreats+1
+	if s.retreats > maxRetreats {
 		return -1
 	}
 	// As in `"Big" Joe`, the quotes were the cell's own.

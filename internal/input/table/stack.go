@@ -28,7 +28,8 @@ func (t *Table) nameStacks(stacks []*stack) error {
 		}
 		spans[i] = [2]int{len(names), len(names) + a.width()}
 		for j := range a.width() {
-			if names = append(names, s.name); s.name != "" && a.width() > 1 {
+			names = append(names, s.name)
+			if s.name != "" && a.width() > 1 {
 				names[len(names)-1] += strconv.Itoa(j + 1)
 			}
 		}
@@ -41,7 +42,8 @@ func (t *Table) nameStacks(stacks []*stack) error {
 			s.columns = t.Columns[span[0]:span[1]]
 		}
 		for _, c := range s.columns {
-			if c.Mode = Numbers; s.arrays[0].isText() {
+			c.Mode = Numbers
+			if s.arrays[0].isText() {
 				c.Mode, c.Text = Either, true
 			}
 		}

@@ -111,7 +111,8 @@ func (c *Column) numbersWithStrays() bool {
 		if x, ok := c.Number(word); ok {
 			numbers, distinctNumbers, whole = numbers+c.Counts[i], distinctNumbers+1, whole && x == math.Trunc(x)
 		} else if !IsMark(word, true) {
-			if words, distinctWords = words+c.Counts[i], distinctWords+1; first < 0 {
+			words, distinctWords = words+c.Counts[i], distinctWords+1
+			if first < 0 {
 				first = i
 			}
 		}

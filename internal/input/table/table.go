@@ -163,7 +163,8 @@ func (t *Table) reserve(rows int64) error {
 	if err := checkSize(rows, int64(len(t.Columns))); err != nil {
 		return err
 	}
-	if t.Rows = 0; t.Cells == nil {
+	t.Rows = 0
+	if t.Cells == nil {
 		t.Cells = make([]float32, int(rows)*len(t.Columns))
 	}
 	for _, c := range t.Columns {

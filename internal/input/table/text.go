@@ -80,7 +80,8 @@ func (t *Table) readGrid(choose func(sample) dialect, ragged bool) error {
 		return err
 	}
 	names := make([]string, l.width)
-	if t.Unnamed = l.names == nil; t.Unnamed {
+	t.Unnamed = l.names == nil
+	if t.Unnamed {
 		t.Format += ", no header"
 	} else {
 		t.Format += fmt.Sprintf(", header on line %d", l.header)
@@ -122,7 +123,8 @@ func (t *Table) settled(rows int64, read func() error) (err error) {
 		if err = t.reserve(rows); err != nil {
 			return err
 		}
-		if err = read(); err == nil {
+		err = read()
+		if err == nil {
 			again, err = t.settle()
 		}
 	}

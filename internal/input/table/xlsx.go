@@ -70,7 +70,8 @@ func readXLSX(t *Table) error {
 	var names, others []string
 	var chosen sheet
 	for _, s := range w.Sheets {
-		if names = append(names, s.Name); t.in.Sheet != s.Name && (t.in.Sheet != "" || s.State != "" && s.State != "visible") {
+		names = append(names, s.Name)
+		if t.in.Sheet != s.Name && (t.in.Sheet != "" || s.State != "" && s.State != "visible") {
 			continue
 		}
 		// Of the sheets after the first table, it is enough to know that they are not empty.
@@ -108,7 +109,8 @@ var dateCode, codeLiterals = regexp.MustCompile(`(?i)[dy]`), regexp.MustCompile(
 
 func openWorkbook(in *input) (w *workbook, err error) {
 	w = &workbook{in: in}
-	if w.archive, err = in.archive(); err != nil {
+	w.archive, err = in.archive()
+	if err != nil {
 		return nil, err
 	}
 	for i, name := range []string{"xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/sharedStrings.xml", "xl/styles.xml"} {
@@ -168,7 +170,8 @@ func (w *workbook) sheet(name, id string, glance bool) (s sheet, err error) {
 			}
 			if start, ok := token.(xml.StartElement); ok && start.Name.Local == "row" {
 				var row sheetRow
-				if err = d.DecodeElement(&row, &start); err == nil {
+				err = d.DecodeElement(&row, &start)
+				if err == nil {
 					err = w.writeRow(&s, row)
 				}
 			}
@@ -191,7 +194,8 @@ func (w *workbook) writeRow(s *sheet, row sheetRow) error {
 	var line []byte
 	column, written, filled := -1, 0, 0
 	for _, cell := range row.Cells {
-		if column = cell.column(column); column < written || column >= maxSheetColumns {
+		column = cell.column(column)
+		if column < written || column >= maxSheetColumns {
 			return fmt.Errorf("it has a cell %.20q out of place in row %d", cell.Place, number)
 		}
 		value, err := w.value(cell)

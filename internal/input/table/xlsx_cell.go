@@ -59,7 +59,8 @@ func (w *workbook) value(c sheetCell) (string, error) {
 			return w.number(x, c.Style), nil
 		}
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", nil
 	}
 	return `"` + cellQuoter.Replace(text) + `"`, nil

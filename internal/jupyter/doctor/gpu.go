@@ -52,7 +52,8 @@ func selfTest(ctx context.Context, device string) (string, error) {
 	const tolerance = 1e-4 // far above rounding, and far below what a step changes
 	x, labels, rng := mat.NewDense(120, 24, nil), make([]int, 120), random.New(0, "self-test")
 	x.Apply(func(i, j int, _ float64) float64 {
-		if labels[i] = i % 3; j%3 == labels[i] {
+		labels[i] = i % 3
+		if j%3 == labels[i] {
 			return 1 + rng.Normal()
 		}
 		return rng.Normal()
@@ -80,7 +81,8 @@ func selfTest(ctx context.Context, device string) (string, error) {
 		}
 		for i, e := range want.History {
 			a, b := got.History[i].Validation.Loss, e.Validation.Loss
-			if worst = max(worst, math.Abs(a-b)); !(worst <= tolerance) {
+			worst = max(worst, math.Abs(a-b))
+			if !(worst <= tolerance) {
 				return "", fmt.Errorf("with %s, the loss after epoch %d is %.6g, and %.6g on the CPU", r.Name, i+1, a, b)
 			}
 		}

@@ -39,7 +39,8 @@ func NewServer(target string) (Server, error) {
 	if err != nil {
 		return Server{}, fmt.Errorf("cannot open %s (%w): name a notebook, or a folder to make one in", target, errors.Unwrap(err))
 	}
-	if target, err = filepath.Abs(target); err != nil {
+	target, err = filepath.Abs(target)
+	if err != nil {
 		return Server{}, err
 	}
 	if here, err := os.Getwd(); err == nil {

@@ -40,7 +40,8 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 		"--ExecutePreprocessor.kernel_name="+setup.KernelName, "--output-dir", s.Dir, "--output", "executed.ipynb")
 	cmd.Dir = filepath.Dir(n.Path)
 	cmd.Env = append(cmd.Env, store.TraceVariable+"="+trace)
-	if cmd.Env = append(cmd.Env, n.Env...); n.StoredOnly {
+	cmd.Env = append(cmd.Env, n.Env...)
+	if n.StoredOnly {
 		cmd.Env = append(cmd.Env, store.OnlySetting)
 	}
 	for _, s := range n.settings {
@@ -67,7 +68,8 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	if err != nil {
 		return fmt.Errorf("reading what nbconvert wrote: %w", err)
 	}
-	if n.Used, err = store.Traced(trace); err != nil {
+	n.Used, err = store.Traced(trace)
+	if err != nil {
 		return err
 	}
 	n.Cells, n.Metadata = executed.Cells, executed.Metadata

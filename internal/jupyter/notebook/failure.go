@@ -96,8 +96,10 @@ func (c Cell) cause() string {
 func (c Cell) firstLine() string {
 	first := ""
 	for line := range strings.Lines(string(c.Source)) {
-		if line = strings.TrimSpace(line); line != "" {
-			if first = line; line != "%%" {
+		line = strings.TrimSpace(line)
+		if line != "" {
+			first = line
+			if line != "%%" {
 				break
 			}
 		}

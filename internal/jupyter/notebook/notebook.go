@@ -104,7 +104,8 @@ func Read(path string) (*Notebook, error) {
 	}
 	n := &Notebook{Path: path, file: data}
 	// Editors on Windows add a byte-order mark.
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if err := json.Unmarshal(data, n); err != nil {

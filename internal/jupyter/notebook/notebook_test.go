@@ -54,7 +54,8 @@ func TestReadWhatWindowsSaves(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if n.reset(); n.Cells[0].Source != "%%\nf()" {
+	n.reset()
+	if n.Cells[0].Source != "%%\nf()" {
 		t.Errorf("the source is %q", n.Cells[0].Source)
 	}
 }

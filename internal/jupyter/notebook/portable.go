@@ -74,7 +74,8 @@ func (o *Output) rewrite(f func(string) string) (err error) {
 	for media, data := range o.Data {
 		var text Text
 		if strings.HasPrefix(media, "text/") && json.Unmarshal(data, &text) == nil {
-			if o.Data[media], err = encode(Text(f(string(text)))); err != nil {
+			o.Data[media], err = encode(Text(f(string(text))))
+			if err != nil {
 				return err
 			}
 		}

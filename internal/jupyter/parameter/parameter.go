@@ -35,17 +35,20 @@ func Parse[T comparable](name, text string, allowed []T) (value T, err error) {
 		v.SetString(text)
 	case reflect.Bool:
 		b, err := strconv.ParseBool(text)
-		if v.SetBool(b); err != nil {
+		v.SetBool(b)
+		if err != nil {
 			want = "true or false"
 		}
 	case reflect.Int:
 		n, err := strconv.Atoi(text)
-		if v.SetInt(int64(n)); err != nil {
+		v.SetInt(int64(n))
+		if err != nil {
 			want = "a whole number"
 		}
 	default:
 		x, err := strconv.ParseFloat(text, 64)
-		if v.SetFloat(x); err != nil || math.IsNaN(x) {
+		v.SetFloat(x)
+		if err != nil || math.IsNaN(x) {
 			want = "a number"
 		}
 	}

@@ -93,7 +93,8 @@ func (s *Setup) jupyter(ctx context.Context, app App) ([]string, error) {
 	s.progress.log.Printf("%s was not found:%s", app.Name, process.Quote(missing.Error()))
 	err := s.progress.step("Installing a private Jupyter", func() error {
 		return locked(ctx, filepath.Dir(s.current()), func() (err error) {
-			if argv, err = s.privateJupyter(ctx, app); err == nil || ctx.Err() != nil {
+			argv, err = s.privateJupyter(ctx, app)
+			if err == nil || ctx.Err() != nil {
 				return ctx.Err() // another process installed it meanwhile
 			}
 			if err := s.installJupyter(ctx); err != nil {
@@ -127,7 +128,8 @@ func (s *Setup) installJupyter(ctx context.Context) error {
 		// micromamba refuses a prefix that exists.
 		prefix := filepath.Join(attempt, "env")
 		s.progress.log.Printf("Trying %s.", in.program)
-		if err = in.install(ctx, prefix); err == nil {
+		err = in.install(ctx, prefix)
+		if err == nil {
 			return os.Symlink(filepath.Join(filepath.Base(attempt), "env"), s.current())
 		}
 		_ = os.RemoveAll(attempt)

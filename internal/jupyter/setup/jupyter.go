@@ -41,7 +41,8 @@ func (s *Setup) FindJupyter(ctx context.Context, app App) ([]string, error) {
 			continue
 		}
 		argv[0] = path
-		if err = app.check(ctx, argv); err == nil {
+		err = app.check(ctx, argv)
+		if err == nil {
 			return argv, nil
 		}
 		onPath = fmt.Errorf("%s is of no use: %w", strings.Join(argv, " "), err)

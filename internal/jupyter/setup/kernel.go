@@ -101,7 +101,8 @@ func (s *Setup) kernelspec(k Kernel) kernelspec {
 // write puts the spec under one of Jupyter's data folders, and returns the spec's own.
 func (spec kernelspec) write(data string) (dir string, err error) {
 	dir = filepath.Join(data, "kernels", KernelName)
-	if err = os.MkdirAll(dir, 0o755); err == nil {
+	err = os.MkdirAll(dir, 0o755)
+	if err == nil {
 		err = store.Replace(filepath.Join(dir, "kernel.json"), func(w io.Writer) error {
 			e := json.NewEncoder(w)
 			e.SetIndent("", " ")

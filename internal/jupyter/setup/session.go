@@ -38,7 +38,8 @@ func (s *Setup) Start(ctx context.Context, app App, k Kernel) (*Session, error) 
 	if err != nil {
 		return nil, err
 	}
-	if session.Dir, err = os.MkdirTemp("", "hybridnet-"); err != nil {
+	session.Dir, err = os.MkdirTemp("", "hybridnet-")
+	if err != nil {
 		return nil, err
 	}
 	spec := s.kernelspec(k)

@@ -55,10 +55,12 @@ func New(ctx context.Context, w io.Writer) (*Setup, error) {
 		return nil, fmt.Errorf("no folder to keep tools in (%w): set HOME or XDG_CACHE_HOME", err)
 	}
 	s := &Setup{Cache: filepath.Join(cache, "hybridnet", "notebook"), progress: newProgress(w)}
-	if s.Module, err = findModule(ctx); err != nil {
+	s.Module, err = findModule(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if s.Go, err = findGo(ctx, s.Module); err != nil {
+	s.Go, err = findGo(ctx, s.Module)
+	if err != nil {
 		return nil, err
 	}
 	return s, nil

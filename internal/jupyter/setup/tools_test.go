@@ -40,7 +40,8 @@ func publish(t *testing.T) (*Setup, Tool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if tool.sum, err = dirhash.HashZip(at+".zip", dirhash.Hash1); err != nil {
+	tool.sum, err = dirhash.HashZip(at+".zip", dirhash.Hash1)
+	if err != nil {
 		t.Fatal(err)
 	}
 	s, err := New(t.Context(), io.Discard)

@@ -30,7 +30,8 @@ type encoder struct {
 
 // encode takes an addressable value.
 func (e encoder) encode(v reflect.Value) (_ any, err error) {
-	if e.depth++; e.depth > maxDepth {
+	e.depth++
+	if e.depth > maxDepth {
 		return nil, errors.New("it contains itself")
 	}
 	switch v.Kind() {
@@ -70,12 +71,14 @@ func (e encoder) encodeInterface(v reflect.Value) (any, error) {
 	object, err := map[string]any{}, ErrUnregistered
 	if name := e.nameOf(t); name != "" {
 		concrete := reflect.New(t).Elem()
-		if concrete.Set(v.Elem()); flat(t) {
+		concrete.Set(v.Elem())
+		if flat(t) {
 			object, err = e.encodeFields(concrete)
 		} else {
 			object[valueKey], err = e.encode(concrete)
 		}
-		if object[typeKey] = name; err == nil || e.Knows(v.Interface()) {
+		object[typeKey] = name
+		if err == nil || e.Knows(v.Interface()) {
 			return object, err
 		}
 	}
@@ -94,7 +97,8 @@ func (e encoder) encodeFields(v reflect.Value) (map[string]any, error) {
 			continue
 		}
 		var err error
-		if object[name], err = e.encode(value); err != nil {
+		object[name], err = e.encode(value)
+		if err != nil {
 			return object, fmt.Errorf("field %s: %w", name, err)
 		}
 	}

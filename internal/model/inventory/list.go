@@ -88,7 +88,8 @@ func read(f store.File) *Entry {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		if e.State, e.Label = Unreadable, err.Error(); errors.Is(err, hybridnet.ErrDamaged) {
+		e.State, e.Label = Unreadable, err.Error()
+		if errors.Is(err, hybridnet.ErrDamaged) {
 			e.State = Damaged
 		}
 		return e
@@ -158,7 +159,8 @@ func label(entries []*Entry) {
 		for i, differences := range describe.Labels(runs) {
 			// The layers stand among the differences if the runs divide them into stages differently.
 			parts := slices.DeleteFunc(strings.Split(differences, ", "), func(part string) bool { return part == group[0] })
-			if members[i].Label = strings.Join(parts, ", "); !strings.HasPrefix(members[i].Label, group[0]) {
+			members[i].Label = strings.Join(parts, ", ")
+			if !strings.HasPrefix(members[i].Label, group[0]) {
 				members[i].Label = strings.TrimSuffix(group[0]+": "+members[i].Label, ": ")
 			}
 		}

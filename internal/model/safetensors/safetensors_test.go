@@ -56,7 +56,8 @@ func TestRoundTrip(t *testing.T) {
 	tensor := rapid.Custom(func(t *rapid.T) Tensor {
 		x := Tensor{Rows: rapid.IntRange(0, 5).Draw(t, "rows"), Cols: rapid.SampledFrom([]int{0, 1, 7, 8193}).Draw(t, "cols")}
 		ints, first := rapid.Bool().Draw(t, "ints"), rapid.Uint32().Draw(t, "first")
-		if x.Floats = []float32{}; ints {
+		x.Floats = []float32{}
+		if ints {
 			x.Floats, x.Ints = nil, []int32{}
 		}
 		for i := range uint32(x.Rows * x.Cols) {

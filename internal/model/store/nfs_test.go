@@ -28,7 +28,8 @@ func TestReadStartsAgainOnAStaleHandle(t *testing.T) {
 	must(t, Replace(path, text("old")))
 	var got []byte
 	must(t, Read(path, func(f *os.File) (err error) {
-		if got, err = io.ReadAll(f); string(got) == "old" {
+		got, err = io.ReadAll(f)
+		if string(got) == "old" {
 			must(t, Replace(path, text("new")))
 			return &fs.PathError{Op: "read", Path: path, Err: syscall.ESTALE}
 		}

@@ -14,7 +14,8 @@ func Read(path string, use func(*os.File) error) (err error) {
 	const tries = 3
 	for range tries {
 		// Unlike a local disk, NFS does not keep a replaced file for those who have it open.
-		if err = readOnce(path, use); !errors.Is(err, syscall.ESTALE) {
+		err = readOnce(path, use)
+		if !errors.Is(err, syscall.ESTALE) {
 			break
 		}
 	}

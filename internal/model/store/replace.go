@@ -72,7 +72,8 @@ func Destination(path string) (target string, plain bool, err error) {
 	for range mostLinks {
 		// The folder is not cleaned first, since a ".." after a link leads out of the link's target.
 		folder, name := filepath.Split(target)
-		if folder, err = Physical(folder); err != nil {
+		folder, err = Physical(folder)
+		if err != nil {
 			return "", false, cause(err)
 		}
 		if holdsDescriptors(folder) {

@@ -39,7 +39,8 @@ func compare(method, gradient string, got []float64, f func([]float64) float64, 
 	worst, wrong := -1, 0
 	for i := range want {
 		if miss := math.Abs(got[i] - want[i]); !(miss <= tolerance) {
-			if wrong++; worst < 0 || miss > math.Abs(got[worst]-want[worst]) {
+			wrong++
+			if worst < 0 || miss > math.Abs(got[worst]-want[worst]) {
 				worst = i
 			}
 		}
@@ -98,7 +99,8 @@ func checkGrad(k nn.Kernel, x, y []float64) error {
 		return err
 	}
 	clear(dx)
-	if k.Grad(dx, x, x); !finite(dx...) {
+	k.Grad(dx, x, x)
+	if !finite(dx...) {
 		return fmt.Errorf("its Grad is not finite where x = y, which happens whenever a batch holds a landmark; give 0 there")
 	}
 	return nil

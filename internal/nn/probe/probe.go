@@ -85,7 +85,8 @@ func Layer(c nn.Custom) (values []canon.Number) {
 		x, dy, w := s.row(rng, c.Inputs), s.row(rng, c.Outputs), weights(c, rng)
 		y, dx, dw := make([]float64, c.Outputs), make([]float64, c.Inputs), make([]float64, c.Weights)
 		values = append(values, attempt(func() []canon.Number {
-			if c.Forward(y, x, w); c.Backward != nil {
+			c.Forward(y, x, w)
+			if c.Backward != nil {
 				c.Backward(dx, dw, dy, x, w)
 			}
 			return slices.Concat(summary(w), summary(y), summary(dx), summary(dw))

@@ -29,7 +29,8 @@ func Labels(runs []hybridnet.Run) []string {
 	differs := differing(all)
 	labels := make([]string, len(runs))
 	for i, r := range runs {
-		if labels[i] = Line(r.Name); labels[i] == "" {
+		labels[i] = Line(r.Name)
+		if labels[i] == "" {
 			labels[i] = Line(differences(all[i], Layers(r), differs))
 		}
 		if labels[i] == "" {
@@ -169,7 +170,8 @@ func (w *walker) net(net hybridnet.Net) {
 	ordinal := map[string]int{}
 	for i, l := range net {
 		owner := kinds[i]
-		if ordinal[owner]++; ordinal[owner] > 1 || slices.Contains(kinds[i+1:], owner) {
+		ordinal[owner]++
+		if ordinal[owner] > 1 || slices.Contains(kinds[i+1:], owner) {
 			owner += fmt.Sprintf(" %d", ordinal[owner])
 		}
 		w.layer(fmt.Sprintf("Net/%s%d", kinds[i], ordinal[kinds[i]]), owner, l, 0)

@@ -35,7 +35,8 @@ func Options(options []any) []string {
 	differs := differing(all)
 	labels := make([]string, len(options))
 	for i, o := range options {
-		if labels[i] = Value(o); all[i] != nil {
+		labels[i] = Value(o)
+		if all[i] != nil {
 			kind, given := all[i][0], slices.DeleteFunc(slices.Clone(all[i]), func(s setting) bool { return s.value == "0" })
 			labels[i] = differences(given, kind.value, func(p place) bool { return p == kind.place || differs(p) })
 		}
@@ -62,7 +63,8 @@ func differing(all [][]setting) func(place) bool {
 func distinct(labels []string) []string {
 	seen := map[string]int{}
 	for i, label := range labels {
-		if seen[label]++; seen[label] > 1 {
+		seen[label]++
+		if seen[label] > 1 {
 			labels[i] += fmt.Sprintf(" (%d)", seen[label])
 		}
 	}

@@ -86,7 +86,8 @@ func leaf(v reflect.Value, depth int) (_ reflect.Value, text string, ok bool) {
 	case reflect.Func, reflect.Chan:
 		return v, v.Kind().String(), true
 	}
-	if text = fmt.Sprint(v.Interface()); text == "" {
+	text = fmt.Sprint(v.Interface())
+	if text == "" {
 		text = "none"
 	}
 	return v, text, true

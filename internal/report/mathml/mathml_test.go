@@ -24,7 +24,8 @@ func TestFormulas(t *testing.T) {
 		t.Errorf("with no program, the error is %v and the style has %d bytes", err, len(s.Style()))
 	}
 	var err error
-	if s.Pandoc, err = exec.LookPath("pandoc"); err != nil && os.Getenv("CI") != "true" {
+	s.Pandoc, err = exec.LookPath("pandoc")
+	if err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
 	attributes := regexp.MustCompile(` \w+="[^"]*"|</?m(style|row)[^>]*>`)

@@ -57,7 +57,8 @@ func train(t *testing.T, path string, flags ...string) (results []result, err er
 	var command Train
 	var out strings.Builder
 	check(t, command.Flags().Parse(append(flags, "--json")))
-	if err = command.Run(t.Context(), path, &out, io.Discard); out.Len() > 0 {
+	err = command.Run(t.Context(), path, &out, io.Discard)
+	if out.Len() > 0 {
 		check(t, json.Unmarshal([]byte(out.String()), &results))
 	}
 	return results, err
@@ -152,7 +153,8 @@ func TestAFailureStopsNoOtherRun(t *testing.T) {
 		t.Error("a failed run is not tried again")
 	}
 	m, err := hybridnet.Fit(t.Context(), tiny(0.1))
-	if check(t, err); after[2].Test["loss"] != m.Test.Loss || after[2].Kept != m.Best+1 {
+	check(t, err)
+	if after[2].Test["loss"] != m.Test.Loss || after[2].Kept != m.Best+1 {
 		t.Errorf("the result is %+v, and the test loss %v", after[2], m.Test.Loss)
 	}
 	_, err = train(t, "a.plan", "--store", "a.sh")

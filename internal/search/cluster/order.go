@@ -52,7 +52,8 @@ func Jobs(runs []hybridnet.Run) (jobs []work.Job, err error) {
 
 // gather returns the jobs of an order, and fills in what w says of its studies.
 func (o Order) gather(w *Written) (jobs []work.Job, err error) {
-	if jobs, err = Jobs(o.Runs); err != nil {
+	jobs, err = Jobs(o.Runs)
+	if err != nil {
 		return nil, err
 	}
 	for _, s := range o.Studies {
@@ -106,7 +107,8 @@ func (o Order) plan(jobs []work.Job) (*Plan, error) {
 	}
 	parents := map[string]bool{}
 	for i, s := range slices.Backward(p.Stages) {
-		if parents[s.Parent] = true; parents[s.ID] {
+		parents[s.Parent] = true
+		if parents[s.ID] {
 			p.Goals[i].Pause = 0
 		}
 	}

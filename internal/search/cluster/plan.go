@@ -60,7 +60,8 @@ func (p *Plan) encode() ([]byte, error) {
 	files := map[string][]byte{}
 	maps.Copy(files, p.Parts)
 	var err error
-	if files[manifest], err = json.MarshalIndent(p, "", " "); err != nil {
+	files[manifest], err = json.MarshalIndent(p, "", " ")
+	if err != nil {
 		return nil, err
 	}
 	var file bytes.Buffer
@@ -148,7 +149,8 @@ func read(path string) (*Plan, error) {
 	if p.Format > formatVersion {
 		return nil, fmt.Errorf("its format is version %d and this program reads up to %d; %s", p.Format, formatVersion, otherProgram)
 	}
-	if p.Parts = files; err != nil || p.Format < 1 || !p.sound() {
+	p.Parts = files
+	if err != nil || p.Format < 1 || !p.sound() {
 		return nil, errNotAPlan
 	}
 	info, err := os.Stat(path)
@@ -175,7 +177,8 @@ func read(path string) (*Plan, error) {
 func (p *Plan) sound() bool {
 	depths := map[string]int{}
 	for _, s := range p.Stages {
-		if depths[s.ID] = s.Depth; s.Depth != depths[s.Parent]+1 {
+		depths[s.ID] = s.Depth
+		if s.Depth != depths[s.Parent]+1 {
 			return false
 		}
 	}

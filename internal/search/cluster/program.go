@@ -22,7 +22,8 @@ func keep(folder, prefix string, content []byte, executable bool) (string, error
 	path := filepath.Join(folder, name)
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = store.WriteFile(path, content); err == nil {
+		err = store.WriteFile(path, content)
+		if err == nil {
 			info, err = os.Stat(path)
 		}
 	}

@@ -79,14 +79,16 @@ func (r report) logTo(w io.Writer) func(left time.Duration) {
 			switch {
 			case j.Reached && !ended[i]:
 				ended[i] = true
-				if count++; j.Model != nil && j.Model.FromStore && said[i].IsZero() {
+				count++
+				if j.Model != nil && j.Model.FromStore && said[i].IsZero() {
 					continue
 				}
 				text = outcome(j, noted)
 			case j.Running != nil && said[i].IsZero():
 				text = "starting"
 			case j.Running != nil && now.Sub(said[i]) >= every:
-				if text = j.Running.Status; text == "" {
+				text = j.Running.Status
+				if text == "" {
 					text = fmt.Sprintf("epoch %.1f of %d, loss %s", j.Running.Epoch, j.Running.Run.Epochs, describe.Score(j.Running.Train.Loss))
 				}
 				if left > 0 {

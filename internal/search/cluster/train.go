@@ -51,7 +51,8 @@ func (t *Train) Flags() *flag.FlagSet {
 
 func count(n *int) func(string) error {
 	return func(text string) (err error) {
-		if *n, err = strconv.Atoi(text); err != nil || *n < 1 {
+		*n, err = strconv.Atoi(text)
+		if err != nil || *n < 1 {
 			return errors.New("give a whole number from 1")
 		}
 		return nil
@@ -79,7 +80,8 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 		return fmt.Errorf("%s has no depth %d: its deepest is %d", path, t.depth, len(p.widths()))
 	}
 	if t.shard.N == 0 {
-		if t.shard, err = arrayShard(); err != nil {
+		t.shard, err = arrayShard()
+		if err != nil {
 			return err
 		}
 	}

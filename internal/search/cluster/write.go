@@ -62,7 +62,8 @@ func Write(ctx context.Context, o Order) (*Written, error) {
 		return nil, err
 	}
 	// What the nodes will read is what is counted, and so is checked here first.
-	if p, err = Read(w.snapshot); err != nil {
+	p, err = Read(w.snapshot)
+	if err != nil {
 		return nil, err
 	}
 	for _, width := range p.widths() {
@@ -141,10 +142,12 @@ func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) erro
 	if err != nil {
 		return err
 	}
-	if s.Plan, err = keep(jobs, snapshotPrefix, content, false); err != nil {
+	s.Plan, err = keep(jobs, snapshotPrefix, content, false)
+	if err != nil {
 		return err
 	}
-	if s.Program, err = keep(jobs, "hybridnet-", executable, true); err != nil {
+	s.Program, err = keep(jobs, "hybridnet-", executable, true)
+	if err != nil {
 		return err
 	}
 	w.Program, w.snapshot = filepath.Join(jobs, s.Program), filepath.Join(jobs, s.Plan)
@@ -172,7 +175,8 @@ func (p *Plan) locate(folder, storePath string) (err error) {
 	if err != nil {
 		return err
 	}
-	if p.Home, err = store.Physical(home); err != nil {
+	p.Home, err = store.Physical(home)
+	if err != nil {
 		return err
 	}
 	p.Store = storePath

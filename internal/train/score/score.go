@@ -42,7 +42,8 @@ func Classify(logits []float32, labels []int32, classes, positive int) Classes {
 	})
 	for i, label := range labels {
 		s.Loss += losses[i]
-		if count[label]++; answers[i] == int(label) {
+		count[label]++
+		if answers[i] == int(label) {
 			right[label]++
 			s.Accuracy++
 		}
@@ -121,7 +122,8 @@ func exponentials(e []float64, z []float32) (best int, others float64) {
 		}
 	}
 	for c := range z {
-		if e[c] = math.Exp(float64(z[c]) - float64(z[best])); c != best {
+		e[c] = math.Exp(float64(z[c]) - float64(z[best]))
+		if c != best {
 			others += e[c]
 		}
 	}

@@ -113,7 +113,8 @@ func runPeers(path, kept string) (results map[string][]float64, err error) {
 				}
 				results[name] = append(results[name], best)
 			}
-			if text, err = json.Marshal(results); err == nil && kept != "" {
+			text, err = json.Marshal(results)
+			if err == nil && kept != "" {
 				err = os.WriteFile(kept, text, 0o666)
 			}
 			if err != nil {

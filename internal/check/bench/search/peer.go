@@ -41,7 +41,8 @@ func (py *python) search(peer string, p problem, seed int) (float64, error) {
 	err := send.Encode(map[string]any{"Peer": peer, "Dims": p.Dims, "Trials": trials, "Seed": seed})
 	for i := 0; i < trials && err == nil; i++ {
 		var x []float64
-		if err = py.out.Decode(&x); err == nil {
+		err = py.out.Decode(&x)
+		if err == nil {
 			regret := p.regret(x)
 			best, err = min(best, regret), send.Encode(regret)
 		}

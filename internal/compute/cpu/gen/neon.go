@@ -108,7 +108,8 @@ func (s *neon) end() {
 	all, last := slices.Concat(s.prologue, s.lines), map[*register]int{}
 	for i, l := range all {
 		for _, r := range l.registers {
-			if last[r] = i; r.lasting {
+			last[r] = i
+			if r.lasting {
 				last[r] = len(all)
 			}
 		}
@@ -118,12 +119,14 @@ func (s *neon) end() {
 		var numbers []any
 		for field, r := range l.registers {
 			if r.number < 0 {
-				if r.number = slices.IndexFunc(holder[:], func(h *register) bool { return h == nil || last[h] < i }); r.number < 0 {
+				r.number = slices.IndexFunc(holder[:], func(h *register) bool { return h == nil || last[h] < i })
+				if r.number < 0 {
 					log.Fatal("NEON has too few registers")
 				}
 				holder[r.number] = r
 			}
-			if numbers = append(numbers, r.number); l.word != 0 {
+			numbers = append(numbers, r.number)
+			if l.word != 0 {
 				l.word |= uint32(r.number) << []int{0, 5, 16}[field]
 			}
 		}

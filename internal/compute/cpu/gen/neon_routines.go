@@ -97,7 +97,8 @@ func (s *neon) tile(rows, vectors int) string {
 	eachSum := func(visit func(sum value, bytes int)) {
 		s.plain("MOVD %s, R1", s.parameter("c", ""))
 		for i, sum := range sums {
-			if visit(sum, 16*(i%vectors)); (i+1)%vectors == 0 {
+			visit(sum, 16*(i%vectors))
+			if (i+1)%vectors == 0 {
 				s.plain("ADD R2, R1")
 			}
 		}

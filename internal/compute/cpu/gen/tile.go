@@ -151,7 +151,8 @@ func (t tiler) whole(rows, vectors int) string {
 		t.repeat(func() {
 			t.term(upper, lower, panel)
 			b.ADDQ(bStep, panel)
-			if b.ADDQ(colStep, upper); rows > 3 {
+			b.ADDQ(colStep, upper)
+			if rows > 3 {
 				b.ADDQ(colStep, lower)
 			}
 		})
@@ -176,7 +177,8 @@ func (t tiler) picking(rows int) string {
 			b.MOVQ(upper, panel)
 			b.IMULQ(bStep, panel)
 			b.ADDQ(first, panel)
-			if b.IMULQ(colStep, upper); rows > 3 {
+			b.IMULQ(colStep, upper)
+			if rows > 3 {
 				b.LEAQ(mem{Base: aLower, Index: upper, Scale: 1}, lower)
 			}
 			b.ADDQ(a, upper)

@@ -39,7 +39,8 @@ func openBLAS(path string) (*BLAS, int, error) {
 		return nil, 0, err
 	}
 	b := &BLAS{Path: path}
-	if b.symbols, err = resolve(handle, blasSymbols); err != nil {
+	b.symbols, err = resolve(handle, blasSymbols)
+	if err != nil {
 		return nil, 0, err
 	}
 	var version [3]int32

@@ -20,7 +20,8 @@ func resolve(library uintptr, names []string) (symbols, error) {
 	s := symbols{}
 	for _, name := range names {
 		var err error
-		if s[name], err = dlsym(library, name); err != nil {
+		s[name], err = dlsym(library, name)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -44,18 +45,21 @@ func Open() (*Library, error) {
 		return nil, fmt.Errorf("%w: its driver is not installed (%w)", ErrAbsent, err)
 	}
 	l := &Library{}
-	if l.symbols, err = resolve(handle, []string{"cuDriverGetVersion"}); err != nil {
+	l.symbols, err = resolve(handle, []string{"cuDriverGetVersion"})
+	if err != nil {
 		return nil, err
 	}
 	var version int32
 	if l.status("cuDriverGetVersion", uintptr(out(&version))) == errorStubLibrary {
 		return nil, fmt.Errorf("%w: libcuda.so.1 is only the toolkit's stub", ErrAbsent)
 	}
-	if l.Version = Version(version); l.Version < oldestVersion {
+	l.Version = Version(version)
+	if l.Version < oldestVersion {
 		return nil, fmt.Errorf("the NVIDIA driver is too old: it has CUDA %v, and %v is needed; install driver %s or later",
 			l.Version, Version(oldestVersion), oldestVersionAsDriver)
 	}
-	if l.symbols, err = resolve(handle, driverSymbols); err != nil {
+	l.symbols, err = resolve(handle, driverSymbols)
+	if err != nil {
 		return nil, err
 	}
 	switch err := l.call("cuInit", 0); {
@@ -151,7 +155,8 @@ func (l *Library) Capture(s Stream, issue func()) (g Graph, err error) {
 	}
 	defer func() { // even after a panic, or the stream could not be used again
 		var nodes uintptr
-		if err = l.call("cuStreamEndCapture", uintptr(s), uintptr(out(&nodes))); err == nil {
+		err = l.call("cuStreamEndCapture", uintptr(s), uintptr(out(&nodes)))
+		if err == nil {
 			err = l.call("cuGraphInstantiateWithFlags", uintptr(out(&g)), nodes, 0)
 			l.status("cuGraphDestroy", nodes)
 		}

@@ -48,7 +48,8 @@ func compile(source string) ([]byte, error) {
 	purego.RegisterLibFunc(&create, library, "nvrtcCreateProgram")
 	purego.RegisterLibFunc(&build, library, "nvrtcCompileProgram")
 	var major, minor int32
-	if version(&major, &minor); major != 12 || minor != 0 {
+	version(&major, &minor)
+	if major != 12 || minor != 0 {
 		return nil, fmt.Errorf("this is NVRTC %d.%d, whose PTX older drivers refuse; use 12.0", major, minor)
 	}
 	var program uintptr
