@@ -38,7 +38,8 @@ func (e *absentError) Error() string {
 		list("Put these files, gzipped or not, in "+place+":", names...)
 	} else {
 		list("Put these files, as they are published, in "+place+":", names...)
-		text.WriteString("\nFiles that are unpacked, or only a part of the set, are a source of their own: datasets.File{Path: folder}.")
+		text.WriteString("\nFiles that are unpacked, or only a part of the set, are a source of their own: " +
+			"datasets.File{Path: folder}.")
 	}
 	list("They are published at:", e.origin.mirrors...)
 	if e.origin.debian != "" {

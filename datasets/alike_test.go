@@ -68,7 +68,9 @@ func TestAQuantityIsNoIdentifier(t *testing.T) {
 	}
 	// Only one column is the identifier, and the subject's other numbers stay inputs.
 	for _, column := range []string{"income,mouse", "income,patient"} {
-		d := load(t, subjects(t, column, func(subject int) string { return fmt.Sprint(subject*subject, ",", namings["words"](subject)) }, 4, 0.99))
+		d := load(t,
+			subjects(t, column, func(subject int) string { return fmt.Sprint(subject*subject, ",", namings["words"](subject)) }, 4,
+				0.99))
 		if d.Decisions[1].Kind != "number" || d.Decisions[2].Kind != "ignored" {
 			t.Errorf("the decisions are %v", d.Decisions)
 		}
@@ -102,12 +104,17 @@ func TestAnIgnoredIdentifierStillTiesItsRows(t *testing.T) {
 
 func TestOnlyItsNameOrASortedFileMakesACountRowNumbers(t *testing.T) {
 	x := noise(24, 60, 1)
-	line, mixed, sorted := func(i int) any { return 2.5 * float64(i) }, func(i int) any { return i%7 < i/10 }, func(i int) any { return i < 30 }
+	line, mixed, sorted := func(i int) any { return 2.5 * float64(i) }, func(i int) any { return i%7 < i/10 }, func(i int) any {
+		return i < 30
+	}
 	for _, c := range []struct {
 		name   string
 		target func(i int) any
 		want   string
-	}{{"dose", line, "number"}, {"day", mixed, "number"}, {"Obs", line, "ignored"}, {"S.No", mixed, "ignored"}, {"flower", sorted, "ignored"}} {
+	}{
+		{"dose", line, "number"}, {"day", mixed, "number"}, {"Obs", line, "ignored"}, {"S.No", mixed, "ignored"},
+		{"flower", sorted, "ignored"},
+	} {
 		d := load(t, table(t, c.name+",x,y", 60, func(i int) string { return fmt.Sprint(i, ",", x[i], ",", c.target(i)) }))
 		if d.Decisions[0].Kind != c.want {
 			t.Errorf("%s is %v", c.name, d.Decisions[0])
@@ -117,7 +124,9 @@ func TestOnlyItsNameOrASortedFileMakesACountRowNumbers(t *testing.T) {
 
 func TestARareClassReachesEveryPartOrIsNoted(t *testing.T) {
 	x := noise(25, 1200, 2)
-	for _, c := range []struct{ groups, size, rare int }{{300, 1, 3}, {300, 1, 5}, {1200, 1, 5}, {154, 1, 5}, {60, 6, 5}, {300, 4, 5}} {
+	for _, c := range []struct{ groups, size, rare int }{
+		{300, 1, 3}, {300, 1, 5}, {1200, 1, 5}, {154, 1, 5}, {60, 6, 5}, {300, 4, 5},
+	} {
 		f := table(t, "id,a,b,y", c.groups*c.size, func(i int) string {
 			class := 1 + i/c.size%4
 			if i/c.size < c.rare {

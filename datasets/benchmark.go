@@ -99,10 +99,12 @@ func benchmarkOf(spec data.Spec) (*benchmark, error) {
 		b = heldRows(spec)
 	}
 	if b == nil {
-		return nil, fmt.Errorf("datasets: this version of the library has no data set named %q; use the version that made the run", spec.Name)
+		return nil, fmt.Errorf("datasets: this version of the library has no data set named %q; "+
+			"use the version that made the run", spec.Name)
 	}
 	if spec.Digest != b.digest {
-		return nil, fmt.Errorf("datasets: %s with the digest %q is not this library's, whose digest is %q; use the version that made the run", b.name, spec.Digest, b.digest)
+		return nil, fmt.Errorf("datasets: %s with the digest %q is not this library's, whose digest is %q; "+
+			"use the version that made the run", b.name, spec.Digest, b.digest)
 	}
 	if _, err := splitOf(spec).spec(b); err != nil {
 		return nil, err

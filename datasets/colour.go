@@ -26,27 +26,38 @@ var cifar10 = benchmark{
 	digest: "1948d1c8b2650d8bd4218cf38e6e075096fd811ff5939ca5cc01b4e30030c314",
 	format: &asPublished{
 		origin: origin{folder: "cifar10", mirrors: cifarMirrors}, target: "class",
-		files: []officialFile{whole("cifar-10-binary.tar.gz", 170052171, "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd")},
+		files: []officialFile{
+			whole("cifar-10-binary.tar.gz", 170052171,
+				"c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"),
+		},
 	},
 }
 
-var cifar100Archive = whole("cifar-100-binary.tar.gz", 168513733, "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec")
+var cifar100Archive = whole("cifar-100-binary.tar.gz", 168513733,
+	"58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec")
 
 var cifar100 = benchmark{
 	name: cifar100Name, credit: cifarCredit, rows: 60000, official: 10000, classes: 100, inputs: cifar100Archive.packed,
 	digest: "20043806c751b7a7f486d28c7a3105caa44f88782bc00fc06049054894ce1afc",
-	format: &asPublished{origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "fine", files: []officialFile{cifar100Archive}},
+	format: &asPublished{
+		origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "fine",
+		files: []officialFile{cifar100Archive},
+	},
 }
 
 var coarse = benchmark{
 	name: coarseName, credit: cifarCredit, rows: 60000, official: 10000, classes: 20, inputs: cifar100Archive.packed,
 	digest: "407e2a9021221a89fdbca824ed37bbcbc64234ba35be02d54e9dc5e8d1e7b975",
-	format: &asPublished{origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "coarse", files: []officialFile{cifar100Archive}},
+	format: &asPublished{
+		origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "coarse",
+		files: []officialFile{cifar100Archive},
+	},
 }
 
 var svhn = benchmark{
 	name: svhnName, rows: 73257 + 26032, official: 26032, classes: 10,
-	credit: "Yuval Netzer, Tao Wang, Adam Coates, Alessandro Bissacco, Bo Wu and Andrew Y. Ng (2011); for non-commercial use",
+	credit: "Yuval Netzer, Tao Wang, Adam Coates, Alessandro Bissacco, Bo Wu and Andrew Y. Ng (2011); " +
+		"for non-commercial use",
 	digest: "2f715a0f5ce1f66701dc61915176ac0352b60d8072aa17903c64151fc845fbbb",
 	format: &asPublished{
 		origin: origin{folder: "svhn", mirrors: []string{"http://ufldl.stanford.edu/housenumbers/"}}, target: "digit",
@@ -86,8 +97,10 @@ func (f *asPublished) read(ctx context.Context, b *benchmark, status func(string
 	if err != nil {
 		return nil, err
 	}
-	if first := slices.Index(set.Parts, data.Testing); len(set.Labelled()) != b.rows || first != b.rows-b.official || set.Count(data.Testing) != b.official || len(set.Classes) != b.classes {
-		return nil, fmt.Errorf("%s gives %d images of %d classes, with test rows from %d on, which is not the official set", file.Path, len(set.Labels), len(set.Classes), first)
+	if first := slices.Index(set.Parts, data.Testing); len(set.Labelled()) != b.rows || first != b.rows-b.official ||
+		set.Count(data.Testing) != b.official || len(set.Classes) != b.classes {
+		return nil, fmt.Errorf("%s gives %d images of %d classes, with test rows from %d on, "+
+			"which is not the official set", file.Path, len(set.Labels), len(set.Classes), first)
 	}
 	return &data.Set{Schema: set.Schema, Pixels: set.Pixels, Labels: set.Labels}, nil
 }

@@ -65,11 +65,13 @@ func TestAPublishedSetIsDownloadedOnce(t *testing.T) {
 		files: []officialFile{whole("tiny.tar.gz", int64(len(packed)), fmt.Sprintf("%x", sha256.Sum256([]byte(packed))))},
 	}
 	b, quiet := &benchmark{name: "Tiny", rows: 4, official: 1, classes: 3}, func(string) {}
-	if _, err := f.read(data.Offline(t.Context()), b, quiet); err == nil || !strings.Contains(err.Error(), "not the official file's") || !strings.Contains(err.Error(), "datasets.File{Path: folder}") {
+	if _, err := f.read(data.Offline(t.Context()), b, quiet); err == nil || !strings.Contains(err.Error(),
+		"not the official file's") || !strings.Contains(err.Error(), "datasets.File{Path: folder}") {
 		t.Errorf("a changed copy gives %v", err)
 	}
 	set, err := f.read(t.Context(), b, quiet)
-	if err != nil || fmt.Sprint(set.Classes, set.Labels) != "[apple bed cup] [2 1 0 0]" || string(set.Pixels[3066:3075]) != "rgb\x09gbrgb" {
+	if err != nil || fmt.Sprint(set.Classes, set.Labels) != "[apple bed cup] [2 1 0 0]" ||
+		string(set.Pixels[3066:3075]) != "rgb\x09gbrgb" {
 		t.Fatalf("got %v, %v", set, err)
 	}
 	f.target, b.classes = "coarse", 2
@@ -90,7 +92,8 @@ func TestAFolderOfBatchesIsItsOwnSource(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if d := load(t, File{Path: folder}); fmt.Sprint(d.Classes, d.Image, d.Test.Rows, d.Test.Labels) != "[airplane automobile] {32 32 3} [6] [1]" {
+	if d := load(t, File{Path: folder}); fmt.Sprint(d.Classes, d.Image, d.Test.Rows,
+		d.Test.Labels) != "[airplane automobile] {32 32 3} [6] [1]" {
 		t.Errorf("got %+v", d)
 	}
 	setCache(t, t.TempDir())

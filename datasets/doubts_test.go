@@ -28,7 +28,8 @@ func TestNumbersOfTimeAreAnInput(t *testing.T) {
 	for first, dates := range map[float64]bool{0: false, 1900: false, 1.6e9 + 1: true, 1.6e12: false} {
 		path := tableOf(t, false, 50, func(i int) any { return int64(first) + int64(i) })
 		set := unsplit(t, datasets.File{Path: path, Time: "c", TestPath: path})
-		if firstInput(set, 7) != first+7 || firstInput(set, 57) != first+7 || set.Times[7] != first+7 || set.Columns[0].Date != dates {
+		if firstInput(set, 7) != first+7 || firstInput(set, 57) != first+7 || set.Times[7] != first+7 ||
+			set.Columns[0].Date != dates {
 			t.Errorf("from %v, the input is %v of %+v", first, firstInput(set, 7), set.Columns)
 		}
 		without := write(t, "later.csv", "x,y\n1,0\n")
@@ -75,11 +76,14 @@ func TestSlipsInATargetAreNamed(t *testing.T) {
 
 func TestALaterFileIsHeldAgainstTheFirst(t *testing.T) {
 	age := func(i int) any { return 20 + i%60 }
-	f := datasets.File{Path: tableOf(t, false, 200, age), TestPath: write(t, "new.csv", "c,x,y\n-999,1,0\n9999,1,0\n99,1,0\n500,1,0\n")}
+	f := datasets.File{
+		Path: tableOf(t, false, 200, age), TestPath: write(t, "new.csv", "c,x,y\n-999,1,0\n9999,1,0\n99,1,0\n500,1,0\n"),
+	}
 	for _, want := range [][]float64{{math.NaN(), math.NaN(), 99, 500}, {-999, 9999, 99, 500}} {
 		set := unsplit(t, f)
 		got := []float64{firstInput(set, 200), firstInput(set, 201), firstInput(set, 202), firstInput(set, 203)}
-		if !slices.EqualFunc(got, want, same) || strings.Contains(fmt.Sprint(set.Notes), "-999 is taken for missing") != (f.Numbers == nil) {
+		if !slices.EqualFunc(got, want, same) || strings.Contains(fmt.Sprint(set.Notes),
+			"-999 is taken for missing") != (f.Numbers == nil) {
 			t.Errorf("with the Numbers %q, the ages are %v, and the notes %q", f.Numbers, got, set.Notes)
 		}
 		f.Numbers = []string{"c"}
@@ -91,7 +95,10 @@ func TestALaterFileIsHeldAgainstTheFirst(t *testing.T) {
 	for _, f := range []datasets.File{
 		{Path: f.Path, TestPath: f.TestPath, AllowMissingColumns: true},
 		{Path: f.Path, TestPath: tableOf(t, false, 3, empty)},
-		{Path: tableOf(t, false, 200, func(i int) any { return map[bool]any{true: i, false: ""}[i%20 == 0] }), TestPath: f.TestPath},
+		{
+			Path:     tableOf(t, false, 200, func(i int) any { return map[bool]any{true: i, false: ""}[i%20 == 0] }),
+			TestPath: f.TestPath,
+		},
 	} {
 		if _, _, err := ingest.Read(t.Context(), data.File(f)); err != nil {
 			t.Error(err)
@@ -104,10 +111,13 @@ func TestANameTellsManyClassesFromAQuantity(t *testing.T) {
 		name, form          string
 		low, count, classes int
 	}{
-		{"days", "%d", 0, 60, 0}, {"age", "%d", 18, 13, 0}, {"y", "%d", 18, 13, 0}, {"pain", "%d", 0, 11, 0}, {"bearing", "%03d", 10, 200, 0},
-		{"y", "%d", 1, 26, 26}, {"class", "%d", 100, 60, 60}, {"Cover_Type", "%d", 1, 14, 14}, {"quality", "%d", 3, 7, 7}, {"ward", "%03d", 1, 30, 30},
+		{"days", "%d", 0, 60, 0}, {"age", "%d", 18, 13, 0}, {"y", "%d", 18, 13, 0}, {"pain", "%d", 0, 11, 0},
+		{"bearing", "%03d", 10, 200, 0},
+		{"y", "%d", 1, 26, 26}, {"class", "%d", 100, 60, 60}, {"Cover_Type", "%d", 1, 14, 14}, {"quality", "%d", 3, 7, 7},
+		{"ward", "%03d", 1, 30, 30},
 	} {
-		path := write(t, "t.csv", csvOf("x,"+c.name, 600, func(i int) string { return fmt.Sprintf("%d.5,"+c.form, i, c.low+i%c.count) }))
+		path := write(t, "t.csv",
+			csvOf("x,"+c.name, 600, func(i int) string { return fmt.Sprintf("%d.5,"+c.form, i, c.low+i%c.count) }))
 		if set := unsplit(t, datasets.File{Path: path}); len(set.Classes) != c.classes {
 			t.Errorf("%+v has %d classes", c, len(set.Classes))
 		}

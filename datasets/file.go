@@ -37,7 +37,8 @@ type File struct {
 	// These name a column that every [Split] obeys, folds included. Time is an input too, unless Ignore names it.
 	Group string // rows with one value stay together, as a patient's
 	Time  string // numbers or dates: the latest rows are tested on, and those before validated on
-	Part  string // says "train", "validation" or "test", or is named so and says yes or no; a part that it never names is drawn
+	// says "train", "validation" or "test", or is named so and says yes or no; a part that it never names is drawn
+	Part string
 
 	// These say what columns are. For the target, they choose between regression and classes.
 	// A column in Numbers keeps every value, even one that looks like a mark for missing or a slip.
@@ -58,7 +59,8 @@ type File struct {
 	Skip      int    // lines at the top that are not rows, a header included
 	Sheet     string // of a workbook; default the first with a table
 
-	// Height and Width are what a folder's images are resized to. For a table, they make its inputs the pixels of an image.
+	// Height and Width are what a folder's images are resized to. For a table, they make its inputs the
+	// pixels of an image.
 	Height, Width int
 }
 

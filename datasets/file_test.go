@@ -67,21 +67,27 @@ func messy(t *testing.T) string {
 		if i == 7 {
 			age, y = "?", ""
 		}
-		return fmt.Sprintf("%d,%d,K%d,2024-01-%02d,%s,%s,seen by doctor %d today,A,,%s", i, 9000000000+i/2, i*7, 1+i%28, age, []string{"Oslo", "NA", "Lima"}[i%3], i, y)
+		return fmt.Sprintf("%d,%d,K%d,2024-01-%02d,%s,%s,seen by doctor %d today,A,,%s", i, 9000000000+i/2, i*7, 1+i%28, age,
+			[]string{"Oslo", "NA", "Lima"}[i%3], i, y)
 	}))
 }
 
 func TestEveryColumnGetsADecision(t *testing.T) {
 	d := load(t, datasets.File{Path: messy(t)})
 	want := []datasets.Decision{
-		{"column 1", 0, "ignored", "row names"}, {"PatientID", 0, "ignored", "an identifier that repeats"}, {"code", 0, "ignored", "an identifier"},
+		{"column 1", 0, "ignored", "row names"}, {"PatientID", 0, "ignored", "an identifier that repeats"},
+		{"code", 0, "ignored", "an identifier"},
 		{"day", 0, "number", "dates"}, {"age", 1, "number", ""}, {"city", 20, "category", ""},
-		{"remark", 0, "ignored", "free text"}, {"site", 0, "ignored", "constant"}, {"blank", 60, "ignored", "empty"}, {"y", 1, "target", "classes"},
+		{"remark", 0, "ignored", "free text"}, {"site", 0, "ignored", "constant"}, {"blank", 60, "ignored", "empty"},
+		{"y", 1, "target", "classes"},
 	}
 	if !slices.Equal(d.Decisions, want) {
 		t.Errorf("got  %v\nwant %v", d.Decisions, want)
 	}
-	for _, words := range []string{`share an identifier ("PatientID") stay in one part`, "without a target are left out: 1, the first being line 9", `"remark" (free text)`} {
+	for _, words := range []string{
+		`share an identifier ("PatientID") stay in one part`, "without a target are left out: 1, the first being line 9",
+		`"remark" (free text)`,
+	} {
 		if !noted(d, words) {
 			t.Errorf("the notes %q lack %q", d.Notes, words)
 		}
@@ -91,7 +97,8 @@ func TestEveryColumnGetsADecision(t *testing.T) {
 		for i, row := range part.Rows {
 			city := part.X.At(i, 2)
 			rows++
-			if row == 7 || part.X.At(i, 1) != float64(20+row%37) || part.Labels[i] != row%2 || math.IsNaN(city) != (row%3 == 1) || row%3 == 0 && city != 1 {
+			if row == 7 || part.X.At(i, 1) != float64(20+row%37) || part.Labels[i] != row%2 || math.IsNaN(city) != (row%3 == 1) ||
+				row%3 == 0 && city != 1 {
 				t.Errorf("row %d is %v, with the label %d", row, mat.Row(nil, i, part.X), part.Labels[i])
 			}
 		}
@@ -103,7 +110,9 @@ func TestEveryColumnGetsADecision(t *testing.T) {
 
 func TestDecisionsCanBeOverruled(t *testing.T) {
 	path := messy(t)
-	d := load(t, datasets.File{Path: path, Target: "AGE", Numbers: []string{"1"}, Categories: []string{"city", "site"}, Ignore: []string{"y", "day"}})
+	d := load(t, datasets.File{
+		Path: path, Target: "AGE", Numbers: []string{"1"}, Categories: []string{"city", "site"}, Ignore: []string{"y", "day"},
+	})
 	if got := fmt.Sprint(d.Columns, d.Targets); got != "[{column 1 []} {city [Lima NA Oslo]} {site [A]}] [age]" {
 		t.Errorf("got %s", got)
 	}
@@ -141,7 +150,9 @@ func TestTheTaskFollowsFromTheTarget(t *testing.T) {
 		"fractions":      {y: func(i int) any { return float64(i%5) / 4 }},
 		"grades, told":   {y: func(i int) any { return i % 6 }, file: datasets.File{Numbers: []string{"y"}}},
 		"grades, listed": {y: func(i int) any { return i % 6 }, file: datasets.File{Targets: []string{"y"}}},
-		"quarters, told": {y: func(i int) any { return float64(i%5) / 4 }, file: datasets.File{Categories: []string{"y"}}, classes: 5},
+		"quarters, told": {
+			y: func(i int) any { return float64(i%5) / 4 }, file: datasets.File{Categories: []string{"y"}}, classes: 5,
+		},
 	} {
 		c.file.Path = write(t, "t.csv", csvOf("x,y", 260, func(i int) string { return fmt.Sprintf("%d.5,%v", i, c.y(i)) }))
 		if d := load(t, c.file); len(d.Classes) != c.classes || (d.Train.Y == nil) != (c.classes > 0) {
@@ -149,7 +160,10 @@ func TestTheTaskFollowsFromTheTarget(t *testing.T) {
 		}
 	}
 	const y = 0.12345678901234568
-	d := load(t, datasets.File{Path: write(t, "t.csv", csvOf("a,x,b", 20, func(i int) string { return fmt.Sprint(y*float64(i), ",", i, ",", -i) })), Targets: []string{"b", "a"}})
+	d := load(t, datasets.File{
+		Path:    write(t, "t.csv", csvOf("a,x,b", 20, func(i int) string { return fmt.Sprint(y*float64(i), ",", i, ",", -i) })),
+		Targets: []string{"b", "a"},
+	})
 	if row := float64(d.Train.Rows[3]); d.Train.Y.At(3, 0) != -row || d.Train.Y.At(3, 1) != y*row {
 		t.Errorf("the targets of row %v are %v", row, d.Train.Y.RawRowView(3))
 	}
@@ -157,11 +171,13 @@ func TestTheTaskFollowsFromTheTarget(t *testing.T) {
 
 func TestATestFileIsMatchedByName(t *testing.T) {
 	f := datasets.File{
-		Path:     write(t, "train.csv", csvOf("id,x,c,y", 20, func(i int) string { return fmt.Sprintf("p%d,%d,%c,%c", i, i, 'a'+i%2, 'u'+i%2) })),
+		Path: write(t, "train.csv",
+			csvOf("id,x,c,y", 20, func(i int) string { return fmt.Sprintf("p%d,%d,%c,%c", i, i, 'a'+i%2, 'u'+i%2) })),
 		TestPath: write(t, "test.tsv", "Y\tc\tx\tid\nv.\tnew\t50\tp1\nu.\ta\t51\tp2\nu.\ta\t52\tp3\n"),
 	}
 	d := load(t, f)
-	if got := fmt.Sprint(mat.DenseCopyOf(d.Test.X).RawMatrix().Data, d.Test.Labels, d.Test.Rows, d.Columns[1].Levels); got != "[50 NaN 51 0 52 0] [1 0 0] [20 21 22] [a b]" {
+	if got := fmt.Sprint(mat.DenseCopyOf(d.Test.X).RawMatrix().Data, d.Test.Labels, d.Test.Rows,
+		d.Columns[1].Levels); got != "[50 NaN 51 0 52 0] [1 0 0] [20 21 22] [a b]" {
 		t.Errorf("got %s", got)
 	}
 	if !noted(d, `"new" (1 row)`) || !noted(d, `the identifier "id" repeats`) {
@@ -176,10 +192,14 @@ func TestATestFileIsMatchedByName(t *testing.T) {
 
 func TestArraysFindTheirLabels(t *testing.T) {
 	folder, pixels := t.TempDir(), strings.Repeat("\x01\x02", 10)
-	f := datasets.File{Path: write(t, filepath.Join(folder, "a-images-idx3-ubyte"), "\x00\x00\x08\x03\x00\x00\x00\x0a\x00\x00\x00\x01\x00\x00\x00\x02"+pixels)}
+	f := datasets.File{
+		Path: write(t, filepath.Join(folder, "a-images-idx3-ubyte"),
+			"\x00\x00\x08\x03\x00\x00\x00\x0a\x00\x00\x00\x01\x00\x00\x00\x02"+pixels),
+	}
 	wantRefusal(t, f, "File.LabelsPath")
 	write(t, filepath.Join(folder, "a-labels-idx1-ubyte"), "\x00\x00\x08\x01\x00\x00\x00\x0a"+strings.Repeat("\x03\x07", 5))
-	if d := load(t, f); d.Image != (datasets.Shape{Height: 1, Width: 2, Channels: 1}) || fmt.Sprint(d.Classes) != "[3 7]" || d.Train.X.At(0, 1) != 2 {
+	if d := load(t, f); d.Image != (datasets.Shape{Height: 1, Width: 2, Channels: 1}) || fmt.Sprint(d.Classes) != "[3 7]" ||
+		d.Train.X.At(0, 1) != 2 {
 		t.Errorf("got %+v", d)
 	}
 	f.LabelsPath = write(t, "one-hot.txt", strings.Repeat("0 0 1\n1 0 0\n", 5))
@@ -191,7 +211,10 @@ func TestArraysFindTheirLabels(t *testing.T) {
 }
 
 func TestColumnsAsPixels(t *testing.T) {
-	f := datasets.File{Path: write(t, "t.csv", csvOf("y,a,b", 20, func(i int) string { return fmt.Sprintf("%d,0,%d", i%2, i) })), Target: "y", Height: 2, Width: 1}
+	f := datasets.File{
+		Path: write(t, "t.csv", csvOf("y,a,b", 20, func(i int) string { return fmt.Sprintf("%d,0,%d", i%2, i) })), Target: "y",
+		Height: 2, Width: 1,
+	}
 	if d := load(t, f); d.Image.Height != 2 || d.Columns != nil || d.Test.X.At(0, 1) != float64(d.Test.Rows[0]) {
 		t.Errorf("got %+v", d)
 	}
@@ -217,11 +240,13 @@ func TestAFolderOfImages(t *testing.T) {
 	f := datasets.File{Path: t.TempDir()}
 	wantRefusal(t, f, "no images")
 	for i := range 12 {
-		writeImage(t, filepath.Join(f.Path, []string{"test", "train", "train"}[i%3], []string{"cat", "dog"}[i%2], fmt.Sprint(i, ".PNG")), 1, color.RGBA{200, 100, uint8(i), 255})
+		writeImage(t, filepath.Join(f.Path, []string{"test", "train", "train"}[i%3], []string{"cat", "dog"}[i%2],
+			fmt.Sprint(i, ".PNG")), 1, color.RGBA{200, 100, uint8(i), 255})
 	}
 	write(t, filepath.Join(f.Path, "train", "notes.txt"), "")
 	d := load(t, f)
-	if got := fmt.Sprint(d.Classes, d.Image, d.Test.Labels, mat.Row(nil, 1, d.Test.X)); got != "[cat dog] {1 1 3} [0 0 1 1] [200 100 6]" || !noted(d, "notes.txt") {
+	if got := fmt.Sprint(d.Classes, d.Image, d.Test.Labels,
+		mat.Row(nil, 1, d.Test.X)); got != "[cat dog] {1 1 3} [0 0 1 1] [200 100 6]" || !noted(d, "notes.txt") {
 		t.Errorf("got %s and %q", got, d.Notes)
 	}
 	writeImage(t, filepath.Join(f.Path, "test", "cat", "0.PNG"), 2, color.RGBA{200, 100, 50, 255})
@@ -248,7 +273,9 @@ func TestTheKeyIsOfTheContent(t *testing.T) {
 	if moved := keyed(datasets.File{Path: write(t, "b.txt", strings.ReplaceAll(text, ",", ";")), Target: "3"}); moved != first {
 		t.Errorf("the same rows have the specs %+v and %+v", first, moved)
 	}
-	for _, f := range []datasets.File{{Target: "z"}, {Ignore: []string{"z"}}, {Missing: []string{"3"}}, {Categories: []string{"z"}}, {Group: "z"}, {Time: "z"}} {
+	for _, f := range []datasets.File{
+		{Target: "z"}, {Ignore: []string{"z"}}, {Missing: []string{"3"}}, {Categories: []string{"z"}}, {Group: "z"}, {Time: "z"},
+	} {
 		f.Path = path
 		if keyed(f) == first {
 			t.Errorf("%#v has the key of the plain file", f)
@@ -314,7 +341,8 @@ func FuzzFile(f *testing.F) {
 }
 
 func TestALabelColumnThatIsNotLastIsNoted(t *testing.T) {
-	path := write(t, filepath.Join(t.TempDir(), "a.csv"), csvOf("Label,x,z", 20, func(i int) string { return fmt.Sprintf("%d,%d.5,%d.25", i%2, i%7, i*i%11) }))
+	path := write(t, filepath.Join(t.TempDir(), "a.csv"),
+		csvOf("Label,x,z", 20, func(i int) string { return fmt.Sprintf("%d,%d.5,%d.25", i%2, i%7, i*i%11) }))
 	for target, want := range map[string]bool{"": true, "z": false, "Label": false} {
 		if d := load(t, datasets.File{Path: path, Target: target}); noted(d, `if it should be "Label"`) != want {
 			t.Errorf("with the target %q the notes are %q", target, d.Notes)

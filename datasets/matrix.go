@@ -48,7 +48,10 @@ func (m Matrix) load(context.Context) (*benchmark, error) {
 		return nil, fmt.Errorf("datasets: %s: %w", m, err)
 	}
 	digest, inputs := set.Digest()
-	return &benchmark{name: benchmarkName(m.String()), digest: digest, rows: len(set.Labels), classes: len(set.Classes), format: inMemory{set, inputs, set.Y != nil, len(set.Targets) > 1}}, nil
+	return &benchmark{
+		name: benchmarkName(m.String()), digest: digest, rows: len(set.Labels), classes: len(set.Classes),
+		format: inMemory{set, inputs, set.Y != nil, len(set.Targets) > 1},
+	}, nil
 }
 
 // absent reports whether x is nil, or holds a nil pointer.
@@ -63,7 +66,8 @@ func (m Matrix) copy() (*data.Set, error) {
 			return nil, errors.New("give either Matrix.X or Matrix.Rows")
 		}
 		if i := slices.IndexFunc(m.Rows, func(row []float64) bool { return len(row) != len(m.Rows[0]) }); i >= 0 {
-			return nil, fmt.Errorf("row %d of Matrix.Rows has %d values, but the first has %d; put NaN for those that are missing", i, len(m.Rows[i]), len(m.Rows[0]))
+			return nil, fmt.Errorf("row %d of Matrix.Rows has %d values, but the first has %d; "+
+				"put NaN for those that are missing", i, len(m.Rows[i]), len(m.Rows[0]))
 		}
 		if len(m.Rows) == 0 || len(m.Rows[0]) == 0 {
 			return nil, errors.New("Matrix.Rows is empty")
@@ -95,7 +99,8 @@ func (m Matrix) copy() (*data.Set, error) {
 
 func (m Matrix) copyPixels(set *data.Set, rows, cols int) error {
 	s := m.Image
-	if min(s.Height, s.Width, s.Channels) < 1 || float64(s.Height)*float64(s.Width)*float64(s.Channels) != float64(cols) {
+	if min(s.Height, s.Width, s.Channels) < 1 ||
+		float64(s.Height)*float64(s.Width)*float64(s.Channels) != float64(cols) {
 		return fmt.Errorf("Matrix.Image is %d×%d×%d, but a row has %d values", s.Height, s.Width, s.Channels, cols)
 	}
 	if len(m.Columns) > 0 {
@@ -106,7 +111,8 @@ func (m Matrix) copyPixels(set *data.Set, rows, cols int) error {
 	for i := range rows {
 		for j, x := range mat.Row(row, i, m.X) {
 			if x < 0 || x > 255 || x != math.Round(x) {
-				return fmt.Errorf("Matrix.X has %v in row %d, column %d; a pixel is a whole number from 0 to 255, so scale and round them", x, i, j)
+				return fmt.Errorf("Matrix.X has %v in row %d, column %d; a pixel is a whole number from 0 to 255, "+
+					"so scale and round them", x, i, j)
 			}
 			set.Pixels = append(set.Pixels, uint8(x))
 		}
@@ -127,7 +133,8 @@ func (m Matrix) copyValues(set *data.Set, rows, cols int) error {
 	for i := range rows {
 		for j, x := range mat.Row(row, i, m.X) {
 			if math.Abs(x) > math.MaxFloat32 {
-				return fmt.Errorf("Matrix.X has %v in row %d, column %d; give a number that fits a float32, or NaN if it is missing", x, i, j)
+				return fmt.Errorf("Matrix.X has %v in row %d, column %d; give a number that fits a float32, "+
+					"or NaN if it is missing", x, i, j)
 			}
 			set.Values = append(set.Values, float32(x))
 		}
@@ -154,7 +161,8 @@ func (m Matrix) copyLabels(set *data.Set) (err error) {
 	most := cmp.Or(len(m.Classes), len(m.Labels))
 	for i, label := range m.Labels {
 		if label < 0 || label >= most {
-			return fmt.Errorf("the label of row %d is %d; number the classes from 0, with none above %d", i, label, most-1)
+			return fmt.Errorf("the label of row %d is %d; number the classes from 0, with none above %d", i,
+				label, most-1)
 		}
 		set.Labels[i] = int32(label)
 	}
@@ -171,7 +179,8 @@ func (m Matrix) copyLabels(set *data.Set) (err error) {
 
 func (m Matrix) copyTargets(set *data.Set) (err error) {
 	if len(m.Classes) > 0 {
-		return errors.New("a regression has no Matrix.Classes; name Y's columns in Matrix.Targets, or give Labels instead of Y")
+		return errors.New("a regression has no Matrix.Classes; name Y's columns in Matrix.Targets, " +
+			"or give Labels instead of Y")
 	}
 	rows, cols := m.Y.Dims()
 	if rows != len(set.Labels) || cols == 0 {
@@ -179,7 +188,8 @@ func (m Matrix) copyTargets(set *data.Set) (err error) {
 	}
 	set.Y = mat.DenseCopyOf(m.Y).RawMatrix().Data
 	if i := slices.IndexFunc(set.Y, func(y float64) bool { return !(math.Abs(y) <= math.MaxFloat32) }); i >= 0 {
-		return fmt.Errorf("Matrix.Y has %v in row %d, column %d; a target must be a number that fits a float32", set.Y[i], i/cols, i%cols)
+		return fmt.Errorf("Matrix.Y has %v in row %d, column %d; a target must be a number that fits a float32",
+			set.Y[i], i/cols, i%cols)
 	}
 	set.Targets, err = namesOf("Targets", m.Targets, "y", cols)
 	return err
@@ -220,7 +230,8 @@ type inMemory struct {
 
 func (f inMemory) read(context.Context, *benchmark, func(string)) (*data.Set, error) {
 	if f.set == nil {
-		return nil, errors.New("its rows were in another program's memory, and a model file does not hold them; give the same datasets.Matrix again")
+		return nil, errors.New("its rows were in another program's memory, and a model file does not hold them; " +
+			"give the same datasets.Matrix again")
 	}
 	return f.set, nil
 }
@@ -230,5 +241,9 @@ func heldRows(spec data.Spec) *benchmark {
 	if b, ok := spec.Held.(*benchmark); ok {
 		return b
 	}
-	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, classes: spec.Classes, format: inMemory{inputs: spec.Inputs, regression: spec.Regression, several: spec.Several}}
+	return &benchmark{
+		name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, classes: spec.Classes, format: inMemory{
+			inputs: spec.Inputs, regression: spec.Regression, several: spec.Several,
+		},
+	}
 }

@@ -23,17 +23,20 @@ func counting(rows int) Matrix {
 func TestMatrixIsCopiedAndSplit(t *testing.T) {
 	classes := counting(100)
 	classes.Classes = []string{"even", "odd", "absent"}
-	a, b := load(t, classes), load(t, Split{Source: &Matrix{Name: "line", X: classes.X, Y: classes.X, Columns: []string{"up", "down"}}, Test: 0.5})
+	a, b := load(t, classes), load(t,
+		Split{Source: &Matrix{Name: "line", X: classes.X, Y: classes.X, Columns: []string{"up", "down"}}, Test: 0.5})
 	classes.X.(*mat.Dense).Zero()
 	for _, d := range []*Data{a, b} {
 		for _, part := range []Part{d.Train, d.Validation, d.Test} {
 			for i, row := range part.Rows {
-				if part.X.At(i, 1) != -float64(row) || d == a && part.Labels[i] != row%2 || d == b && (part.Y.At(i, 1) != -float64(row) || part.Labels != nil) {
+				if part.X.At(i, 1) != -float64(row) || d == a && part.Labels[i] != row%2 ||
+					d == b && (part.Y.At(i, 1) != -float64(row) || part.Labels != nil) {
 					t.Fatalf("%s: row %d is not as it was given", d.Name, row)
 				}
 			}
 		}
-		if all := slices.Concat(d.Train.Rows, d.Validation.Rows, d.Test.Rows); len(all) != 100 || len(slices.Compact(slices.Sorted(slices.Values(all)))) != 100 {
+		if all := slices.Concat(d.Train.Rows, d.Validation.Rows, d.Test.Rows); len(all) != 100 ||
+			len(slices.Compact(slices.Sorted(slices.Values(all)))) != 100 {
 			t.Errorf("%s: the parts have the rows %v", d.Name, all)
 		}
 	}
@@ -67,7 +70,9 @@ func TestBadMatricesAndScalingsAreNamed(t *testing.T) {
 		"Targets|Matrix.Classes": edited(func(m *Matrix) { m.Targets = []string{"a", "b"} }),
 		"Classes|Matrix.Targets": edited(func(m *Matrix) { m.Labels, m.Y, m.Classes = nil, m.X, []string{"a", "b"} }),
 		"Y is 2×20":              edited(func(m *Matrix) { m.Labels, m.Y = nil, m.X.T() }),
-		"Y has NaN|row 0":        edited(func(m *Matrix) { m.Labels, m.Y = nil, mat.NewVecDense(20, slices.Repeat([]float64{math.NaN()}, 20)) }),
+		"Y has NaN|row 0": edited(func(m *Matrix) {
+			m.Labels, m.Y = nil, mat.NewVecDense(20, slices.Repeat([]float64{math.NaN()}, 20))
+		}),
 		"2 rows":                 counting(2),
 		"Scaling|sturdy":         Split{Source: counting(20), Scaling: "sturdy"},
 		"Scaling|MNIST|is image": Split{Source: MNIST, Scaling: MinMax},

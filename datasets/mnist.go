@@ -62,9 +62,11 @@ var fashion = benchmark{
 	official: 10000,
 	classes:  10,
 	format: &idxImages{
-		side:    28,
-		target:  "article",
-		classes: []string{"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"},
+		side:   28,
+		target: "article",
+		classes: []string{
+			"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot",
+		},
 		origin: origin{
 			folder: "fashion-mnist",
 			debian: "dataset-fashion-mnist",
@@ -119,14 +121,22 @@ func (f *idxImages) read(ctx context.Context, b *benchmark, status func(string))
 	err := f.origin.gather(ctx, b.name.String(), status, []officialFile{
 		{name: "train-labels-idx1-ubyte", pin: f.trainLabels, decode: into(labels[:train], int64(train))},
 		{name: "t10k-labels-idx1-ubyte", pin: f.testLabels, decode: into(labels[train:], int64(b.official))},
-		{name: "t10k-images-idx3-ubyte", pin: f.testImages, decode: into(pixels[train*f.side*f.side:], int64(b.official), side, side)},
-		{name: "train-images-idx3-ubyte", pin: f.trainImages, decode: into(pixels[:train*f.side*f.side], int64(train), side, side)},
+		{
+			name: "t10k-images-idx3-ubyte", pin: f.testImages, decode: into(pixels[train*f.side*f.side:],
+				int64(b.official), side, side),
+		},
+		{
+			name: "train-images-idx3-ubyte", pin: f.trainImages, decode: into(pixels[:train*f.side*f.side],
+				int64(train), side, side),
+		},
 	})
 	if err != nil {
 		return nil, err
 	}
 	set := &data.Set{
-		Schema: data.Schema{Image: data.Shape{Height: f.side, Width: f.side, Channels: 1}, Target: f.target, Classes: f.classes},
+		Schema: data.Schema{
+			Image: data.Shape{Height: f.side, Width: f.side, Channels: 1}, Target: f.target, Classes: f.classes,
+		},
 		Pixels: pixels,
 		Labels: make([]int32, b.rows),
 	}

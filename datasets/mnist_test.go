@@ -35,7 +35,8 @@ func TestImagesHaveTheirPublishedFigures(t *testing.T) {
 	} {
 		t.Run(c.source.String(), func(t *testing.T) {
 			set, d := datatest.Need(t, c.source), load(t, c.source)
-			if d.Image != (Shape{28, 28, 1}) || len(d.Train.Rows) != 48000 || len(d.Validation.Rows) != 12000 || d.Test.Rows[0] != 60000 {
+			if d.Image != (Shape{28, 28, 1}) || len(d.Train.Rows) != 48000 || len(d.Validation.Rows) != 12000 ||
+				d.Test.Rows[0] != 60000 {
 				t.Errorf("%v images: %d, %d and %d", d.Image, len(d.Train.Rows), len(d.Validation.Rows), len(d.Test.Rows))
 			}
 			var sum int64

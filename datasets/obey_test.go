@@ -79,7 +79,8 @@ func TestTimeRunsForward(t *testing.T) {
 			t.Errorf("%v has the days %s, want %s", split, got, want)
 		}
 	}
-	unclear := write(t, "t.csv", csvOf("day,x,y", 12, func(i int) string { return fmt.Sprintf("%d/%d/2024,%d,%d", 1+i, 12-i, i, i%2) }))
+	unclear := write(t, "t.csv",
+		csvOf("day,x,y", 12, func(i int) string { return fmt.Sprintf("%d/%d/2024,%d,%d", 1+i, 12-i, i, i%2) }))
 	wantRefusal(t, datasets.File{Path: unclear, Time: "day"}, "the day or the month first")
 }
 
@@ -87,10 +88,12 @@ func TestAColumnNamesTheParts(t *testing.T) {
 	f := datasets.File{Path: visits(t), Part: "part"}
 	part := func(row int) int { return row % 6 }
 	d := load(t, datasets.Split{Source: f, Seed: 9})
-	if got := fmt.Sprint(valuesOf(d.Test, part), valuesOf(d.Validation, part), valuesOf(d.Train, part), len(d.Train.Rows)); got != "[0] [1] [2 3 4 5] 200" {
+	if got := fmt.Sprint(valuesOf(d.Test, part), valuesOf(d.Validation, part), valuesOf(d.Train, part),
+		len(d.Train.Rows)); got != "[0] [1] [2 3 4 5] 200" {
 		t.Errorf("got %s", got)
 	}
-	if fold := load(t, datasets.Split{Source: f, Folds: 5, Fold: 2}); !slices.Equal(fold.Test.Rows, d.Test.Rows) || len(fold.Validation.Rows) != 50 {
+	if fold := load(t, datasets.Split{Source: f, Folds: 5, Fold: 2}); !slices.Equal(fold.Test.Rows, d.Test.Rows) ||
+		len(fold.Validation.Rows) != 50 {
 		t.Errorf("a fold tests %v", fold.Test.Rows)
 	}
 	wantRefusal(t, datasets.Split{Source: f, Validation: 0.5}, "its own validation rows")
@@ -98,7 +101,8 @@ func TestAColumnNamesTheParts(t *testing.T) {
 
 func TestDuplicatesAreCounted(t *testing.T) {
 	text := "x,part,y\n1,train,a\n2,train,b\n3,val,a\n1,test,a\n2,test,a\n4,test,b\n"
-	if d := load(t, datasets.File{Path: write(t, "t.csv", text), Part: "part"}); !noted(d, "2 of 3 test rows and 0 of 1 validation rows are duplicates") {
+	if d := load(t, datasets.File{Path: write(t, "t.csv", text), Part: "part"}); !noted(d,
+		"2 of 3 test rows and 0 of 1 validation rows are duplicates") {
 		t.Errorf("the notes are %q", d.Notes)
 	}
 }

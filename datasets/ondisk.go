@@ -40,7 +40,8 @@ type version struct {
 }
 
 func (v version) paths() []string {
-	return slices.DeleteFunc([]string{v.Path, v.TestPath, v.LabelsPath, v.TestLabelsPath}, func(path string) bool { return path == "" })
+	return slices.DeleteFunc([]string{v.Path, v.TestPath, v.LabelsPath, v.TestLabelsPath},
+		func(path string) bool { return path == "" })
 }
 
 func versionOf(f data.File) (v version, err error) {
@@ -90,7 +91,8 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 	}
 	o = outline{
 		Rows: len(set.Labelled()), TestRows: set.Count(data.Testing), ValidationRows: set.Count(data.Validating),
-		Regression: set.Y != nil, Several: len(set.Targets) > 1, Images: set.Pixels != nil, Classes: len(set.Classes), Layout: layout,
+		Regression: set.Y != nil, Several: len(set.Targets) > 1, Images: set.Pixels != nil, Classes: len(set.Classes),
+		Layout:  layout,
 		Extents: ingest.Extents(set, v.File),
 	}
 	o.Digest, o.Inputs = set.Digest()
@@ -110,9 +112,13 @@ func (f File) load(ctx context.Context) (*benchmark, error) {
 		return nil, fmt.Errorf("datasets: %s: %w", f, err)
 	}
 	return fileRows(data.Spec{
-		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows, ValidationRows: o.ValidationRows, Regression: o.Regression,
+		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows,
+		ValidationRows: o.ValidationRows, Regression: o.Regression,
 		Ties: o.Ties, Several: o.Several,
-		File: &data.FileRef{File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes, Extents: o.Extents},
+		File: &data.FileRef{
+			File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes,
+			Extents: o.Extents,
+		},
 	}), nil
 }
 
@@ -121,7 +127,10 @@ type onDisk data.Spec
 
 // fileRows returns the File of a spec, without looking for it.
 func fileRows(spec data.Spec) *benchmark {
-	return &benchmark{name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, official: spec.TestRows, classes: spec.File.Classes, format: onDisk(spec)}
+	return &benchmark{
+		name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, official: spec.TestRows,
+		classes: spec.File.Classes, format: onDisk(spec),
+	}
 }
 
 func (f onDisk) read(ctx context.Context, b *benchmark, _ func(string)) (*data.Set, error) {

@@ -67,7 +67,10 @@ func newTinySet(t *testing.T) *tinySet {
 
 	pinOf := func(name string) pin {
 		packed := published(tinyFiles[name])
-		return pin{int64(len(packed)), fmt.Sprintf("%x", sha256.Sum256([]byte(packed))), fmt.Sprintf("%x", sha256.Sum256([]byte(tinyFiles[name])))}
+		return pin{
+			int64(len(packed)), fmt.Sprintf("%x", sha256.Sum256([]byte(packed))), fmt.Sprintf("%x",
+				sha256.Sum256([]byte(tinyFiles[name]))),
+		}
 	}
 	format := &idxImages{
 		side: 2, classes: []string{"a", "b"},
@@ -132,7 +135,8 @@ func TestCopiesAreFound(t *testing.T) {
 		t.Run(layout, func(t *testing.T) {
 			s := newTinySet(t)
 			aFile := s.write(t.TempDir(), "file", "")
-			t.Setenv(dataVariable, strings.Join([]string{"", filepath.Join(s.folder, "absent"), aFile, s.folder}, string(filepath.ListSeparator)))
+			t.Setenv(dataVariable,
+				strings.Join([]string{"", filepath.Join(s.folder, "absent"), aFile, s.folder}, string(filepath.ListSeparator)))
 			for name, content := range tinyFiles {
 				put(s, name, content)
 			}

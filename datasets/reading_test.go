@@ -110,7 +110,8 @@ func TestAnInputIsReadAlikeEverywhere(t *testing.T) {
 		"dates of SAS":           dates("02Jan2006", 2019, 3),
 		"months of Eurostat":     months("2006M01"),
 		"quarters": func(i int) (string, float64) {
-			return fmt.Sprintf("%dQ%d", 1970+i/4, 1+i%4), float64(time.Date(1970, time.Month(1+3*i), 1, 0, 0, 0, 0, time.UTC).Unix())
+			return fmt.Sprintf("%dQ%d", 1970+i/4,
+				1+i%4), float64(time.Date(1970, time.Month(1+3*i), 1, 0, 0, 0, 0, time.UTC).Unix())
 		},
 		"times of day": func(i int) (string, float64) { return time.Unix(int64(420*i), 0).UTC().Format("15:04"), float64(7 * i) },
 		"times of twelve hours": func(i int) (string, float64) {
@@ -153,7 +154,8 @@ func TestAnInputIsReadAlikeEverywhere(t *testing.T) {
 func TestOnlyBlurredColumnsAreKeptInFull(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	path := write(t, "t.csv", csvOf("a,binary,sparse,latitude,y", 500, func(i int) string {
-		return fmt.Sprint(100+r.NormFloat64(), ",", 0.1*float64(1+i%2), ",", 0.3*float64(i/499), ",", 51.5+r.Float64()/1000, ",", i%2)
+		return fmt.Sprint(100+r.NormFloat64(), ",", 0.1*float64(1+i%2), ",", 0.3*float64(i/499), ",",
+			51.5+r.Float64()/1000, ",", i%2)
 	}))
 	for j, column := range unsplit(t, datasets.File{Path: path, TestPath: path}).Exact {
 		if (column != nil) != (j == 3) {
@@ -164,15 +166,22 @@ func TestOnlyBlurredColumnsAreKeptInFull(t *testing.T) {
 
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	for words, cell := range map[string]func(i int) any{
-		`line 12: "c" is a column of numbers in kg, but has "10.5 g"`: func(i int) any { return fmt.Sprint(i, map[bool]string{true: ".5 g", false: ".5 kg"}[i%11 == 10]) },
-		`line 32: "c" needs dates of one form`:                        func(i int) any { return fmt.Sprintf("2024-%02d-%02d", 2+i/31, 1+i%31%(29+i/30%2*2)) },
-		"may have the day or the month first":                         func(i int) any { return fmt.Sprintf("%d/%d/2024", 1+i%12, 1+i/12) },
+		`line 12: "c" is a column of numbers in kg, but has "10.5 g"`: func(i int) any {
+			return fmt.Sprint(i, map[bool]string{true: ".5 g", false: ".5 kg"}[i%11 == 10])
+		},
+		`line 32: "c" needs dates of one form`: func(i int) any {
+			return fmt.Sprintf("2024-%02d-%02d", 2+i/31, 1+i%31%(29+i/30%2*2))
+		},
+		"may have the day or the month first": func(i int) any {
+			return fmt.Sprintf("%d/%d/2024", 1+i%12, 1+i/12)
+		},
 	} {
 		wantRefusal(t, datasets.File{Path: tableOf(t, false, 60, cell)}, words)
 	}
 	undated := tableOf(t, false, 30, func(i int) any { return []string{"-", "none", "nil", "2024-01-01"}[i%3+i/29] })
 	wantRefusal(t, datasets.File{Path: undated, Time: "c"}, "line 2: File.Time needs")
-	set := unsplit(t, datasets.File{Path: write(t, "t.csv", "day,y\n2024-01-01 10:00,1.5\n2024-01-02 10:00,2.5\n2024-01-03 10:00,0.5\n")})
+	set := unsplit(t,
+		datasets.File{Path: write(t, "t.csv", "day,y\n2024-01-01 10:00,1.5\n2024-01-02 10:00,2.5\n2024-01-03 10:00,0.5\n")})
 	if _, err := matched(t.Context(), write(t, "one.csv", "day\n01/02/2024\n"), set); err == nil {
 		t.Error("a date that may be January's or February's is read")
 	}
@@ -217,13 +226,15 @@ func TestCountsAreQuantities(t *testing.T) {
 		sizes   []int // of the numbers from 0
 		classes bool
 	}{
-		"a bell":        {sizes: []int{3, 4, 9, 17, 30, 47, 50, 66, 52, 59, 52, 37, 30, 22, 10, 4, 3, 1, 0, 1}},
-		"rare events":   {sizes: []int{135, 271, 271, 180, 90, 36, 12, 3, 1}},
-		"excess zeros":  {sizes: []int{400, 10, 30, 60, 70, 60, 40, 20, 9, 4, 2, 1}},
-		"digits":        {sizes: []int{59, 67, 60, 61, 58, 54, 59, 63, 58, 59}, classes: true},
-		"twenty topics": {sizes: []int{48, 58, 59, 59, 58, 59, 59, 59, 60, 60, 60, 60, 59, 59, 59, 60, 55, 56, 47, 38}, classes: true},
-		"uneven kinds":  {sizes: []int{245, 44, 15, 95, 13, 25, 3, 2, 90, 50, 4, 5, 22}, classes: true},
-		"grades":        {sizes: []int{0, 0, 0, 10, 53, 681, 638, 199, 18}, classes: true},
+		"a bell":       {sizes: []int{3, 4, 9, 17, 30, 47, 50, 66, 52, 59, 52, 37, 30, 22, 10, 4, 3, 1, 0, 1}},
+		"rare events":  {sizes: []int{135, 271, 271, 180, 90, 36, 12, 3, 1}},
+		"excess zeros": {sizes: []int{400, 10, 30, 60, 70, 60, 40, 20, 9, 4, 2, 1}},
+		"digits":       {sizes: []int{59, 67, 60, 61, 58, 54, 59, 63, 58, 59}, classes: true},
+		"twenty topics": {
+			sizes: []int{48, 58, 59, 59, 58, 59, 59, 59, 60, 60, 60, 60, 59, 59, 59, 60, 55, 56, 47, 38}, classes: true,
+		},
+		"uneven kinds": {sizes: []int{245, 44, 15, 95, 13, 25, 3, 2, 90, 50, 4, 5, 22}, classes: true},
+		"grades":       {sizes: []int{0, 0, 0, 10, 53, 681, 638, 199, 18}, classes: true},
 	} {
 		var y []int
 		for value, size := range c.sizes {
@@ -271,7 +282,8 @@ func TestLongTailsAreHonest(t *testing.T) {
 		"claims":    func(i int) any { return float64(i%10/9) * math.Round(1000*math.Exp(1.5*r.NormFloat64())) },
 	} {
 		for range 10 {
-			if set := unsplit(t, datasets.File{Path: tableOf(t, true, 1000, draw)}); len(set.Labelled()) != 1000 || set.Notes != nil {
+			if set := unsplit(t, datasets.File{Path: tableOf(t, true, 1000, draw)}); len(set.Labelled()) != 1000 ||
+				set.Notes != nil {
 				t.Errorf("%s: %d rows, and the notes %q", name, len(set.Labelled()), set.Notes)
 			}
 		}
@@ -279,13 +291,17 @@ func TestLongTailsAreHonest(t *testing.T) {
 }
 
 func TestTimesAreInOrder(t *testing.T) {
-	for form, year := range map[string]int{"01/02/06": 1955, "Jan-06": 1985, "01.2006": 2005, "1.2006": 2005, "2006.1": 2005, "012006": 2005, "200601": 2001, "060102": 2001} {
+	for form, year := range map[string]int{
+		"01/02/06": 1955, "Jan-06": 1985, "01.2006": 2005, "1.2006": 2005, "2006.1": 2005, "012006": 2005, "200601": 2001,
+		"060102": 2001,
+	} {
 		day := func(i int) time.Time { return time.Date(year, time.Month(1+i), 1, 0, 0, 0, 0, time.UTC) }
 		rows := map[bool]int{true: 400, false: 120}[year < 2000]
 		path := tableOf(t, false, rows, func(i int) any { return day(i).Format(form) })
 		set := unsplit(t, datasets.File{Path: path, Time: "c"})
 		for row := range rows {
-			if want := float64(day(row).Unix()); set.Times[row] != want || firstInput(set, row) != want || !set.Calendar || !set.Columns[0].Date {
+			if want := float64(day(row).Unix()); set.Times[row] != want || firstInput(set, row) != want ||
+				!set.Calendar || !set.Columns[0].Date {
 				t.Fatalf("%s: row %d is at %v, want %v", form, row, time.Unix(int64(set.Times[row]), 0), day(row))
 			}
 		}
@@ -298,7 +314,8 @@ func TestTimesAreInOrder(t *testing.T) {
 
 func TestAColumnNamedForAPart(t *testing.T) {
 	for name, words := range map[string][2]string{"train": {"1", "0"}, "Training": {"T", "F"}, "is_test": {"False", "True"}} {
-		path := write(t, "t.csv", csvOf("x,y,"+name, 30, func(i int) string { return fmt.Sprintf("%d.5,%d.25,%s", i, i*i, words[i/27]) }))
+		path := write(t, "t.csv",
+			csvOf("x,y,"+name, 30, func(i int) string { return fmt.Sprintf("%d.5,%d.25,%s", i, i*i, words[i/27]) }))
 		if d := load(t, datasets.File{Path: path, Part: name}); fmt.Sprint(d.Test.Rows, d.Targets) != "[27 28 29] [y]" {
 			t.Errorf("%s tests the rows %v of %q", name, d.Test.Rows, d.Targets)
 		}

@@ -40,7 +40,8 @@ func (s Scaling) spec(source fmt.Stringer, images bool) (data.Scaling, error) {
 	case slices.Contains([]Scaling{MinMax, Log, Quantile, Unscaled}, s):
 		return data.Scaling(s), nil
 	}
-	return "", fmt.Errorf("datasets: Split.Scaling is %q; use datasets.Standard, MinMax, Log, Quantile or Unscaled, or leave it out", s)
+	return "", fmt.Errorf("datasets: Split.Scaling is %q; use datasets.Standard, MinMax, Log, Quantile or Unscaled, "+
+		"or leave it out", s)
 }
 
 // scalingOf is the inverse of Scaling.spec.
@@ -54,7 +55,8 @@ func scalingOf(spec data.Spec) Scaling {
 	return Scaling(spec.Scaling)
 }
 
-// isTable reports whether a spec's source takes a Scaling. Every Matrix does, since its spec does not say what it holds.
+// isTable reports whether a spec's source takes a Scaling. Every Matrix does, since its spec does not say
+// what it holds.
 func isTable(spec data.Spec) bool {
 	switch {
 	case spec.File != nil:

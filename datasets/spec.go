@@ -39,9 +39,11 @@ func (s Split) spec(b *benchmark) (data.Spec, error) {
 	}
 	switch {
 	case s.PerClass < 0:
-		return data.Spec{}, fmt.Errorf("datasets: Split.PerClass is %d; give a number of rows, or 0 for all", s.PerClass)
+		return data.Spec{}, fmt.Errorf("datasets: Split.PerClass is %d; give a number of rows, or 0 for all",
+			s.PerClass)
 	case s.PerClass > 0 && spec.Regression:
-		return data.Spec{}, fmt.Errorf("datasets: %s is a regression, and has no classes for Split.PerClass; leave it out", b.name)
+		return data.Spec{}, fmt.Errorf("datasets: %s is a regression, and has no classes for Split.PerClass; "+
+			"leave it out", b.name)
 	case s.PerClass > 0:
 		spec.PerClass, spec.SubsetSeed, spec.Classes = s.PerClass, s.SubsetSeed, b.classes
 	}
@@ -68,7 +70,8 @@ func (s Split) setFolds(spec *data.Spec, b *benchmark) error {
 	case s.Test == 0 && b.official == 0:
 		spec.Test = 0
 	case s.Validation != 0:
-		return fmt.Errorf("datasets: the test rows of %s are fixed, so Split.Folds rotates the validation rows; leave Split.Validation out", b.name)
+		return fmt.Errorf("datasets: the test rows of %s are fixed, so Split.Folds rotates the validation rows; "+
+			"leave Split.Validation out", b.name)
 	default:
 		spec.Validation = 0
 	}
@@ -88,5 +91,6 @@ func checkFraction(field string, x float64) error {
 	if x >= 0 && x < 1 {
 		return nil
 	}
-	return fmt.Errorf("datasets: Split.%s is %v; give a fraction between 0 and 1, such as 0.25, or 0 for the default", field, x)
+	return fmt.Errorf("datasets: Split.%s is %v; give a fraction between 0 and 1, such as 0.25, or 0 for the default",
+		field, x)
 }

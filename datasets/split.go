@@ -111,12 +111,15 @@ func flatten(source Source) (Split, bare, error) {
 			if depth == 0 {
 				return Split{}, nil, errNoSource
 			}
-			return Split{}, nil, errors.New("datasets: Split.Source is nil; name the data to split, such as datasets.Spambase")
+			return Split{}, nil, errors.New("datasets: Split.Source is nil; name the data to split, " +
+				"such as datasets.Spambase")
 		}
 		s := source.asSplit()
 		flat = Split{
-			Source: s.Source, Test: cmp.Or(flat.Test, s.Test), Validation: cmp.Or(flat.Validation, s.Validation), Seed: cmp.Or(flat.Seed, s.Seed),
-			Folds: cmp.Or(flat.Folds, s.Folds), Fold: cmp.Or(flat.Fold, s.Fold), Scaling: cmp.Or(flat.Scaling, s.Scaling),
+			Source: s.Source, Test: cmp.Or(flat.Test, s.Test), Validation: cmp.Or(flat.Validation,
+				s.Validation), Seed: cmp.Or(flat.Seed, s.Seed),
+			Folds: cmp.Or(flat.Folds, s.Folds), Fold: cmp.Or(flat.Fold, s.Fold),
+			Scaling:  cmp.Or(flat.Scaling, s.Scaling),
 			PerClass: cmp.Or(flat.PerClass, s.PerClass), SubsetSeed: cmp.Or(flat.SubsetSeed, s.SubsetSeed),
 		}
 		if inner, ok := source.(bare); ok {
@@ -124,7 +127,8 @@ func flatten(source Source) (Split, bare, error) {
 		}
 		source = s.Source
 	}
-	return Split{}, nil, errors.New("datasets: a Split is its own Source; name the data to split, such as datasets.Spambase")
+	return Split{}, nil, errors.New("datasets: a Split is its own Source; name the data to split, " +
+		"such as datasets.Spambase")
 }
 
 // withoutDefaults clears the fractions of a flat split of b that spell out a default.

@@ -26,8 +26,9 @@ const (
 )
 
 var spambase = benchmark{
-	name:    spambaseName,
-	credit:  "Mark Hopkins, Erik Reeber, George Forman and Jaap Suermondt (1999), UCI Machine Learning Repository; CC BY 4.0",
+	name: spambaseName,
+	credit: "Mark Hopkins, Erik Reeber, George Forman and Jaap Suermondt (1999), " +
+		"UCI Machine Learning Repository; CC BY 4.0",
 	digest:  "b34b94087465c8e67725bc52662e92f19285106cca2ab1abc535b65e3bf627f4",
 	rows:    4601,
 	classes: 2,

@@ -85,20 +85,26 @@ func TestCopiesStayTogether(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	wide, narrow, answers := noise(2, 300, 6), noise(3, 300, 2), make([]string, 300)
 	for i := range answers {
-		answers[i] = fmt.Sprint(r.IntN(4), ",", r.IntN(4), ",", r.IntN(4), ",", r.IntN(4), ",", r.IntN(4), ",", r.IntN(4), ",", r.IntN(4))
+		answers[i] = fmt.Sprint(r.IntN(4), ",", r.IntN(4), ",", r.IntN(4), ",", r.IntN(4), ",", r.IntN(4), ",", r.IntN(4),
+			",", r.IntN(4))
 	}
 	for name, c := range map[string]struct {
 		header string
 		row    func(i int) string
 	}{
-		"with other labels and numbers": {"id,a,b,c,d,e,f,y", func(i int) string { return fmt.Sprint("r", i, ",", wide[i%300], ",", r.IntN(2)) }},
-		"with other dates":              {"day,a,b,c,d,e,f,y", func(i int) string { return fmt.Sprint(1990+i/300, "-01-02,", wide[i%300], ",", i%2) }},
-		"of two inputs":                 {"a,b,y", func(i int) string { return fmt.Sprint(narrow[i%300], ",", i%2) }},
-		"of one input and its target":   {"a,y", func(i int) string { return narrow[i%300] }},
-		"of a questionnaire":            {"a,b,c,d,e,f,g,y", func(i int) string { return fmt.Sprint(answers[i%300], ",", i%2) }},
+		"with other labels and numbers": {
+			"id,a,b,c,d,e,f,y", func(i int) string { return fmt.Sprint("r", i, ",", wide[i%300], ",", r.IntN(2)) },
+		},
+		"with other dates": {
+			"day,a,b,c,d,e,f,y", func(i int) string { return fmt.Sprint(1990+i/300, "-01-02,", wide[i%300], ",", i%2) },
+		},
+		"of two inputs":               {"a,b,y", func(i int) string { return fmt.Sprint(narrow[i%300], ",", i%2) }},
+		"of one input and its target": {"a,y", func(i int) string { return narrow[i%300] }},
+		"of a questionnaire":          {"a,b,c,d,e,f,g,y", func(i int) string { return fmt.Sprint(answers[i%300], ",", i%2) }},
 	} {
 		d := load(t, table(t, c.header, 900, c.row))
-		if n := straddling(d, func(row int) int { return row % 300 }); n > 6 || n > 0 && name != "of a questionnaire" && name != "of one input and its target" {
+		if n := straddling(d, func(row int) int { return row % 300 }); n > 6 || n > 0 && name != "of a questionnaire" &&
+			name != "of one input and its target" {
 			t.Errorf("%s: %d of 300 rows have copies in another part", name, n)
 		}
 	}
@@ -122,7 +128,8 @@ func TestCopiesOfAnImageStayTogether(t *testing.T) {
 	f := datasets.File{Path: t.TempDir()}
 	for i := range 90 {
 		shade := uint8(i / 3 * 8)
-		writeImage(t, filepath.Join(f.Path, fmt.Sprint("class", i/45), fmt.Sprintf("%02d.png", i)), 4, color.RGBA{shade, 255 - shade, shade / 2, 255})
+		writeImage(t, filepath.Join(f.Path, fmt.Sprint("class", i/45), fmt.Sprintf("%02d.png", i)), 4,
+			color.RGBA{shade, 255 - shade, shade / 2, 255})
 	}
 	if n := straddling(load(t, f), func(row int) int { return row / 3 }); n > 0 {
 		t.Errorf("%d images have copies in another part", n)
@@ -223,7 +230,8 @@ func TestSizesOfASplitByContent(t *testing.T) {
 		return m
 	}
 	file := func(m datasets.Matrix) datasets.File {
-		return table(t, "a,b,y", len(m.Rows), func(i int) string { return fmt.Sprint(m.Rows[i][0], ",", m.Rows[i][1], ",", m.Labels[i]) })
+		return table(t, "a,b,y", len(m.Rows),
+			func(i int) string { return fmt.Sprint(m.Rows[i][0], ",", m.Rows[i][1], ",", m.Labels[i]) })
 	}
 	for n := 5; n <= 400; n += 13 { // a small file has exact sizes, and so has any Matrix
 		var src datasets.Source = matrix(n-n/3, n/3)
@@ -243,7 +251,8 @@ func TestSizesOfASplitByContent(t *testing.T) {
 	for seed := range uint64(seeds) {
 		d := load(t, datasets.Split{Source: large, Seed: seed})
 		squares += math.Pow(float64(len(d.Test.Rows))-100, 2) / (1000 * 0.1 * 0.9)
-		if test, validation := sum(d.Test.Labels), sum(d.Validation.Labels); test < 1 || test > 2 || validation < 1 || validation > 4 {
+		if test, validation := sum(d.Test.Labels), sum(d.Validation.Labels); test < 1 || test > 2 ||
+			validation < 1 || validation > 4 {
 			t.Errorf("seed %d tests %d and validates %d of a class of 10", seed, test, validation)
 		}
 	}
@@ -279,7 +288,8 @@ func TestAGrownMatrixMovesFewRows(t *testing.T) {
 func TestIdentifiersThatCannotBeKeptTogether(t *testing.T) {
 	x := noise(9, 600, 4)
 	of := func(patient, doctor func(i int) int) datasets.File {
-		return table(t, "patient_id,doctor_id,a,b,c,d,y", 600, func(i int) string { return fmt.Sprint(patient(i), ",", doctor(i), ",", x[i], ",", i%2) })
+		return table(t, "patient_id,doctor_id,a,b,c,d,y", 600,
+			func(i int) string { return fmt.Sprint(patient(i), ",", doctor(i), ",", x[i], ",", i%2) })
 	}
 	tenth, each := func(i int) int { return i / 10 }, func(i int) int { return 1000 + i }
 	wantRefusal(t, of(func(i int) int { return i / 300 }, each), `"patient_id" has too few values`)
@@ -295,7 +305,8 @@ func TestIdentifiersThatCannotBeKeptTogether(t *testing.T) {
 	crossed := of(tenth, func(i int) int { return i % 23 })
 	wantRefusal(t, crossed, "name in File.Group")
 	crossed.Group = "patient_id"
-	if d := load(t, crossed); straddling(d, tenth) > 0 || len(d.Test.Rows) != 60 || !noted(d, `the identifier "doctor_id" repeats`) {
+	if d := load(t, crossed); straddling(d, tenth) > 0 || len(d.Test.Rows) != 60 ||
+		!noted(d, `the identifier "doctor_id" repeats`) {
 		t.Errorf("with a Group there are %d test rows, and the notes %q", len(d.Test.Rows), d.Notes)
 	}
 }
@@ -308,7 +319,8 @@ func TestCopiesThatCannotStayTogetherAreLeftOut(t *testing.T) {
 	})
 	f.Time = "when"
 	d := load(t, f)
-	const spans = "the training rows are from 2020-01-01 to 2020-07-01, the validation rows from 2020-08-01 to 2020-09-01, and the test rows from 2020-10-01 to 2020-10-01"
+	const spans = "the training rows are from 2020-01-01 to 2020-07-01, the validation rows from 2020-08-01 to 2020-09-01, " +
+		"and the test rows from 2020-10-01 to 2020-10-01"
 	// Of the rows from 280 on, 18 are multiples of 7.
 	if straddling(d, original) > 0 || len(partsOf(d)) != 400-18 || !noted(d, "left out: 18") || !noted(d, spans) {
 		t.Errorf("by time %d rows are used, with the notes %q", len(partsOf(d)), d.Notes)
@@ -339,7 +351,8 @@ func TestWhatIsAnIdentifier(t *testing.T) {
 		{"mouse", "M%d", func(int) int { return r.IntN(40) }, true},
 		{"patient_nbr", "%04d", func(int) int { return r.IntN(40) }, true},
 	} {
-		d := load(t, table(t, c.name+",x,y", 300, func(i int) string { return fmt.Sprintf(c.format+",%d.5,%d", c.value(i), i, i%2) }))
+		d := load(t,
+			table(t, c.name+",x,y", 300, func(i int) string { return fmt.Sprintf(c.format+",%d.5,%d", c.value(i), i, i%2) }))
 		if got := d.Decisions[0]; (got.Kind == "ignored") != c.want || noted(d, "share an identifier") != c.want {
 			t.Errorf("%s is %v, with the notes %q", c.name, got, d.Notes)
 		}

@@ -20,7 +20,9 @@ const (
 	Sigmoid Activation = "sigmoid"
 )
 
-var activations = map[Activation]compute.Map{"": compute.Identity, ReLU: compute.ReLU, Tanh: compute.Tanh, Sigmoid: compute.Sigmoid}
+var activations = map[Activation]compute.Map{
+	"": compute.Identity, ReLU: compute.ReLU, Tanh: compute.Tanh, Sigmoid: compute.Sigmoid,
+}
 
 func (a Activation) check() error {
 	if _, ok := activations[a]; !ok {

@@ -32,5 +32,7 @@ func (t Adam) resolve() (Trainer, error) {
 func (t Adam) gains(int) (rate, size float64) { return t.Rate, 0 }
 
 func (t Adam) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Epsilon)}, cmp.Or(t.HiddenScale, 1))
+	return l.descend(compute.Update{
+		Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Epsilon),
+	}, cmp.Or(t.HiddenScale, 1))
 }

@@ -26,7 +26,8 @@ func divergence(m *Model) error {
 	}
 	for i, l := range m.Layers {
 		if k, ok := l.Layer.(kernelLayer); ok && l.Spread[0] > 10 {
-			advice = append(advice, fmt.Sprintf("layer %d's γ from %.3g, which is %.3g times what its inputs suggest", i, formOf(k.kernel()).Gamma, l.Spread[0]))
+			advice = append(advice, fmt.Sprintf("layer %d's γ from %.3g, which is %.3g times what its inputs suggest",
+				i, formOf(k.kernel()).Gamma, l.Spread[0]))
 		}
 	}
 	if m.Run.L2*rate > 0.5 {
@@ -47,8 +48,9 @@ func (s *stage) advice(last *stageRecord, history []Epoch) []string {
 	const ranksWell = 0.65
 	switch weighted := s.run.Balanced || s.run.ClassWeights != nil; {
 	case !weighted && kept.Accuracy <= trivial.Accuracy && kept.AUC > ranksWell && kept.Loss < trivial.Loss:
-		notes = append(notes, fmt.Sprintf("The validation accuracy is no better than the majority baseline's, but the AUC is %.3f. "+
-			"To find the rarer rows, set Run.Balanced, or go by the probabilities.", kept.AUC))
+		notes = append(notes,
+			fmt.Sprintf("The validation accuracy is no better than the majority baseline's, but the AUC is %.3f. "+
+				"To find the rarer rows, set Run.Balanced, or go by the probabilities.", kept.AUC))
 	case s.run.Watch.gain(kept, trivial) > 0:
 		notes = s.bandwidthAdvice(kept, trivial)
 	default:
@@ -57,7 +59,8 @@ func (s *stage) advice(last *stageRecord, history []Epoch) []string {
 	lengthTried := s.choice.hasLength() && s.choice.Trials > 0
 	keptLate := 4*(last.Best+1) > 3*len(history)
 	if last.Stop == Completed && keptLate && !lengthTried && stillImproving(history, trivial) {
-		notes = append(notes, "The validation loss was still improving at the end; more Epochs or a higher Rate may do better.")
+		notes = append(notes, "The validation loss was still improving at the end; "+
+			"more Epochs or a higher Rate may do better.")
 	}
 	return notes
 }
@@ -69,7 +72,8 @@ func (s *stage) bandwidthAdvice(kept, trivial Score) []string {
 	}
 	for i, l := range s.net.layers {
 		if l.Stage == s.number && min(l.Spread[0], l.Spread[1]) > 300 {
-			return []string{fmt.Sprintf("The validation %s is %.4g, against the baseline's %.4g. In layer %d, γ times the median distance ended at %.3g, and about 1 is usual; try a smaller γ.",
+			return []string{fmt.Sprintf("The validation %s is %.4g, against the baseline's %.4g. "+
+				"In layer %d, γ times the median distance ended at %.3g, and about 1 is usual; try a smaller γ.",
 				s.run.Watch, kept.Of(s.run.Watch), trivial.Of(s.run.Watch), i, l.Spread[1])}
 		}
 	}
@@ -83,16 +87,23 @@ func (s *stage) baselineAdvice(kept, trivial Score) []string {
 		baseline = "training mean's"
 	}
 	if s.choice.hasLength() {
-		return []string{fmt.Sprintf("The validation %s is no better than the %s, at the settings that were chosen. Look at how the data was read, and at whether its inputs can tell the target.", s.run.Watch, baseline)}
+		return []string{
+			fmt.Sprintf("The validation %s is no better than the %s, at the settings that were chosen. "+
+				"Look at how the data was read, and at whether its inputs can tell the target.", s.run.Watch, baseline),
+		}
 	}
 	name, rate := rateAdvice(s.run.Trainer)
-	parts := []string{fmt.Sprintf("The validation %s is no better than the %s. Try another %s than %g", s.run.Watch, baseline, name, rate)}
+	parts := []string{
+		fmt.Sprintf("The validation %s is no better than the %s. Try another %s than %g", s.run.Watch,
+			baseline, name, rate),
+	}
 	if !closedForm(s.run.Trainer) {
 		parts[0] += ", or more epochs"
 	}
 	for i, l := range s.net.layers {
 		if spread := l.Spread[1]; spread > 30 || spread > 0 && spread < 0.01 {
-			parts = append(parts, fmt.Sprintf("in layer %d, γ times the median distance ended at %.3g, and about 1 is usual", i, spread))
+			parts = append(parts,
+				fmt.Sprintf("in layer %d, γ times the median distance ended at %.3g, and about 1 is usual", i, spread))
 		}
 	}
 	return []string{strings.Join(parts, "; ") + "."}
@@ -106,7 +117,11 @@ func (s *stage) idleNotes() []string {
 	hidden := s.run.hidden()
 	for _, i := range s.run.unfrozen() {
 		if i < len(hidden) && learns(hidden[i]) {
-			return []string{fmt.Sprintf("This stage has its parent's %s, which sets only the output layer, so layer %d is not trained. To train it, give the stage another Trainer.", kindOf(s.run.Trainer), i)}
+			return []string{
+				fmt.Sprintf("This stage has its parent's %s, which sets only the output layer, "+
+					"so layer %d is not trained. To train it, give the stage another Trainer.",
+					kindOf(s.run.Trainer), i),
+			}
 		}
 	}
 	return nil

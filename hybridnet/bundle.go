@@ -109,7 +109,9 @@ func (p packer) putValues(spec data.Spec, refs *refs) error {
 		if err != nil {
 			return err
 		}
-		return gob.NewEncoder(w).Encode(data.Set{Schema: set.Schema, Values: set.Values, Exact: set.Exact, Pixels: set.Pixels, Labels: set.Labels, Y: set.Y})
+		return gob.NewEncoder(w).Encode(data.Set{
+			Schema: set.Schema, Values: set.Values, Exact: set.Exact, Pixels: set.Pixels, Labels: set.Labels, Y: set.Y,
+		})
 	})
 }
 
@@ -144,10 +146,13 @@ type fileNow struct {
 
 func unpack(b *bundle.Bundle) (runs []any, err error) {
 	if b.Results > resultsVersion {
-		return nil, fmt.Errorf("its runs are of results version %d, and this program computes version %d", b.Results, resultsVersion)
+		return nil, fmt.Errorf("its runs are of results version %d, and this program computes version %d", b.Results,
+			resultsVersion)
 	}
 	b.Earlier = len(b.Stages) > 0 && b.Results < resultsVersion
-	u := &unpacker{Bundle: b, starts: map[string]Start{}, matrices: map[string]datasets.Source{}, files: map[string]fileNow{}}
+	u := &unpacker{
+		Bundle: b, starts: map[string]Start{}, matrices: map[string]datasets.Source{}, files: map[string]fileNow{},
+	}
 	u.refs = newRefs(func(name string) (t safetensors.Tensor, err error) { return t, u.decode(name, &t) })
 	failures := map[string]error{} // by a stage's ID
 	for i := range b.Stages {
@@ -328,7 +333,9 @@ func (u *unpacker) matrix(spec data.Spec) (datasets.Source, error) {
 	for i := range n {
 		set.Row(x.RawRowView(i), i)
 	}
-	m := datasets.Matrix{Name: spec.Name, X: x, Image: datasets.Shape(set.Image), Classes: set.Classes, Targets: set.Targets}
+	m := datasets.Matrix{
+		Name: spec.Name, X: x, Image: datasets.Shape(set.Image), Classes: set.Classes, Targets: set.Targets,
+	}
 	for _, c := range set.Columns {
 		m.Columns = append(m.Columns, c.Name)
 	}

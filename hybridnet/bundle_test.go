@@ -31,7 +31,10 @@ func TestBundledRunsTrainWhatTheStoreIsAskedFor(t *testing.T) {
 	holed.Name, holed.Columns, holed.Classes = "mine", []string{"a", "b", "c", "d"}, []string{"x", "y", "z", "unused"}
 	given := tiny(hn.Nystrom{Given: normals(3, 4)}, hn.RFF{Frequencies: normals(3, 3)})
 	all := map[string]hn.Run{
-		"rows":         {Data: datasets.Split{Source: holed, Folds: 3, Fold: 2, Seed: math.MaxUint64}, Net: hn.Net{}, Epochs: 1, Seed: math.MaxUint64},
+		"rows": {
+			Data: datasets.Split{Source: holed, Folds: 3, Fold: 2, Seed: math.MaxUint64}, Net: hn.Net{}, Epochs: 1,
+			Seed: math.MaxUint64,
+		},
 		"regression":   {Data: curves(40), Net: hn.Net{}, Epochs: 1},
 		"given":        given.Continue(1),
 		"model":        fit(t, given).Then(hn.Dense{Units: 2}).Retrain(),

@@ -100,21 +100,26 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 			return nil, err
 		}
 		if i == 0 && rescales(spec, used) {
-			return nil, fmt.Errorf("the net's inputs are scaled as those of %v were, so %v cannot have its own Scaling; leave that out", stage.Data, src)
+			return nil, fmt.Errorf("the net's inputs are scaled as those of %v were, so %v cannot have its own "+
+				"Scaling; leave that out", stage.Data, src)
 		}
-		official := spec.Rows == 0 && spec.Test == 0 && used.Test == 0 // CIFAR-100's test images are the same under either labels
+		// CIFAR-100's test images are the same under either labels
+		official := spec.Rows == 0 && spec.Test == 0 && used.Test == 0
 		same := sameRows(spec, used)
 		if !same && used.Digest != spec.Digest && spec.Inputs != "" && used.Inputs == spec.Inputs && !official {
-			return nil, fmt.Errorf("%v has the rows that stage %d was trained on, with other labels or names, so its split would score rows that the net learned from; "+
+			return nil, fmt.Errorf("%v has the rows that stage %d was trained on, with other labels or names, "+
+				"so its split would score rows that the net learned from; "+
 				"give the very same source, or other rows", src, i+1)
 		}
 		if !same {
 			continue
 		}
-		used.PerClass, used.SubsetSeed, used.Classes = spec.PerClass, spec.SubsetSeed, spec.Classes // each stage has its own
+		// each stage has its own
+		used.PerClass, used.SubsetSeed, used.Classes = spec.PerClass, spec.SubsetSeed, spec.Classes
 		spec.Scaling, spec.PerClass, spec.SubsetSeed = data.Robust, 0, 0
 		if !isBare(spec) && !spec.SameSplit(used) {
-			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; use the same split for both", i+1, stage.Data, src)
+			return nil, fmt.Errorf("stage %d was trained on %v, so %v would score rows that it learned from; "+
+				"use the same split for both", i+1, stage.Data, src)
 		}
 		// A stage from a model file has no rows, and its File may have moved.
 		used.Held, used.File = cmp.Or(spec.Held, used.Held), cmp.Or(spec.File, used.File)

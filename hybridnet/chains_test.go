@@ -29,8 +29,10 @@ var chains = rapid.Custom(func(t *rapid.T) hn.Run {
 		}
 	}
 	single := rapid.OneOf(rapid.SampledFrom(some), rapid.SampledFrom(all), rapid.SampledFrom(all))
-	parallel := rapid.Map(rapid.SliceOfN(single, 1, 3), func(branches []hn.Layer) hn.Layer { return hn.Parallel{Branches: branches} })
-	nets, trainer := rapid.SliceOfN(rapid.OneOf(single, single, parallel), 0, 3), rapid.SampledFrom(slices.Sorted(maps.Keys(trainers)))
+	parallel := rapid.Map(rapid.SliceOfN(single, 1, 3),
+		func(branches []hn.Layer) hn.Layer { return hn.Parallel{Branches: branches} })
+	nets, trainer := rapid.SliceOfN(rapid.OneOf(single, single, parallel), 0,
+		3), rapid.SampledFrom(slices.Sorted(maps.Keys(trainers)))
 
 	r := tiny(append(hn.Net{}, nets.Draw(t, "net")...)...)
 	r.Trainer, r.Epochs = trainers[trainer.Draw(t, "trainer")], 2

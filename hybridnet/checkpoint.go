@@ -85,8 +85,12 @@ func (s *stage) readCheckpoint() *checkpoint {
 		return nil
 	}
 	if err == nil {
-		c := &checkpoint{choice: m.core.last().Choice, start: m.core.last().start(), history: m.History, layers: m.core.layers, tensors: m.core.tensors}
-		if m.Key == s.key && (c.choice == nil) == (s.run.Trainer != nil) && json.Unmarshal([]byte(header.Metadata[checkpointEntry]), &c.position) == nil {
+		c := &checkpoint{
+			choice: m.core.last().Choice, start: m.core.last().start(), history: m.History, layers: m.core.layers,
+			tensors: m.core.tensors,
+		}
+		if m.Key == s.key && (c.choice == nil) == (s.run.Trainer != nil) &&
+			json.Unmarshal([]byte(header.Metadata[checkpointEntry]), &c.position) == nil {
 			return c
 		}
 		err = fmt.Errorf("%s: %w: it is not this run's checkpoint", path, ErrDamaged)
@@ -120,7 +124,8 @@ func (t *training) resume(c *checkpoint) (err error) {
 		t.add(e)
 	}
 	t.step, t.began = c.Step, time.Now().Add(-c.Time)
-	if _, err := os.Stat(t.stage.store().Paused(t.stage.key)); err != nil || c.Step > 0 { // going on from a pause is no news
+	// going on from a pause is no news
+	if _, err := os.Stat(t.stage.store().Paused(t.stage.key)); err != nil || c.Step > 0 {
 		t.stage.note("Stage %d went on from its checkpoint, after %.1f epochs.", t.stage.number, t.position())
 	}
 	return nil

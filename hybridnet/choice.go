@@ -26,7 +26,8 @@ func (c *choice) apply(r Run) Run {
 	}
 	r = r.clone()
 	r.Epochs = cmp.Or(c.Epochs, r.Epochs)
-	r.Trainer, _ = Adam{Rate: c.Rate, Beta2: 0.99, HiddenScale: c.HiddenScale}.resolve() // a rate from a file is checked if the run is fitted
+	// a rate from a file is checked if the run is fitted
+	r.Trainer, _ = Adam{Rate: c.Rate, Beta2: 0.99, HiddenScale: c.HiddenScale}.resolve()
 	if c.Alpha != 0 {
 		r.Trainer, r.Schedule = Ridge{Alpha: c.Alpha}, Constant{}
 	}

@@ -212,9 +212,10 @@ func TestLargeMapsAreTriedNarrower(t *testing.T) {
 
 func TestEveryLayerCanBeTried(t *testing.T) {
 	for name, c := range layers {
-		r := with(tiny(hn.Dense{Units: 70, Activation: hn.Sigmoid}, hn.Dense{Units: 4, Activation: hn.Sigmoid}, c.layer), func(r *hn.Run) {
-			r.Trainer = nil
-		})
+		r := with(tiny(hn.Dense{Units: 70, Activation: hn.Sigmoid}, hn.Dense{Units: 4, Activation: hn.Sigmoid}, c.layer),
+			func(r *hn.Run) {
+				r.Trainer = nil
+			})
 		if m, err := hn.Fit(t.Context(), r); err != nil || !strings.Contains(m.Chosen, "trials") {
 			t.Errorf("%s: there were no trials, or %v", name, err)
 		}

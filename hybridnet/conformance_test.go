@@ -40,13 +40,15 @@ type conformer struct {
 
 // layers have every way to set up a layer. Package nn tests their gradients.
 var layers = map[string]conformer{
-	"Dense":                  {hn.Dense{Units: 3}, "bias,weights"},
-	"Custom":                 {hn.Custom{Function: gate{}}, "weights"},
-	"RFF":                    {hn.RFF{Features: 9}, ""},
-	"RFF, pairs":             {hn.RFF{Features: 10, Pairs: true}, ""},
-	"RFF, orthogonal":        {hn.RFF{Kernel: kernels.Matern{}, Features: 9, Orthogonal: true}, ""},
-	"RFF, learned":           {hn.RFF{Features: 9, Learn: true}, "frequencies"},
-	"RFF, learned pairs, γ":  {hn.RFF{Kernel: kernels.Laplacian{Learn: kernels.PerInput}, Features: 10, Pairs: true, Learn: true}, "frequencies,log gamma"},
+	"Dense":           {hn.Dense{Units: 3}, "bias,weights"},
+	"Custom":          {hn.Custom{Function: gate{}}, "weights"},
+	"RFF":             {hn.RFF{Features: 9}, ""},
+	"RFF, pairs":      {hn.RFF{Features: 10, Pairs: true}, ""},
+	"RFF, orthogonal": {hn.RFF{Kernel: kernels.Matern{}, Features: 9, Orthogonal: true}, ""},
+	"RFF, learned":    {hn.RFF{Features: 9, Learn: true}, "frequencies"},
+	"RFF, learned pairs, γ": {
+		hn.RFF{Kernel: kernels.Laplacian{Learn: kernels.PerInput}, Features: 10, Pairs: true, Learn: true}, "frequencies,log gamma",
+	},
 	"RFF, given":             {hn.RFF{Frequencies: normals(4, 7)}, ""},
 	"RFF, given and learned": {hn.RFF{Frequencies: normals(4, 7), Pairs: true, Learn: true}, "frequencies"},
 	"RFF, own":               {hn.RFF{Kernel: cauchy{1}, Features: 9}, ""},
@@ -54,25 +56,42 @@ var layers = map[string]conformer{
 	"Fastfood, adaptive":     {hn.Fastfood{Features: 9, Learn: true}, "B,G,S"},
 	"Fastfood, γ":            {hn.Fastfood{Kernel: kernels.Matern{Learn: kernels.Shared}, Features: 9}, "log gamma"},
 
-	"Nyström":                 {hn.Nystrom{Landmarks: 5}, "weights"},
-	"Nyström, rank":           {hn.Nystrom{Landmarks: 5, Rank: 3}, "weights"},
-	"Nyström, exact":          {hn.Nystrom{Landmarks: 5, Exact: true, Refresh: 1}, "centres,weights"},
-	"Nyström, exact rank":     {hn.Nystrom{Landmarks: 5, Exact: true, Rank: 3}, "centres,weights"},
-	"Nyström, replacement":    {hn.Nystrom{Landmarks: 5, Sampling: kernels.WithReplacement}, "weights"},
-	"Nyström, by class":       {hn.Nystrom{Landmarks: 5, Sampling: kernels.ByClass}, "weights"},
-	"Nyström, k-means++":      {hn.Nystrom{Landmarks: 5, Sampling: kernels.KMeans}, "weights"},
-	"Nyström, weighted":       {hn.Nystrom{Kernel: kernels.Polynomial{}, Landmarks: 5, Sampling: kernels.DrineasMahoney, Exact: true, Rank: 2}, "centres,weights"},
-	"Nyström, leverage":       {hn.Nystrom{Landmarks: 5, Sampling: kernels.Leverage}, "weights"},
-	"Nyström, learned":        {hn.Nystrom{Landmarks: 5, Learn: true}, "landmarks,weights"},
-	"Nyström, all learned":    {hn.Nystrom{Kernel: kernels.RBF{Learn: kernels.PerInput}, Landmarks: 5, Learn: true, Exact: true}, "landmarks,log gamma,weights"},
-	"Nyström, given":          {hn.Nystrom{Given: normals(5, 4)}, "weights"},
-	"Nyström, redrawn":        {hn.Nystrom{Landmarks: 5, Redraw: 1}, "landmarks,weights"},
-	"Nyström, carried":        {hn.Nystrom{Kernel: kernels.RBF{Learn: kernels.Shared}, Landmarks: 5, Redraw: 1, Carry: true}, "landmarks,log gamma,weights"},
-	"Nyström, exact, redrawn": {hn.Nystrom{Kernel: kernels.Linear{}, Landmarks: 3, Sampling: kernels.DrineasMahoney, Exact: true, Redraw: 1}, "centres,landmarks,scales,weights"},
+	"Nyström":              {hn.Nystrom{Landmarks: 5}, "weights"},
+	"Nyström, rank":        {hn.Nystrom{Landmarks: 5, Rank: 3}, "weights"},
+	"Nyström, exact":       {hn.Nystrom{Landmarks: 5, Exact: true, Refresh: 1}, "centres,weights"},
+	"Nyström, exact rank":  {hn.Nystrom{Landmarks: 5, Exact: true, Rank: 3}, "centres,weights"},
+	"Nyström, replacement": {hn.Nystrom{Landmarks: 5, Sampling: kernels.WithReplacement}, "weights"},
+	"Nyström, by class":    {hn.Nystrom{Landmarks: 5, Sampling: kernels.ByClass}, "weights"},
+	"Nyström, k-means++":   {hn.Nystrom{Landmarks: 5, Sampling: kernels.KMeans}, "weights"},
+	"Nyström, weighted": {
+		hn.Nystrom{Kernel: kernels.Polynomial{}, Landmarks: 5, Sampling: kernels.DrineasMahoney, Exact: true, Rank: 2},
+		"centres,weights",
+	},
+	"Nyström, leverage": {hn.Nystrom{Landmarks: 5, Sampling: kernels.Leverage}, "weights"},
+	"Nyström, learned":  {hn.Nystrom{Landmarks: 5, Learn: true}, "landmarks,weights"},
+	"Nyström, all learned": {
+		hn.Nystrom{Kernel: kernels.RBF{Learn: kernels.PerInput}, Landmarks: 5, Learn: true, Exact: true},
+		"landmarks,log gamma,weights",
+	},
+	"Nyström, given":   {hn.Nystrom{Given: normals(5, 4)}, "weights"},
+	"Nyström, redrawn": {hn.Nystrom{Landmarks: 5, Redraw: 1}, "landmarks,weights"},
+	"Nyström, carried": {
+		hn.Nystrom{Kernel: kernels.RBF{Learn: kernels.Shared}, Landmarks: 5, Redraw: 1, Carry: true}, "landmarks,log gamma,weights",
+	},
+	"Nyström, exact, redrawn": {
+		hn.Nystrom{Kernel: kernels.Linear{}, Landmarks: 3, Sampling: kernels.DrineasMahoney, Exact: true, Redraw: 1},
+		"centres,landmarks,scales,weights",
+	},
 	"Nyström, exact, carried": {hn.Nystrom{Landmarks: 5, Exact: true, Redraw: 1, Carry: true}, "centres,landmarks,weights"},
 
-	"Parallel":      {hn.Parallel{Branches: hn.Net{hn.RFF{Features: 5}, hn.Dense{Units: 2}, hn.Dropout{Rate: 0.2}}}, "1.bias,1.weights"},
-	"Parallel, sum": {hn.Parallel{Branches: hn.Net{hn.RFF{Features: 5}, hn.Fastfood{Features: 5}, hn.Nystrom{Landmarks: 5}}, Sum: true}, "2.weights,weights"},
+	"Parallel": {
+		hn.Parallel{Branches: hn.Net{hn.RFF{Features: 5}, hn.Dense{Units: 2}, hn.Dropout{Rate: 0.2}}}, "1.bias,1.weights",
+	},
+	"Parallel, sum": {
+		hn.Parallel{
+			Branches: hn.Net{hn.RFF{Features: 5}, hn.Fastfood{Features: 5}, hn.Nystrom{Landmarks: 5}}, Sum: true,
+		}, "2.weights,weights",
+	},
 	"Parallel, nested": {hn.Parallel{Branches: hn.Net{
 		hn.Nystrom{Landmarks: 2, Exact: true}, hn.Nystrom{Landmarks: 2, Learn: true},
 		hn.Parallel{Branches: hn.Net{hn.Custom{Function: gate{}}, hn.Nystrom{Landmarks: 4, Redraw: 1, Carry: true}}, Sum: true},
@@ -114,7 +133,8 @@ func (c conformer) test(t *testing.T) {
 	wantNear(t, "the loaded model's validation loss", lossOn(t, loaded, rows.Validation), m.Validation.Loss, 1e-5)
 
 	above := with(tiny(hn.Dense{Units: 2}), func(r *hn.Run) { r.From = loaded })
-	if next := fit(t, above); changed(t, next, m, 1) != "" || !mat.Equal(must(next.Features(1, rows.Test.X))(t), must(m.Features(1, rows.Test.X))(t)) {
+	if next := fit(t, above); changed(t, next, m, 1) != "" || !mat.Equal(must(next.Features(1, rows.Test.X))(t),
+		must(m.Features(1, rows.Test.X))(t)) {
 		t.Errorf("frozen, the layer's outputs change, and its tensors %q", changed(t, next, m, 1))
 	}
 	if through := fit(t, r.Retrain(0)); changed(t, through, m, 0) == "" || changed(t, through, m, 1) != "" && !c.exact() {
@@ -175,7 +195,8 @@ func TestEveryLayerWithEveryTrainer(t *testing.T) {
 					if s, ok := trainer.(hn.SPSA); ok && !s.PerExample {
 						r.Trainer = hn.SPSA{Rate: 0.001, Perturbations: 1} // only a short step along one Δ is sure to descend
 					}
-					if before, after := lossOn(t, fit(t, still(r)), rows.Train), lossOn(t, fit(t, r), rows.Train); !(after < before) {
+					if before, after := lossOn(t, fit(t, still(r)), rows.Train), lossOn(t, fit(t, r),
+						rows.Train); !(after < before) {
 						t.Errorf("%s: the training loss went from %v to %v", place, before, after)
 					}
 				}

@@ -24,13 +24,16 @@ type Conv struct {
 
 func (l Conv) resolve() (Layer, error) {
 	l.Filters, l.Size, l.Stride = cmp.Or(l.Filters, 32), cmp.Or(l.Size, 3), cmp.Or(l.Stride, 1)
-	err := cmp.Or(nn.CheckSize("Filters", l.Filters), nn.CheckSize("Size", l.Size), nn.CheckSize("Stride", l.Stride), l.Activation.check())
+	err := cmp.Or(nn.CheckSize("Filters", l.Filters), nn.CheckSize("Size", l.Size), nn.CheckSize("Stride", l.Stride),
+		l.Activation.check())
 	if err == nil && (l.Padding < 0 || l.Padding >= l.Size) {
-		err = fmt.Errorf("the Padding is %d; give from 0 to %d, so that every window has some of the image", l.Padding, l.Size-1)
+		err = fmt.Errorf("the Padding is %d; give from 0 to %d, so that every window has some of the image",
+			l.Padding, l.Size-1)
 	}
 	return l, err
 }
 
 func (l Conv) build(in compute.Image, _ random.Scope) nn.Layer {
-	return nn.NewConvolution(compute.Window{In: in, Size: l.Size, Stride: l.Stride, Padding: l.Padding}, l.Filters, activations[l.Activation])
+	return nn.NewConvolution(compute.Window{In: in, Size: l.Size, Stride: l.Stride, Padding: l.Padding}, l.Filters,
+		activations[l.Activation])
 }

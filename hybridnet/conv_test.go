@@ -31,11 +31,15 @@ func stripes(n, classes int) datasets.Matrix {
 
 // pictures is a run of nine steps on images.
 func pictures(layers ...hn.Layer) hn.Run {
-	return hn.Run{Data: stripes(60, 3), Net: append(hn.Net{}, layers...), Trainer: hn.SGD{Rate: 0.1}, Epochs: 3, Batch: 16, Watch: hn.Loss}
+	return hn.Run{
+		Data: stripes(60, 3), Net: append(hn.Net{}, layers...), Trainer: hn.SGD{Rate: 0.1}, Epochs: 3, Batch: 16, Watch: hn.Loss,
+	}
 }
 
 func TestEveryHeadLearnsOnConvolutions(t *testing.T) {
-	gaussians := hn.Net{hn.Nystrom{Kernel: kernels.RBF{Scale: 0.5}, Landmarks: 6}, hn.Nystrom{Kernel: kernels.RBF{Scale: 2}, Landmarks: 6}}
+	gaussians := hn.Net{
+		hn.Nystrom{Kernel: kernels.RBF{Scale: 0.5}, Landmarks: 6}, hn.Nystrom{Kernel: kernels.RBF{Scale: 2}, Landmarks: 6},
+	}
 	for name, head := range map[string]hn.Net{
 		"dense":               {hn.Dense{Units: 8}, hn.ReLU},
 		"Deep Fried":          {hn.Fastfood{Features: 64}},
@@ -82,8 +86,16 @@ func TestImagesThatDoNotFit(t *testing.T) {
 		"no layers below it to Thaw":    base.Thaw(),
 		"no layer 2":                    base.Keep(1, positive).Thaw(2),
 		"the 4 inputs|not the 84":       with(base.Keep(1), func(r *hn.Run) { r.Data = tiny().Data }),
-		"Image is 7×6×1|84":             {Data: datasets.Matrix{X: stripes(9, 3).X, Labels: stripes(9, 3).Labels, Image: datasets.Shape{Height: 7, Width: 6, Channels: 1}}},
-		"row 0, column 0|from 0 to 255": {Data: datasets.Matrix{X: normals(9, 4), Labels: stripes(9, 3).Labels, Image: datasets.Shape{Height: 2, Width: 2, Channels: 1}}},
+		"Image is 7×6×1|84": {
+			Data: datasets.Matrix{
+				X: stripes(9, 3).X, Labels: stripes(9, 3).Labels, Image: datasets.Shape{Height: 7, Width: 6, Channels: 1},
+			},
+		},
+		"row 0, column 0|from 0 to 255": {
+			Data: datasets.Matrix{
+				X: normals(9, 4), Labels: stripes(9, 3).Labels, Image: datasets.Shape{Height: 2, Width: 2, Channels: 1},
+			},
+		},
 	} {
 		_, err := hn.Fit(t.Context(), r)
 		wantError(t, err, strings.Split(words, "|")...)
@@ -92,7 +104,11 @@ func TestImagesThatDoNotFit(t *testing.T) {
 
 func TestReadyNets(t *testing.T) {
 	blank := func(side, channels int) datasets.Source {
-		return datasets.Matrix{X: mat.NewDense(12, side*side*channels, nil), Labels: stripes(12, 2).Labels, Image: datasets.Shape{Height: side, Width: side, Channels: channels}}
+		return datasets.Matrix{
+			X: mat.NewDense(12, side*side*channels, nil), Labels: stripes(12, 2).Labels, Image: datasets.Shape{
+				Height: side, Width: side, Channels: channels,
+			},
+		}
 	}
 	weights := func(m *hn.Model) (n int) {
 		for _, l := range m.Layers[:len(m.Layers)-1] {
@@ -111,7 +127,8 @@ func TestReadyNets(t *testing.T) {
 			count, channels = count+(9*channels+3)*c.Filters, c.Filters
 		}
 	}
-	if m := fit(t, hn.Run{Data: blank(32, 3), Net: hn.VGG19(1), Epochs: 1}); count != 20_035_392 || len(m.Layers) != 38 || m.Layers[36].Outputs != 8 {
+	if m := fit(t, hn.Run{Data: blank(32, 3), Net: hn.VGG19(1), Epochs: 1}); count != 20_035_392 ||
+		len(m.Layers) != 38 || m.Layers[36].Outputs != 8 {
 		t.Errorf("VGG19 has %d weights, and a narrow one %d layers", count, len(m.Layers))
 	}
 }
@@ -128,7 +145,8 @@ func TestKeepAndThaw(t *testing.T) {
 	} {
 		m := reloaded(t, fit(t, onOthers(r)))
 		hidden, _ := m.Run.Layers()
-		if got := changed(t, m, parent, 0) + "; " + changed(t, m, parent, 1); got != want || len(m.Layers) != 3+len(r.Net) || len(hidden) != 2+len(r.Net) || len(m.Classes) != 2 {
+		if got := changed(t, m, parent, 0) + "; " + changed(t, m, parent, 1); got != want || len(m.Layers) != 3+len(r.Net) ||
+			len(hidden) != 2+len(r.Net) || len(m.Classes) != 2 {
 			t.Errorf("%q changed, want %q; it has %d layers and the classes %q", got, want, len(m.Layers), m.Classes)
 		}
 	}
@@ -136,7 +154,10 @@ func TestKeepAndThaw(t *testing.T) {
 	if key(base.Keep(3, head)) != key(base.Then(head)) || key(base.Keep(3, head).Thaw()) != key(base.Then(head).Thaw(0, 1, 2)) {
 		t.Error("two spellings of one run have two keys")
 	}
-	keys := []string{key(base.Keep(1)), key(base.Keep(2)), key(base.Keep(3)), key(base.Keep(3).Thaw()), key(base.Retrain()), key(base.Retrain(0, 1, 2))}
+	keys := []string{
+		key(base.Keep(1)), key(base.Keep(2)), key(base.Keep(3)), key(base.Keep(3).Thaw()), key(base.Retrain()),
+		key(base.Retrain(0, 1, 2)),
+	}
 	if len(slices.Compact(slices.Sorted(slices.Values(keys)))) != len(keys) {
 		t.Errorf("some of these runs share a key: %q", keys)
 	}
@@ -151,7 +172,8 @@ func TestAugmentationReachesFrozenLayersAndSparesScores(t *testing.T) {
 	m := fit(t, with(plain, func(r *hn.Run) { r.Crop = 2 }))
 	wantNote(t, m, "frozen layers run at every step")
 	got := m.History
-	if got[0].Validation != want[0].Validation || got[0].Train.Loss < want[0].Train.Loss+0.05 || got[0].Train.Loss == got[1].Train.Loss {
+	if got[0].Validation != want[0].Validation || got[0].Train.Loss < want[0].Train.Loss+0.05 ||
+		got[0].Train.Loss == got[1].Train.Loss {
 		t.Errorf("with a crop %+v, and without %+v", got, want)
 	}
 }
@@ -161,7 +183,8 @@ func TestSPSALeavesRunningStatisticsAlone(t *testing.T) {
 	r := with(pictures(hn.BatchNorm{}), func(r *hn.Run) { r.Epochs = 1 })
 	want := tensors(t, fit(t, r))
 	r.Trainer = hn.SPSA{PerExample: true}
-	if got := tensors(t, fit(t, r)); !mat.Equal(got["0.mean"], want["0.mean"]) || !mat.Equal(got["0.variance"], want["0.variance"]) {
+	if got := tensors(t, fit(t, r)); !mat.Equal(got["0.mean"], want["0.mean"]) ||
+		!mat.Equal(got["0.variance"], want["0.variance"]) {
 		t.Errorf("the means are %v, and with SGD %v", got["0.mean"], want["0.mean"])
 	}
 }
@@ -170,7 +193,8 @@ func TestPerMapGammaSuitsOneMap(t *testing.T) {
 	gamma := func(l hn.Nystrom) float64 {
 		return fit(t, pictures(l)).Layers[0].Layer.(hn.Nystrom).Kernel.(kernels.RBF).Gamma
 	}
-	wantNear(t, "γ for one of two channels, over γ for both", gamma(hn.Nystrom{Landmarks: 2, PerMap: true})/gamma(hn.Nystrom{Landmarks: 2}), 2, 1e-9)
+	wantNear(t, "γ for one of two channels, over γ for both",
+		gamma(hn.Nystrom{Landmarks: 2, PerMap: true})/gamma(hn.Nystrom{Landmarks: 2}), 2, 1e-9)
 }
 
 // meter counts the values that a device is asked for.

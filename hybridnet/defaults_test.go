@@ -76,7 +76,8 @@ func TestDefaultsLearnOnAwkwardTables(t *testing.T) {
 			t.Run(table+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				if m := fit(t, r); !(m.Test.Accuracy >= c.least && m.Test.Loss < 5) {
-					t.Errorf("the accuracy is %.3f and the loss %.3f; the baseline has %.3f", m.Test.Accuracy, m.Test.Loss, m.Baseline.Accuracy)
+					t.Errorf("the accuracy is %.3f and the loss %.3f; the baseline has %.3f", m.Test.Accuracy, m.Test.Loss,
+						m.Baseline.Accuracy)
 				}
 			})
 		}

@@ -15,7 +15,8 @@ import (
 type Precision string
 
 // The lower precisions. They need a GPU of the Ampere generation or later, or for BF16 a
-// processor with AVX-512's bf16 instructions; any other device computes in float32, and the model has a note that says so.
+// processor with AVX-512's bf16 instructions; any other device computes in float32, and the model has a note
+// that says so.
 const (
 	TF32 Precision = "tf32" // 11 significant bits
 	BF16 Precision = "bf16" // 8
@@ -95,12 +96,14 @@ func (s *stage) closeDevice(err error) error {
 	}
 	for i := 0; traits.Remote && s.net != nil && i < len(s.net.stack); i++ {
 		if nn.OnHost(s.net.stack[i].Layer) {
-			s.note("The Go code of %s runs on the host, so the GPU waits while its rows go there and back. The CPU may be faster.", nameOf("layer", i, s.net.layers[i].Layer))
+			s.note("The Go code of %s runs on the host, so the GPU waits while its rows go there and back. "+
+				"The CPU may be faster.", nameOf("layer", i, s.net.layers[i].Layer))
 		}
 	}
 	s.d.Close()
 	if errors.Is(err, compute.ErrMemory) {
-		return fmt.Errorf("%w; lower Run.Batch from %d or the layers' sizes (Units, Features, Landmarks, Filters), %s", err, s.run.Batch, offTheCard)
+		return fmt.Errorf("%w; lower Run.Batch from %d or the layers' sizes (Units, Features, Landmarks, Filters), %s",
+			err, s.run.Batch, offTheCard)
 	}
 	return err
 }
@@ -110,7 +113,9 @@ func (s *stage) precisionNotes() []string {
 	if compute.Precision(s.run.Precision) == s.d.Traits().Precision {
 		return nil
 	}
-	return []string{fmt.Sprintf("It was trained in float32, because %s has no %s arithmetic.", s.d.Name(), s.run.Precision)}
+	return []string{
+		fmt.Sprintf("It was trained in float32, because %s has no %s arithmetic.", s.d.Name(), s.run.Precision),
+	}
 }
 
 // Tests lower these.

@@ -21,10 +21,12 @@ func heldRows(layers []LayerInfo) string {
 	if landmarks == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The model holds training rows: its Nyström landmarks, %d in all, are taken from them. Give it only to those who may see the data.", landmarks)
+	return fmt.Sprintf("The model holds training rows: its Nyström landmarks, %d in all, are taken from them. "+
+		"Give it only to those who may see the data.", landmarks)
 }
 
-// portable returns r as a file in folder is to hold it, with no absolute path. The folder may be unknown, and is then empty.
+// portable returns r as a file in folder is to hold it, with no absolute path. The folder may be unknown, and
+// is then empty.
 func (r record) portable(folder string) record {
 	return r.moved(func(path string) string { return portable.Path(path, folder) })
 }

@@ -158,7 +158,8 @@ func (t *training) schedule() []compute.Step {
 		done := epoch*t.steps + i
 		factor := r.Schedule.factor(epoch, float64(done)/float64(r.Epochs*t.steps))
 		rate, size := r.Trainer.gains(done + 1)
-		steps = append(steps, compute.Step{First: i * t.batch, Number: done + 1, Rate: float32(rate * factor), Size: float32(size)})
+		steps = append(steps,
+			compute.Step{First: i * t.batch, Number: done + 1, Rate: float32(rate * factor), Size: float32(size)})
 	}
 	return steps
 }

@@ -22,8 +22,10 @@ func TestBadSettingsAreNamedBeforeAnythingTrains(t *testing.T) {
 	edited := func(edit func(*hn.Run)) hn.Run { return with(hybrid(), edit) }
 	device := newSpy(t)
 	for words, r := range map[string]hn.Run{ // the words are parted by |
-		"Run.Data":                           {},
-		"Split.Test":                         edited(func(r *hn.Run) { r.Data = datasets.Split{Source: datasets.Titanic, Test: 2} }),
+		"Run.Data": {},
+		"Split.Test": edited(func(r *hn.Run) {
+			r.Data = datasets.Split{Source: datasets.Titanic, Test: 2}
+		}),
 		"Run.Epochs|-1":                      edited(func(r *hn.Run) { r.Epochs = -1 }),
 		"Run.Batch":                          edited(func(r *hn.Run) { r.Batch = -1 }),
 		"Run.Patience":                       edited(func(r *hn.Run) { r.Patience = -1 }),
@@ -66,7 +68,8 @@ func TestBadSettingsAreNamedBeforeAnythingTrains(t *testing.T) {
 func TestBadFitters(t *testing.T) {
 	t.Setenv("HYBRIDNET_DEVICE", "abacus")
 	for words, f := range map[string]hn.Fitter{
-		"HYBRIDNET_DEVICE": {}, "Fitter.Device": {Device: "tpu"}, "Threads": {Threads: -1}, "Threads is 1000000000": {Threads: 1e9}, "Checkpoint": {Checkpoint: -1},
+		"HYBRIDNET_DEVICE": {}, "Fitter.Device": {Device: "tpu"}, "Threads": {Threads: -1}, "Threads is 1000000000": {Threads: 1e9},
+		"Checkpoint": {Checkpoint: -1},
 	} {
 		_, err := f.Fit(t.Context(), small())
 		wantError(t, err, words)

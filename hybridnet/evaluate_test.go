@@ -96,16 +96,23 @@ func TestEvaluateMatchesAFilesColumns(t *testing.T) {
 		labels []int
 		note   string
 	}{
-		"in another order": {"Ward;ill;weight;age;new\neast;TRUE;6,5;30;1\nnorth;;7;40;1\n", []float64{30, 6.5, east, 40, 7, nan}, []int{1, -1}, `unseen in training, which are taken for missing: "north" (1 row)`},
+		"in another order": {
+			"Ward;ill;weight;age;new\neast;TRUE;6,5;30;1\nnorth;;7;40;1\n", []float64{30, 6.5, east, 40, 7, nan}, []int{1, -1},
+			`unseen in training, which are taken for missing: "north" (1 row)`,
+		},
 		"without a column": {"age,ward\n30,east\n", []float64{30, nan, east}, nil, `makes the predictions worse: "weight"`},
 		"without a header": {"7,30,6.5,east\n", []float64{30, 6.5, east}, nil, "matched by position"},
-		"with a new class": {"age,weight,ward,ill\n30,6.5,east,maybe\n30,6.5,east,false\n", []float64{30, 6.5, east, 30, 6.5, east}, []int{-1, 0}, `not scored: "maybe"`},
+		"with a new class": {
+			"age,weight,ward,ill\n30,6.5,east,maybe\n30,6.5,east,false\n", []float64{30, 6.5, east, 30, 6.5, east}, []int{-1, 0},
+			`not scored: "maybe"`,
+		},
 	} {
 		later := fileOf(t, c.text)
 		later.AllowMissingColumns = name == "without a column"
 		p := must(m.Evaluate(t.Context(), later))(t)
 		want := must(m.Predict(mat.NewDense(len(c.rows)/3, 3, c.rows)))(t)
-		if !mat.EqualApprox(p.Values, want, 1e-6) || !slices.Equal(p.Labels, c.labels) || !strings.Contains(strings.Join(p.Notes, " "), c.note) {
+		if !mat.EqualApprox(p.Values, want, 1e-6) || !slices.Equal(p.Labels, c.labels) ||
+			!strings.Contains(strings.Join(p.Notes, " "), c.note) {
 			t.Errorf("%s: got %v with the labels %v and the notes %q, want %v", name, p.Values, p.Labels, p.Notes, want)
 		}
 		if at := slices.IndexFunc(c.labels, func(label int) bool { return label >= 0 }); at >= 0 {
@@ -114,11 +121,15 @@ func TestEvaluateMatchesAFilesColumns(t *testing.T) {
 			t.Errorf("%s: the score is %v", name, p.Score)
 		}
 	}
-	for text, words := range map[string]string{"p,q\n1,2\n": "none of the columns", "1,2\n3,4\n": "have no names", "age,weight,ward\n30,6,east\nold,6,east\n": "line 3", "age,ward\n30,east\n": `lacks the columns "weight"`} {
+	for text, words := range map[string]string{
+		"p,q\n1,2\n": "none of the columns", "1,2\n3,4\n": "have no names", "age,weight,ward\n30,6,east\nold,6,east\n": "line 3",
+		"age,ward\n30,east\n": `lacks the columns "weight"`,
+	} {
 		_, err := m.Evaluate(t.Context(), fileOf(t, text))
 		wantError(t, err, "clinic.csv", words)
 	}
-	if p := must(m.Evaluate(t.Context(), fileOf(t, string(must(os.ReadFile(f.Path))(t)))))(t); len(p.Rows) != 8 || !(math.Abs(p.Score.Loss-m.Test.Loss) <= 1e-6) {
+	if p := must(m.Evaluate(t.Context(), fileOf(t, string(must(os.ReadFile(f.Path))(t)))))(t); len(p.Rows) != 8 ||
+		!(math.Abs(p.Score.Loss-m.Test.Loss) <= 1e-6) {
 		t.Errorf("the file that it was trained on scores %v on the rows %v, want %v", p.Score, p.Rows, m.Test)
 	}
 }
@@ -143,8 +154,11 @@ func FuzzLoad(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "model")
 	for i, r := range []hn.Run{
 		onFile(datasets.Split{Source: clinic(f), Scaling: datasets.Quantile}),
-		onFile(datasets.Titanic).Then(hn.Parallel{Branches: hn.Net{hn.Nystrom{Landmarks: 2}, hn.RFF{Features: 2}, hn.Fastfood{Features: 2}}}),
-		pictures(hn.Conv{Filters: 2, Padding: 1}, hn.BatchNorm{}, hn.Pool{}, hn.ReLU, hn.L2Norm{}, hn.Nystrom{Landmarks: 2, PerMap: true}),
+		onFile(datasets.Titanic).Then(hn.Parallel{
+			Branches: hn.Net{hn.Nystrom{Landmarks: 2}, hn.RFF{Features: 2}, hn.Fastfood{Features: 2}},
+		}),
+		pictures(hn.Conv{Filters: 2, Padding: 1}, hn.BatchNorm{}, hn.Pool{}, hn.ReLU, hn.L2Norm{},
+			hn.Nystrom{Landmarks: 2, PerMap: true}),
 	} {
 		m, err := hn.Fit(f.Context(), r)
 		if err != nil || m.Save(path) != nil {
@@ -166,7 +180,8 @@ func FuzzLoad(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, description string, which uint8) {
 		var content bytes.Buffer
-		if safetensors.Write(&content, map[string]string{"hybridnet_format": "1", "model": description}, tensors[int(which)%len(tensors)]) != nil {
+		if safetensors.Write(&content, map[string]string{"hybridnet_format": "1", "model": description},
+			tensors[int(which)%len(tensors)]) != nil {
 			return
 		}
 		check(t, os.WriteFile(path, content.Bytes(), 0o600))
@@ -175,7 +190,8 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		_, _, _ = m.Predictions() // either may fail, but not panic
-		if y, err := m.Predict(mat.NewDense(1, []int{3, 3, 84}[int(which)%len(tensors)], nil)); err == nil && len(y.RawRowView(0)) != len(m.Classes)+len(m.Targets) {
+		if y, err := m.Predict(mat.NewDense(1, []int{3, 3, 84}[int(which)%len(tensors)], nil)); err == nil &&
+			len(y.RawRowView(0)) != len(m.Classes)+len(m.Targets) {
 			t.Errorf("it predicts %v for the classes %q", y, m.Classes)
 		}
 	})

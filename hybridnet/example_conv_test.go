@@ -61,7 +61,8 @@ func ExampleL2Norm() {
 
 // An activation is a layer too. Here it follows the pooling, and makes the inputs fit for χ².
 func ExampleActivation() {
-	printLayers(mustFit(onBars(hybridnet.Conv{Filters: 2}, hybridnet.Pool{}, hybridnet.ReLU, hybridnet.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 4})))
+	printLayers(mustFit(onBars(hybridnet.Conv{Filters: 2}, hybridnet.Pool{}, hybridnet.ReLU,
+		hybridnet.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 4})))
 	// Output:
 	// 0 hybridnet.Conv: 200 outputs, stage 1, frozen false
 	// 1 hybridnet.Pool: 50 outputs, stage 1, frozen false
@@ -72,7 +73,9 @@ func ExampleActivation() {
 
 // The head learns W, of 8×8, and stores its eight landmarks as images.
 func ExampleLeNet() {
-	m := mustFit(hybridnet.Run{Data: bars(28), Net: hybridnet.LeNet(hybridnet.Nystrom{Landmarks: 8}), Trainer: hybridnet.RMSprop{}, Epochs: 1})
+	m := mustFit(hybridnet.Run{
+		Data: bars(28), Net: hybridnet.LeNet(hybridnet.Nystrom{Landmarks: 8}), Trainer: hybridnet.RMSprop{}, Epochs: 1,
+	})
 	fmt.Printf("%+v\n", m.Layers[3].Image)
 	fmt.Println(m.Layers[4].Learned, "learned,", m.Layers[4].Fixed, "fixed")
 	// Output:

@@ -71,7 +71,8 @@ func ExampleSPSA() {
 // Spall's own form and gains.
 func ExampleSPSA_textbook() {
 	r := shallow
-	r.Trainer, r.Schedule = hybridnet.SPSA{Plain: true, Rate: 1, RateDecay: 0.602, SizeDecay: 0.101, Offset: 5}, hybridnet.Constant{}
+	r.Trainer, r.Schedule = hybridnet.SPSA{Plain: true, Rate: 1, RateDecay: 0.602, SizeDecay: 0.101, Offset: 5},
+		hybridnet.Constant{}
 	m := mustFit(r)
 	fmt.Println("the loss falls:", m.History[len(m.History)-1].Train.Loss < m.History[0].Train.Loss)
 	// Output: the loss falls: true
@@ -109,7 +110,9 @@ func ExampleRun_classWeights() {
 }
 
 func ExampleRun_balanced() {
-	r := hybridnet.Run{Data: datasets.Titanic, Net: hybridnet.Net{}, Trainer: hybridnet.Adam{Rate: 0.05}, Watch: hybridnet.BalancedAccuracy}
+	r := hybridnet.Run{
+		Data: datasets.Titanic, Net: hybridnet.Net{}, Trainer: hybridnet.Adam{Rate: 0.05}, Watch: hybridnet.BalancedAccuracy,
+	}
 	man := mat.NewDense(1, 3, []float64{2, 0, 1})
 	before, _ := mustFit(r).Predict(man)
 	r.Balanced = true

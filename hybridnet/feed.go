@@ -45,7 +45,9 @@ func (t *tables) feed(s *stage, frozen nn.Stack) *feed {
 	table := t.table
 	d, batch, rows, width := s.d, s.batch(), len(s.set.Train), s.set.Outputs()
 	results, split := d.Alloc(1, 2+(rows+len(s.set.Validation))*width), 2+rows*width
-	jitter := compute.Jitter{Image: inputShape(s.set.Schema, s.pre), Shift: s.run.Crop, Flip: s.run.Flip, Key: s.scope().Key("augmentation")}
+	jitter := compute.Jitter{
+		Image: inputShape(s.set.Schema, s.pre), Shift: s.run.Crop, Flip: s.run.Flip, Key: s.scope().Key("augmentation"),
+	}
 	if jitter.Shift > 0 || jitter.Flip {
 		jitter.Src = d.Alloc(batch, table.Cols)
 	}
@@ -109,7 +111,8 @@ func (f *feed) applyTo(ctx context.Context, y compute.Matrix, net *nn.Inference,
 	})
 }
 
-// validate ends an epoch, and returns its results. On the CPU they are the feed's own memory, which the next step changes.
+// validate ends an epoch, and returns its results. On the CPU they are the feed's own memory, which the next
+// step changes.
 func (f *feed) validate(ctx context.Context, net *nn.Inference) (totals, outputs, validation []float32, err error) {
 	if err := f.applyTo(ctx, f.validation, net, f.outputs.Rows); err != nil {
 		return nil, nil, nil, err
@@ -148,7 +151,10 @@ func (f *feed) gatherInputs(dst compute.Matrix) {
 // loss accounts for the net's outputs on the current batch, and returns their gradient.
 func (f *feed) loss(outputs compute.Matrix) compute.Matrix {
 	grad := f.grad.Top(outputs.Rows)
-	f.d.Loss(compute.Loss{Squared: f.squared, Outputs: outputs, Targets: f.batch.Top(outputs.Rows), Grad: grad, History: f.outputs, Totals: f.totals})
+	f.d.Loss(compute.Loss{
+		Squared: f.squared, Outputs: outputs, Targets: f.batch.Top(outputs.Rows), Grad: grad, History: f.outputs,
+		Totals: f.totals,
+	})
 	return grad
 }
 

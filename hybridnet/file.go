@@ -196,7 +196,8 @@ func recordOf(h *safetensors.Header, tensors tensorSource) (record, error) {
 		return r, safetensors.ErrForeign
 	}
 	if version > formatVersion {
-		return r, fmt.Errorf("its format is version %d and this library reads up to %d; update the library", version, formatVersion)
+		return r, fmt.Errorf("its format is version %d and this library reads up to %d; update the library", version,
+			formatVersion)
 	}
 	if err := json.Unmarshal([]byte(h.Metadata[modelEntry]), &r); err != nil {
 		return r, fmt.Errorf("%w: %w", ErrDamaged, err)

@@ -28,7 +28,9 @@ func TestSavedModelNeedsNothingElse(t *testing.T) {
 		if !mat.Equal(must(got.Predict(x))(t), must(want.Predict(x))(t)) {
 			t.Error("the predictions differ")
 		}
-		if a, b := []any{got.Run, got.Columns, got.Classes, got.Device, got.Notes}, []any{want.Run, want.Columns, want.Classes, want.Device, want.Notes}; !reflect.DeepEqual(a, b) {
+		if a, b := []any{got.Run, got.Columns, got.Classes, got.Device, got.Notes}, []any{
+			want.Run, want.Columns, want.Classes, want.Device, want.Notes,
+		}; !reflect.DeepEqual(a, b) {
 			t.Errorf("got %+v, want %+v", a, b)
 		}
 		wantSame(t, fit(t, got.Run), want)

@@ -82,10 +82,12 @@ func (f Fitter) follow(ctx context.Context, r Run, looking bool) (*Model, error)
 		return nil, fmt.Errorf("hybridnet: %w", err)
 	}
 	if f.Threads < 0 || f.Checkpoint < 0 || f.Pause < 0 {
-		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d, Checkpoint %v and Pause %d; none may be negative", f.Threads, f.Checkpoint, f.Pause)
+		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d, Checkpoint %v and Pause %d; none may be negative",
+			f.Threads, f.Checkpoint, f.Pause)
 	}
 	if f.Threads > maxThreads {
-		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d; give at most %d, or 0 for all the processors", f.Threads, maxThreads)
+		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d; give at most %d, or 0 for all the processors",
+			f.Threads, maxThreads)
 	}
 	if f.Store != "" {
 		// A model reads its weights later, perhaps from another working folder.

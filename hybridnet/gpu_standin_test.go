@@ -18,11 +18,13 @@ import (
 // These tests need what only the stand-in for a GPU has: counts, and faults on request.
 
 func TestGPUStepIsOneLaunchAndEpochOneReadBack(t *testing.T) {
-	f, r := gpu(t), with(thesis(), func(r *hn.Run) { r.Data, r.Net = blobs(167, 40, 2), hn.Net{hn.Dense{Units: 24}, hn.RFF{Features: 128}} })
+	f, r := gpu(t), with(thesis(),
+		func(r *hn.Run) { r.Data, r.Net = blobs(167, 40, 2), hn.Net{hn.Dense{Units: 24}, hn.RFF{Features: 128}} })
 	var replays, downloads, looks []int64
 	f.Progress = func(p hn.Progress) {
 		if len(p.History) > len(replays) {
-			replays, downloads, looks = append(replays, *standin.Value(t, "replays")), append(downloads, *standin.Value(t, "downloads")), append(looks, 0)
+			replays, downloads, looks = append(replays, *standin.Value(t, "replays")), append(downloads,
+				*standin.Value(t, "downloads")), append(looks, 0)
 		} else if len(looks) > 0 {
 			looks[len(looks)-1]++ // a slow epoch has its running loss read for the live figure
 		}
@@ -77,16 +79,21 @@ func TestGPUThatIsUnusable(t *testing.T) {
 func TestGPUIsChosenBySetting(t *testing.T) {
 	hn.NothingIsSmall(t)
 	standin.Set(t, "cards", 2)
-	for setting, want := range map[string]string{"": "cuda:0", "auto": "cuda:0", "cuda": "cuda:0", "cuda:1": "cuda:1", "cpu": "cpu"} {
+	for setting, want := range map[string]string{
+		"": "cuda:0", "auto": "cuda:0", "cuda": "cuda:0", "cuda:1": "cuda:1", "cpu": "cpu",
+	} {
 		t.Setenv("HYBRIDNET_DEVICE", setting)
 		if m := fit(t, tiny(positive)); !strings.HasPrefix(m.Device, want+" (") {
 			t.Errorf("%q trained on %s", setting, m.Device)
 		}
 	}
-	if got := slices.Concat(device.GPUs("auto"), device.GPUs("cuda:1"), device.GPUs("cpu")); !slices.Equal(got, []string{"cuda:0", "cuda:1", "cuda:1"}) {
+	if got := slices.Concat(device.GPUs("auto"), device.GPUs("cuda:1"), device.GPUs("cpu")); !slices.Equal(got,
+		[]string{"cuda:0", "cuda:1", "cuda:1"}) {
 		t.Errorf("the GPUs are %q", got)
 	}
-	for setting, words := range map[string]string{"cuda:2": "no cuda:2", "cuda:-1": "by its number", "cuda:": "by its number", "gpu": `"cuda"`} {
+	for setting, words := range map[string]string{
+		"cuda:2": "no cuda:2", "cuda:-1": "by its number", "cuda:": "by its number", "gpu": `"cuda"`,
+	} {
 		_, err := hn.Fitter{Device: setting}.Fit(t.Context(), tiny(positive))
 		wantError(t, err, words)
 	}

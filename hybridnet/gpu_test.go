@@ -57,14 +57,21 @@ func TestGPUAgreesWithCPU(t *testing.T) {
 		all[name+" on a layer"] = with(tiny(positive, c.layer), func(r *hn.Run) { r.Trainer = hn.SGD{Rate: 0.3, Momentum: 0.5} })
 	}
 	for name, k := range everyKernel {
-		all[name+" kernel"] = with(tiny(positive, hn.Nystrom{Kernel: k.Kernel, Landmarks: 3}), func(r *hn.Run) { r.Trainer = hn.SGD{} })
+		all[name+" kernel"] = with(tiny(positive, hn.Nystrom{Kernel: k.Kernel, Landmarks: 3}),
+			func(r *hn.Run) { r.Trainer = hn.SGD{} })
 	}
-	all["SPSA on weights"] = with(tiny(positive, hn.RFF{Features: 9}), func(r *hn.Run) { r.Trainer = hn.SPSA{Plain: true, Size: 0.1, Perturbations: 2} })
-	all["regression"] = hn.Run{Data: datasets.Matrix{X: normals(60, 20), Y: normals(60, 2)}, Net: hn.Net{hn.Dense{Units: 24}, hn.RFF{Features: 40}}, Trainer: hn.RMSprop{}, Epochs: 3, Batch: 20}
+	all["SPSA on weights"] = with(tiny(positive, hn.RFF{Features: 9}),
+		func(r *hn.Run) { r.Trainer = hn.SPSA{Plain: true, Size: 0.1, Perturbations: 2} })
+	all["regression"] = hn.Run{
+		Data: datasets.Matrix{X: normals(60, 20), Y: normals(60, 2)}, Net: hn.Net{
+			hn.Dense{Units: 24}, hn.RFF{Features: 40},
+		}, Trainer: hn.RMSprop{}, Epochs: 3, Batch: 20,
+	}
 	for name, r := range all {
 		t.Run(name, func(t *testing.T) {
 			got, want := fitWith(t, f, r), fit(t, r)
-			if !strings.HasPrefix(got.Device, "cuda:") || !strings.HasPrefix(want.Device, "cpu") || strings.Contains(strings.Join(got.Notes, ""), "graph") {
+			if !strings.HasPrefix(got.Device, "cuda:") || !strings.HasPrefix(want.Device, "cpu") ||
+				strings.Contains(strings.Join(got.Notes, ""), "graph") {
 				t.Errorf("the devices are %s and %s, and the notes %q", got.Device, want.Device, got.Notes)
 			}
 			wantAlike(t, got, want, rowsOf(t, r.Data).Test.X)
@@ -73,7 +80,8 @@ func TestGPUAgreesWithCPU(t *testing.T) {
 }
 
 func TestGPUDrawsWhatCPUDraws(t *testing.T) {
-	r := still(tiny(hn.Nystrom{Landmarks: 5}, hn.Dense{Units: 7}, hn.RFF{Kernel: kernels.RBF{Gamma: 1}, Features: 9}, hn.Fastfood{Features: 9}))
+	r := still(tiny(hn.Nystrom{Landmarks: 5}, hn.Dense{Units: 7}, hn.RFF{Kernel: kernels.RBF{Gamma: 1}, Features: 9},
+		hn.Fastfood{Features: 9}))
 	got, want := tensors(t, fitWith(t, gpu(t), r)), tensors(t, fit(t, r))
 	for _, name := range []string{"0.landmarks", "1.weights", "2.frequencies", "2.phases", "3.S", "3.G", "3.B", "3.permutation"} {
 		if !mat.Equal(got[name], want[name]) {
@@ -84,7 +92,10 @@ func TestGPUDrawsWhatCPUDraws(t *testing.T) {
 
 // thesis is the shallow net at a size that takes the paths of the real one.
 func thesis() hn.Run {
-	return hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 24}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 48}}, Trainer: hn.RMSprop{}, Epochs: 4, Batch: 20}
+	return hn.Run{
+		Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 24}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 48}},
+		Trainer: hn.RMSprop{}, Epochs: 4, Batch: 20,
+	}
 }
 
 func paused(t *testing.T, f hn.Fitter, r hn.Run, epochs int) []hn.Epoch {
@@ -189,8 +200,10 @@ func TestGPUIsLeftAloneBySmallRuns(t *testing.T) {
 		run  hn.Run
 		want string
 	}{
-		"large steps, but few":         {hn.Run{Data: blobs(160, 40, 2), Net: wide, Epochs: 2}, "cpu"},
-		"many steps, but small":        {hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 100}}, Epochs: 100_000}, "cpu"},
+		"large steps, but few": {hn.Run{Data: blobs(160, 40, 2), Net: wide, Epochs: 2}, "cpu"},
+		"many steps, but small": {
+			hn.Run{Data: blobs(160, 40, 2), Net: hn.Net{hn.Dense{Units: 100}}, Epochs: 100_000}, "cpu",
+		},
 		"many large steps":             {hn.Run{Data: blobs(160, 40, 2), Net: wide, Epochs: 1000}, "cuda"},
 		"few weights, on many a pixel": {hn.Run{Data: pictures, Net: hn.Net{hn.Conv{Filters: 16, Size: 5}}, Epochs: 2000}, "cuda"},
 	} {
@@ -250,11 +263,16 @@ func TestGPULearnsFashionMNIST(t *testing.T) {
 	}
 	f, r := gpu(t), hn.Run{Data: source, Trainer: hn.RMSprop{}, Epochs: 3}
 	if !standin.Use(t) {
-		r = hn.Run{Data: datasets.Split{Source: source, Validation: 0.02}, Net: hn.Net{hn.Dense{Units: 20}, hn.RFF{Features: 40}}, Trainer: hn.Adam{Rate: 0.002}, Epochs: 1, Batch: 1100}
+		r = hn.Run{
+			Data: datasets.Split{Source: source, Validation: 0.02}, Net: hn.Net{
+				hn.Dense{Units: 20}, hn.RFF{Features: 40},
+			}, Trainer: hn.Adam{Rate: 0.002}, Epochs: 1, Batch: 1100,
+		}
 	}
 	got, want := fitWith(t, f, r), fit(t, r)
 	for _, m := range []*hn.Model{got, want} {
-		t.Logf("%s: test accuracy %.4f, loss %.4f, last epoch %v; notes %q", m.Device, m.Test.Accuracy, m.Test.Loss, m.History[len(m.History)-1].Time, m.Notes)
+		t.Logf("%s: test accuracy %.4f, loss %.4f, last epoch %v; notes %q", m.Device, m.Test.Accuracy, m.Test.Loss,
+			m.History[len(m.History)-1].Time, m.Notes)
 	}
 	wantNear(t, "the accuracy", got.Test.Accuracy, want.Test.Accuracy, 0.005)
 	wantNear(t, "the loss", got.Test.Loss, want.Test.Loss, 0.01)

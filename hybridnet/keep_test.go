@@ -45,7 +45,10 @@ func rare(n, every int) datasets.Matrix {
 func TestAHugeLossHasDiverged(t *testing.T) {
 	for name, r := range map[string]hn.Run{
 		"classes": {Data: datasets.Spambase, Net: hn.Net{}, Trainer: hn.SGD{Rate: 1e9}, Epochs: 3},
-		"values":  {Data: curve(300, 1, func(x float64) float64 { return x }), Net: hn.Net{}, Trainer: hn.SGD{Rate: 1.2}, Schedule: hn.Constant{}, Epochs: 8},
+		"values": {
+			Data: curve(300, 1, func(x float64) float64 { return x }), Net: hn.Net{}, Trainer: hn.SGD{Rate: 1.2},
+			Schedule: hn.Constant{}, Epochs: 8,
+		},
 	} {
 		m, err := hn.Fit(t.Context(), r)
 		if !errors.Is(err, hn.ErrDiverged) || m.Stop != hn.Diverged {
@@ -69,7 +72,9 @@ func TestClassWeightsPickTheEpochByBalancedAccuracy(t *testing.T) {
 }
 
 func TestTheStartCompetesWithTheEpochs(t *testing.T) {
-	first := fit(t, hn.Run{Data: datasets.Spambase, Net: hn.Net{hn.Dense{Units: 4}}, Trainer: hn.Adam{Rate: 0.01}, Epochs: 10, Watch: hn.Loss})
+	first := fit(t, hn.Run{
+		Data: datasets.Spambase, Net: hn.Net{hn.Dense{Units: 4}}, Trainer: hn.Adam{Rate: 0.01}, Epochs: 10, Watch: hn.Loss,
+	})
 	for name, r := range map[string]hn.Run{
 		"Continue": with(first.Continue(2), func(r *hn.Run) { r.L2 = 10 }),
 		"Retrain":  with(first.Retrain(0), func(r *hn.Run) { r.L2, r.Epochs = 10, 2 }),
@@ -91,7 +96,8 @@ func TestTheStartCompetesWithTheEpochs(t *testing.T) {
 		})
 	}
 	brief := fit(t, with(first.Run, func(r *hn.Run) { r.Epochs = 1 }))
-	if m := fit(t, brief.Continue(3)); m.Best < 0 || m.Validation != m.History[m.Best].Validation || !(m.Validation.Loss < brief.Validation.Loss) {
+	if m := fit(t, brief.Continue(3)); m.Best < 0 || m.Validation != m.History[m.Best].Validation ||
+		!(m.Validation.Loss < brief.Validation.Loss) {
 		t.Errorf("a better epoch was not kept: %s", account(m))
 	}
 }
@@ -150,7 +156,8 @@ func TestAveragePrecisionIsOfTheRarerOrNamedClass(t *testing.T) {
 		other.Labels[i] = 1 - label
 	}
 	for named, want := range map[string]string{"": "p", "q": "q"} {
-		m := reloaded(t, fit(t, hn.Run{Data: datasets.File{Path: path, Positive: named}, Net: hn.Net{}, Trainer: hn.Adam{Rate: 0.1}, Epochs: 3}))
+		m := reloaded(t,
+			fit(t, hn.Run{Data: datasets.File{Path: path, Positive: named}, Net: hn.Net{}, Trainer: hn.Adam{Rate: 0.1}, Epochs: 3}))
 		if m.Positive != want {
 			t.Fatalf("the positive class is %q, not %q", m.Positive, want)
 		}

@@ -67,7 +67,8 @@ func TestKernelsConform(t *testing.T) {
 			learnings = learnings[:1]
 		}
 		for _, learn := range learnings {
-			t.Run(fmt.Sprintf("%s/gradients %s", name, learn), func(t *testing.T) { testGradients(t, setField(k, "Learn", learn), c.power, x, l) })
+			t.Run(fmt.Sprintf("%s/gradients %s", name, learn),
+				func(t *testing.T) { testGradients(t, setField(k, "Learn", learn), c.power, x, l) })
 		}
 		layer := conformer{hn.Nystrom{Kernel: setField(c.Kernel, "Learn", kernels.Shared), Landmarks: 4}, "log gamma,weights"}
 		if c.power == 0 {
@@ -141,7 +142,8 @@ func testGradients(t *testing.T, k kernels.Kernel, power float64, x, l *mat.Dens
 	}
 	compare := func(what string, got compute.Matrix, values []float64) {
 		start := slices.Clone(values)
-		want := fd.Gradient(nil, func(v []float64) float64 { copy(values, v); return loss() }, start, &fd.Settings{Formula: fd.Central, Step: 1e-7})
+		want := fd.Gradient(nil, func(v []float64) float64 { copy(values, v); return loss() }, start,
+			&fd.Settings{Formula: fd.Central, Step: 1e-7})
 		copy(values, start)
 		if got := must(nn.ToHost(d, got))(t).RawMatrix().Data; !(floats.Distance(got, want, 2) < 1e-4*floats.Norm(want, 2)) {
 			t.Errorf("the gradient of %s is\n%.5g, want\n%.5g", what, got, want)

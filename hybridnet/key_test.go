@@ -90,7 +90,9 @@ func runWith(setting any) hn.Run {
 
 func TestEveryFieldIsInTheKey(t *testing.T) {
 	untested := hn.StoredTypes()
-	untested = slices.DeleteFunc(untested, func(name string) bool { return strings.HasPrefix(name, "own:") || name == "Activation" }) // which has no fields
+	// which has no fields
+	untested = slices.DeleteFunc(untested,
+		func(name string) bool { return strings.HasPrefix(name, "own:") || name == "Activation" })
 	for _, setting := range settings {
 		kind := reflect.TypeOf(setting)
 		untested = slices.DeleteFunc(untested, func(name string) bool { return name == kind.Name() })
@@ -154,8 +156,12 @@ func TestSpellingsOfOneRunShareAKey(t *testing.T) {
 		"defaults": {
 			{Data: datasets.Titanic, Net: hn.Net{}, Trainer: hn.RMSprop{}},
 			{Data: datasets.Split{Source: datasets.Titanic, Test: 0.1, Validation: 0.2}, Net: hn.Net{},
-				Trainer: hn.RMSprop{Rate: 1e-3, Rho: 0.9, Epsilon: 1e-7}, Schedule: hn.Cosine{}, Epochs: 20, Batch: 128, Watch: hn.Accuracy},
-			{Data: &datasets.Split{Source: datasets.Titanic}, Net: hn.Net{}, Trainer: &hn.RMSprop{}, Schedule: &hn.Cosine{}, From: (*hn.Run)(nil)},
+				Trainer: hn.RMSprop{Rate: 1e-3, Rho: 0.9, Epsilon: 1e-7}, Schedule: hn.Cosine{}, Epochs: 20, Batch: 128,
+				Watch: hn.Accuracy},
+			{
+				Data: &datasets.Split{Source: datasets.Titanic}, Net: hn.Net{}, Trainer: &hn.RMSprop{}, Schedule: &hn.Cosine{},
+				From: (*hn.Run)(nil),
+			},
 		},
 		"chosen": {
 			{Data: datasets.Titanic, Net: hn.Net{hn.RFF{Features: 3}}, Epochs: 1},
@@ -190,7 +196,9 @@ func TestGoldenKeys(t *testing.T) {
 	const start = `{"results":2,"data":{"name":"Titanic","digest":"2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b","test":0.1,"validation":0.2,"scaling":"robust"},"settings":`
 	for settings, r := range map[string]hn.Run{
 		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"Scale":1,"type":"RBF"},"type":"RFF"}],` +
-			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {Data: datasets.Titanic, Trainer: hn.RMSprop{}, Epochs: 1},
+			`"Schedule":{"type":"Cosine"},"Trainer":{"Epsilon":1e-7,"Rate":0.001,"Rho":0.9,"type":"RMSprop"},"Watch":"accuracy"}`: {
+			Data: datasets.Titanic, Trainer: hn.RMSprop{}, Epochs: 1,
+		},
 
 		`{"Batch":128,"Epochs":1,"Net":[{"Units":1024,"type":"Dense"},{"Features":2048,"Kernel":{"type":"RBF"},"type":"RFF"}],` +
 			`"Schedule":{"type":"Cosine"},"Watch":"loss"}`: {Data: datasets.Titanic, Epochs: 1},
@@ -198,7 +206,8 @@ func TestGoldenKeys(t *testing.T) {
 		`{"Batch":9,"Epochs":2,"L2":0.5,"Net":[{"Rate":0.25,"type":"Dropout"},{"Kernel":{"Gamma":2,"type":"RBF"},"Landmarks":3,"type":"Nystrom"}],` +
 			`"Patience":4,"Schedule":{"K":3,"type":"Decay"},"Seed":7,"Trainer":{"Momentum":0.5,"Rate":0.1,"type":"SGD"},"Watch":"AUC"}`: {
 			Data: datasets.Titanic, Net: hn.Net{hn.Dropout{Rate: 0.25}, hn.Nystrom{Kernel: kernels.RBF{Gamma: 2}, Landmarks: 3}},
-			Trainer: hn.SGD{Momentum: 0.5}, Schedule: hn.Decay{K: 3}, Epochs: 2, Batch: 9, L2: 0.5, Watch: hn.AUC, Patience: 4, Seed: 7,
+			Trainer: hn.SGD{Momentum: 0.5}, Schedule: hn.Decay{K: 3}, Epochs: 2, Batch: 9, L2: 0.5, Watch: hn.AUC,
+			Patience: 4, Seed: 7,
 		},
 	} {
 		sum := sha256.Sum256([]byte(start + settings + "}\n"))

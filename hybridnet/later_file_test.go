@@ -41,7 +41,8 @@ func TestASavedModelKnowsNewMarksAndEmptyColumns(t *testing.T) {
 		t.Fatal(err)
 	}
 	missing := p.Values.At(0, 0)
-	if p.Values.At(1, 0) != missing || p.Values.At(2, 0) != missing || p.Values.At(3, 0) == missing || !strings.Contains(fmt.Sprint(p.Notes), "9999") {
+	if p.Values.At(1, 0) != missing || p.Values.At(2, 0) != missing || p.Values.At(3, 0) == missing ||
+		!strings.Contains(fmt.Sprint(p.Notes), "9999") {
 		t.Errorf("the predictions are %v, with the notes %q", p.Values, p.Notes)
 	}
 	_, err = m.Evaluate(t.Context(), file("empty.csv", "age,z\n"+strings.Repeat(",1\n", 50)))

@@ -53,7 +53,8 @@ func kindOf(v any) string { return reflect.TypeOf(v).Name() }
 // resolveLayer is l.resolve for a layer that may be none of ours.
 func resolveLayer(l Layer) (Layer, error) {
 	if !codec.Knows(l) {
-		return nil, errors.New("use one of this package's layers, such as hybridnet.Dense{}, or hybridnet.Custom for your own")
+		return nil, errors.New("use one of this package's layers, such as hybridnet.Dense{}, " +
+			"or hybridnet.Custom for your own")
 	}
 	return l.resolve()
 }

@@ -24,7 +24,8 @@ func (s *stage) plan() (plan []planned) {
 	ordinals, learning := map[string]int{}, s.run.learning()
 	add := func(l LayerInfo, kind string, inherited bool) {
 		l.Frozen = !slices.Contains(learning, len(plan))
-		plan = append(plan, planned{l, s.scope().In(fmt.Sprintf("%s %d", kind, ordinals[kind])), inherited, kind == "output"})
+		plan = append(plan,
+			planned{l, s.scope().In(fmt.Sprintf("%s %d", kind, ordinals[kind])), inherited, kind == "output"})
 		ordinals[kind]++
 	}
 	if s.parent != nil {
@@ -51,14 +52,16 @@ func (s *stage) check(plan []planned) error {
 	}
 	shape := inputShape(s.set.Schema, s.pre)
 	if s.run.Crop > 0 && s.run.Crop >= min(shape.Height, shape.Width) {
-		return fmt.Errorf("Run.Crop is %d, which could move all of a %v image out of sight; 4 is usual for 32 pixels", s.run.Crop, shape)
+		return fmt.Errorf("Run.Crop is %d, which could move all of a %v image out of sight; 4 is usual for 32 pixels",
+			s.run.Crop, shape)
 	}
 	var total, most float64
 	var largest int
 	nonNegative, learningBelow := s.nonNegativeInputs, false
 	for i, p := range plan {
 		l := p.Layer.build(shape, p.scope)
-		if err := s.checkLayer(l, nn.Mode{Learn: !p.Frozen, Propagate: learningBelow}, p.inherited, nonNegative); err != nil {
+		if err := s.checkLayer(l, nn.Mode{Learn: !p.Frozen, Propagate: learningBelow}, p.inherited,
+			nonNegative); err != nil {
 			return fmt.Errorf("%s: %w", nameOf("layer", i, p.Layer), err)
 		}
 		rows := s.batch() + nn.Chunk
@@ -82,7 +85,8 @@ func (s *stage) check(plan []planned) error {
 		if s.d.Traits().Remote {
 			otherwise = "; or " + offTheCard
 		}
-		return fmt.Errorf("the net needs about %.3g GB and %s has %.3g GB; most is for %s, so make that or the layer below it smaller, or lower Batch%s",
+		return fmt.Errorf("the net needs about %.3g GB and %s has %.3g GB; "+
+			"most is for %s, so make that or the layer below it smaller, or lower Batch%s",
 			total/1e9, s.d.Name(), capacity/1e9, nameOf("layer", largest, plan[largest].Layer), otherwise)
 	}
 	return nil
@@ -93,7 +97,9 @@ func (s *stage) checkRepeatable(plan []planned) {
 	shape := inputShape(s.set.Schema, s.pre)
 	for i, p := range plan {
 		if s.key != "" && !probe.Same(fingerprint(p.Layer, shape.Values()), fingerprint(p.Layer, shape.Values())) {
-			s.key, s.refs.reasons = "", []string{fmt.Sprintf("the code of %s cannot be stored: %v", nameOf("layer", i, p.Layer), probe.ErrUnrepeatable)}
+			s.key, s.refs.reasons = "", []string{
+				fmt.Sprintf("the code of %s cannot be stored: %v", nameOf("layer", i, p.Layer), probe.ErrUnrepeatable),
+			}
 			s.noteUnstorable()
 		}
 		shape = nn.ShapeOf(p.Layer.build(shape, p.scope))
@@ -103,17 +109,21 @@ func (s *stage) checkRepeatable(plan []planned) {
 func (s *stage) checkLayer(l nn.Layer, m nn.Mode, inherited bool, nonNegative func() bool) error {
 	switch {
 	case backPropagates(s.run.Trainer) && !nn.Differentiable(l, m):
-		return fmt.Errorf("%s needs its gradient, and its code has no Backward or Grad method; add that (Check finds a wrong signature), "+
+		return fmt.Errorf("%s needs its gradient, and its code has no Backward or Grad method; "+
+			"add that (Check finds a wrong signature), "+
 			"train with SPSA, or leave nothing to learn at or below it", kindOf(cmp.Or[Trainer](s.run.Trainer, Adam{})))
 	case nn.NeedsNonNegative(l) && !nonNegative():
-		return fmt.Errorf("a χ² kernel's inputs must not be negative, and these can be; put ReLU or Sigmoid below it, " +
-			"or make it the first layer and give the data's Split the Scaling datasets.MinMax")
+		return fmt.Errorf(
+			"a χ² kernel's inputs must not be negative, and these can be; put ReLU or Sigmoid below it, " +
+				"or make it the first layer and give the data's Split the Scaling datasets.MinMax")
 	case nn.NeedsClasses(l) && len(s.set.Classes) == 0 && (m.Learn || !inherited):
-		return fmt.Errorf("%v is a regression, so landmarks cannot be chosen by class; use another Sampling", s.run.Data)
+		return fmt.Errorf("%v is a regression, so landmarks cannot be chosen by class; use another Sampling",
+			s.run.Data)
 	}
 	err := nn.Check(l)
 	if errors.Is(err, nn.ErrWindow) && s.set.Pixels == nil {
-		return fmt.Errorf("%v is a table; if its rows are images, say so in File.Height and Width, or Matrix.Image. As it is, %w", s.run.Data, err)
+		return fmt.Errorf("%v is a table; if its rows are images, say so in File.Height and Width, or Matrix.Image. "+
+			"As it is, %w", s.run.Data, err)
 	}
 	return err
 }

@@ -47,7 +47,10 @@ func paused(done, epochs int) error {
 
 // soFar returns the model of a stage that the store has not finished, and says how far it has got.
 func (s *stage) soFar() (*Model, error) {
-	m := &Model{Key: s.key, Best: -1, Validation: unmeasured(), Test: unmeasured(), Baseline: unmeasured(), ValidationBaseline: unmeasured()}
+	m := &Model{
+		Key: s.key, Best: -1, Validation: unmeasured(), Test: unmeasured(), Baseline: unmeasured(),
+		ValidationBaseline: unmeasured(),
+	}
 	if err := s.refs.unstorable(); err != nil {
 		return m, unfinished(fmt.Sprintf("it is never stored: %v", err))
 	}

@@ -14,7 +14,8 @@ func wantUnfinished(t *testing.T, m *hn.Model, err error, stage, epochs int, wor
 	t.Helper()
 	wantError(t, err, words)
 	if !errors.Is(err, hn.ErrUnfinished) || len(m.Run.Stages()) != stage || len(m.History) != epochs || m.Key == "" {
-		t.Errorf("got stage %d with %d epochs and %v, want stage %d with %d", len(m.Run.Stages()), len(m.History), err, stage, epochs)
+		t.Errorf("got stage %d with %d epochs and %v, want stage %d with %d", len(m.Run.Stages()), len(m.History), err,
+			stage, epochs)
 	}
 }
 

@@ -81,7 +81,9 @@ func TestScalingsAreLearnedOnTheTrainingRows(t *testing.T) {
 		},
 	} {
 		check(t, hn.Register("copies", copies{}))
-		m := reloaded(t, fit(t, with(tiny(hn.Custom{Function: copies{}}), func(r *hn.Run) { r.Data = datasets.Split{Source: src, Scaling: scaling} })))
+		m := reloaded(t,
+			fit(t, with(tiny(hn.Custom{Function: copies{}}),
+				func(r *hn.Run) { r.Data = datasets.Split{Source: src, Scaling: scaling} })))
 		x, want := mat.NewDense(3, 3, []float64{0.5, -40, 3, 90, 0, 0, math.NaN(), math.NaN(), math.NaN()}), &mat.Dense{}
 		want.Apply(func(_, j int, v float64) (mean float64) {
 			column := mat.Col(nil, j, train)

@@ -101,7 +101,8 @@ type core struct {
 // tensorSource returns the named tensor, which must not be changed.
 type tensorSource func(name string) (safetensors.Tensor, error)
 
-var errNoWeights = errors.New("the model has no weights; only one that Fit or Load returned has, an unfinished one from the store has none, and a file keeps none for the stages before its last")
+var errNoWeights = errors.New("the model has no weights; only one that Fit or Load returned has, " +
+	"an unfinished one from the store has none, and a file keeps none for the stages before its last")
 
 func (m *Model) check() error {
 	if m == nil {
@@ -123,7 +124,8 @@ func (m *Model) layer(i int) (int, error) {
 		return last, nil
 	}
 	if i < 0 || i > last {
-		return 0, fmt.Errorf("hybridnet: there is no layer %d; the layers are 0 to %d, and hybridnet.Output also names the last", i, last)
+		return 0, fmt.Errorf("hybridnet: there is no layer %d; the layers are 0 to %d, "+
+			"and hybridnet.Output also names the last", i, last)
 	}
 	return i, nil
 }
@@ -136,7 +138,8 @@ func (m *Model) Tensor(layer int, name string) (*mat.Dense, error) {
 		return nil, err
 	}
 	if l := m.core.layers[layer]; !slices.Contains(l.Tensors, name) {
-		return nil, fmt.Errorf("hybridnet: layer %d (%s) has no tensor %q; it has %q", layer, kindOf(l.Layer), name, l.Tensors)
+		return nil, fmt.Errorf("hybridnet: layer %d (%s) has no tensor %q; it has %q", layer, kindOf(l.Layer),
+			name, l.Tensors)
 	}
 	t, err := m.core.tensors(tensorName(layer, name))
 	if err != nil {

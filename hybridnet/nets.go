@@ -5,7 +5,9 @@ import "cmp"
 // LeNet returns the four layers of LeCun et al.'s (1998) convolutions, and then a head:
 // 6 and 16 filters of 5×5, each with ReLU and 2×2 max pooling. They take 28×28 pixels to 4×4×16.
 func LeNet(head ...Layer) Net {
-	return append(Net{Conv{Filters: 6, Size: 5, Activation: ReLU}, Pool{}, Conv{Filters: 16, Size: 5, Activation: ReLU}, Pool{}}, head...)
+	return append(Net{
+		Conv{Filters: 6, Size: 5, Activation: ReLU}, Pool{}, Conv{Filters: 16, Size: 5, Activation: ReLU}, Pool{},
+	}, head...)
 }
 
 // VGG19 returns the 37 layers of Simonyan and Zisserman's (2015) convolutions, and then
@@ -17,7 +19,8 @@ func LeNet(head ...Layer) Net {
 func VGG19(width int, head ...Layer) (net Net) {
 	for block, convolutions := range []int{2, 2, 4, 4, 4} {
 		for range convolutions {
-			net = append(net, Conv{Filters: cmp.Or(width, 64) << min(block, 3), Padding: 1}, BatchNorm{Activation: ReLU})
+			net = append(net, Conv{Filters: cmp.Or(width, 64) << min(block, 3), Padding: 1},
+				BatchNorm{Activation: ReLU})
 		}
 		net = append(net, Pool{})
 	}

@@ -60,8 +60,10 @@ type Nystrom struct {
 
 func (l Nystrom) spec() nn.Nystrom {
 	return nn.Nystrom{
-		Kernel: formOf(l.Kernel), Count: l.Landmarks, Sampling: nn.Sampling(l.Sampling), Given: nn.Take(l.Given), Rank: l.Rank,
-		Exact: l.Exact, Refresh: l.Refresh, Learn: l.Learn, Redraw: l.Redraw, Carry: l.Carry, PerMap: l.PerMap, ShareW: l.ShareW,
+		Kernel: formOf(l.Kernel), Count: l.Landmarks, Sampling: nn.Sampling(l.Sampling),
+		Given: nn.Take(l.Given), Rank: l.Rank,
+		Exact: l.Exact, Refresh: l.Refresh, Learn: l.Learn, Redraw: l.Redraw, Carry: l.Carry, PerMap: l.PerMap,
+		ShareW: l.ShareW,
 	}
 }
 

@@ -76,7 +76,8 @@ func testCarry(t *testing.T, exact bool) {
 		r.Epochs = 2
 		after, x := last(t, r), rowsOf(t, r.Data).Test.X
 		before := fit(t, still(after.Run))
-		if got := changed(t, before, after, 0); !strings.Contains(got, "landmarks") || strings.Contains(got, "weights") != (carry || exact) {
+		if got := changed(t, before, after, 0); !strings.Contains(got, "landmarks") ||
+			strings.Contains(got, "weights") != (carry || exact) {
 			t.Errorf("with Carry %v, %s changed", carry, got)
 		}
 		z, change := must(before.Features(0, x))(t), &mat.Dense{}
@@ -116,7 +117,8 @@ func TestKeptModelHasItsOwnEpochsLandmarks(t *testing.T) {
 
 // A copy of the store is what a killed process leaves.
 func TestKilledRunRepeatsItsRedrawsAndFactorings(t *testing.T) {
-	r := tiny(positive, hn.Nystrom{Landmarks: 5, Redraw: 1, Carry: true}, hn.Nystrom{Landmarks: 4, Exact: true, Refresh: 1, Rank: 3})
+	r := tiny(positive, hn.Nystrom{Landmarks: 5, Redraw: 1, Carry: true},
+		hn.Nystrom{Landmarks: 4, Exact: true, Refresh: 1, Rank: 3})
 	f, device, stores := hn.Fitter{Store: t.TempDir(), Checkpoint: time.Nanosecond}, newSpy(t), []string{}
 	device.afterStep = func() {
 		stores = append(stores, t.TempDir())

@@ -13,8 +13,8 @@ import (
 
 // Register lets runs with your own kernel or [Function] be stored, saved and
 // loaded. Give any value of its type, and a label such as "cauchy/v1". Do so before
-// Fit or Load, in an init function; a label names one type, the last to be given it. A run with code that is not registered
-// trains every time, and its model says why.
+// Fit or Load, in an init function; a label names one type, the last to be given it. A run with code that is
+// not registered trains every time, and its model says why.
 //
 // The label and the value's fields go into the run's key, but code cannot be
 // hashed. So a model keeps what the code gave on a few probe inputs: if that has
@@ -40,7 +40,8 @@ func Register(label string, own any) error {
 }
 
 func notOwn(v any) error {
-	return fmt.Errorf("hybridnet: a %T is neither a kernels.Kernel nor a hybridnet.Function; compare its methods with theirs", v)
+	return fmt.Errorf("hybridnet: a %T is neither a kernels.Kernel nor a hybridnet.Function; "+
+		"compare its methods with theirs", v)
 }
 
 // Check tries your own kernel or [Function] on random rows of the given width, and

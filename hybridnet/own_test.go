@@ -86,7 +86,9 @@ func (k *pointerGrad) Grad(dx, x, y []float64)         { cauchy(*k).Grad(dx, x, 
 func (*pointerLayer) Backward(_, _, _, _, _ []float64) {}
 
 func TestCheckSaysWhatIsWrongAndWhere(t *testing.T) {
-	for _, own := range []any{cauchy{2}, faulty(""), &pointerGrad{1}, kernels.Laplacian{}, gate{}, stairs{}, hn.Custom{Function: faultyGate{}}} {
+	for _, own := range []any{
+		cauchy{2}, faulty(""), &pointerGrad{1}, kernels.Laplacian{}, gate{}, stairs{}, hn.Custom{Function: faultyGate{}},
+	} {
 		for _, inputs := range []int{1, 7} {
 			check(t, hn.Check(own, inputs))
 		}
@@ -165,7 +167,9 @@ func (editedLayer) Backward(dx, dw, dy, x, w []float64) {
 func TestEditUnderTheSameLabelTrainsAgain(t *testing.T) {
 	check(t, hn.Register("edited kernel", editedKernel{}))
 	check(t, hn.Register("edited layer", editedLayer{}))
-	for _, l := range []hn.Layer{hn.Nystrom{Kernel: editedKernel{}, Landmarks: 3}, hn.Parallel{Branches: hn.Net{hn.Custom{Function: editedLayer{}}}}} {
+	for _, l := range []hn.Layer{
+		hn.Nystrom{Kernel: editedKernel{}, Landmarks: 3}, hn.Parallel{Branches: hn.Net{hn.Custom{Function: editedLayer{}}}},
+	} {
 		f, r := hn.Fitter{Store: t.TempDir()}, tiny(positive, l).Then()
 		first := must(f.Fit(t.Context(), r))(t)
 		for _, part := range []*float64{&edit.value, &edit.gradient} {

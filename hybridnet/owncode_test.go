@@ -14,7 +14,8 @@ import (
 
 // These are what a user might write.
 func init() {
-	if err := errors.Join(hn.Register("cauchy/v1", cauchy{}), hn.Register("gate/v1", gate{}), hn.Register("stairs/v1", stairs{})); err != nil {
+	if err := errors.Join(hn.Register("cauchy/v1", cauchy{}), hn.Register("gate/v1", gate{}),
+		hn.Register("stairs/v1", stairs{})); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -9,7 +9,11 @@ import (
 )
 
 func TestBF16OnTheCPU(t *testing.T) {
-	r := hn.Run{Data: datasets.Spambase, Net: hn.Net{hn.Dense{Units: 64, Activation: hn.ReLU}, hn.Dense{Units: 128}, hn.RFF{Features: 96}}, Epochs: 2}
+	r := hn.Run{
+		Data: datasets.Spambase, Net: hn.Net{
+			hn.Dense{Units: 64, Activation: hn.ReLU}, hn.Dense{Units: 128}, hn.RFF{Features: 96},
+		}, Epochs: 2,
+	}
 	full := fit(t, r)
 	r.Precision = hn.BF16
 	m := fitWith(t, hn.Fitter{Threads: 1}, r)

@@ -43,7 +43,8 @@ func (m *Model) apply(layer int, x mat.Matrix, convert func(dst []float64, outpu
 	}
 	rows, cols := x.Dims()
 	if want := m.core.Preprocessing.Inputs(); cols != want || rows == 0 {
-		return nil, fmt.Errorf("hybridnet: the matrix is %d×%d, but the model takes rows of %d values", rows, cols, want)
+		return nil, fmt.Errorf("hybridnet: the matrix is %d×%d, but the model takes rows of %d values",
+			rows, cols, want)
 	}
 	result, dense := mat.NewDense(rows, m.core.layers[layer].Outputs, nil), nn.Dense(x)
 	err = m.core.forward(context.Background(), layer, rows,
@@ -75,7 +76,9 @@ func (c *core) newPredictor(d compute.Device) (*predictor, error) {
 
 // forward gets raw rows, several at once, and puts a layer's outputs for each.
 // A model keeps nothing on a GPU between calls, since nothing closes a model.
-func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []float64, i int), put func(i int, outputs []float32)) error {
+func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []float64, i int), put func(
+	i int, outputs []float32,
+)) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	d, err := c.predictionGPU(rows)
@@ -105,7 +108,9 @@ func (c *core) forward(ctx context.Context, layer, rows int, get func(dst []floa
 	return p.forward(ctx, layer, rows, get, put)
 }
 
-func (p *predictor) forward(ctx context.Context, layer, rows int, get func(dst []float64, i int), put func(i int, outputs []float32)) error {
+func (p *predictor) forward(ctx context.Context, layer, rows int, get func(dst []float64, i int), put func(
+	i int, outputs []float32,
+)) error {
 	if p.net == nil || p.layer != layer {
 		p.arena.Close()
 		p.layer, p.net = layer, p.stack[:layer+1].Inference(p.arena, p.pre.Width(), 0)
@@ -122,7 +127,8 @@ func (p *predictor) forward(ctx context.Context, layer, rows int, get func(dst [
 		return nil
 	}, func(outputs []float32, lo, hi int) error {
 		if at := slices.IndexFunc(outputs, func(y float32) bool { return !nn.Finite(float64(y)) }); at >= 0 {
-			return fmt.Errorf("row %d gives outputs that are not finite; it lies too far from the training rows, so check its units", lo+at/out)
+			return fmt.Errorf("row %d gives outputs that are not finite; it lies too far from the training rows, "+
+				"so check its units", lo+at/out)
 		}
 		for i := lo; i < hi; i++ {
 			put(i, outputs[(i-lo)*out:][:out])

@@ -18,8 +18,11 @@ func TestPredictionsAgree(t *testing.T) {
 		m, rows := fit(t, r), rowsOf(t, r.Data)
 		validation, test, err := m.Predictions()
 		check(t, err)
-		for p, part := range map[*hn.Predictions]datasets.Part{validation: rows.Validation, test: rows.Test, must(m.Evaluate(t.Context(), r.Data))(t): rows.Test} {
-			if !mat.EqualApprox(p.Values, must(m.Predict(part.X))(t), 1e-6) || !slices.Equal(p.Labels, part.Labels) || !slices.Equal(p.Rows, part.Rows) {
+		for p, part := range map[*hn.Predictions]datasets.Part{
+			validation: rows.Validation, test: rows.Test, must(m.Evaluate(t.Context(), r.Data))(t): rows.Test,
+		} {
+			if !mat.EqualApprox(p.Values, must(m.Predict(part.X))(t), 1e-6) || !slices.Equal(p.Labels, part.Labels) ||
+				!slices.Equal(p.Rows, part.Rows) {
 				t.Errorf("the predictions for %d rows are not Predict's", len(part.Rows))
 			}
 			wantNear(t, "their loss", p.Score.Loss, lossOn(t, m, part), 1e-6)
@@ -94,7 +97,8 @@ func TestMissingValueIsTheTrainingMean(t *testing.T) {
 
 func TestHugeInputIsNeverASilentNaN(t *testing.T) {
 	for _, layer := range []hn.Layer{hn.RFF{Features: 9}, hn.Nystrom{Landmarks: 9}} {
-		m, x := fit(t, with(small(hn.Dense{Units: 5}, layer), func(r *hn.Run) { r.Data = datasets.Spambase })), mat.NewDense(2, 57, nil)
+		m, x := fit(t, with(small(hn.Dense{Units: 5}, layer), func(r *hn.Run) { r.Data = datasets.Spambase })),
+			mat.NewDense(2, 57, nil)
 		for j := range 57 {
 			x.Set(1, j, 1e37)
 		}

@@ -41,7 +41,8 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	}
 	s := m.core.last()
 	if !s.scored() {
-		return nil, nil, fmt.Errorf("hybridnet: the model has no predictions, since its training stopped first (%s)", s.Stop)
+		return nil, nil, fmt.Errorf("hybridnet: the model has no predictions, since its training stopped first (%s)",
+			s.Stop)
 	}
 	validation, err = s.Task.readPredictions(m.core.tensors, validationPart, s.validation())
 	if err == nil {
@@ -78,7 +79,8 @@ func (t task) readPredictions(from tensorSource, part string, s Score) (*Predict
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return nil, err
 	}
-	if truth.Rows != values.Rows || rows.Rows != values.Rows || slices.ContainsFunc(truth.Ints, func(c int32) bool { return c < 0 || int(c) >= values.Cols }) {
+	if truth.Rows != values.Rows || rows.Rows != values.Rows || slices.ContainsFunc(truth.Ints,
+		func(c int32) bool { return c < 0 || int(c) >= values.Cols }) {
 		return nil, fmt.Errorf("%w: the %s predictions do not fit their rows", ErrDamaged, part)
 	}
 	p := t.predictionsOf(values, truth, rows)

@@ -109,7 +109,8 @@ func awkwardTable(t *testing.T) datasets.File {
 		if i%10 == 3 {
 			marked = -999
 		}
-		text = fmt.Appendf(text, "%s,%d,%.9g,%.4f,%.3f,%d,%.4f\n", when.Format(time.DateTime), 17e11+stamp, 5+math.Exp(tail), wild, marked, 7+i/290, y)
+		text = fmt.Appendf(text, "%s,%d,%.9g,%.4f,%.3f,%d,%.4f\n", when.Format(time.DateTime), 17e11+stamp, 5+math.Exp(tail), wild,
+			marked, 7+i/290, y)
 	}
 	f := fileOf(t, string(text))
 	f.Time, f.Numbers = "when", []string{"stamp", "fixed"}
@@ -157,7 +158,8 @@ var firstReleasesReader string
 func TestPythonOnAModelOfTheFirstRelease(t *testing.T) {
 	const folder = "../internal/check/released/testdata/format1/"
 	m := must(hn.Load(folder + "model.safetensors"))(t)
-	x := mat.NewDense(2, len(m.Columns), slices.Concat(make([]float64, len(m.Columns)), slices.Repeat([]float64{1}, len(m.Columns))))
+	x := mat.NewDense(2, len(m.Columns),
+		slices.Concat(make([]float64, len(m.Columns)), slices.Repeat([]float64{1}, len(m.Columns))))
 	requests := []pythonRequest{requestOf(folder+"model.safetensors", x), requestOf(savedForPython(t, m), x)}
 	for _, reader := range []string{manualsReader(t), firstReleasesReader} {
 		for _, got := range askPython(t, reader, requests) {
@@ -200,17 +202,32 @@ func TestThePythonOfTheManual(t *testing.T) {
 	regression.Target = "weight"
 	striped := stripes(60, 3)
 	runs := []hn.Run{
-		on(file, hn.Dense{Units: 6}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 20}).Then(hn.Dense{Units: 4, Activation: hn.ReLU}, nystrom(nil)),
-		on(datasets.Split{Source: file, Scaling: datasets.Quantile}, hn.RFF{Features: 10, Pairs: true, Kernel: kernels.RBF{Learn: kernels.PerInput}}),
-		on(datasets.Split{Source: regression, Scaling: datasets.Log}, hn.Fastfood{Features: 100}, hn.Dense{Units: 3, Activation: hn.Sigmoid}),
-		on(datasets.Split{Source: file, Scaling: datasets.MinMax}, hn.Fastfood{Features: 10, Kernel: kernels.Matern{Learn: kernels.Shared}}),
+		on(file, hn.Dense{Units: 6}, hn.Dropout{Rate: 0.1}, hn.RFF{Features: 20}).Then(hn.Dense{Units: 4, Activation: hn.ReLU},
+			nystrom(nil)),
+		on(datasets.Split{Source: file, Scaling: datasets.Quantile},
+			hn.RFF{Features: 10, Pairs: true, Kernel: kernels.RBF{Learn: kernels.PerInput}}),
+		on(datasets.Split{Source: regression, Scaling: datasets.Log}, hn.Fastfood{Features: 100},
+			hn.Dense{Units: 3, Activation: hn.Sigmoid}),
+		on(datasets.Split{Source: file, Scaling: datasets.MinMax},
+			hn.Fastfood{Features: 10, Kernel: kernels.Matern{Learn: kernels.Shared}}),
 		on(file, dense, hn.Nystrom{Landmarks: 4, Exact: true, Kernel: kernels.RBF{Learn: kernels.Shared}}),
 		on(file, dense, hn.Nystrom{Landmarks: 4, Learn: true, Kernel: kernels.RBF{Learn: kernels.Shared}}),
-		on(file, dense, hn.Parallel{Branches: hn.Net{nystrom(kernels.Laplacian{Learn: kernels.Shared}), nystrom(kernels.Matern{}), nystrom(kernels.Polynomial{Offset: 1, Learn: kernels.Shared})}}),
-		on(file, hn.Parallel{Sum: true, Branches: hn.Net{nystrom(kernels.Linear{}), nystrom(kernels.Laplacian{Euclidean: true}), nystrom(kernels.Matern{Nu: 2.5})}}),
+		on(file, dense, hn.Parallel{
+			Branches: hn.Net{
+				nystrom(kernels.Laplacian{Learn: kernels.Shared}), nystrom(kernels.Matern{}),
+				nystrom(kernels.Polynomial{Offset: 1, Learn: kernels.Shared}),
+			},
+		}),
+		on(file, hn.Parallel{
+			Sum: true, Branches: hn.Net{
+				nystrom(kernels.Linear{}), nystrom(kernels.Laplacian{Euclidean: true}), nystrom(kernels.Matern{Nu: 2.5}),
+			},
+		}),
 		on(images, dense),
-		on(striped, hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{}, nystrom(kernels.ChiSquared{Learn: kernels.Shared}), hn.BatchNorm{}),
-		on(striped, hn.Conv{Filters: 3, Size: 2, Stride: 2, Padding: 1}, hn.Tanh, hn.Dropout{Rate: 0.1}, hn.Pool{Size: 3, Stride: 1, Average: true}, hn.Fastfood{Features: 20, Learn: true}),
+		on(striped, hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{},
+			nystrom(kernels.ChiSquared{Learn: kernels.Shared}), hn.BatchNorm{}),
+		on(striped, hn.Conv{Filters: 3, Size: 2, Stride: 2, Padding: 1}, hn.Tanh, hn.Dropout{Rate: 0.1},
+			hn.Pool{Size: 3, Stride: 1, Average: true}, hn.Fastfood{Features: 20, Learn: true}),
 		on(striped, hn.Conv{Filters: 3, Activation: hn.ReLU}, hn.Nystrom{Landmarks: 4, PerMap: true}),
 		on(striped, hn.Nystrom{Kernel: kernels.ChiSquared{Tanh: true}, Landmarks: 4, PerMap: true, ShareW: true}),
 		on(striped, hn.Parallel{Branches: hn.Net{hn.Conv{Filters: 2}, hn.Pool{}, nystrom(nil)}}, hn.Conv{Filters: 2, Size: 1}),

@@ -15,14 +15,22 @@ import (
 // the training rows as one batch, their order does not matter. To add a net, test
 // with -update and then run the script.
 var torchNets = map[string]hn.Net{
-	"dense":   {hn.Dense{Units: 4, Activation: hn.ReLU}, hn.Dense{Units: 3, Activation: hn.Tanh}, hn.Dense{Units: 3, Activation: hn.Sigmoid}},
+	"dense": {
+		hn.Dense{Units: 4, Activation: hn.ReLU}, hn.Dense{Units: 3, Activation: hn.Tanh},
+		hn.Dense{Units: 3, Activation: hn.Sigmoid},
+	},
 	"rff":     {hn.Dense{Units: 6}, hn.RFF{Features: 7}, hn.Dense{Units: 2}, hn.RFF{Features: 5}}, // the first two fold
 	"nystrom": {hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 4}, hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3}},
 	"conv": {
-		hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Conv{Filters: 4, Size: 2, Stride: 2, Padding: 1}, hn.Tanh,
+		hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Conv{
+			Filters: 4, Size: 2, Stride: 2, Padding: 1,
+		}, hn.Tanh,
 		hn.L2Norm{}, hn.Nystrom{Landmarks: 4},
 	},
-	"maps": {hn.Conv{Filters: 2, Size: 2, Activation: hn.Sigmoid}, hn.Pool{Size: 3, Stride: 2, Average: true}, hn.Nystrom{Landmarks: 3, PerMap: true}, hn.BatchNorm{}},
+	"maps": {
+		hn.Conv{Filters: 2, Size: 2, Activation: hn.Sigmoid}, hn.Pool{Size: 3, Stride: 2, Average: true},
+		hn.Nystrom{Landmarks: 3, PerMap: true}, hn.BatchNorm{},
+	},
 }
 
 // The script has these by the same names. The fuzz is large because a bias under

@@ -165,8 +165,9 @@ func (r record) stage(parent *Model) (*Model, error) {
 		Run: s.Choice.apply(run.clone()), Chosen: s.Choice.describe(), Key: s.Key, Parent: parent,
 		Best: s.Best, Stop: s.Stop, Validation: s.validation(),
 		Test: s.Test.score(), Baseline: s.Baseline.score(), ValidationBaseline: s.ValidationBaseline.score(),
-		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes), Targets: slices.Clone(s.Schema.Targets),
-		Device: s.Device, Notes: slices.Clone(s.Notes),
+		Image: datasets.Shape(s.Schema.Image), Classes: slices.Clone(s.Schema.Classes),
+		Targets: slices.Clone(s.Schema.Targets),
+		Device:  s.Device, Notes: slices.Clone(s.Notes),
 		core: &core{record: r, run: run, layers: layers},
 	}
 	if warning := heldRows(layers); warning != "" {
@@ -208,7 +209,11 @@ func (id identity) run(name string, from Start, refs *refs) (Run, error) {
 func (r record) layers(unfrozen []int) (layers []LayerInfo, err error) {
 	shape := inputShape(r.last().Schema, r.Preprocessing)
 	for i, stored := range r.last().Layers {
-		l := LayerInfo{Stage: stored.Stage, Frozen: !slices.Contains(unfrozen, i), Spread: [2]float64{float64(stored.Spread[0]), float64(stored.Spread[1])}}
+		l := LayerInfo{
+			Stage: stored.Stage, Frozen: !slices.Contains(unfrozen, i), Spread: [2]float64{
+				float64(stored.Spread[0]), float64(stored.Spread[1]),
+			},
+		}
 		err = codec.Unmarshal(stored.Layer, &l.Layer, r.refs)
 		if err == nil {
 			l.Layer, err = resolveLayer(l.Layer)

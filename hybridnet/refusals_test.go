@@ -54,14 +54,16 @@ func TestWhatCannotWorkIsRefusedWithTheReason(t *testing.T) {
 		"Size|0 outputs":                      tiny(hn.Custom{Function: noOutputs{}}),
 		"ClassWeights|cat":                    on(tiny().Data, func(r *hn.Run) { r.ClassWeights = map[string]float64{"cat": 2} }),
 		"ClassWeights|-1":                     on(tiny().Data, func(r *hn.Run) { r.ClassWeights = map[string]float64{"0": -1} }),
-		"weight 0":                            on(tiny().Data, func(r *hn.Run) { r.ClassWeights = map[string]float64{"0": 0, "1": 0, "2": 0} }),
-		"Smoothing|1":                         on(tiny().Data, func(r *hn.Run) { r.Smoothing = 1 }),
-		"Watch|RMSE|classifier":               on(tiny().Data, func(r *hn.Run) { r.Watch = hn.RMSE }),
-		"Watch|regression":                    on(regression, func(r *hn.Run) { r.Watch = hn.AUC }),
-		"regression|Balanced":                 on(regression, func(r *hn.Run) { r.Balanced = true }),
-		"regression|by class":                 on(regression, byClass),
-		"by class|Sampling":                   by(hn.Ridge{}, on(regression, byClass)),
-		"own Scaling":                         on(datasets.Split{Source: tiny().Data, Scaling: datasets.Log}, func(r *hn.Run) { r.From = trained }),
+		"weight 0": on(tiny().Data,
+			func(r *hn.Run) { r.ClassWeights = map[string]float64{"0": 0, "1": 0, "2": 0} }),
+		"Smoothing|1":           on(tiny().Data, func(r *hn.Run) { r.Smoothing = 1 }),
+		"Watch|RMSE|classifier": on(tiny().Data, func(r *hn.Run) { r.Watch = hn.RMSE }),
+		"Watch|regression":      on(regression, func(r *hn.Run) { r.Watch = hn.AUC }),
+		"regression|Balanced":   on(regression, func(r *hn.Run) { r.Balanced = true }),
+		"regression|by class":   on(regression, byClass),
+		"by class|Sampling":     by(hn.Ridge{}, on(regression, byClass)),
+		"own Scaling": on(datasets.Split{Source: tiny().Data, Scaling: datasets.Log},
+			func(r *hn.Run) { r.From = trained }),
 	} {
 		device.steps = 0
 		_, err := hn.Fit(t.Context(), r)
@@ -74,7 +76,8 @@ func TestWhatCannotWorkIsRefusedWithTheReason(t *testing.T) {
 	// Each of these is next to one of those, and works.
 	for _, r := range []hn.Run{
 		tiny(rough, positive), tiny(flat), by(hn.SPSA{}, tiny(positive, rough, flat)), by(hn.Ridge{}, tiny(positive, rough, flat)),
-		tiny(positive, hn.Dropout{Rate: 0.1}, chi), on(datasets.Split{Source: tiny().Data, Scaling: datasets.MinMax}, func(r *hn.Run) { r.Net[0] = chi }),
+		tiny(positive, hn.Dropout{Rate: 0.1}, chi), on(datasets.Split{Source: tiny().Data, Scaling: datasets.MinMax},
+			func(r *hn.Run) { r.Net[0] = chi }),
 	} {
 		if m := fit(t, r); !(m.Test.Loss < 5) {
 			t.Errorf("%+v: %+v", r.Net, m.Test)

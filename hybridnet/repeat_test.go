@@ -125,7 +125,8 @@ func TestRecomputedPrefixChangesNoBit(t *testing.T) {
 		"Nyström": {hn.Dense{Units: 6}, hn.Dropout{Rate: 0.2}, hn.Nystrom{Landmarks: 5}, hn.Dense{Units: 300}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := with(small(hn.Dense{Units: 4}, hn.Nystrom{Landmarks: 3}), func(r *hn.Run) { r.From, r.Batch = fit(t, small(below...)), 100 })
+			r := with(small(hn.Dense{Units: 4}, hn.Nystrom{Landmarks: 3}),
+				func(r *hn.Run) { r.From, r.Batch = fit(t, small(below...)), 100 })
 			device := newSpy(t)
 			want := fit(t, r)
 			products := device.products

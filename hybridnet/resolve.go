@@ -42,7 +42,8 @@ func (r Run) resolve() (_ Run, err error) {
 		}
 	case nil:
 		if isThawed && t.from == nil {
-			return r, errors.New("a first stage has no layers below it to Thaw; to train some of its own again, use Retrain")
+			return r, errors.New("a first stage has no layers below it to Thaw; to train some of its own again, " +
+				"use Retrain")
 		}
 		if r.From != nil {
 			return r, errors.New("Run.From is a nil model; look at the error that Fit or Load returned with it")
@@ -57,7 +58,9 @@ func (r Run) resolve() (_ Run, err error) {
 		t.from = r.From
 		r.From = t
 	}
-	for _, part := range []func() error{r.resolveData, r.resolveNet, r.resolveThawed, r.resolveTrainer, r.resolveLoss, r.resolvePrecision} {
+	for _, part := range []func() error{
+		r.resolveData, r.resolveNet, r.resolveThawed, r.resolveTrainer, r.resolveLoss, r.resolvePrecision,
+	} {
 		if err := part(); err != nil {
 			return r, inStage(len(r.Stages()), r.From != nil, err)
 		}
@@ -111,7 +114,8 @@ func (r *Run) resolveThawed() error {
 	if t.keep == everyLayer {
 		t.keep = len(below)
 	} else if t.cut && (t.keep < 1 || t.keep > len(below)) {
-		return fmt.Errorf("it is to Keep %d layers, and the net below has %d hidden ones; give from 1 to that", t.keep, len(below))
+		return fmt.Errorf("it is to Keep %d layers, and the net below has %d hidden ones; give from 1 to that",
+			t.keep, len(below))
 	}
 	output := len(below)
 	if t.cut {
@@ -123,7 +127,8 @@ func (r *Run) resolveThawed() error {
 	var layers []int
 	for _, i := range t.layers {
 		if i != Output && (i < 0 || i > output) {
-			return fmt.Errorf("there is no layer %d to retrain; the layers are 0 to %d, and hybridnet.Output also names the last", i, output)
+			return fmt.Errorf("there is no layer %d to retrain; the layers are 0 to %d, "+
+				"and hybridnet.Output also names the last", i, output)
 		}
 	}
 	for i := 0; i < output || i == output && r.keepsOutput(); i++ {
@@ -132,7 +137,8 @@ func (r *Run) resolveThawed() error {
 		}
 	}
 	if r.keepsOutput() && !slices.ContainsFunc(layers, func(i int) bool { return i == output || learns(below[i]) }) {
-		return fmt.Errorf("nothing can be learned in layer %d (%s); retrain a layer that has weights, or hybridnet.Output", layers[0], kindOf(below[layers[0]]))
+		return fmt.Errorf("nothing can be learned in layer %d (%s); retrain a layer that has weights, "+
+			"or hybridnet.Output", layers[0], kindOf(below[layers[0]]))
 	}
 	// Keeping every layer is said only where the output layer would otherwise be kept too.
 	if t.keep == len(below) && (len(r.Net) > 0 || len(layers) == 0) {
@@ -172,14 +178,16 @@ func (r *Run) resolveTrainer() error {
 	}
 	r.Batch = cmp.Or(r.Batch, defaultBatch)
 	err := cmp.Or(
-		nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch), nn.CheckSize("Run.Patience", r.Patience),
+		nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch),
+		nn.CheckSize("Run.Patience", r.Patience),
 		nn.CheckPositive("Run.L2", r.L2), nn.CheckSize("Run.Crop", r.Crop))
 	if err != nil || r.Trainer == nil {
 		return err
 	}
 
 	if !codec.Knows(r.Trainer) {
-		return fmt.Errorf("Run.Trainer is a %T; use one of this package's trainers, such as hybridnet.Adam{}", r.Trainer)
+		return fmt.Errorf("Run.Trainer is a %T; use one of this package's trainers, such as hybridnet.Adam{}",
+			r.Trainer)
 	}
 	trainer, err := r.Trainer.resolve()
 	if err != nil {
@@ -189,7 +197,8 @@ func (r *Run) resolveTrainer() error {
 	if closedForm(trainer) {
 		r.Epochs, r.Schedule, r.L2, r.Patience, r.Crop, r.Flip = 1, Constant{}, 0, 0, 0, false
 		if !slices.Contains(r.unfrozen(), len(r.hidden())) {
-			return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; use Retrain(hybridnet.Output), or another trainer")
+			return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; " +
+				"use Retrain(hybridnet.Output), or another trainer")
 		}
 	}
 	return nil
@@ -222,7 +231,8 @@ func (r *Run) resolveLoss() error {
 	r.Watch = cmp.Or(r.Watch, r.defaultWatch(spec))
 	if spec.Regression {
 		if r.ClassWeights != nil || r.Balanced || r.Smoothing != 0 {
-			return fmt.Errorf("%v is a regression, and has no classes for ClassWeights, Balanced or Smoothing; leave them out", r.Data)
+			return fmt.Errorf("%v is a regression, and has no classes for ClassWeights, Balanced or Smoothing; "+
+				"leave them out", r.Data)
 		}
 		if r.Watch != RMSE && r.Watch != Loss {
 			return fmt.Errorf("Run.Watch is %q, but %v is a regression; use hybridnet.RMSE or Loss", r.Watch, r.Data)
@@ -230,7 +240,8 @@ func (r *Run) resolveLoss() error {
 		return nil
 	}
 	if r.Watch == RMSE || new(Score).fields()[r.Watch] == nil {
-		return fmt.Errorf("Run.Watch is %q; for a classifier use hybridnet.Accuracy, Loss, BalancedAccuracy, AUC or AveragePrecision", r.Watch)
+		return fmt.Errorf("Run.Watch is %q; for a classifier use hybridnet.Accuracy, Loss, BalancedAccuracy, "+
+			"AUC or AveragePrecision", r.Watch)
 	}
 	for _, class := range slices.Sorted(maps.Keys(r.ClassWeights)) {
 		if err := nn.CheckPositive(fmt.Sprintf("Run.ClassWeights[%q]", class), r.ClassWeights[class]); err != nil {

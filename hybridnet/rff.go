@@ -32,7 +32,10 @@ type RFF struct {
 }
 
 func (l RFF) spec() nn.Fourier {
-	return nn.Fourier{Kernel: formOf(l.Kernel), Features: l.Features, Pairs: l.Pairs, Orthogonal: l.Orthogonal, Learn: l.Learn, Given: nn.Take(l.Frequencies)}
+	return nn.Fourier{
+		Kernel: formOf(l.Kernel), Features: l.Features, Pairs: l.Pairs, Orthogonal: l.Orthogonal, Learn: l.Learn,
+		Given: nn.Take(l.Frequencies),
+	}
 }
 
 func (l RFF) resolve() (_ Layer, err error) {

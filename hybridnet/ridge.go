@@ -22,8 +22,9 @@ import (
 // takes one pass and memory for a square matrix as wide as z, however many rows there are.
 //
 // All the hidden layers stay as they are, so a run may not end with Ridge on a new layer
-// whose Learn is set. Epochs, Schedule, L2, Patience, Crop and Flip do not apply. A classifier's outputs are then multiplied by the one number
-// that makes them the best logits for the validation rows, which changes no answer.
+// whose Learn is set. Epochs, Schedule, L2, Patience, Crop and Flip do not apply. A classifier's outputs are
+// then multiplied by the one number that makes them the best logits for the validation rows, which changes no
+// answer.
 //
 // For a quick start, follow it with Retrain and another trainer; for a finish, give
 // it to a run's Retrain(Output).
@@ -42,10 +43,12 @@ func (Ridge) gains(int) (rate, size float64) { return 0, 0 }
 func (t Ridge) begin(ctx context.Context, l *lesson) (func(int), error) {
 	width := float64(l.feed.width())
 	if need := 32 * width * width; need > float64(l.d.Capacity()) {
-		return nil, fmt.Errorf("a ridge fit on %.0f features needs about %.3g GB, and %s has %.3g GB; use fewer, or another trainer", width, need/1e9, l.d.Name(), float64(l.d.Capacity())/1e9)
+		return nil, fmt.Errorf("a ridge fit on %.0f features needs about %.3g GB, and %s has %.3g GB; "+
+			"use fewer, or another trainer", width, need/1e9, l.d.Name(), float64(l.d.Capacity())/1e9)
 	}
 	sums := nn.NewMoments(l.d, l.feed.width(), l.feed.targets.Cols, !l.feed.squared)
-	err := l.feed.chunks(ctx, 0, l.feed.targets.Rows, func(at int, z compute.Matrix) { sums.Add(z, l.feed.targets.Slice(at, at+z.Rows)) })
+	err := l.feed.chunks(ctx, 0, l.feed.targets.Rows,
+		func(at int, z compute.Matrix) { sums.Add(z, l.feed.targets.Slice(at, at+z.Rows)) })
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +88,8 @@ func (r Run) checkLearning() error {
 	first := len(r.hidden()) - len(r.Net)
 	for i, l := range r.Net {
 		if asksToLearn(l) {
-			return fmt.Errorf("%s has Learn set, but Ridge fits only the output layer; leave out Learn, or train with another "+
+			return fmt.Errorf("%s has Learn set, but Ridge fits only the output layer; "+
+				"leave out Learn, or train with another "+
 				"trainer and then give Ridge to Retrain(hybridnet.Output)", nameOf("layer", first+i, l))
 		}
 	}

@@ -49,7 +49,9 @@ func TestRidgeAgainstTheNormalEquations(t *testing.T) {
 			if c.regression {
 				src = curves(c.rows)
 			}
-			m := fit(t, hn.Run{Data: src, Net: hn.Net{hn.RFF{Features: c.features}}, Trainer: hn.Ridge{Alpha: alpha}, ClassWeights: c.weights})
+			m := fit(t, hn.Run{
+				Data: src, Net: hn.Net{hn.RFF{Features: c.features}}, Trainer: hn.Ridge{Alpha: alpha}, ClassWeights: c.weights,
+			})
 			rows := rowsOf(t, src)
 			targets, weights := rows.Train.Y, make([]float64, len(rows.Train.Rows))
 			floats.AddConst(1, weights)
@@ -63,7 +65,8 @@ func TestRidgeAgainstTheNormalEquations(t *testing.T) {
 				}
 			}
 			floats.Scale(1/stat.Mean(weights, nil), weights)
-			want := ridgeOutputs(t, must(m.Features(0, rows.Train.X))(t), targets, must(m.Features(0, rows.Test.X))(t), weights, alpha)
+			want := ridgeOutputs(t, must(m.Features(0, rows.Train.X))(t), targets, must(m.Features(0, rows.Test.X))(t),
+				weights, alpha)
 			got := must(m.Predict(rows.Test.X))(t)
 			if !c.regression { // the logits are the fit times some number
 				got = must(m.Features(hn.Output, rows.Test.X))(t)

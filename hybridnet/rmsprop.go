@@ -22,7 +22,8 @@ type RMSprop struct {
 
 func (t RMSprop) resolve() (Trainer, error) {
 	t = RMSprop{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Rho, 0.9), cmp.Or(t.Epsilon, 1e-7)}
-	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Rho", t.Rho), nn.CheckPositive("Epsilon", t.Epsilon))
+	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Rho", t.Rho),
+		nn.CheckPositive("Epsilon", t.Epsilon))
 }
 
 func (t RMSprop) gains(int) (rate, size float64) { return t.Rate, 0 }

@@ -58,7 +58,8 @@ var runs = map[string]hn.Run{
 	"linear":  with(small(), func(r *hn.Run) { r.Trainer, r.Schedule = hn.SGD{Momentum: 0.9}, hn.Constant{} }),
 	"RFF":     with(hybrid(), func(r *hn.Run) { r.L2 = 0.01 }),
 	"Nyström": with(small(hn.Dense{Units: 6}, hn.Nystrom{Landmarks: 4}), func(r *hn.Run) { r.Trainer = hn.SGD{} }),
-	"dropout": with(small(hn.Dense{Units: 9, Activation: hn.ReLU}, hn.Dropout{Rate: 0.3}, hn.Dense{Units: 5, Activation: hn.Sigmoid}),
+	"dropout": with(small(hn.Dense{Units: 9, Activation: hn.ReLU}, hn.Dropout{Rate: 0.3},
+		hn.Dense{Units: 5, Activation: hn.Sigmoid}),
 		func(r *hn.Run) { r.Trainer, r.Schedule = hn.Adam{Rate: 0.01}, hn.Decay{K: 0.5} }),
 	"Then":     hybrid().Then(hn.Dense{Units: 5, Activation: hn.Tanh}, hn.Dropout{Rate: 0.1}, hn.Nystrom{Landmarks: 3}),
 	"Retrain":  small(hn.Dense{Units: 6, Activation: hn.Tanh}, hn.Dense{Units: 5}, hn.RFF{Features: 20}).Retrain(1),
@@ -67,13 +68,23 @@ var runs = map[string]hn.Run{
 	"kernels": brief(hn.SGD{Rate: 0.1}, hn.Dense{Units: 4, Activation: hn.Sigmoid}, hn.Parallel{Branches: hn.Net{
 		hn.RFF{Kernel: kernels.Matern{Learn: kernels.PerInput}, Features: 6, Pairs: true, Orthogonal: true, Learn: true},
 		hn.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 3, Sampling: kernels.KMeans, Learn: true},
-		hn.Parallel{Sum: true, Branches: hn.Net{hn.Fastfood{Features: 2, Learn: true}, hn.Nystrom{Kernel: kernels.ArcCosine{Degree: 1}, Landmarks: 2}}},
+		hn.Parallel{
+			Sum: true, Branches: hn.Net{
+				hn.Fastfood{Features: 2, Learn: true}, hn.Nystrom{Kernel: kernels.ArcCosine{Degree: 1}, Landmarks: 2},
+			},
+		},
 	}}),
 	"upkeep": with(brief(hn.SGD{Rate: 0.1}, hn.Nystrom{Landmarks: 4, Sampling: kernels.KMeans, Redraw: 1, Carry: true},
-		hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans, Exact: true, Refresh: 1}), func(r *hn.Run) { r.Balanced, r.Smoothing = true, 0.1 }),
-	"SPSA": brief(hn.SPSA{Rate: 0.1, RateDecay: 0.6, Offset: 1, Size: 0.1, SizeDecay: 0.1, Perturbations: 2, HiddenScale: 0.5, Plain: true, PerExample: true},
+		hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans, Exact: true, Refresh: 1}), func(r *hn.Run) {
+		r.Balanced, r.Smoothing = true, 0.1
+	}),
+	"SPSA": brief(hn.SPSA{
+		Rate: 0.1, RateDecay: 0.6, Offset: 1, Size: 0.1, SizeDecay: 0.1, Perturbations: 2, HiddenScale: 0.5, Plain: true,
+		PerExample: true,
+	},
 		hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans}),
-	"convolutions": with(pictures(hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{}, hn.Nystrom{Landmarks: 3}),
+	"convolutions": with(pictures(hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{},
+		hn.Nystrom{Landmarks: 3}),
 		func(r *hn.Run) { r.Crop, r.Flip = 1, true }),
 	"Keep": pictures(hn.Conv{Filters: 3, Stride: 2}, hn.Tanh, hn.BatchNorm{}, hn.Dense{Units: 4}).
 		Keep(3, hn.Pool{Stride: 1, Average: true}, hn.Nystrom{Landmarks: 2, PerMap: true}).Thaw(2),
@@ -152,7 +163,8 @@ func account(m *hn.Model) string {
 	if m == nil {
 		return ""
 	}
-	text := fmt.Appendf(nil, "%s%s %q, best %d, test %v, baseline %v\n%+v\n", account(m.Parent), m.Key, m.Stop, m.Best, m.Test, m.Baseline, m.Layers)
+	text := fmt.Appendf(nil, "%s%s %q, best %d, test %v, baseline %v\n%+v\n", account(m.Parent), m.Key, m.Stop, m.Best, m.Test,
+		m.Baseline, m.Layers)
 	for _, e := range m.History {
 		text = fmt.Appendln(text, e.Train, e.Validation)
 	}

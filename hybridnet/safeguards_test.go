@@ -66,7 +66,9 @@ func TestProbesNeverCostAModel(t *testing.T) {
 
 func TestASmallTableGetsEnoughSteps(t *testing.T) {
 	x, y, _ := plane(150, 1)
-	m := fit(t, hn.Run{Data: datasets.Matrix{X: x, Y: y}, Net: hn.Net{hn.Dense{Units: 32}, hn.RFF{Features: 512}}, Trainer: hn.RMSprop{}})
+	m := fit(t, hn.Run{
+		Data: datasets.Matrix{X: x, Y: y}, Net: hn.Net{hn.Dense{Units: 32}, hn.RFF{Features: 512}}, Trainer: hn.RMSprop{},
+	})
 	if len(m.History) != 260 || !(m.Test.RMSE < m.Baseline.RMSE/5) {
 		t.Errorf("after %d epochs the RMSE is %v, and the baseline's %v", len(m.History), m.Test.RMSE, m.Baseline.RMSE)
 	}
@@ -93,8 +95,13 @@ func TestEvaluateScoresAHeldOutMatrixWhole(t *testing.T) {
 func TestEvaluateTakesAMatrixWithoutNames(t *testing.T) {
 	pixels := mat.NewDense(30, 4, nil)
 	pixels.Apply(func(i, j int, _ float64) float64 { return float64(i * (j + 3) % 256) }, pixels)
-	images := datasets.Matrix{X: pixels, Labels: slices.Repeat([]int{0, 1}, 15), Classes: []string{"a", "b", "c"}, Image: datasets.Shape{Height: 2, Width: 2, Channels: 1}}
-	for _, src := range []datasets.Source{datasets.Titanic, datasets.Split{Source: images, Test: 0.3}, datasets.Split{Source: curves(40), Test: 0.3}} {
+	images := datasets.Matrix{
+		X: pixels, Labels: slices.Repeat([]int{0, 1}, 15), Classes: []string{"a", "b", "c"},
+		Image: datasets.Shape{Height: 2, Width: 2, Channels: 1},
+	}
+	for _, src := range []datasets.Source{
+		datasets.Titanic, datasets.Split{Source: images, Test: 0.3}, datasets.Split{Source: curves(40), Test: 0.3},
+	} {
 		m, d := fit(t, hn.Run{Data: src, Net: hn.Net{}, Epochs: 2}), must(datasets.Load(t.Context(), src))(t)
 		held := datasets.Matrix{X: d.Test.X, Labels: d.Test.Labels, Y: d.Test.Y}
 		wantNear(t, "the loss", must(m.Evaluate(t.Context(), held))(t).Score.Loss, m.Test.Loss, 1e-6)
@@ -148,7 +155,9 @@ func TestStagesOfAModelAreThoseOfItsRun(t *testing.T) {
 
 func TestRidgeWithClassWeightsIsStillConfident(t *testing.T) {
 	x, _, labels := plane(600, 1)
-	m := fit(t, hn.Run{Data: datasets.Matrix{X: x, Labels: labels}, Net: hn.Net{}, Trainer: hn.Ridge{}, ClassWeights: map[string]float64{"1": 200}})
+	m := fit(t, hn.Run{
+		Data: datasets.Matrix{X: x, Labels: labels}, Net: hn.Net{}, Trainer: hn.Ridge{}, ClassWeights: map[string]float64{"1": 200},
+	})
 	if p := must(m.Predict(mat.NewDense(1, 2, []float64{2, 0})))(t).At(0, 1); p < 0.9 {
 		t.Errorf("a clear case of the heavy class has the probability %v", p)
 	}

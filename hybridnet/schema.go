@@ -12,10 +12,12 @@ import (
 func (c *core) accepts(src datasets.Source, got data.Schema, outputs bool) error {
 	want := c.last().Schema
 	if how := inputsDiffer(got, want); how != "" {
-		return fmt.Errorf("the %d inputs of %v are not the %d of %v, which the model was trained on: %s", got.Inputs(), src, want.Inputs(), c.run.Data, how)
+		return fmt.Errorf("the %d inputs of %v are not the %d of %v, which the model was trained on: %s", got.Inputs(),
+			src, want.Inputs(), c.run.Data, how)
 	}
 	if outputs && (!slices.Equal(got.Classes, want.Classes) || !slices.Equal(got.Targets, want.Targets)) {
-		return fmt.Errorf("the classes or targets of %v are %q, but the model's are %q; a stage made with Then gets a new output layer",
+		return fmt.Errorf("the classes or targets of %v are %q, but the model's are %q; "+
+			"a stage made with Then gets a new output layer",
 			src, slices.Concat(got.Classes, got.Targets), slices.Concat(want.Classes, want.Targets))
 	}
 	return nil
@@ -53,7 +55,8 @@ func inputsDiffer(got, want data.Schema) string {
 		case w.Date && !c.Date:
 			return fmt.Sprintf("the model's %q has dates, and its own has not", c.Name)
 		case !slices.Equal(c.Levels, w.Levels):
-			return fmt.Sprintf("its %q has the categories %.20q, and the model's %.20q", c.Name, c.Levels[:min(len(c.Levels), 10)], w.Levels[:min(len(w.Levels), 10)])
+			return fmt.Sprintf("its %q has the categories %.20q, and the model's %.20q", c.Name,
+				c.Levels[:min(len(c.Levels), 10)], w.Levels[:min(len(w.Levels), 10)])
 		}
 	}
 	return ""
@@ -61,7 +64,8 @@ func inputsDiffer(got, want data.Schema) string {
 
 // namedAs returns the schema of m, with what m leaves unsaid as a model has it, if the sizes allow.
 func namedAs(model, got data.Schema, m datasets.Matrix) data.Schema {
-	sameNames := slices.EqualFunc(m.Columns, model.Columns, func(name string, c data.Column) bool { return name == c.Name })
+	sameNames := slices.EqualFunc(m.Columns, model.Columns,
+		func(name string, c data.Column) bool { return name == c.Name })
 	if m.Image == (datasets.Shape{}) && got.Inputs() == model.Inputs() && (len(m.Columns) == 0 || sameNames) {
 		got.Columns, got.Image = model.Columns, model.Image
 	}

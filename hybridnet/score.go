@@ -60,5 +60,8 @@ func unmeasured() (s Score) {
 }
 
 func classifierScore(c score.Classes) Score {
-	return Score{Loss: c.Loss, Accuracy: c.Accuracy, BalancedAccuracy: c.BalancedAccuracy, AUC: c.AUC, AveragePrecision: c.AveragePrecision}
+	return Score{
+		Loss: c.Loss, Accuracy: c.Accuracy, BalancedAccuracy: c.BalancedAccuracy, AUC: c.AUC,
+		AveragePrecision: c.AveragePrecision,
+	}
 }

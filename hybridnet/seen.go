@@ -17,7 +17,8 @@ func fingerprintsName(i int) string { return fmt.Sprintf("fingerprints.%d", i) }
 // putFingerprints adds those of a stage and of the stages before it, and returns what a record keeps of them.
 // A hash is a row of two integers, its high half first.
 func (m tensorMap) putFingerprints(earlier []data.Fingerprints, own data.Fingerprints) []data.Fingerprints {
-	all := slices.DeleteFunc(slices.Clone(earlier), func(f data.Fingerprints) bool { return slices.Equal(f.Hashes, own.Hashes) })
+	all := slices.DeleteFunc(slices.Clone(earlier),
+		func(f data.Fingerprints) bool { return slices.Equal(f.Hashes, own.Hashes) })
 	all = append(all, own)
 	for i, f := range all {
 		halves := make([]int32, 0, 2*len(f.Hashes))
@@ -32,7 +33,9 @@ func (m tensorMap) putFingerprints(earlier []data.Fingerprints, own data.Fingerp
 
 // fingerprints returns those of all the model's stages. The set, of the given spec, is what they are wanted for:
 // a model of the first release has none, and they may be made from it. The notes say where that failed.
-func (c *core) fingerprints(ctx context.Context, set *data.Set, spec data.Spec) (all []data.Fingerprints, notes []string, err error) {
+func (c *core) fingerprints(
+	ctx context.Context, set *data.Set, spec data.Spec,
+) (all []data.Fingerprints, notes []string, err error) {
 	if c.last().Seen == nil {
 		return c.recoverFingerprints(ctx, set, spec)
 	}
@@ -90,8 +93,11 @@ func (c *core) openMatched(ctx context.Context, spec data.Spec, outputs bool, st
 	return set.Conformed(want.Columns, want.Classes)
 }
 
-// splitAfterStages returns a split set with no row that the model learned from among its test rows, and the model's fingerprints.
-func (c *core) splitAfterStages(ctx context.Context, set *data.Set, spec data.Spec) (*data.Set, []data.Fingerprints, []string, error) {
+// splitAfterStages returns a split set with no row that the model learned from among its test rows, and the
+// model's fingerprints.
+func (c *core) splitAfterStages(
+	ctx context.Context, set *data.Set, spec data.Spec,
+) (*data.Set, []data.Fingerprints, []string, error) {
 	stages, doubts, err := c.fingerprints(ctx, set, spec)
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("%s: %w", spec.Name, err)
@@ -130,10 +136,12 @@ func (c *core) predictUnseen(ctx context.Context, set *data.Set, spec data.Spec,
 func unscoredNotes(known data.Recognition, rows []int32, owners []string) (notes []string) {
 	learned, related := known.Count(rows)
 	if learned > 0 {
-		notes = append(notes, fmt.Sprintf("the model was trained or validated on %d of these %d rows, which are predicted but not scored", learned, len(rows)))
+		notes = append(notes, fmt.Sprintf("the model was trained or validated on %d of these %d rows, "+
+			"which are predicted but not scored", learned, len(rows)))
 	}
 	if related > 0 {
-		notes = append(notes, fmt.Sprintf("rows that share an identifier with one that the model learned from are predicted but not scored: %d of %d; "+
+		notes = append(notes, fmt.Sprintf("rows that share an identifier with one that the model learned from are "+
+			"predicted but not scored: %d of %d; "+
 			"to score them, name %q in File.Categories", related, len(rows), strings.Join(owners, ", ")))
 	}
 	return notes

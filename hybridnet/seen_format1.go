@@ -15,7 +15,8 @@ import (
 // A model of the first release has no fingerprints. It has its data's digest and path, and the
 // numbers of its last stage's validation and test rows, and from those they are made when wanted.
 
-var errRowsUnknown = errors.New("the model is of the first release and was trained on this file before it changed, so it cannot tell which rows it learned from; " +
+var errRowsUnknown = errors.New("the model is of the first release and was trained on this file before it changed, " +
+	"so it cannot tell which rows it learned from; " +
 	"put the new rows at the file's end or in a file of their own, or train the model again")
 
 // open opens a source for the model. A file that one of its stages read is read as it was then.
@@ -53,8 +54,11 @@ func (c *core) heldOut(spec data.Spec) (_ data.HeldOut, known bool) {
 	return data.HeldOut{Validation: validation.Ints, Test: test.Ints}, known
 }
 
-// recoverFingerprints makes each stage's from its data, if that is still to be had, or from a set that begins or ends with it.
-func (c *core) recoverFingerprints(ctx context.Context, set *data.Set, spec data.Spec) (all []data.Fingerprints, notes []string, err error) {
+// recoverFingerprints makes each stage's from its data, if that is still to be had, or from a set that begins
+// or ends with it.
+func (c *core) recoverFingerprints(
+	ctx context.Context, set *data.Set, spec data.Spec,
+) (all []data.Fingerprints, notes []string, err error) {
 	for i, stage := range c.Stages {
 		used := stage.Data
 		if i > 0 && used.Keyed() == c.Stages[i-1].Data.Keyed() {
@@ -69,10 +73,12 @@ func (c *core) recoverFingerprints(ctx context.Context, set *data.Set, spec data
 			return nil, nil, ctx.Err()
 		case old != nil:
 			all = append(all, old.Fingerprints())
-		case used.File != nil && spec.File != nil && used.File.Path == spec.File.Path && used.File.Content != spec.File.Content:
+		case used.File != nil && spec.File != nil && used.File.Path == spec.File.Path &&
+			used.File.Content != spec.File.Content:
 			return nil, nil, errRowsUnknown
 		default:
-			notes = append(notes, fmt.Sprintf("the model is of the first release and %s is no longer to be had, so rows that it learned from there cannot be kept out of its scores", used.Name))
+			notes = append(notes, fmt.Sprintf("the model is of the first release and %s is no longer to be had, "+
+				"so rows that it learned from there cannot be kept out of its scores", used.Name))
 		}
 	}
 	return all, slices.Compact(notes), nil

@@ -123,7 +123,8 @@ func TestLearnedRowsAreNotScored(t *testing.T) {
 
 	p := must(m.Evaluate(data.Whole(t.Context()), numberedFile(t, old)))(t)
 	wantNear(t, "the loss on its own file", p.Score.Loss, m.Test.Loss, 1e-6)
-	if want := fmt.Sprintf("on %d of these 300 rows", 300-len(test)); len(p.Rows) != 300 || !strings.Contains(strings.Join(p.Notes, ""), want) {
+	if want := fmt.Sprintf("on %d of these 300 rows", 300-len(test)); len(p.Rows) != 300 ||
+		!strings.Contains(strings.Join(p.Notes, ""), want) {
 		t.Errorf("%d rows are predicted, with the notes %q", len(p.Rows), p.Notes)
 	}
 }
@@ -164,7 +165,9 @@ func TestALaterStageKeepsTheRowsParts(t *testing.T) {
 func TestALaterStageMatchesAFilesColumns(t *testing.T) {
 	site := func(number int) string { return []string{"north", "south", "east"}[number%(2+number/100)] }
 	old, grown := between(0, 100), shuffledNumbers(between(0, 150))
-	first := fit(t, briefly(fileOf(t, linesOf("site,a,b,c,d,y", old, func(number int) string { return site(number) + "," + numberedRow(number) }))))
+	first := fit(t,
+		briefly(fileOf(t,
+			linesOf("site,a,b,c,d,y", old, func(number int) string { return site(number) + "," + numberedRow(number) }))))
 	f := fileOf(t, linesOf("d,c,b,a,more,site,y", grown, func(number int) string {
 		c := strings.Split(numberedRow(number), ",")
 		return strings.Join([]string{c[3], c[2], c[1], c[0], fmt.Sprint(number, ".5"), site(number), c[4]}, ",")
@@ -188,12 +191,14 @@ func TestALaterStageInTimeLeavesLearnedRowsOut(t *testing.T) {
 	first := fit(t, briefly(numberedFile(t, numbers[:190])))
 	_, before := heldOutNumbers(t, first, numbers)
 	_, test := heldOutNumbers(t, fit(t, continuedOn(first, f)), numbers)
-	wantNumbers(t, "the test rows", test, append(slices.DeleteFunc(before, func(number int) bool { return number < 180 }), numbers[190:]...))
+	wantNumbers(t, "the test rows", test,
+		append(slices.DeleteFunc(before, func(number int) bool { return number < 180 }), numbers[190:]...))
 }
 
 func TestNewRowsOfKnownPatients(t *testing.T) {
 	visits := func(numbers []int) datasets.File {
-		return fileOf(t, linesOf("patient,a,b,c,d,y", numbers, func(number int) string { return fmt.Sprint("P", number%50, ",", numberedRow(number)) }))
+		return fileOf(t, linesOf("patient,a,b,c,d,y", numbers,
+			func(number int) string { return fmt.Sprint("P", number%50, ",", numberedRow(number)) }))
 	}
 	old, later := between(0, 200), between(200, 250)
 	m := reloaded(t, fit(t, briefly(visits(old))))
@@ -221,7 +226,8 @@ func TestChanceMatchesAreScored(t *testing.T) {
 		m := fit(t, briefly(survey(old)))
 		wantNumbers(t, "a new sample", scoredNumbers(t, m, survey(fresh), fresh), fresh)
 		if got := scoredNumbers(t, m, survey(shuffledNumbers(old)), old); len(got) != len(testRows(t, m)) {
-			t.Errorf("with %d levels, %d of its own rows are scored, and it has %d test rows", levels, len(got), len(testRows(t, m)))
+			t.Errorf("with %d levels, %d of its own rows are scored, and it has %d test rows", levels, len(got),
+				len(testRows(t, m)))
 		}
 		if got := scoredNumbers(t, m, survey(old[:500]), old[:500]); levels > 2 && len(got) > len(testRows(t, m)) {
 			t.Errorf("with %d levels, %d of half its own rows are scored", levels, len(got))
@@ -275,7 +281,8 @@ func asFirstRelease(t *testing.T, f datasets.File, edit func(spec map[string]any
 	delete(stage, "fingerprints")
 	edit(stage["data"].(map[string]any))
 	var file bytes.Buffer
-	check(t, safetensors.Write(&file, map[string]string{"hybridnet_format": "1", "model": string(must(json.Marshal(record))(t))}, all))
+	check(t, safetensors.Write(&file, map[string]string{"hybridnet_format": "1", "model": string(must(json.Marshal(record))(t))},
+		all))
 	check(t, os.WriteFile(path, file.Bytes(), 0o600))
 	return must(hn.Load(path))(t)
 }

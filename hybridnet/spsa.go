@@ -54,7 +54,8 @@ func (t SPSA) resolve() (Trainer, error) {
 		return t, fmt.Errorf("%d Perturbations a step are too many; give at most 65536", t.Perturbations)
 	}
 	return t, cmp.Or(
-		nn.CheckPositive("Rate", t.Rate), nn.CheckPositive("RateDecay", t.RateDecay), nn.CheckPositive("Offset", t.Offset),
+		nn.CheckPositive("Rate", t.Rate), nn.CheckPositive("RateDecay", t.RateDecay),
+		nn.CheckPositive("Offset", t.Offset),
 		nn.CheckPositive("Size", t.Size), nn.CheckPositive("SizeDecay", t.SizeDecay),
 		nn.CheckSize("Perturbations", t.Perturbations), nn.CheckPositive("HiddenScale", t.HiddenScale))
 }
@@ -111,7 +112,8 @@ func newTurn(l *lesson, number int, t SPSA, updates []compute.Update) *turn {
 	}
 	for p := range u.keys {
 		for i := range link.Params {
-			u.keys[p] = append(u.keys[p], l.scope.Key(fmt.Sprintf("perturbation %d of layer %d, tensor %d", p, number, i)))
+			u.keys[p] = append(u.keys[p],
+				l.scope.Key(fmt.Sprintf("perturbation %d of layer %d, tensor %d", p, number, i)))
 		}
 	}
 	if width := l.stack[number].Outputs(); u.perExample {
@@ -153,7 +155,9 @@ func (u *turn) perturbWeights(n int, scale float32) {
 			u.d.DotRows(u.sums.Slice(side, side+1), each, compute.Matrix{})
 		}
 		for i, p := range u.link.Params {
-			u.d.Estimate(compute.Estimate{Grad: p.Grad, Plus: u.sums.Top(1), Minus: u.sums.Slice(1, 2), Scale: scale, Key: keys[i]})
+			u.d.Estimate(compute.Estimate{
+				Grad: p.Grad, Plus: u.sums.Top(1), Minus: u.sums.Slice(1, 2), Scale: scale, Key: keys[i],
+			})
 		}
 	}
 	for i, p := range u.link.Params {
@@ -169,7 +173,9 @@ func (u *turn) perturbOutputs(n int, scale float32) {
 			u.d.Perturb(compute.Perturb{Dst: y, Src: u.link.Y, Sign: sign, Key: keys[0]})
 			u.feed.losses(losses.Slice(side, side+1), u.net.From(u.number+1, y))
 		}
-		u.d.Estimate(compute.Estimate{Grad: dy, Plus: losses.Top(1), Minus: losses.Slice(1, 2), Scale: scale, Key: keys[0]})
+		u.d.Estimate(compute.Estimate{
+			Grad: dy, Plus: losses.Top(1), Minus: losses.Slice(1, 2), Scale: scale, Key: keys[0],
+		})
 	}
 	u.link.Backward(dy)
 }

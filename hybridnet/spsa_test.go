@@ -38,7 +38,8 @@ func TestSPSAEstimatesTheGradient(t *testing.T) {
 		"regression": with(tiny(hn.Dense{Units: 3}), func(r *hn.Run) { r.Data = curves(50) }),
 	} {
 		for _, perExample := range []bool{false, true} {
-			want, got := gradients(t, r, hn.SGD{Rate: 1e-30}), gradients(t, r, hn.SPSA{Rate: 1e-30, Size: 0.01, Perturbations: 1500, PerExample: perExample})
+			want, got := gradients(t, r, hn.SGD{Rate: 1e-30}), gradients(t, r,
+				hn.SPSA{Rate: 1e-30, Size: 0.01, Perturbations: 1500, PerExample: perExample})
 			var miss, length float64
 			for shape, g := range want {
 				miss, length = math.Hypot(miss, floats.Distance(got[shape], g, 2)), math.Hypot(length, floats.Norm(g, 2))
@@ -57,7 +58,9 @@ func TestSPSAEstimatesTheGradient(t *testing.T) {
 func TestSPSAFollowsItsGains(t *testing.T) {
 	const a, alpha, offset, c, gamma, hidden = 0.2, 0.6, 3, 0.05, 0.1, 0.25
 	r, device := tiny(positive), newSpy(t)
-	r.Trainer, r.Schedule = hn.SPSA{Rate: a, RateDecay: alpha, Offset: offset, Size: c, SizeDecay: gamma, Perturbations: 1, HiddenScale: hidden, Plain: true}, hn.Constant{}
+	r.Trainer, r.Schedule = hn.SPSA{
+		Rate: a, RateDecay: alpha, Offset: offset, Size: c, SizeDecay: gamma, Perturbations: 1, HiddenScale: hidden, Plain: true,
+	}, hn.Constant{}
 	corner := func(m compute.Matrix) float64 { return float64(must(compute.Download(device, m))(t)[0]) }
 	var checks []func()
 	device.afterPerturb = func(p compute.Perturb) {

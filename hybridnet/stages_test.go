@@ -27,18 +27,28 @@ func TestStagesChangeOnlyWhatTheyTrain(t *testing.T) {
 		changed []string // of the parent's tensors
 		frozen  []bool
 	}{
-		"Then":             {second, []string{"2.bias", "2.weights"}, []bool{true, true, false, false, false}},
-		"a third stage":    {second.Then(), []string{"4.bias", "4.weights"}, []bool{true, true, true, true, false}},
-		"Retrain all":      {second.Retrain(), []string{"0.bias", "0.weights", "2.bias", "2.weights", "3.weights", "4.bias", "4.weights"}, make([]bool, 5)},
-		"Retrain some":     {second.Retrain(3, 0), []string{"0.bias", "0.weights", "3.weights"}, []bool{false, true, true, false, true}},
-		"Retrain Output":   {second.Retrain(hn.Output), []string{"4.bias", "4.weights"}, []bool{true, true, true, true, false}},
-		"Continue":         {second.Continue(1), []string{"2.bias", "2.weights", "3.weights", "4.bias", "4.weights"}, []bool{true, true, false, false, false}},
+		"Then":          {second, []string{"2.bias", "2.weights"}, []bool{true, true, false, false, false}},
+		"a third stage": {second.Then(), []string{"4.bias", "4.weights"}, []bool{true, true, true, true, false}},
+		"Retrain all": {
+			second.Retrain(), []string{
+				"0.bias", "0.weights", "2.bias", "2.weights", "3.weights", "4.bias", "4.weights",
+			}, make([]bool, 5),
+		},
+		"Retrain some": {
+			second.Retrain(3, 0), []string{"0.bias", "0.weights", "3.weights"}, []bool{false, true, true, false, true},
+		},
+		"Retrain Output": {second.Retrain(hn.Output), []string{"4.bias", "4.weights"}, []bool{true, true, true, true, false}},
+		"Continue": {
+			second.Continue(1), []string{"2.bias", "2.weights", "3.weights", "4.bias", "4.weights"},
+			[]bool{true, true, false, false, false},
+		},
 		"Continue Retrain": {second.Retrain(0).Continue(1), []string{"0.bias", "0.weights"}, []bool{false, true, true, true, true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := fit(t, c.run)
 			before, after := tensors(t, m.Parent), tensors(t, m)
-			changed := slices.DeleteFunc(slices.Sorted(maps.Keys(before)), func(name string) bool { return mat.Equal(before[name], after[name]) })
+			changed := slices.DeleteFunc(slices.Sorted(maps.Keys(before)),
+				func(name string) bool { return mat.Equal(before[name], after[name]) })
 			var frozen []bool
 			for _, l := range m.Layers {
 				frozen = append(frozen, l.Frozen)
@@ -135,7 +145,8 @@ func TestLayersNeverShareFrequencies(t *testing.T) {
 
 func TestDropoutRedrawsNothing(t *testing.T) {
 	// A linear layer would fold with RFF only where no dropout parts them, and round otherwise.
-	dense, rff, nystrom, dropout := hn.Dense{Units: 5, Activation: hn.Tanh}, hn.RFF{Features: 9}, hn.Nystrom{Landmarks: 3}, hn.Dropout{Rate: 0.5}
+	dense, rff, nystrom, dropout := hn.Dense{Units: 5, Activation: hn.Tanh}, hn.RFF{Features: 9}, hn.Nystrom{Landmarks: 3},
+		hn.Dropout{Rate: 0.5}
 	a, b := fit(t, still(small(dense, rff, nystrom))), fit(t, still(small(dropout, dense, dropout, rff, dropout, nystrom, dropout)))
 	for i, l := range a.Layers {
 		for _, name := range l.Tensors {
@@ -170,7 +181,8 @@ func TestStagesKeepTheirParentsSplit(t *testing.T) {
 	parent := fit(t, first)
 	for _, from := range []hn.Start{first, first.Then(), reloaded(t, parent)} {
 		for _, src := range []datasets.Source{nil, datasets.Titanic, first.Data} {
-			if m := fit(t, hn.Run{Data: src, From: from, Epochs: 1}); !slices.Equal(testRows(t, m), rowsOf(t, first.Data).Test.Rows) {
+			if m := fit(t, hn.Run{Data: src, From: from, Epochs: 1}); !slices.Equal(testRows(t, m),
+				rowsOf(t, first.Data).Test.Rows) {
 				t.Errorf("a stage on %v has other test rows than its parent", src)
 			}
 		}

@@ -52,7 +52,8 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 		return s.train(ctx)
 	}
 	if s.id.Edit > 0 {
-		s.note("The code of a registered kernel or layer has changed since this run was stored, so it was trained again. Give edited code a new label: the probes do not notice every change.")
+		s.note("The code of a registered kernel or layer has changed since this run was stored, " +
+			"so it was trained again. Give edited code a new label: the probes do not notice every change.")
 	}
 	s.store().Tidy()
 	m, err := s.train(ctx)
@@ -67,7 +68,8 @@ func (s *stage) fit(ctx context.Context) (_ *Model, err error) {
 	case errors.Is(err, fs.ErrExist):
 		m = cmp.Or(s.stored(), m) // another process was quicker, and all must agree on one model
 	case err != nil:
-		s.note("The model could not be written to the store %s (%v), so it will be trained again. Model.Save can put it elsewhere.", s.Store, err)
+		s.note("The model could not be written to the store %s (%v), so it will be trained again. "+
+			"Model.Save can put it elsewhere.", s.Store, err)
 	default:
 		_ = os.Remove(s.store().Paused(s.key)) // there may be none, and one left over is never read
 	}
@@ -106,7 +108,8 @@ func (s *stage) stored() *Model {
 	return m
 }
 
-// adopt gives a stored model the files that the run names. It may have been trained on copies of them, or before they moved.
+// adopt gives a stored model the files that the run names. It may have been trained on copies of them, or
+// before they moved.
 func (s *stage) adopt(m *Model) {
 	stages := m.core.Stages
 	stages[len(stages)-1].Data.File = s.id.Data.File
@@ -129,7 +132,8 @@ func (s *stage) reject(path string, reason error) {
 	}
 	if errors.Is(reason, ErrDamaged) || errors.Is(reason, safetensors.ErrForeign) {
 		if aside, err := s.store().SetAside(path); err == nil {
-			s.note("A file in the store could not be used (%v). It is now %s, and the run was trained again.", reason, aside)
+			s.note("A file in the store could not be used (%v). It is now %s, and the run was trained again.",
+				reason, aside)
 			return
 		}
 	}

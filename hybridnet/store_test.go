@@ -33,8 +33,10 @@ func TestHitReadsNoDataAndStartsNoDevice(t *testing.T) {
 		r.Name, f.Threads = "renamed", 3
 		hit := must(f.Fit(t.Context(), r))(t)
 		wantSame(t, hit, trained)
-		if trained.FromStore || !hit.FromStore || device.opened > 0 || hit.Run.Name != r.Name || hit.History[0].Time != trained.History[0].Time {
-			t.Errorf("FromStore is %v and then %v, with %d devices and the name %q", trained.FromStore, hit.FromStore, device.opened, hit.Run.Name)
+		if trained.FromStore || !hit.FromStore || device.opened > 0 || hit.Run.Name != r.Name ||
+			hit.History[0].Time != trained.History[0].Time {
+			t.Errorf("FromStore is %v and then %v, with %d devices and the name %q", trained.FromStore, hit.FromStore,
+				device.opened, hit.Run.Name)
 		}
 		_, _, err := hit.Predictions()
 		check(t, err)
@@ -176,7 +178,8 @@ func TestDivergenceIsStoredWithAdvice(t *testing.T) {
 	for i, r := range []hn.Run{r, r, r.Then(hn.Dense{Units: 2})} {
 		m, err := f.Fit(t.Context(), r)
 		wantError(t, err, "epoch 1", "SGD's Rate from 1e+20")
-		if !errors.Is(err, hn.ErrDiverged) || m == nil || m.Stop != hn.Diverged || m.Best != -1 || m.FromStore != (i > 0) || device.steps > 4 {
+		if !errors.Is(err, hn.ErrDiverged) || m == nil || m.Stop != hn.Diverged || m.Best != -1 ||
+			m.FromStore != (i > 0) || device.steps > 4 {
 			t.Fatalf("fit %d: after %d steps, %v and %s", i, device.steps, err, account(m))
 		}
 		_, _, err = m.Predictions()
@@ -195,7 +198,8 @@ func TestDamageToAPausedRunChangesNoBit(t *testing.T) {
 			for _, path := range files(t, f, folder) {
 				damage(t, path, change)
 			}
-			if m, err := f.Fit(t.Context(), hybrid()); !errors.Is(err, hn.ErrUnfinished) || len(m.History) != 2 || m.History[1].Validation != want.History[1].Validation {
+			if m, err := f.Fit(t.Context(), hybrid()); !errors.Is(err, hn.ErrUnfinished) || len(m.History) != 2 ||
+				m.History[1].Validation != want.History[1].Validation {
 				t.Fatalf("%s, %s: got %v and %s", folder, name, err, account(m))
 			}
 			f.Pause = 0

@@ -14,7 +14,8 @@ func TestSubsetsAreNested(t *testing.T) {
 	for _, n := range []int{20, 5} {
 		d := rowsOf(t, datasets.Split{Source: datasets.Titanic, PerClass: n, SubsetSeed: 1})
 		slices.Sort(d.Train.Labels)
-		if len(d.Train.Rows) != 2*n || slices.Index(d.Train.Labels, 1) != n || !slices.Equal(d.Validation.Rows, all.Validation.Rows) || !slices.Equal(d.Test.Rows, all.Test.Rows) ||
+		if len(d.Train.Rows) != 2*n || slices.Index(d.Train.Labels, 1) != n || !slices.Equal(d.Validation.Rows,
+			all.Validation.Rows) || !slices.Equal(d.Test.Rows, all.Test.Rows) ||
 			slices.ContainsFunc(d.Train.Rows, func(row int) bool { return !slices.Contains(larger, row) }) {
 			t.Errorf("%d a class gives the rows %v", n, d.Train.Rows)
 		}
@@ -32,7 +33,8 @@ func TestALaterStageHasItsOwnSubset(t *testing.T) {
 	next := onFile(datasets.Split{Source: datasets.Titanic, Seed: 3}).Then(hn.Dense{Units: 2})
 	next.Data, next.Epochs, next.Trainer = datasets.Split{Source: datasets.Titanic, PerClass: 100}, 0, hn.RMSprop{}
 	r := must(next.Resolve())(t)
-	if want := (datasets.Split{Source: datasets.Titanic, Seed: 3, PerClass: 100}); r.Data != want || r.Epochs != 130 { // two batches an epoch
+	// two batches an epoch
+	if want := (datasets.Split{Source: datasets.Titanic, Seed: 3, PerClass: 100}); r.Data != want || r.Epochs != 130 {
 		t.Errorf("the stage has %d epochs on %v, want 130 on %v", r.Epochs, r.Data, want)
 	}
 	next.Epochs = 1

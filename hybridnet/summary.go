@@ -38,11 +38,13 @@ func summarise(f *os.File, h *safetensors.Header) (store.Summary, error) {
 	}
 	last := r.last()
 	s := store.Summary{
-		Key: last.Key, Parent: last.ParentKey, Name: last.Name, Data: last.Data.Name, Device: last.Device, Stop: string(last.Stop),
+		Key: last.Key, Parent: last.ParentKey, Name: last.Name, Data: last.Data.Name, Device: last.Device,
+		Stop: string(last.Stop),
 		Done: len(last.History), Epochs: settings.Epochs, Watch: string(settings.Watch),
 		Results: last.Results, Digest: last.Data.Digest, Seed: settings.Seed, SplitSeed: last.Data.Seed,
-		Outdated:  last.Results < resultsVersion,
-		Landmarks: slices.ContainsFunc(h.Names(), func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }),
+		Outdated: last.Results < resultsVersion,
+		Landmarks: slices.ContainsFunc(h.Names(),
+			func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }),
 	}
 	if last.Choice.hasLength() {
 		s.Epochs = last.Choice.Epochs

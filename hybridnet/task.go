@@ -54,7 +54,8 @@ func (t task) measure(outputs []float32, set *data.Set, rows []int32) (s Score) 
 // baseline scores, on some rows of a set, a model that ignores its inputs.
 func (t task) baseline(set *data.Set, rows []int32) Score {
 	if !t.regression() {
-		return classifierScore(score.Majority(pick(set.Labels, set.Train), pick(set.Labels, rows), len(set.Classes), set.PositiveClass()))
+		return classifierScore(score.Majority(pick(set.Labels, set.Train), pick(set.Labels, rows), len(set.Classes),
+			set.PositiveClass()))
 	}
 	var means []float32
 	for j, own := range data.TargetScales(set) {

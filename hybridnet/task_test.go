@@ -47,14 +47,17 @@ func TestRegressionIsReportedInTheTargetsUnits(t *testing.T) {
 		t.Errorf("these shares of the targets' variances are left: %.3g", squares)
 	}
 	n := len(rows.Test.Rows)
-	wantNear(t, "the baseline's RMSE", m.Baseline.RMSE, math.Sqrt(stat.Mean(misses(mat.NewDense(n, 2, slices.Repeat(means, n)), rows.Test.Y), nil)), 1e-9)
+	wantNear(t, "the baseline's RMSE", m.Baseline.RMSE,
+		math.Sqrt(stat.Mean(misses(mat.NewDense(n, 2, slices.Repeat(means, n)), rows.Test.Y), nil)), 1e-9)
 	if !slices.Equal(m.Targets, []string{"large", "small"}) || m.Classes != nil || m.Run.Watch != hn.Loss || m.Test.Accuracy != 0 {
-		t.Errorf("the targets are %q and the classes %q; it watches %s; the score is %+v", m.Targets, m.Classes, m.Run.Watch, m.Test)
+		t.Errorf("the targets are %q and the classes %q; it watches %s; the score is %+v", m.Targets, m.Classes,
+			m.Run.Watch, m.Test)
 	}
 	_, test, err := m.Predictions()
 	check(t, err)
 	for _, p := range []*hn.Predictions{test, must(m.Evaluate(t.Context(), r.Data))(t)} {
-		if !mat.EqualApprox(p.Values, values, 1e-6) || !mat.EqualApprox(p.Y, rows.Test.Y, 1e-6) || !slices.Equal(p.Rows, rows.Test.Rows) || p.Labels != nil || p.Score != m.Test {
+		if !mat.EqualApprox(p.Values, values, 1e-6) || !mat.EqualApprox(p.Y, rows.Test.Y, 1e-6) ||
+			!slices.Equal(p.Rows, rows.Test.Rows) || p.Labels != nil || p.Score != m.Test {
 			t.Errorf("the predictions are not Predict's: %+v", p.Score)
 		}
 	}

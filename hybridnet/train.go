@@ -44,7 +44,8 @@ func newTraining(ctx context.Context, s *stage, saved *checkpoint) (*training, e
 	rows, batch, arena := len(s.set.Train), s.batch(), &compute.Arena{Device: s.d}
 	if len(frozen) > 0 {
 		if f.jitter.Src.Present() {
-			s.note("With Run.Crop or Flip, the frozen layers run at every step. Without them their outputs are computed once, which is far quicker.")
+			s.note("With Run.Crop or Flip, the frozen layers run at every step. " +
+				"Without them their outputs are computed once, which is far quicker.")
 		}
 		s.status("computing the frozen layers' outputs")
 		if err := f.keep(ctx, rows+len(s.set.Validation)); err != nil {
@@ -53,7 +54,10 @@ func newTraining(ctx context.Context, s *stage, saved *checkpoint) (*training, e
 	}
 	t := &training{
 		stage: s, kept: -1, gained: -1, arena: arena, steps: s.batches(), began: began, saved: time.Now(),
-		lesson:  &lesson{d: arena, set: s.set, feed: f, batch: batch, l2: s.run.L2, scope: s.scope(), state: map[string]compute.Matrix{}},
+		lesson: &lesson{
+			d: arena, set: s.set, feed: f, batch: batch, l2: s.run.L2, scope: s.scope(),
+			state: map[string]compute.Matrix{},
+		},
 		weights: s.net.matrices(true), best: map[string]compute.Matrix{},
 	}
 	for name, w := range t.weights {

@@ -78,7 +78,8 @@ func TestWatchChoosesTheEpochAndPatienceStops(t *testing.T) {
 				t.Errorf("%s: epoch %d is better than %d, which was kept", watch, i, m.Best)
 			}
 			if stalled := i-floats.MaxIdx(merits) >= patience; stalled != (i == len(m.History)-1) || m.Stop != hn.Stalled {
-				t.Errorf("%s: after %v, training should stop: %v; it ended after %d epochs (%s)", watch, merits, stalled, len(m.History), m.Stop)
+				t.Errorf("%s: after %v, training should stop: %v; it ended after %d epochs (%s)", watch, merits, stalled,
+					len(m.History), m.Stop)
 			}
 		}
 	}
@@ -94,7 +95,8 @@ func TestEpochSeesEachTrainingRowOnce(t *testing.T) {
 }
 
 func TestTestRowsAreOnlyReported(t *testing.T) {
-	r := with(small(hn.Dense{Units: 5}, hn.RFF{Features: 9}, hn.Nystrom{Landmarks: 40}), func(r *hn.Run) { r.Data = datasets.Spambase }).Then(hn.RFF{Features: 9})
+	r := with(small(hn.Dense{Units: 5}, hn.RFF{Features: 9}, hn.Nystrom{Landmarks: 40}),
+		func(r *hn.Run) { r.Data = datasets.Spambase }).Then(hn.RFF{Features: 9})
 	want := fit(t, r)
 	editData(t, func(set data.Set) *data.Set {
 		set.Values, set.Labels = slices.Clone(set.Values), slices.Clone(set.Labels)
@@ -104,7 +106,8 @@ func TestTestRowsAreOnlyReported(t *testing.T) {
 		return &set
 	})
 	got := fit(t, r)
-	if got.Test == want.Test || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) || got.History[0].Validation != want.History[0].Validation {
+	if got.Test == want.Test || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) ||
+		got.History[0].Validation != want.History[0].Validation {
 		t.Errorf("with other test rows, got\n%sand before\n%s", account(got), account(want))
 	}
 }
@@ -144,7 +147,8 @@ func TestFeaturesApproximateTheReportedKernel(t *testing.T) {
 			h, z := must(m.Features(0, x))(t), must(m.Features(1, x))(t)
 			for i := 0; i < n; i += 9 {
 				for j := 0; j <= i; j += 9 {
-					wantNear(t, "z(x)·z(y)", floats.Dot(z.RawRowView(i), z.RawRowView(j)), k.Eval(h.RawRowView(i), h.RawRowView(j)), c.tolerance)
+					wantNear(t, "z(x)·z(y)", floats.Dot(z.RawRowView(i), z.RawRowView(j)),
+						k.Eval(h.RawRowView(i), h.RawRowView(j)), c.tolerance)
 				}
 			}
 		})
@@ -153,7 +157,8 @@ func TestFeaturesApproximateTheReportedKernel(t *testing.T) {
 
 func TestGammaComesFromTheLayersInputs(t *testing.T) {
 	few := datasets.Split{Source: datasets.Spambase, Test: 0.9, Validation: 0.6} // so few that all training rows are measured
-	r := with(still(small(hn.Dense{Units: 5}, hn.RFF{Kernel: kernels.RBF{Scale: 3}, Features: 4})), func(r *hn.Run) { r.Data = few })
+	r := with(still(small(hn.Dense{Units: 5}, hn.RFF{Kernel: kernels.RBF{Scale: 3}, Features: 4})),
+		func(r *hn.Run) { r.Data = few })
 	m := fit(t, r)
 	h := must(m.Features(0, rowsOf(t, few).Train.X))(t)
 	var squares []float64
@@ -174,7 +179,9 @@ func TestBothMapsLearnSpambase(t *testing.T) {
 		return !strings.Contains(note, "landmarks") && !strings.Contains(note, "still improving")
 	}
 	for _, layer := range []hn.Layer{hn.RFF{Features: 256}, hn.Nystrom{Landmarks: 32}} {
-		m := fit(t, hn.Run{Data: datasets.Spambase, Net: hn.Net{hn.Dense{Units: 32}, layer}, Trainer: hn.RMSprop{Rate: 0.01}, Epochs: 5})
+		m := fit(t, hn.Run{
+			Data: datasets.Spambase, Net: hn.Net{hn.Dense{Units: 32}, layer}, Trainer: hn.RMSprop{Rate: 0.01}, Epochs: 5,
+		})
 		if !(m.Test.Accuracy >= 0.9) || slices.ContainsFunc(m.Notes, unexpected) {
 			t.Errorf("%T: %+v, with the notes %q", layer, m.Test, m.Notes)
 		}

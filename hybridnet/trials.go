@@ -151,7 +151,8 @@ func (n *narrowing) layer(l Layer) Layer {
 	case Parallel:
 		l.Branches = n.net(l.Branches)
 		// Summed branches stay equally wide only if they are narrowed alike.
-		n.stuck = n.stuck || l.Sum && slices.ContainsFunc(l.Branches, func(b Layer) bool { return !narrowsToFeatures(b) })
+		n.stuck = n.stuck || l.Sum && slices.ContainsFunc(l.Branches,
+			func(b Layer) bool { return !narrowsToFeatures(b) })
 		return l
 	case Custom:
 		n.stuck = true
@@ -252,7 +253,8 @@ func (t *trials) train(outcome *trial) error {
 	return nil
 }
 
-// losses returns the summed training loss of a trial's last epoch, and the validation loss, each with the classes' weights.
+// losses returns the summed training loss of a trial's last epoch, and the validation loss, each with the
+// classes' weights.
 func (t *trials) losses(run *training) (training, validation float64, err error) {
 	run.inference.Refresh()
 	totals, _, outputs, err := run.feed.validate(t.ctx, run.inference)

@@ -29,7 +29,8 @@ func (k ArcCosine) Eval(x, y []float64) float64 {
 	if xLength == 0 || yLength == 0 {
 		return k.ofAngle(0, math.Pi/2)
 	}
-	// The arc cosine of x·y would lose half the digits of a small angle. The diagonals of the unit vectors' rhombus lose none.
+	// The arc cosine of x·y would lose half the digits of a small angle. The diagonals of the unit vectors'
+	// rhombus lose none.
 	var across, along float64
 	for i := range x {
 		u, v := x[i]/xLength, y[i]/yLength

@@ -38,7 +38,11 @@ func (k ChiSquared) ofSum(d float64) float64 {
 }
 
 func (k ChiSquared) describe() (nn.Kernel, error) {
-	form := nn.Kernel{Family: nn.ChiExponential, With: func(gamma, scale float64) any { return ChiSquared{gamma, scale, k.Learn, k.Tanh} }}
+	form := nn.Kernel{
+		Family: nn.ChiExponential, With: func(gamma, scale float64) any {
+			return ChiSquared{gamma, scale, k.Learn, k.Tanh}
+		},
+	}
 	if k.Tanh {
 		form.Family = nn.ChiTanh
 	}

@@ -62,7 +62,8 @@ func TestBadInputIsNamed(t *testing.T) {
 		"leave out Sampling":         fit(kernels.Nystrom{Given: x, Sampling: kernels.KMeans}),
 		"leverage|positive definite": fit(kernels.Nystrom{Kernel: kernels.Polynomial{Offset: -1}, Sampling: kernels.Leverage}),
 		"not all finite":             fit(kernels.Nystrom{Kernel: kernels.Polynomial{Gamma: 1e20}, Landmarks: 2}),
-		"not positive for any row":   failure(kernels.Nystrom{Kernel: kernels.Linear{}, Sampling: kernels.DrineasMahoney}.Fit(mat.NewDense(2, 2, nil))),
+		"not positive for any row": failure(
+			kernels.Nystrom{Kernel: kernels.Linear{}, Sampling: kernels.DrineasMahoney}.Fit(mat.NewDense(2, 2, nil))),
 	} {
 		for word := range strings.SplitSeq("kernels: |"+words, "|") {
 			if err == nil || !strings.Contains(err.Error(), word) {
@@ -70,7 +71,9 @@ func TestBadInputIsNamed(t *testing.T) {
 			}
 		}
 	}
-	for _, k := range []kernels.Kernel{kernels.ChiSquared{}, kernels.AdditiveChiSquared{}, kernels.Matern{Nu: 2}, kernels.ArcCosine{Degree: 3}} {
+	for _, k := range []kernels.Kernel{
+		kernels.ChiSquared{}, kernels.AdditiveChiSquared{}, kernels.Matern{Nu: 2}, kernels.ArcCosine{Degree: 3},
+	} {
 		if got := k.Eval([]float64{-1}, []float64{2}); !math.IsNaN(got) {
 			t.Errorf("%#v gives %v, want NaN", k, got)
 		}

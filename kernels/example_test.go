@@ -25,7 +25,8 @@ func spiral() *mat.Dense {
 func ExampleKernel() {
 	x, y := []float64{1, 0}, []float64{1, 1}
 	for _, k := range []kernels.Kernel{
-		kernels.Laplacian{Gamma: 0.5}, kernels.Matern{Nu: 2.5, Gamma: 0.5}, kernels.Linear{}, kernels.Polynomial{Degree: 2, Offset: 1, Gamma: 0.5},
+		kernels.Laplacian{Gamma: 0.5}, kernels.Matern{Nu: 2.5, Gamma: 0.5}, kernels.Linear{},
+		kernels.Polynomial{Degree: 2, Offset: 1, Gamma: 0.5},
 		kernels.ArcCosine{}, kernels.ChiSquared{Gamma: 2}, kernels.AdditiveChiSquared{},
 	} {
 		fmt.Printf("%T %.4f\n", k, k.Eval(x, y))
@@ -74,7 +75,8 @@ func ExampleRFF() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("z(x)·z(y) = %.1f and k(x, y) = %.1f\n", mat.Dot(z.RowView(0), z.RowView(30)), m.Kernel.Eval(x.RawRowView(0), x.RawRowView(30)))
+	fmt.Printf("z(x)·z(y) = %.1f and k(x, y) = %.1f\n", mat.Dot(z.RowView(0), z.RowView(30)),
+		m.Kernel.Eval(x.RawRowView(0), x.RawRowView(30)))
 	// Output: z(x)·z(y) = 0.8 and k(x, y) = 0.8
 }
 

@@ -132,7 +132,8 @@ func deviceFor(rows, cols int) (compute.Device, error) {
 
 func fits(d compute.Device, bytes float64, what string) error {
 	if bytes > float64(d.Capacity()) {
-		return fmt.Errorf("%s needs about %.3g GB, and this machine has %.3g GB", what, bytes/1e9, float64(d.Capacity())/1e9)
+		return fmt.Errorf("%s needs about %.3g GB, and this machine has %.3g GB", what, bytes/1e9,
+			float64(d.Capacity())/1e9)
 	}
 	return nil
 }

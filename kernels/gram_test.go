@@ -32,7 +32,9 @@ func TestGramOfManyWideRowsFarFromTheOrigin(t *testing.T) {
 	x := normals(600, 300)
 	x.Apply(func(_, _ int, v float64) float64 { return float64(float32(v + 100)) }, x)
 	y := mat.DenseCopyOf(x.Slice(560, 600, 0, 300))
-	for _, k := range []kernels.Kernel{kernels.RBF{Gamma: 0.002}, kernels.Matern{Nu: 0.5, Gamma: 0.04}, kernels.Laplacian{Gamma: 0.003}} {
+	for _, k := range []kernels.Kernel{
+		kernels.RBF{Gamma: 0.002}, kernels.Matern{Nu: 0.5, Gamma: 0.04}, kernels.Laplacian{Gamma: 0.003},
+	} {
 		got, want := must(kernels.Gram(k, x, y))(t), &mat.Dense{}
 		want.Apply(func(i, j int, _ float64) float64 { return k.Eval(x.RawRowView(i), y.RawRowView(j)) }, got)
 		wantMatrix(t, fmt.Sprintf("%+v", k), got, want, 1e-13)
@@ -42,7 +44,10 @@ func TestGramOfManyWideRowsFarFromTheOrigin(t *testing.T) {
 func TestGammaIsOneOverTheMedian(t *testing.T) {
 	x := normals(7, 3) // 21 pairs
 	x.MulElem(x, x)
-	for _, k := range []kernels.Kernel{kernels.RBF{Scale: 2}, kernels.Laplacian{Scale: 2}, kernels.Laplacian{Scale: 2, Euclidean: true}, kernels.ChiSquared{Scale: 2}} {
+	for _, k := range []kernels.Kernel{
+		kernels.RBF{Scale: 2}, kernels.Laplacian{Scale: 2}, kernels.Laplacian{Scale: 2, Euclidean: true},
+		kernels.ChiSquared{Scale: 2},
+	} {
 		var values []float64
 		gram := must(kernels.Gram(k, x, nil))(t)
 		for i := range 7 {
@@ -58,7 +63,8 @@ func TestGammaIsOneOverTheMedian(t *testing.T) {
 		squares = append(squares, floats.Dot(x.RawRowView(i), x.RawRowView(i)))
 	}
 	slices.Sort(squares)
-	if k := must(kernels.Nystrom{Kernel: kernels.Polynomial{}, Landmarks: 2}.Fit(x))(t).Kernel.(kernels.Polynomial); !(math.Abs(k.Gamma*squares[3]-1) <= 1e-14) {
+	if k := must(kernels.Nystrom{Kernel: kernels.Polynomial{}, Landmarks: 2}.Fit(x))(
+		t).Kernel.(kernels.Polynomial); !(math.Abs(k.Gamma*squares[3]-1) <= 1e-14) {
 		t.Errorf("got %+v, and the median squared length is %v", k, squares[3])
 	}
 }

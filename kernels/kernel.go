@@ -69,7 +69,11 @@ func describe(kernel any) (nn.Kernel, error) {
 		}
 		return k, err
 	}
-	k := nn.Kernel{Family: nn.Own, Name: cmp.Or(t.Name(), "the kernel"), Eval: kernel.(Kernel).Eval, With: func(_, _ float64) any { return kernel }}
+	k := nn.Kernel{
+		Family: nn.Own, Name: cmp.Or(t.Name(), "the kernel"), Eval: kernel.(Kernel).Eval, With: func(_, _ float64) any {
+			return kernel
+		},
+	}
 	if d, ok := kernel.(Differentiable); ok {
 		k.Grad = d.Grad
 	}
@@ -90,7 +94,8 @@ func withBandwidth(k nn.Kernel, gamma, scale float64, learn Learning) (nn.Kernel
 	if gamma != 0 {
 		k.Gamma, k.Scale = gamma*k.Scale, 0
 	}
-	return k, cmp.Or(nn.CheckPositive("Gamma", gamma), nn.CheckPositive("Scale", scale), nn.CheckPositive("Gamma times Scale", k.Gamma))
+	return k, cmp.Or(nn.CheckPositive("Gamma", gamma), nn.CheckPositive("Scale", scale),
+		nn.CheckPositive("Gamma times Scale", k.Gamma))
 }
 
 // gammaOf is Eval's γ.

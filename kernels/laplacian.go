@@ -42,7 +42,11 @@ func (k Laplacian) ofSum(sum float64) float64 {
 }
 
 func (k Laplacian) describe() (nn.Kernel, error) {
-	form := nn.Kernel{Family: nn.Manhattan, With: func(gamma, scale float64) any { return Laplacian{gamma, scale, k.Learn, k.Euclidean} }}
+	form := nn.Kernel{
+		Family: nn.Manhattan, With: func(gamma, scale float64) any {
+			return Laplacian{gamma, scale, k.Learn, k.Euclidean}
+		},
+	}
 	if k.Euclidean {
 		form.Family, form.Degree = nn.Matern, 1
 	}

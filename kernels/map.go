@@ -51,7 +51,9 @@ func fit(x mat.Matrix, k *nn.Kernel, spec builder, seed uint64, initialise initi
 	}
 	*k = rows.adapted()
 	k.Learn = nn.Fixed
-	m := &Map{kernel: *k, inputs: rows.cols, level: nn.Level{Layer: spec.Build(rows.cols)}, given: map[string]*mat.Dense{}}
+	m := &Map{
+		kernel: *k, inputs: rows.cols, level: nn.Level{Layer: spec.Build(rows.cols)}, given: map[string]*mat.Dense{},
+	}
 	if k.With != nil {
 		m.Kernel = k.Public().(Kernel)
 	}

@@ -81,7 +81,8 @@ func TestNystromConvergesToEveryDefiniteKernel(t *testing.T) {
 		if name == "chi2, tanh" {
 			continue
 		}
-		few, more, all := errorOf(t, kernels.Nystrom{Kernel: k, Landmarks: 2}, x), errorOf(t, kernels.Nystrom{Kernel: k, Landmarks: 30}, x), errorOf(t, kernels.Nystrom{Kernel: k, Landmarks: 110}, x)
+		few, more, all := errorOf(t, kernels.Nystrom{Kernel: k, Landmarks: 2}, x), errorOf(t,
+			kernels.Nystrom{Kernel: k, Landmarks: 30}, x), errorOf(t, kernels.Nystrom{Kernel: k, Landmarks: 110}, x)
 		if !(more < few/2 && all < 1e-4) {
 			t.Errorf("%s: 2, 30 and 110 landmarks of 100 rows give errors of %.3g, %.3g and %.3g", name, few, more, all)
 		}
@@ -98,7 +99,8 @@ func TestRankKeepsTheLargestEigenvalues(t *testing.T) {
 	var eigen mat.EigenSym
 	eigen.Factorize(mat.NewSymDense(20, must(kernels.Gram(nil, x, nil))(t).RawMatrix().Data), false)
 	values := eigen.Values(nil)
-	if got, want := errorOf(t, kernels.Nystrom{Landmarks: 20, Rank: 6}, x), floats.Norm(values[:14], 2)/floats.Norm(values, 2); !(math.Abs(got-want) <= 1e-5) {
+	if got, want := errorOf(t, kernels.Nystrom{Landmarks: 20, Rank: 6}, x), floats.Norm(values[:14], 2)/floats.Norm(values,
+		2); !(math.Abs(got-want) <= 1e-5) {
 		t.Errorf("the error is %v, want %v", got, want)
 	}
 }

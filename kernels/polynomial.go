@@ -54,5 +54,6 @@ func (k Polynomial) describe() (nn.Kernel, error) {
 		return nn.Kernel{}, fmt.Errorf("its Offset is %v; give a finite number", k.Offset)
 	}
 	with := func(gamma, scale float64) any { return Polynomial{degree, k.Offset, gamma, scale, k.Learn} }
-	return withBandwidth(nn.Kernel{Family: nn.Polynomial, Degree: degree, Offset: k.Offset, With: with}, k.Gamma, k.Scale, k.Learn)
+	return withBandwidth(nn.Kernel{Family: nn.Polynomial, Degree: degree, Offset: k.Offset, With: with}, k.Gamma,
+		k.Scale, k.Learn)
 }

@@ -32,7 +32,8 @@ func largest(m *mat.Dense) float64 { return floats.Norm(m.RawMatrix().Data, math
 // checkFrequencies refuses a kernel whose frequencies would not fit a float32.
 func checkFrequencies(k nn.Kernel) error {
 	if k.Unit() > 1e30 {
-		return fmt.Errorf("γ is %.3g, which is too large for Fourier features; give the rows larger units, or use Nystrom", k.Gamma)
+		return fmt.Errorf("γ is %.3g, which is too large for Fourier features; give the rows larger units, "+
+			"or use Nystrom", k.Gamma)
 	}
 	return nil
 }
@@ -58,7 +59,9 @@ func (f RFF) initialise(m *Map, d compute.Device, scope random.Scope, x rows) er
 	if size == 0 { // the frequencies are the user's
 		size = largest(m.tensor("frequencies"))
 	}
-	frequencies := sync.OnceValue(func() *cpu.Panels { return m.d.Panels(mat.DenseCopyOf(m.tensor("frequencies").T())) })
+	frequencies := sync.OnceValue(func() *cpu.Panels {
+		return m.d.Panels(mat.DenseCopyOf(m.tensor("frequencies").T()))
+	})
 	m.far = beyondReach(size)
 	m.precise = func(x *mat.Dense) *mat.Dense {
 		if f.Pairs {
@@ -174,7 +177,8 @@ func (f Nystrom) landmarks(m *Map, d compute.Device, scope random.Scope, x rows)
 
 // farFor returns the test of a row whose kernel values need float64, given the landmarks and their Gram matrix.
 func farFor(k nn.Kernel, landmarks, gram *mat.Dense) func(row []float64) bool {
-	extreme := func(x float64) bool { return x != 0 && (x < 1e-15 || x > 1e15) } // a float32 has little room for its square
+	// a float32 has little room for its square
+	extreme := func(x float64) bool { return x != 0 && (x < 1e-15 || x > 1e15) }
 	switch {
 	case k.Family == nn.Own || extreme(k.Gamma) || extreme(largest(landmarks)) || extreme(largest(gram)):
 		return func([]float64) bool { return true }

@@ -63,7 +63,8 @@ func (r rows) read(dst []float32, i int) error {
 	}
 	j := slices.IndexFunc(row, func(x float64) bool { return x < 0 })
 	if j >= 0 {
-		return fmt.Errorf("%s has %v in row %d, column %d, and the inputs of %s must not be negative", r.name, row[j], i, j, r.kernel.Name)
+		return fmt.Errorf("%s has %v in row %d, column %d, and the inputs of %s must not be negative", r.name, row[j],
+			i, j, r.kernel.Name)
 	}
 	return nil
 }

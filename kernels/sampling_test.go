@@ -40,7 +40,8 @@ func missing(t *testing.T, f kernels.Nystrom, rows ...float64) int {
 }
 
 func TestUniformSampling(t *testing.T) {
-	wantShares(t, []float64{1. / 3, 1. / 3, 1. / 3}, func(seed uint64) int { return missing(t, kernels.Nystrom{Landmarks: 2, Seed: seed}, 0, 1, 9) })
+	wantShares(t, []float64{1. / 3, 1. / 3, 1. / 3},
+		func(seed uint64) int { return missing(t, kernels.Nystrom{Landmarks: 2, Seed: seed}, 0, 1, 9) })
 	if got := counts(t, kernels.Nystrom{Landmarks: 9}, []float64{0, 1, 2}); !maps.Equal(got, map[float64]int{0: 3, 1: 3, 2: 3}) {
 		t.Errorf("with more landmarks than rows, got %v", got)
 	}
@@ -52,7 +53,8 @@ func TestUniformSampling(t *testing.T) {
 func TestSamplingByClass(t *testing.T) {
 	labels := slices.Concat(slices.Repeat([]int{7}, 50), slices.Repeat([]int{0}, 5), []int{-1})
 	rows := slices.Concat(slices.Repeat([]float64{7}, 50), slices.Repeat([]float64{0}, 5), []float64{-1})
-	if got := counts(t, kernels.Nystrom{Landmarks: 9, Sampling: kernels.ByClass, Labels: labels}, rows); !maps.Equal(got, map[float64]int{7: 4, 0: 4, -1: 1}) {
+	if got := counts(t, kernels.Nystrom{Landmarks: 9, Sampling: kernels.ByClass, Labels: labels}, rows); !maps.Equal(got,
+		map[float64]int{7: 4, 0: 4, -1: 1}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -62,7 +64,8 @@ func TestKMeansSampling(t *testing.T) {
 	wantShares(t, []float64{(4./5 + 4./13) / 3, (9./10 + 9./13) / 3, (1./10 + 1./5) / 3}, func(seed uint64) int {
 		return missing(t, kernels.Nystrom{Landmarks: 2, Sampling: kernels.KMeans, Seed: seed}, 0, 1, 3)
 	})
-	if got := counts(t, kernels.Nystrom{Landmarks: 4, Sampling: kernels.KMeans}, append(make([]float64, 99), 1, 2, 3)); len(got) != 4 {
+	if got := counts(t, kernels.Nystrom{Landmarks: 4, Sampling: kernels.KMeans},
+		append(make([]float64, 99), 1, 2, 3)); len(got) != 4 {
 		t.Errorf("a row was repeated while others were left: %v", got)
 	}
 }
@@ -88,6 +91,7 @@ func TestLeverageSampling(t *testing.T) {
 	// K is a block of nine ones a side, and a lone 1. So λ is 1, and the nine have 9/10 between them, against 1/2.
 	rows := append(make([]float64, 9), 100)
 	wantShares(t, []float64{0.5 / 1.4, 0.9 / 1.4}, func(seed uint64) int {
-		return counts(t, kernels.Nystrom{Kernel: kernels.RBF{Gamma: 1}, Landmarks: 1, Sampling: kernels.Leverage, Seed: seed}, rows)[0]
+		return counts(t, kernels.Nystrom{Kernel: kernels.RBF{Gamma: 1}, Landmarks: 1, Sampling: kernels.Leverage, Seed: seed},
+			rows)[0]
 	})
 }

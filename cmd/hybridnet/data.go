@@ -24,8 +24,9 @@ func dataCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "data FILE",
 		Short: "Show how a data file is read, and what becomes of each column",
-		Long:  "Show how a data file is read, and what becomes of each column.\nEach flag but --json is the field of datasets.File with that name.",
-		Args:  cobra.ExactArgs(1),
+		Long: "Show how a data file is read, and what becomes of each column.\nEach flag but --json is the field of " +
+			"datasets.File with that name.",
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.Path = args[0]
 			if asJSON {
@@ -57,7 +58,8 @@ func readingFlags(flags *pflag.FlagSet, f *datasets.File) {
 	flags.StringVar(&f.LabelsPath, "labels-path", "", "a `file` of the targets")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`columns` to leave out")
 	flags.StringSliceVar(&f.Missing, "missing", nil, "more `marks` of a missing value")
-	flags.BoolVar(&f.AllowMissingColumns, "allow-missing-columns", false, "predict a file that lacks inputs, taking them for missing")
+	flags.BoolVar(&f.AllowMissingColumns, "allow-missing-columns", false, "predict a file that lacks inputs, "+
+		"taking them for missing")
 	flags.StringVar(&f.Format, "format", "", "text, xlsx, arff, libsvm, npy, npz, idx, images, cifar or svhn")
 	flags.StringVar(&f.Encoding, "encoding", "", "of text, such as shift_jis")
 	flags.StringVar(&f.Separator, "separator", "", `between cells; \t is a tab`)
@@ -120,7 +122,10 @@ func printDataJSON(ctx context.Context, w io.Writer, f datasets.File) error {
 		return fmt.Errorf("%v: %w", f, err)
 	}
 	rows := set.Labelled()
-	s := dataSummary{Rows: len(rows), Task: "regression", Classes: map[string]int{}, Columns: set.Decisions, Image: set.Image, Format: set.Format, Notes: []string{}}
+	s := dataSummary{
+		Rows: len(rows), Task: "regression", Classes: map[string]int{}, Columns: set.Decisions, Image: set.Image,
+		Format: set.Format, Notes: []string{},
+	}
 	for i := 0; i < len(rows) && set.Classes != nil; i++ {
 		s.Task = "classification"
 		s.Classes[set.Classes[set.Labels[rows[i]]]]++

@@ -51,7 +51,9 @@ func TestData(t *testing.T) {
 		t.Errorf("got %s, %v", out, err)
 	}
 	out, _ = onData(t, 0, "data", dataFile(t, 30), "--target", "size")
-	for _, words := range []string{"30 rows of 4 columns, 1 input", "same ignored constant", "size target 1 values", "decimal comma"} {
+	for _, words := range []string{
+		"30 rows of 4 columns, 1 input", "same ignored constant", "size target 1 values", "decimal comma",
+	} {
 		if !strings.Contains(strings.Join(strings.Fields(out), " "), words) {
 			t.Errorf("the output lacks %q:\n%s", words, out)
 		}
@@ -63,7 +65,8 @@ func TestData(t *testing.T) {
 
 func TestPredict(t *testing.T) {
 	path, model, output := dataFile(t, 30), filepath.Join(t.TempDir(), "m"), filepath.Join(t.TempDir(), "p.csv")
-	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: datasets.File{Path: path, Target: "kind"}, Net: hybridnet.Net{}, Epochs: 2})
+	m, err := hybridnet.Fit(t.Context(),
+		hybridnet.Run{Data: datasets.File{Path: path, Target: "kind"}, Net: hybridnet.Net{}, Epochs: 2})
 	if err != nil || m.Save(model) != nil {
 		t.Fatal(err)
 	}
@@ -74,7 +77,8 @@ func TestPredict(t *testing.T) {
 	class := map[bool]string{true: "'=a", false: "b"}[p.At(0, 0) >= p.At(0, 1)]
 	out, message := onData(t, 0, "predict", model, path)
 	lines := strings.Split(out, "\n")
-	if want := fmt.Sprintf("2,%s,%v,%v", class, float32(p.At(0, 0)), float32(p.At(0, 1))); len(lines) != 33 || lines[0] != "row,prediction,p(=a),p(b)" || lines[2] != want {
+	if want := fmt.Sprintf("2,%s,%v,%v", class, float32(p.At(0, 0)), float32(p.At(0, 1))); len(lines) != 33 ||
+		lines[0] != "row,prediction,p(=a),p(b)" || lines[2] != want {
 		t.Errorf("the predictions lack %s:\n%s", want, out)
 	}
 	if !strings.Contains(message, "trained or validated on 28 of these 31 rows") || !strings.Contains(message, "Accuracy") {
@@ -103,7 +107,8 @@ func TestPredictARegression(t *testing.T) {
 		text = fmt.Appendf(text, "%d.5,%d,%d.5\n", i, i%7, 1_700_000_000+3*i)
 	}
 	model := filepath.Join(folder, "m")
-	m, err := hybridnet.Fit(t.Context(), hybridnet.Run{Data: datasets.File{Path: write("t.csv", string(text))}, Net: hybridnet.Net{}, Epochs: 2})
+	m, err := hybridnet.Fit(t.Context(),
+		hybridnet.Run{Data: datasets.File{Path: write("t.csv", string(text))}, Net: hybridnet.Net{}, Epochs: 2})
 	if err != nil || m.Save(model) != nil {
 		t.Fatal(err)
 	}

@@ -30,6 +30,7 @@ func TestFlagsAreAsRecorded(t *testing.T) {
 	}
 	want, err := os.ReadFile(path)
 	if err != nil || got.String() != strings.ReplaceAll(string(want), "\r", "") {
-		t.Errorf("the flags are not those of %s (%v); if you have only added some, run this test with -update. They are:\n%s", path, err, &got)
+		t.Errorf("the flags are not those of %s (%v); if you have only added some, run this test with -update. They are:\n%s",
+			path, err, &got)
 	}
 }

@@ -44,7 +44,8 @@ func rootCommand() *cobra.Command {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = build.Main.Version
 	}
-	root.AddCommand(labCommand(), kernelCommand(), reportCommand(), trainCommand(), runsCommand(), dataCommand(), predictCommand(), doctorCommand())
+	root.AddCommand(labCommand(), kernelCommand(), reportCommand(), trainCommand(), runsCommand(), dataCommand(),
+		predictCommand(), doctorCommand())
 	return root
 }
 

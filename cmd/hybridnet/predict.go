@@ -28,7 +28,8 @@ func predictCommand() *cobra.Command {
 		Use:   "predict MODEL FILE",
 		Short: "Predict every row of a data file with a saved model",
 		Long: "Predict every row of a data file with a saved model, matching its columns by name.\n" +
-			"The predictions are printed as CSV. Warnings, and the score if the file has the target, go to standard error.",
+			"The predictions are printed as CSV. Warnings, and the score if the file has the target, " +
+			"go to standard error.",
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.Path = args[1]

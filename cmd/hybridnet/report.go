@@ -31,7 +31,8 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
   hybridnet report draft.ipynb -o executed.ipynb
   hybridnet report draft.ipynb --update
   hybridnet report notebooks/04-thesis.ipynb --set size=quick`,
-		Args: cobra.MatchAll(cobra.ExactArgs(1), func(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }),
+		Args: cobra.MatchAll(cobra.ExactArgs(1),
+			func(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			n, err := readNotebook(args[0], set)
@@ -70,7 +71,8 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html, .pdf, .md, .tex or .ipynb (default: the notebook's name with .html)")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html, .pdf, .md, "+
+		".tex or .ipynb (default: the notebook's name with .html)")
 	cmd.Flags().BoolVar(&update, "update", false, "write the new outputs into the notebook itself")
 	cmd.Flags().BoolVar(&storedOnly, "stored-only", false, "train nothing, and explain each run that the store lacks")
 	cmd.Flags().BoolVar(&noCode, "no-code", false, "leave out the code, and keep the prose and the outputs")
@@ -81,7 +83,8 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 }
 
 func setFlag(cmd *cobra.Command, set *[]string) {
-	cmd.Flags().StringArrayVar(set, "set", nil, "give a parameter that a cell declares with nb.Param a value, as `NAME=VALUE`; may be repeated")
+	cmd.Flags().StringArrayVar(set, "set", nil, "give a parameter that a cell declares with nb.Param a value, "+
+		"as `NAME=VALUE`; may be repeated")
 }
 
 func readNotebook(path string, set []string) (*notebook.Notebook, error) {

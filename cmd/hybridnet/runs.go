@@ -56,7 +56,8 @@ func storeOf(cmd *cobra.Command) store.Store {
 func list(cmd *cobra.Command) (store.Store, []*inventory.Entry, error) {
 	s := storeOf(cmd)
 	if info, err := os.Stat(string(s)); err != nil || !info.IsDir() {
-		return s, nil, fmt.Errorf("there is no store %s: a notebook's is in its folder, so go there or name that with --store", s)
+		return s, nil, fmt.Errorf("there is no store %s: a notebook's is in its folder, "+
+			"so go there or name that with --store", s)
 	}
 	entries, err := inventory.List(s)
 	return s, entries, err
@@ -102,7 +103,8 @@ If any word names no run, nothing is deleted.`,
 			}
 			last += inventory.Total(going) + "."
 			if keys := inventory.Orphans(entries, going); keys != nil {
-				last += "\nThese later stages stay, but a fit finds them only after it has trained the stage below again: " + strings.Join(keys, " ")
+				last += "\nThese later stages stay, but a fit finds them only after it has trained the stage " +
+					"below again: " + strings.Join(keys, " ")
 			}
 			return printEntries(cmd.OutOrStdout(), going, last)
 		},
@@ -183,7 +185,8 @@ func unpackCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Added %s to %s, and left the %d that it had as they were.\n", describe.Plural(added, "run"), s, had)
+			fmt.Fprintf(cmd.OutOrStdout(), "Added %s to %s, and left the %d that it had as they were.\n",
+				describe.Plural(added, "run"), s, had)
 			return nil
 		},
 	}

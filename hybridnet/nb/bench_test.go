@@ -12,7 +12,10 @@ import (
 // checkpoints, on the thesis's net. A frame is drawn beside the fit, but all its time is counted as lost.
 func BenchmarkLiveCost(b *testing.B) {
 	const every = 30 * time.Second // between checkpoints, by default
-	r := hybridnet.Run{Data: datasets.FashionMNIST, Net: hybridnet.Net{hybridnet.Dense{Units: 1024}, hybridnet.RFF{Features: 2048}}, Trainer: hybridnet.RMSprop{}, Epochs: 10}
+	r := hybridnet.Run{
+		Data: datasets.FashionMNIST, Net: hybridnet.Net{hybridnet.Dense{Units: 1024}, hybridnet.RFF{Features: 2048}},
+		Trainer: hybridnet.RMSprop{}, Epochs: 10,
+	}
 	var drawing, training, saving time.Duration
 	var saved int
 	for b.Loop() {
@@ -22,7 +25,9 @@ func BenchmarkLiveCost(b *testing.B) {
 			screen.progress(v)
 			drawing += time.Since(began)
 		})
-		m, err := hybridnet.Fitter{Progress: func(p hybridnet.Progress) { now = now.advance(nil, p); display.show(now) }}.Fit(b.Context(), r)
+		m, err := hybridnet.Fitter{
+			Progress: func(p hybridnet.Progress) { now = now.advance(nil, p); display.show(now) },
+		}.Fit(b.Context(), r)
 		display.stop()
 		if err != nil {
 			b.Fatal(err)

@@ -118,7 +118,8 @@ func watchCell(t *testing.T, dir, name string, onDisplay func(protocol.DisplayDa
 			continue
 		}
 		onDisplay(d, cmd.Process)
-		if i := slices.IndexFunc(o.outputs, func(old protocol.DisplayData) bool { return old.DisplayID == d.DisplayID }); i >= 0 && d.DisplayID != "" {
+		if i := slices.IndexFunc(o.outputs, func(old protocol.DisplayData) bool { return old.DisplayID == d.DisplayID }); i >= 0 &&
+			d.DisplayID != "" {
 			o.outputs[i] = d
 			o.updates++
 		} else {

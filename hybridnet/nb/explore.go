@@ -142,7 +142,9 @@ var errMoved = errors.New("a control moved")
 
 func (e *exploration) begin(first bool) {
 	ctx, cancel := context.WithCancelCause(e.interrupt)
-	p, v, ended := &pane{ctx: ctx, cancel: cancel, onFit: sync.OnceFunc(e.panel.prune), outputs: &e.outputs}, e.values, make(chan error, 1)
+	p, v, ended := &pane{
+		ctx: ctx, cancel: cancel, onFit: sync.OnceFunc(e.panel.prune), outputs: &e.outputs,
+	}, e.values, make(chan error, 1)
 	e.turn, e.ended = p, ended
 	go func() {
 		var err error
@@ -156,7 +158,8 @@ func (e *exploration) begin(first bool) {
 	}()
 }
 
-// cancel waits for the turn to end. Code of the user's own cannot be cancelled, so after an interrupt it waits only briefly.
+// cancel waits for the turn to end. Code of the user's own cannot be cancelled, so after an interrupt it
+// waits only briefly.
 func (e *exploration) cancel(cause error) error {
 	e.turn.cancel(cause)
 	if e.ended == nil {

@@ -23,7 +23,8 @@ func TestExploringEndsWhenNoBrowserAnswers(t *testing.T) {
 			fail(newScreen(), statusFailed, "diverged")
 			return nil
 		}).run()
-		if took := time.Since(start); !strings.Contains(remark, "No browser") || err == nil || err.Error() != "diverged" || took < time.Hour || took > time.Hour+knockEvery {
+		if took := time.Since(start); !strings.Contains(remark, "No browser") || err == nil || err.Error() != "diverged" ||
+			took < time.Hour || took > time.Hour+knockEvery {
 			t.Errorf("after %v: %q, %v", took, remark, err)
 		}
 	})
@@ -42,7 +43,9 @@ func TestAMoveCancelsTheTurnAndAFailedTurnIsNotTheEnd(t *testing.T) {
 			return nil
 		})
 		go func() {
-			for _, r := range []report{{}, {Values: values{"x": "bad"}}, {Values: values{"x": "1"}}, {Values: values{"x": "1"}, Done: true}} {
+			for _, r := range []report{
+				{}, {Values: values{"x": "bad"}}, {Values: values{"x": "1"}}, {Values: values{"x": "1"}, Done: true},
+			} {
 				time.Sleep(time.Minute)
 				e.panel.mu.Lock()
 				e.panel.latest = r
@@ -51,7 +54,8 @@ func TestAMoveCancelsTheTurnAndAFailedTurnIsNotTheEnd(t *testing.T) {
 			}
 		}()
 		remark, err := e.run()
-		if want := []string{"began ", "cancelled", "began bad", "began 1", "cancelled"}; remark != "" || err != nil || !slices.Equal(log, want) {
+		if want := []string{"began ", "cancelled", "began bad", "began 1", "cancelled"}; remark != "" ||
+			err != nil || !slices.Equal(log, want) {
 			t.Errorf("got %q, %v and %q, want %q", remark, err, log, want)
 		}
 	})

@@ -116,7 +116,8 @@ func (b *batch) show(s screen, brief bool, summary func(*hybridnet.Model) *viz.T
 		s.table(&viz.Table{Notes: append([]string{b.oneLine()}, b.notes()...)})
 		return
 	}
-	if _, plain := s.(*terminal); !plain && slices.ContainsFunc(b.models, func(m *hybridnet.Model) bool { return len(m.History) > 0 || m.Parent != nil }) {
+	if _, plain := s.(*terminal); !plain && slices.ContainsFunc(b.models,
+		func(m *hybridnet.Model) bool { return len(m.History) > 0 || m.Parent != nil }) {
 		if err := s.figure(viz.Curves(b.models...)); err != nil {
 			b.err = errors.Join(b.err, err)
 		}

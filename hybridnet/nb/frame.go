@@ -87,7 +87,8 @@ func (f frame) state() string {
 	}
 	if n := len(f.History); n > 0 {
 		watch := describe.Watched(f.model())
-		parts = append(parts, fmt.Sprintf("validation %s %s", watch, describe.Score(f.History[n-1].Validation.Of(watch))))
+		parts = append(parts,
+			fmt.Sprintf("validation %s %s", watch, describe.Score(f.History[n-1].Validation.Of(watch))))
 	}
 	return strings.Join(parts, " · ")
 }

@@ -44,7 +44,8 @@ func watchInterrupts() *interrupts {
 		}
 		select {
 		case <-time.After(lastWord):
-			fmt.Fprintln(os.Stderr, "Interrupted, and still stopping. If killed now, the run will go on from its last checkpoint.")
+			fmt.Fprintln(os.Stderr, "Interrupted, and still stopping. "+
+				"If killed now, the run will go on from its last checkpoint.")
 		case <-quit:
 		}
 	}()

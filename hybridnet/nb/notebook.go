@@ -46,7 +46,8 @@ func (n *notebook) progress(f view) {
 		bar = fmt.Sprintf(`<progress value="%.4f"></progress>`, done)
 	}
 	for line := range strings.SplitSeq(f.String(), "\n") {
-		page += `<div style="font-size:12px;font-variant-numeric:tabular-nums">` + bar + " " + describe.HTML(line) + "</div>"
+		page += `<div style="font-size:12px;font-variant-numeric:tabular-nums">` + bar + " " +
+			describe.HTML(line) + "</div>"
 		bar = ""
 	}
 	if n.live == "" {
@@ -77,7 +78,10 @@ func pixels(f *viz.Figure) (width, height int) {
 }
 
 func (n *notebook) table(t *viz.Table) {
-	n.send(bundle{protocol.MIMETextHTML: t.HTML(), "text/latex": t.LaTeX(), protocol.MIMETextMarkdown: t.Markdown(), protocol.MIMETextPlain: t.String()}, nil)
+	n.send(bundle{
+		protocol.MIMETextHTML: t.HTML(), "text/latex": t.LaTeX(), protocol.MIMETextMarkdown: t.Markdown(),
+		protocol.MIMETextPlain: t.String(),
+	}, nil)
 }
 
 // text does not go to standard output, which GoNB relays apart from displays and so out of order.

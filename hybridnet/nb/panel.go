@@ -126,8 +126,11 @@ func (p *panel) draw() {
 	for i, c := range p.shown {
 		rows = append(rows, c.html(fmt.Sprint(id, "-", i)))
 	}
-	page := strings.NewReplacer("{{ID}}", id, "{{Address}}", p.address(), "{{Rows}}", strings.Join(rows, "\n")).Replace(panelHTML)
-	(&notebook{live: p.id}).send(bundle{protocol.MIMETextHTML: page, protocol.MIMETextPlain: cmp.Or(listed(p.shown), "no settings")}, nil)
+	page := strings.NewReplacer("{{ID}}", id, "{{Address}}", p.address(), "{{Rows}}",
+		strings.Join(rows, "\n")).Replace(panelHTML)
+	(&notebook{live: p.id}).send(bundle{
+		protocol.MIMETextHTML: page, protocol.MIMETextPlain: cmp.Or(listed(p.shown), "no settings"),
+	}, nil)
 }
 
 // html returns a label and a menu, or a label, a slider, its readout and its range.
@@ -143,7 +146,8 @@ func (c control) html(id string) string {
 			}
 			fmt.Fprintf(&options, `<option value="%s"%s>%[1]s</option>`, html.EscapeString(option), selected)
 		}
-		return row + fmt.Sprintf(`<select id="%s" name="%s" style="font:inherit;padding:2px">%s</select>`, id, name, &options)
+		return row + fmt.Sprintf(`<select id="%s" name="%s" style="font:inherit;padding:2px">%s</select>`, id,
+			name, &options)
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(append(stops(c.Dim), c.x))))
 	var numbers strings.Builder
@@ -154,8 +158,9 @@ func (c control) html(id string) string {
 	if c.Log {
 		scale += ", log scale"
 	}
-	return row + fmt.Sprintf(`<input id="%s" name="%s" type="range" min="0" max="%d" value="%d" aria-valuetext="%s" data-stops="%s">`+
-		`<output style="font-weight:bold;padding:0">%[5]s</output><span style="opacity:0.6">%[7]s</span>`,
+	return row + fmt.Sprintf(
+		`<input id="%s" name="%s" type="range" min="0" max="%d" value="%d" aria-valuetext="%s" data-stops="%s">`+
+			`<output style="font-weight:bold;padding:0">%[5]s</output><span style="opacity:0.6">%[7]s</span>`,
 		id, name, len(all)-1, slices.Index(all, c.x), c.text(), numbers.String(), scale)
 }
 

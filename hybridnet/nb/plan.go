@@ -54,11 +54,14 @@ func Plan(path string, things ...any) {
 		if slurm, ok := thing.(Slurm); ok {
 			o.Options, o.Tasks = o.Options+"\n"+slurm.Options, cmp.Or(slurm.Tasks, o.Tasks)
 		} else if !addWork(&o, thing) {
-			fail(s, statusFailed, fmt.Sprintf("nb.Plan: a %T cannot be planned; give a hybridnet.Run, a slice of them, a study or an nb.Slurm", thing))
+			fail(s, statusFailed, fmt.Sprintf("nb.Plan: a %T cannot be planned; give a hybridnet.Run, "+
+				"a slice of them, a study or an nb.Slurm", thing))
 		}
 	}
 	display := startLive(s.progress)
-	display.show(frame{Progress: hybridnet.Progress{Run: hybridnet.Run{Name: path}, Status: "writing the plan and its program"}})
+	display.show(frame{
+		Progress: hybridnet.Progress{Run: hybridnet.Run{Name: path}, Status: "writing the plan and its program"},
+	})
 	w, err := cluster.Write(context.Background(), o)
 	display.stop()
 	if err != nil {
@@ -88,7 +91,8 @@ func planTable(w *cluster.Written) *viz.Table {
 	t := &viz.Table{Header: []string{"depth", "runs", "to train", "array size"}, Notes: w.Notes}
 	runs, left := 0, 0
 	for i, d := range w.Depths {
-		t.Rows = append(t.Rows, []string{strconv.Itoa(i + 1), describe.Count(d.Runs), describe.Count(d.Left), describe.Count(d.Tasks)})
+		t.Rows = append(t.Rows,
+			[]string{strconv.Itoa(i + 1), describe.Count(d.Runs), describe.Count(d.Left), describe.Count(d.Tasks)})
 		runs, left = runs+d.Runs, left+d.Left
 	}
 	t.Title = fmt.Sprintf("%s: %s", w.Path, describe.Plural(runs, "run"))
@@ -97,11 +101,13 @@ func planTable(w *cluster.Written) *viz.Table {
 		return t
 	}
 	word := process.ShellWord
-	t.Notes = append(t.Notes, "On Slurm: sh "+word(w.Script), fmt.Sprintf("On one machine: %s train %s --detach", word(w.Program), word(w.Path)))
+	t.Notes = append(t.Notes, "On Slurm: sh "+word(w.Script),
+		fmt.Sprintf("On one machine: %s train %s --detach", word(w.Program), word(w.Path)))
 	if w.Unattended {
 		t.Notes = append(t.Notes, "This is one round of the study. On Slurm the others follow by themselves.")
 	} else if w.More {
-		t.Notes = append(t.Notes, "This is one round of the study. When it has been trained, run this cell again for the next.")
+		t.Notes = append(t.Notes, "This is one round of the study. When it has been trained, "+
+			"run this cell again for the next.")
 	}
 	return t
 }

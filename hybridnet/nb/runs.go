@@ -31,7 +31,8 @@ func Look(things ...any) {
 			}
 			failOn(s, err)
 		} else if !addWork(&loose, thing) {
-			failOn(s, fmt.Errorf("a %T cannot be looked at; give a hybridnet.Run, a slice of them, a study or a plan's path", thing))
+			failOn(s, fmt.Errorf("a %T cannot be looked at; give a hybridnet.Run, a slice of them, "+
+				"a study or a plan's path", thing))
 		}
 	}
 	if len(loose.Runs) > 0 {

@@ -35,7 +35,8 @@ func stops(d tpe.Dim) []float64 {
 			power = max(power, 0)
 		}
 		steps := []float64{1, 2, 5, 10}
-		step := steps[max(0, slices.IndexFunc(steps, func(s float64) bool { return s*math.Pow10(power)*most >= width*(1-1e-9) }))]
+		step := steps[max(0,
+			slices.IndexFunc(steps, func(s float64) bool { return s*math.Pow10(power)*most >= width*(1-1e-9) }))]
 		for i := range most + 2 {
 			add((math.Floor(d.Low/math.Pow10(power)/step)+float64(i))*step, power)
 		}

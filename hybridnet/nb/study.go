@@ -43,7 +43,8 @@ const shownTrials, mostMeans = 8, 40
 
 // onSeveralProblems reports whether a study has no best trials, since its scores cannot all be compared.
 func onSeveralProblems(r *study.Results) bool {
-	return slices.ContainsFunc(r.Rows, func(row study.Row) bool { return !describe.SameProblem(r.Rows[0].Run, row.Run) })
+	return slices.ContainsFunc(r.Rows,
+		func(row study.Row) bool { return !describe.SameProblem(r.Rows[0].Run, row.Run) })
 }
 
 func showStudy(s screen, r *study.Results) error {
@@ -67,7 +68,10 @@ func showStudy(s screen, r *study.Results) error {
 		}
 	} else {
 		// A grid may be for choosing from, so test scores are shown only when they are asked for.
-		measures := []study.Measure{study.Validation(r.Objective), study.Validation(hybridnet.Loss), study.Total(study.Epochs), study.Total(study.Seconds)}
+		measures := []study.Measure{
+			study.Validation(r.Objective), study.Validation(hybridnet.Loss), study.Total(study.Epochs),
+			study.Total(study.Seconds),
+		}
 		if r.Objective == hybridnet.Loss {
 			measures = measures[1:]
 		}
@@ -111,7 +115,8 @@ func census(r *study.Results) string {
 			parts = append(parts, describe.Count(states[state])+" "+string(state))
 		}
 	}
-	text := fmt.Sprintf("%s: %s; %s trained now.", describe.Plural(len(r.Rows), "run"), strings.Join(parts, ", "), describe.Count(trained))
+	text := fmt.Sprintf("%s: %s; %s trained now.", describe.Plural(len(r.Rows), "run"), strings.Join(parts, ", "),
+		describe.Count(trained))
 	if states[study.Pruned] > 0 {
 		text += " " + saving(r)
 	}

@@ -53,7 +53,8 @@ func valuesOf(pairs []any) (values, error) {
 	for pair := range slices.Chunk(pairs, 2) {
 		name, ok := pair[0].(string)
 		if !ok || len(pair) < 2 {
-			return nil, fmt.Errorf(`%v does not start a pair; give a name and then its value, as in "rate", 0.003`, describe.Value(pair[0]))
+			return nil, fmt.Errorf(`%v does not start a pair; give a name and then its value, as in "rate", 0.003`,
+				describe.Value(pair[0]))
 		}
 		switch x := reflect.ValueOf(pair[1]); {
 		case x.Kind() == reflect.String, x.CanFloat(), x.CanInt():
@@ -73,7 +74,9 @@ type control struct {
 
 // call tells onAsk of the settings so far, each time that f asks for a new one. Unless it is strict, a
 // value that does not fit gives way to the default: a range may depend on another setting, and move.
-func call[T any](f func(*study.Trial) T, v values, strict bool, onAsk func([]control)) (result T, asked []control, err error) {
+func call[T any](
+	f func(*study.Trial) T, v values, strict bool, onAsk func([]control),
+) (result T, asked []control, err error) {
 	trial, mistake := byhand.NewTrial(func(d tpe.Dim) float64 {
 		c, misfit := v.controlFor(d)
 		if strict && err == nil {

@@ -25,7 +25,8 @@ func TestSlidersStopAtRoundNumbers(t *testing.T) {
 		{tpe.Dim{Low: 16, High: 512, Whole: true}, []float64{16, 20, 30}, 52, 260},
 		{tpe.Dim{Low: 3, High: 3}, []float64{3}, 1, 3},
 	} {
-		if all := stops(c.Dim); len(all) != c.count || !slices.Equal(all[:len(c.begins)], c.begins) || all[len(all)-1] != c.High || middle(c.Dim) != c.middle {
+		if all := stops(c.Dim); len(all) != c.count || !slices.Equal(all[:len(c.begins)], c.begins) ||
+			all[len(all)-1] != c.High || middle(c.Dim) != c.middle {
 			t.Errorf("%+v has %d stops, %v, around %v", c, len(all), all, middle(c.Dim))
 		}
 	}
@@ -49,7 +50,8 @@ func TestThePrintedGoGivesTheSameValues(t *testing.T) {
 		t.Errorf("the defaults are %v, want %v", got, want)
 	}
 	got, asked := at("At", pick, []any{"map", hybridnet.Nystrom{}, "rate", 2.5e-5, "units", 2e6})
-	if want := (picked{hybridnet.Nystrom{}, 2.5e-5, 2_000_000, 2}); got != want || At(pick, "map", "Nystrom", "rate", 2.5e-5, "units", 2000000, "depth", 2) != want {
+	if want := (picked{hybridnet.Nystrom{}, 2.5e-5, 2_000_000, 2}); got != want ||
+		At(pick, "map", "Nystrom", "rate", 2.5e-5, "units", 2000000, "depth", 2) != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	if text := goFor(pick, asked); text != `nb.At(nb.pick, "map", "Nystrom", "rate", 2.5e-5, "units", 2000000, "depth", 2)` {

@@ -199,6 +199,7 @@ func jobsOf(trials []*trial) (jobs []*job) {
 	for _, t := range trials {
 		jobs = append(jobs, t.jobs...)
 	}
-	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Or(cmp.Compare(a.repeat, b.repeat), cmp.Compare(a.fold, b.fold)) })
+	slices.SortStableFunc(jobs,
+		func(a, b *job) int { return cmp.Or(cmp.Compare(a.repeat, b.repeat), cmp.Compare(a.fold, b.fold)) })
 	return jobs
 }

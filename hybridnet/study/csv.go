@@ -25,7 +25,8 @@ func (r *Results) Save(path string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".csv") {
 		return fmt.Errorf("study: saving %s: the name must end in .csv; package viz makes tables for a paper", path)
 	}
-	if err := store.Replace(path, func(w io.Writer) error { return csv.NewWriter(w).WriteAll(r.records()) }); err != nil {
+	if err := store.Replace(path,
+		func(w io.Writer) error { return csv.NewWriter(w).WriteAll(r.records()) }); err != nil {
 		return fmt.Errorf("study: saving %s: %w", path, err)
 	}
 	return nil

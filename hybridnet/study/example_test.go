@@ -108,9 +108,10 @@ func ExampleFitter_Look() {
 }
 
 func ExampleHalving() {
-	r := fit(study.Grid{Points: 3, Objective: hybridnet.Loss, Prune: study.Halving{Rungs: 1}, Run: func(t *study.Trial) hybridnet.Run {
-		return linear(hybridnet.Adam{Rate: t.Log("rate", 1e-5, 0.1)})
-	}})
+	r := fit(study.Grid{Points: 3, Objective: hybridnet.Loss, Prune: study.Halving{Rungs: 1},
+		Run: func(t *study.Trial) hybridnet.Run {
+			return linear(hybridnet.Adam{Rate: t.Log("rate", 1e-5, 0.1)})
+		}})
 	for _, row := range r.Rows {
 		fmt.Println(row.State, "after", len(row.Model.History))
 	}

@@ -80,7 +80,8 @@ func (f Fitter) Look(s Study) (*Results, error) {
 	})
 	if errors.Is(err, errLacking) {
 		ended := slices.DeleteFunc(jobsOf(c.asked), func(j *job) bool { return j.state() == Unfinished })
-		err = fmt.Errorf("%w: the store has %d of its %s", hybridnet.ErrUnfinished, len(ended), describe.Plural(c.trials*c.runsATrial(), "run"))
+		err = fmt.Errorf("%w: the store has %d of its %s", hybridnet.ErrUnfinished, len(ended),
+			describe.Plural(c.trials*c.runsATrial(), "run"))
 	}
 	return c.end(err)
 }

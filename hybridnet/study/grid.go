@@ -40,12 +40,15 @@ type Grid struct {
 const mostRuns = 100_000
 
 func (g Grid) design() (design, error) {
-	d := design{name: g.Name, repeats: g.Repeats, resplit: g.Resplit, folds: g.Folds, objective: g.Objective, pruner: g.Prune}
+	d := design{
+		name: g.Name, repeats: g.Repeats, resplit: g.Resplit, folds: g.Folds, objective: g.Objective, pruner: g.Prune,
+	}
 	if g.Run == nil {
 		return d, errNoFunction("Grid")
 	}
 	if g.Points < 0 || g.Points == 1 || g.Points > mostRuns {
-		return d, fmt.Errorf("Grid.Points is %d; a range needs at least its two ends, and 0 gives it 5 values", g.Points)
+		return d, fmt.Errorf("Grid.Points is %d; a range needs at least its two ends, and 0 gives it 5 values",
+			g.Points)
 	}
 	all, err := g.trials()
 	d.trials = len(all)

@@ -115,7 +115,8 @@ func TestGridCountsThroughConditionalSettings(t *testing.T) {
 		return run
 	}})
 	want(t, labels(r),
-		"SGD, rate 0.0001, momentum 0", "SGD, rate 0.0001, momentum 0.9", "SGD, rate 0.01, momentum 0", "SGD, rate 0.01, momentum 0.9",
+		"SGD, rate 0.0001, momentum 0", "SGD, rate 0.0001, momentum 0.9", "SGD, rate 0.01, momentum 0",
+		"SGD, rate 0.01, momentum 0.9",
 		"SGD, rate 1, momentum 0", "SGD, rate 1, momentum 0.9", "Adam", "RMSprop, epochs 1", "RMSprop, epochs 2")
 	if run := r.Rows[8].Run; run.Batch != 20 || r.Rows[3].Run.Trainer != (hn.SGD{Rate: 0.01, Momentum: 0.9}) {
 		t.Errorf("the runs have the batch %d and %v", run.Batch, r.Rows[3].Run.Trainer)
@@ -132,7 +133,9 @@ func TestRepeatsReseedEveryStageAndItsSplit(t *testing.T) {
 	}
 	f := Fitter{Store: t.TempDir()}
 	for _, resplit := range []bool{false, true} {
-		r := fitted(t, f, Grid{Repeats: 2, Resplit: resplit, Run: func(*Trial) hn.Run { return chain(datasets.Split{Source: clouds, Seed: 5}, 7) }})
+		r := fitted(t, f, Grid{
+			Repeats: 2, Resplit: resplit, Run: func(*Trial) hn.Run { return chain(datasets.Split{Source: clouds, Seed: 5}, 7) },
+		})
 		for i, row := range r.Rows {
 			split := datasets.Split{Source: clouds, Seed: 5}
 			if resplit {
@@ -161,7 +164,8 @@ func TestFoldsTestEachRowOnceButASearchKeepsItsTestRows(t *testing.T) {
 		return times
 	}
 	run := func(*Trial) hn.Run { return runAt(0.1).Then() }
-	if grid, search := tested(Grid{Folds: 3, Run: run}), tested(Search{Trials: 1, Folds: 3, Run: run}); len(grid) != 300 || grid[0] != 1 || len(search) != 30 {
+	if grid, search := tested(Grid{Folds: 3, Run: run}), tested(Search{Trials: 1, Folds: 3, Run: run}); len(grid) != 300 ||
+		grid[0] != 1 || len(search) != 30 {
 		t.Errorf("a grid tests on %d rows and a search on %d, want 300 and 30", len(grid), len(search))
 	}
 }
@@ -216,7 +220,8 @@ func TestFailuresAreRows(t *testing.T) {
 	}})
 	want(t, states(r), Failed, Diverged, Failed, Done)
 	wantError(t, r.Rows[2].Err, "none such")
-	if s := r.Mean(Test(hn.Accuracy)); s.N != 1 || s.Failed != 3 || s.Mean != r.Rows[3].Model.Test.Accuracy || r.Best().Rows[0].Trial != 4 {
+	if s := r.Mean(Test(hn.Accuracy)); s.N != 1 || s.Failed != 3 || s.Mean != r.Rows[3].Model.Test.Accuracy ||
+		r.Best().Rows[0].Trial != 4 {
 		t.Errorf("the mean is %v", s)
 	}
 	_, err := f.Fit(t.Context(), rateGrid(-1, -2))

@@ -13,7 +13,8 @@ func (r *Results) idle() (notes []string) {
 	}
 	for _, s := range r.Settings {
 		if !r.Search && r.inVain(s.Name) { // few of a search's trials differ in one setting alone
-			notes = append(notes, fmt.Sprintf("The setting %s changes no run: trials that differ in it alone are the same run. See that the function uses its value.", s.Name))
+			notes = append(notes, fmt.Sprintf("The setting %s changes no run: "+
+				"trials that differ in it alone are the same run. See that the function uses its value.", s.Name))
 		}
 	}
 	return notes

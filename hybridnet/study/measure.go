@@ -19,7 +19,11 @@ type Measure struct {
 
 // Test measures a model's score on the test rows.
 func Test(metric hybridnet.Metric) Measure {
-	return Measure{Name: "test " + string(metric), score: true, Of: func(m *hybridnet.Model) float64 { return scoreOf(m, m.Test, metric) }}
+	return Measure{
+		Name: "test " + string(metric), score: true, Of: func(m *hybridnet.Model) float64 {
+			return scoreOf(m, m.Test, metric)
+		},
+	}
 }
 
 // Validation measures the kept epoch's score on the validation rows.
@@ -44,7 +48,9 @@ func scoreOf(m *hybridnet.Model, s hybridnet.Score, metric hybridnet.Metric) flo
 // Epochs and Seconds measure the training of a model's own stage.
 var (
 	Epochs  = Measure{Name: "epochs", Of: func(m *hybridnet.Model) float64 { return float64(len(m.History)) }}
-	Seconds = Measure{Name: "seconds", Of: func(m *hybridnet.Model) float64 { return describe.Time(m).Seconds() }, timed: true}
+	Seconds = Measure{
+		Name: "seconds", Of: func(m *hybridnet.Model) float64 { return describe.Time(m).Seconds() }, timed: true,
+	}
 )
 
 // Total sums a measure over a model's stages: Total(Seconds).

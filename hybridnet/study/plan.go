@@ -36,7 +36,8 @@ func planRound(store string, s any, failed func(key string) error) (round []work
 		// The store does not keep failures, and one would hold up all later rounds. But
 		// if nothing has trained at all, the fault is the machine's and not a trial's.
 		more = c.pruner != nil || len(c.asked) < c.trials
-		passOver := more && slices.ContainsFunc(jobsOf(c.asked), func(j *job) bool { return j.model != nil && len(j.model.History) > 0 })
+		passOver := more && slices.ContainsFunc(jobsOf(c.asked),
+			func(j *job) bool { return j.model != nil && len(j.model.History) > 0 })
 		for _, j := range jobs {
 			if passOver && !j.reached() {
 				j.err = cmp.Or(failed(j.model.Key), j.err)

@@ -83,7 +83,8 @@ func (p *pool) train(ctx context.Context, jobs []*job) error {
 		}
 	}
 	if slices.ContainsFunc(jobs, func(j *job) bool { return !j.reached() }) {
-		return fmt.Errorf("interrupted after %d of %s; fit the study again to go on: %w", p.done(), describe.Plural(len(p.known)+p.unasked, "run"), ctx.Err())
+		return fmt.Errorf("interrupted after %d of %s; fit the study again to go on: %w", p.done(),
+			describe.Plural(len(p.known)+p.unasked, "run"), ctx.Err())
 	}
 	return nil
 }
@@ -94,7 +95,8 @@ func (p *pool) fill(ctx context.Context, jobs []*job) {
 		if ctx.Err() != nil {
 			return
 		}
-		if j.reached() || slices.ContainsFunc(p.running, func(t *task) bool { return t.job == j || t.key != "" && t.key == j.model.Key }) {
+		if j.reached() || slices.ContainsFunc(p.running,
+			func(t *task) bool { return t.job == j || t.key != "" && t.key == j.model.Key }) {
 			continue
 		}
 		f, room := p.place(j)

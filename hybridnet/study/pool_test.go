@@ -17,15 +17,24 @@ func TestRunsShareTheMachine(t *testing.T) {
 		threads []int
 		devices []string
 	}{
-		"small runs have a core each":   {pool: pool{cores: 3, abreast: 9}, run: table, threads: []int{1, 1, 1}},
-		"a few share all the cores":     {pool: pool{cores: 4, abreast: 2}, run: table, threads: []int{2, 2}},
-		"a large one has them all":      {pool: pool{cores: 12, abreast: 9}, run: images, threads: []int{12}},
-		"or eight of many":              {pool: pool{cores: 16, abreast: 9}, run: images, threads: []int{8, 8}},
-		"Workers may exceed the cores":  {pool: pool{Fitter: Fitter{Workers: 3}, cores: 2, abreast: 9}, run: images, threads: []int{1, 1, 1}},
-		"each GPU has one":              {pool{cores: 8, abreast: 9, gpus: []string{"cuda:0", "cuda:1"}}, images, []int{4, 4}, []string{"cuda:0", "cuda:1"}},
-		"or several, if there are more": {pool{Fitter: Fitter{Workers: 3}, cores: 3, abreast: 9, gpus: []string{"a", "b"}}, images, []int{1, 1, 1}, []string{"a", "b", "a"}},
-		"small runs leave a GPU alone":  {pool{cores: 3, abreast: 9, gpus: []string{"a"}}, table, []int{1, 1, 1}, nil},
-		"unless it is asked for":        {pool{Fitter: Fitter{Device: "cuda"}, cores: 3, abreast: 9, gpus: []string{"a"}}, table, []int{3}, []string{"a"}},
+		"small runs have a core each": {pool: pool{cores: 3, abreast: 9}, run: table, threads: []int{1, 1, 1}},
+		"a few share all the cores":   {pool: pool{cores: 4, abreast: 2}, run: table, threads: []int{2, 2}},
+		"a large one has them all":    {pool: pool{cores: 12, abreast: 9}, run: images, threads: []int{12}},
+		"or eight of many":            {pool: pool{cores: 16, abreast: 9}, run: images, threads: []int{8, 8}},
+		"Workers may exceed the cores": {
+			pool: pool{Fitter: Fitter{Workers: 3}, cores: 2, abreast: 9}, run: images, threads: []int{1, 1, 1},
+		},
+		"each GPU has one": {
+			pool{cores: 8, abreast: 9, gpus: []string{"cuda:0", "cuda:1"}}, images, []int{4, 4}, []string{"cuda:0", "cuda:1"},
+		},
+		"or several, if there are more": {
+			pool{Fitter: Fitter{Workers: 3}, cores: 3, abreast: 9, gpus: []string{"a", "b"}}, images, []int{1, 1, 1},
+			[]string{"a", "b", "a"},
+		},
+		"small runs leave a GPU alone": {pool{cores: 3, abreast: 9, gpus: []string{"a"}}, table, []int{1, 1, 1}, nil},
+		"unless it is asked for": {
+			pool{Fitter: Fitter{Device: "cuda"}, cores: 3, abreast: 9, gpus: []string{"a"}}, table, []int{3}, []string{"a"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("HYBRIDNET_DEVICE", "auto")
@@ -35,7 +44,8 @@ func TestRunsShareTheMachine(t *testing.T) {
 				p.running = append(p.running, &task{fitter: f})
 			}
 			want(t, each(p.running, func(t *task) int { return t.fitter.Threads }), c.threads...)
-			want(t, slices.DeleteFunc(each(p.running, func(t *task) string { return t.fitter.Device }), func(d string) bool { return d == "" }), c.devices...)
+			want(t, slices.DeleteFunc(each(p.running, func(t *task) string { return t.fitter.Device }),
+				func(d string) bool { return d == "" }), c.devices...)
 		})
 	}
 }

@@ -57,7 +57,8 @@ func (c *course) problemOf(r hybridnet.Run) (int, error) {
 		return i + 1, nil
 	}
 	if c.learns && len(c.problems) > 0 {
-		return 0, fmt.Errorf("%s, and a search learns from its best trials; make a Search for each, or set Random", incomparable(c.problems[0], r))
+		return 0, fmt.Errorf("%s, and a search learns from its best trials; make a Search for each, or set Random",
+			incomparable(c.problems[0], r))
 	}
 	c.problems = append(c.problems, r)
 	return len(c.problems), nil

@@ -52,7 +52,10 @@ func TestScoresOnDifferentDataAreNotCompared(t *testing.T) {
 func TestInputsAndScalingsForOneTargetAreCompared(t *testing.T) {
 	r := fitted(t, Fitter{Store: t.TempDir()}, Grid{Run: func(t *Trial) hn.Run {
 		rows := line(1, Choice(t, "first input", 1, 0), 3)
-		return hn.Run{Data: datasets.Split{Source: rows, Scaling: Choice(t, "scaling", datasets.MinMax, datasets.Standard)}, Net: hn.Net{}, Trainer: hn.Ridge{}}
+		return hn.Run{
+			Data: datasets.Split{Source: rows, Scaling: Choice(t, "scaling", datasets.MinMax, datasets.Standard)}, Net: hn.Net{},
+			Trainer: hn.Ridge{},
+		}
 	}})
 	best := r.Best()
 	if best.Err != nil || best.Label("first input") != "first input 0" || math.IsNaN(best.Rows[0].Score) {

@@ -56,7 +56,8 @@ type Halving struct {
 
 func (h Halving) check() error {
 	if h.Factor < 0 || h.Factor == 1 || h.Rungs < 0 || h.Rungs > 30 {
-		return fmt.Errorf("Halving.Factor is %d and Rungs %d; give a Factor of 2 or more and 1 to 30 Rungs, or leave them out", h.Factor, h.Rungs)
+		return fmt.Errorf("Halving.Factor is %d and Rungs %d; give a Factor of 2 or more and 1 to 30 Rungs, "+
+			"or leave them out", h.Factor, h.Rungs)
 	}
 	return nil
 }

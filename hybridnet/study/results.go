@@ -99,7 +99,8 @@ func (r *Results) include(s Setting) {
 		return
 	}
 	all := &r.Settings[i]
-	all.Low, all.High, all.Log, all.Whole = min(all.Low, s.Low), max(all.High, s.High), all.Log && s.Log, all.Whole && s.Whole
+	all.Low, all.High, all.Log, all.Whole = min(all.Low, s.Low), max(all.High,
+		s.High), all.Log && s.Log, all.Whole && s.Whole
 	for _, label := range s.Choices {
 		if !slices.Contains(all.Choices, label) {
 			all.Choices = append(all.Choices, label)
@@ -167,7 +168,8 @@ func (r *Results) By(settings ...string) (groups []*Results) {
 		}
 	}
 	index := map[string]*Results{}
-	by := slices.DeleteFunc(slices.Clone(r.Settings), func(s Setting) bool { return len(settings) > 0 && !slices.Contains(settings, s.Name) })
+	by := slices.DeleteFunc(slices.Clone(r.Settings),
+		func(s Setting) bool { return len(settings) > 0 && !slices.Contains(settings, s.Name) })
 	for _, row := range r.Rows {
 		key := row.labels(by)
 		group := index[key]

@@ -19,7 +19,11 @@ import (
 func scored(trial int, accuracies ...float64) *Results {
 	r := &Results{Objective: hn.Accuracy}
 	for i, a := range accuracies {
-		row := Row{Trial: trial, Repeat: i, State: Done, Model: &hn.Model{Test: hn.Score{Accuracy: a}, Device: "cpu " + strconv.Itoa(trial)}}
+		row := Row{
+			Trial: trial, Repeat: i, State: Done, Model: &hn.Model{
+				Test: hn.Score{Accuracy: a}, Device: "cpu " + strconv.Itoa(trial),
+			},
+		}
 		if math.IsNaN(a) {
 			row.State = Diverged
 		}
@@ -51,7 +55,10 @@ func TestSelections(t *testing.T) {
 	r := asked(t, Grid{Repeats: 2, Run: func(t *Trial) hn.Run {
 		return runAt(0.1).Then(Choice[hn.Layer](t, "map", hn.RFF{}, hn.Nystrom{}), hn.Dense{Units: t.Int("units", 1, 3)})
 	}})
-	want(t, each([]*Results{r.Where("map", "RFF"), r.Where("map", hn.Nystrom{}), r.Where("units", 2), r.Where("units", 2.0).Where("map", "RFF"), r.By("units")[2]},
+	want(t, each([]*Results{
+		r.Where("map", "RFF"), r.Where("map", hn.Nystrom{}), r.Where("units", 2), r.Where("units", 2.0).Where("map",
+			"RFF"), r.By("units")[2],
+	},
 		func(r *Results) string { return r.Label() + ": " + strconv.Itoa(len(r.Rows)) }),
 		"RFF: 6", "Nystrom: 6", "units 2: 4", "RFF, units 2: 2", "units 3: 4")
 	wantError(t, r.Where("mpa", 1).Stage(1).Best().By()[0].Err, `no setting "mpa"; the settings are ["map" "units"]`)
@@ -90,7 +97,8 @@ func TestCSVHasARowARunAtFullPrecision(t *testing.T) {
 	}
 	want(t, column("rate"), "0.1", "0.1", "-1", "-1")
 	want(t, column("state"), "done", "done", "failed", "failed")
-	if loss, _ := strconv.ParseFloat(column("test loss")[1], 64); loss != r.Rows[1].Model.Test.Loss || column("test loss")[2] != "" || column("error")[2] == "" {
+	if loss, _ := strconv.ParseFloat(column("test loss")[1], 64); loss != r.Rows[1].Model.Test.Loss ||
+		column("test loss")[2] != "" || column("error")[2] == "" {
 		t.Errorf("the file has %q", rows)
 	}
 	wantError(t, r.Save("runs.tex"), "must end in .csv")
@@ -122,5 +130,6 @@ func TestNotesWarnOfASettingInVainAndOfAnEdge(t *testing.T) {
 	g = rateGrid(1e-5, 1e-4, 0.1)
 	g.Objective = hn.Loss
 	wantError(t, fmt.Errorf("%q", fitted(t, f, g).Notes), "upper edge")
-	wantError(t, fmt.Errorf("%q", fitted(t, f, Search{Trials: 2, Run: func(*Trial) hn.Run { return runAt(0.1) }}).Notes), "nothing to search")
+	wantError(t, fmt.Errorf("%q", fitted(t, f, Search{Trials: 2, Run: func(*Trial) hn.Run { return runAt(0.1) }}).Notes),
+		"nothing to search")
 }

@@ -67,7 +67,8 @@ func (s Search) trials() int { return cmp.Or(s.Trials, 30) }
 
 func (s Search) design() (design, error) {
 	d := design{
-		name: cmp.Or(s.Name, "TPE"), repeats: s.Repeats, resplit: s.Resplit, folds: s.Folds, objective: s.Objective, pruner: s.Prune,
+		name: cmp.Or(s.Name, "TPE"), repeats: s.Repeats, resplit: s.Resplit, folds: s.Folds, objective: s.Objective,
+		pruner: s.Prune,
 		search: true, learns: !s.Random, trials: s.trials(), next: (&sampler{Search: s}).round,
 		widest: func(setting Setting) Setting { return s.inForce(setting, math.MaxInt) },
 	}
@@ -148,7 +149,8 @@ func (s Search) checkWidenings(number int, done []*trial, round []*Trial) error 
 			i := slices.IndexFunc(t.asked, named(w.name))
 			return i >= 0 && t.asked[i].Choices == nil
 		}
-		if w.first == number && !slices.ContainsFunc(round, has) && !slices.ContainsFunc(done, func(t *trial) bool { return has(t.Trial) }) {
+		if w.first == number && !slices.ContainsFunc(round, has) && !slices.ContainsFunc(done,
+			func(t *trial) bool { return has(t.Trial) }) {
 			return fmt.Errorf("Search.Widen names %q, but no trial was asked for a range of that name", w.name)
 		}
 	}

@@ -46,7 +46,8 @@ func TestSearchRepeats(t *testing.T) {
 			}
 			r, err := f.Fit(ctx, s)
 			cancel()
-			if err != nil && (!errors.Is(err, context.Canceled) || !slices.Contains(states(r), Unfinished)) || err == nil && done == 1 {
+			if err != nil && (!errors.Is(err, context.Canceled) || !slices.Contains(states(r), Unfinished)) ||
+				err == nil && done == 1 {
 				t.Errorf("cancelling gave %v and %v", err, states(r))
 			}
 		}
@@ -120,7 +121,8 @@ func TestHalvingKeepsAThirdAtEachRung(t *testing.T) {
 }
 
 func TestHopeless(t *testing.T) {
-	// Accuracy goes by the signs of the outputs, however small. So the first trial also has features that are the same for every row.
+	// Accuracy goes by the signs of the outputs, however small. So the first trial also has features that are
+	// the same for every row.
 	blind := runAt(1e-9)
 	blind.Net = hn.Net{hn.RFF{Features: 8, Kernel: kernels.RBF{Gamma: 1e-30}}}
 	g := Grid{Prune: Hopeless{}, Run: func(t *Trial) hn.Run { return Choice(t, "run", blind, runAt(0.5)) }}

@@ -82,7 +82,8 @@ func Difference(a, b *Results, m Measure) (Stat, error) {
 	}
 	pairs := len(s.values) + s.Failed + s.Missing
 	if pairs == 0 {
-		return s.stat(), errors.New("study: the two sets of runs have no repeat and fold in common; give both studies the same Repeats and Folds")
+		return s.stat(), errors.New("study: the two sets of runs have no repeat and fold in common; " +
+			"give both studies the same Repeats and Folds")
 	}
 	s.Missing += len(first) + len(second) - 2*pairs
 	return s.stat(), nil
@@ -93,7 +94,8 @@ func (r *Results) byRepeat() (map[[2]int]Row, error) {
 	for _, row := range r.Rows {
 		at := [2]int{row.Repeat, row.Fold}
 		if other, twice := rows[at]; twice {
-			return nil, fmt.Errorf("study: trials %d and %d are both on one side of a difference; narrow it to one with Where or Best", other.Trial, row.Trial)
+			return nil, fmt.Errorf("study: trials %d and %d are both on one side of a difference; "+
+				"narrow it to one with Where or Best", other.Trial, row.Trial)
 		}
 		rows[at] = row
 	}

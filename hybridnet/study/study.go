@@ -55,7 +55,8 @@ func designOf(s Study) (design, error) {
 	case float64(d.trials)*float64(max(d.repeats, 1))*float64(max(d.folds, 1)) > mostRuns:
 		return d, fmt.Errorf("the study has over %d runs; give it fewer trials, Repeats or Folds", mostRuns)
 	case d.objective != "" && math.IsNaN(hybridnet.Score{}.Of(d.objective)):
-		return d, fmt.Errorf("the Objective is %q; use one of hybridnet's metrics, such as hybridnet.Accuracy or Loss", d.objective)
+		return d, fmt.Errorf("the Objective is %q; use one of hybridnet's metrics, such as hybridnet.Accuracy or Loss",
+			d.objective)
 	case isNil(d.pruner):
 		d.pruner = nil
 		return d, nil
@@ -119,8 +120,10 @@ func (d design) vary(r hybridnet.Run, repeat uint64, fold int) hybridnet.Run {
 // checkObjective refuses a score that a resolved run does not have.
 func checkObjective(objective hybridnet.Metric, r hybridnet.Run) error {
 	spec, _ := data.SpecOf(r.Data)
-	if slices.Contains([]hybridnet.Metric{"", hybridnet.Loss}, objective) || spec.Regression == (objective == hybridnet.RMSE) {
+	if slices.Contains([]hybridnet.Metric{"", hybridnet.Loss}, objective) ||
+		spec.Regression == (objective == hybridnet.RMSE) {
 		return nil
 	}
-	return fmt.Errorf("the Objective is %s, which a run on %v does not have; leave it out, or use hybridnet.Loss", objective, r.Data)
+	return fmt.Errorf("the Objective is %s, which a run on %v does not have; leave it out, or use hybridnet.Loss",
+		objective, r.Data)
 }

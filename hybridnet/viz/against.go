@@ -93,7 +93,8 @@ func axisOf(r *study.Results, setting string) axis {
 }
 
 func spansDecades(r *study.Results, setting string, high float64) bool {
-	return slices.ContainsFunc(r.Rows, func(row study.Row) bool { x := row.Values[setting].Number; return x > 0 && 50*x < high })
+	return slices.ContainsFunc(r.Rows,
+		func(row study.Row) bool { x := row.Values[setting].Number; return x > 0 && 50*x < high })
 }
 
 // labelsIn lists the values that a setting has in r: numbers in order, and the others as they were given.
@@ -105,7 +106,8 @@ func labelsIn(r *study.Results, s study.Setting) (labels []string) {
 		}
 	}
 	slices.SortFunc(values, func(a, b study.Value) int {
-		return cmp.Or(cmp.Compare(a.Number, b.Number), slices.Index(s.Choices, a.Label)-slices.Index(s.Choices, b.Label))
+		return cmp.Or(cmp.Compare(a.Number, b.Number),
+			slices.Index(s.Choices, a.Label)-slices.Index(s.Choices, b.Label))
 	})
 	for _, v := range values {
 		labels = append(labels, v.Label)
@@ -136,7 +138,8 @@ func (a axis) scatter(row study.Row) float64 {
 
 func meanLines(r *study.Results, m study.Measure, a axis) (lines []line) {
 	others := varying(r, a.setting)
-	groups := slices.DeleteFunc(groupsOf(r, others), func(g *study.Results) bool { return math.IsNaN(a.place(g.Rows[0])) })
+	groups := slices.DeleteFunc(groupsOf(r, others),
+		func(g *study.Results) bool { return math.IsNaN(a.place(g.Rows[0])) })
 	_, _, failed := trialMarks()
 	worst := math.NaN()
 	for i, group := range groups {
@@ -146,7 +149,8 @@ func meanLines(r *study.Results, m study.Measure, a axis) (lines []line) {
 		if a.names != nil {
 			l.manner, shift = dotted, 0.5*((float64(i)+0.5)/float64(len(groups))-0.5)
 		}
-		slices.SortFunc(points, func(p, q *study.Results) int { return cmp.Compare(a.place(p.Rows[0]), a.place(q.Rows[0])) })
+		slices.SortFunc(points,
+			func(p, q *study.Results) int { return cmp.Compare(a.place(p.Rows[0]), a.place(q.Rows[0])) })
 		for _, point := range points {
 			s := point.Mean(m)
 			stats = append(stats, s)
@@ -177,7 +181,8 @@ func trialDots(r *study.Results, m study.Measure, place func(study.Row) float64)
 	top, trials := r.Best(), trialsOf(r)
 	worst := math.NaN() // where the failed are drawn, having no score
 	for _, t := range trials {
-		if y := t.of(m); math.IsNaN(worst) || m.Name == objectiveOf(r).Name && describe.Merit(r.Objective, y-worst) < 0 {
+		if y := t.of(m); math.IsNaN(worst) || m.Name == objectiveOf(r).Name && describe.Merit(r.Objective,
+			y-worst) < 0 {
 			worst = y
 		}
 	}

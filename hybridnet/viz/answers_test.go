@@ -63,7 +63,8 @@ func TestTheAreasUnderTheCurvesAreTheModelsScores(t *testing.T) {
 		near(t, "AUC", mean.auc, m.Test.AUC, 1e-9)
 		near(t, "AP", mean.ap, m.Test.AveragePrecision, 1e-9)
 		near(t, "the area under the ROC curve", integrate.Trapezoidal(mean.roc.x, mean.roc.y), m.Test.AUC, 0.002)
-		near(t, "the area under the precision", integrate.Trapezoidal(mean.precision.x, mean.precision.y), m.Test.AveragePrecision, 0.002)
+		near(t, "the area under the precision", integrate.Trapezoidal(mean.precision.x, mean.precision.y),
+			m.Test.AveragePrecision, 0.002)
 	}
 }
 

@@ -24,7 +24,8 @@ func Bands(r *study.Results) *Figure {
 	}
 	settings, finished := varying(r), finishedModels(r)
 	if len(finished) == 0 {
-		return failedFigure(errors.New("viz.Bands: no run has finished; viz.Curves draws the models as far as they got"))
+		return failedFigure(
+			errors.New("viz.Bands: no run has finished; viz.Curves draws the models as far as they got"))
 	}
 	var charts []Chart
 	var repeated, thinned bool
@@ -59,7 +60,8 @@ func Bands(r *study.Results) *Figure {
 		marks = append(marks, &Series{Label: counts[0]})
 	}
 	if thinned {
-		marks = append(marks, &Series{Label: "after some runs stopped", LineStyle: draw.LineStyle{Color: slate, Width: thinWidth}})
+		marks = append(marks,
+			&Series{Label: "after some runs stopped", LineStyle: draw.LineStyle{Color: slate, Width: thinWidth}})
 	}
 	f.explain(marks...)
 	return f
@@ -116,7 +118,8 @@ func BestSoFar(searches ...*study.Results) *Figure {
 			return failedFigure(err)
 		}
 		if r.Objective != searches[0].Objective {
-			return failedFigure(fmt.Errorf("viz.BestSoFar: one search goes by %s and another by %s; give them one Objective", searches[0].Objective, r.Objective))
+			return failedFigure(fmt.Errorf("viz.BestSoFar: one search goes by %s and another by %s; "+
+				"give them one Objective", searches[0].Objective, r.Objective))
 		}
 		byName[r.Name] = append(byName[r.Name], records(r))
 		if len(byName[r.Name]) == 1 {
@@ -137,9 +140,12 @@ func BestSoFar(searches ...*study.Results) *Figure {
 		chart.lines = append(chart.lines, l)
 	}
 	if len(searches) == 1 {
-		chart.lines[0].label, chart.lines[0].style = "best so far", &Series{LineStyle: draw.LineStyle{Color: Color(4), Width: 1.4}}
+		chart.lines[0].label, chart.lines[0].style = "best so far", &Series{
+			LineStyle: draw.LineStyle{Color: Color(4), Width: 1.4},
+		}
 		chart.Y = capital(objectiveOf(first).Name)
-		chart.lines = append(chart.lines, trialDots(first, objectiveOf(first), func(row study.Row) float64 { return float64(row.Trial) })...)
+		chart.lines = append(chart.lines,
+			trialDots(first, objectiveOf(first), func(row study.Row) float64 { return float64(row.Trial) })...)
 	}
 	chart.limit(ceilingOf(objectiveOf(first), searches...))
 	if chart.plot() == nil {

@@ -60,7 +60,8 @@ func Boundaries(models ...*hybridnet.Model) *Figure {
 		f.text += label + ": " + describe.Outcome(m) + "\n"
 	}
 	for i, class := range classes {
-		f.Legend = append(f.Legend, &Series{Label: className(class), LineStyle: draw.LineStyle{Color: Color(i)}, Shape: draw.CircleGlyph{}})
+		f.Legend = append(f.Legend,
+			&Series{Label: className(class), LineStyle: draw.LineStyle{Color: Color(i)}, Shape: draw.CircleGlyph{}})
 	}
 	f.Height = vg.Length(rows)*(min(side, 3.5*vg.Inch)+3*panelGap) - panelGap + f.frameHeight(width)
 	return f

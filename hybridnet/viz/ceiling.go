@@ -32,7 +32,8 @@ func ceilingOf(m study.Measure, studies ...*study.Results) float64 {
 
 const overLabel = "over 10 times the baseline"
 
-// limit lets the points above a ceiling, which would flatten the others, leave the plot. Each gets a mark level with the highest of those.
+// limit lets the points above a ceiling, which would flatten the others, leave the plot. Each gets a mark
+// level with the highest of those.
 func (c *Chart) limit(ceiling float64) {
 	top := math.Inf(-1)
 	for _, l := range c.lines {

@@ -84,7 +84,8 @@ func (cf confusion) figure(title string) *Figure {
 
 	f := &Figure{Title: title, Plots: []*plot.Plot{p}}
 	for _, share := range []float64{0.01, 0.1, 1} {
-		f.Legend = append(f.Legend, &Series{Label: fmt.Sprintf("%.0f%%", 100*share), LineStyle: draw.LineStyle{Color: shade(share), Width: 8}})
+		f.Legend = append(f.Legend,
+			&Series{Label: fmt.Sprintf("%.0f%%", 100*share), LineStyle: draw.LineStyle{Color: shade(share), Width: 8}})
 	}
 	f.Legend[2].Label += " of the row"
 	p.X.Label.Text += fmt.Sprintf(" (%s of %s right)", describe.Count(right), describe.Plural(rows, "test row"))

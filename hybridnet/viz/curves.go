@@ -44,7 +44,9 @@ func CurvesByTime(models ...*hybridnet.Model) *Figure {
 func curveFigure(models []*hybridnet.Model, timed bool) *Figure {
 	labels := labelsOf(models)
 	f := &Figure{Title: titleOf(models)}
-	training := &Series{Label: "training", LineStyle: draw.LineStyle{Color: slate, Width: 0.8, Dashes: []vg.Length{3, 2}}}
+	training := &Series{
+		Label: "training", LineStyle: draw.LineStyle{Color: slate, Width: 0.8, Dashes: []vg.Length{3, 2}},
+	}
 	var stages []*stage
 	for i, m := range models {
 		f.text += labels[i] + ": " + describe.Outcome(m) + "\n"
@@ -61,7 +63,8 @@ func curveFigure(models []*hybridnet.Model, timed bool) *Figure {
 		stages[0].alone = true
 		f.Legend = append(f.Legend, training)
 	} else {
-		f.Legend = append(f.Legend, nil, &Series{Label: "validation", LineStyle: draw.LineStyle{Color: slate, Width: 1.4}}, training)
+		f.Legend = append(f.Legend, nil,
+			&Series{Label: "validation", LineStyle: draw.LineStyle{Color: slate, Width: 1.4}}, training)
 	}
 	stages = append(earlierStages(stages), stages...)
 	f.Legend = append(f.Legend, marksIn(stages)...)

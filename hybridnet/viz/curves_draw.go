@@ -154,7 +154,8 @@ func stroke(c draw.Canvas, style draw.LineStyle, points []vg.Point) {
 			continue
 		}
 		if i-start == 1 {
-			c.DrawGlyph(draw.GlyphStyle{Color: style.Color, Radius: 1.4 * style.Width, Shape: draw.CircleGlyph{}}, points[start])
+			c.DrawGlyph(draw.GlyphStyle{Color: style.Color, Radius: 1.4 * style.Width, Shape: draw.CircleGlyph{}},
+				points[start])
 		} else if i > start {
 			c.StrokeLines(style, c.ClipLinesXY(points[start:i])...)
 		}
@@ -223,7 +224,8 @@ func (stages stageLines) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, start := range slices.Backward(starts) {
 		left := max(c.Min.X, c.X(p.X.Norm(float64(start)+0.5)))
 		if i > 0 && left > c.Min.X && c.ContainsX(left) {
-			c.StrokeLine2(draw.LineStyle{Color: slate, Width: 0.5, Dashes: []vg.Length{1, 2}}, left, c.Min.Y, left, c.Max.Y+sty.Font.Size)
+			c.StrokeLine2(draw.LineStyle{Color: slate, Width: 0.5, Dashes: []vg.Length{1, 2}}, left, c.Min.Y, left,
+				c.Max.Y+sty.Font.Size)
 		}
 		if label := fmt.Sprintf("stage %d", i+1); sty.Width(label) < right-left {
 			write(c, sty, vg.Point{X: (left + right) / 2, Y: c.Max.Y + 0.6*sty.Font.Size}, label)

@@ -22,7 +22,10 @@ func Differences(r *study.Results, setting string, measures ...study.Measure) *T
 		measures = []study.Measure{study.Test(r.Objective)}
 	}
 	others := varying(r, setting)
-	t := &Table{Title: studyTitle(r), Header: slices.Concat(others, []string{setting}, measureHeadings(measures), []string{"pairs"})}
+	t := &Table{
+		Title: studyTitle(r), Header: slices.Concat(others, []string{setting}, measureHeadings(measures),
+			[]string{"pairs"}),
+	}
 	var all []study.Stat
 	for _, pair := range pairsOf(r.By(), setting) {
 		a, b := pair[0].Rows[0], pair[1].Rows[0]
@@ -43,11 +46,19 @@ func Differences(r *study.Results, setting string, measures ...study.Measure) *T
 		t.Rows = append(t.Rows, withCounts(row, all[len(all)-len(measures):]))
 	}
 	if all == nil {
-		return &Table{Err: fmt.Errorf("viz.Differences: no two trials differ in %q alone; give it a Grid with two or more values of that", setting)}
+		return &Table{
+			Err: fmt.Errorf("viz.Differences: no two trials differ in %q alone; "+
+				"give it a Grid with two or more values of that", setting),
+		}
 	}
-	t.Notes = []string{"Each figure is the mean difference between runs of the same repeat and fold, with Student's 95% interval, which is not corrected for the number of comparisons."}
+	t.Notes = []string{
+		"Each figure is the mean difference between runs of the same repeat and fold, with Student's 95% interval, " +
+			"which is not corrected for the number of comparisons.",
+	}
 	if !slices.ContainsFunc(all, func(s study.Stat) bool { return s.N > 1 }) {
-		t.Notes = []string{"One pair of runs gives no interval, so these differences may be noise. Give the study Repeats."}
+		t.Notes = []string{
+			"One pair of runs gives no interval, so these differences may be noise. Give the study Repeats.",
+		}
 	} else if slices.ContainsFunc(r.Rows, func(row study.Row) bool { return row.Fold > 0 }) {
 		t.Notes = append(t.Notes, "Folds share training rows, so the intervals are narrower than they should be.")
 	}

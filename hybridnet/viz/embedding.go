@@ -32,7 +32,8 @@ func Embedding(m *hybridnet.Model, layer int) *Figure {
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = r.name, "Output 1", "Output 2"
 	switch rows, width := plane.Dims(); {
 	case width < 2 || rows < 2:
-		return failedFigure(fmt.Errorf("viz.Embedding: a plane needs two outputs and two test rows, and there are %d and %d; choose a wider layer", width, rows))
+		return failedFigure(fmt.Errorf("viz.Embedding: a plane needs two outputs and two test rows, "+
+			"and there are %d and %d; choose a wider layer", width, rows))
 	case width > 2:
 		var shares [2]float64
 		plane, shares, err = principal(plane)
@@ -44,7 +45,8 @@ func Embedding(m *hybridnet.Model, layer int) *Figure {
 		}
 	}
 	f := &Figure{Title: describe.Title(m.Run), Plots: []*plot.Plot{p}}
-	f.text = fmt.Sprintf("%s, for %s: %s across and %s up", r.name, describe.Plural(len(r.truth), "test row"), p.X.Label.Text, p.Y.Label.Text)
+	f.text = fmt.Sprintf("%s, for %s: %s across and %s up", r.name, describe.Plural(len(r.truth), "test row"),
+		p.X.Label.Text, p.Y.Label.Text)
 	legend, entryOf := colorsFor(m, r.truth)
 	var points cloud
 	for i, truth := range r.truth {
@@ -84,7 +86,8 @@ func represent(caller string, m *hybridnet.Model, layer, most int) (r representa
 			const mostNumbers = 20_000_000 // a convolution may have 50,000 outputs
 			info := m.Layers[layer]
 			most = min(most, max(200, mostNumbers/info.Outputs))
-			r.name = fmt.Sprintf("Layer %d: %s, %s", layer, describe.Options([]any{info.Layer})[0], describe.Plural(info.Outputs, "output"))
+			r.name = fmt.Sprintf("Layer %d: %s, %s", layer, describe.Options([]any{info.Layer})[0],
+				describe.Plural(info.Outputs, "output"))
 		}
 		rows := evenly(len(d.Test.Rows), most)
 		for _, row := range rows {
@@ -140,13 +143,16 @@ func principal(x *mat.Dense) (plane *mat.Dense, shares [2]float64, err error) {
 }
 
 // classColors has three of Paul Tol's after the palette, since ten classes are so common.
-var classColors = append(slices.Clone(palette), color.RGBA{0x88, 0x22, 0x55, 0xff}, color.RGBA{0x99, 0x99, 0x33, 0xff}, color.RGBA{0xaa, 0xaa, 0xaa, 0xff})
+var classColors = append(slices.Clone(palette), color.RGBA{0x88, 0x22, 0x55, 0xff}, color.RGBA{0x99, 0x99, 0x33, 0xff},
+	color.RGBA{0xaa, 0xaa, 0xaa, 0xff})
 
 // colorsFor returns an entry for each class, or for each fifth of a regression's targets.
 func colorsFor(m *hybridnet.Model, truth []float64) (legend []*Series, entryOf func(truth float64) int) {
 	for i, class := range m.Classes {
 		shape := cmp.Or[draw.GlyphDrawer](shapes[i/len(classColors)%len(shapes)], draw.CircleGlyph{})
-		legend = append(legend, &Series{Label: className(class), LineStyle: draw.LineStyle{Color: classColors[i%len(classColors)]}, Shape: shape})
+		legend = append(legend, &Series{
+			Label: className(class), LineStyle: draw.LineStyle{Color: classColors[i%len(classColors)]}, Shape: shape,
+		})
 	}
 	if legend != nil {
 		return legend, func(class float64) int { return int(class) }
@@ -181,7 +187,8 @@ func (t tags) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		slices.Sort(xs)
 		slices.Sort(ys)
-		sty, at := centred(tickSize), locate(c, p, stat.Quantile(0.5, stat.Empirical, xs, nil), stat.Quantile(0.5, stat.Empirical, ys, nil))
+		sty, at := centred(tickSize), locate(c, p, stat.Quantile(0.5, stat.Empirical, xs, nil),
+			stat.Quantile(0.5, stat.Empirical, ys, nil))
 		name := shorten(describe.Line(t.classes[i]), sty, 70)
 		half := vg.Point{X: sty.Width(name)/2 + 2, Y: 0.65 * tickSize}
 		box := vg.Rectangle{Min: at.Sub(half), Max: at.Add(half)}

@@ -134,7 +134,8 @@ func (f *Figure) Draw(c draw.Canvas) {
 		if sty.Handler == lettering { // gonum's own handler cannot write bold to a PDF
 			sty.Font.Weight = xfont.WeightBold
 		}
-		write(c, sty, vg.Point{X: c.Center().X, Y: c.Max.Y - sty.Font.Size*0.6}, shorten(describe.Line(f.Title), sty, width))
+		write(c, sty, vg.Point{X: c.Center().X, Y: c.Max.Y - sty.Font.Size*0.6},
+			shorten(describe.Line(f.Title), sty, width))
 	}
 	key := f.legend(width)
 	key.draw(c)
@@ -160,7 +161,8 @@ func (f *Figure) Draw(c draw.Canvas) {
 // mean of its ends. On a logarithmic axis that is near the top, and the plot shrinks.
 func withoutLabelPadding(p plot.Plot) *plot.Plot {
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
-		if _, log := a.Scale.(plot.LogScale); log && a.Label.Position == draw.PosCenter && a.Label.TextStyle.Handler == lettering {
+		if _, log := a.Scale.(plot.LogScale); log && a.Label.Position == draw.PosCenter &&
+			a.Label.TextStyle.Handler == lettering {
 			a.Label.TextStyle.Handler = widthless{lettering}
 		}
 	}

@@ -35,7 +35,8 @@ func Gram(m *hybridnet.Model, layer int) *Figure {
 		nameBlocks(p, m.Classes, r.truth)
 	}
 	f := &Figure{Title: describe.Title(m.Run), Plots: []*plot.Plot{p}}
-	f.text = fmt.Sprintf("%s. %s: from %s to %s", r.name, p.X.Label.Text, describe.Number(values[0], 3), describe.Number(values[len(values)-1], 3))
+	f.text = fmt.Sprintf("%s. %s: from %s to %s", r.name, p.X.Label.Text, describe.Number(values[0], 3),
+		describe.Number(values[len(values)-1], 3))
 	f.proportion(1)
 	return f
 }
@@ -59,9 +60,11 @@ func nameBlocks(p *plot.Plot, classes []string, sorted []float64) {
 		end, _ := slices.BinarySearch(sorted, float64(class+1))
 		if middle := float64(first+end) / 2; end > first && middle-last > n/25 {
 			name, last = shorten(describe.Line(name), p.X.Tick.Label, 60), middle
-			across, down = append(across, plot.Tick{Value: middle, Label: name}), append(down, plot.Tick{Value: n - middle, Label: name})
+			across, down = append(across, plot.Tick{Value: middle, Label: name}), append(down,
+				plot.Tick{Value: n - middle, Label: name})
 			if float64(p.X.Tick.Label.Width(name)) > max(10, 250*float64(end-first)/n) {
-				p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/4, text.XRight, text.YCenter
+				p.X.Tick.Label.Rotation, p.X.Tick.Label.XAlign, p.X.Tick.Label.YAlign = math.Pi/4,
+					text.XRight, text.YCenter
 				p.X.Padding = 6
 			}
 		}

@@ -50,7 +50,8 @@ func (h heat) Plot(c draw.Canvas, p *plot.Plot) {
 	for i := range 8 * 256 {
 		scale.Set(i%8, i/8, warmth(1-float64(i/8)/255))
 	}
-	drawImage(c, vg.Rectangle{Min: vg.Point{X: c.Max.X + 6, Y: c.Min.Y}, Max: vg.Point{X: c.Max.X + 14, Y: c.Max.Y}}, scale)
+	drawImage(c, vg.Rectangle{Min: vg.Point{X: c.Max.X + 6, Y: c.Min.Y}, Max: vg.Point{X: c.Max.X + 14, Y: c.Max.Y}},
+		scale)
 	sty := p.Y.Tick.Label
 	sty.XAlign = text.XLeft
 	for _, t := range h.marks() {

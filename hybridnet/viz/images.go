@@ -104,7 +104,8 @@ func (g gallery) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, name := range g.classes {
 		middle := c.Min.X + (vg.Length(i%g.across)+0.5)*tile.X
 		top := c.Max.Y - vg.Length(i/g.across)*tile.Y - captionHeight(p)
-		write(c, sty, vg.Point{X: middle, Y: top + 0.7*sty.Font.Size}, shorten(describe.Line(name), sty, tile.X-imageGap))
+		write(c, sty, vg.Point{X: middle, Y: top + 0.7*sty.Font.Size},
+			shorten(describe.Line(name), sty, tile.X-imageGap))
 		for k, img := range g.images[i] {
 			corner := vg.Point{
 				X: middle + (vg.Length(k%g.wide)-vg.Length(g.wide)/2)*step + imageGap/2,

@@ -34,7 +34,8 @@ func Importance(m *hybridnet.Model) *Figure {
 	}
 	groups, across := inputGroups(d)
 	rows := evenly(len(d.Validation.Rows), min(max(250_000/(shuffles*len(groups)), 100), 5000))
-	rises, err := shuffled(groups, rowsOf(d.Validation.X, rows), func(x *mat.Dense) (float64, error) { return errorOn(m, x, d.Validation, rows) })
+	rises, err := shuffled(groups, rowsOf(d.Validation.X, rows),
+		func(x *mat.Dense) (float64, error) { return errorOn(m, x, d.Validation, rows) })
 	if err != nil {
 		return failedFigure(fmt.Errorf("viz.Importance: %w", err))
 	}
@@ -50,7 +51,8 @@ func Importance(m *hybridnet.Model) *Figure {
 		f = columnBars(rises, d.Columns, what)
 	}
 	f.Title = describe.Title(m.Run)
-	f.Legend = append(f.Legend, &Series{Label: fmt.Sprintf("%d shuffles of %s", shuffles, describe.Plural(len(rows), "row"))})
+	f.Legend = append(f.Legend,
+		&Series{Label: fmt.Sprintf("%d shuffles of %s", shuffles, describe.Plural(len(rows), "row"))})
 	if across > 0 {
 		f.proportion(vg.Length(len(groups)/across) / vg.Length(across))
 	}
@@ -141,7 +143,8 @@ func pixelMaps(rises []rise, across int, what string) *Figure {
 	f := &Figure{Plots: []*plot.Plot{heat{means, low, high}.plot(), heat{deviations, low, high}.plot()}}
 	f.Plots[0].Title.Text, f.Plots[1].Title.Text = what, "Its standard deviation"
 	top := slices.MaxFunc(rises, func(a, b rise) int { return cmp.Compare(a.mean, b.mean) })
-	f.text = fmt.Sprintf("%s: at most %s, in square %d down and %d across", what, describe.Number(top.mean, 3), top.group/across+1, top.group%across+1)
+	f.text = fmt.Sprintf("%s: at most %s, in square %d down and %d across", what, describe.Number(top.mean, 3),
+		top.group/across+1, top.group%across+1)
 	return f
 }
 
@@ -151,11 +154,16 @@ func columnBars(rises []rise, columns []datasets.Column, what string) *Figure {
 	for _, r := range rises {
 		t.Rows = append(t.Rows, []string{columns[r.group].Name, describe.Score(r.mean), describe.Score(r.deviation)})
 	}
-	b := barChart{rises[:min(len(rises), 20)], &Series{Label: "mean ± standard deviation", LineStyle: draw.LineStyle{Color: Color(5), Width: 8}}}
+	b := barChart{
+		rises[:min(len(rises), 20)], &Series{
+			Label: "mean ± standard deviation", LineStyle: draw.LineStyle{Color: Color(5), Width: 8},
+		},
+	}
 	var names []string
 	var low, high float64
 	for _, r := range slices.Backward(b.rises) {
-		names, low, high = append(names, columns[r.group].Name), min(low, r.mean-r.deviation), max(high, r.mean+r.deviation)
+		names, low, high = append(names, columns[r.group].Name), min(low, r.mean-r.deviation), max(high,
+			r.mean+r.deviation)
 	}
 	p := gridless()
 	p.X.Label.Text = what + " when the column is shuffled"
@@ -179,6 +187,7 @@ func (b barChart) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, r := range b.rises {
 		y := float64(len(b.rises) - 1 - i)
 		stroke(c, b.series.LineStyle, []vg.Point{locate(c, p, 0, y), locate(c, p, r.mean, y)})
-		stroke(c, draw.LineStyle{Color: ink, Width: 0.8}, []vg.Point{locate(c, p, r.mean-r.deviation, y), locate(c, p, r.mean+r.deviation, y)})
+		stroke(c, draw.LineStyle{Color: ink, Width: 0.8},
+			[]vg.Point{locate(c, p, r.mean-r.deviation, y), locate(c, p, r.mean+r.deviation, y)})
 	}
 }

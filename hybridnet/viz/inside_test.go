@@ -65,14 +65,17 @@ func TestImportanceOfALinearModel(t *testing.T) {
 	}
 	groups, _ := inputGroups(d)
 	rows := evenly(len(d.Validation.Rows), 1000)
-	rises, err := shuffled(groups, rowsOf(d.Validation.X, rows), func(x *mat.Dense) (float64, error) { return errorOn(m, x, d.Validation, rows) })
+	rises, err := shuffled(groups, rowsOf(d.Validation.X, rows),
+		func(x *mat.Dense) (float64, error) { return errorOn(m, x, d.Validation, rows) })
 	if err != nil {
 		t.Fatal(err)
 	}
 	for j, r := range rises {
-		near(t, "the rise", r.mean, math.Abs(w[j])*math.Sqrt(2*stat.Variance(mat.Col(nil, j, d.Validation.X), nil)), 0.01+0.05*math.Abs(w[j]))
+		near(t, "the rise", r.mean, math.Abs(w[j])*math.Sqrt(2*stat.Variance(mat.Col(nil, j, d.Validation.X), nil)),
+			0.01+0.05*math.Abs(w[j]))
 	}
-	if texts := textsOf(Importance(m)); !slices.Equal(slices.DeleteFunc(texts, func(s string) bool { return !slices.Contains([]string{"some", "none", "most"}, s) }), []string{"none", "some", "most"}) {
+	if texts := textsOf(Importance(m)); !slices.Equal(slices.DeleteFunc(texts,
+		func(s string) bool { return !slices.Contains([]string{"some", "none", "most"}, s) }), []string{"none", "some", "most"}) {
 		t.Errorf("from the bottom, the columns are %q", texts)
 	}
 }

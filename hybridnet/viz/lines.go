@@ -63,7 +63,8 @@ func Lines(charts ...Chart) *Figure {
 	for i, c := range charts {
 		p := c.plot()
 		if p == nil {
-			return failedFigure(fmt.Errorf("viz.Lines: chart %d has no point to draw; Add some that are finite, and positive on a logarithmic axis", i+1))
+			return failedFigure(fmt.Errorf("viz.Lines: chart %d has no point to draw; Add some that are finite, "+
+				"and positive on a logarithmic axis", i+1))
 		}
 		var styled bands
 		for _, l := range c.lines {
@@ -98,7 +99,8 @@ func (c Chart) plot() *plot.Plot {
 		for i, x := range l.x {
 			for _, y := range []float64{l.y[i], l.y[i] - l.spread[i], l.y[i] + l.spread[i]} {
 				// A deviation may exceed a loss, which is never negative.
-				if placeable(&p.X, x) && placeable(&p.Y, y) && (c.metric == "" || y >= 0) && (c.ceiling == 0 || l.y[i] <= c.ceiling) {
+				if placeable(&p.X, x) && placeable(&p.Y, y) && (c.metric == "" || y >= 0) &&
+					(c.ceiling == 0 || l.y[i] <= c.ceiling) {
 					xs, ys = append(xs, x), append(ys, y)
 				}
 			}
@@ -109,7 +111,9 @@ func (c Chart) plot() *plot.Plot {
 	}
 	span(&p.X, slices.Min(xs), slices.Max(xs), c.LogX)
 	span(&p.Y, slices.Min(ys), slices.Max(ys), c.LogY)
-	p.X.Tick.Marker = ticks{axis: &p.X, whole: !slices.ContainsFunc(xs, func(x float64) bool { return x != math.Trunc(x) })}
+	p.X.Tick.Marker = ticks{
+		axis: &p.X, whole: !slices.ContainsFunc(xs, func(x float64) bool { return x != math.Trunc(x) }),
+	}
 	if c.metric != "" {
 		scaleTo(&p.Y, ys, c.metric)
 	}

@@ -25,7 +25,9 @@ func madeUp(r hybridnet.Run, epochs int, pace float64) *hybridnet.Model {
 	m := &hybridnet.Model{Run: r, Best: -1, Stop: hybridnet.Completed, Device: "cpu", Test: score(math.NaN()), Baseline: score(1.2)}
 	for i := range epochs {
 		loss := 0.1 + 0.4*math.Exp(-pace*float64(i))
-		e := hybridnet.Epoch{Train: score(loss), Validation: score(loss + 0.05 + 0.01*math.Sin(17*pace*float64(i))), Time: time.Second}
+		e := hybridnet.Epoch{
+			Train: score(loss), Validation: score(loss + 0.05 + 0.01*math.Sin(17*pace*float64(i))), Time: time.Second,
+		}
 		m.History = append(m.History, e)
 		if i == 0 || e.Validation.Loss < m.Test.Loss {
 			m.Best, m.Test = i, e.Validation
@@ -61,7 +63,10 @@ func awkward() map[string][]*hybridnet.Model {
 	for i := range 12 {
 		twelve = append(twelve, madeUp(runAt(float64(i+1)/1000), 30, 0.03*float64(i+1)))
 	}
-	for i, name := range []string{"Nyström, γ = 0.5, χ²", hostile, "a name that goes on and on, well past the width of any figure that one would want to print on a page, and then further still, to its end"} {
+	for i, name := range []string{
+		"Nyström, γ = 0.5, χ²", hostile, "a name that goes on and on, well past the width of any figure that one would want to " +
+			"print on a page, and then further still, to its end",
+	} {
 		wordy = append(wordy, madeUp(runAt(1e-3), 300, 0.01*float64(i+1)))
 		wordy[i].Run.Name = name
 	}

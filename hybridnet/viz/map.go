@@ -29,7 +29,8 @@ func Map(r *study.Results, x, y string) *Figure {
 		return failedFigure(fmt.Errorf("viz.Map: %q varies too; pick one of its values with Where", others[0]))
 	}
 	both := *r
-	both.Rows = slices.DeleteFunc(slices.Clone(r.Rows), func(row study.Row) bool { return row.Values[x].Label == "" || row.Values[y].Label == "" })
+	both.Rows = slices.DeleteFunc(slices.Clone(r.Rows),
+		func(row study.Row) bool { return row.Values[x].Label == "" || row.Values[y].Label == "" })
 	var scores []float64
 	for _, t := range trialsOf(&both) {
 		if score := t.Mean(objectiveOf(r)).Mean; !math.IsNaN(score) {
@@ -48,7 +49,8 @@ func Map(r *study.Results, x, y string) *Figure {
 	f.Title = studyTitle(r)
 	f.Plots[0].Title.Text = capital(objectiveOf(r).Name)
 	if best := both.Best(); best.Err == nil {
-		f.text = fmt.Sprintf("the best %s is %s, with %s", objectiveOf(r).Name, best.Mean(objectiveOf(r)), best.Label(x, y))
+		f.text = fmt.Sprintf("the best %s is %s, with %s", objectiveOf(r).Name, best.Mean(objectiveOf(r)),
+			best.Label(x, y))
 	}
 	return f
 }
@@ -62,7 +64,10 @@ type grade struct {
 type grades []grade
 
 // viridis runs from bad to good.
-var viridis = []color.RGBA{{0x44, 0x01, 0x54, 0xff}, {0x3b, 0x52, 0x8b, 0xff}, {0x21, 0x91, 0x8c, 0xff}, {0x5e, 0xc9, 0x62, 0xff}, {0xe8, 0xd4, 0x1c, 0xff}}
+var viridis = []color.RGBA{
+	{0x44, 0x01, 0x54, 0xff}, {0x3b, 0x52, 0x8b, 0xff}, {0x21, 0x91, 0x8c, 0xff}, {0x5e, 0xc9, 0x62, 0xff},
+	{0xe8, 0xd4, 0x1c, 0xff},
+}
 
 // tint is the colour of a score that lies a share of the way from the lowest to the highest.
 func tint(objective hybridnet.Metric, share float64) color.Color {
@@ -152,7 +157,10 @@ func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
 	var stats []study.Stat
 	for _, group := range r.By() {
 		s := group.Mean(objectiveOf(r))
-		c := tile{x: axes[0].place(group.Rows[0]), y: axes[1].place(group.Rows[0]), color: mist, text: string(group.Rows[0].State)}
+		c := tile{
+			x: axes[0].place(group.Rows[0]), y: axes[1].place(group.Rows[0]), color: mist,
+			text: string(group.Rows[0].State),
+		}
 		if s.N > 0 {
 			c.color, c.text = tint(r.Objective, (s.Mean-low)/(high-low)), describe.Score(s.Mean)
 			if s.Failed+s.Missing > 0 {
@@ -165,7 +173,8 @@ func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
 	f := &Figure{Plots: []*plot.Plot{p}}
 	for _, score := range slices.Compact([]float64{low, (low + high) / 2, high}) {
 		with := tint(r.Objective, (score-low)/(high-low))
-		f.Legend = append(f.Legend, &Series{Label: describe.Score(score), LineStyle: draw.LineStyle{Color: with}, Shape: disc{}})
+		f.Legend = append(f.Legend,
+			&Series{Label: describe.Score(score), LineStyle: draw.LineStyle{Color: with}, Shape: disc{}})
 	}
 	f.explain(&Series{Label: counted("means", stats)})
 	return f

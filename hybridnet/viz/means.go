@@ -25,7 +25,10 @@ func Means(r *study.Results, measures ...study.Measure) *Table {
 		return &Table{Err: err}
 	}
 	if len(measures) == 0 {
-		measures = []study.Measure{objectiveOf(r), study.Test(r.Objective), study.Test(hybridnet.Loss), study.Total(study.Epochs), study.Total(study.Seconds)}
+		measures = []study.Measure{
+			objectiveOf(r), study.Test(r.Objective), study.Test(hybridnet.Loss), study.Total(study.Epochs),
+			study.Total(study.Seconds),
+		}
 		measures = slices.CompactFunc(measures, func(a, b study.Measure) bool { return a.Name == b.Name })
 	}
 	settings := varying(r)
@@ -95,7 +98,8 @@ func failures(r *study.Results) (notes []string) {
 	const most = 4
 	count, settings := 0, varying(r)
 	for _, t := range trialsOf(r) {
-		i := slices.IndexFunc(t.Rows, func(row study.Row) bool { return row.State == study.Failed || row.State == study.Diverged })
+		i := slices.IndexFunc(t.Rows,
+			func(row study.Row) bool { return row.State == study.Failed || row.State == study.Diverged })
 		if i < 0 {
 			continue
 		}
@@ -110,7 +114,8 @@ func failures(r *study.Results) (notes []string) {
 		}
 	}
 	if count > most {
-		notes = append(notes, fmt.Sprintf("Runs failed in %s too; each row's Err says why.", describe.Plural(count-most, "other trial")))
+		notes = append(notes,
+			fmt.Sprintf("Runs failed in %s too; each row's Err says why.", describe.Plural(count-most, "other trial")))
 	}
 	return notes
 }
@@ -127,17 +132,26 @@ func Trials(r *study.Results) *Table {
 		trials = append(trials, rankedTrials(group)...)
 	}
 	settings := varying(r)
-	t := &Table{Title: studyTitle(r), Header: slices.Concat([]string{"trial"}, settings, measureHeadings([]study.Measure{objectiveOf(r)}), []string{"state", "time"})}
+	t := &Table{
+		Title: studyTitle(r), Header: slices.Concat([]string{"trial"}, settings,
+			measureHeadings([]study.Measure{objectiveOf(r)}), []string{"state", "time"}),
+	}
 	for _, one := range trials {
 		var spent time.Duration
 		for _, m := range one.Models() {
 			spent += describe.Time(m)
 		}
-		t.Rows = append(t.Rows, slices.Concat([]string{strconv.Itoa(one.Rows[0].Trial)}, valueCells(one.Rows[0], settings),
-			[]string{describe.Spread(string(r.Objective), one.score, one.deviation), string(one.state), describe.Duration(spent)}))
+		t.Rows = append(t.Rows,
+			slices.Concat([]string{strconv.Itoa(one.Rows[0].Trial)}, valueCells(one.Rows[0], settings),
+				[]string{
+					describe.Spread(string(r.Objective), one.score, one.deviation), string(one.state),
+					describe.Duration(spent),
+				}))
 	}
 	if !math.IsNaN(trials[0].deviation) {
-		t.Notes = []string{fmt.Sprintf("Each score is the mean ± the standard deviation of %d runs.", len(trials[0].Rows))}
+		t.Notes = []string{
+			fmt.Sprintf("Each score is the mean ± the standard deviation of %d runs.", len(trials[0].Rows)),
+		}
 	}
 	t.Notes = slices.Concat(t.Notes, r.Best().Notes, mixedDevices(r.Mean(study.Seconds).Devices), failures(r))
 	return t

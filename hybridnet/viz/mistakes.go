@@ -27,7 +27,8 @@ func Mistakes(m *hybridnet.Model) *Figure {
 		return failedFigure(err)
 	}
 	if m.Image == (datasets.Shape{}) {
-		return failedFigure(errors.New("viz.Mistakes: the model takes a table, not images; Model.Predictions has each test row's number and answer"))
+		return failedFigure(errors.New("viz.Mistakes: the model takes a table, not images; " +
+			"Model.Predictions has each test row's number and answer"))
 	}
 	d, err := dataOf(m)
 	if err != nil {
@@ -51,7 +52,9 @@ func Mistakes(m *hybridnet.Model) *Figure {
 	}
 	f := &Figure{Title: describe.Title(m.Run), Plots: []*plot.Plot{p}, Width: 7 * vg.Inch, text: t.String()}
 	f.Legend = []*Series{{Label: fmt.Sprintf("The worst %d of %s in %s",
-		len(t.Rows), describe.Plural(len(wrong), "mistake"), describe.Plural(len(test.Labels), "test image"))}, {Label: "true class above; predicted, and its probability, below"}}
+		len(t.Rows), describe.Plural(len(wrong), "mistake"), describe.Plural(len(test.Labels), "test image"))}, {
+		Label: "true class above; predicted, and its probability, below",
+	}}
 	side := (f.Width - 2*margin) / sheetColumns
 	f.Height = sheet.down()*(side*min(sheet.aspect, 2)+2*captionHeight(p)) + f.frameHeight(f.Width)
 	return f
@@ -64,7 +67,8 @@ func worstFirst(p *hybridnet.Predictions) (wrong []int) {
 			wrong = append(wrong, i)
 		}
 	}
-	slices.SortStableFunc(wrong, func(a, b int) int { return cmp.Compare(p.Values.At(a, p.Labels[a]), p.Values.At(b, p.Labels[b])) })
+	slices.SortStableFunc(wrong,
+		func(a, b int) int { return cmp.Compare(p.Values.At(a, p.Labels[a]), p.Values.At(b, p.Labels[b])) })
 	return wrong
 }
 
@@ -95,8 +99,12 @@ func (s contactSheet) Plot(c draw.Canvas, p *plot.Plot) {
 		middle := c.Min.X + (vg.Length(i%sheetColumns)+0.5)*tile.X
 		top := c.Max.Y - vg.Length(i/sheetColumns)*tile.Y - caption
 		bottom := top - width*s.aspect
-		drawImage(c, vg.Rectangle{Min: vg.Point{X: middle - width/2, Y: bottom}, Max: vg.Point{X: middle + width/2, Y: top}}, photo.Image)
-		write(c, above, vg.Point{X: middle, Y: top + caption/2}, shorten(describe.Line(photo.truth), above, tile.X-imageGap))
-		write(c, below, vg.Point{X: middle, Y: bottom - caption/2}, shorten(describe.Line(photo.said), below, tile.X-imageGap-below.Width(photo.sure))+photo.sure)
+		drawImage(c, vg.Rectangle{
+			Min: vg.Point{X: middle - width/2, Y: bottom}, Max: vg.Point{X: middle + width/2, Y: top},
+		}, photo.Image)
+		write(c, above, vg.Point{X: middle, Y: top + caption/2},
+			shorten(describe.Line(photo.truth), above, tile.X-imageGap))
+		write(c, below, vg.Point{X: middle, Y: bottom - caption/2},
+			shorten(describe.Line(photo.said), below, tile.X-imageGap-below.Width(photo.sure))+photo.sure)
 	}
 }

@@ -24,12 +24,16 @@ func PerClass(m *hybridnet.Model) *Figure {
 	all := tally(m.Classes, tests[0]).perClass()
 	t := Table{Header: []string{"class", "test rows", "precision", "recall", "F1"}}
 	for _, c := range all {
-		t.Rows = append(t.Rows, []string{c.name, describe.Count(c.rows), describe.Score(c.scores[0]), describe.Score(c.scores[1]), describe.Score(c.scores[2])})
+		t.Rows = append(t.Rows, []string{
+			c.name, describe.Count(c.rows), describe.Score(c.scores[0]), describe.Score(c.scores[1]),
+			describe.Score(c.scores[2]),
+		})
 	}
 	all = slices.DeleteFunc(all, func(c classScores) bool { return math.IsNaN(c.scores[2]) })
 	slices.SortStableFunc(all, func(a, b classScores) int { return cmp.Compare(a.scores[2], b.scores[2]) })
 	chart := Chart{X: "Score on the test rows", Y: "Class (test rows)", lines: []line{
-		dots("precision", Color(0), draw.PyramidGlyph{}), dots("recall", Color(1), draw.BoxGlyph{}), dots("F1", ink, draw.CircleGlyph{}),
+		dots("precision", Color(0), draw.PyramidGlyph{}), dots("recall", Color(1), draw.BoxGlyph{}), dots("F1", ink,
+			draw.CircleGlyph{}),
 	}}
 	var names []string
 	for i, c := range all[:min(len(all), 30)] {
@@ -61,7 +65,8 @@ func (cf confusion) perClass() (all []classScores) {
 			said += float64(row[i])
 		}
 		right, rows := float64(cf.counts[i][i]), float64(cf.totals[i])
-		all = append(all, classScores{name, cf.totals[i], [3]float64{right / said, right / rows, 2 * right / (said + rows)}})
+		all = append(all,
+			classScores{name, cf.totals[i], [3]float64{right / said, right / rows, 2 * right / (said + rows)}})
 	}
 	return all
 }

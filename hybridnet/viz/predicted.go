@@ -29,11 +29,14 @@ func Predicted(m *hybridnet.Model) *Figure {
 	if err != nil {
 		return failedFigure(fmt.Errorf("viz.Predicted: %w", err))
 	}
-	rows, exact := &Series{Label: "test row", LineStyle: draw.LineStyle{Color: Color(0)}, Shape: draw.CircleGlyph{}}, guide("exact")
+	rows, exact := &Series{
+		Label: "test row", LineStyle: draw.LineStyle{Color: Color(0)}, Shape: draw.CircleGlyph{},
+	}, guide("exact")
 	f := &Figure{Title: describe.Title(m.Run), Legend: []*Series{rows, exact}}
 	for j, name := range m.Targets[:min(len(m.Targets), 9)] {
 		truth, values := mat.Col(nil, j, test.Y), mat.Col(nil, j, test.Values)
-		rmse, r2 := floats.Distance(truth, values, 2)/math.Sqrt(float64(len(truth))), stat.RSquaredFrom(values, truth, nil)
+		rmse, r2 := floats.Distance(truth, values,
+			2)/math.Sqrt(float64(len(truth))), stat.RSquaredFrom(values, truth, nil)
 		p := gridless()
 		p.Title.Text = fmt.Sprintf("RMSE %s, R² %s", describe.Number(rmse, 3), describe.Score(r2))
 		short := shorten(describe.Line(name), p.X.Label.TextStyle, 80)

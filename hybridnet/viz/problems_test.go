@@ -12,10 +12,14 @@ import (
 )
 
 func TestTrialsOnDifferentDataAreRankedApart(t *testing.T) {
-	r, err := study.Fitter{Store: t.TempDir()}.Fit(t.Context(), study.Grid{Objective: hybridnet.Loss, Run: func(t *study.Trial) hybridnet.Run {
-		trainer := hybridnet.Adam{Rate: study.Choice(t, "rate", 1e-6, 0.02)}
-		return hybridnet.Run{Data: study.Choice(t, "data", datasets.Titanic, datasets.Spambase), Net: hybridnet.Net{}, Trainer: trainer, Epochs: 1}
-	}})
+	r, err := study.Fitter{Store: t.TempDir()}.Fit(t.Context(),
+		study.Grid{Objective: hybridnet.Loss, Run: func(t *study.Trial) hybridnet.Run {
+			trainer := hybridnet.Adam{Rate: study.Choice(t, "rate", 1e-6, 0.02)}
+			return hybridnet.Run{
+				Data: study.Choice(t, "data", datasets.Titanic, datasets.Spambase), Net: hybridnet.Net{},
+				Trainer: trainer, Epochs: 1,
+			}
+		}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,8 @@ func Results(models ...*hybridnet.Model) *Table {
 	}
 	validation, reported := union(models, followed), union(models, describe.Reported)
 	t := &Table{Title: titleOf(models)}
-	t.Header = slices.Concat([]string{"run", "kept\nepoch"}, headings("validation", validation), headings("test", reported), []string{"time"})
+	t.Header = slices.Concat([]string{"run", "kept\nepoch"}, headings("validation", validation),
+		headings("test", reported), []string{"time"})
 	if slices.ContainsFunc(models, func(m *hybridnet.Model) bool { return m.Parent != nil }) {
 		t.Header[len(t.Header)-1] = "last stage's\ntime"
 	}
@@ -38,7 +39,8 @@ func Results(models ...*hybridnet.Model) *Table {
 		if describe.KeptStart(m) {
 			epoch = "its start"
 		}
-		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported), []string{describe.Duration(describe.Time(m))}))
+		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported),
+			[]string{describe.Duration(describe.Time(m))}))
 
 		if name := describe.Data(m.Run); !slices.Contains(data, name) && m.Baseline.Of(describe.Headline(m)) > 0 {
 			label := describe.Baseline(m)
@@ -46,14 +48,16 @@ func Results(models ...*hybridnet.Model) *Table {
 			if t.Title == "" {
 				label += ", " + name
 			}
-			baselines = append(baselines, slices.Concat([]string{label, ""}, make([]string, len(validation)), cells(m.Baseline, reported)))
+			baselines = append(baselines,
+				slices.Concat([]string{label, ""}, make([]string, len(validation)), cells(m.Baseline, reported)))
 		}
 		if !slices.Contains(devices, m.Device) {
 			devices = append(devices, m.Device)
 		}
 	}
 	// Sources that differ only in their scaling or seed have one baseline.
-	if len(baselines) > 1 && !slices.ContainsFunc(baselines, func(row []string) bool { return !slices.Equal(row[1:], baselines[0][1:]) }) {
+	if len(baselines) > 1 && !slices.ContainsFunc(baselines,
+		func(row []string) bool { return !slices.Equal(row[1:], baselines[0][1:]) }) {
 		baselines = baselines[:1]
 		baselines[0][0] = describe.Baseline(models[0])
 	}

@@ -45,7 +45,10 @@ func TestSummaryShowsWhatWasResolved(t *testing.T) {
 	m := awkward()["deep"][0]
 	m.Run.Epochs, m.FromStore, m.Notes = 10, true, []string{"a note"}
 	m.Layers = []hybridnet.LayerInfo{
-		{Layer: hybridnet.RFF{Kernel: kernels.RBF{Gamma: 0.0123456}, Features: 16}, Fixed: 1234, Frozen: true, Stage: 1, Spread: [2]float64{1, 2.5}},
+		{
+			Layer: hybridnet.RFF{Kernel: kernels.RBF{Gamma: 0.0123456}, Features: 16}, Fixed: 1234, Frozen: true, Stage: 1,
+			Spread: [2]float64{1, 2.5},
+		},
 		{Layer: hybridnet.Dense{Units: 2}, Stage: 2},
 	}
 	contains(t, Summary(m).String(),
@@ -103,7 +106,9 @@ func TestColumnsLeaveMissingValuesOutOfTheirRange(t *testing.T) {
 func TestSummaryOfBranchesAndARidgeFit(t *testing.T) {
 	branches := hybridnet.Net{hybridnet.RFF{Features: 4}, hybridnet.Nystrom{Landmarks: 4}}
 	text := Summary(solved(t, halves(), hybridnet.Parallel{Branches: branches})).String()
-	for want, present := range map[string]bool{"branch 1: Nystrom{": true, "closed form": true, "Branches": false, "Epochs": false} {
+	for want, present := range map[string]bool{
+		"branch 1: Nystrom{": true, "closed form": true, "Branches": false, "Epochs": false,
+	} {
 		if strings.Contains(text, want) != present {
 			t.Errorf("%q should be present: %v, in\n%s", want, present, text)
 		}

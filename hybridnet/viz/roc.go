@@ -38,7 +38,8 @@ func ROC(models ...*hybridnet.Model) *Figure {
 		classes, rankings := rankingsOf(tests[i], positiveOf(models[i]))
 		switch {
 		case rankings == nil:
-			return failedFigure(fmt.Errorf("viz.ROC: %s: the test rows are all of one class, so there is nothing to rank", label))
+			return failedFigure(fmt.Errorf("viz.ROC: %s: the test rows are all of one class, "+
+				"so there is nothing to rank", label))
 		case len(models) == 1 && len(rankings) <= 10:
 			for j, r := range rankings {
 				add(className(models[0].Classes[classes[j]]), r)

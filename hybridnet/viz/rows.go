@@ -50,7 +50,8 @@ func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Equal(d.Test.Rows, test.Rows) || !slices.Equal(d.Test.Labels, test.Labels) || len(d.Columns) != len(m.Columns) || d.Image != m.Image {
+	if !slices.Equal(d.Test.Rows, test.Rows) || !slices.Equal(d.Test.Labels, test.Labels) ||
+		len(d.Columns) != len(m.Columns) || d.Image != m.Image {
 		return nil, fmt.Errorf("%s has changed since the model was trained; fit its run again", src)
 	}
 	return d, nil

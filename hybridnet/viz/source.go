@@ -62,11 +62,14 @@ func sourceTable(name string, d *datasets.Data) *Table {
 	t.Limit = 12
 	rows := len(d.Train.Rows) + len(d.Validation.Rows) + len(d.Test.Rows)
 	if s := d.Image; s != (datasets.Shape{}) {
-		t.Title = fmt.Sprintf("%s: %s of %d×%d pixels and %s", name, describe.Plural(rows, "image"), s.Height, s.Width, describe.Plural(s.Channels, "channel"))
+		t.Title = fmt.Sprintf("%s: %s of %d×%d pixels and %s", name, describe.Plural(rows, "image"), s.Height, s.Width,
+			describe.Plural(s.Channels, "channel"))
 	} else {
-		t.Title = fmt.Sprintf("%s: %s of %s", name, describe.Plural(rows, "row"), describe.Plural(len(d.Columns), "column"))
+		t.Title = fmt.Sprintf("%s: %s of %s", name, describe.Plural(rows, "row"),
+			describe.Plural(len(d.Columns), "column"))
 		if d.Decisions != nil {
-			t.Title = fmt.Sprintf("%s: %s of %s, %s", name, describe.Plural(rows, "row"), describe.Plural(len(d.Decisions), "column"), describe.Plural(len(d.Columns), "input"))
+			t.Title = fmt.Sprintf("%s: %s of %s, %s", name, describe.Plural(rows, "row"),
+				describe.Plural(len(d.Decisions), "column"), describe.Plural(len(d.Columns), "input"))
 		}
 		t.More = []*Table{columnTable(d)}
 	}
@@ -96,7 +99,8 @@ func classTable(d *datasets.Data) *Table {
 	for i, class := range append(slices.Clone(d.Classes), "all") {
 		c := counts[i]
 		share := fmt.Sprintf("%.1f%%", 100*float64(sum(c))/float64(sum(counts[n])))
-		t.Rows = append(t.Rows, []string{class, describe.Count(c[0]), describe.Count(c[1]), describe.Count(c[2]), share})
+		t.Rows = append(t.Rows,
+			[]string{class, describe.Count(c[0]), describe.Count(c[1]), describe.Count(c[2]), share})
 	}
 	return t
 }
@@ -137,7 +141,9 @@ func columnTable(d *datasets.Data) *Table {
 			row[levels] = levelCounts(column.Levels, values)
 		} else if n := len(values); n > 0 {
 			slices.Sort(values)
-			for k, x := range []float64{values[0], (values[(n-1)/2] + values[n/2]) / 2, floats.Sum(values) / float64(n), values[n-1]} {
+			for k, x := range []float64{
+				values[0], (values[(n-1)/2] + values[n/2]) / 2, floats.Sum(values) / float64(n), values[n-1],
+			} {
 				row[least+k] = describe.Number(x, 3)
 				if dates[column.Name] {
 					row[least+k] = time.Unix(int64(x), 0).UTC().Format(time.DateOnly)

@@ -49,7 +49,8 @@ func TestASplitByTimeShowsItsDates(t *testing.T) {
 			t.Errorf("the notes are %q", table.Notes)
 		}
 	}
-	if day := strings.Join(viz.Describe(f).More[0].Rows[0], " "); !strings.Contains(day, "2021-01-01") || !strings.Contains(day, "2021-03-22") {
+	if day := strings.Join(viz.Describe(f).More[0].Rows[0], " "); !strings.Contains(day, "2021-01-01") ||
+		!strings.Contains(day, "2021-03-22") {
 		t.Errorf("the column of dates is shown as %q", day)
 	}
 }

@@ -33,16 +33,19 @@ func checkResults(caller string, r *study.Results, settings ...string) (err erro
 // checkMeasures refuses measures of which the finished runs have none, as RMSE for a classifier.
 func checkMeasures(caller string, r *study.Results, measures []study.Measure) error {
 	done := slices.IndexFunc(r.Rows, func(row study.Row) bool { return row.State == study.Done })
-	if done < 0 || measures == nil || slices.ContainsFunc(measures, func(m study.Measure) bool { return r.Mean(m).N > 0 }) {
+	if done < 0 || measures == nil || slices.ContainsFunc(measures,
+		func(m study.Measure) bool { return r.Mean(m).N > 0 }) {
 		return nil
 	}
-	return fmt.Errorf("viz.%s: no finished run has a %q; their metrics are %q", caller, measures[0].Name, describe.Reported(r.Rows[done].Model))
+	return fmt.Errorf("viz.%s: no finished run has a %q; their metrics are %q", caller, measures[0].Name,
+		describe.Reported(r.Rows[done].Model))
 }
 
 // byProblem divides r into the groups within which scores can be compared.
 func byProblem(r *study.Results) (groups []*study.Results) {
 	for _, row := range r.Rows {
-		i := slices.IndexFunc(groups, func(g *study.Results) bool { return describe.SameProblem(g.Rows[0].Run, row.Run) })
+		i := slices.IndexFunc(groups,
+			func(g *study.Results) bool { return describe.SameProblem(g.Rows[0].Run, row.Run) })
 		if i < 0 {
 			group := *r
 			group.Rows = nil
@@ -60,7 +63,8 @@ func checkOneProblem(caller string, all ...*study.Results) error {
 		joined.Rows = append(joined.Rows, r.Rows...)
 	}
 	if len(byProblem(&joined)) > 1 {
-		return fmt.Errorf("viz.%s: the runs are on different data, so their scores cannot be compared; draw each data set's apart", caller)
+		return fmt.Errorf("viz.%s: the runs are on different data, so their scores cannot be compared; "+
+			"draw each data set's apart", caller)
 	}
 	return nil
 }

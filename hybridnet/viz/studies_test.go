@@ -27,7 +27,9 @@ func madeUpGrid() *study.Results {
 		m.Test.Accuracy, m.History[m.Best].Validation.Accuracy = accuracy, accuracy
 		r.Rows = append(r.Rows, study.Row{
 			Trial: i/3 + 1, Repeat: repeat, Run: m.Run, Model: m, State: study.Done, Score: accuracy,
-			Values: map[string]study.Value{"map": {Label: r.Settings[0].Choices[kind], Number: math.NaN()}, "rate": {Label: fmt.Sprint(rate), Number: rate}},
+			Values: map[string]study.Value{
+				"map": {Label: r.Settings[0].Choices[kind], Number: math.NaN()}, "rate": {Label: fmt.Sprint(rate), Number: rate},
+			},
 		})
 	}
 	last := &r.Rows[17]
@@ -51,7 +53,8 @@ func madeUpSearch(name string, scores ...float64) *study.Results {
 func TestMeansAndDifferences(t *testing.T) {
 	r, accuracy := madeUpGrid(), study.Test(hybridnet.Accuracy)
 	r.Rows[0].Model.Device = "cuda:0"
-	contains(t, Means(r, accuracy).Markdown(), "| map | rate | test accuracy | n |\n|---|---:|---:|---:|\n| RFF | 0.01 | 0.8200 ± 0.0200 | 3 |",
+	contains(t, Means(r, accuracy).Markdown(), "| map | rate | test accuracy | n |\n|---|---:|---:|---:|\n| RFF | 0.01 | 0.8200 "+
+		"± 0.0200 | 3 |",
 		"| Nystrom | 1 | 0.8700 ± 0.0141 | 2, 1 failed |", "standard deviation", "Nystrom, rate 1: it blew up")
 	if text := Means(r, accuracy).String(); strings.Contains(text, "devices") {
 		t.Errorf("a table with no times speaks of devices:\n%s", text)
@@ -60,7 +63,8 @@ func TestMeansAndDifferences(t *testing.T) {
 	contains(t, strings.Join(textsOf(Against(r, "rate", study.Seconds)), "\n"), "different devices")
 
 	// The repeats differ by as much as the maps do, and pairing takes that out.
-	contains(t, Differences(r, "map").Markdown(), "| 0.1 | RFF − Nystrom | -0.0200 [-0.0200, -0.0200] | 3 |", "| 2, 1 failed |", "95% interval")
+	contains(t, Differences(r, "map").Markdown(), "| 0.1 | RFF − Nystrom | -0.0200 [-0.0200, -0.0200] | 3 |", "| 2, 1 failed |",
+		"95% interval")
 	contains(t, Differences(r.Where("map", "RFF"), "rate").Markdown(), "| 0.01 − 1 | -0.0400 [")
 	r.Rows = slices.DeleteFunc(r.Rows, func(row study.Row) bool { return row.Repeat > 0 })
 	contains(t, Differences(r, "map").String(), "no interval")
@@ -77,7 +81,8 @@ func TestTrialsAreRanked(t *testing.T) {
 func TestCurvesOfMeans(t *testing.T) {
 	a, b := madeUp(runAt(1), 2, 1), madeUp(runAt(1), 3, 1)
 	a.History[1].Validation.Loss, b.History[1].Validation.Loss = 1, 3
-	if l := meanCurve([]*hybridnet.Model{a, b}, hybridnet.Loss); l.y[1] != 2 || l.spread[1] != math.Sqrt2 || l.thin != 1 || l.y[2] != b.History[2].Validation.Loss {
+	if l := meanCurve([]*hybridnet.Model{a, b}, hybridnet.Loss); l.y[1] != 2 || l.spread[1] != math.Sqrt2 ||
+		l.thin != 1 || l.y[2] != b.History[2].Validation.Loss {
 		t.Errorf("got %+v", l)
 	}
 	// The pruned second trial sets no record.

@@ -34,7 +34,8 @@ func Summary(m *hybridnet.Model) *Table {
 	if len(m.Layers) > 0 {
 		t.More = []*Table{layerTable(m)}
 	}
-	t.Notes = slices.Concat(positiveNotes(m), describe.Settings(m.Run), describe.Choices(m), []string{ending(m)}, m.Notes)
+	t.Notes = slices.Concat(positiveNotes(m), describe.Settings(m.Run), describe.Choices(m),
+		[]string{ending(m)}, m.Notes)
 	return t
 }
 
@@ -121,7 +122,8 @@ func ending(m *hybridnet.Model) string {
 	text := "No epoch finished"
 	_, ok := describe.Kept(m)
 	if describe.KeptStart(m) {
-		text = fmt.Sprintf("Kept the model that it started from, since no epoch had a better validation %s", describe.Watched(m))
+		text = fmt.Sprintf("Kept the model that it started from, since no epoch had a better validation %s",
+			describe.Watched(m))
 	} else if ok && describe.ClosedForm(m.Run) {
 		text = "The output layer is solved in closed form"
 	} else if ok {

@@ -16,7 +16,9 @@ func (t *Table) Save(path string) error {
 	if t.Err != nil {
 		return t.Err
 	}
-	forms := map[string]func() string{".md": t.Markdown, ".tex": t.LaTeX, ".html": t.HTML, ".txt": t.String, ".csv": t.csv}
+	forms := map[string]func() string{
+		".md": t.Markdown, ".tex": t.LaTeX, ".html": t.HTML, ".txt": t.String, ".csv": t.csv,
+	}
 	form, ok := forms[strings.ToLower(filepath.Ext(path))]
 	if !ok {
 		return fmt.Errorf("saving %s: the name must end in .md, .tex, .html, .txt or .csv", path)
@@ -48,7 +50,8 @@ func (b block) headings() []string {
 	return headings
 }
 
-var markdown = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "<", `\<`, "&", `\&`, "$", `\$`, "~", `\~`, "#", `\#`, "](", `]\(`)
+var markdown = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "`", "\\`", "<", `\<`, "&", `\&`, "$",
+	`\$`, "~", `\~`, "#", `\#`, "](", `]\(`)
 
 // Markdown returns the table as GitHub and Jupyter write one.
 func (t *Table) Markdown() string {

@@ -39,7 +39,8 @@ func (b block) writeHTML(out *strings.Builder) {
 	if b.header != nil {
 		out.WriteString("<thead><tr>")
 		for j, lines := range b.header {
-			cell("th", j, ";vertical-align:bottom", strings.ReplaceAll(describe.HTML(strings.Join(lines, "\n")), "\n", "<br>"))
+			cell("th", j, ";vertical-align:bottom",
+				strings.ReplaceAll(describe.HTML(strings.Join(lines, "\n")), "\n", "<br>"))
 		}
 		out.WriteString("</tr></thead>\n")
 	}
@@ -47,7 +48,8 @@ func (b block) writeHTML(out *strings.Builder) {
 	for _, row := range b.rows {
 		out.WriteString("<tr>")
 		if row == nil {
-			fmt.Fprintf(out, `<td colspan="%d" style="text-align:left;padding:3px 8px"><i>%s</i></td>`, len(b.right), b.gap)
+			fmt.Fprintf(out, `<td colspan="%d" style="text-align:left;padding:3px 8px"><i>%s</i></td>`,
+				len(b.right), b.gap)
 		}
 		for j, content := range row {
 			more := ""

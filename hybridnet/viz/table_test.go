@@ -88,7 +88,9 @@ func TestLaTeXCompiles(t *testing.T) {
 	}
 	var document strings.Builder
 	document.WriteString(`\documentclass{article}\usepackage{booktabs}\begin{document}`)
-	tables := []*Table{Describe(datasets.Spambase), Results(awkward()["wordy"]...), Summary(awkward()["deep"][0]), everywhere(`[*~^#|αως→²`)}
+	tables := []*Table{
+		Describe(datasets.Spambase), Results(awkward()["wordy"]...), Summary(awkward()["deep"][0]), everywhere(`[*~^#|αως→²`),
+	}
 	for _, table := range tables {
 		document.WriteString("\n" + table.LaTeX())
 	}

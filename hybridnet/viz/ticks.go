@@ -91,7 +91,8 @@ func nameAxis(a *plot.Axis, names []string) {
 func nameAcross(a *plot.Axis, names []string) {
 	const narrowest = 130 // points: the axis of one of three plots in a row
 	nameAxis(a, names)
-	if slices.ContainsFunc(names, func(name string) bool { return a.Tick.Label.Width(name)*vg.Length(len(names)) > narrowest }) {
+	if slices.ContainsFunc(names,
+		func(name string) bool { return a.Tick.Label.Width(name)*vg.Length(len(names)) > narrowest }) {
 		a.Tick.Label.Rotation, a.Tick.Label.XAlign, a.Tick.Label.YAlign = math.Pi/6, text.XRight, text.YTop
 	}
 }

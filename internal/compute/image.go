@@ -99,7 +99,8 @@ type NormalizeGrad struct {
 // Jitter moves each image by up to Shift pixels either way, filling with zeros, and may mirror it.
 //
 // With r = Key.Block(i, the current step's Number) for row i, pixel (y, x) comes from
-// (y + r₀%(2·Shift+1) − Shift, x′ + r₁%(2·Shift+1) − Shift), where x′ is Width − 1 − x if Flip is set and r₂ is odd, and else x.
+// (y + r₀%(2·Shift+1) − Shift, x′ + r₁%(2·Shift+1) − Shift), where x′ is Width − 1 − x if Flip is set and r₂
+// is odd, and else x.
 type Jitter struct {
 	Image
 	Dst, Src Matrix

@@ -53,7 +53,9 @@ type scaler struct {
 }
 
 func (l *bandwidth) scaler(d compute.Device) scaler {
-	return scaler{l, d, filled(d, 1, l.inputs, 1), filled(d, 1, l.inputs, float32(-l.start/l.power)), d.Alloc(1, l.inputs)}
+	return scaler{
+		l, d, filled(d, 1, l.inputs, 1), filled(d, 1, l.inputs, float32(-l.start/l.power)), d.Alloc(1, l.inputs),
+	}
 }
 
 func (c *scaler) update() {
@@ -77,7 +79,8 @@ func (l *bandwidth) Op(d compute.Device, m Mode) Op {
 	inner.Propagate = m.Propagate || m.Learn
 	return &bandwidthOp{
 		scaler: l.scaler(d), Mode: m, op: l.inner.Op(d, inner),
-		x: d.Alloc(m.Rows, l.inputs), l: allocIf(d, following(l) || anyPart(l, func(n *nystrom) bool { return n.Learn }), l.Landmarks(), l.inputs), sums: d.Alloc(2, l.inputs),
+		x: d.Alloc(m.Rows, l.inputs), l: allocIf(d, following(l) ||
+			anyPart(l, func(n *nystrom) bool { return n.Learn }), l.Landmarks(), l.inputs), sums: d.Alloc(2, l.inputs),
 	}
 }
 

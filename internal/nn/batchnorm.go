@@ -29,7 +29,9 @@ func NewBatchNorm(in compute.Image, f compute.Map) Layer {
 	tensor := func(name string, learnable bool) Tensor {
 		return Tensor{Name: name, Rows: 1, Cols: in.Channels, Learnable: learnable, Derived: !learnable}
 	}
-	return &batchNorm{alike{in}, tensor("scale", true), tensor("shift", true), tensor("mean", false), tensor("variance", false), f}
+	return &batchNorm{
+		alike{in}, tensor("scale", true), tensor("shift", true), tensor("mean", false), tensor("variance", false), f,
+	}
 }
 
 func (l *batchNorm) Tensors() []*Tensor { return []*Tensor{&l.scale, &l.shift, &l.mean, &l.variance} }
@@ -44,8 +46,10 @@ func (l *batchNorm) Init(d compute.Device, scope random.Scope, rows Rows) ([]flo
 	}
 	d.Fill(l.scale.Value, 1)
 	d.Normalize(compute.Normalize{
-		Channels: compute.Channels{Scale: l.scale.Value, Mean: l.mean.Value, Variance: l.variance.Value, Examples: x.Rows},
-		Y:        d.Alloc(x.Rows, x.Cols), X: x, Shift: l.shift.Value,
+		Channels: compute.Channels{
+			Scale: l.scale.Value, Mean: l.mean.Value, Variance: l.variance.Value, Examples: x.Rows,
+		},
+		Y: d.Alloc(x.Rows, x.Cols), X: x, Shift: l.shift.Value,
 	})
 	return nil, nil
 }
@@ -77,7 +81,9 @@ func (o *batchNormOp) Forward(x compute.Matrix) compute.Matrix {
 		o.channels.Examples = x.Rows - o.Guests
 	}
 	y := o.y.Top(x.Rows)
-	o.d.Normalize(compute.Normalize{Channels: o.channels, Y: y, X: x, Shift: o.shift.Value, Map: o.fn, Slope: o.slope.Top(x.Rows)})
+	o.d.Normalize(compute.Normalize{
+		Channels: o.channels, Y: y, X: x, Shift: o.shift.Value, Map: o.fn, Slope: o.slope.Top(x.Rows),
+	})
 	if n := float32(o.channels.Examples * o.in.Pixels()); n > 1 && !*o.Again {
 		o.follow(o.mean.Value, o.channels.Mean, 1)
 		o.follow(o.variance.Value, o.channels.Variance, n/(n-1))
@@ -91,7 +97,9 @@ func (o *batchNormOp) follow(running, batch compute.Matrix, factor float32) {
 }
 
 func (o *batchNormOp) Backward(dy compute.Matrix) compute.Matrix {
-	grad := compute.NormalizeGrad{Channels: o.channels, DY: dy, X: o.x, Slope: o.slope.Top(dy.Rows), DScale: o.scale.Grad, DShift: o.shift.Grad}
+	grad := compute.NormalizeGrad{
+		Channels: o.channels, DY: dy, X: o.x, Slope: o.slope.Top(dy.Rows), DScale: o.scale.Grad, DShift: o.shift.Grad,
+	}
 	if !o.Learn {
 		grad.DScale, grad.DShift = o.own.Top(1), o.own.Slice(1, 2)
 	}

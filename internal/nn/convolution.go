@@ -38,8 +38,10 @@ func (l *windowed) check() error {
 			"(any layer that is not for images leaves them 1×1)", l.Size, l.Size, ErrWindow, l.In)
 	}
 	// Pooling keeps a pixel's number in a float32.
-	if out := l.shape(); float64(out.Height)*float64(out.Width)*float64(out.Channels) > maxSize || float64(l.Size)*float64(l.Size)*float64(l.In.Channels) > maxSize || l.In.Pixels() > 1<<24 {
-		return fmt.Errorf("it would take %v to %v through a %d×%d window, which is too large", l.In, out, l.Size, l.Size)
+	if out := l.shape(); float64(out.Height)*float64(out.Width)*float64(out.Channels) > maxSize ||
+		float64(l.Size)*float64(l.Size)*float64(l.In.Channels) > maxSize || l.In.Pixels() > 1<<24 {
+		return fmt.Errorf("it would take %v to %v through a %d×%d window, which is too large", l.In, out,
+			l.Size, l.Size)
 	}
 	return nil
 }
@@ -85,7 +87,10 @@ type convolutionOp struct {
 func (o *convolutionOp) Forward(x compute.Matrix) compute.Matrix {
 	o.x = x
 	y := o.y.Top(x.Rows)
-	o.d.Convolve(compute.Convolve{Window: o.Window, Y: y, X: x, W: o.w.Value, Bias: o.b.Value, Map: o.fn, Slope: o.slope.Top(x.Rows), Rough: o.rough()})
+	o.d.Convolve(compute.Convolve{
+		Window: o.Window, Y: y, X: x, W: o.w.Value, Bias: o.b.Value, Map: o.fn, Slope: o.slope.Top(x.Rows),
+		Rough: o.rough(),
+	})
 	return y
 }
 
@@ -93,7 +98,9 @@ func (o *convolutionOp) Backward(dy compute.Matrix) compute.Matrix {
 	if o.slope.Present() {
 		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
 	}
-	grad := compute.ConvolveGrad{Window: o.Window, X: o.x, W: o.w.Value, DY: dy, DX: o.dx.Top(dy.Rows), Rough: o.rough()}
+	grad := compute.ConvolveGrad{
+		Window: o.Window, X: o.x, W: o.w.Value, DY: dy, DX: o.dx.Top(dy.Rows), Rough: o.rough(),
+	}
 	if o.Learn {
 		grad.DW = o.w.Grad
 		o.d.SumColumns(o.sums, dy, 1)

@@ -31,7 +31,8 @@ func NewCustom(fn Custom) Layer {
 // Check reports sizes that no layer can have.
 func (c Custom) Check() error {
 	if c.Outputs < 1 || c.Weights < 0 || max(c.Outputs, c.Weights) > maxSize {
-		return fmt.Errorf("its Size gives %d outputs and %d weights for %d inputs; a layer has from 1 to 2³⁰ outputs, and from 0 weights", c.Outputs, c.Weights, c.Inputs)
+		return fmt.Errorf("its Size gives %d outputs and %d weights for %d inputs; "+
+			"a layer has from 1 to 2³⁰ outputs, and from 0 weights", c.Outputs, c.Weights, c.Inputs)
 	}
 	return nil
 }
@@ -40,7 +41,8 @@ func (l *custom) check() error { return l.fn.Check() }
 
 // OnHost reports whether l runs a user's code, so that a step with it cannot be recorded.
 func OnHost(l Layer) bool {
-	return anyPart(l, func(*custom) bool { return true }) || anyPart(l, func(l *nystrom) bool { return l.Kernel.Family == Own })
+	return anyPart(l, func(*custom) bool { return true }) ||
+		anyPart(l, func(l *nystrom) bool { return l.Kernel.Family == Own })
 }
 
 // Differentiable reports whether Backward works on l's Op in the given mode.
@@ -86,7 +88,9 @@ func (l *custom) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, 
 }
 
 func (l *custom) Op(d compute.Device, m Mode) Op {
-	return &customOp{custom: l, Mode: m, d: d, y: d.Alloc(m.Rows, l.fn.Outputs), dx: allocIf(d, m.Propagate, m.Rows, l.fn.Inputs)}
+	return &customOp{
+		custom: l, Mode: m, d: d, y: d.Alloc(m.Rows, l.fn.Outputs), dx: allocIf(d, m.Propagate, m.Rows, l.fn.Inputs),
+	}
 }
 
 type customOp struct {

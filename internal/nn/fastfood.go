@@ -37,7 +37,8 @@ func (f Fastfood) Build(inputs int) Layer {
 	}
 	return withBandwidth(&fastfood{
 		Fastfood: f, inputs: inputs,
-		s: diagonal("S", f.Learn), g: diagonal("G", f.Learn), b: diagonal("B", f.Learn), order: diagonal("permutation", false),
+		s: diagonal("S", f.Learn), g: diagonal("G", f.Learn), b: diagonal("B", f.Learn),
+		order:  diagonal("permutation", false),
 		phases: Tensor{Name: "phases", Rows: 1, Cols: f.Features},
 	}, f.Kernel, inputs)
 }

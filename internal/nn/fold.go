@@ -40,7 +40,10 @@ func fold(d compute.Device, lower, upper Layer, m Mode) Op {
 		below.w.Grad, below.b.Grad = o.stackedGrad.Top(in), o.stackedGrad.Slice(in, in+1)
 	}
 	rows := func(lo, hi int) Tensor {
-		return Tensor{Rows: hi - lo, Cols: out, Learnable: true, Value: o.product.Slice(lo, hi), Grad: o.productGrad.Slice(lo, hi)}
+		return Tensor{
+			Rows: hi - lo, Cols: out, Learnable: true, Value: o.product.Slice(lo, hi),
+			Grad: o.productGrad.Slice(lo, hi),
+		}
 	}
 	o.affineOp = (&affine{w: rows(0, in), b: rows(in, in+1), fn: above.fn, gain: above.gain}).op(d, m)
 	return o
@@ -63,6 +66,8 @@ func (o *foldedOp) Forward(x compute.Matrix) compute.Matrix {
 
 func (o *foldedOp) Backward(dy compute.Matrix) compute.Matrix {
 	o.affineOp.Backward(dy)
-	o.d.Product(compute.Product{C: o.stackedGrad, A: o.productGrad, B: o.above.w.Value, TransB: true, Steady: true, Rough: o.rough()})
+	o.d.Product(compute.Product{
+		C: o.stackedGrad, A: o.productGrad, B: o.above.w.Value, TransB: true, Steady: true, Rough: o.rough(),
+	})
 	return compute.Matrix{}
 }

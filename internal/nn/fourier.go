@@ -37,7 +37,8 @@ func (f Fourier) Resolve() (Fourier, error) {
 		features *= 2
 	}
 	if f.Features != 0 && f.Features != features {
-		return f, fmt.Errorf("the Frequencies give %d features, but Features is %d; leave it at 0", features, f.Features)
+		return f, fmt.Errorf("the Frequencies give %d features, but Features is %d; leave it at 0",
+			features, f.Features)
 	}
 	f.Features = features
 	if f.Orthogonal || f.Kernel.With != nil {
@@ -81,7 +82,8 @@ func drawPhases(d compute.Device, t *Tensor, scope random.Scope) {
 func (l *fourier) initFrequencies(d compute.Device, scope random.Scope) error {
 	if g := l.Given; g != nil {
 		if g.Rows != l.w.Rows {
-			return fmt.Errorf("the Frequencies are %d×%d, but the layer has %d inputs; give a row for each input and a column for each frequency", g.Rows, g.Cols, l.w.Rows)
+			return fmt.Errorf("the Frequencies are %d×%d, but the layer has %d inputs; "+
+				"give a row for each input and a column for each frequency", g.Rows, g.Cols, l.w.Rows)
 		}
 		d.Write(l.w.Value, Narrow(g))
 		return nil
@@ -107,7 +109,9 @@ func (l *pairs) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, e
 func (l *pairs) Op(d compute.Device, m Mode) Op {
 	w := &l.of.w
 	m.Learn = m.Learn && w.Learnable
-	return &pairsOp{d: d, Mode: m, w: w, gain: l.of.gain, y: d.Alloc(m.Rows, 2*w.Cols), dx: allocIf(d, m.Propagate, m.Rows, w.Rows)}
+	return &pairsOp{
+		d: d, Mode: m, w: w, gain: l.of.gain, y: d.Alloc(m.Rows, 2*w.Cols), dx: allocIf(d, m.Propagate, m.Rows, w.Rows),
+	}
 }
 
 type pairsOp struct {
@@ -126,7 +130,10 @@ func (o *pairsOp) Forward(x compute.Matrix) compute.Matrix {
 	o.x = x
 	// The slope of the cosine at −x·Ω is the sine at x·Ω.
 	cos, sin := halves(o.y.Top(x.Rows))
-	o.d.Product(compute.Product{C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Steady: !o.Learn, Rough: o.rough()})
+	o.d.Product(compute.Product{
+		C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Steady: !o.Learn,
+		Rough: o.rough(),
+	})
 	return o.y.Top(x.Rows)
 }
 

@@ -63,7 +63,8 @@ func (g *Given) Check(field string, missing bool) error {
 func CheckLandmarks(given mat.Matrix, width int) error {
 	_, cols := given.Dims()
 	if cols != width {
-		return fmt.Errorf("the given landmarks have %d columns, but a row of the data has %d; give a landmark a row", cols, width)
+		return fmt.Errorf("the given landmarks have %d columns, but a row of the data has %d; give a landmark a row",
+			cols, width)
 	}
 	return nil
 }

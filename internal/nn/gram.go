@@ -185,7 +185,9 @@ func (g *pairwiseGram) setLandmarks(l compute.Matrix) { g.l = l }
 func (g *pairwiseGram) forward(x compute.Matrix) compute.Matrix {
 	term, scale, fn := g.form()
 	g.x = x
-	g.d.Pairwise(compute.Pairwise{K: g.k.Top(x.Rows), X: x, Y: g.l, Term: term, Scale: scale, Map: fn, Slope: g.slope.Top(x.Rows)})
+	g.d.Pairwise(compute.Pairwise{
+		K: g.k.Top(x.Rows), X: x, Y: g.l, Term: term, Scale: scale, Map: fn, Slope: g.slope.Top(x.Rows),
+	})
 	return g.k.Top(x.Rows)
 }
 

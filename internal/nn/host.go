@@ -65,7 +65,8 @@ func (n *Inference) Each(ctx context.Context, rows int, get, put func(values []f
 	for first := 0; first < rows; first += Chunk {
 		x := n.input.Top(min(Chunk, rows-first))
 		inParts := func(visit func([]float32, int, int) error, cols int) error {
-			return cores.Rows(x.Rows, cols, func(lo, hi int) error { return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi) })
+			return cores.Rows(x.Rows, cols,
+				func(lo, hi int) error { return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi) })
 		}
 		if err := cmp.Or(ctx.Err(), inParts(get, n.inputs)); err != nil {
 			return err

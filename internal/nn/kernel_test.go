@@ -35,7 +35,8 @@ func kernelError(t *testing.T, m maker, rows []float32, landmarks ...float32) fl
 func TestFourierFeaturesConvergeAtTheMonteCarloRate(t *testing.T) {
 	rows := normal("rows", 40*width)
 	for _, features := range []int{64, 1024, 16384} {
-		if scaled := kernelError(t, fourierOf(features, gamma), rows) * math.Sqrt(float64(features)); !(scaled > 0.4 && scaled < 1.5) {
+		if scaled := kernelError(t, fourierOf(features, gamma),
+			rows) * math.Sqrt(float64(features)); !(scaled > 0.4 && scaled < 1.5) {
 			t.Errorf("with %d features the error is %v/√D", features, scaled)
 		}
 	}
@@ -52,7 +53,8 @@ func TestNystromIsExactOnItsLandmarks(t *testing.T) {
 		far[i] += 1000
 	}
 	for name, landmarks := range map[string][]float32{
-		"distinct": rows, "repeated": slices.Repeat(rows, 3), "all the same": slices.Repeat(rows[:width], 5), "far from the origin": far,
+		"distinct": rows, "repeated": slices.Repeat(rows, 3), "all the same": slices.Repeat(rows[:width],
+			5), "far from the origin": far,
 	} {
 		if got := kernelError(t, nystromOf(len(landmarks)/width, gamma), landmarks, landmarks...); !(got < 1e-5) {
 			t.Errorf("%s: the error is %v", name, got)

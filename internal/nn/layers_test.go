@@ -117,7 +117,8 @@ var (
 	perInput = Kernel{Family: Matern, Degree: 5, Gamma: 0.5, Learn: PerInput}
 
 	learnedAll = of(Nystrom{Kernel: perInput, Count: 3, Learn: true})
-	nested     = parallelOf(false, nystromOf(2, 0.3), learnedAll, parallelOf(true, of(Nystrom{Kernel: shared, Count: 3}), fourierOf(3, 0.5)))
+	nested     = parallelOf(false, nystromOf(2, 0.3), learnedAll,
+		parallelOf(true, of(Nystrom{Kernel: shared, Count: 3}), fourierOf(3, 0.5)))
 )
 
 // nets are trained in every test of this package. A new layer needs a line or two here.
@@ -140,29 +141,44 @@ var nets = map[string][]maker{
 	"frozen layers in the middle":  {linear, frozen(tanh), frozen(nystromOf(4, 0.5)), frozen(dropoutOf(0.5)), linear},
 	"only the lowest layer learns": {tanh, frozen(linear), fourierOf(9, 0.5), frozen(linear)},
 
-	"pairs":                      {tanh, of(Fourier{Kernel: fixed, Features: 6, Pairs: true}), linear},
-	"learned pairs":              {tanh, of(Fourier{Kernel: shared, Features: 6, Pairs: true, Learn: true})},
-	"learned frequencies":        {denseOf(17, compute.Identity), of(Fourier{Kernel: fixed, Features: 5, Learn: true, Orthogonal: true})},
-	"given frequencies":          {of(Fourier{Features: 3, Given: NewGiven(width, 3, Widen(3, width, normal("given", 3*width)).RawMatrix().Data), Learn: true})},
-	"RFF's γ":                    {of(Fourier{Kernel: perInput, Features: 5}), of(Fourier{Kernel: shared, Features: 5})},
-	"Fastfood":                   {tanh, of(Fastfood{Kernel: fixed, Features: 70}), linear},
-	"adaptive Fastfood":          {tanh, of(Fastfood{Kernel: shared, Features: 67, Learn: true})},
-	"adaptive Fastfood alone":    {of(Fastfood{Kernel: fixed, Features: 5, Learn: true})},
-	"Fastfood under Nyström":     {of(Fastfood{Kernel: fixed, Features: 5, Learn: true}), nystromOf(3, 0.5)},
-	"exact Nyström":              {linear, of(Nystrom{Kernel: fixed, Count: 4, Exact: true}), linear},
-	"Nyström of a rank":          {linear, of(Nystrom{Kernel: fixed, Count: 5, Rank: 2, Sampling: Weighted})},
-	"Nyström's γ":                {of(Nystrom{Kernel: shared, Count: 4}), linear, of(Nystrom{Kernel: perInput, Count: 3})},
-	"learned landmarks":          {learnedAll, linear, of(Nystrom{Kernel: fixed, Count: 3, Learn: true, Exact: true}), nystromOf(2, 1)},
-	"frozen γ and landmarks":     {linear, frozen(learnedAll), frozen(of(Nystrom{Kernel: shared, Count: 3})), frozen(of(Fastfood{Kernel: shared, Features: 5, Learn: true}))},
-	"own layers":                 {wave, tanh, wave, frozen(wave), nystromOf(3, 0.5)},
-	"side by side":               {tanh, parallelOf(false, tanh, of(Fourier{Kernel: fixed, Features: 4, Pairs: true}), wave)},
-	"summed":                     {tanh, parallelOf(true, tanh, fourierOf(5, 0.5), nystromOf(5, 0.5), dropoutOf(0))},
-	"nested":                     {linear, nested, nystromOf(3, 0.2)},
-	"nested, alone":              {nested},
-	"convolutions":               {grown, convOf(grownTo, 3, 3, 2, 1, compute.Sigmoid), convOf(image(2, 2, 3), 2, 2, 1, 0, compute.Identity)},
-	"a frozen convolution":       {grown, frozen(convOf(grownTo, 3, 2, 1, 0, compute.Tanh)), linear},
-	"average pooling":            {grown, poolOf(grownTo, true), linear},
-	"convolutions under Nyström": {grown, poolOf(grownTo, true), given(func() Layer { return NewUnit(image(2, 2, 2)) }), nystromOf(4, 1)},
+	"pairs":         {tanh, of(Fourier{Kernel: fixed, Features: 6, Pairs: true}), linear},
+	"learned pairs": {tanh, of(Fourier{Kernel: shared, Features: 6, Pairs: true, Learn: true})},
+	"learned frequencies": {
+		denseOf(17, compute.Identity), of(Fourier{Kernel: fixed, Features: 5, Learn: true, Orthogonal: true}),
+	},
+	"given frequencies": {
+		of(Fourier{
+			Features: 3, Given: NewGiven(width, 3, Widen(3, width, normal("given", 3*width)).RawMatrix().Data), Learn: true,
+		}),
+	},
+	"RFF's γ":                 {of(Fourier{Kernel: perInput, Features: 5}), of(Fourier{Kernel: shared, Features: 5})},
+	"Fastfood":                {tanh, of(Fastfood{Kernel: fixed, Features: 70}), linear},
+	"adaptive Fastfood":       {tanh, of(Fastfood{Kernel: shared, Features: 67, Learn: true})},
+	"adaptive Fastfood alone": {of(Fastfood{Kernel: fixed, Features: 5, Learn: true})},
+	"Fastfood under Nyström":  {of(Fastfood{Kernel: fixed, Features: 5, Learn: true}), nystromOf(3, 0.5)},
+	"exact Nyström":           {linear, of(Nystrom{Kernel: fixed, Count: 4, Exact: true}), linear},
+	"Nyström of a rank":       {linear, of(Nystrom{Kernel: fixed, Count: 5, Rank: 2, Sampling: Weighted})},
+	"Nyström's γ":             {of(Nystrom{Kernel: shared, Count: 4}), linear, of(Nystrom{Kernel: perInput, Count: 3})},
+	"learned landmarks": {
+		learnedAll, linear, of(Nystrom{Kernel: fixed, Count: 3, Learn: true, Exact: true}), nystromOf(2, 1),
+	},
+	"frozen γ and landmarks": {
+		linear, frozen(learnedAll), frozen(of(Nystrom{Kernel: shared, Count: 3})),
+		frozen(of(Fastfood{Kernel: shared, Features: 5, Learn: true})),
+	},
+	"own layers":    {wave, tanh, wave, frozen(wave), nystromOf(3, 0.5)},
+	"side by side":  {tanh, parallelOf(false, tanh, of(Fourier{Kernel: fixed, Features: 4, Pairs: true}), wave)},
+	"summed":        {tanh, parallelOf(true, tanh, fourierOf(5, 0.5), nystromOf(5, 0.5), dropoutOf(0))},
+	"nested":        {linear, nested, nystromOf(3, 0.2)},
+	"nested, alone": {nested},
+	"convolutions": {
+		grown, convOf(grownTo, 3, 3, 2, 1, compute.Sigmoid), convOf(image(2, 2, 3), 2, 2, 1, 0, compute.Identity),
+	},
+	"a frozen convolution": {grown, frozen(convOf(grownTo, 3, 2, 1, 0, compute.Tanh)), linear},
+	"average pooling":      {grown, poolOf(grownTo, true), linear},
+	"convolutions under Nyström": {
+		grown, poolOf(grownTo, true), given(func() Layer { return NewUnit(image(2, 2, 2)) }), nystromOf(4, 1),
+	},
 	"an activation":              {linear, given(func() Layer { return NewActivation(Flat(5), compute.Sigmoid) })},
 	"batch norm":                 {normOf(Flat(width), compute.Identity), grown, normOf(grownTo, compute.Tanh), linear},
 	"batch norm under Nyström":   {grown, normOf(grownTo, compute.Tanh), nystromOf(4, 0.1)},

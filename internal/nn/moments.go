@@ -30,8 +30,9 @@ func NewMoments(d compute.Device, features, targets int, weighted bool) *Moments
 	n := features + 1
 	return &Moments{
 		d: d, weighted: weighted,
-		shift: d.Alloc(1, features), a: filled(d, Chunk, n, 1), b: d.Alloc(Chunk, n+targets), weights: filled(d, 1, Chunk, 1),
-		recent: d.Alloc(n, n+targets), total: mat.NewDense(n, n+targets, nil),
+		shift: d.Alloc(1, features), a: filled(d, Chunk, n, 1), b: d.Alloc(Chunk, n+targets),
+		weights: filled(d, 1, Chunk, 1),
+		recent:  d.Alloc(n, n+targets), total: mat.NewDense(n, n+targets, nil),
 	}
 }
 

@@ -42,11 +42,13 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 	if n.Exact {
 		n.Refresh = cmp.Or(n.Refresh, 50)
 	}
-	err := cmp.Or(CheckSize("Landmarks", n.Count), CheckSize("Rank", n.Rank), CheckSize("Refresh", n.Refresh), CheckSize("Redraw", n.Redraw))
+	err := cmp.Or(CheckSize("Landmarks", n.Count), CheckSize("Rank", n.Rank), CheckSize("Refresh", n.Refresh),
+		CheckSize("Redraw", n.Redraw))
 	switch {
 	case err != nil:
 	case samplers[n.Sampling] == nil:
-		err = fmt.Errorf("there is no Sampling %q; use one of package kernels' constants, such as kernels.KMeans", n.Sampling)
+		err = fmt.Errorf("there is no Sampling %q; use one of package kernels' constants, such as kernels.KMeans",
+			n.Sampling)
 	case n.Given != nil && n.Count != n.Given.Rows:
 		err = fmt.Errorf("%d landmarks are given, but Landmarks is %d; leave it at 0", n.Given.Rows, n.Count)
 	case n.Given != nil && (n.Sampling != Uniform || n.Redraw > 0):
@@ -61,10 +63,13 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 		err = errors.New("there is nothing to Carry W over to unless Redraw is set")
 	case n.ShareW && !n.PerMap:
 		err = errors.New("there is only one W unless PerMap is set; leave out ShareW")
-	case n.PerMap && (n.Exact || n.Learn || n.Rank > 0 || n.Redraw > 0 || n.Kernel.Learn != Fixed || n.Sampling == Weighted || n.Sampling == Leverage):
-		err = errors.New("a PerMap layer learns only W, and keeps its landmarks; leave out Exact, Learn, Rank, Redraw, the kernel's Learn, and Sampling by the kernel's values")
+	case n.PerMap && (n.Exact || n.Learn || n.Rank > 0 || n.Redraw > 0 || n.Kernel.Learn != Fixed ||
+		n.Sampling == Weighted || n.Sampling == Leverage):
+		err = errors.New("a PerMap layer learns only W, and keeps its landmarks; leave out Exact, Learn, Rank, " +
+			"Redraw, the kernel's Learn, and Sampling by the kernel's values")
 	case n.Kernel.indefinite() && (n.Sampling == Weighted || n.Sampling == Leverage):
-		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not", n.Sampling, n.Kernel.Name)
+		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not", n.Sampling,
+			n.Kernel.Name)
 	}
 	return n, err
 }
@@ -137,7 +142,9 @@ func Sample(d compute.Device, l Layer, scope random.Scope, rows Rows) ([]int32, 
 }
 
 // choose returns landmarks, raw and as the layer's inputs.
-func (l *nystrom) choose(d compute.Device, rng *random.Stream, rows Rows) (raw []float64, landmarks compute.Matrix, err error) {
+func (l *nystrom) choose(
+	d compute.Device, rng *random.Stream, rows Rows,
+) (raw []float64, landmarks compute.Matrix, err error) {
 	if l.Given != nil {
 		raw = l.Given.Values
 		if err := CheckLandmarks(l.Given, len(rows.Raw([]int32{0}))); err != nil {

@@ -71,7 +71,8 @@ func (l *parallel) Tensors() (all []*Tensor) {
 func (l *parallel) Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float64, err error) {
 	for i, b := range l.branches {
 		if l.summed() && b.Outputs() != l.Outputs() {
-			return nil, fmt.Errorf("branch %d has %d outputs and branch 0 has %d; those of a Sum must be equally many", i, b.Outputs(), l.Outputs())
+			return nil, fmt.Errorf("branch %d has %d outputs and branch 0 has %d; those of a Sum must be equally many",
+				i, b.Outputs(), l.Outputs())
 		}
 		raw, err := b.Init(d, BranchScope(scope, i), rows)
 		if err != nil {
@@ -89,13 +90,15 @@ func (l *parallel) Op(d compute.Device, m Mode) Op {
 	width := l.Outputs()
 	o := &parallelOp{
 		parallel: l, Mode: m, d: d, z: make([]compute.Matrix, len(l.branches)), y: d.Alloc(m.Rows, width),
-		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate && l.Landmarks() > 0, l.Landmarks(), l.inputs),
+		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate && l.Landmarks() > 0,
+			l.Landmarks(), l.inputs),
 	}
 	for _, b := range l.branches {
 		o.ops, o.needed = append(o.ops, b.Op(d, m)), append(o.needed, m.Propagate || m.Learn && Learns(b))
 	}
 	if l.summed() {
-		o.ones, o.weights, o.term, o.dots = filled(d, 1, width, 1), d.Alloc(len(l.branches), width), d.Alloc(m.Rows, width), d.Alloc(1, m.Rows)
+		o.ones, o.weights, o.term, o.dots = filled(d, 1, width, 1), d.Alloc(len(l.branches), width), d.Alloc(m.Rows,
+			width), d.Alloc(1, m.Rows)
 	}
 	return o
 }

@@ -76,7 +76,8 @@ func (l *perMap) Op(d compute.Device, m Mode) Op {
 	count, width := l.of.Count, l.in.Values()
 	o := &perMapOp{
 		perMap: l, Mode: m, d: d, k: make([]compute.Matrix, l.in.Channels),
-		x: d.Alloc(m.Rows, width), l: d.Alloc(count, width), y: d.Alloc(m.Rows, l.Outputs()), dk: allocIf(d, m.Propagate, m.Rows, count),
+		x: d.Alloc(m.Rows, width), l: d.Alloc(count, width), y: d.Alloc(m.Rows, l.Outputs()), dk: allocIf(d,
+			m.Propagate, m.Rows, count),
 	}
 	for i := range o.dx {
 		o.dx[i], o.dl[i] = allocIf(d, m.Propagate, m.Rows, width), allocIf(d, m.Propagate, count, width)

@@ -16,7 +16,8 @@ func NewPool(w compute.Window, average bool) Layer {
 func (l *pool) Op(d compute.Device, m Mode) Op {
 	return &poolOp{
 		pool: l, d: d, y: d.Alloc(m.Rows, l.Outputs()),
-		choice: allocIf(d, m.Propagate && !l.average, m.Rows, l.Outputs()), dx: allocIf(d, m.Propagate, m.Rows, l.In.Values()),
+		choice: allocIf(d, m.Propagate && !l.average, m.Rows, l.Outputs()), dx: allocIf(d, m.Propagate, m.Rows,
+			l.In.Values()),
 	}
 }
 

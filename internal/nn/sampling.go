@@ -147,7 +147,8 @@ func (s sampler) diagonal(pool Candidates, n int) (values []float64, err error) 
 		return nil, cmp.Or(err, ErrNotFinite)
 	}
 	if floats.Max(values) <= 0 {
-		return nil, cmp.Or(err, errors.New("k(x, x) is not positive for any row, so the rows cannot be weighted by it; use another Sampling"))
+		return nil, cmp.Or(err, errors.New("k(x, x) is not positive for any row, so the rows cannot be weighted by "+
+			"it; use another Sampling"))
 	}
 	return values, err
 }

@@ -19,7 +19,8 @@ func (k Kernel) checkSpectrum(isotropic bool, needs string) error {
 	case k.Family == Gaussian || k.Family == Matern:
 		return nil
 	case k.Family == Own && k.Frequency == nil:
-		return fmt.Errorf("%s has no Frequency method to draw from its spectral density; give it one (see kernels.Spectral), or use Nystrom", k.Name)
+		return fmt.Errorf("%s has no Frequency method to draw from its spectral density; "+
+			"give it one (see kernels.Spectral), or use Nystrom", k.Name)
 	case k.Family != Manhattan && k.Family != Own:
 		return fmt.Errorf("%s is not a function of x − y, so it has no Fourier features; use Nystrom", k.Name)
 	case isotropic:

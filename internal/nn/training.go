@@ -56,8 +56,14 @@ func (s Stack) Training(d compute.Device, width, batch int, gradients bool) *Tra
 			guests -= anchors.Rows
 			d.Copy(t.guests.Slice(guests, guests+anchors.Rows), anchors)
 		}
-		m := Mode{Rows: batch + guests, Guests: guests, Learn: s[i].Learn, Propagate: gradients && i > learning, Again: &t.again}
-		link := Link{Params: s[i].learnable(d), Separable: guests == 0 && !slices.ContainsFunc(s[i+1:], Level.mixesRows) && Differentiable(s[i].Layer, m)}
+		m := Mode{
+			Rows: batch + guests, Guests: guests, Learn: s[i].Learn, Propagate: gradients &&
+				i > learning, Again: &t.again,
+		}
+		link := Link{
+			Params: s[i].learnable(d), Separable: guests == 0 && !slices.ContainsFunc(s[i+1:], Level.mixesRows) &&
+				Differentiable(s[i].Layer, m),
+		}
 		layers := 1
 		if gradients {
 			link.Op, layers = s.op(d, i, m)

@@ -97,8 +97,11 @@ func TestEveryPathComputesOneFunction(t *testing.T) {
 		net := s.Training(d, width, batch, true)
 		d.Copy(net.Input(batch), x)
 		lower, upper := s.Frozen(), s.Upper(d)
-		for name, y := range map[string]compute.Matrix{"inference": s.Apply(d, x), "training": net.Forward(batch), "split": upper.Apply(d, lower.Apply(d, x))} {
-			if got, want := read(t, d, y), read(t, d, byLayer); !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-5 }) {
+		for name, y := range map[string]compute.Matrix{
+			"inference": s.Apply(d, x), "training": net.Forward(batch), "split": upper.Apply(d, lower.Apply(d, x)),
+		} {
+			if got, want := read(t, d, y), read(t, d, byLayer); !slices.EqualFunc(got, want,
+				func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-5 }) {
 				t.Errorf("%s gives %v, and the layers one by one %v", name, got, want)
 			}
 		}
@@ -130,7 +133,8 @@ func TestDropoutSparesLandmarks(t *testing.T) {
 	for _, v := range y[:rows] {
 		counts[v]++
 	}
-	if len(counts) != 2 || !(math.Abs(counts[4]-rows/4) <= 4*math.Sqrt(rows*0.25*0.75)) || !slices.Equal(y[rows:], []float32{1, 1, 1}) {
+	if len(counts) != 2 || !(math.Abs(counts[4]-rows/4) <= 4*math.Sqrt(rows*0.25*0.75)) ||
+		!slices.Equal(y[rows:], []float32{1, 1, 1}) {
 		t.Errorf("the examples became %v and the landmarks %v", counts, y[rows:])
 	}
 	d.Tick()

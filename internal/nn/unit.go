@@ -11,7 +11,10 @@ type unit struct {
 func NewUnit(in compute.Image) Layer { return &unit{alike: alike{in}} }
 
 func (l *unit) Op(d compute.Device, m Mode) Op {
-	return &unitOp{d, d.Alloc(m.Rows, l.Outputs()), allocIf(d, m.Propagate, m.Rows, l.Outputs()), d.Alloc(1, m.Rows), d.Alloc(1, m.Rows)}
+	return &unitOp{
+		d, d.Alloc(m.Rows, l.Outputs()), allocIf(d, m.Propagate, m.Rows, l.Outputs()), d.Alloc(1, m.Rows),
+		d.Alloc(1, m.Rows),
+	}
 }
 
 type unitOp struct {

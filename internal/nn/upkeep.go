@@ -38,7 +38,8 @@ func visit(d compute.Device, l Layer, learn bool, at site, f func(*nystrom, site
 	case *parallel:
 		for i, b := range l.branches {
 			part, first := at, l.firstLandmark(i)
-			part.scope, part.first, part.landmarks = BranchScope(at.scope, i), at.first+first, at.landmarks.Slice(first, first+Landmarks(b))
+			part.scope, part.first, part.landmarks = BranchScope(at.scope, i), at.first+first, at.landmarks.Slice(first,
+				first+Landmarks(b))
 			if err := visit(d, b, learn, part, f); err != nil {
 				return err
 			}
@@ -157,5 +158,6 @@ func (s sampler) carry(old, landmarks compute.Matrix) error {
 
 // HasExact reports whether Refactor could have anything to do.
 func (s Stack) HasExact() bool {
-	return slices.ContainsFunc(s, func(l Level) bool { return anyPart(l.Layer, func(l *nystrom) bool { return l.Exact }) })
+	return slices.ContainsFunc(s,
+		func(l Level) bool { return anyPart(l.Layer, func(l *nystrom) bool { return l.Exact }) })
 }

@@ -36,7 +36,8 @@ const page = `<!DOCTYPE html>
 </html>
 `
 
-var fetched = regexp.MustCompile(`(?i)<(?:script|link|iframe|video|audio|source)\b[^>]*\s(?:src|href)\s*=\s*["']?((?:https?:)?//[^"'\s>]+)`)
+var fetched = regexp.MustCompile(
+	`(?i)<(?:script|link|iframe|video|audio|source)\b[^>]*\s(?:src|href)\s*=\s*["']?((?:https?:)?//[^"'\s>]+)`)
 
 func (j *job) html(ctx context.Context) ([]byte, error) {
 	var body strings.Builder
@@ -51,7 +52,8 @@ func (j *job) html(ctx context.Context) ([]byte, error) {
 		case b.Picture != nil:
 			fmt.Fprintf(&body, "<figure>%s</figure>\n", b.image(b.Picture.dataURL()))
 		case b.Markdown != "" || b.LaTeX != "":
-			prose, err := j.proseHTML(ctx, j.relink(cmp.Or(b.Markdown, b.LaTeX), b.Attachments, Picture.dataURL), &setter)
+			prose, err := j.proseHTML(ctx, j.relink(cmp.Or(b.Markdown, b.LaTeX), b.Attachments, Picture.dataURL),
+				&setter)
 			if err != nil {
 				return nil, err
 			}
@@ -72,7 +74,8 @@ func (b Block) image(address string) string {
 	if b.Picture.Width > 0 {
 		width = fmt.Sprintf(` width="%d"`, b.Picture.Width)
 	}
-	return fmt.Sprintf(`<img alt="%s"%s src="%s">`, html.EscapeString(strings.Join(strings.Fields(plain(b.Text)), " ")), width, address)
+	return fmt.Sprintf(`<img alt="%s"%s src="%s">`, html.EscapeString(strings.Join(strings.Fields(plain(b.Text)), " ")),
+		width, address)
 }
 
 func (j *job) proseHTML(ctx context.Context, markdown string, setter *mathml.Setter) (string, error) {
@@ -91,7 +94,8 @@ func (j *job) proseHTML(ctx context.Context, markdown string, setter *mathml.Set
 	var out bytes.Buffer
 	err := dialect.Convert([]byte(markdown), &out)
 	// A tag's attributes, such as a picture's description, can hold no markup.
-	converted := tags.ReplaceAllStringFunc(out.String(), func(tag string) string { return stand.ReplaceAllString(tag, "") })
+	converted := tags.ReplaceAllStringFunc(out.String(),
+		func(tag string) string { return stand.ReplaceAllString(tag, "") })
 	return restore(converted), err
 }
 
@@ -117,7 +121,8 @@ func highlight(code string) string {
 			continue
 		}
 		if at := file.Offset(pos); at >= end && strings.HasPrefix(code[at:], text) {
-			fmt.Fprintf(&out, `%s<span class="%s">%s</span>`, html.EscapeString(code[end:at]), class, html.EscapeString(text))
+			fmt.Fprintf(&out, `%s<span class="%s">%s</span>`, html.EscapeString(code[end:at]), class,
+				html.EscapeString(text))
 			end = at + len(text)
 		}
 	}

@@ -53,7 +53,8 @@ func (j *job) lacking(body string) (declarations string) {
 		}
 	}
 	if foreign != nil {
-		j.warn("TeX's own fonts may lack %.20s: pdflatex then shows a code, and lualatex or xelatex needs \\setmainfont", string(foreign))
+		j.warn("TeX's own fonts may lack %.20s: pdflatex then shows a code, and lualatex or xelatex needs "+
+			"\\setmainfont", string(foreign))
 	}
 	return declarations
 }

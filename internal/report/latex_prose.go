@@ -25,7 +25,8 @@ var (
 
 func (j *job) proseLaTeX(markdown string) string {
 	markdown, restore := liftFormulas(markdown, func(t tex) string {
-		body := nonASCII.ReplaceAllStringFunc(t.body, func(c string) string { return `\text{` + describe.LaTeX(c) + "}" })
+		body := nonASCII.ReplaceAllStringFunc(t.body,
+			func(c string) string { return `\text{` + describe.LaTeX(c) + "}" })
 		if strings.Contains(body, "%") { // a comment would hide the closing mark
 			body += "\n"
 		}
@@ -65,7 +66,8 @@ func (w texWriter) node(n ast.Node) string {
 	}
 	switch n := n.(type) {
 	case *ast.Heading:
-		return `\` + []string{"section", "subsection", "subsubsection", "paragraph"}[min(n.Level, 4)-1] + "{" + w.children(n) + "}\n\n"
+		return `\` + []string{"section", "subsection", "subsubsection", "paragraph"}[min(n.Level, 4)-1] +
+			"{" + w.children(n) + "}\n\n"
 	case *ast.Paragraph, *ast.TextBlock:
 		return w.children(n) + "\n\n"
 	case *ast.Blockquote:
@@ -124,7 +126,8 @@ func (w texWriter) inline(n ast.Node) string {
 	return w.children(n)
 }
 
-var inAddress = strings.NewReplacer("%", `\%`, "#", `\#`, "&", `\&`, `\`, `\%5C`, "{", `\%7B`, "}", `\%7D`, "^", `\%5E`, "~", `\%7E`)
+var inAddress = strings.NewReplacer("%", `\%`, "#", `\#`, "&", `\&`, `\`, `\%5C`, "{", `\%7B`, "}", `\%7D`, "^",
+	`\%5E`, "~", `\%7E`)
 
 // link leaves as text one that points into the notebook's folder, which a reader of the PDF does not have.
 func link(address, text string) string {
@@ -157,7 +160,8 @@ func (w texWriter) table(t *east.Table) string {
 	for i, alignment := range t.Alignments {
 		switch {
 		case total > line || widths[i] == widest+padding:
-			columns += fmt.Sprintf(`p{\dimexpr%.3f\linewidth-2\tabcolsep}`, float64(widths[i])/float64(max(line, total+1)))
+			columns += fmt.Sprintf(`p{\dimexpr%.3f\linewidth-2\tabcolsep}`,
+				float64(widths[i])/float64(max(line, total+1)))
 		case alignment == east.AlignRight:
 			columns += "r"
 		case alignment == east.AlignCenter:
@@ -166,5 +170,6 @@ func (w texWriter) table(t *east.Table) string {
 			columns += "l"
 		}
 	}
-	return "{\\small\\begin{longtable}[l]{" + columns + "}\n\\toprule\n" + rows.String() + "\\bottomrule\n\\end{longtable}}\n\n"
+	return "{\\small\\begin{longtable}[l]{" + columns + "}\n\\toprule\n" + rows.String() +
+		"\\bottomrule\n\\end{longtable}}\n\n"
 }

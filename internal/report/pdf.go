@@ -22,19 +22,23 @@ func Browser() (string, error) {
 	if named := os.Getenv(BrowserVariable); named != "" {
 		path, err := exec.LookPath(named)
 		if err != nil {
-			return "", fmt.Errorf("%s does not name a program (%w): give it the path of Chromium or Chrome", BrowserVariable, err)
+			return "", fmt.Errorf("%s does not name a program (%w): give it the path of Chromium or Chrome",
+				BrowserVariable, err)
 		}
 		return path, nil
 	}
 	for _, name := range []string{
-		"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge", "brave-browser",
-		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome", "/Applications/Chromium.app/Contents/MacOS/Chromium",
+		"chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge",
+		"brave-browser",
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+		"/Applications/Chromium.app/Contents/MacOS/Chromium",
 	} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", errors.New("a PDF is printed by Chromium or Chrome, and neither is on PATH: install one, as with `apt install chromium`, or put its path in " +
+	return "", errors.New("a PDF is printed by Chromium or Chrome, and neither is on PATH: " +
+		"install one, as with `apt install chromium`, or put its path in " +
 		BrowserVariable + ". Or write .html and print that from any browser")
 }
 
@@ -79,12 +83,14 @@ func (j *job) pdf(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	in, out := filepath.Join(dir, "report.html"), filepath.Join(dir, "report.pdf")
-	if err := os.WriteFile(in, append(page[:bytes.LastIndex(page, []byte("</body>"))], fitToPage...), 0o600); err != nil {
+	if err := os.WriteFile(in, append(page[:bytes.LastIndex(page, []byte("</body>"))], fitToPage...),
+		0o600); err != nil {
 		return nil, err
 	}
 	argv := []string{
 		browser, "--headless", "--disable-gpu", "--no-first-run", "--user-data-dir=" + filepath.Join(dir, "profile"),
-		"--disable-background-networking", "--disable-component-update", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND",
+		"--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+		"--host-resolver-rules=MAP * ~NOTFOUND",
 		"--no-pdf-header-footer", "--generate-pdf-document-outline", "--print-to-pdf=" + out,
 	}
 	if os.Geteuid() == 0 { // as root it does not start with its sandbox
@@ -108,7 +114,8 @@ func (j *job) pdf(ctx context.Context) ([]byte, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s could not print the PDF (%w): name another Chromium in %s, or write .html and print that%s", browser, err, BrowserVariable, process.Quote(log.String()))
+		return nil, fmt.Errorf("%s could not print the PDF (%w): name another Chromium in %s, "+
+			"or write .html and print that%s", browser, err, BrowserVariable, process.Quote(log.String()))
 	}
 	return printed, nil
 }

@@ -37,7 +37,8 @@ var FigureName = regexp.MustCompile(`^figure-\d+\.(png|jpeg|svg|gif|webp)$`)
 
 // beside adds p to the figures and returns its path from the report.
 func (j *job) beside(p Picture) string {
-	name := fmt.Sprintf("figure-%d.%s", len(j.Figures)+1, strings.TrimSuffix(strings.TrimPrefix(p.Type, "image/"), "+xml"))
+	name := fmt.Sprintf("figure-%d.%s", len(j.Figures)+1,
+		strings.TrimSuffix(strings.TrimPrefix(p.Type, "image/"), "+xml"))
 	j.Figures[name] = p.Content
 	return j.Folder + "/" + name
 }

@@ -85,7 +85,8 @@ var (
 
 // environments lists those that may stand alone, since a pattern cannot refer back to a name.
 func environments() (pattern string) {
-	for name := range strings.FieldsSeq("equation align alignat gather multline eqnarray aligned array cases matrix pmatrix bmatrix vmatrix") {
+	for name := range strings.FieldsSeq("equation align alignat gather multline eqnarray aligned array cases matrix " +
+		"pmatrix bmatrix vmatrix") {
 		pattern += fmt.Sprintf(`\\begin\{%s\*?\}(?s:.)*?\\end\{%[1]s\*?\}|`, name)
 	}
 	return pattern

@@ -45,9 +45,12 @@ func (p Provenance) Blocks(ctx context.Context) []Block {
 		data, names := p.data()
 		t.More = []*viz.Table{p.runs(names), data}
 		t.Notes = []string{"Each stage counts as a run, and has the device that trained it, whether now or earlier. " +
-			"A digest is a SHA-256 hash of the data, as in the runs' keys. A model read from a file or fitted outside the store is not listed."}
+			"A digest is a SHA-256 hash of the data, as in the runs' keys. " +
+			"A model read from a file or fitted outside the store is not listed."}
 	}
-	return []Block{{Markdown: "## How these results were made"}, {HTML: t.HTML(), LaTeX: t.LaTeX(), Markdown: t.Markdown()}}
+	return []Block{
+		{Markdown: "## How these results were made"}, {HTML: t.HTML(), LaTeX: t.LaTeX(), Markdown: t.Markdown()},
+	}
 }
 
 // revision names the source that the cells were built from.
@@ -56,13 +59,15 @@ func (p Provenance) revision(ctx context.Context) string {
 		return "version " + version
 	}
 	git := func(args ...string) (string, error) {
-		return process.Output(process.Command(ctx, append([]string{"git", "--no-optional-locks", "-C", p.Setup.Module}, args...)...))
+		return process.Output(process.Command(ctx,
+			append([]string{"git", "--no-optional-locks", "-C", p.Setup.Module}, args...)...))
 	}
 	commit, err := git("log", "-1", "--format=%h of %cs", "--abbrev=12", "--", ".")
 	if err != nil || commit == "" {
 		return "of an unknown revision: git does not know its folder"
 	}
-	if changes, err := git("status", "--porcelain", "--", "*.go", "*.s", "*.ptx", "go.mod"); err != nil || changes != "" {
+	if changes, err := git("status", "--porcelain", "--", "*.go", "*.s", "*.ptx", "go.mod"); err != nil ||
+		changes != "" {
 		commit += ", with changes that are not committed"
 	}
 	return "commit " + commit
@@ -122,7 +127,10 @@ func (p Provenance) runs(data map[string]string) *viz.Table {
 	}
 	t := &viz.Table{Header: []string{"model", "runs", "data", "seeds", "split seeds", "device"}}
 	for _, g := range order {
-		t.Rows = append(t.Rows, []string{cmp.Or(g.label, "with your own code"), describe.Count(len(seeds[g])), g.data, spans(seeds[g]), spans(splits[g]), g.device})
+		t.Rows = append(t.Rows, []string{
+			cmp.Or(g.label, "with your own code"), describe.Count(len(seeds[g])), g.data, spans(seeds[g]),
+			spans(splits[g]), g.device,
+		})
 	}
 	return t
 }

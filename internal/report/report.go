@@ -63,7 +63,8 @@ func Make(ctx context.Context, d Document, path string) (*Report, error) {
 	extension := filepath.Ext(path)
 	j := &job{Document: d, path: path}
 	// The folder's name needs no escape in any format, and two formats do not share one.
-	j.Folder = notInFolder.ReplaceAllString(strings.TrimSuffix(filepath.Base(path), extension), "-") + "-" + strings.ToLower(extension[1:]) + "-figures"
+	j.Folder = notInFolder.ReplaceAllString(strings.TrimSuffix(filepath.Base(path), extension),
+		"-") + "-" + strings.ToLower(extension[1:]) + "-figures"
 	j.Figures = map[string][]byte{}
 	var err error
 	j.Content, err = formats[strings.ToLower(extension)](j, ctx)

@@ -91,13 +91,16 @@ func TestPicturesGoWithTheReport(t *testing.T) {
 	}
 	p := Picture{Type: "image/png", Content: dot.Bytes()}
 	d := Document{Dir: t.TempDir(), Blocks: []Block{{Picture: &p}, {
-		Markdown:    "![a](my%20dot.png) ![b](attachment:b.png) <img src=\"my dot.png\" width=9> `![a](my%20dot.png)` ![](gone.png) ![](https://example.invalid/x.png)",
+		Markdown: "![a](my%20dot.png) ![b](attachment:b.png) <img src=\"my dot.png\" width=9> `![a](my%20dot.png)` " +
+			"![](gone.png) ![](https://example.invalid/x.png)",
 		Attachments: map[string]Picture{"b.png": p},
 	}}}
 	if err := os.WriteFile(filepath.Join(d.Dir, "my dot.png"), p.Content, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for path, use := range map[string]string{"a.html": p.dataURL(), "50% b.md": "50-b-md-figures/figure-", "c.TEX": `\includegraphics{c-tex-figures/figure-`} {
+	for path, use := range map[string]string{
+		"a.html": p.dataURL(), "50% b.md": "50-b-md-figures/figure-", "c.TEX": `\includegraphics{c-tex-figures/figure-`,
+	} {
 		r, text := made(t, path, d)
 		if got := strings.Count(text, use); got != 4 || path != "a.html" && !bytes.Equal(r.Figures["figure-4.png"], p.Content) {
 			t.Errorf("%s shows %d pictures and has %d beside it, want 4", path, got, len(r.Figures))
@@ -108,7 +111,9 @@ func TestPicturesGoWithTheReport(t *testing.T) {
 
 func TestCodeAndOutputStayText(t *testing.T) {
 	const awkward = "</pre><b>$x$ \\end{code}\\input{y} 5% ```"
-	d := Document{Title: awkward, Blocks: []Block{{Code: "f(`" + awkward + "`)"}, {Text: "10%\r\x1b[31m" + awkward + "\x1b[0m\x07\r\n"}}}
+	d := Document{
+		Title: awkward, Blocks: []Block{{Code: "f(`" + awkward + "`)"}, {Text: "10%\r\x1b[31m" + awkward + "\x1b[0m\x07\r\n"}},
+	}
 	for path, want := range map[string]string{
 		"r.html": "<pre>&lt;/pre&gt;&lt;b&gt;$x$ \\end{code}\\input{y} 5% ```</pre>",
 		"r.md":   "````text\n" + awkward + "\n````",
@@ -123,9 +128,12 @@ func TestCodeAndOutputStayText(t *testing.T) {
 }
 
 func TestProseAsLaTeX(t *testing.T) {
-	r, text := made(t, "r.tex", prose("# A & *b*\n\n3. `a_b --c` \"γ\" [d](https://example.invalid/#e)\n\n| f | g |\n|---|--:|\n| $γ_1$ | 中 |\n\n$\\newcommand{\\h}[1]{{#1}^2}\\DeclareMathOperator*{\\m}{min}$"))
-	contains(t, text, `\section{A \& \emph{b}}`, `\endcsname}{2}`, `\texttt{a\_b\ -\kern0pt{}-c} “$\gamma$” \href{https://example.invalid/\#e}{d}`,
-		"[l]{lr}", `\(\text{$\gamma$}_1\) & 中`, `\lacking{中}{4E2D}`, "\n\\newcommand{\\h}[1]{{#1}^2}\\def\\m{\\operatorname*{min}}\n")
+	r, text := made(t, "r.tex", prose("# A & *b*\n\n3. `a_b --c` \"γ\" [d](https://example.invalid/#e)\n\n| f | g "+
+		"|\n|---|--:|\n| $γ_1$ | 中 |\n\n$\\newcommand{\\h}[1]{{#1}^2}\\DeclareMathOperator*{\\m}{min}$"))
+	contains(t, text, `\section{A \& \emph{b}}`, `\endcsname}{2}`,
+		`\texttt{a\_b\ -\kern0pt{}-c} “$\gamma$” \href{https://example.invalid/\#e}{d}`,
+		"[l]{lr}", `\(\text{$\gamma$}_1\) & 中`, `\lacking{中}{4E2D}`,
+		"\n\\newcommand{\\h}[1]{{#1}^2}\\def\\m{\\operatorname*{min}}\n")
 	contains(t, strings.Join(r.Warnings, ""), "may lack 中:")
 }
 
@@ -133,11 +141,16 @@ func TestProvenance(t *testing.T) {
 	run := func(name, digest, device string, seed uint64) store.Summary {
 		return store.Summary{Name: name, Data: "t.csv", Digest: digest, Device: device, Seed: seed, SplitSeed: 9, Results: 1}
 	}
-	p := Provenance{Notebook: "n.ipynb", Parameters: []string{"size=quick"}, Setup: &setup.Setup{Module: "../..", Go: setup.Toolchain{Version: "go1.99"}},
-		Runs: []store.Summary{run("a|b", "f1", "cpu", 7), run("a|b", "f1", "cpu", 1), run("a|b", "f1", "cpu", 0), run("a|b", "f1", "gpu", 2), run("c", "e2", "cpu", 0)}}
+	p := Provenance{Notebook: "n.ipynb", Parameters: []string{"size=quick"},
+		Setup: &setup.Setup{Module: "../..", Go: setup.Toolchain{Version: "go1.99"}},
+		Runs: []store.Summary{
+			run("a|b", "f1", "cpu", 7), run("a|b", "f1", "cpu", 1), run("a|b", "f1", "cpu", 0), run("a|b", "f1", "gpu", 2), run("c",
+				"e2", "cpu", 0),
+		}}
 	_, text := made(t, "r.md", Document{Blocks: p.Blocks(t.Context())})
 	contains(t, text, "n.ipynb, size=quick", "go1.99, GoNB "+setup.GoNB.Version+", gonum v", "results version 1",
-		`| a\|b | 3 | t.csv | 0–1, 7 | 9 | cpu |`, `| a\|b | 1 | t.csv | 2 | 9 | gpu |`, "| c | 1 | t.csv (2) |", "| t.csv | f1 |", "| t.csv (2) | e2 |")
+		`| a\|b | 3 | t.csv | 0–1, 7 | 9 | cpu |`, `| a\|b | 1 | t.csv | 2 | 9 | gpu |`, "| c | 1 | t.csv (2) |", "| t.csv | f1 |",
+		"| t.csv (2) | e2 |")
 }
 
 func TestAMissingBrowserIsExplained(t *testing.T) {

@@ -17,7 +17,10 @@ import (
 var random = rand.New(rand.NewPCG(7, 0))
 
 func main() {
-	rows := []string{"Pump inspections (SYNTHETIC: made by make.go)", "", "Pump ID;Date;Site;Maker;Age (years);Load;Bearing (°C);Vibration (mm/s);Pressure (bar);Remark;Failed"}
+	rows := []string{
+		"Pump inspections (SYNTHETIC: made by make.go)", "", "Pump ID;Date;Site;Maker;Age (years);Load;Bearing " +
+			"(°C);Vibration (mm/s);Pressure (bar);Remark;Failed",
+	}
 	for pump := range 450 {
 		for _, row := range inspect(pump, 4, "Aldo", "Brix", "Corva") {
 			if len(rows) == 412 {
@@ -33,7 +36,10 @@ func main() {
 	for pump := range 6 {
 		maker := []string{"Aldo", "Brix", "Corva", "Dunmore"}[pump%4]
 		row := inspect(450+pump, 1, maker)[0]
-		rows = append(rows, strings.ReplaceAll(strings.ReplaceAll(strings.Join([]string{row[3], row[0], row[7], row[6], row[5], row[8], row[4]}, ";"), ",", "."), ";", ","))
+		rows = append(rows,
+			strings.ReplaceAll(
+				strings.ReplaceAll(strings.Join([]string{row[3], row[0], row[7], row[6], row[5], row[8], row[4]}, ";"),
+					",", "."), ";", ","))
 	}
 	write("this-week.csv", rows)
 }
@@ -55,9 +61,12 @@ func inspect(pump, times int, makers ...string) (rows [][]string) {
 			failed = "yes"
 		}
 		rows = append(rows, []string{
-			fmt.Sprintf("P-%04d", 1000+pump), day.Format(time.DateOnly), "North works", maker, decimal(age, 1), fmt.Sprintf("%.0f%%", 100*load),
-			sometimes(0.03, "-999", decimal(62+9*heat, 1)), sometimes(0.05, "n/a", decimal(2+4*load+0.7*excess, 2)), decimal(5.5+0.6*normal(), 2),
-			sometimes(0.7, "", fmt.Sprintf("%s %s after %d h", pick("seal", "filter", "coupling"), pick("checked", "cleaned", "looked fine"), 100+random.IntN(9000))), failed,
+			fmt.Sprintf("P-%04d", 1000+pump), day.Format(time.DateOnly), "North works", maker, decimal(age,
+				1), fmt.Sprintf("%.0f%%", 100*load),
+			sometimes(0.03, "-999", decimal(62+9*heat, 1)), sometimes(0.05, "n/a", decimal(2+4*load+0.7*excess, 2)),
+			decimal(5.5+0.6*normal(), 2),
+			sometimes(0.7, "", fmt.Sprintf("%s %s after %d h", pick("seal", "filter", "coupling"),
+				pick("checked", "cleaned", "looked fine"), 100+random.IntN(9000))), failed,
 		})
 		day, age = day.AddDate(0, 6, 0), age+0.5
 	}

@@ -17,7 +17,8 @@ func paletted(img *image.RGBA) image.Image {
 	counts := map[color.RGBA]int{}
 	eachRun(img, func(c color.RGBA, _, n int) { counts[c] += n })
 	order := func(c color.RGBA) int { return int(c.R)<<24 | int(c.G)<<16 | int(c.B)<<8 | int(c.A) }
-	colours := slices.SortedFunc(maps.Keys(counts), func(a, b color.RGBA) int { return cmp.Or(counts[b]-counts[a], order(a)-order(b)) })
+	colours := slices.SortedFunc(maps.Keys(counts),
+		func(a, b color.RGBA) int { return cmp.Or(counts[b]-counts[a], order(a)-order(b)) })
 	for tolerance := 2; tolerance <= mostError; tolerance += 2 {
 		palette := choose(colours, tolerance)
 		if palette == nil {

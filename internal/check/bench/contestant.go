@@ -43,7 +43,8 @@ func (r race) contestants(dir string, pythons []string) (all []*contestant) {
 		all = append(all, &contestant{command: command, mode: mode, threads: threads, anew: r.task.anew})
 	}
 	ours := func(work string, threads int) {
-		enter(work, threads, os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads", strconv.Itoa(threads),
+		enter(work, threads, os.Args[0], "-serve", "-work", work, "-rounds", strconv.Itoa(r.rounds), "-threads",
+			strconv.Itoa(threads),
 			"-device", r.device, "-precision", r.precision, fmt.Sprint("-made-up=", madeUp))
 	}
 	switch ours(r.name, r.threads); r.against {

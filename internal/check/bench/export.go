@@ -49,8 +49,10 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 
 	untimed, timed := r.lapEpochs()
 	s := settings{
-		"inputs": float64(pre.Width()), "classes": float64(len(set.Classes)), "train": float64(len(set.Train)), "validation": float64(len(set.Validation)),
-		"batch": batch, "epochs": float64(r.epochs()), "untimed": float64(untimed), "timed": float64(timed), "threads": float64(r.threads),
+		"inputs": float64(pre.Width()), "classes": float64(len(set.Classes)), "train": float64(len(set.Train)),
+		"validation": float64(len(set.Validation)),
+		"batch":      batch, "epochs": float64(r.epochs()), "untimed": float64(untimed), "timed": float64(timed),
+		"threads": float64(r.threads),
 	}
 	maps.Copy(s, r.peer)
 	text, err := json.Marshal(s)

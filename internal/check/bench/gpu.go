@@ -23,7 +23,8 @@ func (r race) lapEpochs() (untimed, timed int) {
 	return 1, 2
 }
 
-// epochs is the length of every contestant's training. On a GPU the last lap's last epoch has another after it, as all others do.
+// epochs is the length of every contestant's training. On a GPU the last lap's last epoch has another after
+// it, as all others do.
 func (r race) epochs() int {
 	untimed, timed := r.lapEpochs()
 	return (r.rounds+1)*(untimed+timed) + untimed

@@ -28,9 +28,11 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	pythons := flag.String("python", "python3", "Python programs that have PyTorch and scikit-learn, separated by commas")
+	pythons := flag.String("python", "python3", "Python programs that have PyTorch and scikit-learn, "+
+		"separated by commas")
 	names := flag.String("work", "fashion-rff", "what to time, separated by commas: "+strings.Join(workNames(), ", "))
-	against := flag.String("against", "", "other work of this library's to compare with, instead of PyTorch, or "+oneThread)
+	against := flag.String("against", "",
+		"other work of this library's to compare with, instead of PyTorch, or "+oneThread)
 	rounds := flag.Int("rounds", 5, "laps to time, after one to warm up")
 	threads := flag.Int("threads", runtime.GOMAXPROCS(0), "threads for every contestant")
 	device := flag.String("device", "cpu", "cpu or cuda")
@@ -53,7 +55,10 @@ func main() {
 		if !ok {
 			log.Fatalf("there is no work %q; choose from %s", name, strings.Join(workNames(), ", "))
 		}
-		r := race{name: name, against: *against, work: w, rounds: *rounds, threads: *threads, device: *device, precision: *precision}
+		r := race{
+			name: name, against: *against, work: w, rounds: *rounds, threads: *threads, device: *device,
+			precision: *precision,
+		}
 		var err error
 		if *serving {
 			err = r.serve(ctx)
@@ -138,7 +143,8 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 		fmt.Printf("    which is %s that of one thread\n", times(peaks, lonePeaks))
 	}
 	for i, c := range all {
-		fmt.Printf("  %s\n    %.4g s %s, %.0f MB of the host's at most", c.last.Name, median(c.seconds), r.task.unit, c.last.Memory/1e6)
+		fmt.Printf("  %s\n    %.4g s %s, %.0f MB of the host's at most", c.last.Name, median(c.seconds), r.task.unit,
+			c.last.Memory/1e6)
 		if c.last.Accuracy > 0 {
 			fmt.Printf(", accuracy %.4f", c.last.Accuracy)
 		}
@@ -147,7 +153,8 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 			fmt.Printf("    the first is %s as fast\n", times(c.seconds, all[0].seconds))
 		} else if peaks != nil && peaks[0]*operations > 0 {
 			rates := divide(slices.Repeat([]float64{operations}, r.rounds), c.seconds)
-			fmt.Printf("    %.0f%% of float32's peak, counting the products as the net is written\n", 100*median(divide(rates, peaks)))
+			fmt.Printf("    %.0f%% of float32's peak, counting the products as the net is written\n",
+				100*median(divide(rates, peaks)))
 		}
 	}
 	if r.device == "cpu" {

@@ -56,7 +56,10 @@ func (r race) train(ctx context.Context, f hybridnet.Fitter, run hybridnet.Run, 
 		}
 		seen++
 		if seen%(untimed+timed) == 0 {
-			done(lap{Name: p.Device, Seconds: time.Since(began).Seconds() / float64(timed), Accuracy: p.History[seen-1].Validation.Accuracy})
+			done(lap{
+				Name: p.Device, Seconds: time.Since(began).Seconds() / float64(timed),
+				Accuracy: p.History[seen-1].Validation.Accuracy,
+			})
 		}
 		if seen%(untimed+timed) == untimed {
 			began = time.Now()
@@ -66,13 +69,14 @@ func (r race) train(ctx context.Context, f hybridnet.Fitter, run hybridnet.Run, 
 	return err
 }
 
-var fromStart = task{unit: "from start to test score", script: "peer_start.py", anew: true, serve: func(ctx context.Context, f hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
-	m, err := f.Fit(ctx, r)
-	if err == nil {
-		done(lap{Name: m.Device, Accuracy: m.Test.Accuracy})
-	}
-	return err
-}}
+var fromStart = task{unit: "from start to test score", script: "peer_start.py", anew: true,
+	serve: func(ctx context.Context, f hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
+		m, err := f.Fit(ctx, r)
+		if err == nil {
+			done(lap{Name: m.Device, Accuracy: m.Test.Accuracy})
+		}
+		return err
+	}}
 
 // repeat makes each lap the mean of so many calls, until one fails.
 func repeat(name string, calls int, done func(lap), call func() error) error {
@@ -89,24 +93,25 @@ func repeat(name string, calls int, done func(lap), call func() error) error {
 
 // predictions gives a trained model other test rows at each call.
 func predictions(rows, calls int) task {
-	return task{unit: "a call", script: "peer_predict.py", serve: func(ctx context.Context, f hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
-		r.Epochs = 1
-		m, err := f.Fit(ctx, r)
-		if err != nil {
-			return err
-		}
-		x, err := testRows(ctx, r.Data)
-		if err != nil {
-			return err
-		}
-		all, cols := x.Dims()
-		at := 0
-		return repeat(m.Device, calls, done, func() error {
-			at = (at + rows) % all
-			_, err := m.Predict(x.Slice(at, at+rows, 0, cols))
-			return err
-		})
-	}}
+	return task{unit: "a call", script: "peer_predict.py",
+		serve: func(ctx context.Context, f hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
+			r.Epochs = 1
+			m, err := f.Fit(ctx, r)
+			if err != nil {
+				return err
+			}
+			x, err := testRows(ctx, r.Data)
+			if err != nil {
+				return err
+			}
+			all, cols := x.Dims()
+			at := 0
+			return repeat(m.Device, calls, done, func() error {
+				at = (at + rows) % all
+				_, err := m.Predict(x.Slice(at, at+rows, 0, cols))
+				return err
+			})
+		}}
 }
 
 // gamma is for pixels from 0 to 1.
@@ -119,20 +124,21 @@ func featureMap(spec interface {
 	Fit(mat.Matrix) (*kernels.Map, error)
 },
 ) task {
-	return task{unit: "a fit and transform", script: "peer_maps.py", serve: func(ctx context.Context, _ hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
-		x, err := testRows(ctx, r.Data)
-		if err != nil {
-			return err
-		}
-		x.Scale(1.0/255, x)
-		return repeat("cpu", 3, done, func() error {
-			m, err := spec.Fit(x)
-			if err == nil {
-				_, err = m.Transform(x)
+	return task{unit: "a fit and transform", script: "peer_maps.py",
+		serve: func(ctx context.Context, _ hybridnet.Fitter, r hybridnet.Run, done func(lap)) error {
+			x, err := testRows(ctx, r.Data)
+			if err != nil {
+				return err
 			}
-			return err
-		})
-	}}
+			x.Scale(1.0/255, x)
+			return repeat("cpu", 3, done, func() error {
+				m, err := spec.Fit(x)
+				if err == nil {
+					_, err = m.Transform(x)
+				}
+				return err
+			})
+		}}
 }
 
 func testRows(ctx context.Context, source datasets.Source) (*mat.Dense, error) {

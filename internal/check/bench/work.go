@@ -67,10 +67,12 @@ func deep() hybridnet.Run {
 }
 
 var works = map[string]work{
-	"fashion-rff":            {net(fashion, dense, rff), epochs, rffPeer},
-	"fashion-deep":           {deep, epochs, rffPeer.with("deep", 1)},
-	"fashion-nystrom":        {net(fashion, dense, hybridnet.Nystrom{Landmarks: landmarks}), epochs, nystromPeer},
-	"fashion-fastfood":       {net(fashion, dense, hybridnet.Fastfood{Features: features}), epochs, rffPeer.with("other", 1)},
+	"fashion-rff":     {net(fashion, dense, rff), epochs, rffPeer},
+	"fashion-deep":    {deep, epochs, rffPeer.with("deep", 1)},
+	"fashion-nystrom": {net(fashion, dense, hybridnet.Nystrom{Landmarks: landmarks}), epochs, nystromPeer},
+	"fashion-fastfood": {
+		net(fashion, dense, hybridnet.Fastfood{Features: features}), epochs, rffPeer.with("other", 1),
+	},
 	"fashion-adaptive-1024":  {net(fashion, dense, hybridnet.Nystrom{Landmarks: 1024}), epochs, nil},
 	"fashion-exact-1024":     {net(fashion, dense, hybridnet.Nystrom{Landmarks: 1024, Exact: true}), epochs, nil},
 	"spambase-adaptive-1024": {net(spambase, dense, hybridnet.Nystrom{Landmarks: 1024}), epochs, nil},
@@ -78,32 +80,47 @@ var works = map[string]work{
 	"spambase-rff":           {net(spambase, dense, rff), epochs, rffPeer},
 	"spambase-small":         {net(spambase, hybridnet.Dense{Units: 32}, hybridnet.RFF{Features: 64}), epochs, nil},
 
-	"lenet-dense":   {net(fashion, hybridnet.LeNet(relu)...), epochs, settings{"lenet": 1, "units": units}},
-	"lenet-nystrom": {net(fashion, hybridnet.LeNet(hybridnet.L2Norm{}, hybridnet.Nystrom{Landmarks: 64})...), epochs, settings{"lenet": 1, "landmarks": 64}},
-	"vgg19":         {net(cifarSized, hybridnet.VGG19(64, relu)...), epochs, settings{"vgg": 64, "units": units}},
+	"lenet-dense": {net(fashion, hybridnet.LeNet(relu)...), epochs, settings{"lenet": 1, "units": units}},
+	"lenet-nystrom": {
+		net(fashion, hybridnet.LeNet(hybridnet.L2Norm{}, hybridnet.Nystrom{Landmarks: 64})...), epochs,
+		settings{"lenet": 1, "landmarks": 64},
+	},
+	"vgg19": {net(cifarSized, hybridnet.VGG19(64, relu)...), epochs, settings{"vgg": 64, "units": units}},
 
 	"rows":                 {noiseNet(60_000), epochs, nil},
 	"rows-x10":             {noiseNet(600_000), epochs, nil},
 	"fashion-features-x10": {net(fashion, dense, hybridnet.RFF{Features: 10 * features}), epochs, nil},
 
 	"fashion-from-start": {quickest, fromStart, thesisRecipe},
-	"predict-1":          {net(fashion, dense, rff), predictions(1, 2000), rffPeer.with("rows", 1).with("repeats", 2000)},
-	"predict-10000":      {net(fashion, dense, rff), predictions(10_000, 3), rffPeer.with("rows", 10_000).with("repeats", 3)},
-	"kernels-rff":        {net(fashion), featureMap(kernels.RFF{Kernel: kernels.RBF{Gamma: gamma}, Features: features}), mapPeer.with("features", features)},
-	"kernels-nystrom":    {net(fashion), featureMap(kernels.Nystrom{Kernel: kernels.RBF{Gamma: gamma}, Landmarks: 1024}), mapPeer.with("landmarks", 1024)},
+	"predict-1": {
+		net(fashion, dense, rff), predictions(1, 2000), rffPeer.with("rows", 1).with("repeats", 2000),
+	},
+	"predict-10000": {
+		net(fashion, dense, rff), predictions(10_000, 3), rffPeer.with("rows", 10_000).with("repeats", 3),
+	},
+	"kernels-rff": {
+		net(fashion), featureMap(kernels.RFF{Kernel: kernels.RBF{Gamma: gamma}, Features: features}),
+		mapPeer.with("features", features),
+	},
+	"kernels-nystrom": {
+		net(fashion), featureMap(kernels.Nystrom{Kernel: kernels.RBF{Gamma: gamma}, Landmarks: 1024}),
+		mapPeer.with("landmarks", 1024),
+	},
 }
 
 func workNames() []string { return slices.Sorted(maps.Keys(works)) }
 
 // noise is n random images.
 func noise(n int, shape datasets.Shape) datasets.Matrix {
-	x, labels, rng := mat.NewDense(n, shape.Height*shape.Width*shape.Channels, nil), make([]int, n), random.New(0, "noise")
+	x, labels, rng := mat.NewDense(n, shape.Height*shape.Width*shape.Channels, nil), make([]int,
+		n), random.New(0, "noise")
 	x.Apply(func(i, _ int, _ float64) float64 { labels[i] = i % 10; return float64(rng.IntN(256)) }, x)
 	return datasets.Matrix{X: x, Labels: labels, Image: shape}
 }
 
 func noiseNet(rows int) func() hybridnet.Run {
-	return net(func() datasets.Source { return noise(rows, datasets.Shape{Height: 16, Width: 16, Channels: 1}) }, dense, rff)
+	return net(func() datasets.Source { return noise(rows, datasets.Shape{Height: 16, Width: 16, Channels: 1}) }, dense,
+		rff)
 }
 
 // cifarSized is images of CIFAR's size: two batches to train on, and two more images.

@@ -101,7 +101,8 @@ if step == "plan" {
 		t.Fatal(err)
 	}
 	const name = "plans/it's 100%a"
-	undisturbed := start(t, dir, "env", "HYBRIDNET_DEVICE=cpu", "GOMAXPROCS=1", program, "train", name+".plan", "--store", "undisturbed")
+	undisturbed := start(t, dir, "env", "HYBRIDNET_DEVICE=cpu", "GOMAXPROCS=1", program, "train", name+".plan", "--store",
+		"undisturbed")
 	undisturbed.wait(0)
 	some := undisturbed.cmd.ProcessState.UserTime() / 8
 
@@ -159,7 +160,8 @@ func TestSlurmRunsASearchWithOwnCode(t *testing.T) {
 		t.Fatal(err)
 	}
 	recipe := regexp.MustCompile("(?s)```go\n(package main.*?)```").FindStringSubmatch(read(t, checkout, "docs/clusters.md"))[1]
-	recipe = strings.NewReplacer("Trials: 40", "Trials: 6, Prune: study.Halving{}", "Epochs: 30", "Epochs: 4", `Options: "--time=1:00:00"`, "Tasks: 2").Replace(recipe)
+	recipe = strings.NewReplacer("Trials: 40", "Trials: 6, Prune: study.Halving{}", "Epochs: 30", "Epochs: 4",
+		`Options: "--time=1:00:00"`, "Tasks: 2").Replace(recipe)
 
 	refused := report(t, newNotebook(t, "hybridnet", strings.TrimPrefix(recipe, "package main")))
 	refused.wait(1)

@@ -50,7 +50,8 @@ func newNotebook(t testing.TB, kernel string, sources ...string) (dir string) {
 	type object = map[string]any
 	cells := []object{{"cell_type": "markdown", "metadata": object{}, "source": "# Résumé"}}
 	for _, source := range sources {
-		cells = append(cells, object{"cell_type": "code", "metadata": object{}, "source": source, "outputs": []any{}, "execution_count": nil})
+		cells = append(cells,
+			object{"cell_type": "code", "metadata": object{}, "source": source, "outputs": []any{}, "execution_count": nil})
 	}
 	text, err := json.Marshal(object{
 		"cells": cells, "nbformat": 4, "nbformat_minor": 4,

@@ -62,13 +62,15 @@ for i := range 90 {
 nb.Show(datasets.File{Path: "t.csv"}, viz.Confusion(m), wide, long, "\x1b[31mred\x1b[0m \\end{code} 中")`, awkwardRun))
 	var n map[string]any
 	err := json.Unmarshal([]byte(read(t, dir, book)), &n)
-	n["cells"] = append(n["cells"].([]any), map[string]any{"cell_type": "markdown", "metadata": map[string]any{}, "source": proseWithFormulas})
+	n["cells"] = append(n["cells"].([]any),
+		map[string]any{"cell_type": "markdown", "metadata": map[string]any{}, "source": proseWithFormulas})
 	text, _ := json.Marshal(n)
 	rows := []byte(awkwardColumn + ",class\n")
 	for i := range 60 {
 		rows = fmt.Appendf(rows, "%d.5,%s\n", i*37%61, []string{awkwardClass, "plain"}[i%2])
 	}
-	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, book), text, 0o600), os.WriteFile(filepath.Join(dir, "t.csv"), rows, 0o600)); err != nil {
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, book), text, 0o600),
+		os.WriteFile(filepath.Join(dir, "t.csv"), rows, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -156,12 +158,14 @@ func TestReportFormats(t *testing.T) {
 	})
 	t.Run("md", func(t *testing.T) {
 		report(t, dir, "-o", "out/r.md").wait(0)
-		contains(t, read(t, dir, "out/r.md"), proseWithFormulas, "```go\n", `| \<i>a\</i> \$b\_1\$ 5% |`, "![](r-md-figures/figure-2.png)", "## How these results were made")
+		contains(t, read(t, dir, "out/r.md"), proseWithFormulas, "```go\n", `| \<i>a\</i> \$b\_1\$ 5% |`,
+			"![](r-md-figures/figure-2.png)", "## How these results were made")
 		contains(t, read(t, dir, "out/r-md-figures/figure-2.png"), "PNG")
 	})
 	t.Run("tex", func(t *testing.T) {
 		report(t, dir, "-o", "my paper.tex").wait(0)
-		if log := output(t, dir, "pdflatex", "-halt-on-error", "-interaction=nonstopmode", "my paper.tex"); strings.Contains(log, "Overfull") {
+		if log := output(t, dir, "pdflatex", "-halt-on-error", "-interaction=nonstopmode",
+			"my paper.tex"); strings.Contains(log, "Overfull") {
 			t.Errorf("something runs over the page:\n%s", log)
 		}
 		text := textOf(t, dir, "my paper.pdf")

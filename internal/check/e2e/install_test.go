@@ -34,7 +34,8 @@ func publish(t *testing.T) (proxy, version string) {
 	at := filepath.Join(proxy, module, "@v")
 	err := errors.Join(z.Close(), os.MkdirAll(at, 0o700))
 	for name, content := range map[string]string{
-		"list": version, version + ".info": `{"Version": "` + version + `"}`, version + ".mod": read(t, "../../..", "go.mod"), version + ".zip": archive.String(),
+		"list": version, version + ".info": `{"Version": "` + version + `"}`, version + ".mod": read(t, "../../..",
+			"go.mod"), version + ".zip": archive.String(),
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(at, name), []byte(content), 0o600))
 	}
@@ -48,7 +49,8 @@ func publish(t *testing.T) (proxy, version string) {
 func TestInstalledCommandNeedsNoCheckout(t *testing.T) {
 	report(t, newNotebook(t, "hybridnet")).wait(0) // all downloads are done here
 	proxy, version := publish(t)
-	cache, dir, data := strings.TrimSpace(output(t, ".", "go", "env", "GOMODCACHE")), filepath.Join(t.TempDir(), "my work"), t.TempDir()
+	cache, dir, data := strings.TrimSpace(output(t, ".", "go", "env", "GOMODCACHE")), filepath.Join(t.TempDir(),
+		"my work"), t.TempDir()
 	source := filepath.Join(cache, module+"@"+version)
 	forget := func() {
 		downloads, _ := filepath.Glob(filepath.Join(cache, "cache", "download", module, "@v", version+".*"))
@@ -82,6 +84,7 @@ func TestInstalledCommandNeedsNoCheckout(t *testing.T) {
 	contains(t, read(t, dir, "my book.html"), "data:image/png;base64,", "version "+version)
 
 	kernel := start(t, dir, installed, "kernel")
-	kernel.until("it has registered", func() bool { return strings.Contains(kernel.said(), "Registered") }) // gopls is not waited for
+	// gopls is not waited for
+	kernel.until("it has registered", func() bool { return strings.Contains(kernel.said(), "Registered") })
 	contains(t, read(t, data, "kernels/hybridnet/kernel.json"), source)
 }

@@ -109,7 +109,8 @@ func TestLabTrainsLiveAndResumesToTheSameBits(t *testing.T) {
 	b.until("the curves have moved twice", func() bool {
 		figures := b.figures(fit)
 		if len(figures) > 1 || b.prompt(fit) == "[2]:" {
-			t.Fatalf("after %d frames the cell has %d figures and the prompt %s:\n%s", len(frames), len(figures), b.prompt(fit), b.output(fit))
+			t.Fatalf("after %d frames the cell has %d figures and the prompt %s:\n%s", len(frames), len(figures), b.prompt(fit),
+				b.output(fit))
 		}
 		if strings.Contains(b.output(fit), "validation") { // an epoch has ended, so there are curves
 			frames = slices.Compact(append(frames, figures...))
@@ -142,7 +143,8 @@ func TestLabTrainsLiveAndResumesToTheSameBits(t *testing.T) {
 	b.finished(fit, 3)
 	b.run(reference)
 	b.finished(reference, 4)
-	b.until("both cells show their bits", func() bool { return digest.MatchString(b.output(fit)) && digest.MatchString(b.output(reference)) })
+	b.until("both cells show their bits",
+		func() bool { return digest.MatchString(b.output(fit)) && digest.MatchString(b.output(reference)) })
 	contains(t, b.output(fit), digest.FindString(b.output(reference)))
 	if n := len(b.figures(fit)); n != 1 {
 		t.Errorf("the fit left %d figures, want one", n)

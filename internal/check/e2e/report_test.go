@@ -23,7 +23,8 @@ func TestReport(t *testing.T) {
 	before := read(t, dir, book)
 
 	report(t, dir).wait(0)
-	contains(t, read(t, dir, "my book.html"), "<title>my book</title>", "Résumé", "data:image/png;base64,", "<table", `<span class="keyword">import</span>`, "in "+dir)
+	contains(t, read(t, dir, "my book.html"), "<title>my book</title>", "Résumé", "data:image/png;base64,", "<table",
+		`<span class="keyword">import</span>`, "in "+dir)
 
 	report(t, dir, "-o", "out/executed.ipynb").wait(0)
 	executed := read(t, dir, "out/executed.ipynb")
@@ -114,7 +115,8 @@ func TestReportNeedsNoNetworkTheSecondTime(t *testing.T) {
 }
 
 func TestInterruptedReportLeavesNothing(t *testing.T) {
-	dir := newNotebook(t, "hybridnet", "%%\nsignal.Ignore(os.Interrupt)\nos.WriteFile(\"running\", nil, 0o600)\ntime.Sleep(time.Hour)")
+	dir := newNotebook(t, "hybridnet", "%%\nsignal.Ignore(os.Interrupt)\nos.WriteFile(\"running\", nil, "+
+		"0o600)\ntime.Sleep(time.Hour)")
 	cmd := report(t, dir)
 	cmd.until("the cell runs", func() bool {
 		_, err := os.Stat(filepath.Join(dir, "running"))

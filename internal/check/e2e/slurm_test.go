@@ -75,7 +75,8 @@ func startSlurm(t *testing.T) *slurm {
 	write(t, dir, "slurm.conf", strings.ReplaceAll(slurmConf, "DIR", dir))
 	// Slurm's name look-ups fail on a machine whose only address is 127.0.0.1.
 	s.command = start(t, dir, append(isolated, "env", "SLURM_CONF="+s.conf, "sh", "-ec",
-		"hostname localhost; ip link set lo up; ip addr add 127.0.0.2/8 dev lo; mkdir spool; slurmctld -D & slurmd -D & touch ready; wait")...)
+		"hostname localhost; ip link set lo up; ip addr add 127.0.0.2/8 dev lo; mkdir spool; "+
+			"slurmctld -D & slurmd -D & touch ready; wait")...)
 	t.Cleanup(func() { s.signal(os.Kill) })
 	s.until("Slurm starts", func() bool { return exists(dir, "ready") })
 	s.await(dir, "idle", "sinfo", "-h", "-p", "main", "-o", "%T")
@@ -85,7 +86,8 @@ func startSlurm(t *testing.T) *slurm {
 // enter returns the arguments that run a command on the cluster, in dir.
 func (s *slurm) enter(dir string, argv ...string) []string {
 	ns := fmt.Sprintf("/proc/%d/ns/", s.cmd.Process.Pid)
-	return append([]string{"nsenter", "--net=" + ns + "net", "--uts=" + ns + "uts", "--mount=" + ns + "mnt", "--pid=" + ns + "pid_for_children",
+	return append([]string{"nsenter", "--net=" + ns + "net", "--uts=" + ns + "uts", "--mount=" + ns + "mnt",
+		"--pid=" + ns + "pid_for_children",
 		"env", "-C", dir, "SLURM_CONF=" + s.conf, "HYBRIDNET_STORE=", "HYBRIDNET_DEVICE=cpu"}, argv...)
 }
 

@@ -86,7 +86,8 @@ func exported(p *types.Package) (lines []string) {
 			}
 			for _, receiver := range []types.Type{o.Type(), types.NewPointer(o.Type())} {
 				for m := range types.NewMethodSet(receiver).Methods() {
-					if m := m.Obj(); m.Exported() && (receiver == o.Type() || types.NewMethodSet(o.Type()).Lookup(p, m.Name()) == nil) {
+					if m := m.Obj(); m.Exported() &&
+						(receiver == o.Type() || types.NewMethodSet(o.Type()).Lookup(p, m.Name()) == nil) {
 						add(name+"."+m.Name(), "method of", spell(receiver), spell(m.Type()))
 					}
 				}

@@ -42,7 +42,8 @@ func eachFormat(t *testing.T, test func(t *testing.T, want map[string]answers)) 
 // Processors round differently.
 func (got answers) mustBe(t *testing.T, want answers) {
 	t.Helper()
-	if got.Key != want.Key || got.Epochs != want.Epochs || !(math.Abs(got.TestLoss-want.TestLoss) < 1e-4) || !floats.EqualApprox(got.Predictions, want.Predictions, 1e-4) {
+	if got.Key != want.Key || got.Epochs != want.Epochs || !(math.Abs(got.TestLoss-want.TestLoss) < 1e-4) ||
+		!floats.EqualApprox(got.Predictions, want.Predictions, 1e-4) {
 		t.Errorf("got  %v\nwant %v", got, want)
 	}
 }

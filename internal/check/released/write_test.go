@@ -43,7 +43,8 @@ func runs() map[string]hn.Run {
 	given := mat.NewDense(2, 2, []float64{0.5, -1, 0.25, 2})
 
 	cut := deep.Keep(2, hn.Custom{Function: scaled{}}, hn.Nystrom{Kernel: cauchy{0.5}, Landmarks: 3}).Thaw(0)
-	cut.Trainer, cut.ClassWeights, cut.Smoothing, cut.Watch = hn.SPSA{PerExample: true}, map[string]float64{"large": 2}, 0.1, hn.Loss
+	cut.Trainer, cut.ClassWeights, cut.Smoothing, cut.Watch = hn.SPSA{PerExample: true},
+		map[string]float64{"large": 2}, 0.1, hn.Loss
 	again := shallow.Retrain(0, hn.Output)
 	again.Balanced, again.L2, again.Patience, again.Batch, again.Seed, again.Schedule = true, 0.01, 5, 16, 7, hn.Constant{}
 	return map[string]hn.Run{
@@ -51,12 +52,20 @@ func runs() map[string]hn.Run {
 		"deep":    deep,
 		"cut":     cut,
 		"again":   again,
-		"given": {Data: datasets.Split{Source: datasets.Matrix{X: x, Y: y, Columns: []string{"a", "b"}, Targets: []string{"c"}}, Folds: 3, Fold: 2, Seed: 3, Scaling: datasets.MinMax},
+		"given": {Data: datasets.Split{
+			Source: datasets.Matrix{X: x, Y: y, Columns: []string{"a", "b"}, Targets: []string{"c"}}, Folds: 3, Fold: 2, Seed: 3,
+			Scaling: datasets.MinMax,
+		},
 			Net: hn.Net{hn.Nystrom{Given: given}, hn.RFF{Frequencies: given}}, Trainer: hn.Adam{Rate: 0.05}, Epochs: 2},
 		"regression": {Data: datasets.File{Path: "table.csv", Target: "weight"}, Trainer: hn.Ridge{},
 			Net: hn.Net{hn.Nystrom{Kernel: kernels.ArcCosine{Degree: 1}, Landmarks: 4}}},
-		"images": {Data: datasets.Matrix{X: pixels, Labels: labels, Image: datasets.Shape{Height: 6, Width: 6, Channels: 1}}, Epochs: 3, Trainer: hn.Adam{Rate: 0.05},
-			Net: hn.Net{hn.Conv{Filters: 2, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 2, PerMap: true}, hn.L2Norm{}}},
+		"images": {Data: datasets.Matrix{X: pixels, Labels: labels, Image: datasets.Shape{Height: 6, Width: 6, Channels: 1}},
+			Epochs: 3, Trainer: hn.Adam{Rate: 0.05},
+			Net: hn.Net{
+				hn.Conv{Filters: 2, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Nystrom{
+					Kernel: kernels.ChiSquared{}, Landmarks: 2, PerMap: true,
+				}, hn.L2Norm{},
+			}},
 	}
 }
 
@@ -88,7 +97,10 @@ func onModel(t *testing.T) hn.Run {
 
 // paused is left in the store after its first epoch, and is the plan's.
 func paused() hn.Run {
-	return hn.Run{Data: datasets.File{Path: "table.csv", Target: "kind"}, Net: hn.Net{hn.Dense{Units: 3}}, Trainer: hn.Adam{Rate: 0.05}, Epochs: 3}
+	return hn.Run{
+		Data: datasets.File{Path: "table.csv", Target: "kind"}, Net: hn.Net{hn.Dense{Units: 3}},
+		Trainer: hn.Adam{Rate: 0.05}, Epochs: 3,
+	}
 }
 
 // answers are what a model gave when it was written.
@@ -139,7 +151,8 @@ func TestWrite(t *testing.T) {
 		if i%9 == 4 {
 			length = "NA"
 		}
-		table = fmt.Appendf(table, "%s,%s,%.1f,%s\n", length, []string{"red", "green", "blue"}[i%3], 50+9*math.Cos(float64(i)), []string{"small", "large"}[i%2])
+		table = fmt.Appendf(table, "%s,%s,%.1f,%s\n", length, []string{"red", "green", "blue"}[i%3], 50+9*math.Cos(float64(i)),
+			[]string{"small", "large"}[i%2])
 	}
 	check(t, os.WriteFile("table.csv", table, 0o666))
 

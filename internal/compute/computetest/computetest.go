@@ -17,7 +17,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 )
 
-// Run tests the devices that open returns, and closes them. Given the names of some operations or promises, it tests only those.
+// Run tests the devices that open returns, and closes them. Given the names of some operations or promises,
+// it tests only those.
 func Run(t *testing.T, open func() compute.Device, only ...string) {
 	for name, op := range operations {
 		if len(only) > 0 && !slices.Contains(only, name) {
@@ -50,7 +51,8 @@ func Compare(t *testing.T, first, second func() compute.Device, exact bool) {
 				x, y := try(t, a, s, op, !exact), try(t, b, s, op, false)
 				for i := range x {
 					if !within(x[i].value, y[i].value, x[i].tolerance) {
-						t.Fatalf("%+v: result %d is %v on %s and %v on %s", s, i, x[i].value, a.Name(), y[i].value, b.Name())
+						t.Fatalf("%+v: result %d is %v on %s and %v on %s", s, i, x[i].value, a.Name(),
+							y[i].value, b.Name())
 					}
 				}
 			}
@@ -74,12 +76,18 @@ type shape struct {
 
 // shapes are the same at every call. The first are large enough to be cut into blocks and shared among threads.
 func shapes() []shape {
-	all := []shape{{m: 1, n: 1, k: 1}, {m: 271, n: 131, k: 19}, {m: 13, n: 133, k: 515}, {m: 101, n: 35, k: 259}, {m: 37, n: 1027, k: 9}}
-	size := rapid.OneOf(rapid.IntRange(1, 40), rapid.SampledFrom([]int{7, 8, 9, 15, 16, 17, 31, 33, 47, 49, 63, 64, 65, 81}))
-	for i := range 30 {
-		all = append(all, shape{m: size.Example(3 * i), n: size.Example(3*i + 1), k: size.Example(3*i + 2), nan: i%5 == 0})
+	all := []shape{
+		{m: 1, n: 1, k: 1}, {m: 271, n: 131, k: 19}, {m: 13, n: 133, k: 515}, {m: 101, n: 35, k: 259},
+		{m: 37, n: 1027, k: 9},
 	}
-	all = append(all, shape{m: 9, n: 11, k: 301, output: true}, shape{m: 5, n: 16, k: 131, output: true}, shape{m: 3, n: 1, k: 60, output: true})
+	size := rapid.OneOf(rapid.IntRange(1, 40),
+		rapid.SampledFrom([]int{7, 8, 9, 15, 16, 17, 31, 33, 47, 49, 63, 64, 65, 81}))
+	for i := range 30 {
+		all = append(all,
+			shape{m: size.Example(3 * i), n: size.Example(3*i + 1), k: size.Example(3*i + 2), nan: i%5 == 0})
+	}
+	all = append(all, shape{m: 9, n: 11, k: 301, output: true}, shape{m: 5, n: 16, k: 131, output: true},
+		shape{m: 3, n: 1, k: 60, output: true})
 	for i := range all {
 		all[i].seed = uint64(i)
 	}
@@ -211,5 +219,6 @@ func try(t *testing.T, d compute.Device, s shape, op func(*trial), verify bool) 
 var unspecified = math.Inf(1)
 
 func within(got, want, tolerance float64) bool {
-	return tolerance == unspecified || got == want || math.Abs(got-want) <= tolerance || math.IsNaN(got) && math.IsNaN(want)
+	return tolerance == unspecified || got == want || math.Abs(got-want) <= tolerance || math.IsNaN(got) &&
+		math.IsNaN(want)
 }

@@ -27,7 +27,9 @@ func (c *trial) stacks(size, outputs int) stacks {
 		return float64(order[j])
 	})
 	v.b, v.g, v.s = c.matrix(v.count, size), c.matrix(v.count, size), c.matrix(v.count, size)
-	v.Stacks = compute.Stacks{B: v.b.Matrix, Order: v.order.Matrix, G: v.g.Matrix, S: v.s.Matrix, Scale: 4 / float32(size)}
+	v.Stacks = compute.Stacks{
+		B: v.b.Matrix, Order: v.order.Matrix, G: v.g.Matrix, S: v.s.Matrix, Scale: 4 / float32(size),
+	}
 	return v
 }
 
@@ -90,14 +92,17 @@ func (t table) formula(work func()) formula {
 func fastfood(c *trial) {
 	v, x, outputs := c.someStacks()
 	y, slope, phase := c.matrix(x.Rows, outputs), c.perhaps(x.Rows, outputs), c.matrix(1, outputs)
-	c.d.Fastfood(compute.Fastfood{Stacks: v.Stacks, Y: y.Matrix, X: x.Matrix, Phase: phase.Matrix, Gain: gain, Slope: slope.Matrix})
+	c.d.Fastfood(compute.Fastfood{
+		Stacks: v.Stacks, Y: y.Matrix, X: x.Matrix, Phase: phase.Matrix, Gain: gain, Slope: slope.Matrix,
+	})
 	values, slopes := make(table, x.Rows), make(table, x.Rows)
 	work := sync.OnceFunc(func() {
 		for i := range x.Rows {
 			for k := range v.count {
 				_, _, hgu := v.forward(x, i, k)
 				for j := range min(v.size, outputs-k*v.size) {
-					value, slope := elementMaps[compute.Cosine](float64(v.Scale)*v.s.at(k, j)*hgu[j] + phase.at(0, k*v.size+j))
+					value, slope := elementMaps[compute.Cosine](float64(v.Scale)*v.s.at(k,
+						j)*hgu[j] + phase.at(0, k*v.size+j))
 					values[i], slopes[i] = append(values[i], value), append(slopes[i], slope)
 				}
 			}
@@ -114,7 +119,8 @@ func fastfoodGrad(c *trial) {
 		db, dg, ds = c.matrix(x.Rows, all), c.matrix(x.Rows, all), c.matrix(x.Rows, all)
 	}
 	c.d.FastfoodGrad(compute.FastfoodGrad{
-		Stacks: v.Stacks, X: x.Matrix, DY: dy.Matrix, Slope: slope.Matrix, DX: dx.Matrix, DB: db.Matrix, DG: dg.Matrix, DS: ds.Matrix,
+		Stacks: v.Stacks, X: x.Matrix, DY: dy.Matrix, Slope: slope.Matrix, DX: dx.Matrix, DB: db.Matrix, DG: dg.Matrix,
+		DS: ds.Matrix,
 	})
 	byX, byB, byG, byS := make(table, x.Rows), make(table, x.Rows), make(table, x.Rows), make(table, x.Rows)
 	work := sync.OnceFunc(func() {
@@ -131,7 +137,8 @@ func fastfoodGrad(c *trial) {
 					unmoved[int(v.order.at(k, j))] = v.g.at(k, j) * middle[j]
 				}
 				for j, bottom := range v.hadamard(func(j int) float64 { return unmoved[j] }) {
-					byS[i], byG[i], byB[i] = append(byS[i], top[j]*hgu[j]), append(byG[i], middle[j]*u[j]), append(byB[i], bottom*padded[j])
+					byS[i], byG[i], byB[i] = append(byS[i], top[j]*hgu[j]), append(byG[i],
+						middle[j]*u[j]), append(byB[i], bottom*padded[j])
 					byX[i][j] += bottom * v.b.at(k, j)
 				}
 			}

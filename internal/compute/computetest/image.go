@@ -88,7 +88,8 @@ func (c *trial) someWindow() (w compute.Window, n, filters int) {
 	return w, 1 + c.m%14, 1 + c.n%20
 }
 
-// under returns the column of the input that the p-th value under the window is, at an output pixel; or −1 on the padding.
+// under returns the column of the input that the p-th value under the window is, at an output pixel; or −1 on
+// the padding.
 func under(w compute.Window, pixel, p int) int {
 	tap, across := p/w.In.Channels, w.Out(0).Width
 	y, x := pixel/across*w.Stride+tap/w.Size-w.Padding, pixel%across*w.Stride+tap%w.Size-w.Padding
@@ -120,7 +121,8 @@ func (t tally) formula(work func()) formula {
 	}
 }
 
-// eachTerm visits every product of a convolution of n images: a column of an input with a row of the weights, at an output pixel.
+// eachTerm visits every product of a convolution of n images: a column of an input with a row of the weights,
+// at an output pixel.
 func eachTerm(w compute.Window, n int, visit func(i, pixel, p, input int)) func() {
 	return sync.OnceFunc(func() {
 		for pixel := range w.Out(0).Pixels() {
@@ -139,7 +141,9 @@ func convolve(c *trial) {
 	x, y, slope := c.matrix(n, w.In.Values()), c.matrix(n, values), c.slopeFor(f, n, values)
 	c.nan = false // a device may multiply the padding by the weights, or leave it out
 	weights, bias, sums := c.matrix(w.Depth(), filters), c.matrix(1, filters), newTally(n, values)
-	c.d.Convolve(compute.Convolve{Window: w, Y: y.Matrix, X: x.Matrix, W: weights.Matrix, Bias: bias.Matrix, Map: f, Slope: slope.Matrix})
+	c.d.Convolve(compute.Convolve{
+		Window: w, Y: y.Matrix, X: x.Matrix, W: weights.Matrix, Bias: bias.Matrix, Map: f, Slope: slope.Matrix,
+	})
 	sum := sums.formula(eachTerm(w, n, func(i, pixel, p, input int) {
 		for k := range filters {
 			sums.add(i, pixel*filters+k, x.at(i, input)*weights.at(p, k))
@@ -166,7 +170,9 @@ func convolveGrad(c *trial) {
 	if c.seed > 6 {
 		dx, dw = c.oneOf(dx, dx, &operand{}), c.oneOf(dw, dw, &operand{})
 	}
-	c.d.ConvolveGrad(compute.ConvolveGrad{Window: w, X: x.Matrix, W: weights.Matrix, DY: dy.Matrix, DX: dx.Matrix, DW: dw.Matrix})
+	c.d.ConvolveGrad(compute.ConvolveGrad{
+		Window: w, X: x.Matrix, W: weights.Matrix, DY: dy.Matrix, DX: dx.Matrix, DW: dw.Matrix,
+	})
 	byX, byW := newTally(n, x.Cols), newTally(w.Depth(), filters)
 	work := eachTerm(w, n, func(i, pixel, p, input int) {
 		for k := range filters {

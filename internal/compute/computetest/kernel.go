@@ -35,7 +35,9 @@ func gaussian(c *trial) {
 	const gamma = 0.75
 	// Many of these "distances" are negative, and must be taken for 0.
 	k, rows, cols, slope := c.matrix(c.m, c.n), c.uniform(1, c.m, 0, 2), c.uniform(1, c.n, 0, 2), c.perhaps(c.m, c.n)
-	c.radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma})
+	c.radial(compute.Radial{
+		K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma,
+	})
 	value := func(i, j int) float64 { return math.Exp(-gamma * max(0, rows.at(0, i)+cols.at(0, j)-2*k.at(i, j))) }
 	k.want, slope.want = nearly(value), nearly(func(i, j int) float64 { return -2 * gamma * value(i, j) })
 }
@@ -43,9 +45,11 @@ func gaussian(c *trial) {
 func matern(c *trial) {
 	const gamma = 0.75
 	order := c.rng.IntN(3)
-	k, rows, cols, slope := c.matrix(c.m, c.n), c.uniform(1, c.m, 1.1, 3), c.uniform(1, c.n, 1.1, 3), c.perhaps(c.m, c.n)
+	k, rows, cols, slope := c.matrix(c.m, c.n), c.uniform(1, c.m, 1.1, 3), c.uniform(1, c.n, 1.1,
+		3), c.perhaps(c.m, c.n)
 	c.radial(compute.Radial{
-		K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma, Shape: compute.Matern12 + compute.Shape(order),
+		K: k.Matrix, Slope: slope.Matrix, RowNorms: rows.Matrix, ColNorms: cols.Matrix, Gamma: gamma,
+		Shape: compute.Matern12 + compute.Shape(order),
 	})
 	shape := func(d2 float64) float64 {
 		s := gamma * math.Sqrt(float64(2*order+1)*d2)
@@ -60,12 +64,15 @@ func matern(c *trial) {
 func (c *trial) zonal(p compute.Zonal, f func(dot, xx, yy float64) float64) {
 	k, rows, cols := c.matrix(c.m, c.n), c.uniform(1, c.m, 1.1, 2), c.uniform(1, c.n, 1.1, 2)
 	slope, rowSlope, colSlope := c.perhaps(c.m, c.n), c.perhaps(c.m, c.n), c.perhaps(c.m, c.n)
-	p.K, p.RowNorms, p.ColNorms, p.Slope, p.RowSlope, p.ColSlope = k.Matrix, rows.Matrix, cols.Matrix, slope.Matrix, rowSlope.Matrix, colSlope.Matrix
+	p.K, p.RowNorms, p.ColNorms, p.Slope, p.RowSlope, p.ColSlope = k.Matrix, rows.Matrix, cols.Matrix, slope.Matrix,
+		rowSlope.Matrix, colSlope.Matrix
 	c.d.Zonal(p)
 	k.want = roughly(func(i, j int) float64 { return f(k.at(i, j), rows.at(0, i), cols.at(0, j)) })
 	along := func(dot, xx, yy float64) formula {
 		return func(i, j int) (float64, float64) {
-			y := derivative(func(h float64) float64 { return f(k.at(i, j)+h*dot, rows.at(0, i)+h*xx, cols.at(0, j)+h*yy) }, 0)
+			y := derivative(func(h float64) float64 {
+				return f(k.at(i, j)+h*dot, rows.at(0, i)+h*xx, cols.at(0, j)+h*yy)
+			}, 0)
 			if math.IsNaN(y) {
 				return 0, unspecified
 			}
@@ -78,7 +85,8 @@ func (c *trial) zonal(p compute.Zonal, f func(dot, xx, yy float64) float64) {
 func polynomial(c *trial) {
 	const gamma, offset = 0.75, 0.5
 	n := 1 + c.rng.IntN(5)
-	c.zonal(compute.Zonal{Degree: n, Gamma: gamma, Offset: offset}, func(dot, _, _ float64) float64 { return math.Pow(gamma*dot+offset, float64(n)) })
+	c.zonal(compute.Zonal{Degree: n, Gamma: gamma, Offset: offset},
+		func(dot, _, _ float64) float64 { return math.Pow(gamma*dot+offset, float64(n)) })
 }
 
 func angular(c *trial) {
@@ -91,7 +99,8 @@ func angular(c *trial) {
 	})
 }
 
-// equalRows tries the kernels that have a corner at x = y, there with products that are a rounding out, and at a zero row.
+// equalRows tries the kernels that have a corner at x = y, there with products that are a rounding out, and
+// at a zero row.
 func equalRows(c *trial) {
 	constant := func(x float64) func(int, int) float64 { return func(int, int) float64 { return x } }
 	dots, norms := func(_, j int) float64 { return 1 + float64(j-1)*1e-7 }, c.filled(1, 3, constant(1))
@@ -104,13 +113,17 @@ func equalRows(c *trial) {
 
 	k, slope = c.filled(1, 3, dots), c.matrix(1, 3)
 	c.d.Zonal(compute.Zonal{
-		K: k.Matrix, Slope: slope.Matrix, RowNorms: norms.Columns(0, 1), ColNorms: norms.Matrix, X: rows.Top(1), Y: rows.Matrix, Angular: true,
+		K: k.Matrix, Slope: slope.Matrix, RowNorms: norms.Columns(0, 1), ColNorms: norms.Matrix, X: rows.Top(1),
+		Y: rows.Matrix, Angular: true,
 	})
 	k.want, slope.want = nearly(constant(1)), exactly(zero)
 
 	for n, want := range []float64{0.5, 0, 0} {
 		k, slope = c.filled(1, 3, zero), c.matrix(1, 3)
-		c.d.Zonal(compute.Zonal{K: k.Matrix, RowSlope: slope.Matrix, RowNorms: c.d.Alloc(1, 1), ColNorms: norms.Matrix, Angular: true, Degree: n})
+		c.d.Zonal(compute.Zonal{
+			K: k.Matrix, RowSlope: slope.Matrix, RowNorms: c.d.Alloc(1, 1), ColNorms: norms.Matrix,
+			Angular: true, Degree: n,
+		})
 		k.want, slope.want = exactly(constant(want)), exactly(zero)
 	}
 }
@@ -148,7 +161,9 @@ func pairwise(t compute.Term) func(*trial) {
 		if f != compute.Identity {
 			slope = c.perhaps(c.m, c.n)
 		}
-		c.d.Pairwise(compute.Pairwise{K: k.Matrix, X: x.Matrix, Y: y.Matrix, Term: t, Scale: scale, Map: f, Slope: slope.Matrix})
+		c.d.Pairwise(compute.Pairwise{
+			K: k.Matrix, X: x.Matrix, Y: y.Matrix, Term: t, Scale: scale, Map: f, Slope: slope.Matrix,
+		})
 		both := func(i, j int) (value, slope float64) {
 			total, _ := sum(c.k, func(p int) float64 { value, _ := term(t, x.at(i, p), y.at(j, p)); return value })
 			return elementMaps[f](float64(scale) * total)
@@ -164,9 +179,14 @@ func pairwiseGrad(t compute.Term) func(*trial) {
 		c.nan = false
 		dx, x, y, trans := c.matrix(c.m, c.n), c.coordinates(c.m, c.n), c.coordinates(c.k, c.n), c.coin()
 		g, weight := c.factor(c.m, c.k, trans)
-		c.d.PairwiseGrad(compute.PairwiseGrad{DX: dx.Matrix, X: x.Matrix, Y: y.Matrix, G: g, TransG: trans, Term: t, Scale: scale})
+		c.d.PairwiseGrad(compute.PairwiseGrad{
+			DX: dx.Matrix, X: x.Matrix, Y: y.Matrix, G: g, TransG: trans, Term: t, Scale: scale,
+		})
 		dx.want = func(i, p int) (float64, float64) {
-			total, tolerance := sum(c.k, func(j int) float64 { _, slope := term(t, x.at(i, p), y.at(j, p)); return scale * weight(i, j) * slope })
+			total, tolerance := sum(c.k, func(j int) float64 {
+				_, slope := term(t, x.at(i, p), y.at(j, p))
+				return scale * weight(i, j) * slope
+			})
 			return total, 2 * (tolerance + epsilon)
 		}
 	}

@@ -72,7 +72,9 @@ func nearGrad(c *trial) {
 		return -c.rng.Float64()
 	})
 	dx, dy := c.matrix(c.m, c.k), c.perhaps(c.n, c.k)
-	c.d.NearGrad(compute.NearGrad{DX: dx.Matrix, DY: dy.Matrix, X: x.Matrix, Y: y.Matrix, G: g.Matrix, Near: near.Matrix})
+	c.d.NearGrad(compute.NearGrad{
+		DX: dx.Matrix, DY: dy.Matrix, X: x.Matrix, Y: y.Matrix, G: g.Matrix, Near: near.Matrix,
+	})
 	part := func(i, j, p int) float64 { return g.at(i, j) * near.at(i, j) * (x.at(i, p) - y.at(j, p)) }
 	dx.want = func(i, p int) (float64, float64) {
 		total, tolerance := sum(c.n, func(j int) float64 { return part(i, j, p) })
@@ -88,7 +90,9 @@ func nearGrad(c *trial) {
 func smallAngles(c *trial) {
 	x, y := c.clusters(c.m, c.k, 5000), c.clusters(c.n, c.k, 5000)
 	k, xNorms, yNorms := c.products(x, y)
-	c.d.Zonal(compute.Zonal{K: k.Matrix, RowNorms: xNorms.Matrix, ColNorms: yNorms.Matrix, X: x.Matrix, Y: y.Matrix, Angular: true})
+	c.d.Zonal(compute.Zonal{
+		K: k.Matrix, RowNorms: xNorms.Matrix, ColNorms: yNorms.Matrix, X: x.Matrix, Y: y.Matrix, Angular: true,
+	})
 	k.want = roughly(func(i, j int) float64 {
 		var dot, xx, yy float64
 		for p := range c.k {

@@ -42,8 +42,10 @@ func normalize(c *trial) {
 	mean, variance := c.uniform(1, b.channels, b.offset-1, b.offset+1), c.uniform(1, b.channels, 0.5, 2)
 	y, slope := c.matrix(b.x.Rows, b.x.Cols), c.slopeFor(f, b.x.Rows, b.x.Cols)
 	c.d.Normalize(compute.Normalize{
-		Channels: compute.Channels{Scale: scale.Matrix, Mean: mean.Matrix, Variance: variance.Matrix, Examples: b.examples},
-		Y:        y.Matrix, X: b.x.Matrix, Shift: shift.Matrix, Map: f, Slope: slope.Matrix,
+		Channels: compute.Channels{
+			Scale: scale.Matrix, Mean: mean.Matrix, Variance: variance.Matrix, Examples: b.examples,
+		},
+		Y: y.Matrix, X: b.x.Matrix, Shift: shift.Matrix, Map: f, Slope: slope.Matrix,
 	})
 	meanOf, varianceOf := mean.at, variance.at
 	if b.examples > 0 {
@@ -62,11 +64,15 @@ func normalize(c *trial) {
 // The formula is checked against finite differences in package nn, and against PyTorch.
 func normalizeGrad(c *trial) {
 	b := c.someBatch()
-	scale, mean, variance := c.matrix(1, b.channels), c.uniform(1, b.channels, b.offset-1, b.offset+1), c.uniform(1, b.channels, 0.5, 2)
-	dy, slope, dScale, dShift := c.matrix(b.x.Rows, b.x.Cols), c.perhaps(b.x.Rows, b.x.Cols), c.matrix(1, b.channels), c.matrix(1, b.channels)
+	scale, mean, variance := c.matrix(1, b.channels), c.uniform(1, b.channels, b.offset-1, b.offset+1), c.uniform(1,
+		b.channels, 0.5, 2)
+	dy, slope, dScale, dShift := c.matrix(b.x.Rows, b.x.Cols), c.perhaps(b.x.Rows, b.x.Cols), c.matrix(1,
+		b.channels), c.matrix(1, b.channels)
 	c.d.NormalizeGrad(compute.NormalizeGrad{
-		Channels: compute.Channels{Scale: scale.Matrix, Mean: mean.Matrix, Variance: variance.Matrix, Examples: b.examples},
-		DY:       dy.Matrix, X: b.x.Matrix, Slope: slope.Matrix, DScale: dScale.Matrix, DShift: dShift.Matrix,
+		Channels: compute.Channels{
+			Scale: scale.Matrix, Mean: mean.Matrix, Variance: variance.Matrix, Examples: b.examples,
+		},
+		DY: dy.Matrix, X: b.x.Matrix, Slope: slope.Matrix, DScale: dScale.Matrix, DShift: dShift.Matrix,
 	})
 	inverse := func(j int) float64 { return 1 / math.Sqrt(variance.at(0, j%b.channels)+compute.Fuzz) }
 	unit := func(i, j int) float64 { return (b.x.at(i, j) - mean.at(0, j%b.channels)) * inverse(j) }

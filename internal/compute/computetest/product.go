@@ -69,7 +69,8 @@ func roughProduct(c *trial) {
 	for way := range 4 {
 		dst := c.matrix(c.m, c.n)
 		c.d.Product(compute.Product{
-			C: dst.Matrix, A: as[way%2].Matrix, TransA: way%2 == 1, B: bs[way/2].Matrix, TransB: way/2 == 1, Steady: c.coin(), Rough: true,
+			C: dst.Matrix, A: as[way%2].Matrix, TransA: way%2 == 1, B: bs[way/2].Matrix, TransB: way/2 == 1,
+			Steady: c.coin(), Rough: true,
 		})
 		dst.want = exactly(func(i, j int) float64 { return want[i*c.n+j] }) // the sums have under 24 bits
 	}
@@ -125,7 +126,9 @@ func steady(c *trial) {
 
 // sparse has runs of zeros in A, down and across, as images do.
 func sparse(c *trial) {
-	for i, s := range []shape{{m: 1, n: 260, k: 300}, {m: 16, n: 300, k: 70}, {m: 27, n: 257, k: 270}, {m: 9, n: 256, k: 33}} {
+	for i, s := range []shape{
+		{m: 1, n: 260, k: 300}, {m: 16, n: 300, k: 70}, {m: 27, n: 257, k: 270}, {m: 9, n: 256, k: 33},
+	} {
 		trans := i%2 == 1
 		value := func(row, p int) float64 {
 			if (row/7+p/5)%3 == 0 || row/6 == 1 || p > s.k-i*20 {
@@ -140,7 +143,9 @@ func sparse(c *trial) {
 		b := c.filled(s.k, s.n, func(int, int) float64 { return float64(c.rng.IntN(31)-15) / 8 })
 		for _, rough := range []bool{false, true} {
 			dst := c.matrix(s.m, s.n)
-			c.d.Product(compute.Product{C: dst.Matrix, A: a.Matrix, TransA: trans, B: b.Matrix, Steady: i < 2, Rough: rough})
+			c.d.Product(compute.Product{
+				C: dst.Matrix, A: a.Matrix, TransA: trans, B: b.Matrix, Steady: i < 2, Rough: rough,
+			})
 			dst.want = func(row, j int) (float64, float64) {
 				total, _ := sum(s.k, func(p int) float64 { return value(row, p) * b.at(p, j) })
 				return total, 0
@@ -153,7 +158,9 @@ func sparse(c *trial) {
 func following(c *trial) {
 	d := c.d
 	d.Schedule(nil, []compute.Step{{Number: 2, Rate: 0.1}})
-	for _, s := range []shape{{m: 7, n: 5, k: 3}, {m: 70, n: 3, k: 9}, {m: 19, n: 530, k: 40}, {m: 14, n: 131, k: 260}} {
+	for _, s := range []shape{
+		{m: 7, n: 5, k: 3}, {m: 70, n: 3, k: 9}, {m: 19, n: 530, k: 40}, {m: 14, n: 131, k: 260},
+	} {
 		x, dy, start := c.drawn(s.k, s.m), c.drawn(s.k, s.n), c.drawn(s.m, s.n)
 		var results [2][]float32
 		for together := range results {
@@ -192,7 +199,8 @@ func independent(c *trial) {
 			c.Errorf("map %d: the same operations gave other bits", f)
 		}
 		for _, part := range [][2]int{{0, 1}, {rows - 1, rows}, {1, 3}, {2, 5}, {7, 11}, {3, 8}, {100, 231}} {
-			if lo, hi := part[0], part[1]; d.Traits().RowsAlone && !slices.Equal(outputs(x.Slice(lo, hi), f), all[lo*2*n:hi*2*n]) {
+			if lo, hi := part[0], part[1]; d.Traits().RowsAlone && !slices.Equal(outputs(x.Slice(lo, hi), f),
+				all[lo*2*n:hi*2*n]) {
 				c.Errorf("map %d: rows %d:%d differ when they are alone", f, lo, hi)
 			}
 		}

@@ -70,7 +70,10 @@ func extremes(c *trial) {
 			continue
 		}
 		dst, slope := c.matrix(rows, cols), c.matrix(rows, cols)
-		c.d.Product(compute.Product{C: dst.Matrix, A: c.d.Alloc(rows, 1), B: c.d.Alloc(1, cols), Bias: x.Matrix, Map: f, Gain: gain, Slope: slope.Matrix})
+		c.d.Product(compute.Product{
+			C: dst.Matrix, A: c.d.Alloc(rows, 1), B: c.d.Alloc(1, cols), Bias: x.Matrix, Map: f, Gain: gain,
+			Slope: slope.Matrix,
+		})
 		if f == compute.Exp {
 			dst.want = func(i, j int) (float64, float64) {
 				if x.at(i, j) > 60 {
@@ -94,7 +97,9 @@ func extremes(c *trial) {
 func distant(c *trial) {
 	k, slope := c.filled(1, 35, zero), c.matrix(1, 35)
 	norms := c.filled(1, 35, func(_, j int) float64 { return math.Pow(10, float64(j)) })
-	c.radial(compute.Radial{K: k.Matrix, Slope: slope.Matrix, RowNorms: c.d.Alloc(1, 1), ColNorms: norms.Matrix, Gamma: 1})
+	c.radial(compute.Radial{
+		K: k.Matrix, Slope: slope.Matrix, RowNorms: c.d.Alloc(1, 1), ColNorms: norms.Matrix, Gamma: 1,
+	})
 	k.want = nearly(func(i, j int) float64 { return math.Exp(-norms.at(i, j)) })
 	slope.want = nearly(func(i, j int) float64 { return -2 * math.Exp(-norms.at(i, j)) })
 }
@@ -112,7 +117,8 @@ func replay(c *trial) {
 	d, table, start := c.d, c.matrix(9, n).Matrix, c.matrix(n, n).Matrix
 	train := func(record func(func()) func()) []float32 {
 		w, grad, m, v := d.Alloc(n, n), d.Alloc(n, n), d.Alloc(n, n), d.Alloc(n, n)
-		x, mask, z, dz, history, totals := d.Alloc(batch, n), d.Alloc(batch, n), d.Alloc(batch, n), d.Alloc(batch, n), d.Alloc(9, n), d.Alloc(1, 2)
+		x, mask, z, dz, history, totals := d.Alloc(batch, n), d.Alloc(batch, n), d.Alloc(batch, n), d.Alloc(batch,
+			n), d.Alloc(9, n), d.Alloc(1, 2)
 		d.Copy(w, start)
 		number := 0
 		step := record(func() {
@@ -121,7 +127,9 @@ func replay(c *trial) {
 			d.Product(compute.Product{C: z, A: x, B: w, Steady: true})
 			d.Loss(compute.Loss{Outputs: z, Targets: mask, Grad: dz, History: history, Totals: totals})
 			d.Product(compute.Product{C: grad, A: x, TransA: true, B: dz})
-			d.Update(compute.Update{Rule: compute.Adam, W: w, Grad: grad, M: m, V: v, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-8})
+			d.Update(compute.Update{
+				Rule: compute.Adam, W: w, Grad: grad, M: m, V: v, Beta1: 0.9, Beta2: 0.99, Epsilon: 1e-8,
+			})
 			d.Tick()
 		})
 		for _, order := range [][]int32{{4, 0, 8, 2, 7, 1, 5, 3, 6}, {8, 7, 6, 5, 4, 3}} {
@@ -161,11 +169,13 @@ func wrongShapes(c *trial) {
 		"Zonal":        func() { d.Zonal(compute.Zonal{K: a, RowNorms: b.Top(1), ColNorms: b.Top(1)}) },
 		"Pairwise":     func() { d.Pairwise(compute.Pairwise{K: d.Alloc(3, 3), X: a, Y: b}) },
 		"PairwiseGrad": func() { d.PairwiseGrad(compute.PairwiseGrad{DX: a, X: a, Y: a, G: b}) },
-		"Fastfood":     func() { d.Fastfood(compute.Fastfood{Stacks: compute.Stacks{B: b, Order: b, G: b, S: b}, Y: a, X: b}) },
-		"Loss":         func() { d.Loss(compute.Loss{Outputs: a, Targets: b}) },
-		"Perturb":      func() { d.Perturb(compute.Perturb{Dst: a, Src: b}) },
-		"Estimate":     func() { d.Estimate(compute.Estimate{Grad: a, Plus: b.Top(1), Minus: b.Top(1)}) },
-		"Update":       func() { d.Update(compute.Update{W: a, Grad: b, M: d.Alloc(3, 4)}) },
+		"Fastfood": func() {
+			d.Fastfood(compute.Fastfood{Stacks: compute.Stacks{B: b, Order: b, G: b, S: b}, Y: a, X: b})
+		},
+		"Loss":     func() { d.Loss(compute.Loss{Outputs: a, Targets: b}) },
+		"Perturb":  func() { d.Perturb(compute.Perturb{Dst: a, Src: b}) },
+		"Estimate": func() { d.Estimate(compute.Estimate{Grad: a, Plus: b.Top(1), Minus: b.Top(1)}) },
+		"Update":   func() { d.Update(compute.Update{W: a, Grad: b, M: d.Alloc(3, 4)}) },
 	} {
 		d.Schedule(nil, []compute.Step{{Number: 1}})
 		if !panics(op) {

@@ -54,7 +54,10 @@ func (c *trial) loss(squared bool, z, t *operand, right float64, share func(i, j
 	each, grad, history := c.perhaps(1, c.m), c.perhaps(c.m, c.n), c.perhaps(c.m+3, c.n)
 	totals := c.oneOf(c.filled(1, 2, func(int, int) float64 { return before }), &operand{})
 	c.d.Schedule(nil, []compute.Step{{First: first, Number: 1}})
-	c.d.Loss(compute.Loss{Squared: squared, Outputs: z.Matrix, Targets: t.Matrix, Each: each.Matrix, Grad: grad.Matrix, History: history.Matrix, Totals: totals.Matrix})
+	c.d.Loss(compute.Loss{
+		Squared: squared, Outputs: z.Matrix, Targets: t.Matrix, Each: each.Matrix, Grad: grad.Matrix,
+		History: history.Matrix, Totals: totals.Matrix,
+	})
 
 	grad.want = func(i, j int) (float64, float64) {
 		_, slope := share(i, j)
@@ -94,7 +97,10 @@ func update(rule compute.Rule) func(*trial) {
 		}
 		pace := float32(c.rng.IntN(3)) / 4
 		c.d.Schedule(nil, []compute.Step{{Number: c.k, Rate: rate / cmp.Or(pace, 1)}})
-		c.d.Update(compute.Update{Rule: rule, W: w.Matrix, Grad: grad.Matrix, M: m.Matrix, V: v.Matrix, Beta1: beta1, Beta2: beta2, Epsilon: fuzz, Decay: decay, Pace: pace})
+		c.d.Update(compute.Update{
+			Rule: rule, W: w.Matrix, Grad: grad.Matrix, M: m.Matrix, V: v.Matrix, Beta1: beta1, Beta2: beta2,
+			Epsilon: fuzz, Decay: decay, Pace: pace,
+		})
 
 		g := func(i, j int) float64 { return grad.at(i, j) + decay*w.at(i, j) }
 		square := func(i, j int) float64 { return beta2*v.at(i, j) + (1-beta2)*g(i, j)*g(i, j) }

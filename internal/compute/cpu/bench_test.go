@@ -46,12 +46,16 @@ func BenchmarkProduct(b *testing.B) {
 // BenchmarkConvolve times layers of LeNet and VGG19. The rates count the taps on the padding, which are left out.
 func BenchmarkConvolve(b *testing.B) {
 	for _, c := range []struct{ side, channels, filters, size, padding int }{
-		{28, 1, 6, 5, 0}, {12, 6, 16, 5, 0}, {32, 8, 8, 3, 1}, {32, 3, 64, 3, 1}, {32, 64, 64, 3, 1}, {16, 128, 128, 3, 1}, {8, 256, 256, 3, 1}, {4, 512, 512, 3, 1}, {2, 512, 512, 3, 1},
+		{28, 1, 6, 5, 0}, {12, 6, 16, 5, 0}, {32, 8, 8, 3, 1}, {32, 3, 64, 3, 1}, {32, 64, 64, 3, 1}, {16, 128, 128, 3, 1},
+		{8, 256, 256, 3, 1}, {4, 512, 512, 3, 1}, {2, 512, 512, 3, 1},
 	} {
 		const n = 128
-		d, w := New(0), compute.Window{In: compute.Image{Height: c.side, Width: c.side, Channels: c.channels}, Size: c.size, Stride: 1, Padding: c.padding}
+		d, w := New(0), compute.Window{
+			In: compute.Image{Height: c.side, Width: c.side, Channels: c.channels}, Size: c.size, Stride: 1, Padding: c.padding,
+		}
 		matrix := func(rows, cols int) compute.Matrix { return compute.Upload(d, rows, cols, wave(rows*cols, 1, 0)) }
-		x, y, weights, bias := matrix(n, w.In.Values()), matrix(n, w.Out(c.filters).Values()), matrix(w.Depth(), c.filters), matrix(1, c.filters)
+		x, y, weights, bias := matrix(n, w.In.Values()), matrix(n, w.Out(c.filters).Values()), matrix(w.Depth(),
+			c.filters), matrix(1, c.filters)
 		dx, dw := d.Alloc(n, x.Cols), d.Alloc(weights.Rows, c.filters)
 		for i, op := range []func(){
 			func() { d.Convolve(compute.Convolve{Window: w, Y: y, X: x, W: weights, Bias: bias}) },

@@ -90,7 +90,8 @@ func (j *productJob) lookAhead(w *walk, b *float32, next *slab, at, tile, tiles 
 		return
 	}
 	const parts = termsPerFetch // of the slab's rows
-	start, lines := int(uintptr(unsafe.Pointer(&next.values[at]))-uintptr(unsafe.Pointer(b)))/4, max(1, j.level.panel/line)
+	start, lines := int(uintptr(unsafe.Pointer(&next.values[at]))-uintptr(unsafe.Pointer(b)))/4, max(1,
+		j.level.panel/line)
 	switch {
 	case next.rowStep == j.level.panel: // it is in one piece, which is fetched as slowly as will do
 		w.aheadStep = min(line, ceilDiv(parts*j.level.panel, tiles))
@@ -123,7 +124,8 @@ func (j *productJob) finish(s *scratch, b block, sums []float32, sumStep int) {
 				j.c.values[(col+at)*j.c.stride+row] = sum
 			}
 		default:
-			j.level.finish(j.fn, j.c.span(row, col, n, nil), j.slope.span(row, col, n, s.slopeRoom(j.fn)), sums, j.bias.span(row, col, n, s.zeros), s.arguments[:n], j.scale, j.gain)
+			j.level.finish(j.fn, j.c.span(row, col, n, nil), j.slope.span(row, col, n, s.slopeRoom(j.fn)), sums,
+				j.bias.span(row, col, n, s.zeros), s.arguments[:n], j.scale, j.gain)
 		}
 	}
 }

@@ -33,7 +33,8 @@ func TestLevelsAgreeWithPortable(t *testing.T) {
 }
 
 func TestThreadsChangeNoBit(t *testing.T) {
-	eachLevel(t, append(supported(), &portable), func(t *testing.T, l *level) { computetest.Compare(t, opener(l, 1), opener(l, 5), true) })
+	eachLevel(t, append(supported(), &portable),
+		func(t *testing.T, l *level) { computetest.Compare(t, opener(l, 1), opener(l, 5), true) })
 }
 
 func TestSelfCheck(t *testing.T) {
@@ -41,7 +42,8 @@ func TestSelfCheck(t *testing.T) {
 		wrongMap, wrongTile := *l, *l
 		wrongMap.tanh, wrongTile.tiles[2] = l.sigmoid, l.tiles[3]
 		if !l.agrees() || wrongMap.agrees() || wrongTile.agrees() {
-			t.Errorf("%s passes: %v; with a wrong map: %v; with a wrong tile: %v", l.name, l.agrees(), wrongMap.agrees(), wrongTile.agrees())
+			t.Errorf("%s passes: %v; with a wrong map: %v; with a wrong tile: %v", l.name, l.agrees(), wrongMap.agrees(),
+				wrongTile.agrees())
 		}
 	}
 }

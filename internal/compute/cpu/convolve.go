@@ -82,7 +82,10 @@ func (d *Device) convolveBack(p *compute.ConvolveGrad, out compute.Image) {
 		reaches: backward(backward(j.reaches[:0], p.Window, p.In.Height, out.Height), p.Window, p.In.Width, out.Width),
 		packed:  grown(&d.work[0], p.Size*p.Size*out.Channels*ceilDiv(p.In.Channels, d.level.panel)*d.level.panel),
 	}
-	d.rows = rowsJob{Device: d, n: p.Size * p.Size, per: 1, window: p.Window, a: source(p.W, p.Depth(), out.Channels), row: packTurned}
+	d.rows = rowsJob{
+		Device: d, n: p.Size * p.Size, per: 1, window: p.Window, a: source(p.W, p.Depth(), out.Channels),
+		row: packTurned,
+	}
 	d.team.run(&d.rows, d.rows.n)
 	j.pair(compute.Window{Size: p.Size, Stride: p.Stride, Padding: p.Size - 1 - p.Padding})
 	j.slide(nil)
@@ -93,7 +96,8 @@ func packTurned(j *rowsJob, _ *scratch, tap int) {
 	w, filters, panel := j.window, j.a.cols, j.level.panel
 	place := turned(w, tap/w.Size)*w.Size + turned(w, tap%w.Size)
 	weights := operand{j.a.values[tap*w.In.Channels*j.a.stride:], 1, j.a.stride}
-	j.level.packBlock(j.sliding.packed[place*filters*panel:], weights, filters, w.In.Channels, w.Size*w.Size*filters*panel)
+	j.level.packBlock(j.sliding.packed[place*filters*panel:], weights, filters, w.In.Channels,
+		w.Size*w.Size*filters*panel)
 }
 
 // pair fills a vector that few channels would leave half empty, by taking neighbouring pixels
@@ -109,13 +113,15 @@ func (j *slideJob) pair(w compute.Window) {
 		return
 	}
 	j.wide, j.to.Width, j.to.Channels = j.size+group-1, j.to.Width/group, group*channels
-	j.reaches = forward(j.reaches[:j.to.Height], compute.Window{Size: j.wide, Stride: group, Padding: w.Padding}, j.from.Width, j.to.Width)
+	j.reaches = forward(j.reaches[:j.to.Height], compute.Window{Size: j.wide, Stride: group, Padding: w.Padding},
+		j.from.Width, j.to.Width)
 	run, narrow := j.size*j.from.Channels, j.packed
 	j.packed = grown(&j.work[2], j.size*j.wide*j.from.Channels*panel)
 	clear(j.packed)
 	for row := range j.size * run {
 		for member := range group {
-			copy(j.packed[((row/run*j.wide+member)*j.from.Channels+row%run)*panel+member*channels:], narrow[row*panel:][:channels])
+			copy(j.packed[((row/run*j.wide+member)*j.from.Channels+row%run)*panel+member*channels:],
+				narrow[row*panel:][:channels])
 		}
 	}
 }
@@ -127,7 +133,8 @@ func (j *slideJob) slide(bias []float32) {
 	panels := ceilDiv(j.to.Channels, j.level.panel)
 	step := j.step(min(j.to.Channels, j.level.panel))
 	j.pixels = ceilDiv(j.to.Pixels(), ceilDiv(j.to.Pixels(), (blockRows*blockCols/tileRows-line)/step))
-	blocks := ceilDiv(4*j.team.size(), panels*ceilDiv(j.to.Pixels(), j.pixels)) // of examples, to give every thread a few tasks
+	// of examples, to give every thread a few tasks
+	blocks := ceilDiv(4*j.team.size(), panels*ceilDiv(j.to.Pixels(), j.pixels))
 	j.examples = tileRows * min(blockRows*blockCols/tileRows/(j.pixels*step+line), ceilDiv(j.n, tileRows*blocks))
 	j.bias = grown(&j.work[1], j.pixels*j.to.Channels)
 	clear(j.bias)
@@ -152,7 +159,8 @@ func (j *slideJob) step(cols int) int {
 func (j *slideJob) task(worker, index int) {
 	l, bands, blocks := j.level, ceilDiv(j.to.Pixels(), j.pixels), ceilDiv(j.n, j.examples)
 	first, top, left := index%bands*j.pixels, index/bands%blocks*j.examples, index/bands/blocks*l.panel
-	pixels, examples, cols := min(j.pixels, j.to.Pixels()-first), min(j.examples, j.n-top), min(l.panel, j.to.Channels-left)
+	pixels, examples, cols := min(j.pixels, j.to.Pixels()-first), min(j.examples, j.n-top), min(l.panel,
+		j.to.Channels-left)
 	s, step, channels := j.scratchFor(worker, j.pixels*cols), j.step(cols), j.from.Channels
 	panel, w := j.packed[left*j.size*j.wide*channels:], &s.walk
 	*w = walk{
@@ -191,7 +199,8 @@ func (j *slideJob) task(worker, index int) {
 	for i := range examples {
 		for p := range pixels {
 			at, sums := (first+p)*j.to.Channels+left, s.block[i*w.cStep+p*step:][:run]
-			l.finish(j.fn, j.dst.span(top+i, at, run, nil), j.slope.span(top+i, at, run, s.spare), sums, j.bias[left:], sums, 1, 0)
+			l.finish(j.fn, j.dst.span(top+i, at, run, nil), j.slope.span(top+i, at, run, s.spare), sums,
+				j.bias[left:], sums, 1, 0)
 		}
 	}
 }

@@ -107,10 +107,16 @@ func (j *filtersJob) sum(s *scratch, sums []float32, row, rows, left, first, exa
 	b := j.dy.values[first*j.dy.stride+(y*j.out.Width+x)*filters+left:]
 	aDown, bDown := j.Stride*j.In.Width*channels, j.out.Width*filters
 	// A tile has two loops. They take the columns and the rows, or for small images the examples and the columns.
-	s.walk = walk{k: across, rowStep: 1, colStep: j.Stride * channels, bStep: filters, cStep: l.panel, runs: down, aJump: aDown, bJump: bDown}
+	s.walk = walk{
+		k: across, rowStep: 1, colStep: j.Stride * channels, bStep: filters, cStep: l.panel, runs: down,
+		aJump: aDown, bJump: bDown,
+	}
 	calls := 1
 	if j.out.Pixels() < widePixels {
-		s.walk = walk{k: examples, rowStep: 1, colStep: j.x.stride, bStep: j.dy.stride, cStep: l.panel, runs: across, aJump: j.Stride * channels, bJump: filters}
+		s.walk = walk{
+			k: examples, rowStep: 1, colStep: j.x.stride, bStep: j.dy.stride, cStep: l.panel, runs: across,
+			aJump: j.Stride * channels, bJump: filters,
+		}
 		calls = down
 	}
 	for call := range calls {

@@ -13,7 +13,9 @@ const scalarCost = 16
 func (d *Device) Zonal(p compute.Zonal) {
 	r, c := p.K.Rows, p.K.Cols
 	job := rowsJob{
-		dst: target(p.K, r, c), other: target(p.Slope, r, c), more: [2]view{target(p.RowSlope, r, c), target(p.ColSlope, r, c)},
+		dst: target(p.K, r, c), other: target(p.Slope, r, c), more: [2]view{
+			target(p.RowSlope, r, c), target(p.ColSlope, r, c),
+		},
 		a: source(p.RowNorms, 1, r), b: source(p.ColNorms, 1, c), sides: sidesOf(p.X, p.Y, r, c),
 		x: [5]float32{p.Gamma, p.Offset}, kind: p.Degree, row: polynomialRow, cost: scalarCost * c,
 	}
@@ -70,7 +72,8 @@ func arcCosineRow(j *rowsJob, s *scratch, i int) {
 			value, byDot = xx*yy*(3*sin*cos+j0*(1+2*cos*cos)), 4*lengths*j1
 		}
 		radial := (n*value - dot*byDot) / math.Pi // since the kernel has degree n in each row
-		k[c], slope[c], rowSlope[c], colSlope[c] = float32(value/math.Pi), float32(byDot/math.Pi), float32(radial/xx), float32(radial/yy)
+		k[c], slope[c], rowSlope[c], colSlope[c] = float32(value/math.Pi), float32(byDot/math.Pi), float32(radial/xx),
+			float32(radial/yy)
 	}
 }
 
@@ -84,7 +87,9 @@ func cosineBetween(x, y []float32) float64 {
 	return min(max(dot/math.Sqrt(xx*yy), -1), 1)
 }
 
-func (l *level) term(t compute.Term) (sum func(a, b []float32) float32, slopes func(dst, a, b []float32, scale float32)) {
+func (l *level) term(t compute.Term) (sum func(a, b []float32) float32, slopes func(
+	dst, a, b []float32, scale float32,
+)) {
 	switch t {
 	case compute.Chi:
 		return l.chi, l.chiSlope
@@ -117,7 +122,8 @@ func (d *Device) Pairwise(p compute.Pairwise) {
 func (d *Device) PairwiseGrad(p compute.PairwiseGrad) {
 	r, c, others := p.DX.Rows, p.DX.Cols, p.Y.Rows
 	d.eachRow(p.DX, rowsJob{
-		dst: target(p.DX, r, c), a: source(p.X, r, c), b: source(p.Y, others, c), weights: factor(p.G, p.TransG, r, others),
+		dst: target(p.DX, r, c), a: source(p.X, r, c), b: source(p.Y, others, c), weights: factor(p.G,
+			p.TransG, r, others),
 		x: [5]float32{p.Scale}, kind: int(p.Term), others: others, cost: c * others,
 		row: func(j *rowsJob, _ *scratch, i int) {
 			_, slopes := j.level.term(compute.Term(j.kind))

@@ -29,7 +29,8 @@ func (d *Device) setNorms(p compute.Channels, x compute.Matrix) (j *normsJob, sc
 	repeats := grown(&d.work[1], 4*piece)
 	*j = normsJob{
 		channels: c, piece: piece, examples: p.Examples, x: source(x, x.Rows, x.Cols/c*c),
-		centre: repeats[:piece], gain: repeats[piece:][:piece], shift: repeats[2*piece:][:piece], tilt: repeats[3*piece:],
+		centre: repeats[:piece], gain: repeats[piece:][:piece], shift: repeats[2*piece:][:piece],
+		tilt: repeats[3*piece:],
 		sums: grown(&d.work[0], 2*c*x.Rows), totals: slices.Grow(j.totals[:0], 2*c)[:2*c],
 	}
 	return j, source(p.Scale, 1, c).values, target(p.Mean, 1, c).values, target(p.Variance, 1, c).values
@@ -44,7 +45,8 @@ func (j *normsJob) repeat(pieces ...[]float32) {
 	}
 }
 
-// sumNorms returns Σg and Σg·(x − centre) for each channel of some rows. g is dy·slope, which replaces dy; with no dy it is x − centre.
+// sumNorms returns Σg and Σg·(x − centre) for each channel of some rows. g is dy·slope, which replaces dy;
+// with no dy it is x − centre.
 func (d *Device) sumNorms(x compute.Matrix) (first, second []float64) {
 	j := &d.norms
 	d.eachRow(x, rowsJob{row: sumNormsRow})
@@ -108,7 +110,8 @@ func (d *Device) Normalize(p compute.Normalize) {
 				moved, _, _, _, _ := s.rows(min(j.piece, rows.cols-at))
 				l.affine(moved, j.centre, j.x.row(i)[at:], -1)
 				l.multiply(moved, moved, j.gain)
-				l.finish(rows.fn, rows.dst.span(i, at, len(moved), nil), rows.other.span(i, at, len(moved), s.spare), moved, j.shift, moved, 1, 0)
+				l.finish(rows.fn, rows.dst.span(i, at, len(moved), nil), rows.other.span(i, at, len(moved), s.spare),
+					moved, j.shift, moved, 1, 0)
 			}
 		},
 	})
@@ -130,7 +133,8 @@ func (d *Device) NormalizeGrad(p compute.NormalizeGrad) {
 	for c := range mean {
 		inverse := 1 / math.Sqrt(float64(variance[c])+compute.Fuzz)
 		dScale[c], dShift[c] = float32(second[c]*inverse), float32(first[c])
-		j.gain[c], j.shift[c], j.tilt[c] = float32(float64(scale[c])*inverse), float32(first[c]/count), float32(second[c]*inverse*inverse/count)
+		j.gain[c], j.shift[c], j.tilt[c] = float32(float64(scale[c])*inverse), float32(first[c]/count),
+			float32(second[c]*inverse*inverse/count)
 	}
 	j.repeat(j.gain, j.shift, j.tilt)
 	d.eachRow(p.X, rowsJob{row: func(rows *rowsJob, s *scratch, i int) {

@@ -62,7 +62,8 @@ func maxRow(j *rowsJob, s *scratch, i int) {
 		}
 		for col := range out.Width {
 			from, to, corner := col*w.Stride*channels, (row*out.Width+col)*channels, float32(top+col*w.Stride)
-			values, offsets, y, choice := best[from:][:channels], which[from:][:channels], y[to:][:channels], choice[to:][:channels]
+			values, offsets, y, choice := best[from:][:channels], which[from:][:channels], y[to:][:channels],
+				choice[to:][:channels]
 			for c, value := range values {
 				y[c], choice[c] = value, corner+offsets[c]
 			}

@@ -205,7 +205,8 @@ func portableTile(rows int) tile {
 			for run := range w.runs {
 				upper, lower, at := run*w.aJump+i*w.rowStep, run*w.aJump+min(i+1, rows-1)*w.rowStep, run*w.bJump
 				for range w.k {
-					x, y, row := *beyond[float32](a, upper), *beyond[float32](a, lower), beyond[[portablePanel]float32](b, at)
+					x, y, row := *beyond[float32](a, upper), *beyond[float32](a,
+						lower), beyond[[portablePanel]float32](b, at)
 					s0, s1, s2, s3 = s0+x*row[0], s1+x*row[1], s2+x*row[2], s3+x*row[3]
 					t0, t1, t2, t3 = t0+y*row[0], t1+y*row[1], t2+y*row[2], t3+y*row[3]
 					upper, lower, at = upper+w.colStep, lower+w.colStep, at+w.bStep

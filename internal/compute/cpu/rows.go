@@ -76,7 +76,9 @@ type columnsJob struct {
 func (d *Device) SumColumns(dst, src compute.Matrix, scale float32) {
 	band := max(minBand, minRows/max(1, src.Rows), min(2048, ceilDiv(src.Cols, d.team.size())))
 	band = ceilDiv(band, line) * line
-	d.columns = columnsJob{d.level, target(dst, 1, src.Cols).values, source(src, src.Rows, src.Cols), src.Rows, band, scale}
+	d.columns = columnsJob{
+		d.level, target(dst, 1, src.Cols).values, source(src, src.Rows, src.Cols), src.Rows, band, scale,
+	}
 	d.team.run(&d.columns, ceilDiv(src.Cols, band))
 }
 

@@ -81,7 +81,10 @@ func (l *level) tilesAgree() bool {
 		}
 	}
 	c := make([]float32, len(before))
-	w := &walk{k: k / runs, rowStep: k, colStep: 1, bStep: l.panel, cStep: blockCols, runs: runs, aJump: k / runs, bJump: k / runs * l.panel}
+	w := &walk{
+		k: k / runs, rowStep: k, colStep: 1, bStep: l.panel, cStep: blockCols, runs: runs, aJump: k / runs,
+		bJump: k / runs * l.panel,
+	}
 	every := []uint8{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13}
 	for last, tiles := range l.tiles {
 		if pick := l.pickers[last]; pick != nil {
@@ -110,7 +113,8 @@ func (l *level) pairsAgree() bool {
 	if l.pairing == nil {
 		return true
 	}
-	b, rows, pairs, c := wave(2*l.lanes, 1, 0), make([]float32, l.lanes), make([]float32, l.lanes), make([]float32, l.lanes)
+	b, rows, pairs, c := wave(2*l.lanes, 1, 0), make([]float32, l.lanes), make([]float32,
+		l.lanes), make([]float32, l.lanes)
 	for i := range b {
 		b[i] = float32(int(9 * b[i]))
 	}

@@ -42,7 +42,8 @@ func (j *productJob) seemsSparse() bool {
 func (t *termsJob) list(j *productJob) {
 	strips := ceilDiv(j.m, tileRows)
 	t.of, t.slabs, t.per = j, ceilDiv(j.k, j.depth), max(ceilDiv(minRows/tileRows, j.k), strips/(2*j.team.size()))
-	t.terms, t.counts = slices.Grow(t.terms[:0], strips*j.k)[:strips*j.k], slices.Grow(t.counts[:0], strips*t.slabs)[:strips*t.slabs]
+	t.terms, t.counts = slices.Grow(t.terms[:0], strips*j.k)[:strips*j.k],
+		slices.Grow(t.counts[:0], strips*t.slabs)[:strips*t.slabs]
 	j.team.run(t, ceilDiv(strips, t.per))
 }
 

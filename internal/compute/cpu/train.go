@@ -103,5 +103,6 @@ func (d *Device) updating(p *compute.Update) rowsJob {
 // update moves some of a row's weights, from a column on.
 func (j *rowsJob) update(s *scratch, row, col int, grad []float32) {
 	n := len(grad)
-	j.rule(j.dst.span(row, col, n, nil), grad, j.a.span(row, col, n, s.spare), j.b.span(row, col, n, s.spare), j.x[0], j.x[1], j.x[2], j.x[3], j.x[4])
+	j.rule(j.dst.span(row, col, n, nil), grad, j.a.span(row, col, n, s.spare), j.b.span(row, col, n, s.spare), j.x[0],
+		j.x[1], j.x[2], j.x[3], j.x[4])
 }

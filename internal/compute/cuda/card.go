@@ -71,7 +71,8 @@ func openCard(ordinal int) (*card, error) {
 
 func (c *card) start() (err error) {
 	if c.Capability < kernels.Capability {
-		return fmt.Errorf("it is too old, with compute capability %.1f where %.1f is needed", float64(c.Capability)/10, kernels.Capability/10.0)
+		return fmt.Errorf("it is too old, with compute capability %.1f where %.1f is needed", float64(c.Capability)/10,
+			kernels.Capability/10.0)
 	}
 	c.blas, err = c.lib.FindBLAS(c.Card)
 	if err != nil {
@@ -99,5 +100,6 @@ func (c *card) start() (err error) {
 
 // Libraries says what the device works through.
 func (d *Device) Libraries() string {
-	return fmt.Sprintf("a driver for CUDA %v, through %s; cuBLAS %s (%s)", d.lib.Version, d.lib.Name(), d.blas.Version, d.blas.Path)
+	return fmt.Sprintf("a driver for CUDA %v, through %s; cuBLAS %s (%s)", d.lib.Version, d.lib.Name(),
+		d.blas.Version, d.blas.Path)
 }

@@ -130,7 +130,8 @@ func TestGraphsCanBeTurnedOff(t *testing.T) {
 func TestFailedCaptureLosesNoStep(t *testing.T) {
 	standin.Set(t, "spoil captures", 1)
 	d := open(t, compute.Float32)
-	if !slices.Equal(exercise(t, d, rows(d), d.Record, func() {}), plainly(t)) || !strings.Contains(strings.Join(d.notes, ""), "graph") {
+	if !slices.Equal(exercise(t, d, rows(d), d.Record, func() {}), plainly(t)) ||
+		!strings.Contains(strings.Join(d.notes, ""), "graph") {
 		t.Errorf("other bits, or the notes %q", d.notes)
 	}
 }
@@ -219,7 +220,8 @@ func TestRunningOutOfMemory(t *testing.T) {
 	small := d.Alloc(2, 2)
 	d.Fill(d.Alloc(1<<20, 1<<20), 1)
 	for range 2 {
-		if _, err := compute.Download(d, small); !errors.Is(err, compute.ErrMemory) || !strings.Contains(err.Error(), "4398.0 GB for a 1048576×1048576") {
+		if _, err := compute.Download(d, small); !errors.Is(err, compute.ErrMemory) ||
+			!strings.Contains(err.Error(), "4398.0 GB for a 1048576×1048576") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -38,7 +38,10 @@ var (
 // stacksOf also returns how many blocks may share so many tasks.
 func (d *Device) stacksOf(p compute.Stacks, x compute.Matrix, outputs, tasks int) (_ stacks, blocks int64) {
 	count, size := p.Dims(x.Cols, outputs)
-	s := stacks{b: whole(p.B), order: viewOf(p.Order, count, size), g: viewOf(p.G, count, size), s: viewOf(p.S, count, size), x: whole(x), scale: p.Scale}
+	s := stacks{
+		b: whole(p.B), order: viewOf(p.Order, count, size), g: viewOf(p.G, count, size), s: viewOf(p.S, count,
+			size), x: whole(x), scale: p.Scale,
+	}
 	blocks = int64(tasks)
 	if size > sharedStack {
 		each := 3 * 4 * int64(size)
@@ -52,7 +55,8 @@ func (d *Device) stacksOf(p compute.Stacks, x compute.Matrix, outputs, tasks int
 func (d *Device) Fastfood(p compute.Fastfood) {
 	r, c := p.X.Rows, p.Y.Cols
 	s, blocks := d.stacksOf(p.Stacks, p.X, c, r*p.B.Rows)
-	fastfoodKernel.launch(d, blocks, fastfood{s, viewOf(p.Y, r, c), viewOf(p.Slope, r, c), viewOf(p.Phase, 1, c), p.Gain})
+	fastfoodKernel.launch(d, blocks,
+		fastfood{s, viewOf(p.Y, r, c), viewOf(p.Slope, r, c), viewOf(p.Phase, 1, c), p.Gain})
 }
 
 // FastfoodGrad implements compute.Device.
@@ -60,6 +64,7 @@ func (d *Device) FastfoodGrad(p compute.FastfoodGrad) {
 	r, c, all := p.X.Rows, p.DY.Cols, p.B.Rows*p.B.Cols
 	s, blocks := d.stacksOf(p.Stacks, p.X, c, r)
 	fastfoodGradKernel.launch(d, blocks, fastfoodGrad{
-		s, viewOf(p.DY, r, c), viewOf(p.Slope, r, c), viewOf(p.DX, r, p.X.Cols), viewOf(p.DB, r, all), viewOf(p.DG, r, all), viewOf(p.DS, r, all),
+		s, viewOf(p.DY, r, c), viewOf(p.Slope, r, c), viewOf(p.DX, r, p.X.Cols), viewOf(p.DB, r, all), viewOf(p.DG, r,
+			all), viewOf(p.DS, r, all),
 	})
 }

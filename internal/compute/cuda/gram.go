@@ -55,7 +55,8 @@ func (d *Device) Radial(p compute.Radial) {
 func (d *Device) NearGrad(p compute.NearGrad) {
 	r, c, width := p.G.Rows, p.G.Cols, p.X.Cols
 	nearGradKernel.launch(d, ceilDiv(r+p.DY.Rows, warps), nearGrad{
-		viewOf(p.DX, r, width), viewOf(p.DY, c, width), viewOf(p.X, r, width), viewOf(p.Y, c, width), whole(p.G), viewOf(p.Near, r, c),
+		viewOf(p.DX, r, width), viewOf(p.DY, c, width), viewOf(p.X, r, width), viewOf(p.Y, c, width), whole(p.G),
+		viewOf(p.Near, r, c),
 	})
 }
 
@@ -66,7 +67,8 @@ func (d *Device) Zonal(p compute.Zonal) {
 		kernel = arcCosineKernel
 	}
 	kernel.over(d, whole(p.K), zonal{
-		whole(p.K), viewOf(p.Slope, r, c), viewOf(p.RowSlope, r, c), viewOf(p.ColSlope, r, c), viewOf(p.RowNorms, 1, r), viewOf(p.ColNorms, 1, c),
+		whole(p.K), viewOf(p.Slope, r, c), viewOf(p.RowSlope, r, c), viewOf(p.ColSlope, r, c), viewOf(p.RowNorms, 1,
+			r), viewOf(p.ColNorms, 1, c),
 		viewOf(p.X, r, p.X.Cols), viewOf(p.Y, c, p.X.Cols), int32(p.Degree), p.Gamma, p.Offset,
 	})
 }
@@ -75,7 +77,8 @@ func (d *Device) Zonal(p compute.Zonal) {
 func (d *Device) Pairwise(p compute.Pairwise) {
 	r, c, width := p.K.Rows, p.K.Cols, p.X.Cols
 	pairwiseKernel.launch(d, ceilDiv(r, tile)*ceilDiv(c, tile), pairwise{
-		whole(p.K), viewOf(p.Slope, r, c), viewOf(p.X, r, width), viewOf(p.Y, c, width), int32(p.Term), int32(p.Map), p.Scale,
+		whole(p.K), viewOf(p.Slope, r, c), viewOf(p.X, r, width), viewOf(p.Y, c, width), int32(p.Term),
+		int32(p.Map), p.Scale,
 	})
 }
 
@@ -83,6 +86,7 @@ func (d *Device) Pairwise(p compute.Pairwise) {
 func (d *Device) PairwiseGrad(p compute.PairwiseGrad) {
 	r, c, others := p.DX.Rows, p.DX.Cols, p.Y.Rows
 	pairwiseGradKernel.over(d, whole(p.DX), pairwiseGrad{
-		whole(p.DX), viewOf(p.X, r, c), viewOf(p.Y, others, c), factorOf(p.G, p.TransG, r, others), int32(p.Term), p.Scale,
+		whole(p.DX), viewOf(p.X, r, c), viewOf(p.Y, others, c), factorOf(p.G, p.TransG, r, others),
+		int32(p.Term), p.Scale,
 	})
 }

@@ -91,7 +91,8 @@ func (d *Device) Convolve(p compute.Convolve) {
 		d.Product(compute.Product{C: sums, A: cut, B: p.W, Rough: p.Rough})
 		y := whole(p.Y.Slice(lo, hi))
 		activateKernel.over(d, y, activation{
-			y, viewOf(p.Slope.Slice(lo, hi), hi-lo, out.Values()), whole(regrouped(sums, hi-lo)), bias, divisorOf(out.Channels), int32(p.Map),
+			y, viewOf(p.Slope.Slice(lo, hi), hi-lo, out.Values()), whole(regrouped(sums, hi-lo)), bias,
+			divisorOf(out.Channels), int32(p.Map),
 		})
 	})
 }
@@ -130,7 +131,10 @@ func (d *Device) ConvolveGrad(p compute.ConvolveGrad) {
 
 func poolingOf(w compute.Window, average bool, inputs, outputs, choice compute.Matrix) pooling {
 	n, values := inputs.Rows, w.Out(w.In.Channels).Values()
-	return pooling{viewOf(inputs, n, w.In.Values()), viewOf(outputs, n, values), viewOf(choice, n, values), windowOf(w), flag(average)}
+	return pooling{
+		viewOf(inputs, n, w.In.Values()), viewOf(outputs, n, values), viewOf(choice, n, values), windowOf(w),
+		flag(average),
+	}
 }
 
 // Pool implements compute.Device.
@@ -155,7 +159,8 @@ func (d *Device) Activate(dst, slope, src compute.Matrix, f compute.Map) {
 
 // Transpose implements compute.Device.
 func (d *Device) Transpose(dst, src compute.Matrix, cols int) {
-	transposeKernel.over(d, whole(dst), transposition{whole(dst), viewOf(src, dst.Rows, dst.Cols/cols*cols), int32(cols)})
+	transposeKernel.over(d, whole(dst),
+		transposition{whole(dst), viewOf(src, dst.Rows, dst.Cols/cols*cols), int32(cols)})
 }
 
 // Jitter implements compute.Device.

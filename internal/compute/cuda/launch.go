@@ -44,7 +44,8 @@ func (k kernel[A]) launch(d *Device, tasks int64, a A) {
 	}
 	*(*A)(unsafe.Pointer(&d.parameter)) = a
 	d.do(func() error {
-		return d.lib.Launch(d.stream, d.functions[k], int(min(tasks, mostBlocks)), threads, d.parameter[:(unsafe.Sizeof(a)+7)/8])
+		return d.lib.Launch(d.stream, d.functions[k], int(min(tasks, mostBlocks)), threads,
+			d.parameter[:(unsafe.Sizeof(a)+7)/8])
 	})
 }
 

@@ -55,7 +55,8 @@ func (d *Device) allocate(bytes int64) *buffer { return d.allocateFor(bytes, "wo
 func (d *Device) allocateFor(bytes int64, what string) *buffer {
 	b, err := d.take(bytes)
 	if driver.OutOfMemory(err) {
-		err = fmt.Errorf("%w: it could not give %s for %s beside the %s that this run has", compute.ErrMemory, size(bytes), what, size(d.inUse))
+		err = fmt.Errorf("%w: it could not give %s for %s beside the %s that this run has", compute.ErrMemory,
+			size(bytes), what, size(d.inUse))
 	}
 	d.fail(err)
 	return b

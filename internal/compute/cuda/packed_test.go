@@ -27,7 +27,9 @@ func packedConvolution(w compute.Window, filters int) packedOperation {
 		const n = 3
 		x, weights, values := signed(d, n, w.In.Values()), signed(d, w.Depth(), filters), w.Out(filters).Values()
 		y, slope, dx, dw := d.Alloc(n, values), d.Alloc(n, values), d.Alloc(n, x.Cols), d.Alloc(w.Depth(), filters)
-		d.Convolve(compute.Convolve{Window: w, Y: y, X: x, W: weights, Bias: signed(d, 1, filters), Map: compute.Tanh, Slope: slope})
+		d.Convolve(compute.Convolve{
+			Window: w, Y: y, X: x, W: weights, Bias: signed(d, 1, filters), Map: compute.Tanh, Slope: slope,
+		})
 		d.Multiply(y, y, slope)
 		d.ConvolveGrad(compute.ConvolveGrad{Window: w, X: x, W: weights, DY: y, DX: dx, DW: dw})
 		return []compute.Matrix{y, slope, dx, dw}
@@ -52,7 +54,9 @@ func packedNormalization(d compute.Device) []compute.Matrix {
 	x, y, slope, dy := drawn(d, n, values), d.Alloc(n, values), d.Alloc(n, values), signed(d, n+1, values).Top(n)
 	c := compute.Channels{Scale: drawn(d, 1, channels), Mean: d.Alloc(1, channels), Variance: d.Alloc(1, channels), Examples: n - 1}
 	d.Normalize(compute.Normalize{Channels: c, Y: y, X: x, Shift: signed(d, 1, channels), Map: compute.Sigmoid, Slope: slope})
-	d.NormalizeGrad(compute.NormalizeGrad{Channels: c, DY: dy, X: x, Slope: slope, DScale: d.Alloc(1, channels), DShift: d.Alloc(1, channels)})
+	d.NormalizeGrad(compute.NormalizeGrad{
+		Channels: c, DY: dy, X: x, Slope: slope, DScale: d.Alloc(1, channels), DShift: d.Alloc(1, channels),
+	})
 	return []compute.Matrix{y, slope, dy}
 }
 

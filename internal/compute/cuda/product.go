@@ -31,7 +31,9 @@ var (
 	narrowKernel  = define[product]("narrowProduct")
 )
 
-var arithmetic = map[compute.Precision]driver.Arithmetic{compute.Float32: driver.FP32, compute.TF32: driver.TF32, compute.BF16: driver.BF16}
+var arithmetic = map[compute.Precision]driver.Arithmetic{
+	compute.Float32: driver.FP32, compute.TF32: driver.TF32, compute.BF16: driver.BF16,
+}
 
 // Product implements compute.Device.
 func (d *Device) Product(p compute.Product) {

@@ -148,7 +148,8 @@ func (d *Device) interrupt() {
 func (d *Device) needs(src compute.Matrix, n int) {
 	if r := d.watched; r != nil {
 		// The host cannot move the window in the middle of a graph.
-		other := slices.ContainsFunc(r.windows, func(w need) bool { return w.src.Memory == src.Memory && w != need{src, n} })
+		other := slices.ContainsFunc(r.windows,
+			func(w need) bool { return w.src.Memory == src.Memory && w != need{src, n} })
 		r.windows, r.direct = append(r.windows, need{src, n}), r.direct || other || len(d.steps) != r.left
 	}
 	d.show(src, n)

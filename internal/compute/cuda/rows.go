@@ -43,15 +43,18 @@ func (d *Device) Multiply(dst, a, b compute.Matrix) {
 
 // ScaleRows implements compute.Device.
 func (d *Device) ScaleRows(dst, src, scales compute.Matrix) {
-	scaleRowsKernel.over(d, whole(dst), twoOperands{dst: whole(dst), x: viewOf(src, dst.Rows, dst.Cols), y: viewOf(scales, 1, dst.Rows)})
+	scaleRowsKernel.over(d, whole(dst),
+		twoOperands{dst: whole(dst), x: viewOf(src, dst.Rows, dst.Cols), y: viewOf(scales, 1, dst.Rows)})
 }
 
 // SumColumns implements compute.Device.
 func (d *Device) SumColumns(dst, src compute.Matrix, scale float32) {
-	sumColumnsKernel.launch(d, ceilDiv(src.Cols, lanes), twoOperands{dst: viewOf(dst, 1, src.Cols), x: whole(src), scale: scale})
+	sumColumnsKernel.launch(d, ceilDiv(src.Cols, lanes),
+		twoOperands{dst: viewOf(dst, 1, src.Cols), x: whole(src), scale: scale})
 }
 
 // DotRows implements compute.Device.
 func (d *Device) DotRows(dst, a, b compute.Matrix) {
-	dotRowsKernel.launch(d, ceilDiv(a.Rows, warps), twoOperands{dst: viewOf(dst, 1, a.Rows), x: whole(a), y: viewOf(b, a.Rows, a.Cols)})
+	dotRowsKernel.launch(d, ceilDiv(a.Rows, warps),
+		twoOperands{dst: viewOf(dst, 1, a.Rows), x: whole(a), y: viewOf(b, a.Rows, a.Cols)})
 }

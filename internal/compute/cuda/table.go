@@ -51,7 +51,8 @@ func (d *Device) Table(t compute.Table) compute.Matrix {
 	}
 	if !fits || driver.OutOfMemory(err) {
 		about.host = rows
-		d.note("The data (%s) does not fit %v beside the net, so it was sent in chunks every epoch, which is slower.", size(int64(len(rows))), d.card)
+		d.note("The data (%s) does not fit %v beside the net, so it was sent in chunks every epoch, which is slower.",
+			size(int64(len(rows))), d.card)
 	} else {
 		d.fail(err)
 		d.upload(b.at, rows)

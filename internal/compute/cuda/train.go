@@ -77,11 +77,15 @@ func (d *Device) Mask(dst compute.Matrix, rate float32, key random.Key) {
 // Perturb implements compute.Device.
 func (d *Device) Perturb(p compute.Perturb) {
 	dst := whole(p.Dst)
-	perturbKernel.over(d, dst, draw{dst: dst, src: viewOf(p.Src, p.Dst.Rows, p.Dst.Cols), clock: d.clock.at, key: p.Key, scale: p.Sign})
+	perturbKernel.over(d, dst,
+		draw{dst: dst, src: viewOf(p.Src, p.Dst.Rows, p.Dst.Cols), clock: d.clock.at, key: p.Key, scale: p.Sign})
 }
 
 // Estimate implements compute.Device.
 func (d *Device) Estimate(p compute.Estimate) {
 	dst, n := whole(p.Grad), p.Losses()
-	estimateKernel.over(d, dst, draw{dst: dst, plus: viewOf(p.Plus, 1, n), minus: viewOf(p.Minus, 1, n), clock: d.clock.at, key: p.Key, scale: p.Scale})
+	estimateKernel.over(d, dst, draw{
+		dst: dst, plus: viewOf(p.Plus, 1, n), minus: viewOf(p.Minus, 1, n), clock: d.clock.at, key: p.Key,
+		scale: p.Scale,
+	})
 }

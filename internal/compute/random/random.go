@@ -100,7 +100,8 @@ func (s *Stream) Normals(n int, put func(first int, draws []float64)) {
 	runs := make([][]float64, min(64, n/attempts+1))
 	starts := make([]int, len(runs)+1)
 	for block := uint64(0); starts[len(runs)] < n; block += attempts * uint64(len(runs)) {
-		cores.Each(len(runs), 8*attempts, func(i int) { runs[i] = s.key.polar(runs[i], block+uint64(i)*attempts, attempts) })
+		cores.Each(len(runs), 8*attempts,
+			func(i int) { runs[i] = s.key.polar(runs[i], block+uint64(i)*attempts, attempts) })
 		starts[0] = starts[len(runs)]
 		for i, run := range runs {
 			starts[i+1] = min(n, starts[i]+len(run))

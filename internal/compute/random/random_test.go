@@ -19,7 +19,11 @@ func TestPhiloxKnownAnswers(t *testing.T) {
 	}{
 		{0, 0, Key{}, [4]uint32{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}},
 		{math.MaxUint64, math.MaxUint64, Key{0xffffffff, 0xffffffff}, [4]uint32{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}},
-		{0x85a308d3_243f6a88, 0x03707344_13198a2e, Key{0xa4093822, 0x299f31d0}, [4]uint32{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}},
+		{
+			0x85a308d3_243f6a88, 0x03707344_13198a2e, Key{0xa4093822, 0x299f31d0}, [4]uint32{
+				0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1,
+			},
+		},
 	} {
 		if got := c.key.Block(c.lo, c.hi); got != c.want {
 			t.Errorf("key %x: got %x, want %x", c.key, got, c.want)
@@ -40,7 +44,10 @@ func TestStreamReadsBlocksInOrder(t *testing.T) {
 func TestStreamsDiffer(t *testing.T) {
 	a := Scope{1, "a"}
 	seen := map[uint64]int{}
-	for i, s := range []*Stream{New(1, "a"), New(2, "a"), New(1+1<<32, "a"), New(1, "b"), a.Stream("x"), a.Stream("y"), a.In("x").Stream("y"), a.Stream("xy")} {
+	for i, s := range []*Stream{
+		New(1, "a"), New(2, "a"), New(1+1<<32, "a"), New(1, "b"), a.Stream("x"), a.Stream("y"), a.In("x").Stream("y"),
+		a.Stream("xy"),
+	} {
 		first := s.Uint64()
 		if j, ok := seen[first]; ok {
 			t.Errorf("streams %d and %d start alike", j, i)

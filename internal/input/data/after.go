@@ -39,19 +39,24 @@ func (s *Set) earlierNotes(known Recognition) (notes []string) {
 	learned, related := known.Count(rows)
 	named, namedRelated := known.Count(s.Test)
 	if learned > named {
-		notes = append(notes, fmt.Sprintf("rows that an earlier stage learned from are kept out of the test rows: %d of %d", learned-named, len(rows)))
+		notes = append(notes, fmt.Sprintf("rows that an earlier stage learned from are kept out of the test "+
+			"rows: %d of %d", learned-named, len(rows)))
 	}
 	if related > namedRelated {
-		notes = append(notes, fmt.Sprintf("rows that share an identifier with those that an earlier stage learned from are kept out of the test rows: %d of %d",
+		notes = append(notes, fmt.Sprintf("rows that share an identifier with those that an earlier stage learned "+
+			"from are kept out of the test rows: %d of %d",
 			related-namedRelated, len(rows)))
 	}
 	if named+namedRelated > 0 {
-		notes = append(notes, fmt.Sprintf("possible leakage: %d of the %d test rows, which are given and so are all scored, "+
-			"are rows that an earlier stage learned from or share an identifier with one", named+namedRelated, len(s.Test)))
+		notes = append(notes,
+			fmt.Sprintf("possible leakage: %d of the %d test rows, which are given and so are all scored, "+
+				"are rows that an earlier stage learned from or share an identifier with one",
+				named+namedRelated, len(s.Test)))
 	}
 	_, trained := partition(s.Validation, func(i int) bool { return known.Use(s.Validation[i]) == Trained })
 	if len(trained) > 0 {
-		notes = append(notes, fmt.Sprintf("possible leakage: %d of the %d validation rows, which are given, are rows that an earlier stage trained on",
+		notes = append(notes, fmt.Sprintf("possible leakage: %d of the %d validation rows, which are given, "+
+			"are rows that an earlier stage trained on",
 			len(trained), len(s.Validation)))
 	}
 	return notes
@@ -89,8 +94,10 @@ func (s *Set) keepParts(known *Recognition) error {
 	}
 	s.Test, s.Validation, s.Train = kept[Tested], kept[Validated], kept[Trained]
 	if !s.filled() {
-		return fmt.Errorf("an earlier stage learned from so many of its rows, or from rows tied to them, that %d are left to test on and %d to validate on; "+
-			"give data that also has the stage's own test and validation rows, or new ones", len(s.Test), len(s.Validation))
+		return fmt.Errorf("an earlier stage learned from so many of its rows, or from rows tied to them, "+
+			"that %d are left to test on and %d to validate on; "+
+			"give data that also has the stage's own test and validation rows, or new ones", len(s.Test),
+			len(s.Validation))
 	}
 	return nil
 }

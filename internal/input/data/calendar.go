@@ -46,7 +46,8 @@ func (c Cycle) at(t float64) (sin, cos float64) {
 	return c.Centre + float64(c.Amplitude*sin), c.Centre + float64(c.Amplitude*cos)
 }
 
-// learnDate sets the encoding of a column of dates, which the given training rows have: their place in time, and in each cycle.
+// learnDate sets the encoding of a column of dates, which the given training rows have: their place in time,
+// and in each cycle.
 func (e *Encoding) learnDate(s *Set, rows []int32, times []float64) {
 	scaling := Robust
 	if s.Scaling == MinMax {
@@ -130,7 +131,8 @@ func dateEffectsOn(s *Set, rows []int32, times []float64, span Range, periods []
 	line := term{mapped(at, place)}
 	var bends term
 	for k := range bendCount {
-		bends = append(bends, mapped(at, func(t float64) float64 { return math.Cos(math.Pi * float64(k+1) * place(t)) }))
+		bends = append(bends,
+			mapped(at, func(t float64) float64 { return math.Cos(math.Pi * float64(k+1) * place(t)) }))
 	}
 	var waves []term
 	for _, period := range periods {

@@ -32,13 +32,21 @@ func TestADateGetsTheCyclesThatItsSpanShows(t *testing.T) {
 		set  *Set
 		want []Cycle
 	}{
-		"an hour":      {series(60, 60, flat), nil},
-		"years apart":  {series(40, 365*day, flat), nil},
-		"months":       {series(60, year/12, wave(year)), []Cycle{{Period: year, Amplitude: 1}}},
-		"weeks":        {series(30, week, flat), nil},
-		"days":         {series(530, day, wave(year)), []Cycle{faintWeek, {Period: year, Amplitude: 1}}},
-		"only a trend": {series(530, day, func(t float64) float64 { return 9 * t / year }), []Cycle{faintWeek, {Period: year, Amplitude: faintGain}}},
-		"tides":        {series(500, day/24, wave(day/2)), []Cycle{{Period: day, Amplitude: 1}, {Period: day / 2, Amplitude: overtoneGain}, faintWeek}},
+		"an hour":     {series(60, 60, flat), nil},
+		"years apart": {series(40, 365*day, flat), nil},
+		"months":      {series(60, year/12, wave(year)), []Cycle{{Period: year, Amplitude: 1}}},
+		"weeks":       {series(30, week, flat), nil},
+		"days":        {series(530, day, wave(year)), []Cycle{faintWeek, {Period: year, Amplitude: 1}}},
+		"only a trend": {
+			series(530, day, func(t float64) float64 { return 9 * t / year }), []Cycle{
+				faintWeek, {Period: year, Amplitude: faintGain},
+			},
+		},
+		"tides": {
+			series(500, day/24, wave(day/2)), []Cycle{
+				{Period: day, Amplitude: 1}, {Period: day / 2, Amplitude: overtoneGain}, faintWeek,
+			},
+		},
 	} {
 		p := NewPreprocessor(c.set)
 		checkRoundTrip(t, p)

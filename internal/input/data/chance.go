@@ -24,7 +24,8 @@ type pattern struct {
 	agreeing int32 // that have the target of the first
 }
 
-// findCopies fills in which rows are rare and which are copied. A copy may have another date, as it may another identifier.
+// findCopies fills in which rows are rare and which are copied. A copy may have another date, as it may
+// another identifier.
 func (s *Set) findCopies(c *content) {
 	c.copies = make([]uint64, len(s.Labels))
 	columns := s.allColumns()
@@ -197,7 +198,8 @@ func columnOrder(patterns []pattern, columns []int, cellsOf columnReader) []int 
 	}
 	commonest, bound := map[int]float64{}, float64(len(patterns))
 	for _, j := range columns {
-		_, counts := numbered(slices.DeleteFunc(cellsOf(j, sample), func(cell uint64) bool { return cell == missingBits }))
+		_, counts := numbered(slices.DeleteFunc(cellsOf(j, sample),
+			func(cell uint64) bool { return cell == missingBits }))
 		others := 0 // than the commonest value, and present
 		for _, count := range counts {
 			others += int(count)
@@ -211,7 +213,8 @@ func columnOrder(patterns []pattern, columns []int, cellsOf columnReader) []int 
 			return nil
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(columns), func(a, b int) int { return cmp.Compare(commonest[b], commonest[a]) })
+	return slices.SortedStableFunc(slices.Values(columns),
+		func(a, b int) int { return cmp.Compare(commonest[b], commonest[a]) })
 }
 
 // crowding returns how many distinct rows are to be expected at each pattern, and at most 1.
@@ -221,7 +224,8 @@ func columnOrder(patterns []pattern, columns []int, cellsOf columnReader) []int 
 //
 //	expected = max over j of  (patterns that agree up to column j) × ∏ over k > j of (share of its value in column k)
 //
-// Missing values come together, and so do usual ones, such as a one-hot column's zeros. They are no part of the product.
+// Missing values come together, and so do usual ones, such as a one-hot column's zeros. They are no part of
+// the product.
 func crowding(patterns []pattern, order []int, cellsOf columnReader) []float64 {
 	n := float64(len(patterns))
 	expected, prefixes := slices.Repeat([]float64{n}, len(patterns)), make([]uint64, len(patterns))

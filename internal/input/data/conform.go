@@ -42,7 +42,8 @@ func (s *Set) withColumns(columns []Column) *Set {
 	}
 	for _, c := range s.Columns {
 		if _, extra := places[c.Name]; extra {
-			out.Notes = append(out.Notes, fmt.Sprintf("the column %q is passed over, since the model has no such input", c.Name))
+			out.Notes = append(out.Notes,
+				fmt.Sprintf("the column %q is passed over, since the model has no such input", c.Name))
 		}
 	}
 	return &out
@@ -53,7 +54,8 @@ func (s *Set) takeColumn(j int, levels []string, other *Set, from int) {
 	c := other.Columns[from]
 	codes := indicesIn(levels, c.Levels)
 	if at := slices.Index(codes, -1); at >= 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("%q has categories that the model has not, such as %.40q, which are taken for missing", c.Name, c.Levels[at]))
+		s.Notes = append(s.Notes, fmt.Sprintf("%q has categories that the model has not, such as %.40q, "+
+			"which are taken for missing", c.Name, c.Levels[at]))
 	}
 	c.Levels = levels
 	s.Columns[j] = c

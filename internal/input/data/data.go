@@ -27,8 +27,9 @@ type Spec struct {
 	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone
 	Regression bool   `json:"regression,omitempty"`
 	Several    bool   `json:"several_targets,omitempty"` // whether it has more than one target
-	ByContent  bool   `json:"by_content,omitempty"`      // a row's part follows from what it holds, and not from its position
-	Held       any    `json:"-"`                         // package datasets' copy of them; nil in a spec from a file
+	// a row's part follows from what it holds, and not from its position
+	ByContent bool `json:"by_content,omitempty"`
+	Held      any  `json:"-"` // package datasets' copy of them; nil in a spec from a file
 
 	// Of a user's file.
 	File           *FileRef `json:"file,omitempty"`
@@ -41,7 +42,8 @@ type Spec struct {
 // look inside a datasets.Source, which is sealed, without that package
 // exporting the means.
 var (
-	// SpecOf checks a datasets.Source and returns its canonical form. It reads no data, but for a user's file that it has not met before.
+	// SpecOf checks a datasets.Source and returns its canonical form. It reads no data, but for a user's file
+	// that it has not met before.
 	SpecOf func(source any) (Spec, error)
 	// SourceOf is the inverse of SpecOf.
 	SourceOf func(Spec) (source any, err error)
@@ -98,7 +100,8 @@ type Set struct {
 	Labels []int32   // indices into Classes; all 0 in a regression; or Unlabelled
 	Y      []float64 // a regression's targets, row by row
 
-	// Exact has, by column, the values in full of those columns that float32 blurs. It is nil for the others, and may be nil itself.
+	// Exact has, by column, the values in full of those columns that float32 blurs. It is nil for the others,
+	// and may be nil itself.
 	Exact [][]float64
 
 	Scaling Scaling // that its numbers are to have

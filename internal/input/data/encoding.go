@@ -78,7 +78,8 @@ func (e *Encoding) encode(dst []float32, x float64) (n int, err error) {
 func (e *Encoding) encodeLevel(dst []float32, v float64) (n int, missing bool, err error) {
 	missing = math.IsNaN(v)
 	if !missing && (v < 0 || v >= float64(len(e.Shares)) || v != math.Trunc(v)) {
-		return 0, false, fmt.Errorf("is %v; give the index of one of its levels, 0 to %d, or NaN if it is missing", float32(v), len(e.Shares)-1)
+		return 0, false, fmt.Errorf("is %v; give the index of one of its levels, 0 to %d, or NaN if it is missing",
+			float32(v), len(e.Shares)-1)
 	}
 	missing = missing || e.Unseen(int(v))
 	for level, share := range e.Shares {
@@ -126,7 +127,8 @@ func (e *Encoding) scale(x float64) (float32, error) {
 	}
 	z := e.standardise(e.reshape(e.round(x)))
 	if !(math.Abs(z) <= math.MaxFloat32) {
-		return 0, fmt.Errorf("is %.7g, too far from its training mean %.4g to be standardised; check its units", x, e.Mean)
+		return 0, fmt.Errorf("is %.7g, too far from its training mean %.4g to be standardised; check its units", x,
+			e.Mean)
 	}
 	return float32(z), nil
 }

@@ -25,12 +25,16 @@ func TestAFilesMissingValuesAreFlagged(t *testing.T) {
 }
 
 func TestQuantileScaling(t *testing.T) {
-	s := &Set{Schema: Schema{Columns: []Column{{Name: "x"}}}, Values: []float32{1e9, 2, 0, 2, 4, -7}, Train: []int32{0, 1, 2, 3, 4}, Scaling: Quantile}
+	s := &Set{
+		Schema: Schema{Columns: []Column{{Name: "x"}}}, Values: []float32{1e9, 2, 0, 2, 4, -7}, Train: []int32{0, 1, 2, 3, 4},
+		Scaling: Quantile,
+	}
 	p := NewPreprocessor(s)
 	// The training ranks are 0, 3/8, 3/8, 3/4 and 1: their mean is 1/2, and their variance 19/160.
 	for x, rank := range map[float32]float64{-7: 0, 0: 0, 1: 0.125, 2: 0.375, 3: 0.625, 4: 0.75, 1e9: 1, 1e30: 1} {
 		got := []float32{0}
-		if err := p.Apply(got, widen([]float32{x})); err != nil || !(math.Abs(float64(got[0])-(rank-0.5)/math.Sqrt(19.0/160)) <= 1e-6) {
+		if err := p.Apply(got, widen([]float32{x})); err != nil ||
+			!(math.Abs(float64(got[0])-(rank-0.5)/math.Sqrt(19.0/160)) <= 1e-6) {
 			t.Errorf("%v becomes %v, %v", x, got, err)
 		}
 	}

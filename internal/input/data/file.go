@@ -134,7 +134,8 @@ func IsWhole(ctx context.Context) bool { return ctx.Value(wholeKey{}) != nil }
 
 // Sentence returns one of a set's notes as a sentence of its own.
 func Sentence(note string) string {
-	if first, _, _ := strings.Cut(note, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" { // not a file's name
+	// not a file's name
+	if first, _, _ := strings.Cut(note, " "); first != "" && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == "" {
 		note = strings.ToUpper(note[:1]) + note[1:]
 	}
 	return note + "."
@@ -152,7 +153,10 @@ func (s *Set) Count(part Part) (n int) {
 
 // DefaultSplit returns the spec that splits a file's set as a bare source is split.
 func DefaultSplit(name string, s *Set) Spec {
-	spec := Spec{Name: name, Validation: DefaultValidation, ByContent: true, Rows: len(s.Labelled()), TestRows: s.Count(Testing), ValidationRows: s.Count(Validating)}
+	spec := Spec{
+		Name: name, Validation: DefaultValidation, ByContent: true, Rows: len(s.Labelled()), TestRows: s.Count(Testing),
+		ValidationRows: s.Count(Validating),
+	}
 	if spec.TestRows == 0 {
 		spec.Test = DefaultTest
 	}

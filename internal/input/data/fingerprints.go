@@ -93,7 +93,8 @@ func (c *content) twinShare(rows []int32) float64 {
 }
 
 func (f *Fingerprints) use(hash uint64) Use {
-	at, _ := slices.BinarySearchFunc(f.Hashes, hash, func(a, b uint64) int { return cmp.Compare(a&^useBits, b&^useBits) })
+	at, _ := slices.BinarySearchFunc(f.Hashes, hash,
+		func(a, b uint64) int { return cmp.Compare(a&^useBits, b&^useBits) })
 	if at == len(f.Hashes) || f.Hashes[at]^hash > useBits {
 		return Unseen
 	}

@@ -80,7 +80,8 @@ func (g grouping) takeNearer(lacking []float64, spare int) (count int) {
 	for _, own := range g.groups {
 		gain := 0.0 // in the sum of squares of what is lacking
 		for _, c := range own.counts {
-			gain += float64(float64(c.rows) * (lacking[c.class] + lacking[c.class] - float64(c.rows))) // the conversion forbids a fused multiply-add
+			// the conversion forbids a fused multiply-add
+			gain += float64(float64(c.rows) * (lacking[c.class] + lacking[c.class] - float64(c.rows)))
 		}
 		if gain > 0 && count+spare < len(g.groups) {
 			own.take(lacking)
@@ -111,7 +112,8 @@ func (g grouping) fold(spec Spec) (left, taken []int32) {
 	return g.parts()
 }
 
-// deal gives the groups, largest first, each to the fold that has the least of its classes, and takes those of the spec's.
+// deal gives the groups, largest first, each to the fold that has the least of its classes, and takes those
+// of the spec's.
 func (g grouping) deal(spec Spec) {
 	slices.SortStableFunc(g.groups, func(a, b *group) int { return cmp.Compare(b.size, a.size) })
 	classes := len(g.totals)

@@ -13,7 +13,8 @@ func (s *Set) Leaks() (warnings []string) {
 			if s.Parts != nil || s.Times != nil || s.Groups != nil {
 				advice = "check that the split is meant to share them"
 			}
-			warnings = append(warnings, fmt.Sprintf("possible leakage: the identifier %q repeats, and %s share theirs with a training row, so the scores may be too good; %s", id.Name, counts, advice))
+			warnings = append(warnings, fmt.Sprintf("possible leakage: the identifier %q repeats, "+
+				"and %s share theirs with a training row, so the scores may be too good; %s", id.Name, counts, advice))
 		}
 	}
 	if counts := s.duplicates(); counts != "" {
@@ -70,7 +71,9 @@ func (s *Set) leaveOutCopies() (notes []string) {
 	if count == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("validation and test rows that are copies of a row in an earlier part are left out: %d", count)}
+	return []string{
+		fmt.Sprintf("validation and test rows that are copies of a row in an earlier part are left out: %d", count),
+	}
 }
 
 // targetsRepeat reports whether nine in ten copies have the target of their first. If they have
@@ -111,5 +114,6 @@ func (s *Set) shared(key func(row int32) uint64) string {
 	if test+validation == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %d test rows and %d of %d validation rows", test, len(s.Test), validation, len(s.Validation))
+	return fmt.Sprintf("%d of %d test rows and %d of %d validation rows", test, len(s.Test), validation,
+		len(s.Validation))
 }

@@ -134,7 +134,8 @@ func (g grouping) favourRare(wanted []int, fraction float64) {
 	}
 }
 
-// takeAbsent takes a group of each wanted class that is due half a group and has none. It is of at most their mean size.
+// takeAbsent takes a group of each wanted class that is due half a group and has none. It is of at most their
+// mean size.
 func (g grouping) takeAbsent(wanted []int, fraction float64) {
 	groups, present := make([]float64, len(wanted)), make([]bool, len(wanted))
 	for _, own := range g.groups {

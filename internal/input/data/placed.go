@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-// Placed returns s with the given validation and test rows, as a model of the spec recorded them. The others are for training.
+// Placed returns s with the given validation and test rows, as a model of the spec recorded them. The others
+// are for training.
 func (s *Set) Placed(spec Spec, given HeldOut) (*Set, error) {
 	out := *s
 	out.made, out.lottery, out.Scaling = origin{whole: s, spec: spec, content: s.contentOf("")}, nil, spec.Scaling
@@ -63,7 +64,9 @@ func (s *Set) Grown(earlier Spec) *Set {
 	if n <= 0 || n > len(rows) {
 		return nil
 	}
-	for _, span := range [][2]int{{0, len(s.Labels)}, {0, int(rows[n-1]) + 1}, {int(rows[len(rows)-n]), len(s.Labels)}} {
+	for _, span := range [][2]int{
+		{0, len(s.Labels)}, {0, int(rows[n-1]) + 1}, {int(rows[len(rows)-n]), len(s.Labels)},
+	} {
 		old := s.slice(span[0], span[1])
 		if _, inputs := old.Digest(); inputs == earlier.Inputs {
 			return old

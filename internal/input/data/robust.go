@@ -68,7 +68,8 @@ func (e *Encoding) bends(values []float64) bool {
 // leastDeviation keeps a deviation from underflowing to 0.
 const leastDeviation = 1e-150
 
-// findLongTail gives e a logarithm if the values' distances from 0, or from one of their ends, spread over orders of magnitude.
+// findLongTail gives e a logarithm if the values' distances from 0, or from one of their ends, spread over
+// orders of magnitude.
 func (e *Encoding) findLongTail(values []float64) {
 	all := sampleOf(values)
 	for _, origin := range []float64{0, all.at(0.005), all.at(0.995)} {

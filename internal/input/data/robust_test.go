@@ -103,9 +103,11 @@ func TestOnlyALongTailGetsALogarithm(t *testing.T) {
 		draw   func(*rand.Rand) float64
 		linear bool
 	}{
-		"exponential":       {(*rand.Rand).ExpFloat64, true},
-		"Cauchy":            {func(r *rand.Rand) float64 { return r.NormFloat64() / r.NormFloat64() }, true},
-		"signed log-normal": {func(r *rand.Rand) float64 { return math.Copysign(math.Exp(3*r.NormFloat64()), r.NormFloat64()) }, false},
+		"exponential": {(*rand.Rand).ExpFloat64, true},
+		"Cauchy":      {func(r *rand.Rand) float64 { return r.NormFloat64() / r.NormFloat64() }, true},
+		"signed log-normal": {
+			func(r *rand.Rand) float64 { return math.Copysign(math.Exp(3*r.NormFloat64()), r.NormFloat64()) }, false,
+		},
 	} {
 		z := scaled(t, NewPreprocessor(columnSet(draws(1000, c.draw), Robust)), 0, 2, 4)
 		if linear := math.Abs(z[0]+z[2]-2*z[1]) < 1e-6; linear != c.linear {

@@ -174,7 +174,8 @@ func (s *Set) preciseColumns() (columns []int) {
 	return columns
 }
 
-// numbered numbers the distinct keys in their order of appearance. It returns each key's number, and how many have each.
+// numbered numbers the distinct keys in their order of appearance. It returns each key's number, and how many
+// have each.
 func numbered(keys []uint64) (numbers, counts []int32) {
 	numbers = make([]int32, len(keys))
 	found, number := map[uint64]int32{}, int32(0)

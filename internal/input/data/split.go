@@ -39,22 +39,28 @@ func (s Spec) Sizes(rows, official int) (train, validation, test int, err error)
 	train = rest - validation
 	switch {
 	case s.Folds > shared:
-		err = fmt.Errorf("Split.Folds is %d, but %s has only %d rows to share among them; lower it", s.Folds, s.Name, shared)
+		err = fmt.Errorf("Split.Folds is %d, but %s has only %d rows to share among them; lower it", s.Folds,
+			s.Name, shared)
 	case test < 1:
-		err = fmt.Errorf("Split.Test is %v, which leaves none of %s's %d rows to test on; raise it", s.Test, s.Name, rows)
+		err = fmt.Errorf("Split.Test is %v, which leaves none of %s's %d rows to test on; raise it",
+			s.Test, s.Name, rows)
 	case rest < 2:
-		err = fmt.Errorf("Split.Test is %v, which leaves %d of %s's %d rows for training and validation; lower it", s.Test, rest, s.Name, rows)
+		err = fmt.Errorf("Split.Test is %v, which leaves %d of %s's %d rows for training and validation; lower it",
+			s.Test, rest, s.Name, rows)
 	case validation < 1:
-		err = fmt.Errorf("Split.Validation is %v, which leaves none of %s's %d rows outside the test set to validate on; raise it", s.Validation, s.Name, rest)
+		err = fmt.Errorf("Split.Validation is %v, which leaves none of %s's %d rows outside the test set to validate "+
+			"on; raise it", s.Validation, s.Name, rest)
 	case train < 1:
-		err = fmt.Errorf("Split.Validation is %v, which leaves none of %s's %d rows outside the test set to train on; lower it", s.Validation, s.Name, rest)
+		err = fmt.Errorf("Split.Validation is %v, which leaves none of %s's %d rows outside the test set to train "+
+			"on; lower it", s.Validation, s.Name, rest)
 	}
 	return train, validation, test, err
 }
 
 // SameSplit reports whether two specs of one source put the same rows in each part, before PerClass narrows one.
 func (s Spec) SameSplit(t Spec) bool {
-	return s.Test == t.Test && s.Validation == t.Validation && s.Seed == t.Seed && s.Folds == t.Folds && s.Fold == t.Fold
+	return s.Test == t.Test && s.Validation == t.Validation && s.Seed == t.Seed && s.Folds == t.Folds &&
+		s.Fold == t.Fold
 }
 
 // origin is how a split set was made.
@@ -127,9 +133,11 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 func (s *Set) filled() bool { return len(s.Train) > 0 && len(s.Validation) > 0 && len(s.Test) > 0 }
 
 func (s *Set) unfilled(notes []string) error {
-	return fmt.Errorf("too few groups, times or rows to fill the split, which has %d training, %d validation and %d test rows; %s",
+	return fmt.Errorf("too few groups, times or rows to fill the split, which has %d training, "+
+		"%d validation and %d test rows; %s",
 		len(s.Train), len(s.Validation), len(s.Test),
-		strings.Join(append(notes, "look at the column that File.Group, Time or Part names, or use fewer Split.Folds"), "; "))
+		strings.Join(append(notes, "look at the column that File.Group, Time or Part names, or use fewer Split.Folds"),
+			"; "))
 }
 
 // divide draws the parts. The draws have a stream each, so the test rows do not depend on Validation.
@@ -146,7 +154,8 @@ func (s *Set) divide(spec Spec, official int) error {
 	case spec.TestRows > 0:
 		rows, s.Test = named(Testing)
 	case spec.ValidationRows > 0 && spec.Folds > 0 && s.Times != nil:
-		return fmt.Errorf("%s names its validation rows and no test rows, so it has no folds in time; leave out File.Part or Split.Folds", spec.Name)
+		return fmt.Errorf("%s names its validation rows and no test rows, so it has no folds in time; "+
+			"leave out File.Part or Split.Folds", spec.Name)
 	case spec.ValidationRows > 0:
 		free, fixed := named(Validating)
 		test = min(test, len(free))

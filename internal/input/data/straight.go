@@ -45,7 +45,8 @@ func (p *Preprocessor) straighten(s *Set, bent []int) {
 		needed = -clearGain
 	}
 	for i, j := range bent {
-		// A wild row that is wild in the target too passes only the first test, since the other rows need the bent term.
+		// A wild row that is wild in the target too passes only the first test, since the other rows need the
+		// bent term.
 		ofLine, ofBent := fit.worth(lineTerms[i]), fit.worth(bentTerms[i])
 		if ofLine > ofBent+needed && ofBent < clearGain+ofLine/20 {
 			p.Columns[j] = lines[i]

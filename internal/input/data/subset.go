@@ -31,7 +31,10 @@ func (s *Set) narrow(spec Spec) (notes []string) {
 	_, s.Train = partition(s.Train, func(i int) bool { return kept[i] })
 	for class, count := range counts {
 		if count < spec.PerClass {
-			return []string{fmt.Sprintf("not every class has the %d training rows of Split.PerClass: %q has %d", spec.PerClass, s.Classes[class], count)}
+			return []string{
+				fmt.Sprintf("not every class has the %d training rows of Split.PerClass: %q has %d", spec.PerClass,
+					s.Classes[class], count),
+			}
 		}
 	}
 	return nil

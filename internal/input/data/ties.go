@@ -96,7 +96,8 @@ func (s *Set) tie(c *content) (*ties, error) {
 	t.owners = append(t.owners, named...)
 	if names != nil {
 		groups, _ := t.joined.measure(t.rows)
-		t.notes = append(t.notes, fmt.Sprintf("rows that share an identifier (%s) stay in one part, and make %d groups", quoteAll(names), groups))
+		t.notes = append(t.notes, fmt.Sprintf("rows that share an identifier (%s) stay in one part, and make %d groups",
+			quoteAll(names), groups))
 	}
 	t.joinCopies(c)
 	return t, nil
@@ -108,7 +109,8 @@ type repeating struct {
 	repeats int
 }
 
-// repeatingIdentifiers returns the one that File.Group names, and the others that repeat: the finest first, and the ignored last.
+// repeatingIdentifiers returns the one that File.Group names, and the others that repeat: the finest first,
+// and the ignored last.
 func (s *Set) repeatingIdentifiers(rows []int32) (named []Identifier, guessed []repeating) {
 	for _, id := range s.Identifiers {
 		if s.Groups != nil && slices.Equal(id.Keys[:len(s.Groups)], s.Groups) {
@@ -130,7 +132,8 @@ func (s *Set) repeatingIdentifiers(rows []int32) (named []Identifier, guessed []
 	return named, guessed
 }
 
-// namesClasses reports whether an identifier is a code for the class, so that no class could be both learned and tested.
+// namesClasses reports whether an identifier is a code for the class, so that no class could be both learned
+// and tested.
 func (s *Set) namesClasses(keys []uint64, rows []int32) bool {
 	ofClass := make([]uint64, len(s.Classes))
 	return len(s.Classes) > 0 && !slices.ContainsFunc(rows, func(row int32) bool {
@@ -148,10 +151,13 @@ func (t *ties) check(joined forest, names []string) error {
 		return nil
 	case len(names) > 1:
 		return fmt.Errorf("the identifiers %s link %d of its %d rows together, so no split keeps them all apart; "+
-			"name in File.Group the one whose new values the model is to predict for", quoteAll(names), largest, len(t.rows))
+			"name in File.Group the one whose new values the model is to predict for", quoteAll(names),
+			largest, len(t.rows))
 	}
-	return fmt.Errorf("the identifier %q has too few values for each to stay in one part (%d, and one of them in %d of the %d rows); "+
-		"name it in File.Categories to learn from it or in File.Ignore to let its values cross the parts, or list a value that means unknown in File.Missing",
+	return fmt.Errorf("the identifier %q has too few values for each to stay in one part (%d, "+
+		"and one of them in %d of the %d rows); "+
+		"name it in File.Categories to learn from it or in File.Ignore to let its values cross the parts, "+
+		"or list a value that means unknown in File.Missing",
 		names[0], groups, largest, len(t.rows))
 }
 
@@ -172,7 +178,8 @@ func (t *ties) joinCopies(c *content) {
 	if joined := t.joined.with(copies, c.copies); t.bears(joined) {
 		_, counts := numbered(keysAt(c.copies, copies))
 		t.joined = joined
-		t.notes = append(t.notes, fmt.Sprintf("rows that repeat another's inputs, which chance does not explain, stay in its part: %d of %d", len(copies)-len(counts), len(t.rows)))
+		t.notes = append(t.notes, fmt.Sprintf("rows that repeat another's inputs, which chance does not explain, "+
+			"stay in its part: %d of %d", len(copies)-len(counts), len(t.rows)))
 	}
 }
 

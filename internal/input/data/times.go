@@ -61,5 +61,8 @@ func (s *Set) spans() (notes []string) {
 		}
 		return "from " + text(first) + " to " + text(last)
 	}
-	return []string{fmt.Sprintf("the training rows are %s, the validation rows %s, and the test rows %s", span(s.Train), span(s.Validation), span(s.Test))}
+	return []string{
+		fmt.Sprintf("the training rows are %s, the validation rows %s, and the test rows %s", span(s.Train),
+			span(s.Validation), span(s.Test)),
+	}
 }

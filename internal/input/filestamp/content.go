@@ -15,7 +15,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/input/table"
 )
 
-// settled is how long a file must have lain unchanged before its times are trusted: some file systems count in two seconds.
+// settled is how long a file must have lain unchanged before its times are trusted: some file systems count
+// in two seconds.
 const settled = 3 * time.Second
 
 // Stamp is what the file system says of a file, or of those that are read in a folder.
@@ -45,7 +46,8 @@ func Of(path string) (Stamp, error) {
 		if err == nil {
 			inode, changed := inodeOf(name)
 			s.Size, s.trusted = s.Size+info.Size(), s.trusted && !changed.IsZero() && time.Since(changed) > settled
-			_, _ = fmt.Fprintln(h, name, info.Size(), info.ModTime().UnixNano(), inode, changed.UnixNano()) // a hash never fails
+			// a hash never fails
+			_, _ = fmt.Fprintln(h, name, info.Size(), info.ModTime().UnixNano(), inode, changed.UnixNano())
 		}
 	}
 	s.ID = hex.EncodeToString(h.Sum(nil))

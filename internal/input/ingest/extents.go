@@ -54,7 +54,8 @@ func (m *matching) mayHaveMarks(c *table.Column, name string) bool {
 	return !within && !first.Unmarked && !isNamed(name, m.file.Numbers)
 }
 
-// compare checks an input against the first file's. It blanks new marks, and refuses a column that is empty beyond chance.
+// compare checks an input against the first file's. It blanks new marks, and refuses a column that is empty
+// beyond chance.
 func (m *matching) compare(c *table.Column, name string) error {
 	const chance, leastGaps = 1e-6, 0.25 // so it takes ten rows at least
 	first, known := m.Extents[name]
@@ -68,7 +69,8 @@ func (m *matching) compare(c *table.Column, name string) error {
 		return nil
 	}
 	if !m.file.AllowMissingColumns {
-		return fmt.Errorf("its column %q is missing in all %d rows; fill it in, or set File.AllowMissingColumns to predict without it", c.Name, c.Rows())
+		return fmt.Errorf("its column %q is missing in all %d rows; "+
+			"fill it in, or set File.AllowMissingColumns to predict without it", c.Name, c.Rows())
 	}
 	note(m.set, "%q is missing in every row, which makes the predictions worse", c.Name)
 	return nil

@@ -26,11 +26,14 @@ const enough = 8 // values, to tell a name from a category or a count
 const owners = `patient|subject|participant|person|animal|speaker|customer|client|user|sample|record|case|serial`
 
 var (
-	sureName     = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|qid|pid|identifier|mrn)$|^id[^\pL]|^(` + owners + `).?(id|no\.?|nb?r|num|number|code|#)$|^(patient|participant|unnamed: 0|row.?(names|id))$)|\p{Ll}(Id|ID)$`)
-	ownerName    = regexp.MustCompile(`(?i)^(` + owners + `)$`)
-	counterName  = regexp.MustCompile(`(?i)^(row.?)?(index|idx|(s[lr]?\W*)?no\.?|nr\.?|num|number|#|row|obs|observation|seq|rank|order|\.\.\.1)$`)
-	categoryName = regexp.MustCompile(`(?i)categor|type|zip|post.?code|postal|gender|status|(^|[^\pL])(cat|sex|kind|region|country|product|brand)([^\pL]|id$|$)`)
-	serialWord   = regexp.MustCompile(`^(\D+)\d+$`)
+	sureName = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|qid|pid|identifier|mrn)$|^id[^\pL]|^(` + owners +
+		`).?(id|no\.?|nb?r|num|number|code|#)$|^(patient|participant|unnamed: 0|row.?(names|id))$)|\p{Ll}(Id|ID)$`)
+	ownerName   = regexp.MustCompile(`(?i)^(` + owners + `)$`)
+	counterName = regexp.MustCompile(
+		`(?i)^(row.?)?(index|idx|(s[lr]?\W*)?no\.?|nr\.?|num|number|#|row|obs|observation|seq|rank|order|\.\.\.1)$`)
+	categoryName = regexp.MustCompile(
+		`(?i)categor|type|zip|post.?code|postal|gender|status|(^|[^\pL])(cat|sex|kind|region|country|product|brand)([^\pL]|id$|$)`)
+	serialWord = regexp.MustCompile(`^(\D+)\d+$`)
 )
 
 func identifierName(name string) likelihood {
@@ -60,7 +63,8 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 	named, unique := identifierName(c.Name), distinct == present
 	counts := !c.Text && unique && c.Min >= 0 && c.Min <= 1 && float64(c.Max)-float64(c.Min) < float64(present)
 	// A dose or a day may count too, so a count needs more than its values to be left out.
-	suspect := counts && present >= enough && len(r.table.Columns) > len(r.targets)+1 && (c.Nameless || r.sortedByClass())
+	suspect := counts && present >= enough && len(r.table.Columns) > len(r.targets)+1 &&
+		(c.Nameless || r.sortedByClass())
 	guessed := c.Text && !c.Declared && distinct > manyLevels && !categoryName.MatchString(c.Name)
 	switch {
 	case c == r.table.Columns[0] && c.Nameless && !r.table.Unnamed && (unique || !c.Text):
@@ -74,7 +78,8 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 		if !c.Nameless || c.Min < 1000 || present < 50 || 10*distinct < 9*present || len(r.table.Columns) < 4 {
 			return ""
 		}
-	case distinct >= enough && isProse(words) && (unique || guessed && (2*distinct > present || len(strings.Join(words, "")) > 50*distinct)):
+	case distinct >= enough && isProse(words) &&
+		(unique || guessed && (2*distinct > present || len(strings.Join(words, "")) > 50*distinct)):
 		return "free text"
 	case unique && present >= enough, guessed && (2*distinct > present || isSerial(words)):
 	default:

@@ -29,12 +29,16 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 		}
 	}
 	known := slices.Concat([]string{f.Target, f.Group, f.Time, f.Part}, f.Targets, f.Numbers, f.Categories, f.Ignore)
-	r.table, err = table.Read(ctx, table.Options{File: f, Known: slices.DeleteFunc(known, func(name string) bool { return name == "" }), Plan: r.plan})
+	r.table, err = table.Read(ctx, table.Options{
+		File: f, Known: slices.DeleteFunc(known, func(name string) bool { return name == "" }), Plan: r.plan,
+	})
 	if err != nil {
 		return nil, nil, err
 	}
 	r.set.Format, r.set.Notes = r.table.Format, r.table.Notes
-	for _, step := range []func() error{r.joinLabels, r.takeTargets, r.takePositive, r.spellParts, r.takeSplit, r.takeInputs} {
+	for _, step := range []func() error{
+		r.joinLabels, r.takeTargets, r.takePositive, r.spellParts, r.takeSplit, r.takeInputs,
+	} {
 		if err := step(); err != nil {
 			return nil, nil, err
 		}
@@ -68,7 +72,8 @@ func (r *reading) checkSettings() error {
 	case r.Target != "" && len(r.Targets) > 0:
 		return errors.New("both File.Target and Targets are set; give one")
 	case r.Group != "" && r.Time != "":
-		return errors.New("both File.Group and Time are set, and a split can obey only one; for another rule, write each row's part in a column and name that in File.Part")
+		return errors.New("both File.Group and Time are set, and a split can obey only one; " +
+			"for another rule, write each row's part in a column and name that in File.Part")
 	case r.TestLabelsPath != "" && r.TestPath == "":
 		return errors.New("File.TestLabelsPath is set without File.TestPath")
 	}
@@ -93,7 +98,8 @@ func (r *reading) report() {
 	for _, c := range columns {
 		d := r.decided[c]
 		r.set.Decisions = append(r.set.Decisions, d)
-		if d.Kind == data.Ignored && r.told[c] == "" && c != r.group && c != r.time && c != r.part && r.table.Pixels == nil {
+		if d.Kind == data.Ignored && r.told[c] == "" && c != r.group && c != r.time && c != r.part &&
+			r.table.Pixels == nil {
 			unasked = append(unasked, fmt.Sprintf("%q (%s)", d.Name, d.Reason))
 		}
 	}
@@ -145,7 +151,9 @@ func (r *reading) takeInputs() error {
 		r.report()
 		return fmt.Errorf("it has no column to learn from, as it is read (%s)%s", t.Format, suffix(r.set.Notes))
 	case r.Height > 0:
-		r.set.Columns, r.set.Image = nil, data.Shape{Height: r.Height, Width: r.Width, Channels: max(len(inputs)/(r.Height*r.Width), 1)}
+		r.set.Columns, r.set.Image = nil, data.Shape{
+			Height: r.Height, Width: r.Width, Channels: max(len(inputs)/(r.Height*r.Width), 1),
+		}
 		return takePixels(r.set, inputs, t.Rows)
 	}
 	takeNumbers(r.set, inputs, t.Cells[:t.Rows*len(inputs)])
@@ -182,14 +190,16 @@ func takeNumbers(set *data.Set, inputs []input, values []float32) {
 func takePixels(set *data.Set, inputs []input, rows int) error {
 	n, shape := set.Inputs(), set.Image
 	if len(inputs) != n {
-		return fmt.Errorf("it has %d input columns, but an image of %d×%d×%d has %d pixels; name any others in File.Ignore", len(inputs), shape.Height, shape.Width, shape.Channels, n)
+		return fmt.Errorf("it has %d input columns, but an image of %d×%d×%d has %d pixels; "+
+			"name any others in File.Ignore", len(inputs), shape.Height, shape.Width, shape.Channels, n)
 	}
 	set.Pixels = make([]uint8, rows*n)
 	for i := range rows {
 		for j, in := range inputs {
 			x := in.At(i)
 			if in.Text || !(x >= 0 && x <= 255) || x != float32(uint8(x)) {
-				return fmt.Errorf("%s: the column %q is not a pixel, a whole number from 0 to 255", in.Where(i), in.Name)
+				return fmt.Errorf("%s: the column %q is not a pixel, a whole number from 0 to 255",
+					in.Where(i), in.Name)
 			}
 			set.Pixels[i*n+j] = uint8(x)
 		}

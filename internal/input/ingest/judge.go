@@ -153,7 +153,8 @@ func (r *reading) takeNumber(c *table.Column) (input, error) {
 func (r *reading) takeCategory(c *table.Column) (input, error) {
 	levels, codes := levelsOf(c)
 	if len(levels) == 0 || len(levels) > maxLevels {
-		return input{}, fmt.Errorf("the category %q has %d levels, and may have 1 to %d; name it in File.Ignore", c.Name, len(levels), maxLevels)
+		return input{}, fmt.Errorf("the category %q has %d levels, and may have 1 to %d; name it in File.Ignore",
+			c.Name, len(levels), maxLevels)
 	}
 	isNumber := func(level string) bool { _, ok := c.Number(level); return ok }
 	words := slices.DeleteFunc(slices.Clone(levels), isNumber)
@@ -163,7 +164,8 @@ func (r *reading) takeCategory(c *table.Column) (input, error) {
 	case len(words) == 0 && c.Mode == table.Words:
 		reason = codesReason
 	case len(words) > 0 && c.Mode == table.Guess:
-		reason = fmt.Sprintf("it has both numbers and words such as %.40q; if those mean missing, list them in File.Missing", words[0])
+		reason = fmt.Sprintf("it has both numbers and words such as %.40q; if those mean missing, "+
+			"list them in File.Missing", words[0])
 		note(r.set, "%q is a category, since %s", c.Name, reason)
 	}
 	r.noteSpellings(c.Name, levels)
@@ -230,7 +232,8 @@ func (r *reading) noteSpellings(column string, levels []string) {
 	for _, level := range levels {
 		key := looseLevel(level)
 		if other, found := seen[key]; found && len(level) > 1 && strings.Trim(level, "0123456789.") != "" {
-			note(r.set, "%q has both %.40q and %.40q, which are kept apart; if they are the same, spell them alike", column, other, level)
+			note(r.set, "%q has both %.40q and %.40q, which are kept apart; if they are the same, spell them alike",
+				column, other, level)
 			return
 		}
 		seen[key] = level

@@ -17,12 +17,16 @@ const varied = 10
 
 var (
 	nines    = regexp.MustCompile(`^(-9|-?(9+[6-9]|77+|88+)(\.9+)?)$`)
-	typeEnds = []float32{math.MinInt16, math.MinInt16 + 1, math.MaxInt16, math.MaxUint16, math.MinInt32, math.MaxInt32, math.MaxUint32}
+	typeEnds = []float32{
+		math.MinInt16, math.MinInt16 + 1, math.MaxInt16, math.MaxUint16, math.MinInt32, math.MaxInt32, math.MaxUint32,
+	}
 )
 
-// isPlaceholder reports whether loggers and surveys write a number for a missing one, as they do 999, 998, 888 and the end of a type's range.
+// isPlaceholder reports whether loggers and surveys write a number for a missing one, as they do 999, 998,
+// 888 and the end of a type's range.
 func isPlaceholder(x float64) bool {
-	return slices.Contains(typeEnds, float32(x)) || math.Abs(x) >= 1e20 || nines.MatchString(strconv.FormatFloat(x, 'f', -1, 32))
+	return slices.Contains(typeEnds, float32(x)) || math.Abs(x) >= 1e20 ||
+		nines.MatchString(strconv.FormatFloat(x, 'f', -1, 32))
 }
 
 // sortedValues returns the numbers that a column has, in order.
@@ -104,7 +108,8 @@ func newMarks(c *table.Column, low, high float64) []float64 {
 // the size of any other. One that is neither is a class or a usual outcome, or else it is named in doubt.
 func targetMarks(c *table.Column) (marks []float64, doubt string) {
 	suspects, all := marksIn(c), sortedValues(c)
-	rest := slices.DeleteFunc(slices.Compact(slices.Clone(all)), func(y float64) bool { return slices.Contains(suspects, y) })
+	rest := slices.DeleteFunc(slices.Compact(slices.Clone(all)),
+		func(y float64) bool { return slices.Contains(suspects, y) })
 	for _, y := range suspects {
 		size, rows := max(-rest[0], rest[len(rest)-1], 10), rowsWith(all, y)
 		usual := 4*rows > len(all)
@@ -112,7 +117,8 @@ func targetMarks(c *table.Column) (marks []float64, doubt string) {
 		case isPlaceholder(y) && (y <= -99 || y > 100*size), !usual && math.Abs(y) > 10*size:
 			marks = append(marks, y)
 		case !usual && len(rest) >= varied:
-			doubt = fmt.Sprintf("%s: the target %q is %v, as in %s, which may be real or mean missing: the others are %.6g to %.6g",
+			doubt = fmt.Sprintf("%s: the target %q is %v, as in %s, which may be real or mean missing: "+
+				"the others are %.6g to %.6g",
 				c.Where(slices.Index(c.Exact, y)), c.Name, y, plural(rows, "row"), rest[0], rest[len(rest)-1])
 		}
 	}
@@ -126,7 +132,8 @@ func blank(set *data.Set, c *table.Column, marks []float64) {
 		if rows == nil { // it is the one before, to a float32
 			continue
 		}
-		note(set, "in %q, %v is taken for missing in %s, the first being %s; if it is a real value, name the column in File.Numbers",
+		note(set, "in %q, %v is taken for missing in %s, the first being %s; if it is a real value, "+
+			"name the column in File.Numbers",
 			c.Name, float32(mark), plural(len(rows), "row"), c.Where(rows[0]))
 	}
 }
@@ -160,13 +167,15 @@ func absurdTarget(c *table.Column) string {
 	return ""
 }
 
-// cleanTarget blanks a target's marks and returns them. A doubtful or absurd value is an error if it is strict, and else gets a note.
+// cleanTarget blanks a target's marks and returns them. A doubtful or absurd value is an error if it is
+// strict, and else gets a note.
 func cleanTarget(set *data.Set, c *table.Column, strict bool) ([]float64, error) {
 	marks, doubt := targetMarks(c)
 	blank(set, c, marks)
 	doubt = cmp.Or(doubt, absurdTarget(c))
 	if doubt != "" && strict {
-		return nil, fmt.Errorf("%s; correct it, list it in File.Missing, or name the column in File.Numbers or Categories to keep it", doubt)
+		return nil, fmt.Errorf("%s; correct it, list it in File.Missing, or name the column in File.Numbers or "+
+			"Categories to keep it", doubt)
 	}
 	if doubt != "" {
 		note(set, "%s", doubt)

@@ -57,7 +57,10 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 		m.Layout = slices.Concat(want.inputNames(), want.targetNames())
 	}
 	f.Height, f.Width = want.Image.Height, want.Image.Width
-	t, err := table.Read(ctx, table.Options{File: f, Channels: want.Image.Channels, Tone: want.Tone, Known: slices.Concat(m.Layout, want.targetNames()), Plan: m.plan})
+	t, err := table.Read(ctx, table.Options{
+		File: f, Channels: want.Image.Channels, Tone: want.Tone, Known: slices.Concat(m.Layout,
+			want.targetNames()), Plan: m.plan,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +110,8 @@ func anyOf(columns []*table.Column) bool {
 // plan finds the wanted columns, and leaves the others unread.
 func (m *matching) plan(t *table.Table) (err error) {
 	images := m.Image != data.Shape{}
-	if !images && t.Pixels == nil && t.Image == (data.Shape{}) && t.Names == nil && (t.Unnamed || !anyOf(columnsNamed(t, m.inputNames()))) {
+	if !images && t.Pixels == nil && t.Image == (data.Shape{}) && t.Names == nil &&
+		(t.Unnamed || !anyOf(columnsNamed(t, m.inputNames()))) {
 		err = m.nameByPosition(t)
 	} else if !images && (t.Image != data.Shape{} || t.Names != nil) {
 		err = fmt.Errorf("it holds images, but the columns wanted are %s", few(quoted(m.inputNames())))
@@ -119,7 +123,8 @@ func (m *matching) plan(t *table.Table) (err error) {
 	}
 	for _, c := range t.Columns {
 		c.Mode = table.Unread
-		if images && t.Image == (data.Shape{}) && t.Names == nil && identifierName(c.Name) == no && !slices.Contains(m.file.Ignore, c.Name) {
+		if images && t.Image == (data.Shape{}) && t.Names == nil && identifierName(c.Name) == no &&
+			!slices.Contains(m.file.Ignore, c.Name) {
 			c.Mode = table.Numbers
 		}
 	}
@@ -169,16 +174,20 @@ func (m *matching) readAs(c *table.Column, first data.Column) error {
 
 // nameByPosition names the columns as the first file's were, with or without its targets, or as the inputs alone.
 func (m *matching) nameByPosition(t *table.Table) error {
-	withoutTargets := slices.DeleteFunc(slices.Clone(m.Layout), func(name string) bool { return slices.Contains(m.targetNames(), name) })
+	withoutTargets := slices.DeleteFunc(slices.Clone(m.Layout),
+		func(name string) bool { return slices.Contains(m.targetNames(), name) })
 	layouts := [][]string{m.Layout, withoutTargets, m.inputNames()}
 	at := slices.IndexFunc(layouts, func(names []string) bool { return len(names) == len(t.Columns) })
 	// Two files that both name their columns, and agree on none, are of different things.
-	madeUp := slices.Contains(m.Layout, "column 1") || slices.Contains(m.Layout, "x0") || slices.Contains(m.Layout, "feature 1")
+	madeUp := slices.Contains(m.Layout, "column 1") || slices.Contains(m.Layout, "x0") ||
+		slices.Contains(m.Layout, "feature 1")
 	switch {
 	case !t.Unnamed && (at < 0 || !madeUp):
-		return fmt.Errorf("it has none of the columns %s; its own are %s", few(quoted(m.inputNames())), few(quoted(namesOf(t.Columns))))
+		return fmt.Errorf("it has none of the columns %s; its own are %s", few(quoted(m.inputNames())),
+			few(quoted(namesOf(t.Columns))))
 	case at < 0:
-		return fmt.Errorf("its %d columns have no names (%s), so they must be the %d trained on, in their order, or %d without the target",
+		return fmt.Errorf("its %d columns have no names (%s), so they must be the %d trained on, in their order, "+
+			"or %d without the target",
 			len(t.Columns), t.Format, len(m.Layout), len(withoutTargets))
 	case !t.Unnamed || !madeUp:
 		note(m.set, "its columns are matched by position, as %s", few(quoted(layouts[at])))
@@ -192,10 +201,12 @@ func (m *matching) nameByPosition(t *table.Table) error {
 func (m *matching) noteColumns(t *table.Table, absent []string) error {
 	if len(absent) > 0 {
 		if !m.file.AllowMissingColumns {
-			return fmt.Errorf("it lacks the columns %s, and has %s; add or rename them, or set File.AllowMissingColumns to predict without them",
+			return fmt.Errorf("it lacks the columns %s, and has %s; add or rename them, "+
+				"or set File.AllowMissingColumns to predict without them",
 				few(quoted(absent)), few(quoted(namesOf(t.Columns))))
 		}
-		note(m.set, "columns that it lacks are taken for missing in every row, which makes the predictions worse: %s", some(quoted(absent), 30))
+		note(m.set, "columns that it lacks are taken for missing in every row, which makes the predictions worse: %s",
+			some(quoted(absent), 30))
 	}
 	var extra []string
 	known := indexOf(m.Layout, loosely)
@@ -245,7 +256,8 @@ func (m *matching) takeImages(t *table.Table) error {
 		return takePixels(m.set, pixels, t.Rows)
 	}
 	if have, want := t.Image, m.Image; have != want {
-		return fmt.Errorf("its images are %d×%d×%d, but those trained on are %d×%d×%d", have.Height, have.Width, have.Channels, want.Height, want.Width, want.Channels)
+		return fmt.Errorf("its images are %d×%d×%d, but those trained on are %d×%d×%d", have.Height, have.Width,
+			have.Channels, want.Height, want.Width, want.Channels)
 	}
 	m.set.Pixels = t.Pixels
 	return nil

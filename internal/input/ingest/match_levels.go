@@ -22,7 +22,9 @@ func looseLevel(level string) string {
 }
 
 // codesIn returns each of a column's words as one of levels, or NaN, and lists the words that are none.
-func (m *matching) codesIn(c *table.Column, levels []string, unseen func(level int) bool) (codes []float32, unknown []string) {
+func (m *matching) codesIn(
+	c *table.Column, levels []string, unseen func(level int) bool,
+) (codes []float32, unknown []string) {
 	at, noted := indexOf(levels, looseLevel), false
 	for i, word := range c.Words {
 		level := at(word)
@@ -41,14 +43,16 @@ func (m *matching) codesIn(c *table.Column, levels []string, unseen func(level i
 }
 
 func (m *matching) levels(j int, c *table.Column) []float32 {
-	codes, unknown := m.codesIn(c, m.Columns[j].Levels, func(level int) bool { return m.Unseen != nil && m.Unseen(j, level) })
+	codes, unknown := m.codesIn(c, m.Columns[j].Levels,
+		func(level int) bool { return m.Unseen != nil && m.Unseen(j, level) })
 	if len(unknown) > 0 {
 		note(m.set, "%q has categories unseen in training, which are taken for missing: %s", c.Name, few(unknown))
 	}
 	return codes
 }
 
-// planTargets finds the targets, if they are there: as the file's settings name them, as they were named, or by the format.
+// planTargets finds the targets, if they are there: as the file's settings name them, as they were named, or
+// by the format.
 func (m *matching) planTargets(t *table.Table) error {
 	names := m.targetNames()
 	given := m.file.Targets
@@ -144,7 +148,8 @@ func (m *matching) takeTargets(rows int) error {
 func (m *matching) classes(c *table.Column) []float32 {
 	never := func(int) bool { return false }
 	codes, unknown := m.codesIn(c, m.Classes, never)
-	if len(unknown) == len(c.Words) && len(unknown) > 0 && m.Image != (data.Shape{}) { // arrays of images number their classes
+	// arrays of images number their classes
+	if len(unknown) == len(c.Words) && len(unknown) > 0 && m.Image != (data.Shape{}) {
 		var numbers []string
 		for i := range m.Classes {
 			numbers = append(numbers, strconv.Itoa(i))
@@ -155,7 +160,8 @@ func (m *matching) classes(c *table.Column) []float32 {
 		}
 	}
 	if len(unknown) > 0 {
-		note(m.set, "%q has classes that are not among %s, and their rows are not scored: %s", c.Name, few(quoted(m.Classes)), few(unknown))
+		note(m.set, "%q has classes that are not among %s, and their rows are not scored: %s", c.Name,
+			few(quoted(m.Classes)), few(unknown))
 	}
 	return codes
 }

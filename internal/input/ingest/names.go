@@ -20,7 +20,8 @@ func namesOf(columns []*table.Column) []string {
 // loosely returns a name without what differs between two exports of one table.
 func loosely(name string) string {
 	name = strings.TrimLeft(name, "#%") // a header may have been taken for a comment
-	return strings.ToLower(strings.Join(strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune(" \t\n_.", c) }), " "))
+	return strings.ToLower(
+		strings.Join(strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune(" \t\n_.", c) }), " "))
 }
 
 func isNamed(name string, names []string) bool {
@@ -60,9 +61,11 @@ func finder(t *table.Table) func(setting, name string) (*table.Column, error) {
 		}
 		setting = "File." + setting
 		if t.Unnamed {
-			return nil, fmt.Errorf("%s names %q, but the columns have only their numbers, 1 to %d (it is read as %s); give a number, or set File.Header", setting, name, len(names), t.Format)
+			return nil, fmt.Errorf("%s names %q, but the columns have only their numbers, "+
+				"1 to %d (it is read as %s); give a number, or set File.Header", setting, name, len(names), t.Format)
 		}
-		return nil, fmt.Errorf("%s names %q, but the columns are %s (it is read as %s); give one of those, or its number from 1", setting, name, some(quoted(names), 30), t.Format)
+		return nil, fmt.Errorf("%s names %q, but the columns are %s (it is read as %s); "+
+			"give one of those, or its number from 1", setting, name, some(quoted(names), 30), t.Format)
 	}
 }
 

@@ -61,7 +61,10 @@ var siblings = []struct {
 	labels []string
 }{
 	{regexp.MustCompile(`(.*)images([-.]idx)3(.*)`), []string{"${1}labels${2}1$3"}},
-	{regexp.MustCompile(`^(|.*[-_.])(?:[xX]|images|features)((?:[-_.].*)?\.npy(?:\.gz)?)$`), []string{"${1}y$2", "${1}Y$2", "${1}labels$2"}},
+	{
+		regexp.MustCompile(`^(|.*[-_.])(?:[xX]|images|features)((?:[-_.].*)?\.npy(?:\.gz)?)$`),
+		[]string{"${1}y$2", "${1}Y$2", "${1}labels$2"},
+	},
 }
 
 func labelsBeside(path string) string {
@@ -81,7 +84,9 @@ func labelsBeside(path string) string {
 
 // readLabels reads f's file of targets.
 func readLabels(ctx context.Context, f data.File, plan func(*table.Table) error) (*table.Table, error) {
-	o := table.Options{File: data.File{Path: f.LabelsPath, Missing: f.Missing, Encoding: f.Encoding, Decimal: f.Decimal}, Plan: func(t *table.Table) error {
+	o := table.Options{File: data.File{
+		Path: f.LabelsPath, Missing: f.Missing, Encoding: f.Encoding, Decimal: f.Decimal,
+	}, Plan: func(t *table.Table) error {
 		for j := 0; t.Unnamed && j < len(t.Columns); j++ {
 			t.Columns[j].Name, t.Targets = "label", t.Columns
 			if len(t.Columns) > 1 {

@@ -20,19 +20,23 @@ func (r *reading) plan(t *table.Table) (err error) {
 		}
 		c, failure := find(setting, name)
 		switch {
-		case failure != nil && r.labels != nil && slices.Contains(namesOf(r.targets), name): // it is in the file of labels
-		case failure != nil && setting == "Ignore" && strings.HasPrefix(t.Format, "npz"): // it may be an array that cannot be read
+		// it is in the file of labels
+		case failure != nil && r.labels != nil && slices.Contains(namesOf(r.targets), name):
+		// it may be an array that cannot be read
+		case failure != nil && setting == "Ignore" && strings.HasPrefix(t.Format, "npz"):
 		case failure != nil:
 			err = failure
 		case roles[c] == "Time" && setting == "Ignore": // it orders the rows, and is no input
 		case roles[c] != "" && roles[c] != setting:
-			err = fmt.Errorf("the column %q is named in both File.%s and %s; leave it out of one", c.Name, roles[c], setting)
+			err = fmt.Errorf("the column %q is named in both File.%s and %s; leave it out of one", c.Name,
+				roles[c], setting)
 		default:
 			roles[c], c.Mode, c.Literal = setting, mode, setting == "Categories"
 		}
 		return c
 	}
-	r.group, r.time, r.part = claim("Group", r.Group, table.Words), claim("Time", r.Time, table.Words), claim("Part", r.Part, table.Words)
+	r.group, r.time, r.part = claim("Group", r.Group, table.Words), claim("Time", r.Time, table.Words), claim("Part",
+		r.Part, table.Words)
 	r.told = map[*table.Column]data.Kind{}
 	for _, name := range r.Numbers {
 		r.told[claim("Numbers", name, table.Numbers)] = data.Number

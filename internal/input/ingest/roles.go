@@ -21,7 +21,8 @@ func timesOf(c *table.Column) (times []float64, dated bool, err error) {
 		_, isNumber := c.Number(word)
 		unread := err == nil && math.IsNaN(times[i]) || err != nil && !dated && !isNumber
 		if unread && !c.IsMark(word) {
-			return nil, false, fmt.Errorf("%s: File.Time needs numbers or dates of one form, such as 2024-12-31 23:59, but %q has %.40q",
+			return nil, false, fmt.Errorf("%s: File.Time needs numbers or dates of one form, "+
+				"such as 2024-12-31 23:59, but %q has %.40q",
 				c.Where(c.FirstRow(i)), c.Name, word)
 		}
 	}
@@ -55,12 +56,15 @@ func (r *reading) spellParts() error {
 // noteOtherTarget points out a column that is named like a target, if the last was taken for want of a choice.
 func (r *reading) noteOtherTarget() {
 	likely := func(c *table.Column) bool {
-		return slices.Contains([]string{"label", "class", "target", "outcome"}, strings.ToLower(c.Name)) && r.told[c] == ""
+		return slices.Contains([]string{"label", "class", "target", "outcome"}, strings.ToLower(c.Name)) &&
+			r.told[c] == ""
 	}
-	if r.Target != "" || len(r.Targets) > 0 || r.labels != nil || len(r.table.Targets) > 0 || slices.ContainsFunc(r.targets, likely) {
+	if r.Target != "" || len(r.Targets) > 0 || r.labels != nil || len(r.table.Targets) > 0 ||
+		slices.ContainsFunc(r.targets, likely) {
 		return
 	}
 	if i := slices.IndexFunc(r.table.Columns, likely); i >= 0 {
-		note(r.set, "the target is the last column, %q; if it should be %q, name that in File.Target", r.targets[0].Name, r.table.Columns[i].Name)
+		note(r.set, "the target is the last column, %q; if it should be %q, name that in File.Target",
+			r.targets[0].Name, r.table.Columns[i].Name)
 	}
 }

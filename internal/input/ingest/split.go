@@ -17,14 +17,17 @@ func (r *reading) takeSplit() error {
 	for _, role := range []struct {
 		*table.Column
 		setting, use string
-	}{{r.group, "Group", "its groups stay together"}, {r.time, "Time", "the latest rows are tested on"}, {r.part, "Part", "it names each row's part"}} {
+	}{{r.group, "Group", "its groups stay together"}, {r.time, "Time", "the latest rows are tested on"}, {
+		r.part, "Part", "it names each row's part",
+	}} {
 		if role.Column == nil {
 			continue
 		}
 		r.decide(role.Column, data.Ignored, fmt.Sprintf("File.%s: %s", role.setting, role.use))
 		for i := range rows {
 			if word := role.Word(i); set.Labels[i] != data.Unlabelled && (word < 0 || role.IsMark(role.Words[word])) {
-				return fmt.Errorf("%s: the split goes by %q (File.%s), which is missing there; fill it in, or remove the row", role.Where(i), role.Name, role.setting)
+				return fmt.Errorf("%s: the split goes by %q (File.%s), which is missing there; "+
+					"fill it in, or remove the row", role.Where(i), role.Name, role.setting)
 			}
 		}
 	}
@@ -47,7 +50,8 @@ func (r *reading) takeSplit() error {
 			var ok bool
 			parts[i], ok = table.PartNamed(word)
 			if !ok {
-				return fmt.Errorf("%s: File.Part needs train, validation or test, but %q has %.40q; if it numbers folds, name it in File.Group", r.part.Where(r.part.FirstRow(i)), r.part.Name, word)
+				return fmt.Errorf("%s: File.Part needs train, validation or test, but %q has %.40q; "+
+					"if it numbers folds, name it in File.Group", r.part.Where(r.part.FirstRow(i)), r.part.Name, word)
 			}
 		}
 		set.Parts = byWord(r.part, parts, rows)
@@ -102,7 +106,8 @@ func appendTest(ctx context.Context, set *data.Set, f data.File, want Wanted) er
 		return err
 	}
 	if len(test.Labelled()) == 0 {
-		return fmt.Errorf("no row has a target to test on%s; to predict such a file, leave File.TestPath out and give it to Model.Evaluate", suffix(test.Notes))
+		return fmt.Errorf("no row has a target to test on%s; to predict such a file, leave File.TestPath out and "+
+			"give it to Model.Evaluate", suffix(test.Notes))
 	}
 	before, added := len(set.Labels), len(test.Labels)
 	if set.Parts == nil {

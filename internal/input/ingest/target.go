@@ -54,7 +54,8 @@ func (r *reading) takeTargets() error {
 		} else {
 			takeValues(set, r.targets, namesOf(r.targets))
 		}
-		if counts == nil && slices.ContainsFunc(measured, func(c data.Column) bool { return len(c.Marks) > 0 || c.Notation.Unit != "" }) {
+		if counts == nil && slices.ContainsFunc(measured,
+			func(c data.Column) bool { return len(c.Marks) > 0 || c.Notation.Unit != "" }) {
 			set.TargetColumns = measured
 		}
 	}
@@ -70,7 +71,8 @@ func (r *reading) takeTargets() error {
 	case left == 0:
 		return fmt.Errorf("the target %q has no values; name another column in File.Target", c.Name)
 	case len(set.Classes) == 1 || len(r.targets) == 1 && !c.Text && c.Low == c.High:
-		return fmt.Errorf("the target %q is the same in every row, so there is nothing to learn; name another column in File.Target", c.Name)
+		return fmt.Errorf("the target %q is the same in every row, so there is nothing to learn; "+
+			"name another column in File.Target", c.Name)
 	case first >= 0:
 		note(set, "rows without a target are left out: %d, the first being %s", len(set.Labels)-left, c.Where(first))
 	}
@@ -80,11 +82,13 @@ func (r *reading) takeTargets() error {
 func (r *reading) takeWords(c *table.Column) error {
 	levels, codes := levelsOf(c)
 	if n := len(levels); n > maxLevels || !c.Literal && !c.Declared && n > manyLevels && 2*n > r.table.Rows {
-		return fmt.Errorf("the target %q has %d different words in %d rows, such as %.40q, so it is hardly classes; name another column in File.Target, or this one in File.Numbers or Categories (up to %d classes)",
+		return fmt.Errorf("the target %q has %d different words in %d rows, such as %.40q, so it is hardly classes; "+
+			"name another column in File.Target, or this one in File.Numbers or Categories (up to %d classes)",
 			c.Name, n, r.table.Rows, levels[0], maxLevels)
 	}
 	if !c.Literal && !c.Declared && hasCodesLikeNA(c) {
-		return fmt.Errorf(`%s: the target %q is NA, which among codes such as %q may be a class or mean missing; name the column in File.Categories, or list "NA" in File.Missing`,
+		return fmt.Errorf(
+			`%s: the target %q is NA, which among codes such as %q may be a class or mean missing; name the column in File.Categories, or list "NA" in File.Missing`,
 			c.Where(c.FirstRow(slices.Index(c.Words, "NA"))), c.Name, levels[0])
 	}
 	r.set.Target, r.set.Classes = c.Name, levels
@@ -99,7 +103,8 @@ func hasCodesLikeNA(c *table.Column) bool {
 	isWord := func(word string) bool {
 		return word != strings.ToUpper(word) || word == "YES" || len(word) == 1 && word != "?"
 	}
-	return slices.Contains(c.Words, "NA") && slices.ContainsFunc(c.Words, isPair) && !slices.ContainsFunc(c.Words, isWord)
+	return slices.Contains(c.Words, "NA") && slices.ContainsFunc(c.Words, isPair) &&
+		!slices.ContainsFunc(c.Words, isWord)
 }
 
 // takePositive finds the class that File.Positive names.
@@ -110,9 +115,11 @@ func (r *reading) takePositive() error {
 	case r.Positive == "":
 		return nil
 	case len(classes) != 2:
-		return fmt.Errorf("File.Positive names one of two classes, but the target %q has %d; leave it out", r.targets[0].Name, len(classes))
+		return fmt.Errorf("File.Positive names one of two classes, but the target %q has %d; leave it out",
+			r.targets[0].Name, len(classes))
 	case at < 0:
-		return fmt.Errorf("File.Positive is %q, but the classes are %s; give one of those", r.Positive, few(quoted(classes)))
+		return fmt.Errorf("File.Positive is %q, but the classes are %s; give one of those", r.Positive,
+			few(quoted(classes)))
 	}
 	r.set.Positive = classes[at]
 	return nil
@@ -188,11 +195,13 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		return nil, "values, as the file declares" + toClasses
 	case named && 2*n <= rows:
 		return counts, "classes, since it is a label of whole numbers" + toValues
-	case n <= manyLevels && (n > fewClasses || n > 6 && c.Low == 0) && c.High-c.Low < float64(2*n) && tapers(sizes, c.Low == 0):
+	case n <= manyLevels && (n > fewClasses || n > 6 && c.Low == 0) && c.High-c.Low < float64(2*n) &&
+		tapers(sizes, c.Low == 0):
 		return nil, "values, since its whole numbers thin out as counts do" + toClasses
 	case n <= fewClasses && (2*n <= rows || c.Low >= 0 && c.High <= 9 && n < rows):
 		return counts, fmt.Sprintf("classes, since it has only %d whole numbers", n) + toValues
-	case numbered && (n <= manyLevels && 2*n <= rows || slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes)):
+	case numbered &&
+		(n <= manyLevels && 2*n <= rows || slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes)):
 		return counts, fmt.Sprintf("classes, since it numbers %d sets of rows", n) + toValues
 	}
 	return nil, fmt.Sprintf("values, since it has %d different whole numbers", n) + toClasses

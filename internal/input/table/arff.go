@@ -143,7 +143,8 @@ func (a *arff) attribute(text string) error {
 	case is("string"), is("date"):
 		mode, zero = Either, ""
 	case !is("numeric") && !is("real") && !is("integer"):
-		return fmt.Errorf("the attribute %q has the type %.40q; only numeric, real, integer, string, date and a list of levels can be read", name, m[2])
+		return fmt.Errorf("the attribute %q has the type %.40q; only numeric, real, integer, string, "+
+			"date and a list of levels can be read", name, m[2])
 	}
 	a.names, a.modes, a.zeros = append(a.names, name), append(a.modes, mode), append(a.zeros, []byte(zero))
 	return nil
@@ -186,7 +187,8 @@ func (a *arff) row(text []byte) ([][]byte, error) {
 		return nil, errors.New("opens a quote that is never closed")
 	}
 	if _, end := extent(a.cells); end > len(a.names) || len(a.cells) < len(a.names) {
-		return nil, fmt.Errorf("has %d values, but %d attributes are declared (weights of rows cannot be read)", len(a.cells), len(a.names))
+		return nil, fmt.Errorf("has %d values, but %d attributes are declared (weights of rows cannot be read)",
+			len(a.cells), len(a.names))
 	}
 	return a.cells, nil
 }

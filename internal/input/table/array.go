@@ -39,7 +39,8 @@ func (a *array) check(have int64) error {
 		count *= n
 	}
 	if want := count * int64(a.size); want != have {
-		return fmt.Errorf("its header gives the shape %v, which takes %d bytes, but %d follow; it is damaged or cut short", a.dims, want, have)
+		return fmt.Errorf("its header gives the shape %v, which takes %d bytes, but %d follow; "+
+			"it is damaged or cut short", a.dims, want, have)
 	} else if count == 0 {
 		return errNoRows
 	}
@@ -180,7 +181,9 @@ func (t *Table) readArray(format string, header func(io.Reader) (*array, int64, 
 }
 
 // openArray reads and checks the header of content of a known size.
-func openArray(with func(func(io.Reader) error) error, size int64, header func(io.Reader) (*array, int64, error)) (a *array, err error) {
+func openArray(
+	with func(func(io.Reader) error) error, size int64, header func(io.Reader) (*array, int64, error),
+) (a *array, err error) {
 	var start int64
 	err = with(func(r io.Reader) error {
 		a, start, err = header(r)

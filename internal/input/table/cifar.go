@@ -22,17 +22,21 @@ import (
 
 var (
 	cifarBatch = regexp.MustCompile(`^(data_batch_\d+|test_batch|train|test)\.bin(\.gz)?$`)
-	cifarNames = map[string]string{"class": "batches.meta.txt", "coarse": "coarse_label_names.txt", "fine": "fine_label_names.txt"}
+	cifarNames = map[string]string{
+		"class": "batches.meta.txt", "coarse": "coarse_label_names.txt", "fine": "fine_label_names.txt",
+	}
 	cifarShape = data.Shape{Height: 32, Width: 32, Channels: 3}
 )
 
 func isCIFARMember(name string) bool {
-	return cifarBatch.MatchString(path.Base(name)) || slices.Contains(slices.Collect(maps.Values(cifarNames)), path.Base(name))
+	return cifarBatch.MatchString(path.Base(name)) || slices.Contains(slices.Collect(maps.Values(cifarNames)),
+		path.Base(name))
 }
 
 func (in *input) isTar() bool {
 	const magicAt = 257
-	return len(in.head) > magicAt && (strings.HasPrefix(string(in.head[magicAt:]), "ustar") || strings.HasSuffix(in.Path, ".tar.gz"))
+	return len(in.head) > magicAt &&
+		(strings.HasPrefix(string(in.head[magicAt:]), "ustar") || strings.HasSuffix(in.Path, ".tar.gz"))
 }
 
 func isCIFAR(in *input) bool {
@@ -83,9 +87,11 @@ func readCIFAR(t *Table) error {
 	if err != nil {
 		return err
 	}
-	batches := slices.DeleteFunc(slices.Sorted(maps.Keys(members)), func(name string) bool { return !cifarBatch.MatchString(name) })
+	batches := slices.DeleteFunc(slices.Sorted(maps.Keys(members)),
+		func(name string) bool { return !cifarBatch.MatchString(name) })
 	if len(batches) == 0 {
-		return errors.New("it has none of CIFAR's binary files, such as data_batch_1.bin or train.bin; if it is an archive of something else, unpack it")
+		return errors.New("it has none of CIFAR's binary files, such as data_batch_1.bin or train.bin; " +
+			"if it is an archive of something else, unpack it")
 	}
 	labels := []string{"class"}
 	t.Format = "CIFAR-10's format"
@@ -98,7 +104,8 @@ func readCIFAR(t *Table) error {
 	for _, name := range batches {
 		size := len(members[name])
 		if size%(len(labels)+width) != 0 {
-			return fmt.Errorf("%s has %d bytes, which is no whole number of records in %s; it is cut short, or of another set", name, size, t.Format)
+			return fmt.Errorf("%s has %d bytes, which is no whole number of records in %s; "+
+				"it is cut short, or of another set", name, size, t.Format)
 		}
 		parts = append(parts, slices.Repeat([]data.Part{partOfFile(name)}, size/(len(labels)+width))...)
 	}
@@ -116,7 +123,8 @@ func readCIFAR(t *Table) error {
 				if int(record[j]) < len(classes[j]) {
 					class = classes[j][record[j]]
 				} else if len(classes[j]) > 0 {
-					return fmt.Errorf("%s has the label %s, but %s names %d classes", name, class, cifarNames[labels[j]], len(classes[j]))
+					return fmt.Errorf("%s has the label %s, but %s names %d classes", name, class,
+						cifarNames[labels[j]], len(classes[j]))
 				}
 				c.put(row, []byte(class))
 			}

@@ -14,8 +14,10 @@ import (
 // The forms of a date. A column keeps to one of them, with any of the clocks after it.
 var (
 	dayForms = []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "2/1/2006", "1/2/2006", "2.1.2006", "2-1-2006", "1-2-2006", "2/1/06", "1/2/06", "2.1.06",
-		"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2 January 2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006",
+		"2006-1-2", "2006/1/2", "2006.1.2", "2/1/2006", "1/2/2006", "2.1.2006", "2-1-2006", "1-2-2006", "2/1/06",
+		"1/2/06", "2.1.06",
+		"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2 January 2006", "Jan 2, 2006",
+		"January 2, 2006", "Jan 2 2006",
 		"2006-1", "2006/1", "1/2006", "1-2006", "Jan 2006", "Jan-2006", "January 2006", "Jan-06",
 		"2Jan2006", "2006M1", "2006Q1", "2006-Q1", "2006 Q1", "Q1 2006",
 	}
@@ -30,7 +32,8 @@ var (
 
 // parseDate tries the given clock first, and leaves there the one that fitted. Digits alone must give a likely year.
 func parseDate(word, form string, clock *int) (time.Time, bool) {
-	if len(word) == len(form)-1 && form[0] == '0' && !strings.Contains(form, ".") { // as a number, it lost its first zero
+	// as a number, it lost its first zero
+	if len(word) == len(form)-1 && form[0] == '0' && !strings.Contains(form, ".") {
 		word = "0" + word
 	}
 	date, err := time.Parse(form+clockForms[*clock], word)
@@ -45,7 +48,8 @@ func parseDate(word, form string, clock *int) (time.Time, bool) {
 	return date, err == nil && (likely || !isNumber(word))
 }
 
-// datesAmong returns the words that are dates of a form, and the position of the first that is neither that nor missing, or -1.
+// datesAmong returns the words that are dates of a form, and the position of the first that is neither that
+// nor missing, or -1.
 func datesAmong(words []string, form string) (dates []time.Time, failed int) {
 	clock := 0
 	for i, word := range words {
@@ -76,7 +80,8 @@ func (c *Column) HasDates() bool {
 	}
 	dates, others := 0, 0
 	for _, word := range words {
-		if slices.ContainsFunc(dayForms, func(form string) bool { _, ok := parseDate(word, form, new(int)); return ok }) {
+		if slices.ContainsFunc(dayForms,
+			func(form string) bool { _, ok := parseDate(word, form, new(int)); return ok }) {
 			dates++
 		} else if !IsMark(word, true) {
 			others++
@@ -113,13 +118,15 @@ func (c *Column) Dates(earlier data.Notation) (seconds []float64, n data.Notatio
 		case slices.Compare(seconds, reading) == 0:
 		case earlier.DateForm == "" && (n.DateForm == "200601" || n.DateForm == "060102" && slices.IsSorted(seconds)):
 		case earlier.DateForm != "" || !slices.Equal(orderOf(seconds), orderOf(reading)):
-			return nil, n, fmt.Errorf("the dates of %q, such as %q, may have the day or the month first; write them as 2024-12-31, or name the column in File.Ignore", c.Name, c.Words[0])
+			return nil, n, fmt.Errorf("the dates of %q, such as %q, may have the day or the month first; "+
+				"write them as 2024-12-31, or name the column in File.Ignore", c.Name, c.Words[0])
 		case widestGap(reading) < widestGap(seconds):
 			seconds, n = reading, other
 		}
 	}
 	if seconds == nil {
-		return nil, n, fmt.Errorf("%s: %q needs dates of one form, such as 2024-12-31 23:59, but has %.40q; correct it, list it in File.Missing, or name the column in File.Categories or Ignore",
+		return nil, n, fmt.Errorf("%s: %q needs dates of one form, such as 2024-12-31 23:59, but has %.40q; "+
+			"correct it, list it in File.Missing, or name the column in File.Categories or Ignore",
 			c.Where(c.FirstRow(furthest)), c.Name, c.Words[furthest])
 	}
 	return seconds, n, nil
@@ -143,7 +150,8 @@ func (c *Column) seconds(dates []time.Time, n data.Notation) []float64 {
 	return seconds
 }
 
-// middleYear returns the middle of the dates' span. Years of two digits span as little as they can, and end before 2050.
+// middleYear returns the middle of the dates' span. Years of two digits span as little as they can, and end
+// before 2050.
 func middleYear(dates []time.Time, form string) int {
 	if len(dates) == 0 {
 		return 0

@@ -75,7 +75,8 @@ func (t *Table) guessColumns(sample []record, separator string) error {
 		switch e := own[j]; {
 		case c.decimal != 0 || e.unclear == "":
 		case strings.Contains(e.unclear, ",") || whole.commas > 0:
-			return fmt.Errorf(`line %d: %q in the column %q may have a decimal mark or one of thousands; set File.Decimal to "." or ","`, e.line, e.unclear, c.Name)
+			return fmt.Errorf(
+				`line %d: %q in the column %q may have a decimal mark or one of thousands; set File.Decimal to "." or ","`, e.line, e.unclear, c.Name)
 		case separator == ";" && !doubted:
 			doubted = true
 			t.note(`the point of %s (line %d) is taken for a decimal mark; if it marks thousands, set File.Decimal to ","`, e.unclear, e.line)

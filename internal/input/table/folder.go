@@ -40,7 +40,8 @@ func Files(folder string) (files []string, err error) {
 				files = append(files, name)
 			case !info.IsDir() || slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			case len(above) > deepest:
-				err = fmt.Errorf("it has folders more than %d deep, such as %s; name the one that has a folder for each class", deepest, name)
+				err = fmt.Errorf("it has folders more than %d deep, such as %s; "+
+					"name the one that has a folder for each class", deepest, name)
 			default:
 				err = walk(name+"/", append(above, info))
 			}
@@ -96,10 +97,12 @@ func readFolder(t *Table) error {
 	others := slices.DeleteFunc(slices.Clone(files), isImage)
 	files = slices.DeleteFunc(files, func(name string) bool { return !isImage(name) })
 	if len(files) == 0 {
-		return fmt.Errorf("it is a folder with no images (%s); name a file, or a folder that has a folder of images for each class", strings.Join(imageExtensions, " "))
+		return fmt.Errorf("it is a folder with no images (%s); name a file, or a folder that has a folder of images "+
+			"for each class", strings.Join(imageExtensions, " "))
 	}
 	if len(others) > 0 {
-		t.note("files that are not %s images are passed over: %d, such as %s", strings.Join(imageExtensions, " "), len(others), others[0])
+		t.note("files that are not %s images are passed over: %d, such as %s", strings.Join(imageExtensions, " "),
+			len(others), others[0])
 	}
 	if err := t.name([]string{"file", "class"}); err != nil {
 		return err

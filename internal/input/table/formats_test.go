@@ -48,14 +48,26 @@ func formatReadings(t testing.TB) []reading {
 	const weka = "% about\n@RELATION r\n@attribute 'a b' REAL\n@attribute k { 1, 'it\\'s' }\n@attribute s string\n@DATA\n"
 	const array = "1 2 3/0 -1 2/3 4 -5"
 	readings := []reading{
-		{name: "ARFF", content: weka + "1.5, 'it\\'s', \"x,y\"\n% no\n?,1,z\n{0 2, 2 'q r'}\n", want: "a b k s/1.5 'it's' 'x,y'/_ '1' 'z'/2 '1' 'q r'"},
-		{name: "ARFF's comments", content: strings.Replace(weka, "}", "} % or {2}", 1) + "1,1,'5% off' % it's so\n2,1,z%why\n{0 3, 2 q}% {\n", want: "a b k s/1 '1' '5% off'/2 '1' 'z'/3 '1' 'q'"},
+		{
+			name: "ARFF", content: weka + "1.5, 'it\\'s', \"x,y\"\n% no\n?,1,z\n{0 2, 2 'q r'}\n",
+			want: "a b k s/1.5 'it's' 'x,y'/_ '1' 'z'/2 '1' 'q r'",
+		},
+		{
+			name: "ARFF's comments", content: strings.Replace(weka, "}", "} % or {2}",
+				1) + "1,1,'5% off' % it's so\n2,1,z%why\n{0 3, 2 q}% {\n", want: "a b k s/1 '1' '5% off'/2 '1' 'z'/3 '1' 'q'",
+		},
 		{name: "ARFF's stray", content: weka + "1,1,z\nx,1,z\n", want: `!line 8: "a b" is a column of numbers`},
 		{name: "ARFF's short row", content: weka + "1,1\n", want: "!line 7 has 2 values"},
 		{name: "ARFF's index", content: weka + "{99999999999 1}\n", want: "!has the index 99999999999"},
 		{name: "ARFF without data", content: "@relation r\n@attribute a real\n", want: "!no @data"},
-		{name: "KEEL", content: "@relation r\n@attribute y{-1,1}\n@attribute x real[0,9]\n@inputs x\n@outputs y\n@data\n1, <null>\n", want: "y x/'1' _"},
-		{name: "LIBSVM", content: "# c\n+1 1:0.5 3:-2 # why\r\n-1 2:1e1\r\n2\n", want: "label feature 1 feature 2 feature 3/1 0.5 0 -2/-1 0 10 0/2 0 0 0"},
+		{
+			name: "KEEL", content: "@relation r\n@attribute y{-1,1}\n@attribute x real[0,9]\n@inputs x\n@outputs " +
+				"y\n@data\n1, <null>\n", want: "y x/'1' _",
+		},
+		{
+			name: "LIBSVM", content: "# c\n+1 1:0.5 3:-2 # why\r\n-1 2:1e1\r\n2\n",
+			want: "label feature 1 feature 2 feature 3/1 0.5 0 -2/-1 0 10 0/2 0 0 0",
+		},
 		{name: "LIBSVM from 0", content: "1 qid:7 0:4\n1:5\n", want: "label qid feature 0 feature 1/1 7 4 0/_ 0 0 5"},
 		{name: "LIBSVM's index twice", content: "1 1:1 1:2\n", want: "!line 1 has the index 1 twice"},
 		{name: "LIBSVM's pair", content: "1 1:1\n1 1:1\n1 1:1 2\n", want: `!line 3 has "2"`},
@@ -64,11 +76,15 @@ func formatReadings(t testing.TB) []reading {
 		{name: "npz of one", content: zipped("v.npy", npyOf("(1,)")), want: "v/1"},
 		{name: "pickle", content: fixture(t, "objects.npy"), want: "!pickled"},
 		{name: "npy cut short", content: fixture(t, "f4.npy")[:140], want: "!cut short"},
-		{name: "xlsx", content: fixture(t, "book.xlsx"), want: `day x ok label/'2024-02-25' 1.234 'TRUE' 'a,"b"'/'2024-02-26' _ 'FALSE' 'a,"b"'/` +
-			`'2024-02-27' 3.234 'FALSE' 'a,"b"'/'2024-02-28' 4.234 'FALSE' 'a,"b"'/'2024-02-29' 5.234 'FALSE' 'a,"b"'`},
+		{name: "xlsx", content: fixture(t, "book.xlsx"),
+			want: `day x ok label/'2024-02-25' 1.234 'TRUE' 'a,"b"'/'2024-02-26' _ 'FALSE' 'a,"b"'/` +
+				`'2024-02-27' 3.234 'FALSE' 'a,"b"'/'2024-02-28' 4.234 'FALSE' 'a,"b"'/'2024-02-29' 5.234 'FALSE' 'a,"b"'`},
 		{name: "xlsx's sheets", content: fixture(t, "book.xlsx"), settings: data.File{Sheet: "x"}, want: `!["Sheet" "rows"]`},
 		{name: "xlsx cut short", content: fixture(t, "book.xlsx")[:2000], want: "!damaged"},
-		{name: "xlsx's gaps", content: workbookOf(`<d><row><c t="s"><v>0</v></c></row><row r="5"><c><v>1</v></c></row></d>`), want: "a/1"},
+		{
+			name: "xlsx's gaps", content: workbookOf(`<d><row><c t="s"><v>0</v></c></row><row r="5"><c><v>1</v></c></row></d>`),
+			want: "a/1",
+		},
 		{name: "xlsx's broken sheet", content: workbookOf(`<d><row><c><v>1</v></c></row><row><c>`), want: "!XML syntax error"},
 		{name: "xlsx's string", content: workbookOf(`<d><row><c t="s"><v>-1</v></c></row></d>`), want: "!not in the workbook"},
 		{name: "xlsx's formula", content: workbookOf(`<d><row><c r="B1"><f>1+1</f></c></row></d>`), want: "!B1: its formula"},
@@ -96,7 +112,8 @@ func TestImagesGetTheirChannelsLast(t *testing.T) {
 
 func TestNpzNamesItsPartsAndTarget(t *testing.T) {
 	table, err := parse(t, fixture(t, "parts.npz"), data.File{})
-	if err != nil || !slices.Equal(table.Parts, []data.Part{data.Free, data.Free, data.Testing}) || table.Targets[0].Name != "y" || !strings.Contains(table.Notes[0], `"names" is left out`) {
+	if err != nil || !slices.Equal(table.Parts, []data.Part{data.Free, data.Free, data.Testing}) ||
+		table.Targets[0].Name != "y" || !strings.Contains(table.Notes[0], `"names" is left out`) {
 		t.Errorf("got %+v, %v", table, err)
 	}
 }
@@ -115,10 +132,11 @@ func TestLimitsComeBeforeMemory(t *testing.T) {
 		"look for a wrong index":     strings.Repeat("1 199999:1\n", 5000),
 		"unpacks to over":            claimed.String(),
 		"has a row numbered 9999999": workbookOf(`<d><row r="9999999"><c><v>1</v></c></row></d>`),
-		"nearly all empty":           workbookOf(`<d><row><c><v>1</v></c><c r="XFD1"><v>1</v></c></row><row r="999999"><c><v>1</v></c></row></d>`),
-		"more rows than the limit":   strings.Repeat(gzipped(strings.Repeat("1,2\n", 1<<18)), 200),
-		"longer than the limit":      strings.Repeat(gzipped(strings.Repeat("0", 1<<20)), 10_000),
-		"250 times its size":         strings.Repeat(gzipped(strings.Repeat("\n", 8<<20)), 1000),
+		"nearly all empty": workbookOf(
+			`<d><row><c><v>1</v></c><c r="XFD1"><v>1</v></c></row><row r="999999"><c><v>1</v></c></row></d>`),
+		"more rows than the limit": strings.Repeat(gzipped(strings.Repeat("1,2\n", 1<<18)), 200),
+		"longer than the limit":    strings.Repeat(gzipped(strings.Repeat("0", 1<<20)), 10_000),
+		"250 times its size":       strings.Repeat(gzipped(strings.Repeat("\n", 8<<20)), 1000),
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -135,7 +153,8 @@ func TestLimitsComeBeforeMemory(t *testing.T) {
 
 // checkSound fails unless a table can be read to its last cell.
 func checkSound(t *testing.T, table *Table) {
-	if pixels := table.Rows * table.Image.Height * table.Image.Width * table.Image.Channels; len(table.Pixels) != pixels || table.Parts != nil && len(table.Parts) != table.Rows {
+	if pixels := table.Rows * table.Image.Height * table.Image.Width * table.Image.Channels; len(table.Pixels) != pixels ||
+		table.Parts != nil && len(table.Parts) != table.Rows {
 		t.Fatalf("%d rows have %d pixels and %d parts", table.Rows, len(table.Pixels), len(table.Parts))
 	}
 	for _, c := range table.Columns {
@@ -180,7 +199,9 @@ func FuzzArchives(f *testing.F) {
 	f.Add(fixture(f, "f4.npy"))
 	f.Add(fixture(f, "planes.npy"))
 	f.Fuzz(func(t *testing.T, member string) {
-		for _, content := range []string{workbookOf(member), zipped("x_train.npy", member, "y_train.npy", member, "x_test.npy", member, "y_test.npy", member)} {
+		for _, content := range []string{
+			workbookOf(member), zipped("x_train.npy", member, "y_train.npy", member, "x_test.npy", member, "y_test.npy", member),
+		} {
 			if table, err := parse(t, content, data.File{}); err == nil {
 				checkSound(t, table)
 			}
@@ -205,7 +226,8 @@ func TestSVHNsFormat(t *testing.T) {
 	for _, name := range []string{"digits.mat", "packed.mat"} {
 		content := fixture(t, name)
 		table, err := parse(t, content, data.File{})
-		if err != nil || spell(table) != "digit/'0'/'3'" || table.Image != (data.Shape{Height: 2, Width: 5, Channels: 3}) || !slices.IsSorted(table.Pixels) || table.Pixels[59] != 59 {
+		if err != nil || spell(table) != "digit/'0'/'3'" || table.Image != (data.Shape{Height: 2, Width: 5, Channels: 3}) ||
+			!slices.IsSorted(table.Pixels) || table.Pixels[59] != 59 {
 			t.Fatalf("%s gives %+v, %v", name, table, err)
 		}
 		if _, err := parse(t, content[:len(content)-3], data.File{}); err == nil {
@@ -221,7 +243,8 @@ func TestBuiltInDateFormats(t *testing.T) {
 			"xl/styles.xml", fmt.Sprintf(`<styleSheet><cellXfs><xf numFmtId="%d"/></cellXfs></styleSheet>`, format),
 			"xl/s.xml", `<d><row><c s="0"><v>45292.5</v></c></row></d>`)
 		want := "1/45292.5"
-		if format >= 14 && format <= 17 || format == 22 || format >= 27 && format <= 36 && format/2 != 16 || format >= 50 && format <= 58 {
+		if format >= 14 && format <= 17 || format == 22 || format >= 27 && format <= 36 && format/2 != 16 ||
+			format >= 50 && format <= 58 {
 			want = "1/'2024-01-01 12:00:00'"
 		}
 		settings := data.File{Header: -1}

@@ -57,7 +57,8 @@ func (g *grid) rows(l *lines) error {
 			g.skip(line, l.text)
 			continue
 		case end > g.width || !g.ragged && len(g.cells) < g.width:
-			err := fmt.Errorf("line %d has %d cells, but the table has %d columns; correct it, quote cells that hold the separator, or set File.Separator", line, len(g.cells), g.width)
+			err := fmt.Errorf("line %d has %d cells, but the table has %d columns; "+
+				"correct it, quote cells that hold the separator, or set File.Separator", line, len(g.cells), g.width)
 			if !g.isProse() {
 				return err
 			}
@@ -141,7 +142,8 @@ func (g *grid) repeatsHeader() bool {
 func (g *grid) isTotal(line int) bool {
 	first := g.cells[0]
 	if len(first) < 3 || len(first) > 11 || first[0] <= '9' ||
-		!slices.ContainsFunc([]string{"total", "totals", "sum", "grand total"}, func(word string) bool { return bytes.EqualFold(first, []byte(word)) }) {
+		!slices.ContainsFunc([]string{"total", "totals", "sum", "grand total"},
+			func(word string) bool { return bytes.EqualFold(first, []byte(word)) }) {
 		return false
 	}
 	filled, _ := extent(g.cells)

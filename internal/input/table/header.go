@@ -77,7 +77,8 @@ func (l *layout) fitNames(ragged bool) error {
 	case !ragged && len(l.names) == l.width-1 && used == l.width:
 		l.names = slices.Insert(l.names, 0, "")
 	case !ragged && (len(l.names) < used || named > l.width):
-		return fmt.Errorf("the header on line %d has %d names, but the rows have %d cells; correct it, or set File.Header or Separator", l.header, len(l.names), l.width)
+		return fmt.Errorf("the header on line %d has %d names, but the rows have %d cells; "+
+			"correct it, or set File.Header or Separator", l.header, len(l.names), l.width)
 	}
 	l.width = max(used, 1)
 	l.names = append(l.names, make([]string, max(l.width-len(l.names), 0))...)[:l.width]
@@ -94,10 +95,12 @@ func titleLines(records []record, width int, ragged bool) int {
 	usual := slices.Sorted(slices.Values(fills))[len(fills)/2]
 	for i, r := range records[:len(records)-1] {
 		filled, end := extent(r.cells)
-		next, numbers := records[i+1], len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return !isNumber(cell) }))
+		next, numbers := records[i+1], len(slices.DeleteFunc(slices.Clone(r.cells),
+			func(cell string) bool { return !isNumber(cell) }))
 		fits := ragged || len(r.cells) >= width && end <= width
 		full := 2*filled > usual || numbers == filled
-		aboveHeader := numbers == 0 && filled < fills[i+1] && allWords(next) && i+2 < len(records) && !allWords(records[i+2])
+		aboveHeader := numbers == 0 && filled < fills[i+1] && allWords(next) && i+2 < len(records) &&
+			!allWords(records[i+2])
 		nearly := !fits && numbers == 0 && len(r.cells) >= width-1 && len(r.cells) <= width+1
 		switch {
 		case 2*numbers > filled && filled > 1, // a row, sound or not
@@ -147,8 +150,9 @@ func (in *input) guessHeader(records, comments []record, d dialect, width int) (
 
 // isHeader compares each cell of the first record with the column under it.
 func (in *input) isHeader(first record, body []record) (bool, error) {
-	var overNumbers, novel, recurring int // words: over numbers, over levels that they are not among, and over their like
-	var numbers []float64                 // over numbers
+	// words: over numbers, over levels that they are not among, and over their like
+	var overNumbers, novel, recurring int
+	var numbers []float64 // over numbers
 	for j, cell := range first.cells {
 		if IsMark(cell, true) || in.marks[cell] {
 			continue
@@ -166,7 +170,8 @@ func (in *input) isHeader(first record, body []record) (bool, error) {
 			words += n
 		}
 		switch {
-		case !isNumber(cell) && counts[cell] <= 1 && slices.ContainsFunc(in.Known, func(name string) bool { return strings.EqualFold(name, cell) }):
+		case !isNumber(cell) && counts[cell] <= 1 && slices.ContainsFunc(in.Known,
+			func(name string) bool { return strings.EqualFold(name, cell) }):
 			return true, nil
 		case isNumber(cell) && numeric >= words:
 			x, _, _ := parseNumber([]byte(cell), '.')
@@ -184,15 +189,18 @@ func (in *input) isHeader(first record, body []record) (bool, error) {
 		return len(numbers) == 0 && len(in.Known) == 0, nil
 	case len(numbers) == 0:
 		return overNumbers > recurring || overNumbers+novel > recurring || recurring == 0, nil
-	case counting && recurring == 0 && (overNumbers > 0 || numbers[0] > 1 && novel > 0 && len(numbers) > 2 || allYears(first) && !allYears(body[0]) || numbers[0] == 0 && !holdsIntegers(body[0])):
+	case counting && recurring == 0 && (overNumbers > 0 || numbers[0] > 1 && novel > 0 && len(numbers) > 2 ||
+		allYears(first) && !allYears(body[0]) || numbers[0] == 0 && !holdsIntegers(body[0])):
 		return true, nil // years, or pandas' numbers for unnamed columns
 	case overNumbers == 0 || recurring > 0 && overNumbers == 1:
 		return false, nil
 	case overNumbers > len(numbers):
 		return true, nil
 	}
-	word := first.cells[slices.IndexFunc(first.cells, func(cell string) bool { return !isNumber(cell) && !IsMark(cell, true) })]
-	return false, fmt.Errorf("line %d has both numbers and words such as %.40q, so it may be a header or a row; set File.Header to %[1]d, or to -1 if there is none", first.line, word)
+	word := first.cells[slices.IndexFunc(first.cells,
+		func(cell string) bool { return !isNumber(cell) && !IsMark(cell, true) })]
+	return false, fmt.Errorf("line %d has both numbers and words such as %.40q, so it may be a header or a row; "+
+		"set File.Header to %[1]d, or to -1 if there is none", first.line, word)
 }
 
 // isCounting reports whether there are several numbers, and they rise in even steps.
@@ -206,9 +214,11 @@ func isCounting(numbers []float64) bool {
 }
 
 func holdsIntegers(r record) bool {
-	return !slices.ContainsFunc(r.cells, func(cell string) bool { return isNumber(cell) && strings.ContainsAny(cell, ".,") })
+	return !slices.ContainsFunc(r.cells,
+		func(cell string) bool { return isNumber(cell) && strings.ContainsAny(cell, ".,") })
 }
 
 func allYears(r record) bool {
-	return !slices.ContainsFunc(r.cells, func(cell string) bool { return isNumber(cell) && (len(cell) != 4 || cell < "1800" || cell > "2100") })
+	return !slices.ContainsFunc(r.cells,
+		func(cell string) bool { return isNumber(cell) && (len(cell) != 4 || cell < "1800" || cell > "2100") })
 }

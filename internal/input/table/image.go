@@ -40,7 +40,9 @@ func (t *Table) readImages(files []string) error {
 				shape.Height, shape.Width = c.Height, c.Width
 			case c.Height == shape.Height && c.Width == shape.Width:
 			case t.in.Height == 0:
-				return fmt.Errorf("it is %d×%d pixels, but %s is %d×%d; set File.Height and Width to bring all to one size", c.Height, c.Width, files[0], shape.Height, shape.Width)
+				return fmt.Errorf("it is %d×%d pixels, but %s is %d×%d; "+
+					"set File.Height and Width to bring all to one size", c.Height, c.Width, files[0],
+					shape.Height, shape.Width)
 			default:
 				resized++
 			}
@@ -58,7 +60,8 @@ func (t *Table) readImages(files []string) error {
 	}
 	width := shape.Height * shape.Width * shape.Channels
 	if len(files) > maxCells/width {
-		return fmt.Errorf("its %d images of %d×%d pixels pass the limit of %d values; set File.Height and Width to shrink them", len(files), shape.Height, shape.Width, maxCells)
+		return fmt.Errorf("its %d images of %d×%d pixels pass the limit of %d values; "+
+			"set File.Height and Width to shrink them", len(files), shape.Height, shape.Width, maxCells)
 	}
 	if resized > 0 {
 		t.note("images are resized to %d×%d pixels: %d of %d", shape.Height, shape.Width, resized, len(files))

@@ -95,7 +95,8 @@ func readLIBSVM(t *Table) error {
 }
 
 func tooSparse(rows, columns int64) error {
-	return fmt.Errorf("as a full table its %d rows of %d columns would take over %d times its size; look for a wrong index, or select fewer features", rows, columns, maxGrowth)
+	return fmt.Errorf("as a full table its %d rows of %d columns would take over %d times its size; "+
+		"look for a wrong index, or select fewer features", rows, columns, maxGrowth)
 }
 
 // libsvmRows calls put for each value of a line, and then end.
@@ -115,7 +116,8 @@ func libsvmRows(l *lines, end func() error, put func(index int, value []byte)) e
 			case !paired || len(value) == 0 || index < 0 || err != nil && index == 0:
 				return fmt.Errorf("line %d has %.40q where index:value should be; correct it", l.number, field)
 			case index >= maxColumns:
-				return fmt.Errorf("line %d has the index %.20s, and the limit is %d columns", l.number, name, maxColumns)
+				return fmt.Errorf("line %d has the index %.20s, and the limit is %d columns", l.number,
+					name, maxColumns)
 			case seen[index] == l.number:
 				return fmt.Errorf("line %d has the index %d twice; correct it", l.number, index)
 			}

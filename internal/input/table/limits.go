@@ -19,7 +19,8 @@ const (
 
 var (
 	errNoRows = errors.New("it has no rows of data")
-	errBomb   = fmt.Errorf("it unpacks to over %d times its size, which data seldom does; if it is sound, unpack it or save it without compression", maxGrowth)
+	errBomb   = fmt.Errorf("it unpacks to over %d times its size, which data seldom does; "+
+		"if it is sound, unpack it or save it without compression", maxGrowth)
 )
 
 func checkSize(rows, columns int64) error {
@@ -29,7 +30,8 @@ func checkSize(rows, columns int64) error {
 	case rows > maxRows:
 		return fmt.Errorf("it has more rows than the limit of %d; use a sample of them", maxRows)
 	case rows > maxCells/max(columns, 1):
-		return fmt.Errorf("it has %d rows of %d values, and the limit is %d values in all; use a sample of its rows", rows, columns, maxCells)
+		return fmt.Errorf("it has %d rows of %d values, and the limit is %d values in all; use a sample of its rows",
+			rows, columns, maxCells)
 	}
 	return nil
 }

@@ -20,12 +20,14 @@ import (
 
 const utf8Mark = "\xef\xbb\xbf"
 
-// decode returns a cell as a string, with its accents composed. What is not UTF-8 is taken for Windows-1252, which covers Latin-1.
+// decode returns a cell as a string, with its accents composed. What is not UTF-8 is taken for Windows-1252,
+// which covers Latin-1.
 func decode(cell []byte) string {
 	if !utf8.Valid(cell) {
 		cell, _ = charmap.Windows1252.NewDecoder().Bytes(cell) // every byte has a meaning
 	}
-	return strings.TrimFunc(norm.NFC.String(string(cell)), func(c rune) bool { return unicode.IsSpace(c) || c == 0 || c == '\u200b' || c == '\ufeff' })
+	return strings.TrimFunc(norm.NFC.String(string(cell)),
+		func(c rune) bool { return unicode.IsSpace(c) || c == 0 || c == '\u200b' || c == '\ufeff' })
 }
 
 // encoding returns nil for text that is read as it is.
@@ -34,7 +36,8 @@ func (in *input) encoding() (encoding.Encoding, error) {
 	case in.Encoding != "":
 		e, err := htmlindex.Get(in.Encoding)
 		if err != nil {
-			return nil, fmt.Errorf(`File.Encoding is %q; use a name that browsers know, such as "utf-16le", "windows-1251" or "shift_jis"`, in.Encoding)
+			return nil,
+				fmt.Errorf(`File.Encoding is %q; use a name that browsers know, such as "utf-16le", "windows-1251" or "shift_jis"`, in.Encoding)
 		}
 		return e, nil
 	case in.starts("\xff\xfe") || in.starts("\xfe\xff"):

@@ -19,8 +19,10 @@ const (
 
 // matTypes are those that values are stored in, whatever the matrix's own class.
 var matTypes = map[uint32]array{
-	1: {kind: 'i', size: 1}, 2: {kind: 'u', size: 1}, 3: {kind: 'i', size: 2}, 4: {kind: 'u', size: 2}, 5: {kind: 'i', size: 4},
-	6: {kind: 'u', size: 4}, 7: {kind: 'f', size: 4}, 9: {kind: 'f', size: 8}, 12: {kind: 'i', size: 8}, 13: {kind: 'u', size: 8},
+	1: {kind: 'i', size: 1}, 2: {kind: 'u', size: 1}, 3: {kind: 'i', size: 2}, 4: {kind: 'u', size: 2},
+	5: {kind: 'i', size: 4},
+	6: {kind: 'u', size: 4}, 7: {kind: 'f', size: 4}, 9: {kind: 'f', size: 8}, 12: {kind: 'i', size: 8},
+	13: {kind: 'u', size: 8},
 }
 
 var errMAT = errors.New("it is a damaged MAT file; copy it again")
@@ -77,7 +79,9 @@ func matVariables(r io.Reader, size int64, visit func(name string, a *array, val
 func matElement(r io.Reader) (kind uint32, content *io.LimitedReader, err error) {
 	var tag [8]byte
 	err = readFull(r, tag[:])
-	return binary.LittleEndian.Uint32(tag[:]), &io.LimitedReader{R: r, N: int64(binary.LittleEndian.Uint32(tag[4:]))}, err
+	return binary.LittleEndian.Uint32(tag[:]), &io.LimitedReader{
+		R: r, N: int64(binary.LittleEndian.Uint32(tag[4:])),
+	}, err
 }
 
 // matField reads an element of a matrix. One of up to four bytes lies in its own tag, and others are padded to eight.
@@ -111,10 +115,12 @@ func matMatrixIn(r io.Reader, size int64, visit func(name string, a *array, valu
 		}
 	}
 	const firstNumeric, lastNumeric, complexFlag = 6, 15, 8
-	if flags := fields[0]; len(flags) < 2 || flags[0] < firstNumeric || flags[0] > lastNumeric || flags[1]&complexFlag != 0 {
+	if flags := fields[0]; len(flags) < 2 || flags[0] < firstNumeric || flags[0] > lastNumeric ||
+		flags[1]&complexFlag != 0 {
 		return nil
 	}
-	kind, values, err := matField(r, func(length int64) bool { return length <= maxGrowth*size+1<<20 && length <= maxCells })
+	kind, values, err := matField(r,
+		func(length int64) bool { return length <= maxGrowth*size+1<<20 && length <= maxCells })
 	a, known := matTypes[kind]
 	if err != nil || !known || len(values) == 0 {
 		return err

@@ -45,7 +45,8 @@ func npyHeader(r io.Reader) (*array, int64, error) {
 	}
 	length := binary.LittleEndian.Uint32(start[8:])
 	if length > headSize {
-		return nil, 0, fmt.Errorf("its header claims to be %d bytes long, and the limit is %d; it is damaged", length, headSize)
+		return nil, 0, fmt.Errorf("its header claims to be %d bytes long, and the limit is %d; it is damaged",
+			length, headSize)
 	}
 	text := make([]byte, length)
 	if err := readFull(r, text); err != nil {
@@ -56,12 +57,14 @@ func npyHeader(r io.Reader) (*array, int64, error) {
 }
 
 func npyArray(dictionary string) (*array, error) {
-	kind, shape, order := npyType.FindStringSubmatch(dictionary), npyShape.FindStringSubmatch(dictionary), npyOrder.FindStringSubmatch(dictionary)
+	kind, shape, order := npyType.FindStringSubmatch(dictionary), npyShape.FindStringSubmatch(dictionary),
+		npyOrder.FindStringSubmatch(dictionary)
 	switch {
 	case shape == nil || order == nil:
 		return nil, errors.New("its header is damaged")
 	case kind == nil:
-		return nil, errors.New("it is an array of records; save a plain array, or each field as one array of an npz file")
+		return nil, errors.New("it is an array of records; save a plain array, or each field as one array of " +
+			"an npz file")
 	case kind[2] == "O":
 		return nil, errors.New("it holds pickled Python objects; save it as array.astype(float) or array.astype(str)")
 	}

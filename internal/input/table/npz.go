@@ -60,7 +60,8 @@ func readNPZ(t *Table) error {
 	var unreadable error
 	for _, f := range z.File {
 		name := strings.TrimSuffix(f.Name, ".npy")
-		a, err := openArray(func(read func(io.Reader) error) error { return t.in.withMember(f, read) }, int64(f.UncompressedSize64), npyHeader)
+		a, err := openArray(func(read func(io.Reader) error) error { return t.in.withMember(f, read) },
+			int64(f.UncompressedSize64), npyHeader)
 		if err != nil {
 			err = fmt.Errorf("its array %q: %w", name, err)
 			if !slices.Contains(t.in.Ignore, name) {
@@ -111,7 +112,8 @@ func (t *Table) stackParts(parts [3][]*array) (stacks []*stack, err error) {
 			continue
 		}
 		count++
-		rows := slices.MaxFunc(arrays, func(a, b *array) int { return cmp.Compare(a.rows()*a.width(), b.rows()*b.width()) }).rows()
+		rows := slices.MaxFunc(arrays,
+			func(a, b *array) int { return cmp.Compare(a.rows()*a.width(), b.rows()*b.width()) }).rows()
 		for _, a := range arrays {
 			at := slices.IndexFunc(stacks, func(s *stack) bool { return s.name == a.name })
 			switch {
@@ -122,7 +124,8 @@ func (t *Table) stackParts(parts [3][]*array) (stacks []*stack, err error) {
 			case count == 1 && at < 0:
 				stacks = append(stacks, &stack{name: a.name, arrays: []*array{a}})
 			case at < 0 || len(stacks[at].arrays) != count-1 || !alike(stacks[at].arrays[0], a):
-				return nil, fmt.Errorf("its parts do not have the same arrays, of the same shapes and types: look at %q", a.name)
+				return nil, fmt.Errorf("its parts do not have the same arrays, of the same shapes and types: "+
+					"look at %q", a.name)
 			default:
 				stacks[at].arrays = append(stacks[at].arrays, a)
 			}

@@ -13,12 +13,16 @@ import (
 // Marks of a missing value, in lower case. The second sort could be a category's level.
 var (
 	marks       = []string{"", "na", "n/a", "nan", "-nan", "null", "?", "#n/a", "#na", "<null>", "<na>", `\n`, "nat"}
-	numberMarks = []string{"-", "--", "---", "–", "—", ".", "..", "none", "nil", "missing", "n.a.", "n.a", "#div/0!", "#value!", "#num!", "#ref!", "#null!"}
+	numberMarks = []string{
+		"-", "--", "---", "–", "—", ".", "..", "none", "nil", "missing", "n.a.", "n.a", "#div/0!", "#value!", "#num!",
+		"#ref!", "#null!",
+	}
 )
 
 // IsMark reports whether a word is a usual mark of a missing value, in a column of numbers or in any.
 func IsMark(word string, amongNumbers bool) bool {
-	if len(word) > 7 || word == "Nat" || (word == "Nan" || word == "Na") && !amongNumbers { // people's names, and sodium
+	// people's names, and sodium
+	if len(word) > 7 || word == "Nat" || (word == "Nan" || word == "Na") && !amongNumbers {
 		return false
 	}
 	word = strings.ToLower(word)
@@ -28,7 +32,10 @@ func IsMark(word string, amongNumbers bool) bool {
 // exactDigits is the most digits for which quickNumber rounds correctly.
 const exactDigits = 15
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22}
+var powersOfTen = [...]float64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+	1e20, 1e21, 1e22,
+}
 
 // quickNumber parses a plain decimal of up to 19 digits, several times faster than strconv.
 // Beyond exactDigits it may be off in the last bit of a float64, far below a float32's.
@@ -69,7 +76,8 @@ func quickNumber(cell []byte, decimal byte) (float64, bool) {
 var (
 	groupedForPoint = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(([, ']\d{3})+|(,\d\d)+,\d{3})(\.\d*)?$`)
 	groupedForComma = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?$`)
-	undress         = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'", "$", "", "€", "", "£", "", "¥", "", "₹", "")
+	undress         = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'", "$", "", "€",
+		"", "£", "", "¥", "", "₹", "")
 )
 
 // parseNumber parses a number as programs and spreadsheets write it. It is dressed if it had

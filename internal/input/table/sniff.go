@@ -21,7 +21,8 @@ func (in *input) sample() (s sample, err error) {
 		fewLines    = 10
 	)
 	err = in.withLines(func(l *lines) error {
-		for n := 0; n < enoughLines && (n < fewLines || len(s) < enoughBytes) && len(s) < maxLine && l.next(); s = append(s, '\n') {
+		for n := 0; n < enoughLines && (n < fewLines || len(s) < enoughBytes) && len(s) < maxLine &&
+			l.next(); s = append(s, '\n') {
 			if l.number > max(in.Skip, in.Header) || l.number == in.Header {
 				s = append(s, l.text...)
 				if len(l.text) > 0 && !isComment(l.text) {
@@ -43,7 +44,8 @@ func isComment[T string | []byte](line T) bool {
 
 // isRule reports whether a line is drawn, as under a header.
 func isRule(line []byte) bool {
-	return len(line) >= 3 && len(bytes.TrimLeft(line, "-=+|: \t")) == 0 && (bytes.Contains(line, []byte("---")) || bytes.Contains(line, []byte("===")))
+	return len(line) >= 3 && len(bytes.TrimLeft(line, "-=+|: \t")) == 0 &&
+		(bytes.Contains(line, []byte("---")) || bytes.Contains(line, []byte("===")))
 }
 
 // records cuts the sample, and sets apart the lines that look like comments unless they are the table.
@@ -62,8 +64,10 @@ func (s sample) records(d dialect) (records, comments []record) {
 			}
 		}
 	}
-	if width, _ := usualWidth(comments); len(records) < 2 && width > 1 && (len(records) == 0 || len(comments) > 2 && comments[0].line > records[0].line) {
-		return slices.SortedFunc(slices.Values(append(records, comments...)), func(a, b record) int { return a.line - b.line }), nil
+	if width, _ := usualWidth(comments); len(records) < 2 && width > 1 &&
+		(len(records) == 0 || len(comments) > 2 && comments[0].line > records[0].line) {
+		return slices.SortedFunc(slices.Values(append(records, comments...)),
+			func(a, b record) int { return a.line - b.line }), nil
 	}
 	return records, comments
 }
@@ -163,7 +167,8 @@ func (s sample) score(d dialect) float64 {
 	return score
 }
 
-// alignment returns where to cut aligned text whose cells may be empty or have spaces in them, or nil if spaces will do.
+// alignment returns where to cut aligned text whose cells may be empty or have spaces in them, or nil if
+// spaces will do.
 func alignment(records []record) (best []int) {
 	const titles = 3
 	width, _ := usualWidth(records)

@@ -54,8 +54,9 @@ func (s *splitter) record(l *lines) error {
 	return fmt.Errorf("line %d opens a quote that is never closed; close it, or remove it", first)
 }
 
-// areRows reports whether a line's open quote is only a character, and cuts the line as if it were. Both it and the next
-// must be whole rows, as is shown by tabs, by a number in the same column, or among words by separators unlike those of prose.
+// areRows reports whether a line's open quote is only a character, and cuts the line as if it were. Both it
+// and the next must be whole rows, as is shown by tabs, by a number in the same column, or among words by
+// separators unlike those of prose.
 func (s *splitter) areRows(line, next []byte) bool {
 	s.lenient = true
 	defer func() { s.lenient = false }()
@@ -155,7 +156,8 @@ func (s *splitter) unquote(text []byte) int {
 		return -1
 	}
 	// As in `"Big" Joe`, the quotes were the cell's own.
-	if end := bytes.IndexByte(text[1:], quote) + 2; end >= 2 && end < len(text) && text[end] != quote && text[end-2] != '\\' {
+	if end := bytes.IndexByte(text[1:], quote) + 2; end >= 2 && end < len(text) && text[end] != quote &&
+		text[end-2] != '\\' {
 		if n := bytes.Index(text, []byte(s.separator)); n < 0 || n >= end {
 			if n < 0 {
 				n = len(text)

@@ -21,7 +21,8 @@ func (c *Column) strayError() error {
 	} else if c.firstStray == 0 && c.table.lines != nil {
 		advice += "; if the line is no row, set File.Header and Skip"
 	}
-	return fmt.Errorf("%s: %q is a column of numbers, but has %.40q%s; %s", c.Where(c.firstStray), c.Name, c.stray, more, advice)
+	return fmt.Errorf("%s: %q is a column of numbers, but has %.40q%s; %s", c.Where(c.firstStray), c.Name,
+		c.stray, more, advice)
 }
 
 // settle judges the columns once their rows are read. It reports whether those must be read again,
@@ -53,7 +54,8 @@ func (t *Table) settle() (again bool, err error) {
 var region = regexp.MustCompile(`^(EU|AS|AF|SA|OC|EMEA|APAC|LATAM|ROW|US|ZA)$`)
 
 // areCodes reports whether a column's numbers are names, since their zeros matter: whole numbers with one in front,
-// unless they are a target's, many and small as bearings are; or a few that are in common use both with and without one behind, as 3.1 and 3.10.
+// unless they are a target's, many and small as bearings are; or a few that are in common use both with and
+// without one behind, as 3.1 and 3.10.
 func (c *Column) areCodes() bool {
 	words := c.spelled.Words
 	if c.padded && !c.fractional && c.Low >= 0 {
@@ -76,7 +78,8 @@ func (c *Column) areCodes() bool {
 	return twins
 }
 
-// Blurred reports whether a column's numbers lie so close together, for their size, that float32 does not keep them apart well.
+// Blurred reports whether a column's numbers lie so close together, for their size, that float32 does not
+// keep them apart well.
 func (c *Column) Blurred() bool {
 	const (
 		sampled = 256
@@ -117,7 +120,8 @@ func (c *Column) numbersWithStrays() bool {
 			}
 		}
 	}
-	if words == 0 || numbers <= words || words > 1 && (distinctNumbers <= fewLevels || distinctWords > fewLevels && whole) {
+	if words == 0 || numbers <= words || words > 1 &&
+		(distinctNumbers <= fewLevels || distinctWords > fewLevels && whole) {
 		return false
 	}
 	c.stray, c.strays, c.firstStray = c.Words[first], words, c.FirstRow(first)

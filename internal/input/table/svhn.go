@@ -30,7 +30,9 @@ func readDigits(in *input) (d digits, err error) {
 		return matVariables(r, in.size, func(name string, a *array, values []byte) {
 			switch dims := append(a.dims, 1); {
 			case name == "X" && a.kind == 'u' && a.size == 1 && (len(a.dims) == 3 || len(a.dims) == 4):
-				d.shape, d.pixels = data.Shape{Height: int(dims[0]), Width: int(dims[1]), Channels: int(dims[2])}, values
+				d.shape, d.pixels = data.Shape{
+					Height: int(dims[0]), Width: int(dims[1]), Channels: int(dims[2]),
+				}, values
 			case name == "y" && len(values) <= maxCells/100:
 				for value := range slices.Chunk(values, a.size) {
 					d.labels = append(d.labels, a.number(value))
@@ -38,8 +40,10 @@ func readDigits(in *input) (d digits, err error) {
 			}
 		})
 	})
-	if err == nil && (len(d.pixels) == 0 || len(d.pixels) != len(d.labels)*d.shape.Height*d.shape.Width*d.shape.Channels) {
-		err = errors.New("it is a MAT file, but not like SVHN's, with images X of bytes and a label y for each; save it as CSV or npz")
+	if err == nil &&
+		(len(d.pixels) == 0 || len(d.pixels) != len(d.labels)*d.shape.Height*d.shape.Width*d.shape.Channels) {
+		err = errors.New("it is a MAT file, but not like SVHN's, with images X of bytes and a label y for each; " +
+			"save it as CSV or npz")
 	}
 	return d, err
 }
@@ -56,7 +60,8 @@ func readSVHN(t *Table) error {
 		if partOfFile(name) == data.Testing {
 			at = len(files)
 		}
-		files, parts = slices.Insert(files, at, d), slices.Insert(parts, min(at, 1)*len(parts), slices.Repeat([]data.Part{partOfFile(name)}, len(d.labels))...)
+		files, parts = slices.Insert(files, at, d), slices.Insert(parts, min(at, 1)*len(parts),
+			slices.Repeat([]data.Part{partOfFile(name)}, len(d.labels))...)
 		return err
 	}
 	var err error

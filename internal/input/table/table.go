@@ -85,13 +85,15 @@ func Read(ctx context.Context, o Options) (*Table, error) {
 }
 
 func (in *input) read() (*Table, error) {
-	at := slices.IndexFunc(formats, func(f format) bool { return f.name == in.Format || in.Format == "" && f.claims(in) })
+	at := slices.IndexFunc(formats,
+		func(f format) bool { return f.name == in.Format || in.Format == "" && f.claims(in) })
 	if at < 0 {
 		var names []string
 		for _, f := range formats {
 			names = append(names, f.name)
 		}
-		return nil, fmt.Errorf("File.Format is %q; use one of %s, or leave it out", in.Format, strings.Join(names, ", "))
+		return nil, fmt.Errorf("File.Format is %q; use one of %s, or leave it out", in.Format,
+			strings.Join(names, ", "))
 	}
 	if isFolder(in) && (at == len(formats)-1 || !formats[at].claims(in)) {
 		return nil, fmt.Errorf("it is a folder, with no files in File.Format %q", in.Format)

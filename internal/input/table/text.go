@@ -39,12 +39,14 @@ func readText(t *Table) error {
 		}
 	}
 	if head := in.textHead(); bytes.Count(head, []byte{0}) > len(head)/1000+1 {
-		return errors.New(`it is neither text nor in a known format; if it is text without a byte-order mark, set File.Encoding, as to "utf-16le"`)
+		return errors.New(
+			`it is neither text nor in a known format; if it is text without a byte-order mark, set File.Encoding, as to "utf-16le"`)
 	}
 	return t.readGrid(func(s sample) dialect {
 		d := s.sniff(in.Separator)
 		first, _, _ := bytes.Cut(s, []byte("\n"))
-		if d.separator == " " && in.Separator == "" && slices.Contains(in.Known, decode(first)) { // one column, whose cells have spaces
+		// one column, whose cells have spaces
+		if d.separator == " " && in.Separator == "" && slices.Contains(in.Known, decode(first)) {
 			d = dialect{separator: "\x00", quote: d.quote}
 		}
 		switch name := separatorNames[d.separator]; {
@@ -98,11 +100,14 @@ func (t *Table) readGrid(choose func(sample) dialect, ragged bool) error {
 	if err := t.guessColumns(l.body, d.separator); err != nil {
 		return err
 	}
-	g := grid{Table: t, layout: l, splitter: splitter{dialect: d, before: l.width}, ragged: ragged, lineCount: lineCount}
+	g := grid{
+		Table: t, layout: l, splitter: splitter{dialect: d, before: l.width}, ragged: ragged, lineCount: lineCount,
+	}
 	if !ragged && d.cuts == nil { // a cell takes a byte at least, so blank lines reserve nothing
 		lineCount = min(lineCount, size/int64(l.width)+1)
 	} else if overgrown(size, 4*lineCount*int64(l.width)) {
-		return fmt.Errorf("its %d lines of %d columns are nearly all empty; remove the stray cells or lines", lineCount, l.width)
+		return fmt.Errorf("its %d lines of %d columns are nearly all empty; remove the stray cells or lines",
+			lineCount, l.width)
 	}
 	err = t.fill(lineCount, g.rows)
 	g.report()

@@ -36,18 +36,36 @@ func textReadings() []reading {
 		{name: "all words", content: "p,q\na,x\nb,x\na,y\nb,y\n", want: "p q/'a' 'x'/'b' 'x'/'a' 'y'/'b' 'y'"},
 		{name: "all words, no header", content: "a,x\nb,x\na,y\n", want: "1 2/'a' 'x'/'b' 'x'/'a' 'y'"},
 		{name: "one column", content: "cat\nbig dog\ncat\n", want: "1/'cat'/'big dog'/'cat'"},
-		{name: "decimal commas between spaces", content: "35,5 no\n36,1 yes\n36,2 no\n", want: "1 2/35.5 'no'/36.1 'yes'/36.2 'no'"},
+		{
+			name: "decimal commas between spaces", content: "35,5 no\n36,1 yes\n36,2 no\n",
+			want: "1 2/35.5 'no'/36.1 'yes'/36.2 'no'",
+		},
 		{name: "decimal commas between tabs", content: "35,5\tno\tno\n36,1\tno\tno\n", want: "1 2 3/35.5 'no' 'no'/36.1 'no' 'no'"},
 		{name: "semicolons in cells", content: "1,2,a;b\n3,4,a;b\n", want: "1 2 3/1 2 'a;b'/3 4 'a;b'"},
 		{name: "cells like comments", content: "#,c\n1,x\n#2,x\n#2,y\n#2,y\n", want: "# c/'1' 'x'/'#2' 'x'/'#2' 'y'/'#2' 'y'"},
-		{name: "quotes in cells", content: "x,s\n1,\"a \"\"b\"\",\nc\"\n2,5\" nail\n3,\"Big\" Joe\n", want: "x s/1 'a \"b\",\nc'/2 '5\" nail'/3 '\"Big\" Joe'"},
+		{
+			name: "quotes in cells", content: "x,s\n1,\"a \"\"b\"\",\nc\"\n2,5\" nail\n3,\"Big\" Joe\n",
+			want: "x s/1 'a \"b\",\nc'/2 '5\" nail'/3 '\"Big\" Joe'",
+		},
 		{name: "dressed numbers", content: "a;b;c\n$1,200.50;12%;(3)\n€ 7;5 %;4-\n", want: "a b c/1200.5 0.12 -3/7 0.05 -4"},
-		{name: "stray quotes between tabs", content: "s\tt\n\"new\ta\nold\tb\n15\"\tc\n\"end\td\n", want: `s t/'"new' 'a'/'old' 'b'/'15"' 'c'/'"end' 'd'`},
+		{
+			name: "stray quotes between tabs", content: "s\tt\n\"new\ta\nold\tb\n15\"\tc\n\"end\td\n",
+			want: `s t/'"new' 'a'/'old' 'b'/'15"' 'c'/'"end' 'd'`,
+		},
 		{name: "stray quotes in two lines", content: "x,s\n1,\"new\n2,15\"\n3,\"a,b\"\n", want: `x s/1 '"new'/2 '15"'/3 'a,b'`},
-		{name: "stray quotes among words", content: "s,t,r\n\"a,u,p\nb,u,p\nc\",v,p\n", want: `s t r/'"a' 'u' 'p'/'b' 'u' 'p'/'c"' 'v' 'p'`},
+		{
+			name: "stray quotes among words", content: "s,t,r\n\"a,u,p\nb,u,p\nc\",v,p\n",
+			want: `s t r/'"a' 'u' 'p'/'b' 'u' 'p'/'c"' 'v' 'p'`,
+		},
 		{name: "stray quotes in two columns of words", content: "s,t\n\"a,u\nb,u\nc\",v\n", want: `s t/'"a' 'u'/'b' 'u'/'c"' 'v'`},
-		{name: "stray quotes in two lines of words", content: "s,t,r\nu,p,\"a\nu,p,b\"\nv,p,c\n", want: `s t r/'u' 'p' '"a'/'u' 'p' 'b"'/'v' 'p' 'c'`},
-		{name: "rows like comments", content: "s,x\nred,1\n% fat,2\n# see, below\n# red,5\n# 2 pencil,3\nred,4\n", want: "s x/'red' 1/'% fat' 2/'# 2 pencil' 3/'red' 4"},
+		{
+			name: "stray quotes in two lines of words", content: "s,t,r\nu,p,\"a\nu,p,b\"\nv,p,c\n",
+			want: `s t r/'u' 'p' '"a'/'u' 'p' 'b"'/'v' 'p' 'c'`,
+		},
+		{
+			name: "rows like comments", content: "s,x\nred,1\n% fat,2\n# see, below\n# red,5\n# 2 pencil,3\nred,4\n",
+			want: "s x/'red' 1/'% fat' 2/'# 2 pencil' 3/'red' 4",
+		},
 		{name: "a cell of lines like rows", content: "x,s\n1,\"a\nb, c\"\n2,d\n", want: "x s/1 'a\nb, c'/2 'd'"},
 		{name: "a cell of lines among words", content: "s,t\nu,\"a\nb, c\"\nu,d\nv,d\n", want: "s t/'u' 'a\nb, c'/'u' 'd'/'v' 'd'"},
 		{name: "apostrophes", content: "x,s,l\n1,'00,8'\n2,'98,6'\n", want: "x s l/1 ''00' '8''/2 ''98' '6''"},
@@ -57,22 +75,34 @@ func textReadings() []reading {
 		{name: "a name with a hash over a slip", content: "# of rooms,y\n1,inf\n3,4\n5,6\n", want: `!line 2: "y"`},
 		{name: "a name with a per cent sign", content: "% fat;y\n1;2\n3;4\n", want: "% fat y/1 2/3 4"},
 		{name: "padded codes", content: "c,x\n117,01.5\n0117,0.5\n0,0\n", want: "c x/'117' 1.5/'0117' 0.5/'0' 0"},
-		{name: "sections", content: "c,x\n3.1,2.0\n3.10,2\n3.1,2.5\n3.10,2.50\n3.2,2.5\n3.2,2.50\n", want: "c x/'3.1' 2/'3.10' 2/'3.1' 2.5/'3.10' 2.5/'3.2' 2.5/'3.2' 2.5"},
+		{
+			name: "sections", content: "c,x\n3.1,2.0\n3.10,2\n3.1,2.5\n3.10,2.50\n3.2,2.5\n3.2,2.50\n",
+			want: "c x/'3.1' 2/'3.10' 2/'3.1' 2.5/'3.10' 2.5/'3.2' 2.5/'3.2' 2.5",
+		},
 		{name: "a name twice", content: "x,x\n1,2\n", want: "x x (2)/1 2"},
-		{name: "levels of numbers and words", content: "n,y\n0,1\n1,1\n3+,1\n2,1\n3+,1\n", want: "n y/'0' 1/'1' 1/'3+' 1/'2' 1/'3+' 1"},
+		{
+			name: "levels of numbers and words", content: "n,y\n0,1\n1,1\n3+,1\n2,1\n3+,1\n",
+			want: "n y/'0' 1/'1' 1/'3+' 1/'2' 1/'3+' 1",
+		},
 
 		{name: "encoding", content: cyrillic, settings: data.File{Encoding: "windows-1251"}, want: "x z/1 'да'"},
 		{name: "separator", content: with(",", "::"), settings: data.File{Separator: "::"}, want: plainRead},
 		{name: "units", content: with("z\n", "z\ncm,kg,\n"), settings: data.File{Header: 1, Skip: 2}, want: plainRead},
 		{name: "header told", content: "1,2\n3,4\n", settings: data.File{Header: 1}, want: "1 2/3 4"},
 		{name: "header denied", content: "p,q\na,b\n", settings: data.File{Header: -1}, want: "1 2/'p' 'q'/'a' 'b'"},
-		{name: "marks", content: "x,y\n-999.0,1\nlost,2\n3,3\n", settings: data.File{Missing: []string{"-999", "lost"}}, want: "x y/_ 1/_ 2/3 3"},
+		{
+			name: "marks", content: "x,y\n-999.0,1\nlost,2\n3,3\n", settings: data.File{Missing: []string{"-999", "lost"}},
+			want: "x y/_ 1/_ 2/3 3",
+		},
 		{name: "decimal told", content: "x;y\n1,234;1\n", settings: data.File{Decimal: ","}, want: "x y/1.234 1"},
 
 		{name: "unclear comma", content: "x;y\n1,234;1\n", want: `!line 2: "1,234" in the column "x" may have`},
 		{name: "unclear header", content: "a,5,1\n1,2,3\n4,5,6\n", want: "!set File.Header to 1"},
 		{name: "stray word", content: with("1400", "14OO"), want: `!line 4: "y" is a column of numbers, but has "14OO"`},
-		{name: "late stray word", content: plain + strings.Repeat(plainRows, 300) + "oops,1,né\n", want: `!line 1206: "x" is a column of numbers`},
+		{
+			name: "late stray word", content: plain + strings.Repeat(plainRows, 300) + "oops,1,né\n",
+			want: `!line 1206: "x" is a column of numbers`,
+		},
 		{name: "two decimal marks", content: "x;y\n1.5;1\n2.5;1\n3,5;1\n", want: "!line 4"},
 		{name: "infinity", content: with("1400", "1e39"), want: "!line 4"},
 		{name: "short row", content: with("3,1400,", "3,"), want: "!line 4 has 2 cells"},
@@ -128,7 +158,8 @@ func TestWordsAfterTheSampleMakeACategory(t *testing.T) {
 
 func TestWhatIsPassedOverIsReported(t *testing.T) {
 	table, err := parse(t, "A title\n"+plain+"Total,1,\n", data.File{})
-	if err != nil || len(table.Notes) != 1 || !strings.Contains(table.Notes[0], `2 lines are not rows, and are passed over; the first is line 1: "A title"`) {
+	if err != nil || len(table.Notes) != 1 || !strings.Contains(table.Notes[0],
+		`2 lines are not rows, and are passed over; the first is line 1: "A title"`) {
 		t.Errorf("got %+v, %v", table, err)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-var measurement = regexp.MustCompile(`^([-+−]?[\d.,]*\d(?:[eE][-+]?\d+)?)\p{Zs}?([\pL°℃‰](?:[\pL°²³·. ]|/\d*|\^-?\d){0,11}[23]?)$`)
+var measurement = regexp.MustCompile(
+	`^([-+−]?[\d.,]*\d(?:[eE][-+]?\d+)?)\p{Zs}?([\pL°℃‰](?:[\pL°²³·. ]|/\d*|\^-?\d){0,11}[23]?)$`)
 
 var clockTime = regexp.MustCompile(`^(\d{1,4}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)?(?i: ?([ap]m))?$`)
 
@@ -90,7 +91,8 @@ func (c *Column) Measures(unit string) ([]float64, error) {
 			if !ok && isNumber(number) {
 				advice = `set File.Decimal to "." or ","`
 			}
-			return nil, fmt.Errorf("%s: %q is a column of numbers in %s, but has %.40q; %s", c.Where(c.FirstRow(i)), c.Name, unit, word, advice)
+			return nil, fmt.Errorf("%s: %q is a column of numbers in %s, but has %.40q; %s", c.Where(c.FirstRow(i)),
+				c.Name, unit, word, advice)
 		}
 		numbers[i] = x
 	}

@@ -24,7 +24,8 @@ func isXLSX(in *input) bool {
 		return false
 	}
 	z, err := in.archive()
-	return err != nil || slices.ContainsFunc(z.File, func(f *zip.File) bool { return f.Name == "xl/workbook.xml" }) // reading reports the error
+	// reading reports the error
+	return err != nil || slices.ContainsFunc(z.File, func(f *zip.File) bool { return f.Name == "xl/workbook.xml" })
 }
 
 type workbook struct {
@@ -113,7 +114,9 @@ func openWorkbook(in *input) (w *workbook, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, name := range []string{"xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/sharedStrings.xml", "xl/styles.xml"} {
+	for i, name := range []string{
+		"xl/workbook.xml", "xl/_rels/workbook.xml.rels", "xl/sharedStrings.xml", "xl/styles.xml",
+	} {
 		err := w.with(name, func(d *xml.Decoder) error { return d.Decode(w) })
 		if err != nil && (i < 2 || !errors.Is(err, errNoMember)) {
 			return nil, fmt.Errorf("the workbook is damaged (%s: %w); save it again", name, err)

@@ -53,7 +53,8 @@ func (w *workbook) value(c sheetCell) (string, error) {
 		text = map[string]string{"0": "FALSE", "1": "TRUE"}[c.Value]
 	case "", "n":
 		if c.Value == "" && c.Formula != nil {
-			return "", errors.New("its formula has never been computed; open the workbook in a spreadsheet program and save it")
+			return "", errors.New("its formula has never been computed; " +
+				"open the workbook in a spreadsheet program and save it")
 		}
 		if x, err := strconv.ParseFloat(c.Value, 64); err == nil {
 			return w.number(x, c.Style), nil

@@ -45,7 +45,10 @@ func Examine(ctx context.Context, onlyGPUs bool) iter.Seq[Finding] {
 		checks := gpuChecks(ctx, onlyGPUs)
 		if !onlyGPUs {
 			checks = slices.Concat(notebookChecks(ctx), []func() Finding{processor}, checks, []func() Finding{store})
-			for _, source := range []datasets.Source{datasets.Spambase, datasets.Titanic, datasets.MNIST, datasets.FashionMNIST, datasets.CIFAR10, datasets.CIFAR100, datasets.SVHN} {
+			for _, source := range []datasets.Source{
+				datasets.Spambase, datasets.Titanic, datasets.MNIST, datasets.FashionMNIST, datasets.CIFAR10,
+				datasets.CIFAR100, datasets.SVHN,
+			} {
 				checks = append(checks, func() Finding { return dataSet(ctx, source) })
 			}
 		}
@@ -70,7 +73,8 @@ func notebookChecks(ctx context.Context) []func() Finding {
 		func() Finding { return tool(s, setup.GoNB, either) },
 		func() Finding { return tool(s, setup.Goimports, either) },
 		func() Finding {
-			return tool(s, setup.Gopls, "it only adds completion and hover; `hybridnet lab` builds it in the background")
+			return tool(s, setup.Gopls, "it only adds completion and hover; "+
+				"`hybridnet lab` builds it in the background")
 		},
 		func() Finding { return jupyter(ctx, s, setup.JupyterLab, "lab") },
 		func() Finding { return jupyter(ctx, s, setup.NBConvert, "report") },
@@ -93,7 +97,10 @@ func jupyter(ctx context.Context, s *setup.Setup, app setup.App, command string)
 	if len(installers) == 0 {
 		return Finding{Problem, app.Name, fmt.Sprintf("%v\n%s", err, setup.NoInstaller)}
 	}
-	return Finding{Absent, app.Name, fmt.Sprintf("%v\n`hybridnet %s` installs one with %s", err, command, strings.Join(installers, ", or else "))}
+	return Finding{
+		Absent, app.Name, fmt.Sprintf("%v\n`hybridnet %s` installs one with %s", err, command,
+			strings.Join(installers, ", or else ")),
+	}
 }
 
 func processor() Finding {

@@ -42,7 +42,10 @@ func gpu(ctx context.Context, card driver.Card) Finding {
 	d.Close()
 	result, err := selfTest(ctx, fmt.Sprint("cuda:", card.Ordinal))
 	if err != nil {
-		return Finding{Problem, "GPU", fmt.Sprintf("%sthe self-test failed: %v\nHYBRIDNET_DEVICE=cpu keeps runs off the GPU", about, err)}
+		return Finding{
+			Problem, "GPU", fmt.Sprintf("%sthe self-test failed: %v\nHYBRIDNET_DEVICE=cpu keeps runs off the GPU",
+				about, err),
+		}
 	}
 	return Finding{OK, "GPU", about + result}
 }
@@ -63,7 +66,10 @@ func selfTest(ctx context.Context, device string) (string, error) {
 		{Name: "RFF", Net: hybridnet.Net{hybridnet.Dropout{Rate: 0.1}, hybridnet.RFF{Features: 128}}, Trainer: descent},
 		{Name: "Fastfood", Net: hybridnet.Net{hybridnet.Fastfood{Features: 70, Learn: true}}, Trainer: descent},
 		{Name: "Nyström", Net: hybridnet.Net{hybridnet.Nystrom{Landmarks: 18}}, Trainer: descent},
-		{Name: "χ²", Net: hybridnet.Net{hybridnet.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 8}}, Trainer: descent},
+		{
+			Name: "χ²", Net: hybridnet.Net{hybridnet.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 8}},
+			Trainer: descent,
+		},
 		{Name: "SPSA", Trainer: hybridnet.SPSA{Plain: true, Size: 0.1, Perturbations: 2}},
 	}
 	var worst float64
@@ -83,7 +89,8 @@ func selfTest(ctx context.Context, device string) (string, error) {
 			a, b := got.History[i].Validation.Loss, e.Validation.Loss
 			worst = max(worst, math.Abs(a-b))
 			if !(worst <= tolerance) {
-				return "", fmt.Errorf("with %s, the loss after epoch %d is %.6g, and %.6g on the CPU", r.Name, i+1, a, b)
+				return "", fmt.Errorf("with %s, the loss after epoch %d is %.6g, and %.6g on the CPU",
+					r.Name, i+1, a, b)
 			}
 		}
 		for _, note := range got.Notes {
@@ -92,5 +99,7 @@ func selfTest(ctx context.Context, device string) (string, error) {
 			}
 		}
 	}
-	return strings.Join(append([]string{fmt.Sprintf("self-test: the losses of %d small nets are the CPU's to %.0e", len(trials), worst)}, notes...), "\n"), nil
+	return strings.Join(append([]string{
+		fmt.Sprintf("self-test: the losses of %d small nets are the CPU's to %.0e", len(trials), worst),
+	}, notes...), "\n"), nil
 }

@@ -37,7 +37,8 @@ type Server struct {
 func NewServer(target string) (Server, error) {
 	info, err := os.Stat(target)
 	if err != nil {
-		return Server{}, fmt.Errorf("cannot open %s (%w): name a notebook, or a folder to make one in", target, errors.Unwrap(err))
+		return Server{}, fmt.Errorf("cannot open %s (%w): name a notebook, or a folder to make one in", target,
+			errors.Unwrap(err))
 	}
 	target, err = filepath.Abs(target)
 	if err != nil {
@@ -83,14 +84,16 @@ func (s Server) Run(ctx context.Context, session *setup.Session, ready func(addr
 	if started && info.Token == "" {
 		stop()
 		<-ended
-		return errors.New("this machine's Jupyter settings switch off the token, which would let any of its users run code as you: remove that setting (`jupyter --paths` lists where to look)")
+		return errors.New("this machine's Jupyter settings switch off the token, which would let any of its users " +
+			"run code as you: remove that setting (`jupyter --paths` lists where to look)")
 	}
 	if started {
 		ready(strings.TrimSuffix(info.URL, "/") + s.page() + "?token=" + url.QueryEscape(info.Token))
 	}
 	// A browser that Jupyter started may hold its log open.
 	if err := <-ended; ctx.Err() == nil && (!started || !cmd.ProcessState.Success()) {
-		return fmt.Errorf("JupyterLab stopped (%w); `hybridnet doctor` checks the set-up%s", cmp.Or(err, errors.New("before it was ready")), process.Quote(log.String()))
+		return fmt.Errorf("JupyterLab stopped (%w); `hybridnet doctor` checks the set-up%s",
+			cmp.Or(err, errors.New("before it was ready")), process.Quote(log.String()))
 	}
 	return nil
 }

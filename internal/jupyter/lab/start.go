@@ -32,7 +32,8 @@ func StartOff(module string, w io.Writer) (target string, err error) {
 		return ".", nil
 	}
 	if err := copyNotebooks(module); err != nil {
-		return "", fmt.Errorf("copying the notebooks to %s: %w; start in a folder that you can write to, or name a notebook", ownFolder, err)
+		return "", fmt.Errorf("copying the notebooks to %s: %w; start in a folder that you can write to, "+
+			"or name a notebook", ownFolder, err)
 	}
 	fmt.Fprintf(w, "Copied the notebooks and the manual to %s. They are yours to change.\n", ownFolder)
 	return Quickstart(ownFolder), nil

@@ -62,7 +62,8 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	case err != nil && running >= 0:
 		return n.cellError(running, "the kernel or Jupyter stopped: "+lastLine(log.String()))
 	case err != nil:
-		return fmt.Errorf("nbconvert could not run %s (%w); `hybridnet doctor` checks the set-up%s", n.Path, err, process.Quote(log.String()))
+		return fmt.Errorf("nbconvert could not run %s (%w); `hybridnet doctor` checks the set-up%s", n.Path, err,
+			process.Quote(log.String()))
 	}
 	executed, err := Read(filepath.Join(s.Dir, "executed.ipynb"))
 	if err != nil {

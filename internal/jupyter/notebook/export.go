@@ -26,7 +26,8 @@ func (n *Notebook) Destination(path string) (string, error) {
 	}
 	if old, err := os.Stat(path); err == nil {
 		if source, err := os.Stat(n.Path); err == nil && os.SameFile(old, source) {
-			return "", fmt.Errorf("%s is the notebook itself, which only --update overwrites: use that, or name another file with -o", path)
+			return "", fmt.Errorf("%s is the notebook itself, which only --update overwrites: "+
+				"use that, or name another file with -o", path)
 		}
 		if old.IsDir() {
 			return "", fmt.Errorf("%s is a folder: name a file with -o, such as report.html", path)
@@ -36,7 +37,8 @@ func (n *Notebook) Destination(path string) (string, error) {
 		return "", fmt.Errorf("cannot tell what to write to %s: end its name in %s", path, strings.Join(known, " or "))
 	}
 	if n.NoCode && extension(path) == ".ipynb" {
-		return "", errors.New("a notebook without its code could not be run: leave out --no-code, or write another format")
+		return "", errors.New("a notebook without its code could not be run: leave out --no-code, " +
+			"or write another format")
 	}
 	if extension(path) == ".pdf" {
 		if _, err := report.Browser(); err != nil {

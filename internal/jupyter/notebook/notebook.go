@@ -121,13 +121,15 @@ func Read(path string) (*Notebook, error) {
 func describe(err error, data []byte) string {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
-		return fmt.Sprintf("its JSON breaks at line %d (%v). Name an .ipynb file, whole and free of merge conflicts", line, err)
+		return fmt.Sprintf("its JSON breaks at line %d (%v). Name an .ipynb file, whole and free of merge conflicts",
+			line, err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if wrong.Field == "" {
 			return fmt.Sprintf("it holds a JSON %s. Name an .ipynb file", wrong.Value)
 		}
-		return fmt.Sprintf("its field %s holds a JSON %s. Mend it, or save it again from Jupyter", wrong.Field, wrong.Value)
+		return fmt.Sprintf("its field %s holds a JSON %s. Mend it, or save it again from Jupyter",
+			wrong.Field, wrong.Value)
 	}
 	return err.Error()
 }
@@ -140,7 +142,8 @@ func (n *Notebook) check() error {
 		return errors.New(`is JSON but not a Jupyter notebook: it lacks "nbformat" or "cells". Name an .ipynb file`)
 	}
 	if language := n.language(); language != "" && !strings.EqualFold(language, "go") {
-		return fmt.Errorf("is a %s notebook, and only Go notebooks are run: if its cells are Go, choose the kernel \"Go (hybridnet)\" in `hybridnet lab` and save it", language)
+		return fmt.Errorf("is a %s notebook, and only Go notebooks are run: if its cells are Go, "+
+			"choose the kernel \"Go (hybridnet)\" in `hybridnet lab` and save it", language)
 	}
 	for i, c := range n.Cells {
 		if !slices.Contains([]string{"code", "markdown", "raw"}, c.Type) {

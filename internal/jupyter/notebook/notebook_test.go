@@ -166,7 +166,8 @@ func TestExportedNotebookNamesNoFolders(t *testing.T) {
 	n := withCells(t, `{"cell_type": "code", "outputs": [
 		{"output_type": "stream", "name": "stdout"},
 		{"output_type": "display_data", "data": {"text/html": "<b>/home/ada/lab/go.mod</b>", "image/png": "/home/ada"}}]}`)
-	text := Text(filepath.Dir(n.Path) + "/.hybridnet /home/ada/data /home/adam /srv/home/ada " + filepath.Join(os.TempDir(), "gonb_0123abcd", "main.go"))
+	text := Text(filepath.Dir(n.Path) + "/.hybridnet /home/ada/data /home/adam /srv/home/ada " + filepath.Join(os.TempDir(),
+		"gonb_0123abcd", "main.go"))
 	n.Cells[0].Outputs[0].Text = &text
 	path := write(t, filepath.Join(t.TempDir(), "out.ipynb"), "an earlier one")
 	if _, err := n.Export(t.Context(), &setup.Session{Setup: &setup.Setup{Module: "/home/ada/lab"}}, path); err != nil {

@@ -49,7 +49,8 @@ func (n *Notebook) Set(assignment string) error {
 		}
 	}
 	if names == nil {
-		return fmt.Errorf("%s has no parameter %q, nor any other: a cell declares one with nb.Param(%[2]q, DEFAULT), the name written out", n.Path, name)
+		return fmt.Errorf("%s has no parameter %q, nor any other: a cell declares one with nb.Param(%[2]q, DEFAULT), "+
+			"the name written out", n.Path, name)
 	}
 	return fmt.Errorf("%s has no parameter %q: it has %s", n.Path, name, strings.Join(names, ", "))
 }

@@ -8,8 +8,14 @@ import (
 func TestSetChecksBeforeAnyCellRuns(t *testing.T) {
 	cells := []Cell{
 		{Type: "markdown", Source: `nb.Param("prose", 1)`},
-		{Type: "code", Source: "!echo it's\nvar size = nb.Param(\"size\", \"standard\",\n\t\"quick\", \"standard\", \"a (big) one\", // the choices\n)"},
-		{Type: "code", Source: "// nb.Param(\"comment\", 1)\n%%\nfmt.Println(nb.Param(`epochs`, -1), nb.Param(\"rate\", 1, 1, 0.5), nb.Param(\"deep\", false))"},
+		{
+			Type: "code", Source: "!echo it's\nvar size = nb.Param(\"size\", \"standard\",\n\t\"quick\", \"standard\", " +
+				"\"a (big) one\", // the choices\n)",
+		},
+		{
+			Type: "code", Source: "// nb.Param(\"comment\", 1)\n%%\nfmt.Println(nb.Param(`epochs`, -1), nb.Param(\"rate\", 1, 1, " +
+				"0.5), nb.Param(\"deep\", false))",
+		},
 		{Type: "code", Source: `var l2, width = nb.Param[float64]("l2", 0), nb.Param("width", t, widths...)`},
 		{Type: "code", Source: `nb.Param("skipped", 1)`, Metadata: map[string]any{"tags": []any{"skip-execution"}}},
 	}

@@ -21,7 +21,9 @@ func (n *Notebook) portable(s *setup.Session) ([]byte, error) {
 		return nil, err
 	}
 	home, _ := os.UserHomeDir()
-	shorten := shortener(map[string]string{here: ".", s.Setup.Module: setup.ModulePath, s.Setup.Go.Root: "$GOROOT", home: "~"})
+	shorten := shortener(map[string]string{
+		here: ".", s.Setup.Module: setup.ModulePath, s.Setup.Go.Root: "$GOROOT", home: "~",
+	})
 	for _, c := range n.Cells {
 		for i := range c.Outputs {
 			if err := c.Outputs[i].rewrite(shorten); err != nil {

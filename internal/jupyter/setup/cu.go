@@ -25,11 +25,14 @@ func (s *Setup) UseCU() error {
 	}
 	headers, libraries := driver.Headers()
 	if headers == "" {
-		return errors.New("gorgonia.org/cu needs cuda.h, from the toolkit of CUDA 12 or 13: set CUDA_HOME to the toolkit's folder. " + otherwise)
+		return errors.New("gorgonia.org/cu needs cuda.h, from the toolkit of CUDA 12 or 13: " +
+			"set CUDA_HOME to the toolkit's folder. " + otherwise)
 	}
 	adapters := filepath.Join(s.Module, "internal", "compute", "cuda", "driver", "include")
 	compile := flagsFor("-I", adapters) + flagsFor("-I", headers) + cmp.Or(os.Getenv("CGO_CFLAGS"), "-O2 -g")
-	s.Go.cu = []string{"CGO_CFLAGS=" + compile, "CGO_LDFLAGS=" + flagsFor("-L", libraries...) + os.Getenv("CGO_LDFLAGS")}
+	s.Go.cu = []string{
+		"CGO_CFLAGS=" + compile, "CGO_LDFLAGS=" + flagsFor("-L", libraries...) + os.Getenv("CGO_LDFLAGS"),
+	}
 	return nil
 }
 

@@ -22,7 +22,9 @@ func TestCellsUseCgoOnlyForCU(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(toolkit, "include", "cuda.h"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for name, value := range map[string]string{"CUDA_HOME": toolkit, "CGO_ENABLED": "", "CGO_CFLAGS": "", "CGO_LDFLAGS": "", "CC": "go"} {
+	for name, value := range map[string]string{
+		"CUDA_HOME": toolkit, "CGO_ENABLED": "", "CGO_CFLAGS": "", "CGO_LDFLAGS": "", "CC": "go",
+	} {
 		t.Setenv(name, value)
 	}
 	s := &Setup{Module: "/lab"}

@@ -42,7 +42,12 @@ var installers = []installer{
 
 func condaForge(program string) installer {
 	return installer{program, func(prefix string) [][]string {
-		return [][]string{{program, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"}}
+		return [][]string{
+			{
+				program, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel",
+				"conda-forge",
+			},
+		}
 	}}
 }
 
@@ -59,7 +64,8 @@ func Installers() []string {
 }
 
 // NoInstaller is the advice for a machine where Jupyter cannot be installed.
-const NoInstaller = "Install uv (https://docs.astral.sh/uv), micromamba, conda or Python 3 with its venv module, or put a Jupyter with JupyterLab and nbconvert on PATH."
+const NoInstaller = "Install uv (https://docs.astral.sh/uv), micromamba, conda or Python 3 with its venv module, " +
+	"or put a Jupyter with JupyterLab and nbconvert on PATH."
 
 func (in installer) onPath() bool {
 	_, err := exec.LookPath(in.program)
@@ -142,7 +148,8 @@ func (s *Setup) installJupyter(ctx context.Context) error {
 	if len(failed) == 0 {
 		return fmt.Errorf("there is nothing on PATH to install Jupyter with.\n%s", NoInstaller)
 	}
-	return fmt.Errorf("installing Jupyter failed with %s, for the reasons above. The first start needs the network.\n%s",
+	return fmt.Errorf("installing Jupyter failed with %s, for the reasons above. "+
+		"The first start needs the network.\n%s",
 		strings.Join(failed, ", "), NoInstaller)
 }
 

@@ -116,9 +116,12 @@ func TestInstallersFallThrough(t *testing.T) {
 		programs    map[string]string
 		calls, said string
 	}{
-		"uv first":    {map[string]string{"uv": standIns["uv"], "conda": standIns["conda"]}, "uv uv", "Trying uv"},
-		"micromamba":  {map[string]string{"micromamba": standIns["conda"]}, "micromamba", "Trying micromamba"},
-		"after fails": {map[string]string{"uv": offline, "micromamba": offline, "conda": offline, "python3": standIns["python3"]}, "uv micromamba conda python3", "no route to the index"},
+		"uv first":   {map[string]string{"uv": standIns["uv"], "conda": standIns["conda"]}, "uv uv", "Trying uv"},
+		"micromamba": {map[string]string{"micromamba": standIns["conda"]}, "micromamba", "Trying micromamba"},
+		"after fails": {
+			map[string]string{"uv": offline, "micromamba": offline, "conda": offline, "python3": standIns["python3"]},
+			"uv micromamba conda python3", "no route to the index",
+		},
 		"after a lie": {map[string]string{"uv": "exit 0", "conda": standIns["conda"]}, "uv uv conda", "does not work"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -29,7 +29,8 @@ func (s *Setup) buildKernel(ctx context.Context) error {
 		return fmt.Errorf("GoNB cannot use a library whose path has a comma: move %s", s.Module)
 	}
 	for _, t := range []Tool{GoNB, Goimports} {
-		if err := s.progress.step("Building "+t.Name+" "+t.Version, func() error { return s.Build(ctx, t) }); err != nil {
+		if err := s.progress.step("Building "+t.Name+" "+t.Version,
+			func() error { return s.Build(ctx, t) }); err != nil {
 			return err
 		}
 	}

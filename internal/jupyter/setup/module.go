@@ -30,17 +30,20 @@ func findModule(ctx context.Context) (string, error) {
 		}
 		dir, err := t.download(ctx, ModulePath+"@"+info.Main.Version, info.Main.Sum)
 		if err != nil {
-			return "", fmt.Errorf("the library's source, which cells are built from, is not in Go's module cache: install this command again. %w", err)
+			return "", fmt.Errorf("the library's source, which cells are built from, is not in Go's module cache: "+
+				"install this command again. %w", err)
 		}
 		return dir, nil
 	}
-	return "", fmt.Errorf("cannot find the library's source, which cells are built from: run this command in a checkout of %s, or install it again", ModulePath)
+	return "", fmt.Errorf("cannot find the library's source, which cells are built from: "+
+		"run this command in a checkout of %s, or install it again", ModulePath)
 }
 
 // moduleAround returns the library's folder if path lies in it, and else "".
 func moduleAround(path string) string {
 	for dir := path; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil && modfile.ModulePath(text) == ModulePath {
+		if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil &&
+			modfile.ModulePath(text) == ModulePath {
 			return dir
 		}
 	}

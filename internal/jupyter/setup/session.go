@@ -71,7 +71,8 @@ func (s *Session) Command(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Pandoc returns the path of the pandoc that came with Jupyter, as conda-forge's does, else of the one on PATH, else "".
+// Pandoc returns the path of the pandoc that came with Jupyter, as conda-forge's does, else of the one on
+// PATH, else "".
 func (s *Session) Pandoc() string {
 	if len(s.jupyter) > 0 {
 		if path, err := exec.LookPath(filepath.Join(filepath.Dir(s.jupyter[0]), "pandoc")); err == nil {

@@ -71,7 +71,8 @@ func New(ctx context.Context, w io.Writer) (*Setup, error) {
 func findGo(ctx context.Context, module string) (Toolchain, error) {
 	var t Toolchain
 	if _, err := exec.LookPath("go"); err != nil {
-		return t, errors.New("go is not on PATH, and every cell is compiled with it: install Go (https://go.dev/dl) or add its bin folder to PATH")
+		return t, errors.New("go is not on PATH, and every cell is compiled with it: " +
+			"install Go (https://go.dev/dl) or add its bin folder to PATH")
 	}
 	cmd := process.Command(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOFLAGS")
 	cmd.Dir = module

@@ -132,7 +132,8 @@ func (t Toolchain) download(ctx context.Context, version, sum string) (string, e
 		return "", fmt.Errorf("%w\n%s", err, needsNetwork)
 	}
 	if module.Sum != sum {
-		return "", fmt.Errorf("the download has checksum %s, not the pinned %s: check `go env GOPROXY`", module.Sum, sum)
+		return "", fmt.Errorf("the download has checksum %s, not the pinned %s: check `go env GOPROXY`",
+			module.Sum, sum)
 	}
 	return module.Dir, nil
 }

@@ -50,7 +50,8 @@ func (b *Bundle) ReadFile(s Stage) (data.Spec, error) {
 	case firstRelease && b.seemsUntouched(then, now):
 		return now, nil
 	}
-	return now, fmt.Errorf("a file of the test rows or labels of %s has changed since the plan was written; write the plan again", then.Name)
+	return now, fmt.Errorf("a file of the test rows or labels of %s has changed since the plan was written; "+
+		"write the plan again", then.Name)
 }
 
 func contentOf(path string) (string, error) {

@@ -53,7 +53,8 @@ func TestOnlyExactTypesAreKnown(t *testing.T) {
 	outer := circle{}
 	type circle struct{ point } // has a known type's name
 	for _, f := range []figure{disc{}, &outer, circle{}} {
-		if text, err := codec.Marshal(&drawing{Figures: []figure{f}}, nil); err == nil || !strings.Contains(err.Error(), "Figures") {
+		if text, err := codec.Marshal(&drawing{Figures: []figure{f}}, nil); err == nil ||
+			!strings.Contains(err.Error(), "Figures") {
 			t.Errorf("%T gave %s, %v", f, text, err)
 		}
 	}
@@ -63,7 +64,10 @@ func TestRoundTrip(t *testing.T) {
 	circles := rapid.Map(rapid.Float64(), func(r float64) figure { return circle{r} })
 	figures := rapid.OneOf(circles, rapid.Just[figure](point{}))
 	for seed := range 200 {
-		want := drawing{Title: rapid.String().Example(seed), Seed: rapid.Uint64().Example(seed), Figures: rapid.SliceOfN(figures, 1, 4).Example(seed)}
+		want := drawing{
+			Title: rapid.String().Example(seed), Seed: rapid.Uint64().Example(seed),
+			Figures: rapid.SliceOfN(figures, 1, 4).Example(seed),
+		}
 		text, err := codec.Marshal(&want, nil)
 		if err != nil {
 			t.Fatal(err)
@@ -118,7 +122,9 @@ func TestRegisteredTypes(t *testing.T) {
 	}
 	loop := &sketch{}
 	loop.next = loop
-	for words, s := range map[string]sketch{"action: it is a func": {action: func() {}}, "contains itself": *loop, "disc": {parts: []figure{disc{}}}} {
+	for words, s := range map[string]sketch{
+		"action: it is a func": {action: func() {}}, "contains itself": *loop, "disc": {parts: []figure{disc{}}},
+	} {
 		if _, err := codec.Marshal(&drawing{Frame: s}, nil); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("got the error %v, want one with %q", err, words)
 		}

@@ -24,7 +24,9 @@ func check(t *testing.T, err error) {
 }
 
 func run(rate float64, net ...hybridnet.Layer) hybridnet.Run {
-	return hybridnet.Run{Data: datasets.Titanic, Net: append(hybridnet.Net{}, net...), Trainer: hybridnet.SGD{Rate: rate}, Epochs: 3, Batch: 800}
+	return hybridnet.Run{
+		Data: datasets.Titanic, Net: append(hybridnet.Net{}, net...), Trainer: hybridnet.SGD{Rate: rate}, Epochs: 3, Batch: 800,
+	}
 }
 
 var (
@@ -36,7 +38,9 @@ var (
 // filled returns a store with a run in each state, and their keys by name.
 func filled(t *testing.T) (store.Store, map[string]string) {
 	s, keys := store.Store(t.TempDir()), map[string]string{"cut": strings.Repeat("c", 32)}
-	for name, r := range map[string]hybridnet.Run{"first": first, "second": second, "paused": paused, "wild": run(1e30, hybridnet.Dense{Units: 2}), "begun": run(0.3)} {
+	for name, r := range map[string]hybridnet.Run{
+		"first": first, "second": second, "paused": paused, "wild": run(1e30, hybridnet.Dense{Units: 2}), "begun": run(0.3),
+	} {
 		f := hybridnet.Fitter{Store: string(s)}
 		if name == "paused" || name == "begun" {
 			f.Pause = 2
@@ -66,7 +70,9 @@ func TestListAgreesWithTheFiles(t *testing.T) {
 	of := func(name string) *Entry {
 		return entries[slices.IndexFunc(entries, func(e *Entry) bool { return e.Key == keys[name] })]
 	}
-	for name, want := range map[string]string{"first": Finished, "second": Finished, "paused": Paused, "wild": Diverged, "begun": Unfinished, "cut": Damaged} {
+	for name, want := range map[string]string{
+		"first": Finished, "second": Finished, "paused": Paused, "wild": Diverged, "begun": Unfinished, "cut": Damaged,
+	} {
 		var bytes int64
 		paths, _ := filepath.Glob(filepath.Join(string(s), "*", keys[name]+".*"))
 		for _, path := range paths {
@@ -80,7 +86,8 @@ func TestListAgreesWithTheFiles(t *testing.T) {
 	}
 	m, err := hybridnet.Load(s.Model(keys["first"]))
 	check(t, err)
-	if e := of("first"); len(e.Test) != 5 || e.Test["loss"] != m.Test.Loss || e.Validation["accuracy"] != m.History[m.Best].Validation.Accuracy || of("second").Parent != m.Key {
+	if e := of("first"); len(e.Test) != 5 || e.Test["loss"] != m.Test.Loss ||
+		e.Validation["accuracy"] != m.History[m.Best].Validation.Accuracy || of("second").Parent != m.Key {
 		t.Errorf("the entry is %+v", e)
 	}
 	var table strings.Builder

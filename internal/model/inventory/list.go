@@ -158,7 +158,8 @@ func label(entries []*Entry) {
 		}
 		for i, differences := range describe.Labels(runs) {
 			// The layers stand among the differences if the runs divide them into stages differently.
-			parts := slices.DeleteFunc(strings.Split(differences, ", "), func(part string) bool { return part == group[0] })
+			parts := slices.DeleteFunc(strings.Split(differences, ", "),
+				func(part string) bool { return part == group[0] })
 			members[i].Label = strings.Join(parts, ", ")
 			if !strings.HasPrefix(members[i].Label, group[0]) {
 				members[i].Label = strings.TrimSuffix(group[0]+": "+members[i].Label, ": ")
@@ -182,7 +183,8 @@ func Print(w io.Writer, entries []*Entry, now time.Time) error {
 		if x, ok := e.Validation.Of(e.Watch); ok {
 			validation = describe.Score(x) + " " + e.Watch
 		}
-		fmt.Fprintf(t, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", e.short(), state, epochs, validation, size(e.Bytes), age(e.Written, now), describe.Line(e.Data), describe.Line(e.Label))
+		fmt.Fprintf(t, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", e.short(), state, epochs, validation, size(e.Bytes),
+			age(e.Written, now), describe.Line(e.Data), describe.Line(e.Label))
 	}
 	return t.Flush()
 }

@@ -20,9 +20,11 @@ func Nearest(entries []*Entry, r hybridnet.Run) (text string) {
 			continue
 		}
 		labels := describe.Labels([]hybridnet.Run{stored.Edit(unnamed), r})
-		how, differences := fmt.Sprintf("has %s where this has %s", labels[0], labels[1]), 1+strings.Count(labels[0]+labels[1], ", ")
+		how, differences := fmt.Sprintf("has %s where this has %s", labels[0],
+			labels[1]), 1+strings.Count(labels[0]+labels[1], ", ")
 		if labels[0] == layers && labels[1] == layers+" (2)" {
-			how, differences = "has the same settings, so the data's content, the weights of the stage below or your own code differ", 0
+			how, differences = "has the same settings, so the data's content, the weights of the stage below or your "+
+				"own code differ", 0
 			if e.Outdated {
 				how = "has the same settings, but is of an earlier results version"
 			}

@@ -70,7 +70,9 @@ func addTo(z *zip.Writer, f store.File) error {
 		return err
 	}
 	// Weights do not compress.
-	w, err := z.CreateHeader(&zip.FileHeader{Name: ".hybridnet/" + f.Folder + "/" + filepath.Base(f.Path), Method: zip.Store, Modified: f.Time})
+	w, err := z.CreateHeader(&zip.FileHeader{
+		Name: ".hybridnet/" + f.Folder + "/" + filepath.Base(f.Path), Method: zip.Store, Modified: f.Time,
+	})
 	if err == nil {
 		_, err = w.Write(content)
 	}
@@ -88,7 +90,8 @@ func verify(content []byte) error {
 
 // Disclosure says what of their data the entries give away.
 func Disclosure(entries []*Entry) string {
-	const always = "A model holds the labels of its validation and test rows, and the names, levels and scales of its columns."
+	const always = "A model holds the labels of its validation and test rows, and the names, " +
+		"levels and scales of its columns."
 	var sets []string
 	count := 0
 	for _, e := range entries {
@@ -100,7 +103,8 @@ func Disclosure(entries []*Entry) string {
 		return always
 	}
 	slices.Sort(sets)
-	return fmt.Sprintf("Warning: landmarks are training rows. With its %s, the pack holds rows of %s: give it only to those who may see that data.\n%s",
+	return fmt.Sprintf("Warning: landmarks are training rows. With its %s, the pack holds rows of %s: "+
+		"give it only to those who may see that data.\n%s",
 		describe.Plural(count, "Nyström run"), strings.Join(slices.Compact(sets), ", "), always)
 }
 
@@ -115,7 +119,8 @@ func Unpack(path string, s store.Store) (added, had int, err error) {
 	files := slices.DeleteFunc(z.File, func(f *zip.File) bool { return f.Mode().IsDir() })
 	for _, f := range files {
 		if !packed.MatchString(f.Name) {
-			return 0, 0, fmt.Errorf("%s is not a pack of runs, since it holds %q: name a file that `hybridnet runs pack` wrote", path, f.Name)
+			return 0, 0, fmt.Errorf("%s is not a pack of runs, since it holds %q: "+
+				"name a file that `hybridnet runs pack` wrote", path, f.Name)
 		}
 	}
 	isNew := map[string]bool{}

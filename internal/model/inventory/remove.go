@@ -21,7 +21,8 @@ func Choose(entries []*Entry, words []string) ([]*Entry, error) {
 	for _, word := range words {
 		isState, matches := slices.Contains(states, word), 0
 		for _, e := range entries {
-			if isState && (e.State == word || word == outdated && e.Outdated) || !isState && strings.HasPrefix(e.Key, word) {
+			if isState && (e.State == word || word == outdated && e.Outdated) || !isState &&
+				strings.HasPrefix(e.Key, word) {
 				chosen[e] = true
 				matches++
 			}
@@ -29,7 +30,8 @@ func Choose(entries []*Entry, words []string) ([]*Entry, error) {
 		switch {
 		case isState:
 		case matches == 0 || len(word) < shortest:
-			return nil, fmt.Errorf("%q names no run: give %d or more digits of a key that `hybridnet runs` lists, or one of %s", word, shortest, strings.Join(states, ", "))
+			return nil, fmt.Errorf("%q names no run: give %d or more digits of a key that `hybridnet runs` lists, "+
+				"or one of %s", word, shortest, strings.Join(states, ", "))
 		case matches > 1:
 			return nil, fmt.Errorf("%d keys start with %s: give more digits", matches, word)
 		}

@@ -109,7 +109,8 @@ func firstPresent(paths ...string) string {
 }
 
 // Relocate returns the settings that a file was trained with, and the paths that it has now.
-// Test rows and labels that now does not name are looked for where they were, and then beside the file as they lay before.
+// Test rows and labels that now does not name are looked for where they were, and then beside the file as
+// they lay before.
 func Relocate(then, now data.File) data.File {
 	follow := func(was, given string) string {
 		if given != "" || was == "" {

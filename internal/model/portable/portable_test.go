@@ -29,8 +29,13 @@ func makeTree(t *testing.T, files []string, links map[string]string) string {
 
 func TestPortablePaths(t *testing.T) {
 	root := makeTree(t,
-		[]string{"users/ann/work/data/x.csv", "users/ann/work/out/m", "users/ann/y.csv", "users/bob/m", "disk/sets/z.csv", "disk/out/m"},
-		map[string]string{"users/ann/work/sets": "disk/sets", "users/ann/work/away": "disk/out", "alias": "users/ann/work", "door": "users/ann/work/data"})
+		[]string{
+			"users/ann/work/data/x.csv", "users/ann/work/out/m", "users/ann/y.csv", "users/bob/m", "disk/sets/z.csv", "disk/out/m",
+		},
+		map[string]string{
+			"users/ann/work/sets": "disk/sets", "users/ann/work/away": "disk/out", "alias": "users/ann/work",
+			"door": "users/ann/work/data",
+		})
 	t.Setenv("HOME", filepath.Join(root, "users/ann"))
 	t.Chdir(filepath.Join(root, "users/ann/work"))
 	for name, c := range map[string]struct{ path, folder, want string }{
@@ -67,9 +72,13 @@ func TestPortablePaths(t *testing.T) {
 func TestRelocateFindsTheOtherFiles(t *testing.T) {
 	root := makeTree(t, []string{"old/stayed.npy", "new/x.npy", "new/held/test.npy"}, nil)
 	at := func(name string) string { return filepath.Join(root, name) }
-	then := data.File{Path: at("old/x.npy"), TestPath: at("old/held/test.npy"), LabelsPath: at("old/stayed.npy"), TestLabelsPath: at("old/a"), Skip: 2}
+	then := data.File{
+		Path: at("old/x.npy"), TestPath: at("old/held/test.npy"), LabelsPath: at("old/stayed.npy"),
+		TestLabelsPath: at("old/a"), Skip: 2,
+	}
 	got := Relocate(then, data.File{Path: at("new/x.npy"), TestLabelsPath: at("given")})
-	if got.Path != at("new/x.npy") || got.TestPath != at("new/held/test.npy") || got.LabelsPath != then.LabelsPath || got.TestLabelsPath != at("given") || got.Skip != 2 {
+	if got.Path != at("new/x.npy") || got.TestPath != at("new/held/test.npy") || got.LabelsPath != then.LabelsPath ||
+		got.TestLabelsPath != at("given") || got.Skip != 2 {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -131,7 +131,8 @@ func Write(w io.Writer, metadata map[string]string, tensors map[string]Tensor) e
 		t, sum := tensors[name], crc32.New(castagnoli())
 		size, _ := t.WriteTo(sum) // a hash never fails
 		if size != valueSize(name)*int64(t.Rows)*int64(t.Cols) {
-			panic(fmt.Sprintf("safetensors: %s has %d values for its %d×%d shape", name, size/valueSize(name), t.Rows, t.Cols))
+			panic(fmt.Sprintf("safetensors: %s has %d values for its %d×%d shape", name, size/valueSize(name),
+				t.Rows, t.Cols))
 		}
 		e := entry{t.typeName(), []int{t.Rows, t.Cols}, [2]int64{offset, offset + size}}
 		header[name], entries[name], checksums[name], offset = e, e, sum.Sum32(), offset+size

@@ -79,7 +79,8 @@ func TestRoundTrip(t *testing.T) {
 		}
 		for name, want := range tensors {
 			shape, _ := h.Shape(name)
-			if shape != (Shape{want.Rows, want.Cols, want.Ints != nil}) || !slices.Equal(got[name].Ints, want.Ints) || !slices.EqualFunc(got[name].Floats, want.Floats, sameBits) {
+			if shape != (Shape{want.Rows, want.Cols, want.Ints != nil}) || !slices.Equal(got[name].Ints, want.Ints) ||
+				!slices.EqualFunc(got[name].Floats, want.Floats, sameBits) {
 				t.Errorf("seed %d: %q came back changed", seed, name)
 			}
 		}

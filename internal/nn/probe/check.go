@@ -27,7 +27,8 @@ func panics(f func()) (did bool) {
 }
 
 // ErrUnrepeatable is the fault of code whose fingerprint differs each time.
-var ErrUnrepeatable = errors.New("it gives other results each time for the same inputs; draw from no randomness but the rng that Init or Frequency is given")
+var ErrUnrepeatable = errors.New("it gives other results each time for the same inputs; " +
+	"draw from no randomness but the rng that Init or Frequency is given")
 
 // compare reports the worst element of a gradient of f at the given point.
 func compare(method, gradient string, got []float64, f func([]float64) float64, at []float64) error {
@@ -49,10 +50,12 @@ func compare(method, gradient string, got []float64, f func([]float64) float64, 
 		return nil
 	}
 	hint := ""
-	if ratio := floats.Dot(got, want) / floats.Dot(want, want); finite(ratio) && floats.Distance(got, floats.ScaleTo(make([]float64, len(want)), ratio, want), math.Inf(1)) <= tolerance {
+	if ratio := floats.Dot(got, want) / floats.Dot(want, want); finite(ratio) && floats.Distance(got,
+		floats.ScaleTo(make([]float64, len(want)), ratio, want), math.Inf(1)) <= tolerance {
 		hint = fmt.Sprintf("; all of %s is %.4g times what it should be", gradient, ratio)
 	}
-	return fmt.Errorf("%s gives %s[%d] = %.6g where finite differences give %.6g, at a value of %.3g (%d of %d are wrong)%s",
+	return fmt.Errorf("%s gives %s[%d] = %.6g where finite differences give %.6g, at a value of %.3g (%d of %d "+
+		"are wrong)%s",
 		method, gradient, worst, got[worst], want[worst], at[worst], wrong, len(want), hint)
 }
 
@@ -72,7 +75,8 @@ func CheckKernel(k nn.Kernel, inputs int) error {
 		case !finite(value) && s.low < 0:
 			continue // it may be meant for positive rows only
 		case !finite(value, k.Eval(x, x)):
-			return fmt.Errorf("its Eval gives k(x, y) = %v and k(x, x) = %v for rows of positive numbers", value, k.Eval(x, x))
+			return fmt.Errorf("its Eval gives k(x, y) = %v and k(x, x) = %v for rows of positive numbers",
+				value, k.Eval(x, x))
 		case !(math.Abs(value-mirrored) <= 1e-9*math.Abs(value)+1e-12):
 			return fmt.Errorf("it is not symmetric: k(x, y) = %.6g, but k(y, x) = %.6g", value, mirrored)
 		}
@@ -101,7 +105,8 @@ func checkGrad(k nn.Kernel, x, y []float64) error {
 	clear(dx)
 	k.Grad(dx, x, x)
 	if !finite(dx...) {
-		return fmt.Errorf("its Grad is not finite where x = y, which happens whenever a batch holds a landmark; give 0 there")
+		return fmt.Errorf("its Grad is not finite where x = y, which happens whenever a batch holds a landmark; " +
+			"give 0 there")
 	}
 	return nil
 }
@@ -120,7 +125,8 @@ func checkSpectrum(k nn.Kernel, x, y []float64, rng *rand.Rand) error {
 		mean += math.Cos(floats.Dot(w, gap)) / draws
 	}
 	if want := k.Eval(x, y); !(math.Abs(mean-want) <= 4/math.Sqrt(draws)) {
-		return fmt.Errorf("its Frequency does not match its Eval: for rows %.3g apart, k(x, y) = %.3f, but the mean of cos(w·(x − y)) is %.3f",
+		return fmt.Errorf("its Frequency does not match its Eval: for rows %.3g apart, k(x, y) = %.3f, "+
+			"but the mean of cos(w·(x − y)) is %.3f",
 			floats.Norm(gap, 2), want, mean)
 	}
 	return nil
@@ -188,10 +194,12 @@ func CheckMethods(t reflect.Type) error {
 		want := reflect.TypeOf(o.signature)
 		if method := o.of(reflect.Zero(t)); method.IsValid() {
 			if got := method.Type(); got != want {
-				return fmt.Errorf("its %s is a %v, so it is not used; it must be a %v, where rand is math/rand/v2", o.name, got, want)
+				return fmt.Errorf("its %s is a %v, so it is not used; it must be a %v, where rand is math/rand/v2",
+					o.name, got, want)
 			}
 		} else if o.of(reflect.New(t)).IsValid() {
-			return fmt.Errorf("its %s has a pointer receiver, so it is not used; give all its methods the same sort", o.name)
+			return fmt.Errorf("its %s has a pointer receiver, so it is not used; give all its methods the same sort",
+				o.name)
 		}
 	}
 	return nil

@@ -66,9 +66,15 @@ func TestLabels(t *testing.T) {
 			[]string{"2 stages, Dense → RFF → Dense → RFF", "1 stage, Dense → Nystrom"},
 		},
 		{[]run{base.Retrain(0), base.Retrain()}, []string{"stage 2 retrains layer 0", "stage 2 retrains layers 0, 1, 2"}},
-		{[]run{by(hybridnet.SPSA{}), by(hybridnet.SPSA{PerExample: true}), by(hybridnet.Ridge{})}, []string{"SPSA", "SPSA, per example", "Ridge"}},
+		{
+			[]run{by(hybridnet.SPSA{}), by(hybridnet.SPSA{PerExample: true}), by(hybridnet.Ridge{})},
+			[]string{"SPSA", "SPSA, per example", "Ridge"},
+		},
 		{[]run{net(hybridnet.Nystrom{}), net(hybridnet.Nystrom{Exact: true})}, []string{"Nystrom", "exact"}},
-		{[]run{net(hybridnet.RFF{}), net(hybridnet.RFF{Kernel: kernels.RBF{Learn: kernels.PerInput}})}, []string{"RFF", "learned γ (per input)"}},
+		{
+			[]run{net(hybridnet.RFF{}), net(hybridnet.RFF{Kernel: kernels.RBF{Learn: kernels.PerInput}})},
+			[]string{"RFF", "learned γ (per input)"},
+		},
 		{[]run{net(rff), net(hybridnet.RFF{Frequencies: mat.NewDense(57, 16, nil)})}, []string{"RBF", "frequencies 57×16 matrix"}},
 		{[]run{net(hybridnet.Custom{Function: Copy{}}), net(rff)}, []string{"Copy", "RFF"}},
 		{[]run{beside(rff), beside(hybridnet.RFF{Features: 4})}, []string{"branch 1 features 16", "branch 1 features 4"}},

@@ -37,7 +37,8 @@ func Options(options []any) []string {
 	for i, o := range options {
 		labels[i] = Value(o)
 		if all[i] != nil {
-			kind, given := all[i][0], slices.DeleteFunc(slices.Clone(all[i]), func(s setting) bool { return s.value == "0" })
+			kind, given := all[i][0], slices.DeleteFunc(slices.Clone(all[i]),
+				func(s setting) bool { return s.value == "0" })
 			labels[i] = differences(given, kind.value, func(p place) bool { return p == kind.place || differs(p) })
 		}
 		if x, ok := o.(float64); ok {

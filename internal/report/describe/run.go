@@ -24,7 +24,8 @@ func chain(kinds []string) string {
 		return "no hidden layer"
 	}
 	convolutions, end := 0, 0
-	for ; end < len(kinds) && slices.Contains([]string{"Conv", "Pool", "BatchNorm", "ReLU", "Tanh", "Sigmoid"}, kinds[end]); end++ {
+	for ; end < len(kinds) && slices.Contains([]string{"Conv", "Pool", "BatchNorm", "ReLU", "Tanh", "Sigmoid"},
+		kinds[end]); end++ {
 		if kinds[end] == "Conv" {
 			convolutions++
 		}
@@ -196,7 +197,9 @@ func Choices(m *hybridnet.Model) (lines []string) {
 func Kept(m *hybridnet.Model) (hybridnet.Epoch, bool) {
 	if KeptStart(m) {
 		nan := math.NaN()
-		train := hybridnet.Score{Loss: nan, Accuracy: nan, RMSE: nan, BalancedAccuracy: nan, AUC: nan, AveragePrecision: nan}
+		train := hybridnet.Score{
+			Loss: nan, Accuracy: nan, RMSE: nan, BalancedAccuracy: nan, AUC: nan, AveragePrecision: nan,
+		}
 		return hybridnet.Epoch{Train: train, Validation: m.Validation}, true
 	}
 	if m.Best < 0 || m.Best >= len(m.History) {

@@ -31,7 +31,9 @@ func Reported(m *hybridnet.Model) []hybridnet.Metric {
 	if regression(m) {
 		return []hybridnet.Metric{hybridnet.Loss, hybridnet.RMSE}
 	}
-	return []hybridnet.Metric{hybridnet.Loss, hybridnet.Accuracy, hybridnet.BalancedAccuracy, hybridnet.AUC, hybridnet.AveragePrecision}
+	return []hybridnet.Metric{
+		hybridnet.Loss, hybridnet.Accuracy, hybridnet.BalancedAccuracy, hybridnet.AUC, hybridnet.AveragePrecision,
+	}
 }
 
 // Watched is the score that picks m's kept epoch.

@@ -7,7 +7,8 @@ import (
 )
 
 // definition matches as far as the brace that opens a macro's body.
-var definition = regexp.MustCompile(`\\(?:(?:new|renew|provide)command|DeclareMathOperator|def)\*?\s*(?:\{\s*\\[a-zA-Z]+\s*\}|\\[a-zA-Z]+)\s*(?:\[[^\]]*\]|#\d)*\s*\{`)
+var definition = regexp.MustCompile(
+	`\\(?:(?:new|renew|provide)command|DeclareMathOperator|def)\*?\s*(?:\{\s*\\[a-zA-Z]+\s*\}|\\[a-zA-Z]+)\s*(?:\[[^\]]*\]|#\d)*\s*\{`)
 
 // Definitions takes out of a formula the macros that it defines, which in Jupyter outlast it.
 func Definitions(tex string) (macros []string, rest string) {

@@ -68,7 +68,8 @@ func native(tex string, display bool) string {
 	for _, r := range tex {
 		fmt.Fprintf(&text, `\%d`, r)
 	}
-	return fmt.Sprintf(`[Plain [Math %s "%s"]]`, map[bool]string{false: "InlineMath", true: "DisplayMath"}[display], &text)
+	return fmt.Sprintf(`[Plain [Math %s "%s"]]`, map[bool]string{false: "InlineMath", true: "DisplayMath"}[display],
+		&text)
 }
 
 // spacing gives TeX's spaces to a norm's bars, which a browser takes for "is parallel to", and to log p.

@@ -11,7 +11,8 @@ import (
 )
 
 func TestDefinitions(t *testing.T) {
-	macros, rest := Definitions(`a \newcommand{\set}[1]{\{#1\mid{x}\}} b \def\f#1#2{#2} \DeclareMathOperator*{\tr}{tr} \default{c} \def\g{`)
+	macros, rest := Definitions(
+		`a \newcommand{\set}[1]{\{#1\mid{x}\}} b \def\f#1#2{#2} \DeclareMathOperator*{\tr}{tr} \default{c} \def\g{`)
 	want := []string{`\newcommand{\set}[1]{\{#1\mid{x}\}}`, `\def\f#1#2{#2}`, `\DeclareMathOperator*{\tr}{tr}`}
 	if !slices.Equal(macros, want) || rest != `a  b   \default{c} \def\g{` {
 		t.Errorf("got %q and %q", macros, rest)

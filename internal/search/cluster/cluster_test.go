@@ -65,20 +65,26 @@ func train(t *testing.T, path string, flags ...string) (results []result, err er
 }
 
 func tiny(rate float64, net ...hybridnet.Layer) hybridnet.Run {
-	return hybridnet.Run{Data: datasets.Titanic, Net: append(hybridnet.Net{}, net...), Trainer: hybridnet.SGD{Rate: rate}, Epochs: 4, Batch: 800}
+	return hybridnet.Run{
+		Data: datasets.Titanic, Net: append(hybridnet.Net{}, net...), Trainer: hybridnet.SGD{Rate: rate}, Epochs: 4, Batch: 800,
+	}
 }
 
 // families has three stages at depth 1, three at depth 2 and one at depth 3.
-var families = []hybridnet.Run{tiny(0.1).Continue(1), tiny(0.1).Continue(2).Continue(1), tiny(0.2), tiny(0.3).Continue(1), tiny(0.2)}
+var families = []hybridnet.Run{
+	tiny(0.1).Continue(1), tiny(0.1).Continue(2).Continue(1), tiny(0.2), tiny(0.3).Continue(1), tiny(0.2),
+}
 
 // unfit is valid, and fails once it meets its data.
 var unfit = tiny(0.1, hybridnet.Dense{Units: 2}, hybridnet.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 2})
 
 func TestShardsTrainEveryStageOnce(t *testing.T) {
 	for name, commands := range map[string][]string{
-		"from 1":      {"--shard 1/2", "--shard 2/2"},
-		"from 0":      {"--shard 0/5", "--shard 1/5", "--shard 2/5", "--shard 3/5", "--shard 4/5"},
-		"by depth":    {"--depth 1 --shard 1/2", "--depth 1 --shard 2/2", "--depth 2 --shard 2/2", "--depth 2 --shard 1/2", "--depth 3"},
+		"from 1": {"--shard 1/2", "--shard 2/2"},
+		"from 0": {"--shard 0/5", "--shard 1/5", "--shard 2/5", "--shard 3/5", "--shard 4/5"},
+		"by depth": {
+			"--depth 1 --shard 1/2", "--depth 1 --shard 2/2", "--depth 2 --shard 2/2", "--depth 2 --shard 1/2", "--depth 3",
+		},
 		"in an array": {"10", "15", "20"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +95,9 @@ func TestShardsTrainEveryStageOnce(t *testing.T) {
 			var keys []string
 			for _, command := range commands {
 				if name == "in an array" {
-					for variable, value := range map[string]string{"ID": command, "MIN": "10", "MAX": "20", "STEP": "5", "COUNT": "3"} {
+					for variable, value := range map[string]string{
+						"ID": command, "MIN": "10", "MAX": "20", "STEP": "5", "COUNT": "3",
+					} {
 						t.Setenv("SLURM_ARRAY_TASK_"+variable, value)
 					}
 					command = ""
@@ -104,7 +112,8 @@ func TestShardsTrainEveryStageOnce(t *testing.T) {
 				}
 			}
 			for _, r := range families {
-				if m, err := (hybridnet.Fitter{Store: "store"}).Look(r); err != nil || !slices.Contains(keys, m.Key) || len(keys) != 7 {
+				if m, err := (hybridnet.Fitter{Store: "store"}).Look(r); err != nil || !slices.Contains(keys, m.Key) ||
+					len(keys) != 7 {
 					t.Errorf("the notebook gets %v, of %d stages", err, len(keys))
 				}
 			}
@@ -231,7 +240,11 @@ type mine struct{ kernels.RBF }
 
 func TestOwnCodeNeedsAProgram(t *testing.T) {
 	project(t)
-	o := Order{Path: "a", Runs: []hybridnet.Run{tiny(0.1, hybridnet.Nystrom{Kernel: mine{kernels.RBF{Gamma: 1}}, Landmarks: 2}).Continue(1)}}
+	o := Order{
+		Path: "a", Runs: []hybridnet.Run{
+			tiny(0.1, hybridnet.Nystrom{Kernel: mine{kernels.RBF{Gamma: 1}}, Landmarks: 2}).Continue(1),
+		},
+	}
 	for range 2 {
 		_, err := Write(t.Context(), o)
 		wantError(t, err, "func main() {")

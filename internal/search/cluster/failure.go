@@ -58,9 +58,11 @@ func (p *Plan) account(jobs []work.Job) error {
 		switch work.Look(p.Store, kept); {
 		case kept[0].Reached:
 		case state(j) == failed:
-			_ = os.WriteFile(failurePath(p.path, kept[0].Model.Key), []byte(j.Err.Error()), 0o666) // it is reported in any case
+			// it is reported in any case
+			_ = os.WriteFile(failurePath(p.path, kept[0].Model.Key), []byte(j.Err.Error()), 0o666)
 		default:
-			jobs[i].Err = fmt.Errorf("it was trained, but the store did not keep it. %s", strings.Join(j.Model.Notes, " "))
+			jobs[i].Err = fmt.Errorf("it was trained, but the store did not keep it. %s",
+				strings.Join(j.Model.Notes, " "))
 		}
 	}
 	if failures := Failures(jobs); failures != nil {
@@ -80,5 +82,6 @@ func Failures(jobs []work.Job) (lines []string) {
 	if lines == nil {
 		return nil
 	}
-	return append([]string{fmt.Sprintf("%d of %s failed:", len(lines), describe.Plural(len(jobs), "run"))}, lines[:min(len(lines), most)]...)
+	return append([]string{fmt.Sprintf("%d of %s failed:", len(lines), describe.Plural(len(jobs), "run"))},
+		lines[:min(len(lines), most)]...)
 }

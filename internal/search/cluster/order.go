@@ -60,7 +60,9 @@ func (o Order) gather(w *Written) (jobs []work.Job, err error) {
 		round, more, err := work.Round(o.Store, s, func(key string) error {
 			err := recall(o.Path, key)
 			if err != nil {
-				w.Notes = append(w.Notes, fmt.Sprintf("A trial failed on the cluster, and the search goes on without it: %v. To try it again, delete %s.", err, failurePath(o.Path, key)))
+				w.Notes = append(w.Notes, fmt.Sprintf("A trial failed on the cluster, "+
+					"and the search goes on without it: %v. To try it again, delete %s.", err,
+					failurePath(o.Path, key)))
 			}
 			return err
 		})
@@ -86,7 +88,8 @@ func (o Order) plan(jobs []work.Job) (*Plan, error) {
 	p := &Plan{Format: formatVersion}
 	for _, j := range jobs {
 		at, err := bundle.Add(&p.Bundle, j.Run)
-		if err == nil && !o.Program && slices.ContainsFunc(p.Stages[len(p.Goals):], func(s bundle.Stage) bool { return s.Own }) {
+		if err == nil && !o.Program && slices.ContainsFunc(p.Stages[len(p.Goals):],
+			func(s bundle.Stage) bool { return s.Own }) {
 			err = bundle.ErrOwnCode
 		}
 		if errors.Is(err, bundle.ErrOwnCode) && !o.Program {
@@ -96,7 +99,9 @@ func (o Order) plan(jobs []work.Job) (*Plan, error) {
 		}
 		for _, s := range p.Stages[len(p.Goals):] {
 			stage := len(j.Run.Stages()) - p.Stages[at].Depth + s.Depth
-			p.Goals = append(p.Goals, Goal{Label: cmp.Or(describe.Line(s.Name), fmt.Sprintf("stage %d below %s", stage, j.Label)), Below: true})
+			p.Goals = append(p.Goals, Goal{
+				Label: cmp.Or(describe.Line(s.Name), fmt.Sprintf("stage %d below %s", stage, j.Label)), Below: true,
+			})
 		}
 		// No pause is the latest of all.
 		if g := &p.Goals[at]; g.Below {

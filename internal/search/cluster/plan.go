@@ -147,7 +147,8 @@ func read(path string) (*Plan, error) {
 	p := &Plan{path: path}
 	err = json.Unmarshal(files[manifest], p)
 	if p.Format > formatVersion {
-		return nil, fmt.Errorf("its format is version %d and this program reads up to %d; %s", p.Format, formatVersion, otherProgram)
+		return nil, fmt.Errorf("its format is version %d and this program reads up to %d; %s", p.Format,
+			formatVersion, otherProgram)
 	}
 	p.Parts = files
 	if err != nil || p.Format < 1 || !p.sound() {
@@ -163,7 +164,9 @@ func read(path string) (*Plan, error) {
 	p.Store = cmp.Or(os.Getenv(store.Variable), p.Store)
 	runs, err := bundle.Runs(&p.Bundle)
 	if label, own := errors.AsType[canon.UnknownLabel](err); own {
-		return nil, fmt.Errorf("it uses the code registered as %q, which this program lacks; give the same arguments to the program that wrote it, or to the copy in its %s folder", string(label), jobsExtension)
+		return nil, fmt.Errorf("it uses the code registered as %q, which this program lacks; "+
+			"give the same arguments to the program that wrote it, or to the copy in its %s folder", string(label),
+			jobsExtension)
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, otherProgram)
 	}

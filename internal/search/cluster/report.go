@@ -89,7 +89,8 @@ func (r report) logTo(w io.Writer) func(left time.Duration) {
 			case j.Running != nil && now.Sub(said[i]) >= every:
 				text = j.Running.Status
 				if text == "" {
-					text = fmt.Sprintf("epoch %.1f of %d, loss %s", j.Running.Epoch, j.Running.Run.Epochs, describe.Score(j.Running.Train.Loss))
+					text = fmt.Sprintf("epoch %.1f of %d, loss %s", j.Running.Epoch, j.Running.Run.Epochs,
+						describe.Score(j.Running.Train.Loss))
 				}
 				if left > 0 {
 					text += "; about " + describe.Duration(left) + " left in all"
@@ -142,7 +143,10 @@ type result struct {
 }
 
 func resultOf(j work.Job) result {
-	r := result{Label: j.Label, Data: describe.Data(j.Run), Stage: len(j.Run.Stages()), State: state(j), Epochs: j.Run.Epochs, Watch: j.Run.Watch}
+	r := result{
+		Label: j.Label, Data: describe.Data(j.Run), Stage: len(j.Run.Stages()), State: state(j), Epochs: j.Run.Epochs,
+		Watch: j.Run.Watch,
+	}
 	if r.State == failed || r.State == inventory.Diverged {
 		r.Error = j.Err.Error()
 	}
@@ -150,7 +154,8 @@ func resultOf(j work.Job) result {
 	if m == nil {
 		return r
 	}
-	r.Key, r.Done, r.Device, r.Seconds, r.FromStore, r.Notes = m.Key, len(m.History), m.Device, describe.Time(m).Seconds(), m.FromStore, m.Notes
+	r.Key, r.Done, r.Device, r.Seconds, r.FromStore, r.Notes = m.Key, len(m.History), m.Device,
+		describe.Time(m).Seconds(), m.FromStore, m.Notes
 	r.Epochs = m.Run.Epochs // which may have been chosen from the data
 	if kept, ok := describe.Kept(m); ok {
 		r.Kept, r.Validation, r.Test = m.Best+1, inventory.Scores{}, inventory.Scores{}
@@ -186,9 +191,13 @@ var Header = []string{"run", "state", "epochs", "metric", "validation", "test"}
 // Row says how far a job, whose run is resolved, has got.
 func Row(j work.Job) []string {
 	r := resultOf(j)
-	row := []string{describe.Line(j.Label), r.State, epochsDone(r.Done, r.Epochs), string(r.Watch), describe.Missing, describe.Missing}
+	row := []string{
+		describe.Line(j.Label), r.State, epochsDone(r.Done, r.Epochs), string(r.Watch), describe.Missing,
+		describe.Missing,
+	}
 	if below := j.Model; !j.Reached && own(j) == nil && below != nil && (below.Stop != "" || below.Parent != nil) {
-		row[1], row[2] = fmt.Sprint("in stage ", len(below.Run.Stages())), epochsDone(len(below.History), below.Run.Epochs)
+		row[1], row[2] = fmt.Sprint("in stage ", len(below.Run.Stages())), epochsDone(len(below.History),
+			below.Run.Epochs)
 	}
 	for i, scores := range []inventory.Scores{r.Validation, r.Test} {
 		if x, ok := scores.Of(string(r.Watch)); ok {

@@ -61,9 +61,11 @@ func optionLines(options string) (lines []string, err error) {
 		switch line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "#SBATCH")); {
 		case line == "":
 		case !strings.HasPrefix(line, "-"):
-			return nil, fmt.Errorf(`Slurm.Options has %q, which is not an option of sbatch; write them as "--partition=gpu --time=4:00:00"`, line)
+			return nil,
+				fmt.Errorf(`Slurm.Options has %q, which is not an option of sbatch; write them as "--partition=gpu --time=4:00:00"`, line)
 		case reserved.MatchString(line):
-			return nil, fmt.Errorf("Slurm.Options has %s, which the script sets itself; leave it out (Slurm.Tasks limits an array)", reserved.FindStringSubmatch(line)[2])
+			return nil, fmt.Errorf("Slurm.Options has %s, which the script sets itself; "+
+				"leave it out (Slurm.Tasks limits an array)", reserved.FindStringSubmatch(line)[2])
 		default:
 			lines = append(lines, line)
 		}

@@ -51,7 +51,8 @@ func arrayShard() (Shard, error) {
 	id, count, step := get("ID", -1), get("COUNT", 0), max(get("STEP", 1), 1)
 	least := get("MIN", 0)
 	if id < 0 || count < 1 || get("MAX", least+(count-1)*step) != least+(count-1)*step {
-		return Shard{}, errors.New("the indices of this Slurm array are not an even range, so they do not say how many shares there are: add --shard $SLURM_ARRAY_TASK_ID/N")
+		return Shard{}, errors.New("the indices of this Slurm array are not an even range, " +
+			"so they do not say how many shares there are: add --shard $SLURM_ARRAY_TASK_ID/N")
 	}
 	return Shard{id / step % count, count}, nil
 }

@@ -100,7 +100,8 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 		return t.startDetached(path, p.Store, stdout)
 	}
 	host, _ := os.Hostname()
-	fmt.Fprintf(stderr, "Taking %d of the plan's %s on %s, and training those that %s lacks\n", len(r.jobs), describe.Plural(len(p.Stages), "run"), host, p.Store)
+	fmt.Fprintf(stderr, "Taking %d of the plan's %s on %s, and training those that %s lacks\n", len(r.jobs),
+		describe.Plural(len(p.Stages), "run"), host, p.Store)
 	t.fitter.Store = p.Store
 	p.forget(r.jobs)
 	interrupted := work.Fit(bundle.Planned(ctx), t.fitter, r.jobs, r.logTo(stderr))
@@ -109,7 +110,8 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 }
 
 // EarlierNote is what a user should know of a plan whose results version is an earlier one.
-const EarlierNote = "An earlier release wrote this plan. Its runs have new keys, and keep that release's default trainer and epochs; " +
+const EarlierNote = "An earlier release wrote this plan. Its runs have new keys, and keep that release's default " +
+	"trainer and epochs; " +
 	"to get today's defaults, write the plan again."
 
 // refusal returns the first of the jobs' refusals, or nil.
@@ -166,7 +168,8 @@ func (t *Train) startDetached(path, store string, stdout io.Writer) error {
 	if err := os.MkdirAll(jobsOf(path), 0o777); err != nil {
 		return err
 	}
-	log, err := os.OpenFile(filepath.Join(jobsOf(path), time.Now().Format("train-2006-01-02-150405.log")), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	log, err := os.OpenFile(filepath.Join(jobsOf(path), time.Now().Format("train-2006-01-02-150405.log")),
+		os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
@@ -180,6 +183,7 @@ func (t *Train) startDetached(path, store string, stdout io.Writer) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	fmt.Fprintf(stdout, "Training into %s as process %d, whose log is %s.\n`kill %[2]d` stops it, and the same command goes on from there.\n", store, cmd.Process.Pid, log.Name())
+	fmt.Fprintf(stdout, "Training into %s as process %d, whose log is %s.\n`kill %[2]d` stops it, "+
+		"and the same command goes on from there.\n", store, cmd.Process.Pid, log.Name())
 	return cmd.Process.Release()
 }

@@ -53,7 +53,8 @@ func Write(ctx context.Context, o Order) (*Written, error) {
 		return nil, err
 	}
 	w.Unattended = w.More && o.Program
-	executable, err := program(ctx, w.Unattended || slices.ContainsFunc(p.Stages, func(s bundle.Stage) bool { return s.Own }))
+	executable, err := program(ctx,
+		w.Unattended || slices.ContainsFunc(p.Stages, func(s bundle.Stage) bool { return s.Own }))
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +99,8 @@ func (o Order) check() error {
 	case o.Tasks < 0:
 		return fmt.Errorf("Slurm.Tasks is %d; give the most tasks that an array may have, or 0 for one a run", o.Tasks)
 	case strings.ContainsAny(filepath.ToSlash(path), "\\\n"):
-		return fmt.Errorf("%q has a backslash or a line break, so Slurm could not write logs there; choose another path", path)
+		return fmt.Errorf("%q has a backslash or a line break, so Slurm could not write logs there; "+
+			"choose another path", path)
 	}
 	return err
 }
@@ -154,7 +156,8 @@ func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) erro
 
 	word := process.ShellWord
 	s.Name = notInName.ReplaceAllString(stem(filepath.Base(o.Path)), "_")
-	s.Folder, s.Home, s.Jobs, s.Script = word(folder), word(p.Home), word(filepath.Base(jobs)), word(filepath.Base(w.Script))
+	s.Folder, s.Home, s.Jobs, s.Script = word(folder), word(p.Home), word(filepath.Base(jobs)),
+		word(filepath.Base(w.Script))
 	s.First = min(append(p.widths(), 1)[0], s.Tasks)
 	for _, argument := range os.Args[1:] {
 		s.Arguments += " " + word(argument)

@@ -31,7 +31,8 @@ func (p parzen) axis(d Dim) *axis {
 	return a
 }
 
-// coarse reports whether a whole number's kernels must be integrated over its cells. Wider ones are nearly level within a cell.
+// coarse reports whether a whole number's kernels must be integrated over its cells. Wider ones are nearly
+// level within a cell.
 func (a *axis) coarse() bool { return a.Choices == nil && a.n > 0 && a.n*a.sigma < 3 }
 
 func (a *axis) logMass(trial int) float64 {

@@ -13,7 +13,8 @@ func (p Point) sameBranch(q Point) bool {
 
 // hasRivals reports whether more than one branch has a score.
 func (h *History) hasRivals() bool {
-	return slices.ContainsFunc(h.ranked[:h.scored], func(trial int) bool { return h.branch[trial] != h.branch[h.ranked[0]] })
+	return slices.ContainsFunc(h.ranked[:h.scored],
+		func(trial int) bool { return h.branch[trial] != h.branch[h.ranked[0]] })
 }
 
 // rivals returns the trials of each branch that has a score but not the best one. They come in the order

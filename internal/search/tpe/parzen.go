@@ -26,7 +26,10 @@ type parzen struct {
 // The prior weighs as much as the mean point. The constants were chosen by trial: see docs/studies.md.
 func newParzen(h *History, centres []int, trials int, good bool) parzen {
 	youth := float64(startup) / float64(max(trials, startup))
-	p := parzen{history: h, centres: centres, width: 0.15 * math.Pow(youth, 0.7), stray: 0.8 * math.Sqrt(youth), axes: map[dimKey]*axis{}}
+	p := parzen{
+		history: h, centres: centres, width: 0.15 * math.Pow(youth, 0.7), stray: 0.8 * math.Sqrt(youth),
+		axes: map[dimKey]*axis{},
+	}
 	if !good {
 		p.width *= 0.6
 	}

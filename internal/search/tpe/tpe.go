@@ -53,7 +53,9 @@ func Propose[T any](s *random.Stream, h *History, learn bool, try func(draw func
 }
 
 // choose returns the best of the candidates that are wanted and new, or else the first that it drew.
-func choose[T any](s *random.Stream, h *History, l lot, learn bool, wanted func(Point) bool, try func(draw func(Dim) float64) T) (best candidate[T], found bool) {
+func choose[T any](
+	s *random.Stream, h *History, l lot, learn bool, wanted func(Point) bool, try func(draw func(Dim) float64) T,
+) (best candidate[T], found bool) {
 	var good, bad parzen
 	if learn {
 		n := min(int(math.Ceil(goodShare*float64(l.ranked))), mostGood, l.scored)

@@ -78,7 +78,9 @@ func search(seed uint64, trials int, learn bool, loss func(ask func(Dim) float64
 		for range 5 {
 			r := Propose(random.New(seed, fmt.Sprint(len(done))), &h, learn, func(draw func(Dim) float64) result {
 				point := Point{}
-				return result{len(done), point, loss(func(d Dim) float64 { point[d.Name] = d.Value(draw(d)); return point[d.Name].X })}
+				return result{
+					len(done), point, loss(func(d Dim) float64 { point[d.Name] = d.Value(draw(d)); return point[d.Name].X }),
+				}
 			})
 			done = append(done, r)
 		}
@@ -93,7 +95,8 @@ func TestBeatsRandomSearchInAConditionalSpace(t *testing.T) {
 		if ask(Dim{Name: "kind", Choices: []string{"a", "b", "c"}}) != 1 {
 			return sum + 3
 		}
-		return sum + math.Pow(ask(Dim{Name: "x", Low: 0, High: 2})-1.5, 2) + math.Abs(ask(Dim{Name: "n", Low: 1, High: 9, Whole: true})-7)/4
+		return sum + math.Pow(ask(Dim{Name: "x", Low: 0, High: 2})-1.5,
+			2) + math.Abs(ask(Dim{Name: "n", Low: 1, High: 9, Whole: true})-7)/4
 	}
 	wins := 0
 	for seed := range uint64(20) {

@@ -17,7 +17,8 @@ func TestRegress(t *testing.T) {
 func TestSharpness(t *testing.T) {
 	for right, labels := range map[float64][]int32{0.75: {0, 0, 0, 1}, 1: {0, 0, 0, 0}} {
 		p := right*5/6 + 0.5/6
-		if got, want := Sharpness([]float32{1, 0, 1, 0, 1, 0, 1, 0}, labels, []float64{1, 1}), math.Log(p/(1-p)); !(math.Abs(got-want) <= 1e-6) {
+		if got, want := Sharpness([]float32{1, 0, 1, 0, 1, 0, 1, 0}, labels,
+			[]float64{1, 1}), math.Log(p/(1-p)); !(math.Abs(got-want) <= 1e-6) {
 			t.Errorf("with %v right, got %v, want %v", right, got, want)
 		}
 	}

@@ -104,7 +104,8 @@ const (
 	band = 32
 )
 
-// share calls f on pieces of 0 to n−1 at once. On one core, scoring an epoch would take as long as a GPU takes to train it.
+// share calls f on pieces of 0 to n−1 at once. On one core, scoring an epoch would take as long as a GPU
+// takes to train it.
 func share(n, apiece int, f func(lo, hi int)) {
 	var pieces sync.WaitGroup
 	for lo := apiece; lo < n; lo += apiece {

@@ -20,7 +20,9 @@ func shallow(t hn.Trainer, epochs int, net ...hn.Layer) recipe {
 }
 
 func experiments(tables string) []experiment {
-	fashion, spambase := builtIn(datasets.FashionMNIST), builtIn(datasets.Split{Source: datasets.Spambase, Scaling: datasets.Standard})
+	fashion, spambase := builtIn(datasets.FashionMNIST), builtIn(datasets.Split{
+		Source: datasets.Spambase, Scaling: datasets.Standard,
+	})
 	rings := func() (datasets.Source, error) { return abalone(filepath.Join(tables, "abalone.csv")) }
 	telescope := func() (datasets.Source, error) { return magic(filepath.Join(tables, "magic04.data")) }
 	narrow, few := hn.Dense{Units: 64}, hn.RFF{Features: 512}
@@ -43,7 +45,10 @@ func experiments(tables string) []experiment {
 		)
 	}
 	for _, l := range everyMap() {
-		all = append(all, experiment{fmt.Sprintf("magic/%s", l.name), telescope, 1, shallow(hn.RMSprop{}, 5, hn.Dense{Units: 64, Activation: hn.ReLU}, l.Layer)})
+		all = append(all, experiment{
+			fmt.Sprintf("magic/%s", l.name), telescope, 1, shallow(hn.RMSprop{}, 5,
+				hn.Dense{Units: 64, Activation: hn.ReLU}, l.Layer),
+		})
 	}
 	for _, t := range []hn.Trainer{hn.SGD{}, hn.Adam{}, hn.SPSA{}, hn.SPSA{PerExample: true}, hn.Ridge{}} {
 		for _, l := range []hn.Layer{few, hn.Fastfood{Features: 512}, hn.Nystrom{}} {
@@ -66,10 +71,13 @@ type named struct {
 func everyMap() (all []named) {
 	for i, k := range []kernels.Kernel{
 		kernels.RBF{}, kernels.Matern{}, kernels.Laplacian{Euclidean: true}, kernels.Laplacian{},
-		kernels.Linear{}, kernels.Polynomial{}, kernels.ArcCosine{}, kernels.ArcCosine{Degree: 1}, kernels.ArcCosine{Degree: 2},
+		kernels.Linear{}, kernels.Polynomial{}, kernels.ArcCosine{}, kernels.ArcCosine{Degree: 1},
+		kernels.ArcCosine{Degree: 2},
 		kernels.ChiSquared{}, kernels.ChiSquared{Tanh: true}, kernels.AdditiveChiSquared{},
 	} {
-		for _, l := range []hn.Layer{hn.RFF{Kernel: k}, hn.Fastfood{Kernel: k}, hn.Nystrom{Kernel: k}, hn.Nystrom{Kernel: k, Exact: true}} {
+		for _, l := range []hn.Layer{
+			hn.RFF{Kernel: k}, hn.Fastfood{Kernel: k}, hn.Nystrom{Kernel: k}, hn.Nystrom{Kernel: k, Exact: true},
+		} {
 			if _, err := (hn.Run{Data: datasets.Titanic, Net: hn.Net{l}}).Resolve(); err != nil {
 				continue
 			}

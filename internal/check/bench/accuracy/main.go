@@ -31,7 +31,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	for _, e := range experiments(*tables) {
-		if flag.NArg() > 0 && !slices.ContainsFunc(flag.Args(), func(name string) bool { return strings.HasPrefix(e.name, name) }) {
+		if flag.NArg() > 0 && !slices.ContainsFunc(flag.Args(),
+			func(name string) bool { return strings.HasPrefix(e.name, name) }) {
 			continue
 		}
 		if err := e.report(ctx, hybridnet.Fitter{Store: *store}); ctx.Err() != nil {
@@ -75,6 +76,7 @@ func (e experiment) report(ctx context.Context, f hybridnet.Fitter) error {
 		deviation = fmt.Sprintf(" ± %.4f over %d", stat.StdDev(test, nil), e.splits)
 	}
 	fmt.Printf("%-44s validation %.4f  test %.4f%s  baseline %.4f  %.1f s\n",
-		e.name, stat.Mean(validation, nil), stat.Mean(test, nil), deviation, stat.Mean(baseline, nil), spent.Seconds()/float64(e.splits))
+		e.name, stat.Mean(validation, nil), stat.Mean(test, nil), deviation, stat.Mean(baseline, nil),
+		spent.Seconds()/float64(e.splits))
 	return nil
 }

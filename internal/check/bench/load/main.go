@@ -141,7 +141,8 @@ func compare(python string, most, rounds int) error {
 			return fmt.Errorf("the first column sums to %v, but to %v in pandas", ours, theirs)
 		}
 		for i, r := range best {
-			fmt.Printf("| %d | %s | %.3f | %.2f | %.0f | %.2f |\n", rows, names[i], r.Seconds, r.CPU, r.megabytes(), r.megabytes()/(4e-6*columns*float64(rows)))
+			fmt.Printf("| %d | %s | %.3f | %.2f | %.0f | %.2f |\n", rows, names[i], r.Seconds, r.CPU, r.megabytes(),
+				r.megabytes()/(4e-6*columns*float64(rows)))
 		}
 	}
 	return nil
@@ -179,7 +180,8 @@ func write(path string, rows int) error {
 			}
 			line = append(line, ',')
 		}
-		line = fmt.Appendf(line, "%d,%d,kind %d,site %d,class %d\n", r.IntN(100), r.IntN(100_000), r.IntN(3), r.IntN(12), r.IntN(4))
+		line = fmt.Appendf(line, "%d,%d,kind %d,site %d,class %d\n", r.IntN(100), r.IntN(100_000), r.IntN(3),
+			r.IntN(12), r.IntN(4))
 	}
 	_, _ = w.Write(line)
 	return cmp.Or(w.Flush(), file.Close())

@@ -50,7 +50,9 @@ var Fashion = sync.OnceValue(func() datasets.Source {
 	x := make(pixels, images*side*side)
 	cores.Each(images, strokes*side*side, func(i int) { paint(x[i*side*side:][:side*side], drawn[i]) })
 	shape := datasets.Shape{Height: side, Width: side, Channels: 1}
-	return datasets.Split{Source: datasets.Matrix{Name: "made-up images", X: x, Labels: labels, Image: shape}, Test: 1.0 / 7}
+	return datasets.Split{
+		Source: datasets.Matrix{Name: "made-up images", X: x, Labels: labels, Image: shape}, Test: 1.0 / 7,
+	}
 })
 
 func paint(image []uint8, spots [strokes]spot) {

@@ -37,7 +37,8 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("| function | ours | random | %s |\n|---|%s\n", strings.Join(peers, " | "), strings.Repeat("---:|", 2+len(peers)))
+	fmt.Printf("| function | ours | random | %s |\n|---|%s\n", strings.Join(peers, " | "),
+		strings.Repeat("---:|", 2+len(peers)))
 	for _, p := range problems {
 		tuned := ours(p, true)
 		fmt.Printf("| %s | %.3g | %s |", p.Name, median(tuned), beside(tuned, ours(p, false)))

@@ -36,16 +36,18 @@ var problems = []problem{
 		}
 		return sum
 	}},
-	{"Rosenbrock 5, three as choices", dims(span(-2, 2), choice(5), span(-2, 2), choice(5), choice(5)), func(x []float64) float64 {
-		levels := []float64{2, -1, 0, 1, -2}
-		return rosenbrock([]float64{x[0], levels[int(x[1])], x[2], levels[int(x[3])], levels[int(x[4])]})
-	}},
-	{"Branin or Hartmann 3, conditional", branches(dims(span(-5, 10), span(0, 15)), times(3, span(0, 1))), func(x []float64) float64 {
-		if x[0] == 0 {
-			return 0.5 + branin(x[1:3])/10
-		}
-		return hartmann3(x[3:])
-	}},
+	{"Rosenbrock 5, three as choices", dims(span(-2, 2), choice(5), span(-2, 2), choice(5), choice(5)),
+		func(x []float64) float64 {
+			levels := []float64{2, -1, 0, 1, -2}
+			return rosenbrock([]float64{x[0], levels[int(x[1])], x[2], levels[int(x[3])], levels[int(x[4])]})
+		}},
+	{"Branin or Hartmann 3, conditional", branches(dims(span(-5, 10), span(0, 15)), times(3, span(0, 1))),
+		func(x []float64) float64 {
+			if x[0] == 0 {
+				return 0.5 + branin(x[1:3])/10
+			}
+			return hartmann3(x[3:])
+		}},
 }
 
 func span(low, high float64) tpe.Dim { return tpe.Dim{Low: low, High: high} }
@@ -127,6 +129,11 @@ func hartmann3(x []float64) float64 {
 
 func hartmann6(x []float64) float64 {
 	return 3.32237 + hartmann(x,
-		[4][]float64{{10, 3, 17, 3.5, 1.7, 8}, {0.05, 10, 17, 0.1, 8, 14}, {3, 3.5, 1.7, 10, 17, 8}, {17, 8, 0.05, 10, 0.1, 14}},
-		[4][]float64{{1312, 1696, 5569, 124, 8283, 5886}, {2329, 4135, 8307, 3736, 1004, 9991}, {2348, 1451, 3522, 2883, 3047, 6650}, {4047, 8828, 8732, 5743, 1091, 381}})
+		[4][]float64{
+			{10, 3, 17, 3.5, 1.7, 8}, {0.05, 10, 17, 0.1, 8, 14}, {3, 3.5, 1.7, 10, 17, 8}, {17, 8, 0.05, 10, 0.1, 14},
+		},
+		[4][]float64{
+			{1312, 1696, 5569, 124, 8283, 5886}, {2329, 4135, 8307, 3736, 1004, 9991},
+			{2348, 1451, 3522, 2883, 3047, 6650}, {4047, 8828, 8732, 5743, 1091, 381},
+		})
 }

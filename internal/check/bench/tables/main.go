@@ -41,7 +41,8 @@ func main() {
 	log.SetFlags(0)
 	python := flag.String("python", "python3", "a Python with pandas, scikit-learn and CatBoost, or none")
 	peer := flag.String("peer", "catboost", "catboost or svm")
-	regressions := flag.String("regressions", "", "tables whose few whole numbers are quantities and not classes, separated by commas")
+	regressions := flag.String("regressions", "", "tables whose few whole numbers are quantities and not classes, "+
+		"separated by commas")
 	flag.Parse()
 	runtime.GOMAXPROCS(1)
 

@@ -36,7 +36,8 @@ func encodeBF16(assembly string) error {
 		// The EVEX prefix holds the registers' high bits inverted. The map is 0F38, and the vectors are whole.
 		p0 := ^(dst>>3&1<<7|rm>>4<<6|rm>>3&1<<5|dst>>4<<4)&0xf0 | 2
 		p1, p2 := ^v&15<<3|4|is.prefix, 0x40|^v>>4&1<<3
-		return fmt.Appendf(nil, "LONG $0x%02x%02x%02x62; WORD $0x%02x%02x // %s Z%d, Z%d, Z%d", p2, p1, p0, 0xc0|dst&7<<3|rm&7, is.opcode, is.name, rm, v, dst)
+		return fmt.Appendf(nil, "LONG $0x%02x%02x%02x62; WORD $0x%02x%02x // %s Z%d, Z%d, Z%d", p2, p1, p0,
+			0xc0|dst&7<<3|rm&7, is.opcode, is.name, rm, v, dst)
 	}), 0o644)
 }
 

@@ -89,7 +89,10 @@ func mixFar(name string, radix int) func(isa) {
 		b.LEAQ(mem{Base: x, Index: last, Scale: 4}, last)
 		thrice, stop := b.GP64(), b.GP64()
 		b.LEAQ(mem{Base: step, Index: step, Scale: 2}, thrice)
-		parts := []mem{{Base: x}, {Base: x, Index: step, Scale: 1}, {Base: x, Index: step, Scale: 2}, {Base: x, Index: thrice, Scale: 1}}[:radix]
+		parts := []mem{
+			{Base: x}, {Base: x, Index: step, Scale: 1}, {Base: x, Index: step, Scale: 2},
+			{Base: x, Index: thrice, Scale: 1},
+		}[:radix]
 
 		b.Label("block")
 		b.LEAQ(parts[1], stop)

@@ -88,7 +88,8 @@ func main() {
 	fetch()
 	preciseTiles(table)
 	for _, s := range []isa{{"AVX2", 8, 2}, {"AVX512", 16, 4}} {
-		fmt.Fprintf(table, "\nvar %s = level{\nname: %q,\nlanes: %d,\npanel: %d,\ntranspose: transposeAVX2,\nfetch: fetchAVX2,\nprecise: &preciseAVX2,\n",
+		fmt.Fprintf(table, "\nvar %s = level{\nname: %q,\nlanes: %d,\npanel: %d,\ntranspose: transposeAVX2,\nfetch: "+
+			"fetchAVX2,\nprecise: &preciseAVX2,\n",
 			strings.ToLower(s.name), strings.Replace(s.name, "512", "-512", 1), s.lanes, s.lanes*s.vectors)
 		list(table, x86Routines, s, s.name)
 		list(table, formulas, maths{x86{s}}, s.name)
@@ -100,7 +101,8 @@ func main() {
 	b.Generate()
 
 	assembly := flag.Lookup("out").Value.String()
-	if err := errors.Join(checkRegisters(assembly), encodeBF16(assembly), writeGo(*path, table.Bytes()), writeNEON(*arm)); err != nil {
+	if err := errors.Join(checkRegisters(assembly), encodeBF16(assembly), writeGo(*path, table.Bytes()),
+		writeNEON(*arm)); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -85,7 +85,8 @@ func gaussian(s maths) {
 	s.end()
 }
 
-// cosine also returns the largest |x|, since its reduction holds only up to 2²⁰. With no slope to store, it is cosineAlone.
+// cosine also returns the largest |x|, since its reduction holds only up to 2²⁰. With no slope to store, it
+// is cosineAlone.
 func cosine(s maths) {
 	// With x = nπ + r, cos x = (−1)ⁿ cos r and sin x = (−1)ⁿ sin r. Rounding may leave r a little beyond π/2.
 	const reach = math.Pi/2 + 0.07

@@ -38,14 +38,16 @@ type line struct {
 
 // The encodings of the instructions, on four lanes of 32 bits.
 var words = map[string]uint32{
-	"fadd": 0x4E20D400, "fsub": 0x4EA0D400, "fmul": 0x6E20DC00, "fdiv": 0x6E20FC00, "fmax": 0x4E20F400, "fmin": 0x4EA0F400,
+	"fadd": 0x4E20D400, "fsub": 0x4EA0D400, "fmul": 0x6E20DC00, "fdiv": 0x6E20FC00, "fmax": 0x4E20F400,
+	"fmin": 0x4EA0F400,
 	"fmla": 0x4E20CC00, "fmls": 0x4EA0CC00, "fsqrt": 0x6EA1F800, "faddp": 0x6E20D400, "fmaxp": 0x6E20F400,
 	"fcmgt": 0x6EA0E400, "fcmge": 0x6E20E400, "fcmeq": 0x4E20E400,
 	"and": 0x4E201C00, "bic": 0x4E601C00, "eor": 0x6E201C00, "bit": 0x6EA01C00, "add": 0x4EA08400,
 }
 
 var neonOperators = map[operator]string{
-	plus: "fadd", minus: "fsub", times: "fmul", over: "fdiv", greater: "fmax", lesser: "fmin", and: "and", xor: "eor", plusInt: "add",
+	plus: "fadd", minus: "fsub", times: "fmul", over: "fdiv", greater: "fmax", lesser: "fmin", and: "and", xor: "eor",
+	plusInt: "add",
 }
 
 func (s *neon) fresh() *register { return &register{number: -1, lasting: !s.looping} }
@@ -72,7 +74,8 @@ func (s *neon) register(y value) *register {
 	}
 	if s.constants[c] == nil {
 		s.constants[c] = &register{number: -1, lasting: true}
-		s.prologue = append(s.prologue, line{text: fmt.Sprintf("MOVD $%#x, R0", uint32(c))}, line{text: "VDUP R0, V%d.S4", registers: []*register{s.constants[c]}})
+		s.prologue = append(s.prologue, line{text: fmt.Sprintf("MOVD $%#x, R0", uint32(c))},
+			line{text: "VDUP R0, V%d.S4", registers: []*register{s.constants[c]}})
 	}
 	return s.constants[c]
 }

@@ -22,7 +22,8 @@ func writeNEON(stem string) error {
 	s := &neon{}
 	table := bytes.NewBufferString(header + "package cpu\n")
 	fmt.Fprintf(table, "\nvar neon = level{\nname: \"NEON\",\nlanes: 4,\npanel: %d,\n", 4*neonVectors)
-	table.WriteString("pack: packNEON,\ntranspose: transposeNEON,\nwiden: portable.widen,\npermute: portable.permute,\n")
+	table.WriteString("pack: packNEON,\ntranspose: transposeNEON,\nwiden: portable.widen,\npermute: " +
+		"portable.permute,\n")
 	list(table, neonRoutines, s, "NEON")
 	list(table, formulas, maths{s}, "NEON")
 	listTiles(table, neonVectors, s.tile)
@@ -116,7 +117,9 @@ func (s *neon) tile(rows, vectors int) string {
 func (s *neon) mixNear() {
 	s.begin("mixNear", "func(dst, a, b []float32)")
 	var signs [2]*register
-	for bit, halves := range [][2]uint64{{0xbf8000003f800000, 0xbf8000003f800000}, {0x3f8000003f800000, 0xbf800000bf800000}} {
+	for bit, halves := range [][2]uint64{
+		{0xbf8000003f800000, 0xbf8000003f800000}, {0x3f8000003f800000, 0xbf800000bf800000},
+	} {
 		signs[bit] = s.fresh() // −1 in the lanes that have the bit, and else 1
 		s.emit(fmt.Sprintf("VMOVQ $%#x, $%#x, V%%d", halves[0], halves[1]), signs[bit])
 	}

@@ -39,7 +39,11 @@ func preciseTiles(table *bytes.Buffer) {
 			difference := s.apply(b.VSUBPD, x, y)
 			overSum(s.apply(b.VMULPD, difference, difference), x, y, total)
 		}},
-		{"HarmonicMeans", func(x, y, total vec) { overSum(s.apply(b.VMULPD, s.apply(b.VADDPD, x, x), y), x, y, total) }},
+		{
+			"HarmonicMeans", func(x, y, total vec) {
+				overSum(s.apply(b.VMULPD, s.apply(b.VADDPD, x, x), y), x, y, total)
+			},
+		},
 	} {
 		preciseTile(s, "precise"+sum.name, sum.add)
 		fmt.Fprintf(table, "%s: precise%[1]s%s,\n", sum.name, s.name)

@@ -166,25 +166,26 @@ func (t tiler) whole(rows, vectors int) string {
 // picking emits package cpu's picker.
 func (t tiler) picking(rows int) string {
 	t.rows, t.vectors = rows, t.isa.vectors
-	return t.emit(fmt.Sprintf("%s%dPicking", t.kind, rows), strings.Replace(tileSignature, "add bool", "terms *uint8, add bool", 1), func() {
-		colStep, bStep := spill(t.stride("colStep")), spill(t.stride("bStep"))
-		a, first, terms := integer("a"), integer("b"), integer("terms")
-		aLower := t.lower(a)
-		t.repeat(func() {
-			upper, lower, panel := b.GP64(), b.GP64(), b.GP64()
-			b.MOVBQZX(mem{Base: terms}, upper)
-			b.INCQ(terms)
-			b.MOVQ(upper, panel)
-			b.IMULQ(bStep, panel)
-			b.ADDQ(first, panel)
-			b.IMULQ(colStep, upper)
-			if rows > 3 {
-				b.LEAQ(mem{Base: aLower, Index: upper, Scale: 1}, lower)
-			}
-			b.ADDQ(a, upper)
-			t.term(upper, lower, panel)
+	return t.emit(fmt.Sprintf("%s%dPicking", t.kind, rows),
+		strings.Replace(tileSignature, "add bool", "terms *uint8, add bool", 1), func() {
+			colStep, bStep := spill(t.stride("colStep")), spill(t.stride("bStep"))
+			a, first, terms := integer("a"), integer("b"), integer("terms")
+			aLower := t.lower(a)
+			t.repeat(func() {
+				upper, lower, panel := b.GP64(), b.GP64(), b.GP64()
+				b.MOVBQZX(mem{Base: terms}, upper)
+				b.INCQ(terms)
+				b.MOVQ(upper, panel)
+				b.IMULQ(bStep, panel)
+				b.ADDQ(first, panel)
+				b.IMULQ(colStep, upper)
+				if rows > 3 {
+					b.LEAQ(mem{Base: aLower, Index: upper, Scale: 1}, lower)
+				}
+				b.ADDQ(a, upper)
+				t.term(upper, lower, panel)
+			})
 		})
-	})
 }
 
 // list emits the tiles as a field of a level or a pairing, and ends that.

@@ -24,7 +24,8 @@ const (
 )
 
 var blasSymbols = []string{
-	"cublasGetProperty", "cublasCreate_v2", "cublasDestroy_v2", "cublasSetStream_v2", "cublasSetWorkspace_v2", "cublasGemmEx",
+	"cublasGetProperty", "cublasCreate_v2", "cublasDestroy_v2", "cublasSetStream_v2", "cublasSetWorkspace_v2",
+	"cublasGemmEx",
 }
 
 // BLAS is cuBLAS.
@@ -61,7 +62,8 @@ func (b *BLAS) call(name string, args ...uintptr) error {
 	case blasAllocFailed:
 		return &Error{name, errorOutOfMemory, "out of memory"}
 	case blasNotStarted:
-		return fmt.Errorf("cuBLAS %s (%s) does not start; the card may be short of memory, or the library may not suit the driver", b.Version, b.Path)
+		return fmt.Errorf("cuBLAS %s (%s) does not start; the card may be short of memory, "+
+			"or the library may not suit the driver", b.Version, b.Path)
 	default:
 		return fmt.Errorf("%s failed with status %d of cuBLAS %s", name, code, b.Version)
 	}
@@ -81,7 +83,8 @@ func (b *BLAS) On(s Stream, workspace Address, bytes int64) (*Multiplier, error)
 		return nil, err
 	}
 	// In this order: setting the stream resets the workspace.
-	err := cmp.Or(b.call("cublasSetStream_v2", m.handle, uintptr(s)), b.call("cublasSetWorkspace_v2", m.handle, uintptr(workspace), uintptr(bytes)))
+	err := cmp.Or(b.call("cublasSetStream_v2", m.handle, uintptr(s)),
+		b.call("cublasSetWorkspace_v2", m.handle, uintptr(workspace), uintptr(bytes)))
 	if err != nil {
 		m.Close()
 		return nil, err
@@ -116,7 +119,8 @@ func (m *Multiplier) Multiply(p Product) error {
 		return 0
 	}
 	factors, algorithm := [2]float32{p.Alpha, p.Beta}, int32(blasAnyAlgorithm)
-	return m.blas.call("cublasGemmEx", m.handle, operation(p.B), operation(p.A), uintptr(p.N), uintptr(p.M), uintptr(p.K),
+	return m.blas.call("cublasGemmEx", m.handle, operation(p.B), operation(p.A), uintptr(p.N),
+		uintptr(p.M), uintptr(p.K),
 		uintptr(out(&factors[0])),
 		uintptr(p.B.At), blasFloat, uintptr(p.B.Stride),
 		uintptr(p.A.At), blasFloat, uintptr(p.A.Stride),

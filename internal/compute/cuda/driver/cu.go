@@ -71,11 +71,13 @@ func (d binding) Zero(s Stream, dst Address, bytes int64) error {
 }
 
 func (d binding) Upload(s Stream, dst Address, src []byte) error {
-	return d.explain("cuMemcpyHtoDAsync", cu.MemcpyHtoDAsync(cu.DevicePtr(dst), out(&src[0]), int64(len(src)), as[cu.Stream](s)))
+	return d.explain("cuMemcpyHtoDAsync",
+		cu.MemcpyHtoDAsync(cu.DevicePtr(dst), out(&src[0]), int64(len(src)), as[cu.Stream](s)))
 }
 
 func (d binding) Download(s Stream, dst []byte, src Address) error {
-	return d.explain("cuMemcpyDtoHAsync", cu.MemcpyDtoHAsync(out(&dst[0]), cu.DevicePtr(src), int64(len(dst)), as[cu.Stream](s)))
+	return d.explain("cuMemcpyDtoHAsync",
+		cu.MemcpyDtoHAsync(out(&dst[0]), cu.DevicePtr(src), int64(len(dst)), as[cu.Stream](s)))
 }
 
 func (d binding) Load(ptx string) (Module, error) {
@@ -95,5 +97,6 @@ func (d binding) Launch(s Stream, f Function, blocks, threads int, parameter []u
 	for i := range words {
 		words[i] = out(&parameter[i])
 	}
-	return d.explain("cuLaunchKernel", as[cu.Function](f).Launch(blocks, 1, 1, threads, 1, 1, 0, as[cu.Stream](s), words))
+	return d.explain("cuLaunchKernel",
+		as[cu.Function](f).Launch(blocks, 1, 1, threads, 1, 1, 0, as[cu.Stream](s), words))
 }

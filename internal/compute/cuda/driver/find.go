@@ -24,7 +24,8 @@ func (l *Library) FindBLAS(c Card) (*BLAS, error) {
 	for path := range candidates(given, majors) {
 		b, major, err := openBLAS(path)
 		if err == nil && !slices.Contains(majors, major) {
-			err = fmt.Errorf("%s is cuBLAS %s, which this driver (CUDA %v) and card cannot run", path, b.Version, l.Version)
+			err = fmt.Errorf("%s is cuBLAS %s, which this driver (CUDA %v) and card cannot run", path,
+				b.Version, l.Version)
 		}
 		if err == nil {
 			return b, nil
@@ -37,13 +38,15 @@ func (l *Library) FindBLAS(c Card) (*BLAS, error) {
 	case given != "" && refusal != nil:
 		return nil, fmt.Errorf("%s does not give a cuBLAS that works: %w", BLASSetting, refusal)
 	case given != "":
-		return nil, fmt.Errorf("%s is %q, where there is no libcublas.so.%d; correct it, or unset it", BLASSetting, given, majors[0])
+		return nil, fmt.Errorf("%s is %q, where there is no libcublas.so.%d; correct it, or unset it", BLASSetting,
+			given, majors[0])
 	}
 	cause := "cuBLAS was not found"
 	if refusal != nil {
 		cause = fmt.Sprintf("cuBLAS does not load (%v)", refusal)
 	}
-	return nil, fmt.Errorf("%s; install it with `pip install nvidia-cublas-cu12`, or set %s to the folder of one that you have", cause, BLASSetting)
+	return nil, fmt.Errorf("%s; install it with `pip install nvidia-cublas-cu12`, or set %s to the folder of one "+
+		"that you have", cause, BLASSetting)
 }
 
 // candidates yields the names to try, the likeliest first.
@@ -75,7 +78,8 @@ func candidates(given string, majors []int) iter.Seq[string] {
 // Headers returns the folder of a toolkit's cuda.h, if there is one, and those of the libcuda.so to link with.
 func Headers() (include string, libraries []string) {
 	for _, root := range append(toolkits(), "/usr") {
-		if found := slices.Concat(within(root, "include/cuda.h"), within(root, "targets/*/include/cuda.h")); len(found) > 0 {
+		if found := slices.Concat(within(root, "include/cuda.h"),
+			within(root, "targets/*/include/cuda.h")); len(found) > 0 {
 			include = filepath.Dir(found[0])
 			return include, within(filepath.Dir(include), "lib*/stubs")
 		}

@@ -48,15 +48,19 @@ constexpr auto current(cublasStatus_t (*f)(cublasHandle_t, cublasOperation_t, cu
 		if name == "cublasGemmEx" { // C++ has an overload of it
 			function = "current(" + name + ")"
 		}
-		fmt.Fprintf(program, "static_assert(takes(%s, %q));\nstatic_assert(EXPANDED(%s) == %q);\n", function, signatures[name], strings.TrimSuffix(name, "_v2"), name)
+		fmt.Fprintf(program, "static_assert(takes(%s, %q));\nstatic_assert(EXPANDED(%s) == %q);\n", function, signatures[name],
+			strings.TrimSuffix(name, "_v2"), name)
 	}
 	for name, value := range map[string]int{
-		"CUDA_ERROR_OUT_OF_MEMORY": errorOutOfMemory, "CUDA_ERROR_STUB_LIBRARY": errorStubLibrary, "CUDA_ERROR_NO_DEVICE": errorNoDevice,
-		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR": attributeMajor, "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": attributeMinor,
-		"CU_STREAM_NON_BLOCKING": streamNonBlocking, "CU_STREAM_CAPTURE_MODE_RELAXED": captureModeRelaxed,
+		"CUDA_ERROR_OUT_OF_MEMORY": errorOutOfMemory, "CUDA_ERROR_STUB_LIBRARY": errorStubLibrary,
+		"CUDA_ERROR_NO_DEVICE":                         errorNoDevice,
+		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR": attributeMajor,
+		"CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR": attributeMinor,
+		"CU_STREAM_NON_BLOCKING":                       streamNonBlocking, "CU_STREAM_CAPTURE_MODE_RELAXED": captureModeRelaxed,
 		"CUBLAS_COMPUTE_32F": int(FP32), "CUBLAS_COMPUTE_32F_FAST_16BF": int(BF16), "CUBLAS_COMPUTE_32F_FAST_TF32": int(TF32),
-		"CUBLAS_STATUS_NOT_INITIALIZED": blasNotStarted, "CUBLAS_STATUS_ALLOC_FAILED": blasAllocFailed, "CUDA_R_32F": blasFloat, "CUBLAS_GEMM_DEFAULT": blasAnyAlgorithm,
-		"CUBLAS_OP_N": 0, "CUBLAS_OP_T": 1, "MAJOR_VERSION": 0, "MINOR_VERSION": 1, "PATCH_LEVEL": 2,
+		"CUBLAS_STATUS_NOT_INITIALIZED": blasNotStarted, "CUBLAS_STATUS_ALLOC_FAILED": blasAllocFailed, "CUDA_R_32F": blasFloat,
+		"CUBLAS_GEMM_DEFAULT": blasAnyAlgorithm,
+		"CUBLAS_OP_N":         0, "CUBLAS_OP_T": 1, "MAJOR_VERSION": 0, "MINOR_VERSION": 1, "PATCH_LEVEL": 2,
 	} {
 		fmt.Fprintf(program, "static_assert(%s == %d);\n", name, value)
 	}

@@ -30,12 +30,15 @@ func resolve(library uintptr, names []string) (symbols, error) {
 
 // driverSymbols are spelt as cuda.h's macros expand them: the names without _v2 are older functions.
 var driverSymbols = []string{
-	"cuGetErrorString", "cuInit", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetName", "cuDeviceGetAttribute", "cuDeviceTotalMem_v2",
+	"cuGetErrorString", "cuInit", "cuDeviceGetCount", "cuDeviceGet", "cuDeviceGetName", "cuDeviceGetAttribute",
+	"cuDeviceTotalMem_v2",
 	"cuDevicePrimaryCtxRetain", "cuCtxSetCurrent",
 	"cuMemGetInfo_v2", "cuMemAlloc_v2", "cuMemFree_v2", "cuMemHostAlloc", "cuMemFreeHost",
-	"cuStreamCreate", "cuStreamDestroy_v2", "cuStreamSynchronize", "cuMemsetD8Async", "cuMemcpyHtoDAsync_v2", "cuMemcpyDtoHAsync_v2",
+	"cuStreamCreate", "cuStreamDestroy_v2", "cuStreamSynchronize", "cuMemsetD8Async", "cuMemcpyHtoDAsync_v2",
+	"cuMemcpyDtoHAsync_v2",
 	"cuModuleLoadData", "cuModuleGetFunction", "cuLaunchKernel",
-	"cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuGraphInstantiateWithFlags", "cuGraphDestroy", "cuGraphLaunch", "cuGraphExecDestroy",
+	"cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuGraphInstantiateWithFlags", "cuGraphDestroy", "cuGraphLaunch",
+	"cuGraphExecDestroy",
 }
 
 // Open starts the driver. The error wraps [ErrAbsent] if there is none, or it has no card.
@@ -55,7 +58,8 @@ func Open() (*Library, error) {
 	}
 	l.Version = Version(version)
 	if l.Version < oldestVersion {
-		return nil, fmt.Errorf("the NVIDIA driver is too old: it has CUDA %v, and %v is needed; install driver %s or later",
+		return nil, fmt.Errorf("the NVIDIA driver is too old: it has CUDA %v, and %v is needed; "+
+			"install driver %s or later",
 			l.Version, Version(oldestVersion), oldestVersionAsDriver)
 	}
 	l.symbols, err = resolve(handle, driverSymbols)
@@ -66,7 +70,8 @@ func Open() (*Library, error) {
 	case hasCode(err, errorNoDevice):
 		return nil, fmt.Errorf("%w: the driver finds none, or CUDA_VISIBLE_DEVICES hides it", ErrAbsent)
 	case err != nil:
-		return nil, fmt.Errorf("the NVIDIA driver does not start (%w); see whether nvidia-smi works, and restart the machine if the driver was just updated", err)
+		return nil, fmt.Errorf("the NVIDIA driver does not start (%w); see whether nvidia-smi works, "+
+			"and restart the machine if the driver was just updated", err)
 	}
 	l.Driver = choose(l)
 	return l, nil

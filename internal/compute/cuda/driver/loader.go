@@ -65,7 +65,8 @@ func (d loader) Function(m Module, name string) (f Function, err error) {
 
 func (d loader) Launch(s Stream, f Function, blocks, threads int, parameter []uint64) error {
 	parameters := [1]unsafe.Pointer{out(&parameter[0])}
-	return d.l.call("cuLaunchKernel", uintptr(f), uintptr(blocks), 1, 1, uintptr(threads), 1, 1, 0, uintptr(s), uintptr(out(&parameters)), 0)
+	return d.l.call("cuLaunchKernel", uintptr(f), uintptr(blocks), 1, 1, uintptr(threads), 1, 1, 0, uintptr(s),
+		uintptr(out(&parameters)), 0)
 }
 
 func cString(s string) *byte { return &append([]byte(s), 0)[0] }

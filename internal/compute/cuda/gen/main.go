@@ -68,7 +68,10 @@ func compile(source string) ([]byte, error) {
 		return bytes.TrimRight(text, "\x00")
 	}
 	var options []*byte
-	for _, o := range []string{fmt.Sprint("--gpu-architecture=compute_", kernels.Capability), "--std=c++17", "--device-as-default-execution-space"} {
+	for _, o := range []string{
+		fmt.Sprint("--gpu-architecture=compute_", kernels.Capability), "--std=c++17",
+		"--device-as-default-execution-space",
+	} {
 		options = append(options, &append([]byte(o), 0)[0])
 	}
 	status := build(program, int32(len(options)), options)

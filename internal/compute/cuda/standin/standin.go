@@ -37,7 +37,8 @@ func Build(source string) (string, error) {
 	own, _ := fs.Sub(sources, "cpp") // the name is valid
 	commands := [][]string{
 		{
-			"-O2", "-U_FORTIFY_SOURCE", "-fcf-protection=none", "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error",
+			"-O2", "-U_FORTIFY_SOURCE", "-fcf-protection=none", "-fsanitize=alignment",
+			"-fsanitize-undefined-trap-on-error",
 			"threads.cpp", "driver.cpp", "-Wl,-soname,libcuda.so.1", "-o", "libcuda.so.1",
 		},
 		{"-O3", "blas.cpp", "libcuda.so.1", "-Wl,-soname,libcublas.so.13", "-o", "libcublas.so.13"},
@@ -63,11 +64,14 @@ func Build(source string) (string, error) {
 	}
 	work := fmt.Sprint(dir, ".", os.Getpid())
 	defer os.RemoveAll(work)
-	if err := cmp.Or(os.CopyFS(work, own), os.WriteFile(filepath.Join(work, "kernels.cu"), []byte(source), 0o600)); err != nil {
+	if err := cmp.Or(os.CopyFS(work, own),
+		os.WriteFile(filepath.Join(work, "kernels.cu"), []byte(source), 0o600)); err != nil {
 		return "", err
 	}
 	for _, args := range commands {
-		cmd := exec.Command(compiler, append([]string{"-std=c++17", "-shared", "-fPIC", "-fno-semantic-interposition", "-fno-strict-aliasing"}, args...)...)
+		cmd := exec.Command(compiler,
+			append([]string{"-std=c++17", "-shared", "-fPIC", "-fno-semantic-interposition", "-fno-strict-aliasing"},
+				args...)...)
 		cmd.Dir = work
 		if said, err := cmd.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("building the stand-in: %w\n%s", err, said)
