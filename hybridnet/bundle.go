@@ -16,6 +16,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/bundle"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
@@ -105,7 +106,7 @@ func (p packer) putValues(spec data.Spec, refs *refs) error {
 		return nil
 	}
 	return p.put(rowsPrefix+spec.Digest, func(w io.Writer) error {
-		set, err := data.Open(context.Background(), spec, nil)
+		set, err := sources.Open(context.Background(), spec, nil)
 		if err != nil {
 			return err
 		}
@@ -282,7 +283,7 @@ func (u *unpacker) rows(spec data.Spec) (datasets.Source, error) {
 		return nil, err
 	}
 	// It is copied and hashed once. Thirds can be split off the fewest rows that any split can.
-	held, err := data.SpecOf(datasets.Split{Source: m, Test: 1. / 3, Validation: 0.5})
+	held, err := sources.SpecOf(datasets.Split{Source: m, Test: 1. / 3, Validation: 0.5})
 	if err != nil {
 		return nil, err
 	}
@@ -292,14 +293,14 @@ func (u *unpacker) rows(spec data.Spec) (datasets.Source, error) {
 
 // unsplit returns the source of a spec without the Split around it.
 func unsplit(spec data.Spec) (datasets.Source, error) {
-	source, err := data.SourceOf(spec)
+	source, err := sources.FromSpec(spec)
 	if err != nil {
 		return nil, err
 	}
 	if split, ok := source.(datasets.Split); ok {
 		return split.Source, nil
 	}
-	return source.(datasets.Source), nil
+	return source, nil
 }
 
 func (u *unpacker) model(part string) (Start, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // Stages returns the runs of r's chain, from the first to r itself.
@@ -90,12 +91,12 @@ func (r Run) learning() []int {
 
 // splitAfter returns src in canonical form, split and scaled as the earlier stages had it.
 func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
-	spec, err := data.SpecOf(src)
+	spec, err := sources.SpecOf(src)
 	if err != nil {
 		return nil, err
 	}
 	for i, stage := range earlier {
-		used, err := data.SpecOf(stage.Data)
+		used, err := sources.SpecOf(stage.Data)
 		if err != nil {
 			return nil, err
 		}
@@ -126,11 +127,11 @@ func splitAfter(earlier []Run, src datasets.Source) (datasets.Source, error) {
 		spec = used
 		break
 	}
-	canonical, err := data.SourceOf(spec)
+	canonical, err := sources.FromSpec(spec)
 	if err != nil {
 		return nil, err
 	}
-	return canonical.(datasets.Source), nil
+	return canonical, nil
 }
 
 // sameRows reports whether a spec names the rows that a stage used. The first release knew no ties, and
@@ -149,7 +150,7 @@ func sameRows(spec, used data.Spec) bool {
 
 // isBare reports whether a spec has only the default settings.
 func isBare(spec data.Spec) bool {
-	canonical, _ := data.SourceOf(spec) // it came from SpecOf
+	canonical, _ := sources.FromSpec(spec) // it came from SpecOf
 	_, split := canonical.(datasets.Split)
 	return !split
 }

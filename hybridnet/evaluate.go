@@ -12,6 +12,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/input/filestamp"
 	"github.com/hybridnet-go/lab/internal/input/ingest"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/portable"
 )
 
@@ -46,7 +47,7 @@ func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictio
 
 func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions, error) {
 	given, isMatrix := byValue(src).(datasets.Matrix)
-	spec, err := data.SpecOf(src)
+	spec, err := sources.SpecOf(src)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +56,7 @@ func (c *core) evaluate(ctx context.Context, src datasets.Source) (*Predictions,
 	if !whole {
 		src, err = splitAfter(c.run.Stages(), src)
 		if err == nil {
-			spec, err = data.SpecOf(src)
+			spec, err = sources.SpecOf(src)
 		}
 		if err != nil {
 			return nil, err
@@ -154,11 +155,11 @@ func (c *core) evaluateFile(ctx context.Context, f data.File) (*Predictions, err
 func (c *core) evaluateAgain(ctx context.Context, used data.Spec, f data.File) (*Predictions, error) {
 	ref := *used.File
 	ref.File, used.File = portable.Relocate(ref.File, f), &ref
-	src, err := data.SourceOf(used)
+	src, err := sources.FromSpec(used)
 	if err != nil {
 		return nil, err
 	}
-	p, err := c.evaluate(ctx, src.(datasets.Source))
+	p, err := c.evaluate(ctx, src)
 	if err == nil {
 		p.Notes = append(p.Notes, "the model was trained on this file, so only its test rows are predicted")
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/kernels"
 )
@@ -40,7 +41,7 @@ type identity struct {
 // identify returns the identity of a resolved run, whose From gave parent.
 func identify(r Run, parent *Model, refs *refs) (id identity, err error) {
 	id.Results = resultsVersion
-	id.Data, err = data.SpecOf(r.Data)
+	id.Data, err = sources.SpecOf(r.Data)
 	if err != nil {
 		return id, err
 	}

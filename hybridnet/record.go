@@ -10,6 +10,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/nn/probe"
@@ -195,11 +196,11 @@ func (id identity) run(name string, from Start, refs *refs) (Run, error) {
 	if err := codec.Unmarshal(id.Settings, &r, refs); err != nil {
 		return r, err
 	}
-	source, err := data.SourceOf(id.Data)
+	source, err := sources.FromSpec(id.Data)
 	if err != nil {
 		return r, err
 	}
-	r.Name, r.Data, r.From = name, source.(datasets.Source), from
+	r.Name, r.Data, r.From = name, source, from
 	if from != nil && (len(id.Retrain) > 0 || id.Keep != 0) {
 		r.From = thawed{from: from, layers: id.Retrain, cut: id.Keep != 0, keep: id.Keep}
 	}

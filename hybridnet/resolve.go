@@ -9,6 +9,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -156,7 +157,7 @@ const defaultBatch = 128
 // defaultEpochs gives a small table as many steps as the smallest of the built-in sets has.
 func defaultEpochs(src datasets.Source) int {
 	const epochs, steps = 20, 260
-	spec, _ := data.SpecOf(src) // it has been resolved
+	spec, _ := sources.SpecOf(src) // it has been resolved
 	train := spec.TrainingRows()
 	if train <= 0 {
 		return epochs
@@ -221,7 +222,7 @@ func (r *Run) defaultWatch(spec data.Spec) Metric {
 
 // resolveLoss checks the settings that depend on the task.
 func (r *Run) resolveLoss() error {
-	spec, err := data.SpecOf(r.Data)
+	spec, err := sources.SpecOf(r.Data)
 	if err != nil {
 		return err
 	}

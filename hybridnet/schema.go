@@ -6,6 +6,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // accepts checks that a source has the model's inputs, and perhaps its outputs.
@@ -28,7 +29,7 @@ func rescales(later, first data.Spec) bool {
 	if later.Scaling == data.Standard && first.Scaling != data.Robust {
 		return false // it is also what the first release wrote for a stage that named none
 	}
-	source, _ := data.SourceOf(later) // it came from SpecOf
+	source, _ := sources.FromSpec(later) // it came from SpecOf
 	split, _ := source.(datasets.Split)
 	return split.Scaling != "" && later.Scaling != first.Scaling
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
@@ -65,7 +66,7 @@ func (c *core) owners() (names []string) {
 // openData reads the stage's data. In a later stage, the rows that the stages before it had keep their parts.
 func (s *stage) openData(ctx context.Context) (err error) {
 	if s.parent == nil {
-		s.set, err = data.Open(ctx, s.id.Data, s.status)
+		s.set, err = sources.Open(ctx, s.id.Data, s.status)
 		return err
 	}
 	parent := s.parent.core

@@ -10,6 +10,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/input/filestamp"
 	"github.com/hybridnet-go/lab/internal/input/ingest"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // A model of the first release has no fingerprints. It has its data's digest and path, and the
@@ -21,7 +22,7 @@ var errRowsUnknown = errors.New("the model is of the first release and was train
 
 // open opens a source for the model. A file that one of its stages read is read as it was then.
 func (c *core) open(ctx context.Context, spec data.Spec, status func(string)) (*data.Set, error) {
-	set, err := data.Open(ctx, spec, status)
+	set, err := sources.Open(ctx, spec, status)
 	if err == nil || spec.ByContent || spec.File == nil || !unchanged(spec.File) {
 		return set, err
 	}

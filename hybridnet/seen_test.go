@@ -18,6 +18,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
@@ -267,10 +268,10 @@ func TestABuiltInSetsRowsAreKnownInAMatrix(t *testing.T) {
 
 // asFirstRelease trains on a file's rows as they were drawn then, and returns the model without its fingerprints.
 func asFirstRelease(t *testing.T, f datasets.File, edit func(spec map[string]any)) *hn.Model {
-	spec := must(data.SpecOf(f))(t)
+	spec := must(sources.SpecOf(f))(t)
 	spec.ByContent = false
 	path := filepath.Join(t.TempDir(), "model")
-	check(t, fit(t, briefly(must(data.SourceOf(spec))(t).(datasets.Source))).Save(path))
+	check(t, fit(t, briefly(must(sources.FromSpec(spec))(t).(datasets.Source))).Save(path))
 	content := bytes.NewReader(must(os.ReadFile(path))(t))
 	header := must(safetensors.ReadHeader(content, content.Size()))(t)
 	all := must(header.ReadAll(content))(t)

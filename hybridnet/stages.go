@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // Start is what a stage builds on: a [Run] or a *[Model].
@@ -111,7 +111,7 @@ func (m *Model) next(from Start) Run {
 		asked = m.core.run // what was chosen for m need not suit another stage
 	}
 	next := asked.next(from)
-	spec, _ := data.SpecOf(next.Data) // if this fails, so will Resolve
+	spec, _ := sources.SpecOf(next.Data) // if this fails, so will Resolve
 	if next.Watch == next.defaultWatch(spec) {
 		next.Watch = "" // so that it follows the task and the weights, if those are changed
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // Show displays each thing in turn:
@@ -88,12 +89,12 @@ func show(s screen, thing any) error {
 // showSource opens the data itself, to show the progress of a download. While
 // it holds the set, viz finds it open.
 func showSource(s screen, src datasets.Source) error {
-	spec, err := data.SpecOf(src)
+	spec, err := sources.SpecOf(src)
 	if err != nil {
 		return err
 	}
 	display := startLive(s.progress)
-	set, err := data.Open(context.Background(), spec, func(status string) {
+	set, err := sources.Open(context.Background(), spec, func(status string) {
 		display.show(frame{Progress: hybridnet.Progress{Run: hybridnet.Run{Data: src}, Status: status}})
 	})
 	display.stop()

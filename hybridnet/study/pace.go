@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
@@ -18,7 +18,7 @@ type pace map[string]struct{ epochs, seconds float64 }
 type kinds [4]string
 
 func kindsOf(stage hybridnet.Run) kinds {
-	spec, _ := data.SpecOf(stage.Data) // it has been resolved
+	spec, _ := sources.SpecOf(stage.Data) // it has been resolved
 	source := "on " + spec.Name
 	shape := source + describe.Layers(stage) + describe.Options([]any{stage.Trainer})[0]
 	return kinds{shape + describe.Value(stage.Net) + strconv.Itoa(stage.Batch), shape, source, ""}

@@ -13,7 +13,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute/device"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
@@ -152,7 +152,7 @@ func (p *pool) gpusFor(j *job) []string {
 
 // small goes by what is known without reading the rows.
 func small(r hybridnet.Run) bool {
-	spec, _ := data.SpecOf(r.Data) // a run with no sound source has failed already
+	spec, _ := sources.SpecOf(r.Data) // a run with no sound source has failed already
 	if spec.Rows > 0 {
 		return spec.Rows <= smallRows
 	}

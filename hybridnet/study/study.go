@@ -10,7 +10,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // Study is a [Grid] or a [Search].
@@ -85,7 +85,7 @@ func (d design) jobs(written hybridnet.Run) (jobs []*job) {
 // objectiveOf is what a run watches. But a classifier that names nothing is judged by its
 // accuracy even where the loss picks its epoch, so that a pruner's Score means one thing.
 func objectiveOf(written, resolved hybridnet.Run) hybridnet.Metric {
-	spec, _ := data.SpecOf(resolved.Data) // a run that does not resolve watches nothing
+	spec, _ := sources.SpecOf(resolved.Data) // a run that does not resolve watches nothing
 	if written.Watch == "" && resolved.Watch == hybridnet.Loss && !spec.Regression {
 		return hybridnet.Accuracy
 	}
@@ -109,7 +109,7 @@ func (d design) vary(r hybridnet.Run, repeat uint64, fold int) hybridnet.Run {
 			split.Seed += repeat
 		}
 		if fold > 0 && d.search { // or one fold would choose by the rows that another tests on
-			spec, _ := data.SpecOf(stage.Data) // it has been resolved
+			spec, _ := sources.SpecOf(stage.Data) // it has been resolved
 			split.Test, split.Validation = spec.Test, 0
 		}
 		split.Folds, split.Fold = cmp.Or(d.folds, split.Folds), cmp.Or(fold, split.Fold)
@@ -119,7 +119,7 @@ func (d design) vary(r hybridnet.Run, repeat uint64, fold int) hybridnet.Run {
 
 // checkObjective refuses a score that a resolved run does not have.
 func checkObjective(objective hybridnet.Metric, r hybridnet.Run) error {
-	spec, _ := data.SpecOf(r.Data)
+	spec, _ := sources.SpecOf(r.Data)
 	if slices.Contains([]hybridnet.Metric{"", hybridnet.Loss}, objective) ||
 		spec.Regression == (objective == hybridnet.RMSE) {
 		return nil

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 //go:embed *.py
@@ -24,11 +25,11 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 	if r.peer == nil {
 		return 0, fmt.Errorf("the peers have no %s; time it with -against", r.name)
 	}
-	spec, err := data.SpecOf(r.run().Data)
+	spec, err := sources.SpecOf(r.run().Data)
 	if err != nil {
 		return 0, err
 	}
-	set, err := data.Open(ctx, spec, nil)
+	set, err := sources.Open(ctx, spec, nil)
 	if err != nil {
 		return 0, err
 	}

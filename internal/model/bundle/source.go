@@ -10,12 +10,13 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/input/filestamp"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // Respec returns the spec of rows under the settings that a stage's run gave its Split. What it left to
 // the library is left again, so the result is what the same code would mean today.
 func (b *Bundle) Respec(s Stage, rows datasets.Source) (data.Spec, error) {
-	source, err := data.SourceOf(s.Data)
+	source, err := sources.FromSpec(s.Data)
 	if err != nil {
 		return data.Spec{}, err
 	}
@@ -24,7 +25,7 @@ func (b *Bundle) Respec(s Stage, rows datasets.Source) (data.Spec, error) {
 	if b.Earlier && split.Scaling == datasets.Standard { // the default then, which had no name
 		split.Scaling = ""
 	}
-	return data.SpecOf(split)
+	return sources.SpecOf(split)
 }
 
 // ReadFile returns the spec that a stage's file has now. It fails if the file has changed.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 // SameProblem reports whether the scores of two runs can be compared. They can if the runs have the same data,
@@ -16,8 +17,8 @@ import (
 // the same labels by chance, so for classes the sources must have one name too.
 // A run whose data is not valid has no scores, and goes with any.
 func SameProblem(a, b hybridnet.Run) bool {
-	first, errA := data.SpecOf(a.Data)
-	second, errB := data.SpecOf(b.Data)
+	first, errA := sources.SpecOf(a.Data)
+	second, errB := sources.SpecOf(b.Data)
 	switch {
 	case errA != nil || errB != nil || first.Digest == second.Digest:
 		return true
@@ -35,7 +36,7 @@ func targetsOf(spec data.Spec) string {
 	if digest, known := targetDigests.Load(spec.Digest); known {
 		return digest.(string)
 	}
-	set, err := data.Open(context.Background(), spec, nil)
+	set, err := sources.Open(context.Background(), spec, nil)
 	if err != nil {
 		return spec.Digest
 	}

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet/study"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/jupyter/process"
 	"github.com/hybridnet-go/lab/internal/model/bundle"
 	"github.com/hybridnet-go/lab/internal/model/store"
@@ -149,7 +149,7 @@ func (t *Train) printArrays(ctx context.Context, p *Plan, stdout, stderr io.Writ
 		if s.Data.Rows > 0 {
 			continue
 		}
-		if _, err := data.Open(ctx, s.Data, nil); err != nil {
+		if _, err := sources.Open(ctx, s.Data, nil); err != nil {
 			fmt.Fprintf(stderr, "Warning: the tasks may lack their data, as this machine does: %v\n", err)
 		}
 	}

@@ -27,7 +27,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 //go:embed peer.py
@@ -69,7 +69,7 @@ func report(path string, load bool) error {
 	if load {
 		d, err = datasets.Load(context.Background(), datasets.File{Path: path})
 	} else {
-		_, err = data.SpecOf(datasets.File{Path: path})
+		_, err = sources.SpecOf(datasets.File{Path: path})
 	}
 	if err != nil {
 		return err
