@@ -41,3 +41,7 @@ func (a Activation) resolve() (Layer, error) {
 func (a Activation) build(in compute.Image, _ random.Scope) nn.Layer {
 	return nn.NewActivation(in, activations[a])
 }
+
+func (Activation) traits() layerTraits { return layerTraits{} }
+
+func (a Activation) narrow(*narrowing) Layer { return a }

@@ -25,9 +25,9 @@ func divergence(m *Model) error {
 		advice[0] = "check the hidden layers' settings"
 	}
 	for i, l := range m.Layers {
-		if k, ok := l.Layer.(kernelLayer); ok && l.Spread[0] > 10 {
+		if gamma, ok := gammaOf(l.Layer); ok && l.Spread[0] > 10 {
 			advice = append(advice, fmt.Sprintf("layer %d's γ from %.3g, which is %.3g times what its inputs suggest",
-				i, formOf(k.kernel()).Gamma, l.Spread[0]))
+				i, gamma, l.Spread[0]))
 		}
 	}
 	if m.Run.L2*rate > 0.5 {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-
-	"github.com/hybridnet-go/lab/kernels"
 )
 
 // A choice is what a run that names no trainer takes from its data.
@@ -55,29 +53,4 @@ func (c *choice) describe() string {
 		return strings.Join(parts, ", ") + " (by the sizes of the net and the data)"
 	}
 	return fmt.Sprintf("%s (by %d short trials on the validation rows)", strings.Join(parts, ", "), c.Trials)
-}
-
-// openBandwidth reports whether a resolved layer has a kernel with a γ, and says nothing of its size.
-func openBandwidth(l Layer) bool {
-	k, ok := l.(kernelLayer)
-	return ok && formOf(k.kernel()).Open
-}
-
-func (n Net) hasOpenBandwidth() (open bool) {
-	rewrite(Parallel{Branches: n}, func(l Layer) Layer {
-		open = open || openBandwidth(l)
-		return l
-	})
-	return open
-}
-
-// withScale returns resolved layers with each open bandwidth at so many times the γ that its inputs suggest.
-func (n Net) withScale(scale float64) Net {
-	return rewrite(Parallel{Branches: n}, func(l Layer) Layer {
-		if !openBandwidth(l) {
-			return l
-		}
-		k := l.(kernelLayer)
-		return k.withKernel(formOf(k.kernel()).With(0, scale).(kernels.Kernel))
-	}).(Parallel).Branches
 }

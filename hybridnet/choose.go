@@ -84,10 +84,7 @@ func (s *stage) learningLayers() (layers Net) {
 // fixedFeatures reports whether the stage trains only the output layer, and perhaps the W of
 // a Nyström layer, which mixes the features linearly as the output layer does.
 func (s *stage) fixedFeatures() bool {
-	return !slices.ContainsFunc(s.learningLayers(), func(l Layer) bool {
-		_, isNystrom := l.(Nystrom)
-		return !isNystrom || asksToLearn(l)
-	})
+	return !slices.ContainsFunc(s.learningLayers(), func(l Layer) bool { return !onlyMixes(l) })
 }
 
 // firstRate is where the search starts. An output layer on fixed features needs far larger steps than a hidden layer.

@@ -34,6 +34,10 @@ func (l Conv) resolve() (Layer, error) {
 }
 
 func (l Conv) build(in compute.Image, _ random.Scope) nn.Layer {
-	return nn.NewConvolution(compute.Window{In: in, Size: l.Size, Stride: l.Stride, Padding: l.Padding}, l.Filters,
-		activations[l.Activation])
+	window := compute.Window{In: in, Size: l.Size, Stride: l.Stride, Padding: l.Padding}
+	return nn.NewConvolution(window, l.Filters, activations[l.Activation])
 }
+
+func (Conv) traits() layerTraits { return layerTraits{} }
+
+func (l Conv) narrow(*narrowing) Layer { return l }

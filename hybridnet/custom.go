@@ -6,7 +6,9 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/nn/probe"
 )
 
 // Custom is a layer of your own. Its tensor, if it has weights, is "weights", in one row.
@@ -33,6 +35,16 @@ type Function interface {
 	Forward(y, x, w []float64)
 }
 
+// The optional methods of a Function.
+type (
+	initialised interface {
+		Init(w []float64, rng *rand.Rand)
+	}
+	differentiable interface {
+		Backward(dx, dw, dy, x, w []float64)
+	}
+)
+
 func (l Custom) resolve() (Layer, error) {
 	l.Function = byValue(l.Function)
 	if l.Function == nil {
@@ -46,12 +58,10 @@ func (l Custom) spec(inputs int) nn.Custom {
 	if inputs != 0 {
 		c.Outputs, c.Weights = l.Function.Size(inputs)
 	}
-	if f, ok := l.Function.(interface{ Init([]float64, *rand.Rand) }); ok {
+	if f, ok := l.Function.(initialised); ok {
 		c.Start = f.Init
 	}
-	if f, ok := l.Function.(interface {
-		Backward(dx, dw, dy, x, w []float64)
-	}); ok {
+	if f, ok := l.Function.(differentiable); ok {
 		c.Backward = f.Backward
 	}
 	return c
@@ -59,4 +69,13 @@ func (l Custom) spec(inputs int) nn.Custom {
 
 func (l Custom) build(in compute.Image, _ random.Scope) nn.Layer {
 	return nn.NewCustom(l.spec(in.Values()))
+}
+
+func (l Custom) traits() layerTraits {
+	return layerTraits{fingerprint: func(inputs int) []canon.Number { return probe.Layer(l.spec(inputs)) }}
+}
+
+func (l Custom) narrow(n *narrowing) Layer {
+	n.stuck = true // its code may take inputs of one width only
+	return l
 }

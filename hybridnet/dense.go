@@ -23,3 +23,10 @@ func (l Dense) resolve() (Layer, error) {
 func (l Dense) build(in compute.Image, _ random.Scope) nn.Layer {
 	return nn.NewDense(in.Values(), l.Units, activations[l.Activation])
 }
+
+func (Dense) traits() layerTraits { return layerTraits{} }
+
+func (l Dense) narrow(n *narrowing) Layer {
+	l.Units = n.limit(l.Units, trialUnits)
+	return l
+}

@@ -11,12 +11,7 @@ import (
 func heldRows(layers []LayerInfo) string {
 	landmarks := 0
 	for _, info := range layers {
-		rewrite(info.Layer, func(l Layer) Layer {
-			if n, ok := l.(Nystrom); ok && n.Given == nil {
-				landmarks += n.Landmarks
-			}
-			return l
-		})
+		landmarks += heldLandmarks(info.Layer)
 	}
 	if landmarks == 0 {
 		return ""

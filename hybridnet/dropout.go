@@ -15,3 +15,7 @@ func (l Dropout) resolve() (Layer, error) { return l, nn.CheckFraction("Rate", l
 func (l Dropout) build(in compute.Image, scope random.Scope) nn.Layer {
 	return nn.NewDropout(in, l.Rate, scope)
 }
+
+func (Dropout) traits() layerTraits { return layerTraits{} }
+
+func (l Dropout) narrow(*narrowing) Layer { return l }

@@ -46,6 +46,13 @@ func (l Fastfood) build(in compute.Image, _ random.Scope) nn.Layer {
 	return l.spec().Build(in.Values())
 }
 
+func (l Fastfood) traits() layerTraits { return layerTraits{learnSet: l.Learn, featureWide: true} }
+
+func (l Fastfood) narrow(n *narrowing) Layer {
+	l.Features = n.limit(l.Features, trialFeatures)
+	return l
+}
+
 func (l Fastfood) kernel() kernels.Kernel { return l.Kernel }
 
 func (l Fastfood) withKernel(k kernels.Kernel) Layer {

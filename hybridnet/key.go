@@ -4,25 +4,21 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/canon"
-	"github.com/hybridnet-go/lab/kernels"
 )
 
 // resultsVersion goes up whenever a change alters what some run computes.
 const resultsVersion = 2
 
 // codec lists every type that a run's settings may hold.
-var codec = canon.New(
-	Dense{}, Dropout{}, RFF{}, Fastfood{}, Nystrom{}, Parallel{}, Custom{},
-	Conv{}, Pool{}, BatchNorm{}, L2Norm{}, ReLU,
+var codec = canon.New(slices.Concat(layerTypes, kernelTypes, []any{
 	SGD{}, RMSprop{}, Adam{}, SPSA{}, Ridge{},
 	Cosine{}, Constant{}, Decay{},
-	kernels.RBF{}, kernels.Laplacian{}, kernels.Matern{}, kernels.Linear{}, kernels.Polynomial{},
-	kernels.ArcCosine{}, kernels.ChiSquared{}, kernels.AdditiveChiSquared{},
-)
+})...)
 
 // identity is all that decides what a stage computes. Its hash is the stage's key.
 type identity struct {

@@ -8,8 +8,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/kernels"
 )
 
 // Layer is one of [Dense], [Dropout], [RFF], [Fastfood], [Nystrom], [Parallel], [Conv], [Pool],
@@ -19,25 +19,96 @@ type Layer interface {
 	resolve() (Layer, error)
 	// build makes a resolved layer for inputs of the given shape. It takes no memory.
 	build(in compute.Image, scope random.Scope) nn.Layer
+	// traits describes a resolved layer, leaving out any layers that it holds.
+	traits() layerTraits
+	// narrow returns a resolved layer as small as a short trial can use it.
+	narrow(n *narrowing) Layer
+}
+
+// layerTypes has a value of each layer's type. That lets the store hash it and the model file name it.
+var layerTypes = []any{
+	Dense{}, Dropout{}, RFF{}, Fastfood{}, Nystrom{}, Parallel{}, Custom{},
+	Conv{}, Pool{}, BatchNorm{}, L2Norm{}, ReLU,
 }
 
 // Net is layers, the lowest first.
 type Net []Layer
 
-// kernelLayer is a layer with a kernel, whose γ may come from its inputs.
-type kernelLayer interface {
-	Layer
-	kernel() kernels.Kernel
-	withKernel(kernels.Kernel) Layer
+// layerTraits are what a stage must know of a layer's settings. What the layer computes is told by [nn.Traits].
+type layerTraits struct {
+	learnSet      bool // its own field Learn is set
+	mixes         bool // without Learn, it learns only a linear mixture of fixed features
+	heldLandmarks int  // how many training rows a model keeps for it
+	perChannel    bool // its kernel sees one channel of an image at a time
+	featureWide   bool // narrowing leaves it with the lesser of its outputs and trialFeatures
+
+	// fingerprint runs the user's code, other than a kernel, on probe inputs. It is nil if there is none.
+	fingerprint func(inputs int) []canon.Number
 }
 
-// sharing is a layer that holds pointers.
+// container is a layer that holds other layers.
+type container interface {
+	Layer
+	layers() Net
+	withLayers(Net) Layer
+}
+
+// sharing is a layer that holds pointers to something other than layers and kernels.
 type sharing interface {
 	// detach returns the layer with copies of what they point to.
 	detach() Layer
 }
 
+// rewrite returns what f makes of l and of every layer within it, the innermost first. It leaves l as it is.
+func rewrite(l Layer, f func(Layer) Layer) Layer {
+	if c, ok := l.(container); ok {
+		l = c.withLayers(c.layers().rewrite(f))
+	}
+	return f(l)
+}
+
+func (n Net) rewrite(f func(Layer) Layer) Net {
+	rewritten := make(Net, len(n))
+	for i, l := range n {
+		rewritten[i] = rewrite(l, f)
+	}
+	return rewritten
+}
+
+// within returns the given layers and every layer that they hold.
+func within(layers ...Layer) (all Net) {
+	for _, l := range layers {
+		all = append(all, l)
+		if c, ok := l.(container); ok {
+			all = append(all, within(c.layers()...)...)
+		}
+	}
+	return all
+}
+
+// learns reports whether a resolved layer has weights to learn.
 func learns(l Layer) bool { return nn.Learns(l.build(nn.Flat(0), random.Scope{})) }
+
+// asksToLearn reports whether Learn is set anywhere within a resolved layer or its kernels.
+func asksToLearn(l Layer) bool {
+	for _, part := range within(l) {
+		if part.traits().learnSet || kernelOf(part).Learn != nn.Fixed {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyMixes reports whether all that a resolved layer learns is a linear mixture of fixed features.
+func onlyMixes(l Layer) bool { return l.traits().mixes && !asksToLearn(l) }
+
+// heldLandmarks returns how many training rows a model keeps for a resolved layer.
+func heldLandmarks(l Layer) (count int) {
+	for _, part := range within(l) {
+		count += part.traits().heldLandmarks
+	}
+	return count
+}
 
 // inputShape is that of what a net's first layer takes.
 func inputShape(s data.Schema, pre *data.Preprocessor) compute.Image {
@@ -73,62 +144,16 @@ func copyLayer(l Layer) Layer {
 	if !codec.Knows(l) {
 		return l
 	}
-	if k, ok := l.(kernelLayer); ok && codec.Knows(byValue(k.kernel())) {
-		l = k.withKernel(byValue(k.kernel()))
+	if k, ok := l.(kernelLayer); ok {
+		l = k.withKernel(copyKernel(k.kernel()))
+	}
+	if c, ok := l.(container); ok {
+		l = c.withLayers(c.layers().clone())
 	}
 	if s, ok := l.(sharing); ok {
-		return s.detach()
+		l = s.detach()
 	}
 	return l
-}
-
-// rewrite replaces l, or each branch within it, with what f makes of it.
-func rewrite(l Layer, f func(Layer) Layer) Layer {
-	p, ok := l.(Parallel)
-	if !ok {
-		return f(l)
-	}
-	branches := make(Net, len(p.Branches))
-	for i, b := range p.Branches {
-		branches[i] = rewrite(b, f)
-	}
-	p.Branches = branches
-	return p
-}
-
-// resolveKernel checks a kernel and gives it its one canonical form, in which a bandwidth may be left open.
-func resolveKernel(k kernels.Kernel) (kernels.Kernel, error) {
-	form, err := nn.Describe(byValue(k))
-	if err != nil {
-		return nil, err
-	}
-	if form.Open {
-		form.Scale = 0
-	}
-	return form.Public().(kernels.Kernel), nil
-}
-
-// formOf takes a resolved kernel apart. Nil is no kernel.
-func formOf(k kernels.Kernel) (form nn.Kernel) {
-	if k != nil {
-		form, _ = nn.Describe(k) // it has been checked
-	}
-	return form
-}
-
-// adapt gives each kernel within a resolved layer its γ, from some of the layer's inputs.
-func adapt(l Layer, rows []float32, in compute.Image) Layer {
-	return rewrite(l, func(l Layer) Layer {
-		k, ok := l.(kernelLayer)
-		if !ok || k.kernel() == nil {
-			return l
-		}
-		form := formOf(k.kernel())
-		if n, ok := l.(Nystrom); ok && n.PerMap {
-			form = form.PerMap(in.Channels)
-		}
-		return k.withKernel(form.Adapt(rows, in.Values()).Public().(kernels.Kernel))
-	})
 }
 
 // byValue returns what an interface holds a pointer to, if that is a T with all the same methods.
@@ -142,7 +167,8 @@ func byValue[T any](v T) T {
 		var none T
 		return none
 	}
-	if value, ok := reflect.TypeAssert[T](p.Elem()); ok && p.Elem().NumMethod() == p.NumMethod() {
+	value, ok := reflect.TypeAssert[T](p.Elem())
+	if ok && p.Elem().NumMethod() == p.NumMethod() {
 		return value
 	}
 	return v

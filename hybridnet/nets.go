@@ -18,9 +18,9 @@ func LeNet(head ...Layer) Net {
 // The default is the paper's 64; the cost goes with its square.
 func VGG19(width int, head ...Layer) (net Net) {
 	for block, convolutions := range []int{2, 2, 4, 4, 4} {
+		filters := cmp.Or(width, 64) << min(block, 3)
 		for range convolutions {
-			net = append(net, Conv{Filters: cmp.Or(width, 64) << min(block, 3), Padding: 1},
-				BatchNorm{Activation: ReLU})
+			net = append(net, Conv{Filters: filters, Padding: 1}, BatchNorm{Activation: ReLU})
 		}
 		net = append(net, Pool{})
 	}

@@ -23,6 +23,10 @@ func (l BatchNorm) build(in compute.Image, _ random.Scope) nn.Layer {
 	return nn.NewBatchNorm(in, activations[l.Activation])
 }
 
+func (BatchNorm) traits() layerTraits { return layerTraits{} }
+
+func (l BatchNorm) narrow(*narrowing) Layer { return l }
+
 // L2Norm divides each example by its Euclidean length, unless that is 0.
 // Giffon et al. put it below their linear and RBF heads.
 type L2Norm struct{}
@@ -30,3 +34,7 @@ type L2Norm struct{}
 func (l L2Norm) resolve() (Layer, error) { return l, nil }
 
 func (L2Norm) build(in compute.Image, _ random.Scope) nn.Layer { return nn.NewUnit(in) }
+
+func (L2Norm) traits() layerTraits { return layerTraits{} }
+
+func (l L2Norm) narrow(*narrowing) Layer { return l }

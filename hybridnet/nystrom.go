@@ -61,9 +61,8 @@ type Nystrom struct {
 func (l Nystrom) spec() nn.Nystrom {
 	return nn.Nystrom{
 		Kernel: formOf(l.Kernel), Count: l.Landmarks, Sampling: nn.Sampling(l.Sampling),
-		Given: nn.Take(l.Given), Rank: l.Rank,
-		Exact: l.Exact, Refresh: l.Refresh, Learn: l.Learn, Redraw: l.Redraw, Carry: l.Carry, PerMap: l.PerMap,
-		ShareW: l.ShareW,
+		Given: nn.Take(l.Given), Rank: l.Rank, Exact: l.Exact, Refresh: l.Refresh,
+		Learn: l.Learn, Redraw: l.Redraw, Carry: l.Carry, PerMap: l.PerMap, ShareW: l.ShareW,
 	}
 }
 
@@ -82,6 +81,23 @@ func (l Nystrom) build(in compute.Image, _ random.Scope) nn.Layer {
 		return l.spec().BuildPerMap(in)
 	}
 	return l.spec().Build(in.Values())
+}
+
+func (l Nystrom) traits() layerTraits {
+	t := layerTraits{learnSet: l.Learn, mixes: true, perChannel: l.PerMap}
+	if l.Given == nil {
+		t.heldLandmarks = l.Landmarks
+		t.featureWide = !l.PerMap
+	}
+	return t
+}
+
+func (l Nystrom) narrow(n *narrowing) Layer {
+	if l.Given == nil {
+		l.Landmarks = n.limit(l.Landmarks, trialFeatures)
+		l.Rank = min(l.Rank, l.Landmarks)
+	}
+	return l
 }
 
 func (l Nystrom) kernel() kernels.Kernel { return l.Kernel }

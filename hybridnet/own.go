@@ -67,8 +67,8 @@ func Check(own any, inputs int) (err error) {
 	default:
 		return notOwn(own)
 	}
-	if t := reflect.TypeOf(own); err == nil {
-		err = probe.CheckMethods(t)
+	if err == nil {
+		err = probe.CheckMethods(reflect.TypeOf(own))
 	}
 	if err != nil {
 		return fmt.Errorf("hybridnet: %T: %w", own, err)
@@ -78,14 +78,15 @@ func Check(own any, inputs int) (err error) {
 
 // fingerprint returns what the user's code within a layer gives on probe inputs.
 func fingerprint(l Layer, inputs int) (values []canon.Number) {
-	rewrite(l, func(l Layer) Layer {
-		if c, ok := l.(Custom); ok {
-			values = append(values, probe.Layer(c.spec(inputs))...)
-		} else if k, ok := l.(kernelLayer); ok && k.kernel() != nil && !codec.Knows(k.kernel()) {
-			values = append(values, probe.Kernel(formOf(k.kernel()), inputs)...)
+	for _, part := range within(l) {
+		run, k := part.traits().fingerprint, kernelOf(part)
+		if run != nil {
+			values = append(values, run(inputs)...)
 		}
-		return l
-	})
+		if k.Family == nn.Own {
+			values = append(values, probe.Kernel(k, inputs)...)
+		}
+	}
 	return values
 }
 

@@ -45,7 +45,19 @@ func (l Parallel) build(in compute.Image, scope random.Scope) nn.Layer {
 	return nn.NewParallel(in.Values(), branches, l.Sum)
 }
 
-func (l Parallel) detach() Layer {
-	l.Branches = l.Branches.clone()
+func (Parallel) traits() layerTraits { return layerTraits{} }
+
+// narrow has only to note that summed branches stay equally wide if they are all narrowed in one way.
+func (l Parallel) narrow(n *narrowing) Layer {
+	for _, b := range l.Branches {
+		n.stuck = n.stuck || l.Sum && !b.traits().featureWide
+	}
+	return l
+}
+
+func (l Parallel) layers() Net { return l.Branches }
+
+func (l Parallel) withLayers(branches Net) Layer {
+	l.Branches = branches
 	return l
 }

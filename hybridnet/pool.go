@@ -25,3 +25,7 @@ func (l Pool) resolve() (Layer, error) {
 func (l Pool) build(in compute.Image, _ random.Scope) nn.Layer {
 	return nn.NewPool(compute.Window{In: in, Size: l.Size, Stride: l.Stride}, l.Average)
 }
+
+func (Pool) traits() layerTraits { return layerTraits{} }
+
+func (l Pool) narrow(*narrowing) Layer { return l }

@@ -52,6 +52,14 @@ func (l RFF) resolve() (_ Layer, err error) {
 
 func (l RFF) build(in compute.Image, _ random.Scope) nn.Layer { return l.spec().Build(in.Values()) }
 
+func (l RFF) traits() layerTraits { return layerTraits{learnSet: l.Learn, featureWide: true} }
+
+func (l RFF) narrow(n *narrowing) Layer {
+	n.stuck = n.stuck || l.Frequencies != nil
+	l.Features = n.limit(l.Features, trialFeatures)
+	return l
+}
+
 func (l RFF) kernel() kernels.Kernel { return l.Kernel }
 
 func (l RFF) withKernel(k kernels.Kernel) Layer {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -94,19 +93,4 @@ func (r Run) checkLearning() error {
 		}
 	}
 	return nil
-}
-
-// asksToLearn reports whether Learn is set in a resolved layer, its kernel or its branches.
-func asksToLearn(l Layer) bool {
-	switch l := l.(type) {
-	case RFF:
-		return l.Learn || formOf(l.Kernel).Learn != nn.Fixed
-	case Fastfood:
-		return l.Learn || formOf(l.Kernel).Learn != nn.Fixed
-	case Nystrom:
-		return l.Learn || formOf(l.Kernel).Learn != nn.Fixed
-	case Parallel:
-		return slices.ContainsFunc(l.Branches, asksToLearn)
-	}
-	return false
 }

@@ -172,15 +172,6 @@ func (s *stage) grow(p planned) error {
 	return err
 }
 
-func hasKernel(l Layer) (has bool) {
-	rewrite(l, func(l Layer) Layer {
-		_, is := l.(kernelLayer)
-		has = has || is
-		return l
-	})
-	return has
-}
-
 // probe returns a layer's inputs for the training rows that bandwidths are measured on.
 func (s *stage) probe(d compute.Device, layer int) (compute.Matrix, error) {
 	rows := s.rowsBelow(layer)

@@ -44,8 +44,6 @@ type trial struct {
 // The size of a trial.
 const (
 	trialSteps       = 600
-	trialUnits       = 64
-	trialFeatures    = 256
 	fewestTrialSteps = 40
 	trialValidation  = 4000 // rows
 )
@@ -101,79 +99,13 @@ func (s *stage) sample(purpose string, rows []int32, n int) []int32 {
 	return pick(rows, s.scope().Stream(purpose).Perm(len(rows))[:n])
 }
 
-// narrowed returns the stage's own layers with fewer outputs. Adam moves every weight by about its
-// rate, and a sum over n of them by about √n times that, so a narrower net needs a higher rate: pace times.
+// narrowed returns the stage's own layers with fewer outputs, and how many times higher a rate they need.
 func (s *stage) narrowed() (net Net, pace float64) {
 	inherited := len(s.run.hidden()) - len(s.run.Net)
 	if s.run.unfrozen()[0] < inherited {
 		return s.run.Net, 1 // layers that cannot be narrowed learn at the same rate
 	}
-	n := narrowing{pace: 1}
-	net = n.net(s.run.Net)
-	if n.stuck {
-		return s.run.Net, 1
-	}
-	return net, n.pace
-}
-
-// narrowing makes layers as small as a trial's.
-type narrowing struct {
-	pace  float64
-	stuck bool // some layer may fit only the sizes as they are
-}
-
-func (n *narrowing) net(layers Net) Net {
-	narrow := make(Net, len(layers))
-	for i, l := range layers {
-		narrow[i] = n.layer(l)
-	}
-	return narrow
-}
-
-func (n *narrowing) layer(l Layer) Layer {
-	switch l := l.(type) {
-	case Dense:
-		l.Units = n.size(l.Units, trialUnits)
-		return l
-	case Fastfood:
-		l.Features = n.size(l.Features, trialFeatures)
-		return l
-	case RFF:
-		n.stuck = n.stuck || l.Frequencies != nil
-		l.Features = n.size(l.Features, trialFeatures)
-		return l
-	case Nystrom:
-		if l.Given == nil {
-			l.Landmarks = n.size(l.Landmarks, trialFeatures)
-			l.Rank = min(l.Rank, l.Landmarks)
-		}
-		return l
-	case Parallel:
-		l.Branches = n.net(l.Branches)
-		// Summed branches stay equally wide only if they are narrowed alike.
-		n.stuck = n.stuck || l.Sum && slices.ContainsFunc(l.Branches,
-			func(b Layer) bool { return !narrowsToFeatures(b) })
-		return l
-	case Custom:
-		n.stuck = true
-	}
-	return l
-}
-
-func (n *narrowing) size(size, most int) int {
-	n.pace = max(n.pace, math.Sqrt(float64(size)/float64(most)))
-	return min(size, most)
-}
-
-// narrowsToFeatures reports whether a layer is left with at most trialFeatures outputs, and no fewer than it must.
-func narrowsToFeatures(l Layer) bool {
-	switch l := l.(type) {
-	case RFF, Fastfood:
-		return true
-	case Nystrom:
-		return l.Given == nil && !l.PerMap
-	}
-	return false
+	return s.run.Net.narrowed()
 }
 
 // try makes a trial, unless it has been made, and notes whether it is the best.
