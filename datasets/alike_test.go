@@ -52,6 +52,35 @@ func TestAlikeRowsShowAnIdentifierOfAnyName(t *testing.T) {
 	}
 }
 
+func TestACategoryOfAlikeRowsIsAnInput(t *testing.T) {
+	variety := func(subject int) string { return namings["words"](subject % 25) }
+	r := rand.New(rand.NewPCG(26, 1))
+	f := table(t, "variety,a,b,c,y", 600, func(i int) string {
+		own := rand.New(rand.NewPCG(uint64(i%25), 3))
+		size := func() float64 { return own.NormFloat64() + 0.1*r.NormFloat64() }
+		return fmt.Sprint(variety(i), ",", size(), ",", size(), ",", size(), ",", size())
+	})
+	if d := load(t, f); d.Decisions[0].Kind != "category" || !noted(d, "name it in File.Group") {
+		t.Errorf("25 varieties are %v, with the notes %q", d.Decisions[0], d.Notes)
+	}
+	f = subjects(t, "mouse", namings["words"], 4, 0.9)
+	for _, f := range []datasets.File{{Path: f.Path, TestPath: f.Path}, {Path: f.Path, Group: "x1"}} {
+		if d := load(t, f); d.Decisions[1].Kind != "category" {
+			t.Errorf("under %+v the column is %v", f, d.Decisions[1])
+		}
+	}
+}
+
+func TestTwoValuesMakeNoIdentifier(t *testing.T) {
+	x := noise(27, 200, 1)
+	d := load(t, table(t, "has_id,site_id,x,y", 200, func(i int) string {
+		return fmt.Sprint(i%2, ",S", i/2%2, ",", x[i], ",k", i%3)
+	}))
+	if d.Decisions[0].Kind != "number" || d.Decisions[1].Kind != "category" {
+		t.Errorf("the decisions are %v", d.Decisions)
+	}
+}
+
 func TestAQuantityIsNoIdentifier(t *testing.T) {
 	r := rand.New(rand.NewPCG(21, 1))
 	copied := noise(22, 100, 3)

@@ -48,13 +48,60 @@ func TestOnlySureMarksCostATargetItsRows(t *testing.T) {
 		}
 	}
 	price := func(i int) any { return 149 + 10*(i%21) }
-	for value, others := range map[float64]func(int) any{999: price, -100: smooth} {
+	for value, others := range map[float64]func(int) any{999: price, -1: smooth} {
 		f := datasets.File{Path: tableOf(t, true, 300, everyNth(8, value, others))}
 		wantRefusal(t, f, fmt.Sprintf(`line 7: the target "y" is %v, as in 37 rows`, value))
 		f.Numbers, f.TestPath = []string{"y"}, f.Path
 		if set := unsplit(t, f); len(set.Labelled()) != 600 || set.Y[305] != value {
 			t.Errorf("File.Numbers keeps %d rows with %v", len(set.Labelled()), value)
 		}
+	}
+}
+
+func TestAFixedLossIsARealTarget(t *testing.T) {
+	set := unsplit(t, datasets.File{Path: tableOf(t, true, 300, everyNth(8, -50, smooth))})
+	if len(set.Labelled()) != 300 || set.Y[5] != -50 {
+		t.Errorf("%d rows are left, and the loss is %v", len(set.Labelled()), set.Y[5])
+	}
+}
+
+func TestALevelMayLookLikeAMark(t *testing.T) {
+	for _, levels := range [][]float64{{4, 20, 25, 77}, {6, 12, 24, 96}, {0, 10, 20, 99}, {1, 10, 30, 60, 90, 999}} {
+		level := func(i int) any { return levels[i%len(levels)] }
+		last := len(levels) - 1
+		if got := firstInput(unsplit(t, datasets.File{Path: tableOf(t, false, 120, level)}), last); got != levels[last] {
+			t.Errorf("the last input of %v is read as %v", levels, got)
+		}
+		if set := unsplit(t, datasets.File{Path: tableOf(t, true, 120, level)}); len(set.Labelled()) != 120 {
+			t.Errorf("the target %v keeps %d rows", levels, len(set.Labelled()))
+		}
+	}
+	dose := everyNth(10, 999, func(i int) any { return 10 * (i % 4) })
+	if got := firstInput(unsplit(t, datasets.File{Path: tableOf(t, false, 120, dose)}), 5); !math.IsNaN(got) {
+		t.Errorf("999 among doses up to 30 is read as %v", got)
+	}
+}
+
+func TestALaterFileMayLieBeyondTheFirst(t *testing.T) {
+	first := tableOf(t, false, 200, func(i int) any { return i % 20 })
+	later := tableOf(t, false, 60, everyNth(60, -999, func(i int) any { return 60 + i }))
+	set := unsplit(t, datasets.File{Path: first, TestPath: later})
+	for i := range 60 {
+		want := float64(60 + i)
+		if i == 5 {
+			want = math.NaN()
+		}
+		if got := firstInput(set, 200+i); !same(got, want) {
+			t.Errorf("row %d is read as %v, want %v", i, got, want)
+		}
+	}
+}
+
+func TestNumbersWithALetterAreCodes(t *testing.T) {
+	stages := []string{"1", "2", "2b", "3", "3b"}
+	set := unsplit(t, datasets.File{Path: tableOf(t, false, 100, func(i int) any { return stages[i%5] })})
+	if got := slices.Sorted(slices.Values(set.Columns[0].Levels)); !slices.Equal(got, stages) {
+		t.Errorf("the column is %+v", set.Columns[0])
 	}
 }
 
@@ -111,15 +158,17 @@ func TestANameTellsManyClassesFromAQuantity(t *testing.T) {
 		name, form          string
 		low, count, classes int
 	}{
-		{"days", "%d", 0, 60, 0}, {"age", "%d", 18, 13, 0}, {"y", "%d", 18, 13, 0}, {"pain", "%d", 0, 11, 0},
-		{"bearing", "%03d", 10, 200, 0},
+		{"days", "%d", 0, 60, 0}, {"age", "%d", 18, 13, 0}, {"y", "%d", 18, 13, 0}, {"vowel", "%d", 0, 11, 11},
+		{"bearing", "%03d", 10, 200, 0}, {"Diagnosis", "%d", 1, 12, 12},
 		{"y", "%d", 1, 26, 26}, {"class", "%d", 100, 60, 60}, {"Cover_Type", "%d", 1, 14, 14}, {"quality", "%d", 3, 7, 7},
 		{"ward", "%03d", 1, 30, 30},
 	} {
 		path := write(t, "t.csv",
 			csvOf("x,"+c.name, 600, func(i int) string { return fmt.Sprintf("%d.5,"+c.form, i, c.low+i%c.count) }))
-		if set := unsplit(t, datasets.File{Path: path}); len(set.Classes) != c.classes {
-			t.Errorf("%+v has %d classes", c, len(set.Classes))
+		set := unsplit(t, datasets.File{Path: path})
+		doubtful := slices.Contains([]string{"days", "vowel", "Diagnosis"}, c.name)
+		if len(set.Classes) != c.classes || strings.Contains(fmt.Sprint(set.Notes), "is taken for") != doubtful {
+			t.Errorf("%+v has %d classes, and the notes %q", c, len(set.Classes), set.Notes)
 		}
 	}
 }

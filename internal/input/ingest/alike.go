@@ -20,31 +20,42 @@ const (
 )
 
 // withoutOwner looks for an identifier by its content, among the inputs and the columns that are left out.
-// It returns the inputs that remain.
+// It returns the inputs that remain. An input is given up only if it has far more values than rows to a value,
+// unlike a variety or a year, and the user has not said how the rows are split.
 func (r *reading) withoutOwner(inputs []input) []input {
 	if r.time != nil || r.Height > 0 {
 		return inputs
 	}
 	var owner *table.Column
-	most := 0
+	var most [][]int
 	for j, c := range r.table.Columns {
 		if j >= comparedColumns && !c.Text || !r.mayOwn(c) {
 			continue
 		}
 		// A measurement that is constant for each owner makes such groups too, but no more of them.
 		groups := smallGroups(c)
-		finer := len(groups) > most || len(groups) == most && most > 0 && c.Text && !owner.Text
+		finer := len(groups) > len(most) || len(groups) == len(most) && owner != nil && c.Text && !owner.Text
 		if finer && r.alike(groups, c, inputs) {
-			owner, most = c, len(groups)
+			owner, most = c, groups
 		}
 	}
 	if owner == nil {
 		return inputs
 	}
-	r.keepIdentifier(owner)
-	if at := slices.IndexFunc(inputs, func(in input) bool { return in.Column == owner }); at >= 0 {
+	at := slices.IndexFunc(inputs, func(in input) bool { return in.Column == owner })
+	meanSize := len(slices.Concat(most...)) / len(most)
+	switch {
+	case at < 0:
+		r.keepIdentifier(owner)
+	case r.group != nil:
+	case 4*meanSize > len(most) || r.TestPath != "" || r.set.Parts != nil:
+		note(r.set, "%q is an input, and the rows that share a value of it are alike; "+
+			"if the model is to predict for new values of it, name it in File.Group", owner.Name)
+	default:
+		r.keepIdentifier(owner)
 		r.decide(owner, data.Ignored, "an identifier, since the rows that share it are alike")
-		inputs, r.set.Columns = slices.Delete(inputs, at, at+1), slices.Delete(r.set.Columns, at, at+1)
+		r.set.Columns = slices.Delete(r.set.Columns, at, at+1)
+		inputs = slices.Delete(inputs, at, at+1)
 	}
 	return inputs
 }

@@ -29,6 +29,7 @@ var (
 	sureName = regexp.MustCompile(`(?i:(^|[^\pL])(id|uuid|guid|qid|pid|identifier|mrn)$|^id[^\pL]|^(` + owners +
 		`).?(id|no\.?|nb?r|num|number|code|#)$|^(patient|participant|unnamed: 0|row.?(names|id))$)|\p{Ll}(Id|ID)$`)
 	ownerName   = regexp.MustCompile(`(?i)^(` + owners + `)$`)
+	ownerPrefix = regexp.MustCompile(`(?i)^(` + owners + `)`)
 	counterName = regexp.MustCompile(
 		`(?i)^(row.?)?(index|idx|(s[lr]?\W*)?no\.?|nr\.?|num|number|#|row|obs|observation|seq|rank|order|\.\.\.1)$`)
 	categoryName = regexp.MustCompile(
@@ -63,14 +64,17 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 	named, unique := identifierName(c.Name), distinct == present
 	counts := !c.Text && unique && c.Min >= 0 && c.Min <= 1 && float64(c.Max)-float64(c.Min) < float64(present)
 	// A dose or a day may count too, so a count needs more than its values to be left out.
-	suspect := counts && present >= enough && len(r.table.Columns) > len(r.targets)+1 &&
-		(c.Nameless || r.sortedByClass())
+	suspect := counts && present >= enough && len(r.table.Columns) > len(r.targets)+1
 	guessed := c.Text && !c.Declared && distinct > manyLevels && !categoryName.MatchString(c.Name)
 	switch {
 	case c == r.table.Columns[0] && c.Nameless && !r.table.Unnamed && (unique || !c.Text):
 		return "row names"
-	case counts && named != surely && (named != no || suspect):
+	case distinct <= 2 && !unique && !ownerPrefix.MatchString(c.Name): // a flag or a category, as has_id is
+		return ""
+	case counts && named != surely && (named != no || suspect && c.Nameless):
 		return "row numbers"
+	case suspect && named == no && r.sortedByClass():
+		return "row numbers, it seems, which give away the class in a file that is sorted by it"
 	case namesOwners(named, distinct, words):
 	case named == counter && !c.Text && distinct >= enough && slices.IsSorted(c.Exact):
 	case !c.Text:

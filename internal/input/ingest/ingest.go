@@ -14,7 +14,7 @@ import (
 )
 
 // Version goes up whenever some file comes to be read differently, so that what was remembered of it is dropped.
-const Version = 4
+const Version = 5
 
 // Read reads a file that Locate has returned, and its test file. It also returns the names of all its columns.
 func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err error) {

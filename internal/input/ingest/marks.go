@@ -74,6 +74,9 @@ func marksIn(c *table.Column) []float64 {
 		if x < 0 && rest[0] >= 0 && len(rest) >= varied { // the only negative numbers
 			return isPlaceholder(x) && x < -9 || gap > min(rest[varied/2]-rest[0], 2*span)
 		}
+		if x > 0 && len(rest) < varied && span > float64(len(rest)) { // levels such as 6, 24 and 96, and no codes
+			return x > 20*max(-rest[0], rest[len(rest)-1])
+		}
 		if x > 0 && len(rest) >= varied { // a long tail may well end in a cap of 99999
 			span *= max(1, span/(2*(rest[len(rest)/2]-rest[0])))
 		}
@@ -92,6 +95,7 @@ func marksIn(c *table.Column) []float64 {
 }
 
 // newMarks returns the marks of a later file's column, which may have few rows, by the range of the first file's.
+// The later file's ordinary numbers widen that range, so 99 is real beside 85 and 120.
 func newMarks(c *table.Column, low, high float64) []float64 {
 	apart := func(x float64) bool {
 		return max(low-x, x-high) > 2*(high-low) || x < 0 && x != -9 && low >= 0
@@ -100,12 +104,19 @@ func newMarks(c *table.Column, low, high float64) []float64 {
 		return nil
 	}
 	own := marksIn(c)
-	isReal := func(x float64) bool { return !apart(x) || !isPlaceholder(x) && !slices.Contains(own, x) }
-	return slices.DeleteFunc(slices.Compact(sortedValues(c)), isReal)
+	var suspects []float64
+	for _, x := range slices.Compact(sortedValues(c)) {
+		if isPlaceholder(x) || slices.Contains(own, x) {
+			suspects = append(suspects, x)
+		} else {
+			low, high = min(low, x), max(high, x)
+		}
+	}
+	return slices.DeleteFunc(suspects, func(x float64) bool { return !apart(x) })
 }
 
 // targetMarks is marksIn for a target, where a mark costs its rows. So it must be a number such as −999, or ten times
-// the size of any other. One that is neither is a class or a usual outcome, or else it is named in doubt.
+// the size of any other. One that is neither is real, but a rare placeholder or −1 is named in doubt.
 func targetMarks(c *table.Column) (marks []float64, doubt string) {
 	suspects, all := marksIn(c), sortedValues(c)
 	rest := slices.DeleteFunc(slices.Compact(slices.Clone(all)),
@@ -116,7 +127,7 @@ func targetMarks(c *table.Column) (marks []float64, doubt string) {
 		switch {
 		case isPlaceholder(y) && (y <= -99 || y > 100*size), !usual && math.Abs(y) > 10*size:
 			marks = append(marks, y)
-		case !usual && len(rest) >= varied:
+		case !usual && len(rest) >= varied && (isPlaceholder(y) || y == -1):
 			doubt = fmt.Sprintf("%s: the target %q is %v, as in %s, which may be real or mean missing: "+
 				"the others are %.6g to %.6g",
 				c.Where(slices.Index(c.Exact, y)), c.Name, y, plural(rows, "row"), rest[0], rest[len(rest)-1])

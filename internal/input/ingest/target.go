@@ -163,6 +163,7 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		toValues  = "; File.Numbers makes it a regression"
 		toClasses = "; File.Categories makes it classes"
 		most      = 1000
+		alphabet  = 30 // the most even sets of rows that are classes under any name
 	)
 	if len(r.targets) > 1 || len(r.Targets) > 0 || r.toldNumbers(c) {
 		return nil, "values"
@@ -185,7 +186,8 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 	}
 	madeUp := r.labels != nil || r.table.Sparse // its name may be "label" whatever it holds
 	named := className.MatchString(c.Name) && (c.Name != "label" || !madeUp) || r.table.Pixels != nil
-	numbered := (c.Low == 0 || c.Low == 1) && c.High < float64(2*n) && plainName.MatchString(c.Name)
+	numbered := (c.Low == 0 || c.Low == 1) && c.High < float64(2*n)
+	even := n > 0 && slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes)
 	switch {
 	case n == 2:
 		return counts, "classes, since it has two values" + toValues
@@ -200,11 +202,17 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		return nil, "values, since its whole numbers thin out as counts do" + toClasses
 	case n <= fewClasses && (2*n <= rows || c.Low >= 0 && c.High <= 9 && n < rows):
 		return counts, fmt.Sprintf("classes, since it has only %d whole numbers", n) + toValues
-	case numbered &&
-		(n <= manyLevels && 2*n <= rows || slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes)):
+	case numbered && plainName.MatchString(c.Name) && (even || n <= manyLevels && 2*n <= rows):
 		return counts, fmt.Sprintf("classes, since it numbers %d sets of rows", n) + toValues
+	case numbered && even && n <= alphabet:
+		reason = fmt.Sprintf("classes, since it numbers %d even sets of rows", n) + toValues
+	default:
+		counts, reason = nil, fmt.Sprintf("values, since it has %d different whole numbers", n)+toClasses
 	}
-	return nil, fmt.Sprintf("values, since it has %d different whole numbers", n) + toClasses
+	if numbered && (even || n <= manyLevels) { // it could be either
+		note(r.set, "the target %q is taken for %s", c.Name, reason)
+	}
+	return counts, reason
 }
 
 // tapers reports whether sizes rise to one peak and then fall to a thin tail, within chance. Zeros may be in excess.

@@ -50,9 +50,11 @@ func cutUnit(cell string) (number, unit string) {
 
 // Unit returns the unit of a text column, if it is one of measurements: all its words are numbers with that
 // unit or none, or else nearly all are measurements, of many sizes, and a third of the rows have that unit.
+// A few whole numbers of which only some have a letter, as 2 and 2b, are codes.
 func (c *Column) Unit() (unit string) {
 	const many = 30
-	rows, others, sizes := map[string]int{}, 0, 0
+	rows := map[string]int{} // by unit
+	var sizes, bare, others int
 	for i, word := range c.Words {
 		number, own := cutUnit(word)
 		switch {
@@ -64,14 +66,17 @@ func (c *Column) Unit() (unit string) {
 			if strings.ContainsAny(word, " .,:") { // unlike the code 12A
 				sizes++
 			}
-		case !isNumber(word) && !IsMark(word, true):
+		case isNumber(word):
+			bare++
+		case !IsMark(word, true):
 			others++
 		}
 		if 10*others > len(c.Words) {
 			return ""
 		}
 	}
-	if len(rows) == 1 && others == 0 || sizes > many && 3*rows[unit] > c.Rows()-c.Missing {
+	codes := bare > 0 && sizes == 0 && len(c.Words) <= many
+	if len(rows) == 1 && others == 0 && !codes || sizes > many && 3*rows[unit] > c.Rows()-c.Missing {
 		return unit
 	}
 	return ""
