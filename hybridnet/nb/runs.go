@@ -12,8 +12,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/model/inventory"
 	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search"
 	"github.com/hybridnet-go/lab/internal/search/cluster"
-	"github.com/hybridnet-go/lab/internal/search/work"
 )
 
 // Look shows how far runs have got, and trains nothing: it is for those that a
@@ -38,7 +38,7 @@ func Look(things ...any) {
 	if len(loose.Runs) > 0 {
 		jobs, err := cluster.Jobs(loose.Runs)
 		failOn(s, err)
-		work.Look(store.Default(), jobs)
+		search.Fitter{}.Look(jobs...)
 		failOn(s, showJobs(s, jobs, ""))
 	}
 	for _, each := range loose.Studies {
@@ -57,15 +57,15 @@ func failOn(s screen, err error) {
 func lookAtStudy(s screen, of study.Study) error {
 	r, err := study.Fitter{}.Look(of)
 	if errors.Is(err, hybridnet.ErrUnfinished) {
-		round, more, failed := work.Round(store.Default(), of, func(string) error { return nil })
+		round, failed := cluster.Due(store.Default(), of, func(string) error { return nil })
 		if failed != nil {
 			return failed
 		}
 		scope := ""
-		if more {
+		if round.More {
 			scope = " in this round, and more rounds follow"
 		}
-		err = showJobs(s, round, scope)
+		err = showJobs(s, round.Jobs, scope)
 	}
 	if err != nil || !slices.ContainsFunc(r.Rows, func(row study.Row) bool { return row.State == study.Done }) {
 		return err
@@ -89,19 +89,23 @@ func nearestStored() func(*hybridnet.Model) string {
 }
 
 // showJobs draws the curves of the runs under way, and lists them all.
-func showJobs(s screen, jobs []work.Job, scope string) error {
+func showJobs(s screen, jobs []*search.Job, scope string) error {
 	const mostCurves, mostRows = 8, 40
 	shown := len(cluster.Header) - 1 // not the test score, since the runs may be for choosing from
 	t := &viz.Table{Header: cluster.Header[:shown], Limit: mostRows}
 	var underWay []*hybridnet.Model
-	drawn, ended := map[string]bool{}, 0
+	drawn := map[string]bool{}
+	ended := 0
 	for _, j := range jobs {
 		t.Rows = append(t.Rows, cluster.Row(j)[:shown])
-		if j.Reached {
+		m := j.Model
+		if j.Reached() {
 			ended++
-		} else if m := j.Model; len(m.History) > 0 && !drawn[m.Key] && len(underWay) < mostCurves {
-			m.Run.Name, m.Stop = j.Label, "" // a checkpoint does not mean an interrupt
-			drawn[m.Key], underWay = true, append(underWay, m)
+		} else if len(m.History) > 0 && !drawn[m.Key] && len(underWay) < mostCurves {
+			m.Run.Name = j.Label
+			m.Stop = "" // a checkpoint does not mean an interrupt
+			drawn[m.Key] = true
+			underWay = append(underWay, m)
 		}
 	}
 	t.Notes = cluster.Failures(jobs)

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/hybridnet-go/lab/hybridnet/internal/byhand"
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search"
 	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
 
@@ -77,7 +77,7 @@ type control struct {
 func call[T any](
 	f func(*study.Trial) T, v values, strict bool, onAsk func([]control),
 ) (result T, asked []control, err error) {
-	trial, mistake := byhand.NewTrial(func(d tpe.Dim) float64 {
+	trial := search.NewTrial(func(d tpe.Dim) float64 {
 		c, misfit := v.controlFor(d)
 		if strict && err == nil {
 			err = misfit
@@ -86,8 +86,8 @@ func call[T any](
 		onAsk(slices.Clone(asked))
 		return c.x
 	})
-	result = f(trial.(*study.Trial))
-	err = errors.Join(mistake(), err)
+	result = f((*study.Trial)(trial))
+	err = errors.Join(trial.Err(), err)
 	if err != nil || !strict {
 		return result, asked, err
 	}

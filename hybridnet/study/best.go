@@ -28,7 +28,8 @@ func (r *Results) Best() *Results {
 		for n < len(rest) && rest[n].Trial == rest[0].Trial {
 			n++
 		}
-		if merits, ok := r.merits(rest[:n]); ok && (best == nil || slices.Compare(merits[:], top[:]) > 0) {
+		merits, ok := r.merits(rest[:n])
+		if ok && (best == nil || slices.Compare(merits[:], top[:]) > 0) {
 			best, top = rest[:n], merits
 		}
 		rest = rest[n:]
@@ -45,6 +46,7 @@ func (r *Results) Best() *Results {
 	return found
 }
 
+// merits returns a trial's mean score and mean validation loss, signed so that higher is better.
 func (r *Results) merits(trial []Row) (means [2]float64, ok bool) {
 	for _, row := range trial {
 		if row.State != Done || math.IsNaN(row.Score) {
@@ -76,7 +78,8 @@ func (r *Results) edge(s Setting, v Value) string {
 		margin = edgeShare
 	}
 	var side string
-	switch share := tpe.Dim(s).Share(v.Number); {
+	share := tpe.Dim(s).Share(v.Number)
+	switch {
 	case share <= margin:
 		side = "lower"
 	case share >= 1-margin:

@@ -25,8 +25,8 @@ func (r *Results) Save(path string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".csv") {
 		return fmt.Errorf("study: saving %s: the name must end in .csv; package viz makes tables for a paper", path)
 	}
-	if err := store.Replace(path,
-		func(w io.Writer) error { return csv.NewWriter(w).WriteAll(r.records()) }); err != nil {
+	write := func(w io.Writer) error { return csv.NewWriter(w).WriteAll(r.records()) }
+	if err := store.Replace(path, write); err != nil {
 		return fmt.Errorf("study: saving %s: %w", path, err)
 	}
 	return nil
@@ -49,7 +49,9 @@ func (r *Results) records() [][]string {
 	}
 	measures = append(measures, Epochs, Seconds, Total(Epochs), Total(Seconds))
 
-	before, after := []string{"trial", "repeat", "fold"}, []string{"state", "objective"}
+	// The settings' columns come between these.
+	before := []string{"trial", "repeat", "fold"}
+	after := []string{"state", "objective"}
 	for _, m := range measures {
 		after = append(after, m.Name)
 	}

@@ -1,7 +1,6 @@
 package study
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/model/store"
-	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // Fitter fits studies on this machine. None of its fields changes a result.
@@ -52,60 +51,74 @@ func (f Fitter) Fit(ctx context.Context, s Study) (*Results, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := newPool(f)
-	p.results = c.results
-	err = c.play(func(jobs []*job) error {
-		p.known, p.unasked = jobsOf(c.asked), (c.trials-len(c.asked))*c.runsATrial()
-		return p.train(ctx, jobs)
-	})
-	return c.end(err)
+	return conclude(c, c.Fit(ctx, f.fitterFor(c)))
 }
 
 // Look returns the results that the store has of s, and trains nothing. If s is not
 // finished, the error wraps [hybridnet.ErrUnfinished], and the rows of a search go
 // as far as the round that it is in.
 func (f Fitter) Look(s Study) (*Results, error) {
+	if p, ok := s.(planner); ok {
+		return nil, f.handOver(p)
+	}
 	c, err := f.begin(s)
 	if err != nil {
 		return nil, err
 	}
-	err = c.play(func(jobs []*job) (err error) {
-		for _, j := range jobs {
-			j.look(f.single())
-			if !j.reached() {
-				err = errLacking
-			}
-		}
-		return err
-	})
-	if errors.Is(err, errLacking) {
-		ended := slices.DeleteFunc(jobsOf(c.asked), func(j *job) bool { return j.state() == Unfinished })
-		err = fmt.Errorf("%w: the store has %d of its %s", hybridnet.ErrUnfinished, len(ended),
-			describe.Plural(c.trials*c.runsATrial(), "run"))
-	}
-	return c.end(err)
+	return conclude(c, c.Look(f.fitterFor(c)))
 }
 
-func (f Fitter) begin(s Study) (*course, error) {
-	d, err := designOf(s)
-	if f.Threads < 0 || f.Workers < 0 {
-		err = fmt.Errorf("Fitter.Threads is %d and Workers %d; neither may be negative", f.Threads, f.Workers)
+// A planner wraps a study in order to follow its course itself, as package cluster does to find
+// the round that is due. Only a package of this module can be one, since Plan takes an internal type.
+type planner interface {
+	Unwrap() Study
+	Plan(*search.Course) error
+}
+
+func (f Fitter) handOver(p planner) error {
+	c, err := f.begin(p.Unwrap())
+	if err != nil {
+		return err
 	}
+	return p.Plan(c)
+}
+
+// begin checks a study and its fitter, and returns the study's course.
+func (f Fitter) begin(s Study) (*search.Course, error) {
+	if f.Threads < 0 || f.Workers < 0 {
+		return nil, fmt.Errorf("study: Fitter.Threads is %d and Workers %d; neither may be negative",
+			f.Threads, f.Workers)
+	}
+	if isNil(s) {
+		return nil, errors.New("study: the study is nil; give a Grid or a Search")
+	}
+	c, err := s.course()
 	if err != nil {
 		return nil, fmt.Errorf("study: %w", err)
 	}
-	return &course{design: d}, nil
+	return c, nil
 }
 
-// single is the fitter of one run.
-func (f Fitter) single() hybridnet.Fitter {
-	return hybridnet.Fitter{Store: cmp.Or(f.Store, store.Default()), Device: f.Device, Threads: f.Threads}
+// fitterFor returns the fitter of a course's jobs, whose reports come with the results so far.
+func (f Fitter) fitterFor(c *search.Course) search.Fitter {
+	jobs := search.Fitter{Store: f.Store, Device: f.Device, Threads: f.Threads, Workers: f.Workers}
+	if f.Progress == nil {
+		return jobs
+	}
+	jobs.Progress = func(p search.Progress) {
+		progress := Progress{Results: resultsOf(c), Done: p.Done, Total: p.Total, Left: p.Left}
+		for _, running := range p.Running {
+			progress.Running = append(progress.Running, running.Stage)
+		}
+		f.Progress(progress)
+	}
+	return jobs
 }
 
-// end returns the results of a course that err, or nothing, has stopped.
-func (c *course) end(err error) (*Results, error) {
-	r := c.results()
-	r.Notes = append(r.Notes, r.idle()...)
+// conclude returns the results of a course that err, or nothing, has stopped.
+func conclude(c *search.Course, err error) (*Results, error) {
+	r := resultsOf(c)
+	r.Notes = append(r.Notes, r.unusedSettings()...)
 	if err == nil && !slices.ContainsFunc(r.Rows, func(row Row) bool { return row.State != Failed }) {
 		err = fmt.Errorf("every run failed; the first: %w", r.Rows[0].Err)
 	}

@@ -141,7 +141,7 @@ func TestRepeatsReseedEveryStageAndItsSplit(t *testing.T) {
 			if resplit {
 				split.Seed += uint64(i)
 			}
-			m, err := f.single().Look(chain(split, 7+uint64(i)))
+			m, err := single(f).Look(chain(split, 7+uint64(i)))
 			if err != nil || m.Key != row.Model.Key {
 				t.Errorf("with Resplit %v, repeat %d is not the run written out: %v", resplit, i, err)
 			}
@@ -258,3 +258,15 @@ func TestRefusals(t *testing.T) {
 		wantError(t, err, words)
 	}
 }
+
+func TestRunsUnderWayAreNamedByTheirTrials(t *testing.T) {
+	g, names := rateGrid(0.1), []string{}
+	g.Repeats = 2
+	fitted(t, Fitter{Store: t.TempDir(), Workers: 1, Progress: func(p Progress) {
+		names = slices.Compact(append(names, p.Running[0].Run.Name))
+	}}, g)
+	want(t, names, "rate 0.1, repeat 0", "rate 0.1, repeat 1")
+}
+
+// single is the fitter of one run in f's store.
+func single(f Fitter) hn.Fitter { return hn.Fitter{Store: f.Store} }

@@ -1,11 +1,9 @@
 package study
 
 import (
-	"math"
-	"slices"
-
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // Measure is a number to take of each finished model, for means, tables and figures.
@@ -13,36 +11,26 @@ type Measure struct {
 	Name string
 	Of   func(*hybridnet.Model) float64 // NaN if the model has none
 
-	timed bool
+	timed bool // it depends on the device
 	score bool // it means something else on other data
 }
 
 // Test measures a model's score on the test rows.
 func Test(metric hybridnet.Metric) Measure {
 	return Measure{
-		Name: "test " + string(metric), score: true, Of: func(m *hybridnet.Model) float64 {
-			return scoreOf(m, m.Test, metric)
-		},
+		Name:  "test " + string(metric),
+		Of:    func(m *hybridnet.Model) float64 { return search.TestScore(m, metric) },
+		score: true,
 	}
 }
 
 // Validation measures the kept epoch's score on the validation rows.
 func Validation(metric hybridnet.Metric) Measure {
-	return Measure{Name: "validation " + string(metric), score: true, Of: func(m *hybridnet.Model) float64 {
-		kept, ok := describe.Kept(m)
-		if !ok {
-			return math.NaN()
-		}
-		return scoreOf(m, kept.Validation, metric)
-	}}
-}
-
-// scoreOf is NaN, where a Score has 0, for a metric of the other task.
-func scoreOf(m *hybridnet.Model, s hybridnet.Score, metric hybridnet.Metric) float64 {
-	if !slices.Contains(describe.Reported(m), metric) {
-		return math.NaN()
+	return Measure{
+		Name:  "validation " + string(metric),
+		Of:    func(m *hybridnet.Model) float64 { return search.ValidationScore(m, metric) },
+		score: true,
 	}
-	return s.Of(metric)
 }
 
 // Epochs and Seconds measure the training of a model's own stage.
@@ -56,7 +44,8 @@ var (
 // Total sums a measure over a model's stages: Total(Seconds).
 func Total(m Measure) Measure {
 	each := m.Of
-	m.Name, m.Of = "total "+m.Name, func(model *hybridnet.Model) (sum float64) {
+	m.Name = "total " + m.Name
+	m.Of = func(model *hybridnet.Model) (sum float64) {
 		for ; model != nil; model = model.Parent {
 			sum += each(model)
 		}

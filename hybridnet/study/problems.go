@@ -6,6 +6,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // mixedData returns an error if r's runs are on data whose scores cannot be compared.
@@ -21,7 +22,7 @@ func (r *Results) mixedData() error {
 			break
 		}
 	}
-	return fmt.Errorf("%s; %s", incomparable(a, b), advice)
+	return fmt.Errorf("%s; %s", search.Incomparable(a, b), advice)
 }
 
 func (r *Results) isMixed() bool {
@@ -41,25 +42,4 @@ func twoProblems(rows []Row) (first, other hybridnet.Run, found bool) {
 		}
 	}
 	return first, other, false
-}
-
-func incomparable(a, b hybridnet.Run) string {
-	if a.Data.String() == b.Data.String() {
-		return fmt.Sprintf("the runs have different rows or targets of %v, so their scores cannot be compared", a.Data)
-	}
-	return fmt.Sprintf("scores on %v and on %v cannot be compared", a.Data, b.Data)
-}
-
-// problemOf numbers the data of a valid run from 1, so that runs whose scores can be compared have one number.
-func (c *course) problemOf(r hybridnet.Run) (int, error) {
-	i := slices.IndexFunc(c.problems, func(known hybridnet.Run) bool { return describe.SameProblem(known, r) })
-	if i >= 0 {
-		return i + 1, nil
-	}
-	if c.learns && len(c.problems) > 0 {
-		return 0, fmt.Errorf("%s, and a search learns from its best trials; make a Search for each, or set Random",
-			incomparable(c.problems[0], r))
-	}
-	c.problems = append(c.problems, r)
-	return len(c.problems), nil
 }

@@ -2,13 +2,13 @@ package study
 
 import (
 	"fmt"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // Results is a study's runs, or some of them. Its methods leave it as it is.
@@ -60,31 +60,35 @@ const (
 	Unfinished State = "unfinished"
 )
 
-func (c *course) results() *Results {
-	r := &Results{Name: c.name, Search: c.search, Objective: c.metric()}
-	for i, t := range c.asked {
-		ranges := slices.Clone(t.asked)
-		for k := range ranges {
-			r.include(ranges[k])
-			if c.widest != nil {
-				ranges[k] = c.widest(ranges[k])
-				r.include(ranges[k])
-			}
+// resultsOf returns a row for each job of a course's trials so far.
+func resultsOf(c *search.Course) *Results {
+	r := &Results{Name: c.Name, Search: c.IsSearch(), Objective: c.Metric()}
+	for i, t := range c.Trials {
+		var ranges []Setting
+		for _, asked := range t.Settings() {
+			widened := Setting(c.Widened(asked))
+			r.include(Setting(asked))
+			r.include(widened)
+			ranges = append(ranges, widened)
 		}
-		for _, j := range t.jobs {
+		values := map[string]Value{}
+		for name, v := range t.Values() {
+			values[name] = Value(v)
+		}
+		for _, j := range t.Jobs() {
 			row := Row{
-				Trial: i + 1, Repeat: j.repeat, Fold: j.fold, Values: t.values, Run: j.run,
-				State: j.state(), Model: j.model, Score: j.score(r.Objective), ranges: ranges,
+				Trial: i + 1, Repeat: j.Repeat, Fold: j.Fold, Values: values, Run: j.Run,
+				State: State(j.State()), Model: j.Model, Score: j.Score(r.Objective), ranges: ranges,
 			}
 			if row.State == Pruned {
-				row.PrunedAt = j.pause
+				row.PrunedAt = j.Pause
 			} else {
-				row.Err = j.err
+				row.Err = j.Err
 			}
 			r.Rows = append(r.Rows, row)
 		}
 	}
-	if c.search || c.pruner != nil || c.objective != "" { // a grid with neither need not be for choosing
+	if c.IsSearch() || c.Pruner != nil || c.Objective != "" { // a grid with neither need not be for choosing
 		r.Notes = r.Best().Notes
 	}
 	return r
@@ -99,8 +103,10 @@ func (r *Results) include(s Setting) {
 		return
 	}
 	all := &r.Settings[i]
-	all.Low, all.High, all.Log, all.Whole = min(all.Low, s.Low), max(all.High,
-		s.High), all.Log && s.Log, all.Whole && s.Whole
+	all.Low = min(all.Low, s.Low)
+	all.High = max(all.High, s.High)
+	all.Log = all.Log && s.Log
+	all.Whole = all.Whole && s.Whole
 	for _, label := range s.Choices {
 		if !slices.Contains(all.Choices, label) {
 			all.Choices = append(all.Choices, label)
@@ -115,6 +121,7 @@ func (r *Results) with(rows []Row) *Results {
 	return &some
 }
 
+// failed returns results with no rows and an error, which is r's own if it has one.
 func (r *Results) failed(format string, args ...any) *Results {
 	none := r.with(nil)
 	if none.Err == nil {
@@ -144,7 +151,7 @@ func (r *Results) Where(setting string, value any) *Results {
 	var labels []string
 	for _, row := range r.Rows {
 		v, asked := row.Values[setting]
-		if asked && (value == any(v.Label) || v.Number == numberOf(value) || reflect.DeepEqual(v.Option, value)) {
+		if asked && (value == any(v.Label) || v.Number == search.NumberOf(value) || reflect.DeepEqual(v.Option, value)) {
 			rows = append(rows, row)
 		} else if asked && len(labels) < 12 && !slices.Contains(labels, v.Label) {
 			labels = append(labels, v.Label)
@@ -168,14 +175,15 @@ func (r *Results) By(settings ...string) (groups []*Results) {
 		}
 	}
 	index := map[string]*Results{}
-	by := slices.DeleteFunc(slices.Clone(r.Settings),
-		func(s Setting) bool { return len(settings) > 0 && !slices.Contains(settings, s.Name) })
+	leftOut := func(s Setting) bool { return len(settings) > 0 && !slices.Contains(settings, s.Name) }
+	by := slices.DeleteFunc(slices.Clone(r.Settings), leftOut)
 	for _, row := range r.Rows {
 		key := row.labels(by)
 		group := index[key]
 		if group == nil {
 			group = r.with(nil)
-			index[key], groups = group, append(groups, group)
+			index[key] = group
+			groups = append(groups, group)
 		}
 		group.Rows = append(group.Rows, row)
 	}
@@ -205,7 +213,9 @@ func (r *Results) Stage(n int) *Results {
 		}
 		row.Run = stages[n-1]
 		if m != row.Model && m != nil {
-			row.Model, row.State, row.Err, row.Score = m, Done, nil, Validation(r.Objective).Of(m)
+			row.Model = m
+			row.State, row.Err = Done, nil
+			row.Score = Validation(r.Objective).Of(m)
 		}
 		rows = append(rows, row)
 	}
@@ -237,10 +247,7 @@ func (r *Results) Label(settings ...string) string {
 		if !asked || slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Values[s.Name].Label != v.Label }) {
 			continue
 		}
-		if _, flag := v.Option.(bool); flag || v.Label == "none" || !math.IsNaN(v.Number) {
-			v.Label = s.Name + " " + v.Label
-		}
-		parts = append(parts, v.Label)
+		parts = append(parts, search.Value(v).Phrase(s.Name))
 	}
 	return strings.Join(parts, ", ")
 }

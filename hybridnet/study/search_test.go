@@ -72,7 +72,7 @@ func TestSearchRepeats(t *testing.T) {
 		want(t, account(fitted(t, f, s)), account(first)...)
 		wantFits(t, fits, 0)
 		for _, row := range first.Rows {
-			if _, err := f.single().Fit(t.Context(), row.Run); err != nil {
+			if _, err := single(f).Fit(t.Context(), row.Run); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -114,7 +114,7 @@ func TestHalvingKeepsAThirdAtEachRung(t *testing.T) {
 	if row := r.Rows[3]; row.PrunedAt != 3 || row.Score != row.Model.History[2].Validation.Loss || r.Mean(Epochs).Missing != 8 {
 		t.Errorf("the row is %+v", row)
 	}
-	resumed, _ := f.single().Fit(t.Context(), r.Rows[3].Run)
+	resumed, _ := single(f).Fit(t.Context(), r.Rows[3].Run)
 	if whole, _ := hn.Fit(t.Context(), r.Rows[3].Run); resumed.Test != whole.Test {
 		t.Errorf("a pruned run ended with %v, and with no pause %v", resumed.Test, whole.Test)
 	}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // Stat is a mean, and what it rests on.
@@ -72,8 +73,10 @@ func Difference(a, b *Results, m Measure) (Stat, error) {
 	if err := cmp.Or(errA, errB); err != nil {
 		return s.stat(), err
 	}
-	if one, other, mixed := twoProblems(slices.Concat(a.Rows, b.Rows)); mixed && m.score {
-		return s.stat(), fmt.Errorf("study: %s; take the difference between runs on one", incomparable(one, other))
+	one, other, mixed := twoProblems(slices.Concat(a.Rows, b.Rows))
+	if mixed && m.score {
+		why := search.Incomparable(one, other)
+		return s.stat(), fmt.Errorf("study: %s; take the difference between runs on one", why)
 	}
 	for _, row := range a.Rows {
 		if other, paired := second[[2]int{row.Repeat, row.Fold}]; paired {
@@ -138,11 +141,13 @@ func (s *sample) add(m Measure, rows ...Row) {
 
 func (s *sample) stat() Stat {
 	out, nan := s.Stat, math.NaN()
-	out.N, out.Mean, out.Deviation, out.Low, out.High = len(s.values), nan, nan, nan, nan
+	out.N = len(s.values)
+	out.Mean, out.Deviation, out.Low, out.High = nan, nan, nan, nan
 	if out.N > 0 {
 		out.Mean = stat.Mean(s.values, nil)
 	}
-	if n := float64(out.N); n > 1 {
+	if out.N > 1 {
+		n := float64(out.N)
 		out.Deviation = stat.StdDev(s.values, nil)
 		half := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * out.Deviation / math.Sqrt(n)
 		out.Low, out.High = out.Mean-half, out.Mean+half

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/internal/report/describe"
-	"github.com/hybridnet-go/lab/internal/search/work"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // failurePath is where a plan's tasks leave the error of a stage that they could
@@ -25,20 +25,21 @@ func recall(plan, key string) error {
 }
 
 // look brings jobs up to date with the store, and ends those that a task has failed to train.
-func (p *Plan) look(jobs []work.Job) {
-	work.Look(p.Store, jobs)
-	for i, j := range jobs {
-		if j.Reached {
+func (p *Plan) look(jobs []*search.Job) {
+	search.Fitter{Store: p.Store}.Look(jobs...)
+	for _, j := range jobs {
+		if j.Reached() {
 			continue
 		}
 		if err := recall(p.path, j.Model.Key); err != nil {
-			jobs[i].Err, jobs[i].Reached = err, true
+			j.Err = err
 		}
 	}
 }
 
-// forget clears the failures of jobs that are about to be tried again.
-func (p *Plan) forget(jobs []work.Job) {
+// forget clears the failures of stages that are about to be tried again.
+func (p *Plan) forget(stages []int) {
+	jobs := p.report(stages).jobs
 	p.look(jobs)
 	for _, j := range jobs {
 		if state(j) == failed && j.Model != nil {
@@ -47,32 +48,32 @@ func (p *Plan) forget(jobs []work.Job) {
 	}
 }
 
-// account fails the jobs whose results the store did not take, since nobody else
+// recordFailures fails the jobs whose results the store did not take, since nobody else
 // will see those. It leaves word of the runs that failed, and returns an error if any did.
-func (p *Plan) account(jobs []work.Job) error {
-	for i, j := range jobs {
-		if !j.Reached || j.Refusal != nil || state(j) != failed && j.Model.FromStore {
+func (p *Plan) recordFailures(r report) error {
+	for i, j := range r.jobs {
+		if !j.Reached() || r.refusals[i] != nil || state(j) != failed && j.Model.FromStore {
 			continue
 		}
-		kept := []work.Job{{Run: j.Run, Pause: j.Pause}}
-		switch work.Look(p.Store, kept); {
-		case kept[0].Reached:
+		stored := &search.Job{Run: j.Run, Pause: j.Pause}
+		search.Fitter{Store: p.Store}.Look(stored)
+		switch {
+		case stored.Reached():
 		case state(j) == failed:
-			// it is reported in any case
-			_ = os.WriteFile(failurePath(p.path, kept[0].Model.Key), []byte(j.Err.Error()), 0o666)
+			// The failure is reported even if this cannot be written.
+			_ = os.WriteFile(failurePath(p.path, stored.Model.Key), []byte(j.Err.Error()), 0o666)
 		default:
-			jobs[i].Err = fmt.Errorf("it was trained, but the store did not keep it. %s",
-				strings.Join(j.Model.Notes, " "))
+			j.Err = fmt.Errorf("it was trained, but the store did not keep it. %s", strings.Join(j.Model.Notes, " "))
 		}
 	}
-	if failures := Failures(jobs); failures != nil {
+	if failures := Failures(r.jobs); failures != nil {
 		return errors.New(strings.Join(failures, "\n    "))
 	}
 	return nil
 }
 
 // Failures returns a line that counts the jobs that failed and a line for each of the first few, or nil.
-func Failures(jobs []work.Job) (lines []string) {
+func Failures(jobs []*search.Job) (lines []string) {
 	const most = 3
 	for _, j := range jobs {
 		if state(j) == failed {
@@ -82,6 +83,6 @@ func Failures(jobs []work.Job) (lines []string) {
 	if lines == nil {
 		return nil
 	}
-	return append([]string{fmt.Sprintf("%d of %s failed:", len(lines), describe.Plural(len(jobs), "run"))},
-		lines[:min(len(lines), most)]...)
+	count := fmt.Sprintf("%d of %s failed:", len(lines), describe.Plural(len(jobs), "run"))
+	return append([]string{count}, lines[:min(len(lines), most)]...)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/internal/model/bundle"
 	"github.com/hybridnet-go/lab/internal/report/describe"
-	"github.com/hybridnet-go/lab/internal/search/work"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // An Order is what to write a plan of.
@@ -39,25 +39,25 @@ const ownCode = `The nodes would not have that code. Move it and the runs to a m
 registers the same code under the same label. docs/clusters.md has the whole recipe`
 
 // Jobs checks runs, and returns them resolved and labelled.
-func Jobs(runs []hybridnet.Run) (jobs []work.Job, err error) {
+func Jobs(runs []hybridnet.Run) (jobs []*search.Job, err error) {
 	for i, label := range describe.Labels(runs) {
 		r, err := runs[i].Resolve()
 		if err != nil {
 			return nil, fmt.Errorf("run %d of %d: %w", i+1, len(runs), err)
 		}
-		jobs = append(jobs, work.Job{Run: r, Label: label})
+		jobs = append(jobs, &search.Job{Run: r, Label: label})
 	}
 	return jobs, nil
 }
 
 // gather returns the jobs of an order, and fills in what w says of its studies.
-func (o Order) gather(w *Written) (jobs []work.Job, err error) {
+func (o Order) gather(w *Written) (jobs []*search.Job, err error) {
 	jobs, err = Jobs(o.Runs)
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range o.Studies {
-		round, more, err := work.Round(o.Store, s, func(key string) error {
+		round, err := Due(o.Store, s, func(key string) error {
 			err := recall(o.Path, key)
 			if err != nil {
 				w.Notes = append(w.Notes, fmt.Sprintf("A trial failed on the cluster, "+
@@ -69,8 +69,8 @@ func (o Order) gather(w *Written) (jobs []work.Job, err error) {
 		if err != nil {
 			return nil, err
 		}
-		w.More = w.More || more
-		for _, j := range round {
+		w.More = w.More || round.More
+		for _, j := range round.Jobs {
 			if _, err := j.Run.Resolve(); err != nil {
 				w.Notes = append(w.Notes, fmt.Sprintf("%s is left out: %v.", j.Label, err))
 			} else if state(j) != failed {
@@ -84,12 +84,12 @@ func (o Order) gather(w *Written) (jobs []work.Job, err error) {
 }
 
 // plan returns the plan of some jobs, without its paths.
-func (o Order) plan(jobs []work.Job) (*Plan, error) {
+func (o Order) plan(jobs []*search.Job) (*Plan, error) {
 	p := &Plan{Format: formatVersion}
 	for _, j := range jobs {
 		at, err := bundle.Add(&p.Bundle, j.Run)
-		if err == nil && !o.Program && slices.ContainsFunc(p.Stages[len(p.Goals):],
-			func(s bundle.Stage) bool { return s.Own }) {
+		hasOwnCode := func(s bundle.Stage) bool { return s.Own }
+		if err == nil && !o.Program && slices.ContainsFunc(p.Stages[len(p.Goals):], hasOwnCode) {
 			err = bundle.ErrOwnCode
 		}
 		if errors.Is(err, bundle.ErrOwnCode) && !o.Program {

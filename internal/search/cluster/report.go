@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -12,7 +13,7 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/model/inventory"
 	"github.com/hybridnet-go/lab/internal/report/describe"
-	"github.com/hybridnet-go/lab/internal/search/work"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // The states of a job that the store's entries do not have.
@@ -21,19 +22,12 @@ const (
 	failed  = "failed"
 )
 
-// own returns the model of the job's last stage, or nil if it has not got to that.
-func own(j work.Job) *hybridnet.Model {
-	if j.Model == nil || len(j.Model.Run.Stages()) != len(j.Run.Stages()) {
-		return nil
-	}
-	return j.Model
-}
-
-func state(j work.Job) string {
-	switch m := own(j); {
-	case !j.Reached && (m == nil || m.Stop == ""):
+// state is the word for a job in a report.
+func state(j *search.Job) string {
+	switch {
+	case !j.Reached() && (!j.InLastStage() || j.Model.Stop == ""):
 		return waiting
-	case !j.Reached:
+	case !j.Reached():
 		return inventory.Unfinished
 	case j.Err == nil:
 		return inventory.Finished
@@ -47,71 +41,82 @@ func state(j work.Job) string {
 
 // A report is some of a plan's stages, and what becomes of them.
 type report struct {
-	jobs  []work.Job
-	below []bool
+	jobs     []*search.Job
+	below    []bool  // for each job, whether it is in the plan only as a stage of another
+	refusals []error // for each job, why its stage cannot be used here, or nil
 }
 
 func (p *Plan) report(stages []int) (r report) {
 	for _, i := range stages {
 		g := p.Goals[i]
-		r.jobs = append(r.jobs, work.Job{Run: p.runs[i], Pause: g.Pause, Label: g.Label, Refusal: p.Stages[i].Err})
+		r.jobs = append(r.jobs, &search.Job{Run: p.runs[i], Pause: g.Pause, Label: g.Label, Err: p.Stages[i].Err})
+		r.refusals = append(r.refusals, p.Stages[i].Err)
 		r.below = append(r.below, g.Below)
 	}
 	return r
 }
 
 // Look returns what the store has of each of a plan's stages, or why it failed.
-func (p *Plan) Look() []work.Job {
+func (p *Plan) Look() []*search.Job {
 	jobs := p.report(p.share(0, Shard{})).jobs
 	p.look(jobs)
 	return jobs
 }
 
 // logTo returns a function that logs each job's start and end, and now and then how far it has got.
-func (r report) logTo(w io.Writer) func(left time.Duration) {
+func (r report) logTo(w io.Writer) func(search.Progress) {
 	const every = 30 * time.Second
-	ended, said, count := make([]bool, len(r.jobs)), make([]time.Time, len(r.jobs)), 0
+	ended := make([]bool, len(r.jobs))
+	logged := make([]time.Time, len(r.jobs)) // when each job last had a line
 	noted := map[string]bool{}
-	return func(left time.Duration) {
+	count := 0
+	return func(p search.Progress) {
 		now := time.Now()
 		for i, j := range r.jobs {
+			running := slices.IndexFunc(p.Running, func(each search.Running) bool { return each.Job == j })
 			var text string
 			switch {
-			case j.Reached && !ended[i]:
+			case !ended[i] && j.Reached():
 				ended[i] = true
 				count++
-				if j.Model != nil && j.Model.FromStore && said[i].IsZero() {
+				if j.Model != nil && j.Model.FromStore && logged[i].IsZero() {
 					continue
 				}
 				text = outcome(j, noted)
-			case j.Running != nil && said[i].IsZero():
+			case running >= 0 && logged[i].IsZero():
 				text = "starting"
-			case j.Running != nil && now.Sub(said[i]) >= every:
-				text = j.Running.Status
-				if text == "" {
-					text = fmt.Sprintf("epoch %.1f of %d, loss %s", j.Running.Epoch, j.Running.Run.Epochs,
-						describe.Score(j.Running.Train.Loss))
-				}
-				if left > 0 {
-					text += "; about " + describe.Duration(left) + " left in all"
-				}
+			case running >= 0 && now.Sub(logged[i]) >= every:
+				text = progressText(p.Running[running].Stage, p.Left)
 			default:
 				continue
 			}
-			said[i] = now
+			logged[i] = now
 			fmt.Fprintf(w, "%s [%d/%d] %s: %s\n", now.Format(time.TimeOnly), count, len(r.jobs), j.Label, text)
 		}
 	}
 }
 
+// progressText says how far a stage has got, and how long all the jobs still need.
+func progressText(stage hybridnet.Progress, left time.Duration) string {
+	text := stage.Status
+	if text == "" {
+		text = fmt.Sprintf("epoch %.1f of %d, loss %s", stage.Epoch, stage.Run.Epochs, describe.Score(stage.Train.Loss))
+	}
+	if left > 0 {
+		text += "; about " + describe.Duration(left) + " left in all"
+	}
+	return text
+}
+
 // outcome leaves out the notes on the data, device or store that are noted already, and adds the others to them.
-func outcome(j work.Job, noted map[string]bool) string {
+func outcome(j *search.Job, noted map[string]bool) string {
 	switch state(j) {
 	case inventory.Finished:
 		parts := []string{describe.Outcome(j.Model) + "; " + describe.Origin(j.Model) + "."}
 		for _, note := range j.Model.Notes {
 			if !noted[note] {
-				parts, noted[note] = append(parts, note), !describe.Advice(note)
+				parts = append(parts, note)
+				noted[note] = !describe.Advice(note)
 			}
 		}
 		return strings.Join(parts, " ")
@@ -142,7 +147,7 @@ type result struct {
 	Notes      []string         `json:"notes,omitempty"`
 }
 
-func resultOf(j work.Job) result {
+func resultOf(j *search.Job) result {
 	r := result{
 		Label: j.Label, Data: describe.Data(j.Run), Stage: len(j.Run.Stages()), State: state(j), Epochs: j.Run.Epochs,
 		Watch: j.Run.Watch,
@@ -150,17 +155,23 @@ func resultOf(j work.Job) result {
 	if r.State == failed || r.State == inventory.Diverged {
 		r.Error = j.Err.Error()
 	}
-	m := own(j)
-	if m == nil {
+	if !j.InLastStage() {
 		return r
 	}
-	r.Key, r.Done, r.Device, r.Seconds, r.FromStore, r.Notes = m.Key, len(m.History), m.Device,
-		describe.Time(m).Seconds(), m.FromStore, m.Notes
+	m := j.Model
+	r.Key = m.Key
+	r.Device = m.Device
+	r.Seconds = describe.Time(m).Seconds()
+	r.FromStore = m.FromStore
+	r.Notes = m.Notes
+	r.Done = len(m.History)
 	r.Epochs = m.Run.Epochs // which may have been chosen from the data
 	if kept, ok := describe.Kept(m); ok {
-		r.Kept, r.Validation, r.Test = m.Best+1, inventory.Scores{}, inventory.Scores{}
+		r.Kept = m.Best + 1
+		r.Validation, r.Test = inventory.Scores{}, inventory.Scores{}
 		for _, metric := range describe.Reported(m) {
-			r.Validation[string(metric)], r.Test[string(metric)] = kept.Validation.Of(metric), m.Test.Of(metric)
+			r.Validation[string(metric)] = kept.Validation.Of(metric)
+			r.Test[string(metric)] = m.Test.Of(metric)
 		}
 	}
 	return r
@@ -189,15 +200,16 @@ func (r report) print(w io.Writer, asJSON bool) error {
 var Header = []string{"run", "state", "epochs", "metric", "validation", "test"}
 
 // Row says how far a job, whose run is resolved, has got.
-func Row(j work.Job) []string {
+func Row(j *search.Job) []string {
 	r := resultOf(j)
 	row := []string{
 		describe.Line(j.Label), r.State, epochsDone(r.Done, r.Epochs), string(r.Watch), describe.Missing,
 		describe.Missing,
 	}
-	if below := j.Model; !j.Reached && own(j) == nil && below != nil && (below.Stop != "" || below.Parent != nil) {
-		row[1], row[2] = fmt.Sprint("in stage ", len(below.Run.Stages())), epochsDone(len(below.History),
-			below.Run.Epochs)
+	below := j.Model
+	if !j.Reached() && !j.InLastStage() && below != nil && (below.Stop != "" || below.Parent != nil) {
+		row[1] = fmt.Sprint("in stage ", len(below.Run.Stages()))
+		row[2] = epochsDone(len(below.History), below.Run.Epochs)
 	}
 	for i, scores := range []inventory.Scores{r.Validation, r.Test} {
 		if x, ok := scores.Of(string(r.Watch)); ok {

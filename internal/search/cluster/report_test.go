@@ -6,7 +6,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/search/work"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 func TestLogHasADeviceNoteOnceAndAdviceForEachRun(t *testing.T) {
@@ -15,9 +15,9 @@ func TestLogHasADeviceNoteOnceAndAdviceForEachRun(t *testing.T) {
 		t.Fatal(err)
 	}
 	m.Notes = []string{"The GPU is busy.", "The validation accuracy is poor."}
-	j := work.Job{Run: m.Run, Model: m, Reached: true}
+	j := &search.Job{Run: m.Run, Model: m}
 	var log strings.Builder
-	report{jobs: []work.Job{j, j, j}}.logTo(&log)(0)
+	report{jobs: []*search.Job{j, j, j}}.logTo(&log)(search.Progress{})
 	if text := log.String(); strings.Count(text, m.Notes[0]) != 1 || strings.Count(text, m.Notes[1]) != 3 {
 		t.Errorf("the log is:\n%s", text)
 	}

@@ -14,13 +14,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/jupyter/process"
 	"github.com/hybridnet-go/lab/internal/model/bundle"
 	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/report/describe"
-	"github.com/hybridnet-go/lab/internal/search/work"
+	"github.com/hybridnet-go/lab/internal/search"
 )
 
 // Train is the train command. Its flags are the standard library's, since a
@@ -28,7 +27,7 @@ import (
 type Train struct {
 	shard                Shard
 	depth, arrays        int
-	fitter               study.Fitter
+	fitter               search.Fitter
 	json, status, detach bool
 }
 
@@ -49,6 +48,7 @@ func (t *Train) Flags() *flag.FlagSet {
 	return f
 }
 
+// count returns a flag's parser, which sets n to a whole number from 1.
 func count(n *int) func(string) error {
 	return func(text string) (err error) {
 		*n, err = strconv.Atoi(text)
@@ -85,13 +85,14 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 			return err
 		}
 	}
-	r := p.report(p.share(t.depth, t.shard))
+	stages := p.share(t.depth, t.shard)
+	r := p.report(stages)
 	if t.status {
 		p.look(r.jobs)
 		for _, line := range Failures(r.jobs) {
 			fmt.Fprintln(stderr, line)
 		}
-		return cmp.Or(r.print(stdout, t.json), refusal(r.jobs))
+		return cmp.Or(r.print(stdout, t.json), cmp.Or(r.refusals...))
 	}
 	if err := store.Store(p.Store).CheckWritable(); err != nil {
 		return fmt.Errorf("%w: name another with --store", err)
@@ -103,31 +104,21 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 	fmt.Fprintf(stderr, "Taking %d of the plan's %s on %s, and training those that %s lacks\n", len(r.jobs),
 		describe.Plural(len(p.Stages), "run"), host, p.Store)
 	t.fitter.Store = p.Store
-	p.forget(r.jobs)
-	interrupted := work.Fit(bundle.Planned(ctx), t.fitter, r.jobs, r.logTo(stderr))
-	lost := p.account(r.jobs)
+	t.fitter.Progress = r.logTo(stderr)
+	p.forget(stages)
+	interrupted := t.fitter.Train(bundle.Planned(ctx), r.jobs)
+	lost := p.recordFailures(r)
 	return cmp.Or(r.print(stdout, t.json), interrupted, lost)
 }
 
 // EarlierNote is what a user should know of a plan whose results version is an earlier one.
-const EarlierNote = "An earlier release wrote this plan. Its runs have new keys, and keep that release's default " +
-	"trainer and epochs; " +
-	"to get today's defaults, write the plan again."
-
-// refusal returns the first of the jobs' refusals, or nil.
-func refusal(jobs []work.Job) error {
-	for _, j := range jobs {
-		if j.Refusal != nil {
-			return j.Refusal
-		}
-	}
-	return nil
-}
+const EarlierNote = "An earlier release wrote this plan. Its runs have new keys, " +
+	"and keep that release's default trainer and epochs; to get today's defaults, write the plan again."
 
 // left reports for each stage whether there is some of it to train.
 func (p *Plan) left() (left []bool) {
 	for _, j := range p.Look() {
-		left = append(left, !j.Reached || state(j) == failed)
+		left = append(left, !j.Reached() || state(j) == failed)
 	}
 	return left
 }
@@ -137,7 +128,8 @@ func (t *Train) printArrays(ctx context.Context, p *Plan, stdout, stderr io.Writ
 	if err := store.Store(p.Store).CheckWritable(); err != nil {
 		return fmt.Errorf("%w: set %s to a folder that the nodes share", err, store.Variable)
 	}
-	left, tried := p.left(), map[string]bool{}
+	left := p.left()
+	tried := map[string]bool{}
 	for i, s := range p.Stages {
 		if !left[i] || tried[s.Data.Digest] {
 			continue
@@ -168,8 +160,8 @@ func (t *Train) startDetached(path, store string, stdout io.Writer) error {
 	if err := os.MkdirAll(jobsOf(path), 0o777); err != nil {
 		return err
 	}
-	log, err := os.OpenFile(filepath.Join(jobsOf(path), time.Now().Format("train-2006-01-02-150405.log")),
-		os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	logPath := filepath.Join(jobsOf(path), time.Now().Format("train-2006-01-02-150405.log"))
+	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}

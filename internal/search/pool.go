@@ -1,4 +1,4 @@
-package study
+package search
 
 import (
 	"cmp"
@@ -20,33 +20,32 @@ import (
 const (
 	reportEvery = 250 * time.Millisecond
 
-	// A run on more than smallRows has at least wideRun threads: it gains from them, and
+	// A run on more than smallRows has at least largeRunThreads threads: it gains from them, and
 	// one to a core would take too much memory.
-	smallRows = 20_000
-	wideRun   = 8
+	smallRows       = 20_000
+	largeRunThreads = 8
 )
 
 // A pool trains jobs side by side, a stage at a time, and never one stage twice.
 // Only its tasks' fits run on other goroutines.
 type pool struct {
 	Fitter
-	gpus    []string
-	probed  bool // for GPUs, which is slow, and so waits for a run to train
-	cores   int
-	abreast int // the most jobs that it is given at once
-	running []*task
-	ended   chan *task
-	pace    pace
+	gpus     []string
+	probed   bool // for GPUs, which is slow, and so waits for a run to train
+	cores    int
+	mostJobs int // the most jobs that it is given at once
+	running  []*task
+	ended    chan *task
+	pace     pace
 
-	// What its reports cover.
-	known   []*job
-	unasked int // the runs that are to follow them
-	results func() *Results
+	// Its reports cover the known jobs, and so many runs that are to follow them.
+	known  []*Job
+	toCome int
 }
 
 // A task is one stage of a job, being trained.
 type task struct {
-	job    *job
+	job    *Job
 	key    string
 	run    hybridnet.Run
 	last   bool // it is the job's whole run
@@ -65,38 +64,41 @@ func newPool(f Fitter) *pool {
 	return &pool{Fitter: f, cores: cmp.Or(f.Threads, runtime.GOMAXPROCS(0)), ended: make(chan *task), pace: pace{}}
 }
 
-func (p *pool) train(ctx context.Context, jobs []*job) error {
-	p.abreast = max(p.abreast, len(jobs))
+// train takes jobs as far as their pauses. It returns an error only if ctx is cancelled.
+func (p *pool) train(ctx context.Context, jobs []*Job) error {
+	p.mostJobs = max(p.mostJobs, len(jobs))
 	for _, j := range jobs {
 		if ctx.Err() == nil {
-			j.look(p.single())
+			p.Look(j)
 		}
 	}
 	tick := time.NewTicker(reportEvery)
 	defer tick.Stop()
-	for p.fill(ctx, jobs); len(p.running) > 0; p.fill(ctx, jobs) {
+	p.fill(ctx, jobs)
+	for len(p.running) > 0 {
 		p.report()
 		select {
 		case t := <-p.ended:
 			p.finish(ctx, t, jobs)
 		case <-tick.C:
 		}
+		p.fill(ctx, jobs)
 	}
-	if slices.ContainsFunc(jobs, func(j *job) bool { return !j.reached() }) {
-		return fmt.Errorf("interrupted after %d of %s; fit the study again to go on: %w", p.done(),
-			describe.Plural(len(p.known)+p.unasked, "run"), ctx.Err())
+	if !allReached(jobs) {
+		all := describe.Plural(len(p.known)+p.toCome, "run")
+		return fmt.Errorf("interrupted after %d of %s; fit the study again to go on: %w",
+			countEnded(p.known), all, ctx.Err())
 	}
 	return nil
 }
 
 // fill starts the first jobs that wait for no other, while there is room.
-func (p *pool) fill(ctx context.Context, jobs []*job) {
+func (p *pool) fill(ctx context.Context, jobs []*Job) {
 	for _, j := range jobs {
 		if ctx.Err() != nil {
 			return
 		}
-		if j.reached() || slices.ContainsFunc(p.running,
-			func(t *task) bool { return t.job == j || t.key != "" && t.key == j.model.Key }) {
+		if j.Reached() || p.isTraining(j) {
 			continue
 		}
 		f, room := p.place(j)
@@ -107,20 +109,28 @@ func (p *pool) fill(ctx context.Context, jobs []*job) {
 	}
 }
 
+// isTraining reports whether a task has the job, or the stage that it needs next.
+func (p *pool) isTraining(j *Job) bool {
+	return slices.ContainsFunc(p.running, func(t *task) bool {
+		return t.job == j || t.key != "" && t.key == j.Model.Key
+	})
+}
+
 // place returns the device and threads for a job, and whether they are free. Like
 // jobs get like shares, even the last to start, so that their times can be compared.
-func (p *pool) place(j *job) (f hybridnet.Fitter, room bool) {
+func (p *pool) place(j *Job) (f hybridnet.Fitter, room bool) {
 	f = p.single()
 	gpus := p.gpusFor(j)
 	workers := cmp.Or(p.Workers, len(gpus))
 	if workers == 0 {
 		workers = p.cores
-		if !small(j.run) {
-			workers = max(1, p.cores/wideRun)
+		if !small(j.Run) {
+			workers = max(1, p.cores/largeRunThreads)
 		}
 	}
-	f.Threads = max(1, p.cores/min(workers, p.abreast))
-	busy, load := 0, map[string]int{}
+	f.Threads = max(1, p.cores/min(workers, p.mostJobs))
+	busy := 0                // threads
+	load := map[string]int{} // tasks, by device
 	for _, t := range p.running {
 		busy += t.fitter.Threads
 		load[t.fitter.Device]++
@@ -139,18 +149,19 @@ func (p *pool) place(j *job) (f hybridnet.Fitter, room bool) {
 
 // gpusFor returns the GPUs to spread jobs like j over. Under auto a job on a small
 // table has a core instead, and goes to a GPU only if its own fit finds it worth one.
-func (p *pool) gpusFor(j *job) []string {
+func (p *pool) gpusFor(j *Job) []string {
 	choice, _ := device.Parse(p.Device) // a fit will say what is wrong
-	if choice.CPU && small(j.run) {
+	if choice.CPU && small(j.Run) {
 		return nil
 	}
 	if !p.probed {
-		p.gpus, p.probed = device.GPUs(p.Device), true
+		p.gpus = device.GPUs(p.Device)
+		p.probed = true
 	}
 	return p.gpus
 }
 
-// small goes by what is known without reading the rows.
+// small reports whether a run is on a small table, by what is known without reading the rows.
 func small(r hybridnet.Run) bool {
 	spec, _ := sources.SpecOf(r.Data) // a run with no sound source has failed already
 	if spec.Rows > 0 {
@@ -159,19 +170,23 @@ func small(r hybridnet.Run) bool {
 	return spec.Name == datasets.Spambase.String() || spec.Name == datasets.Titanic.String()
 }
 
-func (p *pool) start(ctx context.Context, j *job, f hybridnet.Fitter) {
-	t := &task{job: j, key: j.model.Key, run: j.model.Run, from: len(j.model.History), began: time.Now()}
-	t.last = j.inLastStage() || j.unstored || t.key == ""
+// start trains the next stage of a job on a goroutine of its own.
+func (p *pool) start(ctx context.Context, j *Job, f hybridnet.Fitter) {
+	t := &task{job: j, key: j.Model.Key, run: j.Model.Run, from: len(j.Model.History), began: time.Now()}
+	t.last = j.InLastStage() || j.unstored || t.key == ""
 	if t.last {
-		t.run, f.Pause = j.run, j.pause
+		t.run = j.Run
+		f.Pause = j.Pause
 	}
-	t.progress = hybridnet.Progress{Run: j.model.Run, Status: "starting"}
+	t.progress = hybridnet.Progress{Run: j.Model.Run, Status: "starting"}
 	f.Progress = func(progress hybridnet.Progress) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.progress = progress
 	}
-	t.fitter, j.trained, p.running = f, true, append(p.running, t)
+	t.fitter = f
+	j.trained = true
+	p.running = append(p.running, t)
 	go func() {
 		t.model, t.err = f.Fit(ctx, t.run)
 		p.ended <- t
@@ -185,7 +200,7 @@ func (t *task) latest() hybridnet.Progress {
 }
 
 // finish takes in what a task has left, for its job and for those that waited for its stage.
-func (p *pool) finish(ctx context.Context, t *task, jobs []*job) {
+func (p *pool) finish(ctx context.Context, t *task, jobs []*Job) {
 	p.running = slices.DeleteFunc(p.running, func(other *task) bool { return other == t })
 	if t.model != nil {
 		p.pace.add(t.run, float64(len(t.model.History)-t.from), time.Since(t.began))
@@ -193,48 +208,37 @@ func (p *pool) finish(ctx context.Context, t *task, jobs []*job) {
 	cancelled := ctx.Err() != nil && errors.Is(t.err, ctx.Err())
 	for _, j := range jobs {
 		// The store's model is taken even for the task's own job, since it holds no weights in memory.
-		if j == t.job || !cancelled && t.key != "" && !j.reached() && j.model.Key == t.key {
-			j.look(p.single())
+		if j == t.job || !cancelled && t.key != "" && !j.Reached() && j.Model.Key == t.key {
+			p.Look(j)
 		}
 	}
-	switch j := t.job; {
+	j := t.job
+	switch {
 	case cancelled:
-	case j.reached():
-		if t.model != nil && j.model != nil && j.model.Key == t.model.Key {
-			j.model.Notes = t.model.Notes
+	case j.Reached():
+		if t.model != nil && j.Model != nil && j.Model.Key == t.model.Key {
+			j.Model.Notes = t.model.Notes
 		}
 	case t.last || t.err != nil:
-		j.model, j.err = cmp.Or(t.model, j.model), t.err
-		if !j.reached() { // Fit refused to train it, and would again
-			j.err = errors.New(t.err.Error())
+		j.Model, j.Err = cmp.Or(t.model, j.Model), t.err
+		if !j.Reached() { // Fit refused to train it, and would again
+			j.Err = errors.New(t.err.Error())
 		}
 	default:
-		j.unstored = j.model.Key == t.key
+		j.unstored = j.Model.Key == t.key
 	}
-}
-
-func (p *pool) done() (n int) {
-	for _, j := range p.known {
-		if j.state() != Unfinished {
-			n++
-		}
-	}
-	return n
 }
 
 func (p *pool) report() {
 	if p.Progress == nil {
 		return
 	}
-	progress := Progress{Done: p.done(), Total: len(p.known) + p.unasked, Left: p.left()}
-	if p.results != nil {
-		progress.Results = p.results()
-	}
+	progress := Progress{Done: countEnded(p.known), Total: len(p.known) + p.toCome, Left: p.left()}
 	for _, t := range p.running {
 		stage := t.latest()
-		stage.Stage, stage.Stages = len(stage.Run.Stages()), len(t.job.run.Stages())
-		stage.Run.Name = cmp.Or(t.job.label, stage.Run.Name)
-		progress.Running = append(progress.Running, stage)
+		stage.Stage, stage.Stages = len(stage.Run.Stages()), len(t.job.Run.Stages())
+		stage.Run.Name = cmp.Or(t.job.Label, stage.Run.Name)
+		progress.Running = append(progress.Running, Running{Job: t.job, Stage: stage})
 	}
 	p.Progress(progress)
 }

@@ -5,14 +5,14 @@ import (
 	"slices"
 )
 
-// idle warns of what a study varies in vain, as when a value is put in a field that is
+// unusedSettings warns of what a study varies in vain, as when a value is put in a field that is
 // later overwritten. The tables would pass that off as a setting that does not matter.
-func (r *Results) idle() (notes []string) {
+func (r *Results) unusedSettings() (notes []string) {
 	if r.Search && len(r.Rows) > 0 && len(r.Settings) == 0 {
 		return []string{"The search's function asks its trial for no value, so there is nothing to search."}
 	}
 	for _, s := range r.Settings {
-		if !r.Search && r.inVain(s.Name) { // few of a search's trials differ in one setting alone
+		if !r.Search && r.changesNoRun(s.Name) { // few of a search's trials differ in one setting alone
 			notes = append(notes, fmt.Sprintf("The setting %s changes no run: "+
 				"trials that differ in it alone are the same run. See that the function uses its value.", s.Name))
 		}
@@ -20,8 +20,8 @@ func (r *Results) idle() (notes []string) {
 	return notes
 }
 
-// inVain reports whether some runs differ in a setting alone, and all such are the same run.
-func (r *Results) inVain(setting string) (compared bool) {
+// changesNoRun reports whether some runs differ in a setting alone, and all such are the same run.
+func (r *Results) changesNoRun(setting string) (compared bool) {
 	type place struct {
 		others       string
 		repeat, fold int
