@@ -24,8 +24,8 @@ func dataCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "data FILE",
 		Short: "Show how a data file is read, and what becomes of each column",
-		Long: "Show how a data file is read, and what becomes of each column.\nEach flag but --json is the field of " +
-			"datasets.File with that name.",
+		Long: "Show how a data file is read, and what becomes of each column.\n" +
+			"Each flag but --json is the field of datasets.File with that name.",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.Path = args[0]
@@ -58,8 +58,8 @@ func readingFlags(flags *pflag.FlagSet, f *datasets.File) {
 	flags.StringVar(&f.LabelsPath, "labels-path", "", "a `file` of the targets")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`columns` to leave out")
 	flags.StringSliceVar(&f.Missing, "missing", nil, "more `marks` of a missing value")
-	flags.BoolVar(&f.AllowMissingColumns, "allow-missing-columns", false, "predict a file that lacks inputs, "+
-		"taking them for missing")
+	flags.BoolVar(&f.AllowMissingColumns, "allow-missing-columns", false,
+		"predict a file that lacks inputs, taking them for missing")
 	flags.StringVar(&f.Format, "format", "", "text, xlsx, arff, libsvm, npy, npz, idx, images, cifar or svhn")
 	flags.StringVar(&f.Encoding, "encoding", "", "of text, such as shift_jis")
 	flags.StringVar(&f.Separator, "separator", "", `between cells; \t is a tab`)
@@ -80,7 +80,8 @@ func withFlags(err error, cmd *cobra.Command) error {
 		return nil
 	}
 	for _, m := range fileSetting.FindAllStringSubmatch(err.Error(), -1) {
-		if name := strings.ToLower(strings.Join(word.FindAllString(m[1], -1), "-")); cmd.Flags().Lookup(name) != nil {
+		name := strings.ToLower(strings.Join(word.FindAllString(m[1], -1), "-"))
+		if cmd.Flags().Lookup(name) != nil {
 			return fmt.Errorf("%w (here %s is --%s, and so on)", err, m[0], name)
 		}
 	}
@@ -130,7 +131,8 @@ func printDataJSON(ctx context.Context, w io.Writer, f datasets.File) error {
 		s.Task = "classification"
 		s.Classes[set.Classes[set.Labels[rows[i]]]]++
 	}
-	if split, err := set.Split(data.DefaultSplit(f.String(), set), 0); err != nil {
+	split, err := set.Split(data.DefaultSplit(f.String(), set), 0)
+	if err != nil {
 		s.Notes = append(set.Notes, "it cannot be split: "+err.Error())
 	} else {
 		s.Notes = append(s.Notes, split.Notes...)

@@ -36,7 +36,7 @@ fetch by themselves is listed as absent, and is not a problem.`,
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&onlyGPUs, "gpu", false, "look only at the GPUs, as on a compute node; "+
-		"having none is then a problem")
+	cmd.Flags().BoolVar(&onlyGPUs, "gpu", false,
+		"look only at the GPUs, as on a compute node; having none is then a problem")
 	return cmd
 }

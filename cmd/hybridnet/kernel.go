@@ -39,8 +39,8 @@ To take the kernel off the list, delete the folder that this prints.`,
 }
 
 func cuFlag(cmd *cobra.Command, cu *bool) {
-	cmd.Flags().BoolVar(cu, "cu", false, "build cells with -tags cuda, to reach the GPU through gorgonia.org/cu "+
-		"(needs gcc and cuda.h)")
+	cmd.Flags().BoolVar(cu, "cu", false,
+		"build cells with -tags cuda, to reach the GPU through gorgonia.org/cu (needs gcc and cuda.h)")
 }
 
 func cellSetup(cmd *cobra.Command, cu bool) (*setup.Setup, error) {

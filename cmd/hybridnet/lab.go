@@ -42,7 +42,8 @@ private Jupyter. Later starts take seconds and need no network.`,
 			if err != nil {
 				return err
 			}
-			server.Port, server.NoBrowser = int(port), noBrowser
+			server.Port = int(port)
+			server.NoBrowser = noBrowser
 			if verbose {
 				server.Log = stderr
 			}
@@ -76,7 +77,7 @@ func labTarget(args []string, s *setup.Setup, w io.Writer) (string, error) {
 	case s.InCheckout():
 		return lab.Quickstart(s.Module), nil
 	}
-	return lab.StartOff(s.Module, w)
+	return lab.DefaultTarget(s.Module, w)
 }
 
 // buildGopls adds completion while the user already works. Its failure is no
@@ -86,7 +87,8 @@ func buildGopls(ctx context.Context, s *setup.Setup, w io.Writer) {
 		return
 	}
 	fmt.Fprintln(w, "Building gopls, for completion and hover. Cells run meanwhile.")
-	switch err := s.Build(ctx, setup.Gopls); {
+	err := s.Build(ctx, setup.Gopls)
+	switch {
 	case err == nil:
 		fmt.Fprintln(w, "gopls is ready. New kernels use it; restart a running one to have it there.")
 	case ctx.Err() == nil:

@@ -51,7 +51,8 @@ func rootCommand() *cobra.Command {
 
 // run returns the exit status.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	root, understood := rootCommand(), false
+	root := rootCommand()
+	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 	root.SetArgs(args)
 	root.SetOut(stdout)

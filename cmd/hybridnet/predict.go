@@ -62,10 +62,12 @@ func predictCommand() *cobra.Command {
 	return cmd
 }
 
+// checkNotAmong refuses an output file that is one of the inputs.
 func checkNotAmong(output string, inputs ...string) error {
 	written, absent := os.Stat(output)
 	for _, input := range inputs {
-		if read, err := os.Stat(input); absent == nil && err == nil && os.SameFile(read, written) {
+		read, err := os.Stat(input)
+		if absent == nil && err == nil && os.SameFile(read, written) {
 			return fmt.Errorf("the predictions would replace %s; name another file to write", input)
 		}
 	}

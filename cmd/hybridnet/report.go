@@ -31,8 +31,7 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
   hybridnet report draft.ipynb -o executed.ipynb
   hybridnet report draft.ipynb --update
   hybridnet report notebooks/04-thesis.ipynb --set size=quick`,
-		Args: cobra.MatchAll(cobra.ExactArgs(1),
-			func(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }),
+		Args: cobra.MatchAll(cobra.ExactArgs(1), checkFlagGroups),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			n, err := readNotebook(args[0], set)
@@ -71,8 +70,8 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, an .html, .pdf, .md, "+
-		".tex or .ipynb (default: the notebook's name with .html)")
+	cmd.Flags().StringVarP(&output, "output", "o", "",
+		"write to `FILE`, an .html, .pdf, .md, .tex or .ipynb (default: the notebook's name with .html)")
 	cmd.Flags().BoolVar(&update, "update", false, "write the new outputs into the notebook itself")
 	cmd.Flags().BoolVar(&storedOnly, "stored-only", false, "train nothing, and explain each run that the store lacks")
 	cmd.Flags().BoolVar(&noCode, "no-code", false, "leave out the code, and keep the prose and the outputs")
@@ -82,9 +81,12 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 	return cmd
 }
 
+// checkFlagGroups runs with the checks of the arguments, so that flags that conflict count as misuse.
+func checkFlagGroups(cmd *cobra.Command, _ []string) error { return cmd.ValidateFlagGroups() }
+
 func setFlag(cmd *cobra.Command, set *[]string) {
-	cmd.Flags().StringArrayVar(set, "set", nil, "give a parameter that a cell declares with nb.Param a value, "+
-		"as `NAME=VALUE`; may be repeated")
+	cmd.Flags().StringArrayVar(set, "set", nil,
+		"give a parameter that a cell declares with nb.Param a value, as `NAME=VALUE`; may be repeated")
 }
 
 func readNotebook(path string, set []string) (*notebook.Notebook, error) {

@@ -47,7 +47,8 @@ func runsCommand() *cobra.Command {
 // storeOf returns the store that a command names. A notebook's folder stands for the store in it.
 func storeOf(cmd *cobra.Command) store.Store {
 	dir := cmd.Flag("store").Value.String()
-	if info, err := os.Stat(filepath.Join(dir, store.Beside)); dir != "" && err == nil && info.IsDir() {
+	info, err := os.Stat(filepath.Join(dir, store.Beside))
+	if dir != "" && err == nil && info.IsDir() {
 		dir = filepath.Join(dir, store.Beside)
 	}
 	return store.Store(cmp.Or(dir, store.Default()))

@@ -32,9 +32,11 @@ import (
 func Explore[T any](f func(*study.Trial) T, start ...any) {
 	s := newScreen()
 	// The kernel has an id only if a Jupyter server started it.
-	if _, nested := s.(*pane); nested || !gonbui.IsNotebook || os.Getenv(protocol.GONB_JUPYTER_KERNEL_ID_ENV) == "" {
+	served := gonbui.IsNotebook && os.Getenv(protocol.GONB_JUPYTER_KERNEL_ID_ENV) != ""
+	_, nested := s.(*pane)
+	if nested || !served {
 		result, asked := at("Explore", f, start)
-		s.text(goFor(f, asked))
+		s.text(callOfAt(f, asked))
 		present(result)
 		return
 	}
@@ -57,7 +59,7 @@ func Explore[T any](f func(*study.Trial) T, start ...any) {
 		return nil
 	}
 	remark, err := e.run()
-	e.panel.close(func(asked []control) string { return goFor(f, asked) + remark })
+	e.panel.close(func(asked []control) string { return callOfAt(f, asked) + remark })
 	s.flush()
 	if watch.stop() {
 		fail(s, statusInterrupted, "Interrupted. Any fit that was under way will go on from where it stopped.")
@@ -67,16 +69,17 @@ func Explore[T any](f func(*study.Trial) T, start ...any) {
 	}
 }
 
+// present fits a run, and shows anything else.
 func present(result any) {
 	if r, ok := result.(hybridnet.Run); ok {
-		fitOne(r, false, blindSummary)
+		fitOne(r, false, summaryWithoutTest)
 	} else {
 		Show(result)
 	}
 }
 
-// blindSummary leaves out the scores of the test rows, which must have no say in a choice of settings.
-func blindSummary(m *hybridnet.Model) *viz.Table {
+// summaryWithoutTest leaves out the scores of the test rows, which must have no say in a choice of settings.
+func summaryWithoutTest(m *hybridnet.Model) *viz.Table {
 	t := viz.Summary(m)
 	t.Rows = slices.DeleteFunc(t.Rows, func(row []string) bool { return strings.Contains(row[0], "test") })
 	return t
@@ -84,9 +87,9 @@ func blindSummary(m *hybridnet.Model) *viz.Table {
 
 // The page reports its controls every second, or every minute if its tab is hidden.
 const (
-	knockEvery  = 4 * time.Second
-	firstAnswer = 5 * knockEvery
-	longestMute = 3 * time.Minute
+	checkEvery        = 4 * time.Second
+	firstAnswerWithin = 5 * checkEvery
+	longestSilence    = 3 * time.Minute
 )
 
 // An exploration runs one turn at a time: a call of the user's function, and the display of its result.
@@ -104,9 +107,9 @@ type exploration struct {
 // run returns when the last turn is over. If the user did not end it, the remark says what did.
 func (e *exploration) run() (remark string, err error) {
 	e.begin(true)
-	knock := time.NewTicker(knockEvery)
-	defer knock.Stop()
-	heard, patience := time.Now(), firstAnswer
+	check := time.NewTicker(checkEvery)
+	defer check.Stop()
+	heard, patience := time.Now(), firstAnswerWithin
 	for {
 		select {
 		case err := <-e.ended:
@@ -117,8 +120,9 @@ func (e *exploration) run() (remark string, err error) {
 		case <-e.interrupt.Done():
 			return "", e.cancel(nil)
 		case <-e.panel.news:
-			heard, patience = time.Now(), longestMute
-			if moved, done := e.panel.reported(e.values); !maps.Equal(moved, e.values) {
+			heard, patience = time.Now(), longestSilence
+			moved, done := e.panel.reported(e.values)
+			if !maps.Equal(moved, e.values) {
 				if err := e.cancel(errMoved); err != nil {
 					return "", err
 				}
@@ -127,11 +131,12 @@ func (e *exploration) run() (remark string, err error) {
 			} else if done {
 				return "", e.cancel(nil)
 			}
-		case <-knock.C:
-			switch mute := time.Since(heard); {
-			case mute > patience && e.ended == nil:
+		case <-check.C:
+			silence := time.Since(heard)
+			switch {
+			case silence > patience && e.ended == nil:
 				return "\n// No browser answers, so the controls are gone.", e.turn.failure
-			case mute > knockEvery && mute < firstAnswer:
+			case silence > checkEvery && silence < firstAnswerWithin:
 				e.panel.connect()
 			}
 		}
@@ -140,11 +145,12 @@ func (e *exploration) run() (remark string, err error) {
 
 var errMoved = errors.New("a control moved")
 
+// begin starts a turn with the current values.
 func (e *exploration) begin(first bool) {
 	ctx, cancel := context.WithCancelCause(e.interrupt)
-	p, v, ended := &pane{
-		ctx: ctx, cancel: cancel, onFit: sync.OnceFunc(e.panel.prune), outputs: &e.outputs,
-	}, e.values, make(chan error, 1)
+	p := &pane{ctx: ctx, cancel: cancel, onFit: sync.OnceFunc(e.panel.prune), outputs: &e.outputs}
+	v := e.values
+	ended := make(chan error, 1)
 	e.turn, e.ended = p, ended
 	go func() {
 		var err error
@@ -173,7 +179,7 @@ func (e *exploration) cancel(cause error) error {
 	select {
 	case err := <-e.ended:
 		return err
-	case <-time.After(lastWord - time.Second):
+	case <-time.After(interruptGrace - time.Second):
 		return nil
 	}
 }

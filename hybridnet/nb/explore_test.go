@@ -24,7 +24,7 @@ func TestExploringEndsWhenNoBrowserAnswers(t *testing.T) {
 			return nil
 		}).run()
 		if took := time.Since(start); !strings.Contains(remark, "No browser") || err == nil || err.Error() != "diverged" ||
-			took < time.Hour || took > time.Hour+knockEvery {
+			took < time.Hour || took > time.Hour+checkEvery {
 			t.Errorf("after %v: %q, %v", took, remark, err)
 		}
 	})

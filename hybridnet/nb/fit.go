@@ -28,8 +28,8 @@ func fitOne(r hybridnet.Run, brief bool, summary func(*hybridnet.Model) *viz.Tab
 	s := newScreen()
 	b := fitInTurn(s, []hybridnet.Run{r})
 	b.show(s, brief && b.err == nil && b.diverged[0] == nil, summary)
-	if err := b.diverged[0]; err != nil && b.err == nil {
-		b.err = err
+	if b.err == nil {
+		b.err = b.diverged[0]
 	}
 	b.end(s)
 	return b.models[0]
@@ -59,6 +59,7 @@ type batch struct {
 	watch    *interrupts
 }
 
+// fitInTurn checks the runs, and then fits one after another until one fails.
 func fitInTurn(s screen, runs []hybridnet.Run) *batch {
 	b := &batch{diverged: make([]error, len(runs)), watch: watchInterrupts()}
 	for i, r := range runs {
@@ -75,7 +76,8 @@ func fitInTurn(s screen, runs []hybridnet.Run) *batch {
 	if b.err != nil {
 		return b
 	}
-	display, now := startLive(s.progress), frame{labels: b.labels}
+	now := frame{labels: b.labels}
+	display := startLive(s.progress)
 	defer display.stop()
 	for i, r := range runs {
 		finished := slices.Clip(b.models)
@@ -88,7 +90,8 @@ func fitInTurn(s screen, runs []hybridnet.Run) *batch {
 		}.Fit(b.watch.ctx, r)
 		if m != nil {
 			// An earlier stage that failed stands in for the run.
-			if stage := len(m.Run.Stages()); stage < len(r.Stages()) && len(runs) > 1 {
+			stage := len(m.Run.Stages())
+			if stage < len(r.Stages()) && len(runs) > 1 {
 				m.Run.Name = fmt.Sprintf("%s, in stage %d", b.labels[i], stage)
 			}
 			b.models = append(b.models, m)
@@ -116,8 +119,8 @@ func (b *batch) show(s screen, brief bool, summary func(*hybridnet.Model) *viz.T
 		s.table(&viz.Table{Notes: append([]string{b.oneLine()}, b.notes()...)})
 		return
 	}
-	if _, plain := s.(*terminal); !plain && slices.ContainsFunc(b.models,
-		func(m *hybridnet.Model) bool { return len(m.History) > 0 || m.Parent != nil }) {
+	hasCurves := func(m *hybridnet.Model) bool { return len(m.History) > 0 || m.Parent != nil }
+	if showsPictures(s) && slices.ContainsFunc(b.models, hasCurves) {
 		if err := s.figure(viz.Curves(b.models...)); err != nil {
 			b.err = errors.Join(b.err, err)
 		}

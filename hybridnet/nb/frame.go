@@ -42,7 +42,8 @@ func (f frame) advance(finished []*hybridnet.Model, p hybridnet.Progress) frame 
 	if p.Status == "" && p.Epoch >= previous+1.0/longestTrail {
 		f.trail = append(f.trail, step{p.Epoch, p.Train})
 	}
-	f.Progress, f.finished = p, finished
+	f.Progress = p
+	f.finished = finished
 	return f
 }
 
@@ -87,8 +88,8 @@ func (f frame) state() string {
 	}
 	if n := len(f.History); n > 0 {
 		watch := describe.Watched(f.model())
-		parts = append(parts,
-			fmt.Sprintf("validation %s %s", watch, describe.Score(f.History[n-1].Validation.Of(watch))))
+		score := describe.Score(f.History[n-1].Validation.Of(watch))
+		parts = append(parts, fmt.Sprintf("validation %s %s", watch, score))
 	}
 	return strings.Join(parts, " · ")
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/janpfeifer/gonb/gonbui"
 )
 
-// lastWord is just short of the five seconds after which GoNB kills an interrupted cell.
-const lastWord = 4500 * time.Millisecond
+// interruptGrace is just short of the five seconds after which GoNB kills an interrupted cell.
+const interruptGrace = 4500 * time.Millisecond
 
 // interrupts turns SIGINT and SIGTERM into a cancelled context.
 type interrupts struct {
@@ -27,7 +27,8 @@ func watchInterrupts() *interrupts {
 		return &interrupts{ctx: p.ctx, stop: func() bool { return p.ctx.Err() != nil }}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	signals, quit, stopped := make(chan os.Signal, 1), make(chan struct{}), make(chan struct{})
+	signals := make(chan os.Signal, 1)
+	quit, stopped := make(chan struct{}), make(chan struct{})
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		defer close(stopped)
@@ -43,7 +44,7 @@ func watchInterrupts() *interrupts {
 			signal.Stop(signals)
 		}
 		select {
-		case <-time.After(lastWord):
+		case <-time.After(interruptGrace):
 			fmt.Fprintln(os.Stderr, "Interrupted, and still stopping. "+
 				"If killed now, the run will go on from its last checkpoint.")
 		case <-quit:

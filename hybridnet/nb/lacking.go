@@ -13,26 +13,31 @@ import (
 
 // refuseLacking explains each run that is not finished in the store, if training is forbidden.
 func refuseLacking(runs []hybridnet.Run, labels []string) error {
+	if !store.ForbidsTraining() {
+		return nil
+	}
 	var lines []string
 	nearest := nearestStored()
-	for i := 0; store.ForbidsTraining() && i < len(runs); i++ {
-		if m, err := (hybridnet.Fitter{Store: store.Default()}).Look(runs[i]); errors.Is(err, hybridnet.ErrUnfinished) {
+	for i, r := range runs {
+		m, err := hybridnet.Fitter{Store: store.Default()}.Look(r)
+		if errors.Is(err, hybridnet.ErrUnfinished) {
 			label := labels[i]
 			if len(runs) == 1 {
-				label = describe.Title(runs[i])
+				label = describe.Title(r)
 			}
-			lines = append(lines, lack(label, err)+nearest(m))
+			lines = append(lines, lackingLine(label, err)+nearest(m))
 		}
 	}
 	return lacking(lines)
 }
 
+// lackingIn explains each run of a study that is not finished in the store.
 func lackingIn(r *study.Results) error {
 	var lines []string
 	nearest := nearestStored()
 	for _, row := range r.Rows {
 		if row.State == study.Unfinished && row.Err != nil {
-			lines = append(lines, lack(rowLabel(r, row), row.Err)+nearest(row.Model))
+			lines = append(lines, lackingLine(rowLabel(r, row), row.Err)+nearest(row.Model))
 		}
 	}
 	if r.Search {
@@ -41,7 +46,7 @@ func lackingIn(r *study.Results) error {
 	return lacking(lines)
 }
 
-func lack(label string, err error) string {
+func lackingLine(label string, err error) string {
 	return "  " + label + ": " + strings.TrimPrefix(err.Error(), "hybridnet: ")
 }
 

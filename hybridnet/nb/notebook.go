@@ -27,6 +27,7 @@ type notebook struct {
 	live string // the id of the output that shows progress, until something replaces it
 }
 
+// A bundle is one output in several forms, of which the page shows the best that it can.
 type bundle = map[protocol.MIMEType]any
 
 // progress leaves the curves for the browser to rasterise: as SVG a frame costs

@@ -90,7 +90,8 @@ func (p *panel) extend(asked []control) {
 func (p *panel) prune() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if end := min(p.early, len(p.shown)); p.asked < end {
+	end := min(p.early, len(p.shown))
+	if p.asked < end {
 		p.show(slices.Concat(p.shown[:p.asked], p.shown[end:]))
 	}
 	p.early = p.asked
@@ -126,10 +127,11 @@ func (p *panel) draw() {
 	for i, c := range p.shown {
 		rows = append(rows, c.html(fmt.Sprint(id, "-", i)))
 	}
-	page := strings.NewReplacer("{{ID}}", id, "{{Address}}", p.address(), "{{Rows}}",
-		strings.Join(rows, "\n")).Replace(panelHTML)
-	(&notebook{live: p.id}).send(bundle{
-		protocol.MIMETextHTML: page, protocol.MIMETextPlain: cmp.Or(listed(p.shown), "no settings"),
+	fields := strings.NewReplacer("{{ID}}", id, "{{Address}}", p.address(), "{{Rows}}", strings.Join(rows, "\n"))
+	output := &notebook{live: p.id}
+	output.send(bundle{
+		protocol.MIMETextHTML:  fields.Replace(panelHTML),
+		protocol.MIMETextPlain: cmp.Or(listed(p.shown), "no settings"),
 	}, nil)
 }
 
@@ -146,8 +148,8 @@ func (c control) html(id string) string {
 			}
 			fmt.Fprintf(&options, `<option value="%s"%s>%[1]s</option>`, html.EscapeString(option), selected)
 		}
-		return row + fmt.Sprintf(`<select id="%s" name="%s" style="font:inherit;padding:2px">%s</select>`, id,
-			name, &options)
+		const menu = `<select id="%s" name="%s" style="font:inherit;padding:2px">%s</select>`
+		return row + fmt.Sprintf(menu, id, name, &options)
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(append(stops(c.Dim), c.x))))
 	var numbers strings.Builder

@@ -17,8 +17,10 @@ import (
 // or is not a T, fails the cell. Write the name out in the call, since report
 // looks for it before any cell runs.
 func Param[T ~string | ~int | ~float64 | ~bool](name string, preset T, allowed ...T) T {
-	value, err := preset, parameter.Check(name, preset, allowed)
-	if text, set := os.LookupEnv(parameter.Variable(name)); set && err == nil {
+	value := preset
+	err := parameter.Check(name, preset, allowed)
+	text, set := os.LookupEnv(parameter.Variable(name))
+	if set && err == nil {
 		value, err = parameter.Parse(name, text, allowed)
 	}
 	if err != nil {

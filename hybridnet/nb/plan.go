@@ -52,7 +52,8 @@ func Plan(path string, things ...any) {
 	o := cluster.Order{Path: path, Store: store.Default(), Program: !gonbui.IsNotebook}
 	for _, thing := range things {
 		if slurm, ok := thing.(Slurm); ok {
-			o.Options, o.Tasks = o.Options+"\n"+slurm.Options, cmp.Or(slurm.Tasks, o.Tasks)
+			o.Options += "\n" + slurm.Options
+			o.Tasks = cmp.Or(slurm.Tasks, o.Tasks)
 		} else if !addWork(&o, thing) {
 			fail(s, statusFailed, fmt.Sprintf("nb.Plan: a %T cannot be planned; give a hybridnet.Run, "+
 				"a slice of them, a study or an nb.Slurm", thing))
@@ -72,7 +73,7 @@ func Plan(path string, things ...any) {
 	s.flush()
 }
 
-// addWork reports whether thing is runs or a study.
+// addWork adds runs or a study to an order, and reports whether thing is either.
 func addWork(o *cluster.Order, thing any) bool {
 	switch x := thing.(type) {
 	case hybridnet.Run:
@@ -91,9 +92,10 @@ func planTable(w *cluster.Written) *viz.Table {
 	t := &viz.Table{Header: []string{"depth", "runs", "to train", "array size"}, Notes: w.Notes}
 	runs, left := 0, 0
 	for i, d := range w.Depths {
-		t.Rows = append(t.Rows,
-			[]string{strconv.Itoa(i + 1), describe.Count(d.Runs), describe.Count(d.Left), describe.Count(d.Tasks)})
-		runs, left = runs+d.Runs, left+d.Left
+		row := []string{strconv.Itoa(i + 1), describe.Count(d.Runs), describe.Count(d.Left), describe.Count(d.Tasks)}
+		t.Rows = append(t.Rows, row)
+		runs += d.Runs
+		left += d.Left
 	}
 	t.Title = fmt.Sprintf("%s: %s", w.Path, describe.Plural(runs, "run"))
 	if left == 0 {
@@ -127,7 +129,8 @@ func actAsTrain(arguments []string) int {
 		if flags.NArg() == 0 {
 			break
 		}
-		paths, arguments = append(paths, flags.Arg(0)), flags.Args()[1:]
+		paths = append(paths, flags.Arg(0))
+		arguments = flags.Args()[1:]
 	}
 	if len(paths) != 1 {
 		fmt.Fprintln(os.Stderr, "train takes the path of one plan, and the flags that -h lists")

@@ -10,6 +10,7 @@ import (
 // remarks are the notes of several runs, each text once.
 type remarks []remark
 
+// A remark is one note, and the runs that have it.
 type remark struct {
 	text string
 	runs []string // the labels of those that have it
@@ -18,7 +19,8 @@ type remark struct {
 func (all *remarks) add(run, text string) {
 	i := slices.IndexFunc(*all, func(r remark) bool { return r.text == text })
 	if i < 0 {
-		i, *all = len(*all), append(*all, remark{text: text})
+		i = len(*all)
+		*all = append(*all, remark{text: text})
 	}
 	(*all)[i].runs = append((*all)[i].runs, run)
 }

@@ -110,7 +110,7 @@ func showJobs(s screen, jobs []*search.Job, scope string) error {
 	}
 	t.Notes = cluster.Failures(jobs)
 	t.Title = fmt.Sprintf("%d of %s done%s", ended, describe.Plural(len(jobs), "run"), scope)
-	if _, plain := s.(*terminal); !plain && underWay != nil {
+	if showsPictures(s) && underWay != nil {
 		if err := s.figure(viz.Curves(underWay...)); err != nil {
 			return err
 		}

@@ -33,6 +33,12 @@ func newScreen() screen {
 	return newTerminal(os.Stdout, os.Stderr)
 }
 
+// showsPictures reports whether a screen draws a figure, and does not just put it in words.
+func showsPictures(s screen) bool {
+	_, plain := s.(*terminal)
+	return !plain
+}
+
 const (
 	statusFailed      = 1
 	statusInterrupted = 130 // as a shell reports SIGINT

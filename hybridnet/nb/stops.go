@@ -21,7 +21,8 @@ func stops(d tpe.Dim) []float64 {
 			all = append(all, x+0)
 		}
 	}
-	switch width := d.High - d.Low; {
+	width := d.High - d.Low
+	switch {
 	case d.Log && d.High >= 10*d.Low:
 		for power := int(math.Floor(math.Log10(d.Low))); math.Pow10(power) < d.High; power++ {
 			for _, digits := range []float64{10, 12, 15, 20, 25, 30, 40, 50, 60, 80} {
@@ -35,8 +36,8 @@ func stops(d tpe.Dim) []float64 {
 			power = max(power, 0)
 		}
 		steps := []float64{1, 2, 5, 10}
-		step := steps[max(0,
-			slices.IndexFunc(steps, func(s float64) bool { return s*math.Pow10(power)*most >= width*(1-1e-9) }))]
+		spansRange := func(step float64) bool { return step*math.Pow10(power)*most >= width*(1-1e-9) }
+		step := steps[max(0, slices.IndexFunc(steps, spansRange))]
 		for i := range most + 2 {
 			add((math.Floor(d.Low/math.Pow10(power)/step)+float64(i))*step, power)
 		}

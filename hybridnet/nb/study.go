@@ -21,17 +21,19 @@ import (
 //
 // A run that diverges or fails is a row that says so, and the cell fails only if every run fails.
 func Study(s study.Study) *study.Results {
-	out, b := newScreen(), &batch{watch: watchInterrupts()}
+	out := newScreen()
+	b := &batch{watch: watchInterrupts()}
 	display := startLive(out.progress)
 	r, err := study.Fitter{Progress: func(p study.Progress) { display.show(studyView{p}) }}.Fit(b.watch.ctx, s)
 	display.stop()
-	switch b.err = err; {
+	b.err = err
+	switch {
 	case errors.Is(err, hybridnet.ErrUnfinished):
 		b.err = lackingIn(r)
 	case err != nil && !errors.Is(err, context.Canceled), len(r.Rows) == 0:
 		out.withdraw()
 	case err == nil && usedInPassing("Study"):
-		out.table(&viz.Table{Notes: append([]string{census(r)}, r.Notes...)})
+		out.table(&viz.Table{Notes: append([]string{stateCounts(r)}, r.Notes...)})
 	default:
 		b.err = errors.Join(err, showStudy(out, r))
 	}
@@ -43,8 +45,8 @@ const shownTrials, mostMeans = 8, 40
 
 // onSeveralProblems reports whether a study has no best trials, since its scores cannot all be compared.
 func onSeveralProblems(r *study.Results) bool {
-	return slices.ContainsFunc(r.Rows,
-		func(row study.Row) bool { return !describe.SameProblem(r.Rows[0].Run, row.Run) })
+	differs := func(row study.Row) bool { return !describe.SameProblem(r.Rows[0].Run, row.Run) }
+	return slices.ContainsFunc(r.Rows, differs)
 }
 
 func showStudy(s screen, r *study.Results) error {
@@ -54,7 +56,7 @@ func showStudy(s screen, r *study.Results) error {
 	var t *viz.Table
 	// Means would leave out a pruned trial's score.
 	if r.Search || slices.ContainsFunc(r.Rows, func(row study.Row) bool { return row.State == study.Pruned }) {
-		if _, plain := s.(*terminal); !plain && r.Search && r.Best().Err == nil {
+		if showsPictures(s) && r.Search && r.Best().Err == nil {
 			if err := s.figure(viz.BestSoFar(r)); err != nil {
 				return err
 			}
@@ -83,9 +85,12 @@ func showStudy(s screen, r *study.Results) error {
 	}
 	var all remarks
 	for _, row := range r.Rows {
-		// A search is meant to try settings that learn nothing, and needs no advice about them.
-		for i := 0; row.Model != nil && i < len(row.Model.Notes); i++ {
-			if note := row.Model.Notes[i]; !r.Search || !describe.Advice(note) {
+		if row.Model == nil {
+			continue
+		}
+		for _, note := range row.Model.Notes {
+			// A search is meant to try settings that learn nothing, and needs no advice about them.
+			if !r.Search || !describe.Advice(note) {
 				all.add(rowLabel(r, row), note)
 			}
 		}
@@ -95,14 +100,15 @@ func showStudy(s screen, r *study.Results) error {
 			t.Notes = append(t.Notes, note)
 		}
 	}
-	t.Notes = slices.Concat(t.Notes, []string{census(r)}, all.lines(len(r.Rows), 3))
+	t.Notes = slices.Concat(t.Notes, []string{stateCounts(r)}, all.lines(len(r.Rows), 3))
 	s.table(t)
 	return nil
 }
 
-// census says what became of a study's runs, and how many were trained now.
-func census(r *study.Results) string {
-	states, trained := map[study.State]int{}, 0
+// stateCounts says what became of a study's runs, and how many were trained now.
+func stateCounts(r *study.Results) string {
+	states := map[study.State]int{}
+	trained := 0
 	for _, row := range r.Rows {
 		states[row.State]++
 		if row.State != study.Failed && row.State != study.Unfinished && row.Model != nil && !row.Model.FromStore {
@@ -118,12 +124,13 @@ func census(r *study.Results) string {
 	text := fmt.Sprintf("%s: %s; %s trained now.", describe.Plural(len(r.Rows), "run"), strings.Join(parts, ", "),
 		describe.Count(trained))
 	if states[study.Pruned] > 0 {
-		text += " " + saving(r)
+		text += " " + pruningSaves(r)
 	}
 	return text
 }
 
-func saving(r *study.Results) string {
+// pruningSaves says how many of the planned epochs were not trained.
+func pruningSaves(r *study.Results) string {
 	var saved, planned int
 	for _, row := range r.Rows {
 		epochs := max(row.Run.Epochs, 0)
@@ -169,7 +176,8 @@ func (v studyView) state() string {
 	if failed := v.Results.Mean(study.Epochs).Failed; failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d failed", failed))
 	}
-	if best := v.Results.Best(); v.Results.Search && best.Err == nil {
+	best := v.Results.Best()
+	if v.Results.Search && best.Err == nil {
 		objective := study.Validation(best.Objective)
 		parts = append(parts, "best "+objective.Name+" "+describe.Score(best.Mean(objective).Mean))
 	}

@@ -78,7 +78,8 @@ func matrixTable(m mat.Matrix) *viz.Table {
 func ends(n, most int) (indices []int) {
 	for i := 0; i < n; i++ {
 		if n > most && i == most/2 {
-			indices, i = append(indices, -1), n-most/2
+			indices = append(indices, -1)
+			i = n - most/2
 		}
 		indices = append(indices, i)
 	}

@@ -41,8 +41,10 @@ func newTerminal(out io.Writer, log *os.File) *terminal {
 }
 
 func (t *terminal) progress(f view) {
-	if heading := f.heading(); heading != t.heading {
-		t.heading, t.lastAt = heading, time.Time{}
+	heading := f.heading()
+	if heading != t.heading {
+		t.heading = heading
+		t.lastAt = time.Time{}
 		t.println(t.log, heading)
 	}
 	line := "  " + f.state()
@@ -57,8 +59,10 @@ func (t *terminal) progress(f view) {
 	if f.milestone() != t.milestone {
 		every = logEpochEvery
 	}
-	if now := t.now(); now.Sub(t.lastAt) >= every {
-		t.milestone, t.lastAt = f.milestone(), now
+	now := t.now()
+	if now.Sub(t.lastAt) >= every {
+		t.milestone = f.milestone()
+		t.lastAt = now
 		t.println(t.log, line)
 	}
 }

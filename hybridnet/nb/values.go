@@ -155,12 +155,14 @@ func listed(controls []control) string {
 	return strings.Join(pairs, ", ")
 }
 
-// goFor is the Go that gives what f does at the controls' values.
-func goFor(f any, controls []control) string {
-	name, remark := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name(), ""
+// callOfAt is the Go that gives what f does at the controls' values.
+func callOfAt(f any, controls []control) string {
+	name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
+	remark := ""
 	name = strings.TrimPrefix(name[strings.LastIndex(name, "/")+1:], "main.")
 	if strings.Contains(name, ".func") || strings.ContainsAny(name, "-[") { // a literal, a method or an instance
-		name, remark = "f", " // f is the function that Explore was given"
+		name = "f"
+		remark = " // f is the function that Explore was given"
 	}
 	return "nb.At(" + strings.TrimSuffix(name+", "+listed(controls), ", ") + ")" + remark
 }

@@ -151,7 +151,8 @@ func (r *Results) Where(setting string, value any) *Results {
 	var labels []string
 	for _, row := range r.Rows {
 		v, asked := row.Values[setting]
-		if asked && (value == any(v.Label) || v.Number == search.NumberOf(value) || reflect.DeepEqual(v.Option, value)) {
+		matches := value == any(v.Label) || v.Number == search.NumberOf(value) || reflect.DeepEqual(v.Option, value)
+		if asked && matches {
 			rows = append(rows, row)
 		} else if asked && len(labels) < 12 && !slices.Contains(labels, v.Label) {
 			labels = append(labels, v.Label)

@@ -65,17 +65,15 @@ func notebookChecks(ctx context.Context) []func() Finding {
 	if err != nil {
 		return []func() Finding{func() Finding { return Finding{Problem, "notebooks", err.Error()} }}
 	}
-	const either = "`hybridnet lab` or `report` builds it, which needs the network once"
+	const needed = "`hybridnet lab` or `report` builds it, which needs the network once"
+	const optional = "it only adds completion and hover; `hybridnet lab` builds it in the background"
 	return []func() Finding{
 		func() Finding { return Finding{OK, "Go", s.Go.Version + " in " + s.Go.Root} },
 		func() Finding { return Finding{OK, "module", s.Module} },
 		func() Finding { return folder("cache", s.Cache, "XDG_CACHE_HOME") },
-		func() Finding { return tool(s, setup.GoNB, either) },
-		func() Finding { return tool(s, setup.Goimports, either) },
-		func() Finding {
-			return tool(s, setup.Gopls, "it only adds completion and hover; "+
-				"`hybridnet lab` builds it in the background")
-		},
+		func() Finding { return tool(s, setup.GoNB, needed) },
+		func() Finding { return tool(s, setup.Goimports, needed) },
+		func() Finding { return tool(s, setup.Gopls, optional) },
 		func() Finding { return jupyter(ctx, s, setup.JupyterLab, "lab") },
 		func() Finding { return jupyter(ctx, s, setup.NBConvert, "report") },
 	}
@@ -97,10 +95,8 @@ func jupyter(ctx context.Context, s *setup.Setup, app setup.App, command string)
 	if len(installers) == 0 {
 		return Finding{Problem, app.Name, fmt.Sprintf("%v\n%s", err, setup.NoInstaller)}
 	}
-	return Finding{
-		Absent, app.Name, fmt.Sprintf("%v\n`hybridnet %s` installs one with %s", err, command,
-			strings.Join(installers, ", or else ")),
-	}
+	with := strings.Join(installers, ", or else ")
+	return Finding{Absent, app.Name, fmt.Sprintf("%v\n`hybridnet %s` installs one with %s", err, command, with)}
 }
 
 func processor() Finding {

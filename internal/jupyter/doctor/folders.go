@@ -32,10 +32,8 @@ func store() Finding {
 // folder checks a folder that will be written to, and that variable can move.
 func folder(subject, dir, variable string) Finding {
 	if err := writable(dir); err != nil {
-		return Finding{
-			Problem, subject, fmt.Sprintf("cannot write to %s: %v\nChange its permissions, "+
-				"or set %s to another folder.", dir, err, variable),
-		}
+		advice := fmt.Sprintf("Change its permissions, or set %s to another folder.", variable)
+		return Finding{Problem, subject, fmt.Sprintf("cannot write to %s: %v\n%s", dir, err, advice)}
 	}
 	if _, err := os.Stat(dir); err != nil {
 		return Finding{Absent, subject, dir + " is made when first needed"}

@@ -42,10 +42,8 @@ func gpu(ctx context.Context, card driver.Card) Finding {
 	d.Close()
 	result, err := selfTest(ctx, fmt.Sprint("cuda:", card.Ordinal))
 	if err != nil {
-		return Finding{
-			Problem, "GPU", fmt.Sprintf("%sthe self-test failed: %v\nHYBRIDNET_DEVICE=cpu keeps runs off the GPU",
-				about, err),
-		}
+		failure := fmt.Sprintf("the self-test failed: %v\nHYBRIDNET_DEVICE=cpu keeps runs off the GPU", err)
+		return Finding{Problem, "GPU", about + failure}
 	}
 	return Finding{OK, "GPU", about + result}
 }
@@ -53,7 +51,9 @@ func gpu(ctx context.Context, card driver.Card) Finding {
 // selfTest trains the same small nets on a device and on the CPU.
 func selfTest(ctx context.Context, device string) (string, error) {
 	const tolerance = 1e-4 // far above rounding, and far below what a step changes
-	x, labels, rng := mat.NewDense(120, 24, nil), make([]int, 120), random.New(0, "self-test")
+	x := mat.NewDense(120, 24, nil)
+	labels := make([]int, 120)
+	rng := random.New(0, "self-test")
 	x.Apply(func(i, j int, _ float64) float64 {
 		labels[i] = i % 3
 		if j%3 == labels[i] {
@@ -75,7 +75,9 @@ func selfTest(ctx context.Context, device string) (string, error) {
 	var worst float64
 	var notes []string
 	for _, r := range trials {
-		r.Data, r.Epochs, r.Batch = datasets.Matrix{X: x, Labels: labels}, 3, 24
+		r.Data = datasets.Matrix{X: x, Labels: labels}
+		r.Epochs = 3
+		r.Batch = 24
 		r.Net = append(hybridnet.Net{hybridnet.Dense{Units: 20, Activation: hybridnet.Sigmoid}}, r.Net...)
 		got, err := hybridnet.Fitter{Device: device}.Fit(ctx, r)
 		if err != nil {
@@ -99,7 +101,6 @@ func selfTest(ctx context.Context, device string) (string, error) {
 			}
 		}
 	}
-	return strings.Join(append([]string{
-		fmt.Sprintf("self-test: the losses of %d small nets are the CPU's to %.0e", len(trials), worst),
-	}, notes...), "\n"), nil
+	passed := fmt.Sprintf("self-test: the losses of %d small nets are the CPU's to %.0e", len(trials), worst)
+	return strings.Join(append([]string{passed}, notes...), "\n"), nil
 }

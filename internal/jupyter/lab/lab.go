@@ -37,8 +37,8 @@ type Server struct {
 func NewServer(target string) (Server, error) {
 	info, err := os.Stat(target)
 	if err != nil {
-		return Server{}, fmt.Errorf("cannot open %s (%w): name a notebook, or a folder to make one in", target,
-			errors.Unwrap(err))
+		return Server{}, fmt.Errorf("cannot open %s (%w): name a notebook, or a folder to make one in",
+			target, errors.Unwrap(err))
 	}
 	target, err = filepath.Abs(target)
 	if err != nil {
@@ -91,7 +91,8 @@ func (s Server) Run(ctx context.Context, session *setup.Session, ready func(addr
 		ready(strings.TrimSuffix(info.URL, "/") + s.page() + "?token=" + url.QueryEscape(info.Token))
 	}
 	// A browser that Jupyter started may hold its log open.
-	if err := <-ended; ctx.Err() == nil && (!started || !cmd.ProcessState.Success()) {
+	err := <-ended
+	if ctx.Err() == nil && (!started || !cmd.ProcessState.Success()) {
 		return fmt.Errorf("JupyterLab stopped (%w); `hybridnet doctor` checks the set-up%s",
 			cmp.Or(err, errors.New("before it was ready")), process.Quote(log.String()))
 	}
@@ -144,7 +145,8 @@ func waitForInfo(ctx context.Context, runtimeDir string) (info serverInfo, ok bo
 	for ctx.Err() == nil {
 		if names, _ := fs.Glob(dir, "jpserver-*.json"); len(names) > 0 {
 			// The file may be half written.
-			if text, err := fs.ReadFile(dir, names[0]); err == nil && json.Unmarshal(text, &info) == nil {
+			text, err := fs.ReadFile(dir, names[0])
+			if err == nil && json.Unmarshal(text, &info) == nil {
 				return info, true
 			}
 		}

@@ -20,9 +20,9 @@ const (
 // Quickstart returns the path of the first notebook in the library's folder, or in a copy of it.
 func Quickstart(module string) string { return filepath.Join(module, "notebooks", quickstart) }
 
-// StartOff returns what to open for a user who names nothing and stands in no checkout: the
+// DefaultTarget returns what to open for a user who names nothing and stands in no checkout: the
 // notebooks of the working folder, or else copies of the library's, which are made once.
-func StartOff(module string, w io.Writer) (target string, err error) {
+func DefaultTarget(module string, w io.Writer) (target string, err error) {
 	for _, path := range []string{quickstart, Quickstart("."), Quickstart(ownFolder), ownFolder} {
 		if _, err := os.Stat(path); err == nil {
 			return path, nil

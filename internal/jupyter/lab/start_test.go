@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 )
 
-func TestStartOff(t *testing.T) {
+func TestDefaultTarget(t *testing.T) {
 	module := t.TempDir()
 	write := func(dir string, names ...string) {
 		t.Helper()
@@ -25,7 +25,7 @@ func TestStartOff(t *testing.T) {
 	}
 	opens := func(want string) {
 		t.Helper()
-		if got, err := StartOff(module, io.Discard); filepath.ToSlash(got) != want || err != nil {
+		if got, err := DefaultTarget(module, io.Discard); filepath.ToSlash(got) != want || err != nil {
 			t.Fatalf("it opens %q (%v), want %q", got, err, want)
 		}
 	}
@@ -46,7 +46,7 @@ func TestStartOff(t *testing.T) {
 
 	t.Chdir(t.TempDir())
 	write(module, "notebooks/01-quickstart.ipynb", "notebooks/data/a.csv", "notebooks/a.html", "notebooks/.hybridnet/models/a")
-	if _, err := StartOff(module, io.Discard); err == nil || !strings.Contains(err.Error(), "copying the notebooks") {
+	if _, err := DefaultTarget(module, io.Discard); err == nil || !strings.Contains(err.Error(), "copying the notebooks") {
 		t.Errorf("without the manual, got %v", err)
 	}
 	holds()

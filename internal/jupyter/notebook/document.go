@@ -68,7 +68,9 @@ func (o Output) block() report.Block {
 	}
 	data := bundle(o.Data)
 	b := report.Block{
-		Text: data.text("text/plain"), HTML: data.text("text/html"), LaTeX: data.text("text/latex"),
+		Text:     data.text("text/plain"),
+		HTML:     data.text("text/html"),
+		LaTeX:    data.text("text/latex"),
 		Markdown: data.text("text/markdown"),
 		Picture:  data.picture(),
 	}

@@ -56,14 +56,15 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 	go func() { last <- n.follow(events, progress) }()
 	err = cmd.Run()
 	w.Close()
-	switch running := <-last; {
+	running := <-last
+	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil && running >= 0:
 		return n.cellError(running, "the kernel or Jupyter stopped: "+lastLine(log.String()))
 	case err != nil:
-		return fmt.Errorf("nbconvert could not run %s (%w); `hybridnet doctor` checks the set-up%s", n.Path, err,
-			process.Quote(log.String()))
+		return fmt.Errorf("nbconvert could not run %s (%w); `hybridnet doctor` checks the set-up%s",
+			n.Path, err, process.Quote(log.String()))
 	}
 	executed, err := Read(filepath.Join(s.Dir, "executed.ipynb"))
 	if err != nil {
@@ -89,13 +90,15 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 // index of the last one, or -1.
 func (n *Notebook) follow(events io.Reader, progress io.Writer) int {
 	last := -1
-	for r := bufio.NewReader(events); ; {
+	r := bufio.NewReader(events)
+	for {
 		line, err := r.ReadString('\n')
 		if err != nil {
 			return last
 		}
 		var i int
-		if _, err := fmt.Sscanf(line, "hybridnet-cell %d", &i); err == nil && i >= 0 && i < len(n.Cells) {
+		_, err = fmt.Sscanf(line, "hybridnet-cell %d", &i)
+		if err == nil && i >= 0 && i < len(n.Cells) {
 			last = i
 			fmt.Fprintf(progress, "cell %d of %d: %s\n", i+1, len(n.Cells), n.Cells[i].firstLine())
 		}
@@ -107,7 +110,8 @@ func (n *Notebook) follow(events io.Reader, progress io.Writer) int {
 func (c *Cell) joinStreams() {
 	joined := c.Outputs[:0]
 	for _, o := range c.Outputs {
-		if k := len(joined) - 1; k >= 0 && o.Text != nil && joined[k].Stream == o.Stream {
+		k := len(joined) - 1
+		if k >= 0 && o.Text != nil && joined[k].Stream == o.Stream {
 			*joined[k].Text += *o.Text
 		} else {
 			joined = append(joined, o)

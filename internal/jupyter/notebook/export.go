@@ -33,7 +33,8 @@ func (n *Notebook) Destination(path string) (string, error) {
 			return "", fmt.Errorf("%s is a folder: name a file with -o, such as report.html", path)
 		}
 	}
-	if known := append(report.Extensions(), ".ipynb"); !slices.Contains(known, extension(path)) {
+	known := append(report.Extensions(), ".ipynb")
+	if !slices.Contains(known, extension(path)) {
 		return "", fmt.Errorf("cannot tell what to write to %s: end its name in %s", path, strings.Join(known, " or "))
 	}
 	if n.NoCode && extension(path) == ".ipynb" {
@@ -130,9 +131,11 @@ func (n *Notebook) Update(s *setup.Session) error {
 	if err != nil {
 		return err
 	}
-	if now, err := os.ReadFile(n.Path); err != nil {
+	now, err := os.ReadFile(n.Path)
+	if err != nil {
 		return err
-	} else if !bytes.Equal(now, n.file) {
+	}
+	if !bytes.Equal(now, n.file) {
 		return fmt.Errorf("%s was changed while its cells ran, and is left as it is: run the command again", n.Path)
 	}
 	return store.WriteFile(n.Path, data)

@@ -48,10 +48,11 @@ func (n *Notebook) failure() error {
 	seen := map[string]bool{}
 	for i, c := range n.Cells {
 		isError := func(o Output) bool { return o.Type == "error" }
-		if cause := c.cause(); slices.ContainsFunc(c.Outputs, isError) && !c.tagged("raises-exception") &&
-			!seen[cause] {
+		cause := c.cause()
+		if slices.ContainsFunc(c.Outputs, isError) && !c.tagged("raises-exception") && !seen[cause] {
+			seen[cause] = true
 			e := n.cellError(i, cause)
-			seen[cause], e.whole = true, n.StoredOnly
+			e.whole = n.StoredOnly
 			failures = append(failures, e)
 		}
 	}
@@ -66,7 +67,8 @@ func (c Cell) tagged(tag string) bool {
 var (
 	colours       = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	missingModule = regexp.MustCompile(
-		`(?:cannot find module providing|no required module provides|missing go.sum entry for module providing) package ([^\s:;]+)|` +
+		`(?:cannot find module providing|no required module provides|` +
+			`missing go.sum entry for module providing) package ([^\s:;]+)|` +
 			`imports (\S+) from implicitly required module|go: downloading (\S+) \S+\n.*module lookup disabled`)
 	// GoNB puts a line of the cell before the generated code around a compiler's message.
 	compilerMessage = regexp.MustCompile(`(?s)^(Cell\[\d+\]: Line \d+)\n.*\n([^\n]+)$`)
@@ -89,8 +91,8 @@ func (c Cell) cause() string {
 	cause := colours.ReplaceAllString(text.String(), "")
 	if m := missingModule.FindStringSubmatch(cause); m != nil {
 		// GoNB's own advice is about workspaces, which are not at fault.
-		return fmt.Sprintf("the library's modules do not provide %s, and cells download none by themselves.\nIf the "+
-			"path is right, start the cell with: !*GOPROXY= go get %[1]s", m[1]+m[2]+m[3])
+		return fmt.Sprintf("the library's modules do not provide %s, and cells download none by themselves.\n"+
+			"If the path is right, start the cell with: !*GOPROXY= go get %[1]s", m[1]+m[2]+m[3])
 	}
 	return cause
 }

@@ -141,7 +141,8 @@ func (n *Notebook) check() error {
 	case n.Format == 0 || n.Cells == nil:
 		return errors.New(`is JSON but not a Jupyter notebook: it lacks "nbformat" or "cells". Name an .ipynb file`)
 	}
-	if language := n.language(); language != "" && !strings.EqualFold(language, "go") {
+	language := n.language()
+	if language != "" && !strings.EqualFold(language, "go") {
 		return fmt.Errorf("is a %s notebook, and only Go notebooks are run: if its cells are Go, "+
 			"choose the kernel \"Go (hybridnet)\" in `hybridnet lab` and save it", language)
 	}

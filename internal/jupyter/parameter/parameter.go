@@ -21,8 +21,8 @@ func Check[T comparable](name string, preset T, allowed []T) error {
 		return fmt.Errorf("a parameter cannot be named %q: use letters, digits and _, and start with a letter", name)
 	}
 	if len(allowed) > 0 && !slices.Contains(allowed, preset) {
-		return fmt.Errorf("the default of the parameter %s is %#v, which is not among %s: list it there too", name,
-			preset, list(allowed))
+		return fmt.Errorf("the default of the parameter %s is %#v, which is not among %s: list it there too",
+			name, preset, list(allowed))
 	}
 	return nil
 }

@@ -42,12 +42,8 @@ var installers = []installer{
 
 func condaForge(program string) installer {
 	return installer{program, func(prefix string) [][]string {
-		return [][]string{
-			{
-				program, "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel",
-				"conda-forge",
-			},
-		}
+		create := []string{program, "create", "--yes", "--quiet", "--prefix", prefix}
+		return [][]string{append(create, "--override-channels", "--channel", "conda-forge")}
 	}}
 }
 

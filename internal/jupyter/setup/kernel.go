@@ -29,8 +29,8 @@ func (s *Setup) buildKernel(ctx context.Context) error {
 		return fmt.Errorf("GoNB cannot use a library whose path has a comma: move %s", s.Module)
 	}
 	for _, t := range []Tool{GoNB, Goimports} {
-		if err := s.progress.step("Building "+t.Name+" "+t.Version,
-			func() error { return s.Build(ctx, t) }); err != nil {
+		build := func() error { return s.Build(ctx, t) }
+		if err := s.progress.step("Building "+t.Name+" "+t.Version, build); err != nil {
 			return err
 		}
 	}

@@ -23,7 +23,8 @@ func findModule(ctx context.Context) (string, error) {
 		}
 	}
 	// A program from `go install` knows its version, also with -trimpath or once Go's module cache is emptied.
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Path == ModulePath && info.Main.Sum != "" {
+	info, ok := debug.ReadBuildInfo()
+	if ok && info.Main.Path == ModulePath && info.Main.Sum != "" {
 		t, err := findGo(ctx, "/")
 		if err != nil {
 			return "", err
@@ -42,8 +43,8 @@ func findModule(ctx context.Context) (string, error) {
 // moduleAround returns the library's folder if path lies in it, and else "".
 func moduleAround(path string) string {
 	for dir := path; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil &&
-			modfile.ModulePath(text) == ModulePath {
+		text, err := os.ReadFile(filepath.Join(dir, "go.mod"))
+		if err == nil && modfile.ModulePath(text) == ModulePath {
 			return dir
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 // failurePath is where a plan's tasks leave the error of a stage that they could
 // not train. The store does not keep failures, which may be a machine's fault.
-func failurePath(plan, key string) string { return filepath.Join(jobsOf(plan), "failed-"+key) }
+func failurePath(plan, key string) string { return filepath.Join(jobsFolder(plan), "failed-"+key) }
 
 // recall returns the error that a task left for a key, or nil.
 func recall(plan, key string) error {

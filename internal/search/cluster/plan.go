@@ -147,11 +147,11 @@ func read(path string) (*Plan, error) {
 	p := &Plan{path: path}
 	err = json.Unmarshal(files[manifest], p)
 	if p.Format > formatVersion {
-		return nil, fmt.Errorf("its format is version %d and this program reads up to %d; %s", p.Format,
-			formatVersion, otherProgram)
+		return nil, fmt.Errorf("its format is version %d and this program reads up to %d; %s",
+			p.Format, formatVersion, otherProgram)
 	}
 	p.Parts = files
-	if err != nil || p.Format < 1 || !p.sound() {
+	if err != nil || p.Format < 1 || !p.consistent() {
 		return nil, errNotAPlan
 	}
 	info, err := os.Stat(path)
@@ -165,8 +165,8 @@ func read(path string) (*Plan, error) {
 	runs, err := bundle.Runs(&p.Bundle)
 	if label, own := errors.AsType[canon.UnknownLabel](err); own {
 		return nil, fmt.Errorf("it uses the code registered as %q, which this program lacks; "+
-			"give the same arguments to the program that wrote it, or to the copy in its %s folder", string(label),
-			jobsExtension)
+			"give the same arguments to the program that wrote it, or to the copy in its %s folder",
+			string(label), jobsExtension)
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, otherProgram)
 	}
@@ -176,8 +176,8 @@ func read(path string) (*Plan, error) {
 	return p, nil
 }
 
-// sound reports whether what shares are worked out from agrees with itself.
-func (p *Plan) sound() bool {
+// consistent reports whether what shares are worked out from agrees with itself.
+func (p *Plan) consistent() bool {
 	depths := map[string]int{}
 	for _, s := range p.Stages {
 		depths[s.ID] = s.Depth
@@ -224,8 +224,8 @@ func isSnapshot(path string) bool {
 
 func stem(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 
-// jobsOf returns the folder of jobs of a plan, or of one of its snapshots.
-func jobsOf(plan string) string {
+// jobsFolder returns the folder of jobs of a plan, or of one of its snapshots.
+func jobsFolder(plan string) string {
 	if isSnapshot(plan) {
 		return filepath.Dir(plan)
 	}

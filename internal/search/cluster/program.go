@@ -14,9 +14,9 @@ import (
 	"github.com/hybridnet-go/lab/internal/model/store"
 )
 
-// keep writes a file named by its content, unless it is there, and returns the
+// writeByContent writes a file named by its content, unless it is there, and returns the
 // name. Nothing is ever replaced: over NFS that would crash a program that is running.
-func keep(folder, prefix string, content []byte, executable bool) (string, error) {
+func writeByContent(folder, prefix string, content []byte, executable bool) (string, error) {
 	sum := sha256.Sum256(content)
 	name := fmt.Sprintf("%s%x", prefix, sum[:6])
 	path := filepath.Join(folder, name)

@@ -27,8 +27,8 @@ type script struct {
 
 	Tasks, First int // the most in an array, and how many the first has
 
-	Rounds    bool // the program writes the next round's plan, when run with
-	Arguments string
+	Rounds    bool   // the program writes the next round's plan
+	Arguments string // those with which it does
 }
 
 // write does without text/template, which would keep the linker from dropping any cell's unused methods.
@@ -58,11 +58,12 @@ var (
 // optionLines checks the user's options for sbatch, which may come as lines from a script of theirs.
 func optionLines(options string) (lines []string, err error) {
 	for line := range strings.Lines(options) {
-		switch line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "#SBATCH")); {
+		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(line), "#SBATCH"))
+		switch {
 		case line == "":
 		case !strings.HasPrefix(line, "-"):
-			return nil,
-				fmt.Errorf(`Slurm.Options has %q, which is not an option of sbatch; write them as "--partition=gpu --time=4:00:00"`, line)
+			return nil, fmt.Errorf("Slurm.Options has %q, which is not an option of sbatch; "+
+				`write them as "--partition=gpu --time=4:00:00"`, line)
 		case reserved.MatchString(line):
 			return nil, fmt.Errorf("Slurm.Options has %s, which the script sets itself; "+
 				"leave it out (Slurm.Tasks limits an array)", reserved.FindStringSubmatch(line)[2])

@@ -48,9 +48,11 @@ func arrayShard() (Shard, error) {
 		}
 		return unset
 	}
-	id, count, step := get("ID", -1), get("COUNT", 0), max(get("STEP", 1), 1)
-	least := get("MIN", 0)
-	if id < 0 || count < 1 || get("MAX", least+(count-1)*step) != least+(count-1)*step {
+	id := get("ID", -1)
+	count := get("COUNT", 0)
+	step := max(get("STEP", 1), 1)
+	last := get("MIN", 0) + (count-1)*step
+	if id < 0 || count < 1 || get("MAX", last) != last {
 		return Shard{}, errors.New("the indices of this Slurm array are not an even range, " +
 			"so they do not say how many shares there are: add --shard $SLURM_ARRAY_TASK_ID/N")
 	}
@@ -61,7 +63,8 @@ func arrayShard() (Shard, error) {
 // out in turn. If depth is 0 it is whole families that are, a first stage with
 // all that builds on it, so that no two shards train one stage.
 func (p *Plan) share(depth int, s Shard) (stages []int) {
-	dealt, mine := 0, map[string]bool{}
+	dealt := 0
+	mine := map[string]bool{}
 	for i, stage := range p.Stages {
 		if stage.Depth == max(depth, 1) {
 			mine[stage.ID] = s.has(dealt)
@@ -117,7 +120,8 @@ func ranges(numbers []int) string {
 		if n > 1 {
 			part += "-" + strconv.Itoa(numbers[n-1])
 		}
-		parts, numbers = append(parts, part), numbers[n:]
+		parts = append(parts, part)
+		numbers = numbers[n:]
 	}
 	return strings.Join(parts, ",")
 }

@@ -157,10 +157,10 @@ func (t *Train) startDetached(path, store string, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(jobsOf(path), 0o777); err != nil {
+	if err := os.MkdirAll(jobsFolder(path), 0o777); err != nil {
 		return err
 	}
-	logPath := filepath.Join(jobsOf(path), time.Now().Format("train-2006-01-02-150405.log"))
+	logPath := filepath.Join(jobsFolder(path), time.Now().Format("train-2006-01-02-150405.log"))
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err

@@ -20,28 +20,29 @@ import (
 type Written struct {
 	Path, Script, Program string
 	Depths                []Depth
-	More                  bool // a study has further rounds, which
-	Unattended            bool // the script submits by itself
+	More                  bool // a study has further rounds
+	Unattended            bool // the script submits those by itself
 	Notes                 []string
 
 	snapshot string // the copy of the plan that the tasks read
 }
 
-// A Depth is one array.
+// A Depth is the stages of one depth, which are one Slurm array: their number, how many are left to train,
+// and the tasks that share them.
 type Depth struct{ Runs, Left, Tasks int }
 
 const extension = ".plan"
 
 // Write writes a plan, and beside it a script for Slurm and a folder with the program for the nodes.
 func Write(ctx context.Context, o Order) (*Written, error) {
-	if base := filepath.Base(o.Path); o.Path == "" || stem(base) == "" || os.IsPathSeparator(o.Path[len(o.Path)-1]) {
+	if o.Path == "" || stem(filepath.Base(o.Path)) == "" || os.IsPathSeparator(o.Path[len(o.Path)-1]) {
 		return nil, fmt.Errorf(`%q does not name a file; give a path such as "thesis.plan"`, o.Path)
 	}
 	o.Path = strings.TrimSuffix(o.Path, extension) + extension
 	o.Path = behindLinks(o.Path)
 	w := &Written{Path: o.Path, Script: stem(o.Path) + ".sh"}
 	options, err := optionLines(o.Options)
-	if err = cmp.Or(err, o.check(), checkReplaceable(w)); err != nil {
+	if err := cmp.Or(err, o.check(), checkReplaceable(w)); err != nil {
 		return nil, err
 	}
 	jobs, err := o.gather(w)
@@ -53,8 +54,8 @@ func Write(ctx context.Context, o Order) (*Written, error) {
 		return nil, err
 	}
 	w.Unattended = w.More && o.Program
-	executable, err := program(ctx,
-		w.Unattended || slices.ContainsFunc(p.Stages, func(s bundle.Stage) bool { return s.Own }))
+	hasOwnCode := slices.ContainsFunc(p.Stages, func(s bundle.Stage) bool { return s.Own })
+	executable, err := program(ctx, w.Unattended || hasOwnCode)
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +129,7 @@ func hasContent(path string) bool {
 }
 
 func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) error {
-	jobs := jobsOf(o.Path)
+	jobs := jobsFolder(o.Path)
 	if err := os.MkdirAll(jobs, 0o777); err != nil {
 		return err
 	}
@@ -144,20 +145,23 @@ func (o Order) writeFiles(p *Plan, executable []byte, s script, w *Written) erro
 	if err != nil {
 		return err
 	}
-	s.Plan, err = keep(jobs, snapshotPrefix, content, false)
+	s.Plan, err = writeByContent(jobs, snapshotPrefix, content, false)
 	if err != nil {
 		return err
 	}
-	s.Program, err = keep(jobs, "hybridnet-", executable, true)
+	s.Program, err = writeByContent(jobs, "hybridnet-", executable, true)
 	if err != nil {
 		return err
 	}
-	w.Program, w.snapshot = filepath.Join(jobs, s.Program), filepath.Join(jobs, s.Plan)
+	w.Program = filepath.Join(jobs, s.Program)
+	w.snapshot = filepath.Join(jobs, s.Plan)
 
 	word := process.ShellWord
 	s.Name = notInName.ReplaceAllString(stem(filepath.Base(o.Path)), "_")
-	s.Folder, s.Home, s.Jobs, s.Script = word(folder), word(p.Home), word(filepath.Base(jobs)),
-		word(filepath.Base(w.Script))
+	s.Folder = word(folder)
+	s.Home = word(p.Home)
+	s.Jobs = word(filepath.Base(jobs))
+	s.Script = word(filepath.Base(w.Script))
 	s.First = min(append(p.widths(), 1)[0], s.Tasks)
 	for _, argument := range os.Args[1:] {
 		s.Arguments += " " + word(argument)

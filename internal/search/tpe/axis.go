@@ -5,7 +5,7 @@ import "math"
 // An axis is a parzen's kernels in one dimension. Every candidate needs them, so it keeps what it works out.
 type axis struct {
 	Dim
-	mids    []float64 // by trial; NaN where its kernel is uniform
+	means   []float64 // by trial; NaN where its kernel is uniform
 	n       float64   // cells
 	sigma   float64
 	logPeak float64 // no kernel is higher
@@ -19,12 +19,13 @@ func (p parzen) axis(d Dim) *axis {
 	if a := p.axes[key]; a != nil {
 		return a
 	}
-	a := &axis{Dim: d, mids: p.history.placesIn(d), n: d.cells(), sigma: p.deviation(d)}
+	a := &axis{Dim: d, means: p.history.placesIn(d), n: d.cells(), sigma: p.deviation(d)}
 	if d.Choices != nil {
-		a.same, a.other = math.Log(p.stray+(1-p.stray)*a.n), math.Log(p.stray)
+		a.same = math.Log(p.spread + (1-p.spread)*a.n)
+		a.other = math.Log(p.spread)
 		a.logPeak = a.same
 	} else {
-		a.logMasses = make([]float64, len(a.mids))
+		a.logMasses = make([]float64, len(a.means))
 		a.logPeak = -math.Log(a.sigma * mass(0, 1/a.sigma))
 	}
 	p.axes[key] = a
@@ -37,7 +38,7 @@ func (a *axis) coarse() bool { return a.Choices == nil && a.n > 0 && a.n*a.sigma
 
 func (a *axis) logMass(trial int) float64 {
 	if a.logMasses[trial] == 0 {
-		mid := a.mids[trial]
+		mid := a.means[trial]
 		a.logMasses[trial] = math.Log(a.sigma * mass(-mid/a.sigma, (1-mid)/a.sigma))
 	}
 	return a.logMasses[trial]
@@ -61,7 +62,7 @@ func (a *axis) at(p Point) factor {
 
 // fall returns no more than how far a trial's log lies below logPeak. It is quick.
 func (f *factor) fall(trial int) float64 {
-	gap := math.Abs(f.u - f.mids[trial])
+	gap := math.Abs(f.u - f.means[trial])
 	if f.byCell != nil {
 		gap -= 0.5 / f.n // to the near side of the cell
 	}
@@ -74,7 +75,7 @@ func (f *factor) fall(trial int) float64 {
 
 // log returns the logarithm of a trial's kernel.
 func (f *factor) log(trial int) float64 {
-	mid := f.mids[trial]
+	mid := f.means[trial]
 	z := (f.u - mid) / f.sigma
 	switch {
 	case math.IsNaN(mid):
@@ -86,7 +87,8 @@ func (f *factor) log(trial int) float64 {
 	case f.byCell == nil:
 		return -z*z/2 - logRoot2Pi - f.logMass(trial)
 	}
-	cell, half := int(mid*f.n), 0.5/f.n/f.sigma
+	cell := int(mid * f.n)
+	half := 0.5 / f.n / f.sigma
 	if f.byCell[cell] == 0 {
 		f.byCell[cell] = math.Log(f.n*mass(z-half, z+half)*f.sigma) - f.logMass(trial)
 	}

@@ -13,35 +13,36 @@ func (p Point) sameBranch(q Point) bool {
 
 // hasRivals reports whether more than one branch has a score.
 func (h *History) hasRivals() bool {
-	return slices.ContainsFunc(h.ranked[:h.scored],
-		func(trial int) bool { return h.branch[trial] != h.branch[h.ranked[0]] })
+	otherBranch := func(trial int) bool { return h.branch[trial] != h.branch[h.ranked[0]] }
+	return slices.ContainsFunc(h.ranked[:h.scored], otherBranch)
 }
 
 // rivals returns the trials of each branch that has a score but not the best one. They come in the order
 // of their claim to a trial: the runner-up is due twice as many as the next, and three times as many as the one after.
-func (h *History) rivals() []lot {
-	lots := make([]lot, len(h.branches))
+func (h *History) rivals() []group {
+	groups := make([]group, len(h.branches))
 	place := make([]int, len(h.branches)) // by its best score, from 0
 	var scored []int
 	for i, trial := range h.all().trials {
 		b := h.branch[trial]
-		lots[b].trials = append(lots[b].trials, trial)
+		groups[b].trials = append(groups[b].trials, trial)
 		if i < len(h.ranked) {
-			lots[b].ranked++
+			groups[b].ranked++
 		}
 		if i < h.scored {
-			if lots[b].scored == 0 {
-				place[b], scored = len(scored), append(scored, b)
+			if groups[b].scored == 0 {
+				place[b] = len(scored)
+				scored = append(scored, b)
 			}
-			lots[b].scored++
+			groups[b].scored++
 		}
 	}
-	served := func(b int) int { return place[b] * len(lots[b].trials) }
+	served := func(b int) int { return place[b] * len(groups[b].trials) }
 	behind := scored[1:]
 	slices.SortStableFunc(behind, func(a, b int) int { return cmp.Compare(served(a), served(b)) })
-	var rivals []lot
+	var rivals []group
 	for _, b := range behind {
-		rivals = append(rivals, lots[b])
+		rivals = append(rivals, groups[b])
 	}
 	return rivals
 }

@@ -27,13 +27,16 @@ func (h *History) Rank(order []int, scored int) { h.ranked, h.scored = order, sc
 
 func (h *History) add(p Point) {
 	if h.points == nil {
-		h.tried, h.branches, h.places = map[string]bool{}, map[string]int{}, map[dimKey][]float64{}
+		h.tried = map[string]bool{}
+		h.branches = map[string]int{}
+		h.places = map[dimKey][]float64{}
 	}
 	names := p.names()
 	if _, known := h.branches[names]; !known {
 		h.branches[names] = len(h.branches)
 	}
-	h.points, h.branch = append(h.points, p), append(h.branch, h.branches[names])
+	h.points = append(h.points, p)
+	h.branch = append(h.branch, h.branches[names])
 	h.tried[p.text()] = true
 }
 
@@ -56,16 +59,16 @@ func (h *History) placesIn(d Dim) []float64 {
 	return places
 }
 
-// A lot is the trials that a proposal learns from: all of a history's, or those of one branch.
-type lot struct {
+// A group is the trials that a proposal learns from: all of a history's, or those of one branch.
+type group struct {
 	trials         []int // the ranked in their order, and then the pending
 	ranked, scored int   // how many
 }
 
-func (h *History) all() lot {
+func (h *History) all() group {
 	trials := append(make([]int, 0, len(h.points)), h.ranked...)
 	for pending := len(h.ranked); pending < len(h.points); pending++ {
 		trials = append(trials, pending)
 	}
-	return lot{trials, len(h.ranked), h.scored}
+	return group{trials, len(h.ranked), h.scored}
 }

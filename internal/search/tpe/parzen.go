@@ -16,7 +16,7 @@ type parzen struct {
 	centres []int     // the numbers of trials
 	weights []float64 // theirs, and last the prior's; they sum to 1
 	width   float64   // of a kernel in a range: the deviation of a Gaussian cut off at the ends
-	stray   float64   // of a kernel in a choice: the share that is spread over all the options
+	spread  float64   // of a kernel in a choice: the share that is spread over all the options
 
 	axes map[dimKey]*axis
 }
@@ -25,9 +25,9 @@ type parzen struct {
 // The others' kernels are narrower, so that l/g shuns the very places that have been tried.
 // The prior weighs as much as the mean point. The constants were chosen by trial: see docs/studies.md.
 func newParzen(h *History, centres []int, trials int, good bool) parzen {
-	youth := float64(startup) / float64(max(trials, startup))
+	shrink := float64(startup) / float64(max(trials, startup))
 	p := parzen{
-		history: h, centres: centres, width: 0.15 * math.Pow(youth, 0.7), stray: 0.8 * math.Sqrt(youth),
+		history: h, centres: centres, width: 0.15 * math.Pow(shrink, 0.7), spread: 0.8 * math.Sqrt(shrink),
 		axes: map[dimKey]*axis{},
 	}
 	if !good {
@@ -62,7 +62,7 @@ func (p parzen) pick(s *random.Stream) Point {
 func (p parzen) draw(s *random.Stream, centre Point, d Dim) float64 {
 	mid, ok := d.place(centre)
 	switch {
-	case !ok || d.Choices != nil && s.Float64() < p.stray:
+	case !ok || d.Choices != nil && s.Float64() < p.spread:
 		return d.at(s.Float64())
 	case d.Choices != nil:
 		return d.at(mid)
@@ -90,7 +90,8 @@ const negligible = 45
 //
 // The kernels narrow as the trials grow many, so most are too far from a point to count.
 func (p parzen) logDensity(dims []Dim, point Point, limit float64) float64 {
-	factors, reach := make([]factor, len(dims)), float64(negligible)
+	factors := make([]factor, len(dims))
+	reach := float64(negligible)
 	for i, d := range dims {
 		factors[i] = p.axis(d).at(point)
 		reach += factors[i].logPeak
@@ -109,7 +110,8 @@ func (p parzen) logDensity(dims []Dim, point Point, limit float64) float64 {
 		for j := range factors {
 			term += factors[j].log(trial)
 		}
-		terms, share = append(terms, term), share+math.Exp(term-limit)
+		terms = append(terms, term)
+		share += math.Exp(term - limit)
 	}
 	return floats.LogSumExp(append(terms, prior))
 }

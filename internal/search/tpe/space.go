@@ -38,7 +38,8 @@ func (d Dim) Value(x float64) Value {
 // It is rounded to about four digits. So a value as it is printed is the very value, and
 // machines whose exponentials differ in the last bit all but surely agree on it.
 func (d Dim) Between(share float64) float64 {
-	x, size := d.Low+share*(d.High-d.Low), d.High-d.Low
+	size := d.High - d.Low
+	x := d.Low + share*size
 	switch {
 	case share <= 0 || size == 0:
 		return d.Low

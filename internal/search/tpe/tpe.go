@@ -1,7 +1,7 @@
 // Package tpe proposes trials by the tree-structured Parzen estimator of Bergstra,
 // Bardenet, Bengio and Kégl (2011), with kernels over all the settings at once.
 //
-// The trials so far are divided into the good and the rest, and each lot is smoothed into a
+// The trials so far are divided into the good and the rest, and each group is smoothed into a
 // density, l and g. Candidates are drawn from l, and the one with the highest l/g is proposed.
 // A candidate is made by calling the function that defines the space, so settings may depend on each other in any way.
 //
@@ -54,20 +54,23 @@ func Propose[T any](s *random.Stream, h *History, learn bool, try func(draw func
 
 // choose returns the best of the candidates that are wanted and new, or else the first that it drew.
 func choose[T any](
-	s *random.Stream, h *History, l lot, learn bool, wanted func(Point) bool, try func(draw func(Dim) float64) T,
+	s *random.Stream, h *History, from group, learn bool, wanted func(Point) bool, try func(draw func(Dim) float64) T,
 ) (best candidate[T], found bool) {
 	var good, bad parzen
 	if learn {
-		n := min(int(math.Ceil(goodShare*float64(l.ranked))), mostGood, l.scored)
-		good, bad = newParzen(h, l.trials[:n], len(l.trials), true), newParzen(h, l.trials[n:], len(l.trials), false)
+		n := min(int(math.Ceil(goodShare*float64(from.ranked))), mostGood, from.scored)
+		good = newParzen(h, from.trials[:n], len(from.trials), true)
+		bad = newParzen(h, from.trials[n:], len(from.trials), false)
 	}
 	top := math.Inf(-1)
 	for i := range candidates {
 		var dims []Dim
-		c, centre := candidate[T]{point: Point{}}, good.pick(s)
+		c := candidate[T]{point: Point{}}
+		centre := good.pick(s)
 		c.made = try(func(d Dim) float64 {
 			x := good.draw(s, centre, d)
-			dims, c.point[d.Name] = append(dims, d), d.Value(x)
+			dims = append(dims, d)
+			c.point[d.Name] = d.Value(x)
 			return x
 		})
 		if i == 0 {
@@ -82,7 +85,8 @@ func choose[T any](
 			ratio = logGood - bad.logDensity(dims, c.point, logGood-top)
 		}
 		if ratio > top && !h.tried[c.point.text()] {
-			best, top, found = c, ratio, true
+			best, found = c, true
+			top = ratio
 			if !learn {
 				break
 			}
