@@ -2,7 +2,11 @@ package datasets
 
 import (
 	"cmp"
+	"context"
 	"path/filepath"
+
+	"github.com/hybridnet-go/lab/internal/input/catalog"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // File is a [Source] in a file of your own: delimited or aligned text, xlsx, ARFF or KEEL,
@@ -37,7 +41,8 @@ type File struct {
 	// These name a column that every [Split] obeys, folds included. Time is an input too, unless Ignore names it.
 	Group string // rows with one value stay together, as a patient's
 	Time  string // numbers or dates: the latest rows are tested on, and those before validated on
-	// says "train", "validation" or "test", or is named so and says yes or no; a part that it never names is drawn
+
+	// Part says "train", "validation" or "test", or is named so and says yes or no. A part that it never names is drawn.
 	Part string
 
 	// These say what columns are. For the target, they choose between regression and classes.
@@ -70,7 +75,11 @@ func (f File) String() string { return filepath.Base(cmp.Or(f.Path, "no file")) 
 func (f File) asSplit() Split { return Split{Source: f} }
 
 // defaultTest is only for a label, which must not need the file.
-func (f File) defaultTest() float64 { return defaultTest }
+func (f File) defaultTest() float64 { return data.DefaultTest }
+
+func (f File) entry(ctx context.Context) (*catalog.Entry, error) {
+	return catalog.OfFile(ctx, f.String(), data.File(f))
+}
 
 // Decision is what became of one of a [File]'s columns.
 type Decision struct {

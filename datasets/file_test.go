@@ -16,6 +16,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 func write(t testing.TB, path, content string) string {
@@ -43,7 +44,7 @@ func csvOf(header string, n int, row func(i int) string) string {
 
 func load(t *testing.T, s datasets.Source) *datasets.Data {
 	t.Helper()
-	d, err := datasets.Load(t.Context(), s)
+	d, err := datasets.Load(data.Offline(t.Context()), s)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -262,7 +263,7 @@ func TestAFolderOfImages(t *testing.T) {
 func TestTheKeyIsOfTheContent(t *testing.T) {
 	text := csvOf("x,z,y", 20, func(i int) string { return fmt.Sprintf("%d.5,%d,%d", i, i%7, i%2) })
 	keyed := func(f datasets.File) data.Spec {
-		spec, err := data.SpecOf(f)
+		spec, err := sources.SpecOf(f)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -281,13 +282,13 @@ func TestTheKeyIsOfTheContent(t *testing.T) {
 			t.Errorf("%#v has the key of the plain file", f)
 		}
 	}
-	spec, _ := data.SpecOf(datasets.File{Path: path})
+	spec, _ := sources.SpecOf(datasets.File{Path: path})
 	info, _ := os.Stat(path)
 	write(t, path, strings.Replace(text, "3.5", "3.6", 1))
 	if err := os.Chtimes(path, info.ModTime(), info.ModTime()); err != nil || keyed(datasets.File{Path: path}) == first {
 		t.Errorf("an edit that keeps the size and the time keeps the key (%v)", err)
 	}
-	if _, err := data.Open(t.Context(), spec, nil); err == nil || !strings.Contains(err.Error(), path+" has changed") {
+	if _, err := sources.Open(t.Context(), spec, nil); err == nil || !strings.Contains(err.Error(), path+" has changed") {
 		t.Errorf("the old spec opens with %v", err)
 	}
 }
@@ -321,11 +322,11 @@ func FuzzFile(f *testing.F) {
 		if options&16 != 0 {
 			file.TestPath = path
 		}
-		spec, err := data.SpecOf(datasets.Split{Source: file, Folds: int(options >> 6), Scaling: datasets.Quantile})
+		spec, err := sources.SpecOf(datasets.Split{Source: file, Folds: int(options >> 6), Scaling: datasets.Quantile})
 		if err != nil {
 			return
 		}
-		set, err := data.Open(t.Context(), spec, nil)
+		set, err := sources.Open(t.Context(), spec, nil)
 		if err != nil {
 			return
 		}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 )
 
 func TestFoldsRotateOnePart(t *testing.T) {
@@ -39,11 +39,11 @@ func TestFoldsRotateOnePart(t *testing.T) {
 			for _, row := range rotating.Rows {
 				times[row]++
 			}
-			spec, _ := data.SpecOf(split)
+			spec, _ := sources.SpecOf(split)
 			if train, _, _, _ := spec.Sizes(2201, 0); train != len(d.Train.Rows) {
 				t.Errorf("%v has %d training rows, but its sizes say %d", split, len(d.Train.Rows), train)
 			}
-			if back, err := data.SourceOf(spec); err != nil || !reflect.DeepEqual(back, split) {
+			if back, err := sources.FromSpec(spec); err != nil || !reflect.DeepEqual(back, split) {
 				t.Errorf("%v comes back from its spec as %v, %v", split, back, err)
 			}
 		}

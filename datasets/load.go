@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/hybridnet-go/lab/internal/input/catalog"
 	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
@@ -52,11 +53,11 @@ type Part struct {
 // Load reads and splits s, downloading it first if need be. Training does not
 // need it: it is for looking at the data, and for handing it to other code.
 func Load(ctx context.Context, s Source) (*Data, error) {
-	spec, err := specWithin(ctx, s)
+	spec, err := specOf(ctx, s)
 	if err != nil {
 		return nil, err
 	}
-	set, err := open(ctx, spec, nil)
+	set, err := catalog.Open(ctx, spec, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func Load(ctx context.Context, s Source) (*Data, error) {
 		d.Decisions = append(d.Decisions, Decision{c.Name, c.Missing, string(c.Kind), c.Reason})
 	}
 	if spec.Rows == 0 {
-		d.Credit = benchmarkName(spec.Name).lookUp().credit
+		d.Credit = catalog.Named(spec.Name).Credit()
 	}
 	for _, c := range set.Columns {
 		d.Columns = append(d.Columns, Column{Name: c.Name, Levels: slices.Clone(c.Levels)})

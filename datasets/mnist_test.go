@@ -1,41 +1,27 @@
-package datasets
+package datasets_test
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"math"
 	"slices"
 	"testing"
 
+	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data/datatest"
 )
 
-func TestImageDigestsCoverTheirFiles(t *testing.T) {
-	for _, b := range []*benchmark{&mnist, &fashion} {
-		f := b.format.(*idxImages)
-		sum := sha256.New()
-		for _, p := range []pin{f.trainLabels, f.testLabels, f.testImages, f.trainImages} {
-			_, _ = fmt.Fprintln(sum, p.decoded)
-		}
-		if got := fmt.Sprintf("%x", sum.Sum(nil)); got != b.digest {
-			t.Errorf("%s: the files give the digest %s, not %s", b.name, got, b.digest)
-		}
-	}
-}
-
 func TestImagesHaveTheirPublishedFigures(t *testing.T) {
 	for _, c := range []struct {
-		source      Source
+		source      datasets.Source
 		mean        float64 // of the official training pixels over 255, as commonly used to normalise them
 		firstLabels []int   // of the test set
 		testCounts  []int
 	}{
-		{MNIST, 0.1307, []int{7, 2, 1, 0, 4}, []int{980, 1135, 1032, 1010, 982, 892, 958, 1028, 974, 1009}},
-		{FashionMNIST, 0.2860, []int{9, 2, 1, 1, 6}, slices.Repeat([]int{1000}, 10)},
+		{datasets.MNIST, 0.1307, []int{7, 2, 1, 0, 4}, []int{980, 1135, 1032, 1010, 982, 892, 958, 1028, 974, 1009}},
+		{datasets.FashionMNIST, 0.2860, []int{9, 2, 1, 1, 6}, slices.Repeat([]int{1000}, 10)},
 	} {
 		t.Run(c.source.String(), func(t *testing.T) {
 			set, d := datatest.Need(t, c.source), load(t, c.source)
-			if d.Image != (Shape{28, 28, 1}) || len(d.Train.Rows) != 48000 || len(d.Validation.Rows) != 12000 ||
+			if d.Image != (datasets.Shape{28, 28, 1}) || len(d.Train.Rows) != 48000 || len(d.Validation.Rows) != 12000 ||
 				d.Test.Rows[0] != 60000 {
 				t.Errorf("%v images: %d, %d and %d", d.Image, len(d.Train.Rows), len(d.Validation.Rows), len(d.Test.Rows))
 			}

@@ -2,9 +2,8 @@ package datasets
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
+	"github.com/hybridnet-go/lab/internal/input/catalog"
 	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
@@ -21,62 +20,62 @@ type Source interface {
 // bare is a Source that is not a Split.
 type bare interface {
 	Source
+	// defaultTest returns the fraction to test on that a label leaves out. It reads nothing.
 	defaultTest() float64
-	// load returns what is known of the rows. Only a File may have to be read for that.
-	load(context.Context) (*benchmark, error)
+	// entry returns what is known of the rows. Only a File may have to be read for that.
+	entry(context.Context) (*catalog.Entry, error)
 }
 
-func init() {
-	data.SpecOf, data.SourceOf, data.Open = specOf, sourceOf, open
+// held is a Matrix that has been copied and hashed, or a File that has been hashed.
+type held struct {
+	rows       *catalog.Entry
+	byPosition bool // they are split as in the first release, which made their model
 }
 
-var errNoSource = errors.New("datasets: no source is given; name one, such as datasets.Spambase")
+func (h held) String() string                                { return h.rows.Name() }
+func (h held) asSplit() Split                                { return Split{Source: h} }
+func (h held) defaultTest() float64                          { return h.rows.DefaultTest() }
+func (h held) entry(context.Context) (*catalog.Entry, error) { return h.rows, nil }
 
-// specOf is data.SpecOf.
-func specOf(source any) (data.Spec, error) {
-	s, ok := source.(Source)
-	if source == nil {
-		return data.Spec{}, errNoSource
-	} else if !ok {
-		return data.Spec{}, fmt.Errorf("datasets: a %T is not a source; name one, such as datasets.Spambase", source)
-	}
-	return specWithin(context.Background(), s)
-}
-
-func specWithin(ctx context.Context, s Source) (data.Spec, error) {
-	split, inner, err := flatten(s)
+// specOf checks a source and returns its canonical form.
+func specOf(ctx context.Context, src Source) (data.Spec, error) {
+	s, inner, err := flatten(src)
 	if err != nil {
 		return data.Spec{}, err
 	}
-	b, err := inner.load(ctx)
+	entry, err := inner.entry(ctx)
 	if err != nil {
 		return data.Spec{}, err
 	}
-	spec, err := split.spec(b)
-	if _, old := inner.(byPosition); !old {
-		spec.ByContent = spec.Rows > 0
+	spec, err := entry.Spec(catalog.Split{
+		Test: s.Test, Validation: s.Validation, Seed: s.Seed,
+		Folds: s.Folds, Fold: s.Fold,
+		PerClass: s.PerClass, SubsetSeed: s.SubsetSeed,
+		Scaling: string(s.Scaling),
+	})
+	if h, ok := inner.(held); ok && h.byPosition {
+		spec.ByContent = false
 	}
 	return spec, err
 }
 
-// byPosition is the rows of a model of the first release, which are split as they were then.
-type byPosition struct{ held }
-
-func (p byPosition) asSplit() Split { return Split{Source: p} }
-
-// sourceOf is data.SourceOf.
-func sourceOf(spec data.Spec) (any, error) {
-	b, err := benchmarkOf(spec)
+// sourceOf is the inverse of specOf. It leaves out the settings that are the defaults.
+func sourceOf(spec data.Spec) (Source, error) {
+	entry, err := catalog.OfSpec(spec)
 	if err != nil {
 		return nil, err
 	}
-	var inner bare = b.name
-	if spec.ByContent {
-		inner = held{b}
-	} else if spec.Rows > 0 {
-		inner = byPosition{held{b}}
+	var inner bare = benchmark(spec.Name)
+	if spec.Rows > 0 {
+		inner = held{rows: entry, byPosition: !spec.ByContent}
 	}
-	split := splitOf(spec).withoutDefaults(inner)
+	s := entry.SplitOf(spec)
+	split := Split{
+		Test: s.Test, Validation: s.Validation, Seed: s.Seed,
+		Folds: s.Folds, Fold: s.Fold,
+		PerClass: s.PerClass, SubsetSeed: s.SubsetSeed,
+		Scaling: Scaling(s.Scaling),
+	}.withoutDefaults(inner)
 	if split == (Split{}) {
 		return inner, nil
 	}

@@ -60,11 +60,7 @@ type Split struct {
 	Scaling Scaling
 }
 
-const (
-	defaultTest       = data.DefaultTest
-	defaultValidation = data.DefaultValidation
-	maxNesting        = 1000 // reached only by a *Split that contains itself
-)
+const maxNesting = 1000 // reached only by a *Split that contains itself
 
 func (s Split) asSplit() Split { return s }
 
@@ -109,18 +105,21 @@ func flatten(source Source) (Split, bare, error) {
 	for depth := range maxNesting {
 		if absent(source) {
 			if depth == 0 {
-				return Split{}, nil, errNoSource
+				return Split{}, nil, errors.New("datasets: no source is given; name one, such as datasets.Spambase")
 			}
 			return Split{}, nil, errors.New("datasets: Split.Source is nil; name the data to split, " +
 				"such as datasets.Spambase")
 		}
 		s := source.asSplit()
 		flat = Split{
-			Source: s.Source, Test: cmp.Or(flat.Test, s.Test), Validation: cmp.Or(flat.Validation,
-				s.Validation), Seed: cmp.Or(flat.Seed, s.Seed),
-			Folds: cmp.Or(flat.Folds, s.Folds), Fold: cmp.Or(flat.Fold, s.Fold),
-			Scaling:  cmp.Or(flat.Scaling, s.Scaling),
-			PerClass: cmp.Or(flat.PerClass, s.PerClass), SubsetSeed: cmp.Or(flat.SubsetSeed, s.SubsetSeed),
+			Test:       cmp.Or(flat.Test, s.Test),
+			Validation: cmp.Or(flat.Validation, s.Validation),
+			Seed:       cmp.Or(flat.Seed, s.Seed),
+			Folds:      cmp.Or(flat.Folds, s.Folds),
+			Fold:       cmp.Or(flat.Fold, s.Fold),
+			PerClass:   cmp.Or(flat.PerClass, s.PerClass),
+			SubsetSeed: cmp.Or(flat.SubsetSeed, s.SubsetSeed),
+			Scaling:    cmp.Or(flat.Scaling, s.Scaling),
 		}
 		if inner, ok := source.(bare); ok {
 			return flat, inner, nil
@@ -136,7 +135,7 @@ func (s Split) withoutDefaults(b bare) Split {
 	if s.Test == b.defaultTest() && s.Folds == 0 {
 		s.Test = 0
 	}
-	if s.Validation == defaultValidation {
+	if s.Validation == data.DefaultValidation {
 		s.Validation = 0
 	}
 	return s

@@ -1,4 +1,4 @@
-package datasets
+package datasets_test
 
 import (
 	"fmt"
@@ -10,17 +10,19 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/hybridnet-go/lab/datasets"
 )
 
 func TestSpambaseHasItsPublishedFigures(t *testing.T) {
-	d := load(t, Spambase)
+	d := load(t, datasets.Spambase)
 	var rows, spam int
 	var longest, total float64
 	eachRow(d, func(_ int, x []float64, label int) {
 		rows, spam = rows+1, spam+label
 		longest, total = max(longest, x[55]), total+x[56]
 	})
-	if rows != spambase.rows || rows != 4601 || spam != 1813 || len(d.Columns) != 57 || d.Classes[1] != "spam" {
+	if rows != 4601 || spam != 1813 || len(d.Columns) != 57 || d.Classes[1] != "spam" {
 		t.Errorf("%d rows, %d spam, %d columns, classes %v", rows, spam, len(d.Columns), d.Classes)
 	}
 	if mean := total / 4601; longest != 9989 || !(math.Abs(mean-283.29) <= 0.005) {
@@ -30,7 +32,7 @@ func TestSpambaseHasItsPublishedFigures(t *testing.T) {
 
 func TestTitanicHasItsPublishedFigures(t *testing.T) {
 	groups := map[[3]float64][2]int{}
-	eachRow(load(t, Titanic), func(_ int, x []float64, label int) {
+	eachRow(load(t, datasets.Titanic), func(_ int, x []float64, label int) {
 		counts := groups[[3]float64(x)]
 		counts[label]++
 		groups[[3]float64(x)] = counts
@@ -40,17 +42,12 @@ func TestTitanicHasItsPublishedFigures(t *testing.T) {
 		died, survived, best = died+counts[0], survived+counts[1], best+max(counts[0], counts[1])
 	}
 	// 1740 of 2201 is 79.05%, the most that any classifier can get right.
-	if died+survived != titanic.rows || died != 1490 || survived != 711 || len(groups) != 14 || best != 1740 {
+	if died+survived != 2201 || died != 1490 || survived != 711 || len(groups) != 14 || best != 1740 {
 		t.Errorf("%d died and %d survived in %d groups; %d can be got right", died, survived, len(groups), best)
 	}
 }
 
-func TestDamagedTable(t *testing.T) {
-	_, err := embeddedTable("tables/titanic.csv.gz").read(t.Context(), &spambase, nil)
-	if err == nil || !strings.Contains(err.Error(), "digest") {
-		t.Errorf("got %v", err)
-	}
-}
+const dataVariable = "HYBRIDNET_DATA"
 
 // independentCopy returns the lines of a file that was not made from R's packages.
 func independentCopy(t *testing.T, name string) []string {
@@ -64,7 +61,7 @@ func independentCopy(t *testing.T, name string) []string {
 }
 
 func TestSpambaseIsTheUCIFile(t *testing.T) {
-	lines, d := independentCopy(t, "spambase.data"), load(t, Spambase)
+	lines, d := independentCopy(t, "spambase.data"), load(t, datasets.Spambase)
 	eachRow(d, func(row int, x []float64, label int) {
 		var want []float64
 		for field := range strings.SplitSeq(lines[row], ",") {
@@ -88,7 +85,7 @@ func TestTitanicIsDawsonsTable(t *testing.T) {
 	for _, line := range independentCopy(t, "titanic.csv")[1:] {
 		want[line]++
 	}
-	d := load(t, Titanic)
+	d := load(t, datasets.Titanic)
 	eachRow(d, func(_ int, x []float64, label int) {
 		level := func(j int) string { return d.Columns[j].Levels[int(x[j])] }
 		got[fmt.Sprintf("%s,%s,%s,%s", level(0), level(1), level(2), d.Classes[label])]++

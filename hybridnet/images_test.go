@@ -8,27 +8,24 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute/random"
-	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
-// Training keeps images as bytes, and Predict takes them as numbers. These stand
-// in for Titanic's rows: of six noisy pixels, the bright one is the class.
+// Training keeps images as bytes, and Predict takes them as numbers.
+// Of six noisy pixels, the bright one is the class.
 func TestImagesOfSeveralClasses(t *testing.T) {
 	const rows, pixels, classes = 2201, 6, 5
-	images, labels, rng := make([]uint8, rows*pixels), make([]int32, rows), random.New(1, "images")
+	images, labels, rng := make([]uint8, rows*pixels), make([]int, rows), random.New(1, "images")
 	for i := range images {
 		images[i] = uint8(rng.IntN(100))
 	}
 	for i := range labels {
-		labels[i] = int32(rng.IntN(classes))
-		images[i*pixels+int(labels[i])] += 156
+		labels[i] = rng.IntN(classes)
+		images[i*pixels+labels[i]] += 156
 	}
-	editData(t, func(set data.Set) *data.Set {
-		set.Schema = data.Schema{Image: data.Shape{Height: 2, Width: 3, Channels: 1}, Classes: []string{"a", "b", "c", "d", "e"}}
-		set.Pixels, set.Values, set.Labels = images, nil, labels
-		return &set
-	})
-	first := with(hybrid(), func(r *hn.Run) { r.Batch = 32 })
+	all := mat.NewDense(rows, pixels, nil)
+	all.Apply(func(i, j int, _ float64) float64 { return float64(images[i*pixels+j]) }, all)
+	source := datasets.Matrix{X: all, Labels: labels, Image: datasets.Shape{Height: 2, Width: 3, Channels: 1}}
+	first := with(hybrid(), func(r *hn.Run) { r.Data, r.Batch = source, 32 })
 	for _, r := range []hn.Run{first, first.Then(hn.Dense{Units: 8}, hn.Nystrom{Landmarks: 16})} {
 		m := reloaded(t, fit(t, r))
 		_, test, err := m.Predictions()

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/data/datatest"
 )
 
 func wantUnfinished(t *testing.T, m *hn.Model, err error, stage, epochs int, words string) {
@@ -61,7 +61,7 @@ func TestLookNamesTheStageThatIsLacking(t *testing.T) {
 		t.Errorf("looking made the store, or the stop is %q", m.Stop)
 	}
 	shallow, device := must(f.Fit(t.Context(), hybrid()))(t), newSpy(t)
-	editData(t, func(set data.Set) *data.Set { t.Error("the data was read"); return &set })
+	datatest.ForbidReading(t)
 	m, err = f.Look(deep)
 	wantUnfinished(t, m, err, 2, 0, "stage 2: it is not in the store")
 	wantSame(t, m.Parent, shallow)

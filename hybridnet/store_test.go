@@ -1,35 +1,22 @@
 package hybridnet_test
 
 import (
-	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"sync"
 	"testing"
 
+	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/data/datatest"
 )
-
-// editData passes every data set that is opened through edit, until the test ends.
-func editData(t *testing.T, edit func(data.Set) *data.Set) {
-	open := data.Open
-	t.Cleanup(func() { data.Open = open })
-	data.Open = func(ctx context.Context, spec data.Spec, status func(string)) (*data.Set, error) {
-		set, err := open(ctx, spec, status)
-		if err != nil {
-			return nil, err
-		}
-		return edit(*set), nil
-	}
-}
 
 func TestHitReadsNoDataAndStartsNoDevice(t *testing.T) {
 	eachRun(t, func(t *testing.T, r hn.Run) {
 		f := hn.Fitter{Store: t.TempDir()}
 		trained, device := must(f.Fit(t.Context(), r))(t), newSpy(t)
-		editData(t, func(set data.Set) *data.Set { t.Error("the data was read"); return &set })
+		datatest.ForbidReading(t)
 		r.Name, f.Threads = "renamed", 3
 		hit := must(f.Fit(t.Context(), r))(t)
 		wantSame(t, hit, trained)
@@ -55,7 +42,9 @@ func TestStageReusesItsParent(t *testing.T) {
 
 // otherBits makes training end with other weights, as another machine's would.
 func otherBits(t *testing.T) {
-	editData(t, func(set data.Set) *data.Set { set.Train = set.Train[1:]; return &set })
+	labels := datatest.Need(t, datasets.Titanic).Labels // later fits share these
+	labels[0] ^= 1
+	t.Cleanup(func() { labels[0] ^= 1 })
 }
 
 func TestStageOnOtherWeightsIsAMiss(t *testing.T) {

@@ -3,7 +3,10 @@ package hybridnet_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,7 +18,6 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/kernels"
 )
 
@@ -95,17 +97,26 @@ func TestEpochSeesEachTrainingRowOnce(t *testing.T) {
 }
 
 func TestTestRowsAreOnlyReported(t *testing.T) {
-	r := with(small(hn.Dense{Units: 5}, hn.RFF{Features: 9}, hn.Nystrom{Landmarks: 40}),
-		func(r *hn.Run) { r.Data = datasets.Spambase }).Then(hn.RFF{Features: 9})
-	want := fit(t, r)
-	editData(t, func(set data.Set) *data.Set {
-		set.Values, set.Labels = slices.Clone(set.Values), slices.Clone(set.Labels)
-		for _, row := range set.Test {
-			set.Values[int(row)*set.Inputs()], set.Labels[row] = 1000, 1-set.Labels[row]
+	rows := rowsOf(t, datasets.Spambase)
+	write := func(part datasets.Part, spoiled bool) string {
+		var text strings.Builder
+		for i, label := range part.Labels {
+			x := mat.Row(nil, i, part.X)
+			if spoiled {
+				x[0], label = 1000, 1-label
+			}
+			fmt.Fprintln(&text, strings.Trim(fmt.Sprint(x), "[]"), label)
 		}
-		return &set
-	})
-	got := fit(t, r)
+		path := filepath.Join(t.TempDir(), "spam.txt")
+		check(t, os.WriteFile(path, []byte(text.String()), 0o600))
+		return path
+	}
+	fitWith := func(spoiled bool) *hn.Model {
+		r := small(hn.Dense{Units: 5}, hn.RFF{Features: 9}, hn.Nystrom{Landmarks: 40})
+		r.Data = datasets.File{Path: write(rows.Train, false), TestPath: write(rows.Test, spoiled)}
+		return fit(t, r.Then(hn.RFF{Features: 9}))
+	}
+	want, got := fitWith(false), fitWith(true)
 	if got.Test == want.Test || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) ||
 		got.History[0].Validation != want.History[0].Validation {
 		t.Errorf("with other test rows, got\n%sand before\n%s", account(got), account(want))

@@ -1,14 +1,12 @@
 package study
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -16,7 +14,7 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute/random"
-	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/catalog"
 )
 
 // clouds is two overlapping classes, a third of the rows in the second.
@@ -59,23 +57,18 @@ func asked(t *testing.T, s Study) *Results {
 	return r
 }
 
-// countFits counts the times that a stage begins or goes on training, since each opens its data.
-func countFits(t *testing.T) *atomic.Int32 {
-	var n atomic.Int32
-	open := data.Open
-	t.Cleanup(func() { data.Open = open })
-	data.Open = func(ctx context.Context, spec data.Spec, status func(string)) (*data.Set, error) {
-		n.Add(1)
-		return open(ctx, spec, status)
-	}
-	return &n
-}
+// fitCount counts the times that a stage begins or goes on training, since each opens its data.
+type fitCount struct{ opensBefore int64 }
 
-func wantFits(t *testing.T, fits *atomic.Int32, want int32) {
+func countFits() *fitCount { return &fitCount{catalog.Opens()} }
+
+// wantFits checks the count, and starts it again.
+func wantFits(t *testing.T, fits *fitCount, want int64) {
 	t.Helper()
-	if got := fits.Swap(0); got != want {
+	if got := catalog.Opens() - fits.opensBefore; got != want {
 		t.Errorf("%d stages were fitted, want %d", got, want)
 	}
+	fits.opensBefore = catalog.Opens()
 }
 
 func wantError(t *testing.T, err error, words string) {
@@ -171,7 +164,7 @@ func TestFoldsTestEachRowOnceButASearchKeepsItsTestRows(t *testing.T) {
 }
 
 func TestWiderGridTrainsOnlyWhatIsNew(t *testing.T) {
-	f, fits := Fitter{Store: t.TempDir()}, countFits(t)
+	f, fits := Fitter{Store: t.TempDir()}, countFits()
 	fitted(t, f, rateGrid(0.01, 0.1))
 	wantFits(t, fits, 2)
 	wider := rateGrid(0.001, 0.01, 0.1)
@@ -190,7 +183,7 @@ func deepGrid() Grid {
 }
 
 func TestSharedStagesAreTrainedOnce(t *testing.T) {
-	fits := countFits(t)
+	fits := countFits()
 	r := fitted(t, Fitter{Store: t.TempDir(), Workers: 4}, deepGrid())
 	wantFits(t, fits, 1+2+6)
 	want(t, each([]int{1, 2, 3}, func(stage int) int { return r.Stage(stage).Mean(Epochs).N }), 1, 2, 6)

@@ -65,7 +65,7 @@ func TestSearchRepeats(t *testing.T) {
 		}
 	})
 	t.Run("with no checkpoints, or with its pruned runs finished, and trains nothing", func(t *testing.T) {
-		fits := countFits(t)
+		fits := countFits()
 		if err := os.RemoveAll(filepath.Join(f.Store, "checkpoints")); err != nil {
 			t.Fatal(err)
 		}
@@ -91,7 +91,7 @@ func TestWidenedSearchKeepsItsTrials(t *testing.T) {
 	if notes := fmt.Sprint(narrow.Notes); !strings.Contains(notes, "upper edge of its range, 1e-6 to 0.001") {
 		t.Errorf("the notes are %s", notes)
 	}
-	fits := countFits(t)
+	fits := countFits()
 	wide := fitted(t, f, s.Widen("rate", 1e-6, 1e4, 10))
 	wantFits(t, fits, 10)
 	want(t, account(wide)[:15], account(narrow)...)

@@ -20,7 +20,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from torch.optim import lr_scheduler
 
 HERE = Path(__file__).parent
-TABLE = HERE / "../../datasets/tables/titanic.csv.gz"
+TABLE = HERE / "../../internal/input/catalog/tables/titanic.csv.gz"
 ACTIVATIONS = {"ReLU": torch.relu, "tanh": torch.tanh, "sigmoid": torch.sigmoid}
 
 

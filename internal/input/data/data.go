@@ -1,8 +1,6 @@
-// Package data holds what package datasets hands to the trainer: a source's
-// canonical name, its decoded and split rows, and their preprocessing.
+// Package data holds what the trainer takes of a source: its canonical
+// form, its decoded and split rows, and their preprocessing.
 package data
-
-import "context"
 
 // Spec is a source in canonical form: two sources that give the same rows in
 // the same parts have equal specs. Its JSON is part of a run's key.
@@ -27,9 +25,8 @@ type Spec struct {
 	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone
 	Regression bool   `json:"regression,omitempty"`
 	Several    bool   `json:"several_targets,omitempty"` // whether it has more than one target
-	// a row's part follows from what it holds, and not from its position
-	ByContent bool `json:"by_content,omitempty"`
-	Held      any  `json:"-"` // package datasets' copy of them; nil in a spec from a file
+	ByContent  bool   `json:"by_content,omitempty"`      // a row's part follows from its values, not its position
+	Held       any    `json:"-"`                         // the *catalog.Entry that has them; nil in a stored spec
 
 	// Of a user's file.
 	File           *FileRef `json:"file,omitempty"`
@@ -37,19 +34,6 @@ type Spec struct {
 	ValidationRows int      `json:"validation_rows,omitempty"` // likewise
 	Ties           string   `json:"ties,omitempty"`            // the digest of its identifiers
 }
-
-// Package datasets fills these in as it is initialised. They let the trainer
-// look inside a datasets.Source, which is sealed, without that package
-// exporting the means.
-var (
-	// SpecOf checks a datasets.Source and returns its canonical form. It reads no data, but for a user's file
-	// that it has not met before.
-	SpecOf func(source any) (Spec, error)
-	// SourceOf is the inverse of SpecOf.
-	SourceOf func(Spec) (source any, err error)
-	// Open reads and splits the data. It tells status, which may be nil, of slow work such as a download.
-	Open func(ctx context.Context, spec Spec, status func(string)) (*Set, error)
-)
 
 // Schema says what the columns of a row and its label mean.
 type Schema struct {

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"context"
 	"strings"
 )
 
@@ -123,14 +122,6 @@ type Identifier struct {
 
 	Ignored bool // File.Ignore names it, so it ties its rows only if they can then be split
 }
-
-type wholeKey struct{}
-
-// Whole returns a context under which a model predicts every row of a file, even of the one it was trained on.
-func Whole(ctx context.Context) context.Context { return context.WithValue(ctx, wholeKey{}, true) }
-
-// IsWhole reports whether ctx comes from Whole.
-func IsWhole(ctx context.Context) bool { return ctx.Value(wholeKey{}) != nil }
 
 // Sentence returns one of a set's notes as a sentence of its own.
 func Sentence(note string) string {

@@ -1,7 +1,6 @@
 package data
 
 import (
-	"context"
 	"fmt"
 	"slices"
 )
@@ -35,27 +34,6 @@ type Stage struct {
 	HeldOut
 	Columns []Column
 	Classes []string
-}
-
-type stageKey struct{}
-
-// AsStage returns a context under which a source is opened as a stage had it.
-// That differs from the source's own split and columns where the stage had to follow those before it.
-func AsStage(ctx context.Context, stage Stage) context.Context {
-	return context.WithValue(ctx, stageKey{}, stage)
-}
-
-// InContext returns a split set as the stage in ctx had it, if there is one.
-func (s *Set) InContext(ctx context.Context) (*Set, error) {
-	stage, given := ctx.Value(stageKey{}).(Stage)
-	if !given {
-		return s, nil
-	}
-	s, err := s.Conformed(stage.Columns, stage.Classes)
-	if err != nil || slices.Equal(s.Validation, stage.Validation) && slices.Equal(s.Test, stage.Test) {
-		return s, err
-	}
-	return s.Placed(s.made.spec, stage.HeldOut)
 }
 
 // Grown returns the rows at the start or the end of s that are all those of an earlier spec, or nil.

@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"bufio"
@@ -44,9 +44,11 @@ func (f officialFile) published() string {
 // readCopy decodes the file at path, and fails unless it is a copy of f.
 func (f officialFile) readCopy(ctx context.Context, path string) error {
 	// Opening a named pipe would block beyond the reach of ctx.
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return err
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return errors.New("it is not a regular file")
 	}
 	file, err := os.Open(path)

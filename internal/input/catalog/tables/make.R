@@ -1,5 +1,5 @@
 # Writes spambase.csv.gz and titanic.csv.gz beside this script, from Debian's
-# r-cran-kernlab and r-base-core. `go generate ./datasets` runs it.
+# r-cran-kernlab and r-base-core. `go generate ./internal/input/catalog` runs it.
 
 write_table <- function(table, name) {
   file <- gzfile(file.path("tables", name), "wb", compression = 9)

@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"context"
@@ -93,9 +93,8 @@ func (o origin) gather(ctx context.Context, set string, status func(string), fil
 func find(ctx context.Context, f officialFile, dirs []string) (found bool, refused []string) {
 	for _, dir := range dirs {
 		// MNIST's gzip headers spell the names with a dot, and some tools unpack to those.
-		for _, name := range slices.Compact([]string{
-			f.published(), f.name, strings.Replace(f.name, "-idx", ".idx", 1),
-		}) {
+		names := []string{f.published(), f.name, strings.Replace(f.name, "-idx", ".idx", 1)}
+		for _, name := range slices.Compact(names) {
 			path := filepath.Join(dir, name)
 			err := f.readCopy(ctx, path)
 			if err == nil {
@@ -134,8 +133,8 @@ func (o origin) download(ctx context.Context, set string, status func(string), f
 		path := filepath.Join(dir, f.published())
 		// Another process may have fetched it since the search.
 		if f.readCopy(ctx, path) != nil {
-			if err := client.Get(ctx, download.File{Name: f.published(), Size: f.size, SHA256: f.packed},
-				path); err != nil {
+			wanted := download.File{Name: f.published(), Size: f.size, SHA256: f.packed}
+			if err := client.Get(ctx, wanted, path); err != nil {
 				return err
 			}
 			if err := f.readCopy(ctx, path); err != nil {

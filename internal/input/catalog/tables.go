@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"compress/gzip"
@@ -20,27 +20,24 @@ import (
 //go:embed tables/*.csv.gz
 var tables embed.FS
 
-const (
-	spambaseName benchmarkName = "Spambase"
-	titanicName  benchmarkName = "Titanic"
-)
-
-var spambase = benchmark{
-	name: spambaseName,
+var spambase = Entry{
+	name: Spambase,
 	credit: "Mark Hopkins, Erik Reeber, George Forman and Jaap Suermondt (1999), " +
 		"UCI Machine Learning Repository; CC BY 4.0",
 	digest:  "b34b94087465c8e67725bc52662e92f19285106cca2ab1abc535b65e3bf627f4",
 	rows:    4601,
 	classes: 2,
+	table:   true,
 	format:  embeddedTable("tables/spambase.csv.gz"),
 }
 
-var titanic = benchmark{
-	name:    titanicName,
+var titanic = Entry{
+	name:    Titanic,
 	credit:  "Robert J. MacG. Dawson (1995), from the British Board of Trade's inquiry of 1912",
 	digest:  "2f84fdf65b7fc80905f798320bb9b28d9232b1d225bd46c92c649d214ebc0b8b",
 	rows:    2201,
 	classes: 2,
+	table:   true,
 	format:  embeddedTable("tables/titanic.csv.gz"),
 }
 
@@ -48,8 +45,8 @@ var titanic = benchmark{
 // last. Its set's digest is the SHA-256 of the text.
 type embeddedTable string
 
-func (path embeddedTable) read(_ context.Context, b *benchmark, _ func(string)) (*data.Set, error) {
-	records, err := path.records(b.digest)
+func (path embeddedTable) read(_ context.Context, e *Entry, _ func(string)) (*data.Set, error) {
+	records, err := path.records(e.digest)
 	if err != nil {
 		return nil, fmt.Errorf("the embedded %s is damaged (%w); fetch the library again", path, err)
 	}

@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"context"
@@ -8,13 +8,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/input/idx"
 )
 
-const (
-	mnistName   benchmarkName = "MNIST"
-	fashionName benchmarkName = "Fashion-MNIST"
-)
-
-var mnist = benchmark{
-	name:     mnistName,
+var mnist = Entry{
+	name:     MNIST,
 	credit:   "Yann LeCun, Corinna Cortes and Christopher J. C. Burges; CC BY-SA 3.0",
 	digest:   "d4cba329c78ee60cefd6ab4d639eedb28255ce2453a135c042b2d7ca01f7ce35",
 	rows:     70000,
@@ -54,8 +49,8 @@ var mnist = benchmark{
 	},
 }
 
-var fashion = benchmark{
-	name:     fashionName,
+var fashion = Entry{
+	name:     FashionMNIST,
 	credit:   "Han Xiao, Kashif Rasul and Roland Vollgraf (2017), Zalando Research; MIT licence",
 	digest:   "a27e55593efa237149feec8eaff25430c4806c651922df5a4b92c695e99780f6",
 	rows:     70000,
@@ -110,25 +105,20 @@ type idxImages struct {
 	trainLabels, testLabels, testImages, trainImages pin
 }
 
-func (f *idxImages) read(ctx context.Context, b *benchmark, status func(string)) (*data.Set, error) {
-	train, side := b.rows-b.official, int64(f.side)
-	labels := make([]uint8, b.rows)
-	pixels := make([]uint8, b.rows*f.side*f.side)
+func (f *idxImages) read(ctx context.Context, e *Entry, status func(string)) (*data.Set, error) {
+	train, test, side := int64(e.rows-e.official), int64(e.official), int64(f.side)
+	labels := make([]uint8, e.rows)
+	pixels := make([]uint8, e.rows*f.side*f.side)
 	into := func(dst []uint8, dims ...int64) func(io.Reader) error {
 		return func(r io.Reader) error { return idx.Read(r, dst, dims...) }
 	}
+	trainPixels, testPixels := pixels[:train*side*side], pixels[train*side*side:]
 	// The small files come first, so that a bad mirror shows before much is fetched.
-	err := f.origin.gather(ctx, b.name.String(), status, []officialFile{
-		{name: "train-labels-idx1-ubyte", pin: f.trainLabels, decode: into(labels[:train], int64(train))},
-		{name: "t10k-labels-idx1-ubyte", pin: f.testLabels, decode: into(labels[train:], int64(b.official))},
-		{
-			name: "t10k-images-idx3-ubyte", pin: f.testImages, decode: into(pixels[train*f.side*f.side:],
-				int64(b.official), side, side),
-		},
-		{
-			name: "train-images-idx3-ubyte", pin: f.trainImages, decode: into(pixels[:train*f.side*f.side],
-				int64(train), side, side),
-		},
+	err := f.origin.gather(ctx, e.name, status, []officialFile{
+		{name: "train-labels-idx1-ubyte", pin: f.trainLabels, decode: into(labels[:train], train)},
+		{name: "t10k-labels-idx1-ubyte", pin: f.testLabels, decode: into(labels[train:], test)},
+		{name: "t10k-images-idx3-ubyte", pin: f.testImages, decode: into(testPixels, test, side, side)},
+		{name: "train-images-idx3-ubyte", pin: f.trainImages, decode: into(trainPixels, train, side, side)},
 	})
 	if err != nil {
 		return nil, err
@@ -138,7 +128,7 @@ func (f *idxImages) read(ctx context.Context, b *benchmark, status func(string))
 			Image: data.Shape{Height: f.side, Width: f.side, Channels: 1}, Target: f.target, Classes: f.classes,
 		},
 		Pixels: pixels,
-		Labels: make([]int32, b.rows),
+		Labels: make([]int32, e.rows),
 	}
 	for i, label := range labels {
 		set.Labels[i] = int32(label)

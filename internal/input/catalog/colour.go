@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"context"
@@ -10,19 +10,12 @@ import (
 	"github.com/hybridnet-go/lab/internal/input/ingest"
 )
 
-const (
-	cifar10Name  benchmarkName = "CIFAR-10"
-	cifar100Name benchmarkName = "CIFAR-100"
-	coarseName   benchmarkName = "CIFAR-100, coarse"
-	svhnName     benchmarkName = "SVHN"
-)
-
 const cifarCredit = "Alex Krizhevsky, Vinod Nair and Geoffrey Hinton (2009), University of Toronto"
 
 var cifarMirrors = []string{"https://www.cs.toronto.edu/~kriz/", "https://cave.cs.toronto.edu/kriz/"}
 
-var cifar10 = benchmark{
-	name: cifar10Name, credit: cifarCredit, rows: 60000, official: 10000, classes: 10,
+var cifar10 = Entry{
+	name: CIFAR10, credit: cifarCredit, rows: 60000, official: 10000, classes: 10,
 	digest: "1948d1c8b2650d8bd4218cf38e6e075096fd811ff5939ca5cc01b4e30030c314",
 	format: &asPublished{
 		origin: origin{folder: "cifar10", mirrors: cifarMirrors}, target: "class",
@@ -36,8 +29,8 @@ var cifar10 = benchmark{
 var cifar100Archive = whole("cifar-100-binary.tar.gz", 168513733,
 	"58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec")
 
-var cifar100 = benchmark{
-	name: cifar100Name, credit: cifarCredit, rows: 60000, official: 10000, classes: 100, inputs: cifar100Archive.packed,
+var cifar100 = Entry{
+	name: CIFAR100, credit: cifarCredit, rows: 60000, official: 10000, classes: 100, inputs: cifar100Archive.packed,
 	digest: "20043806c751b7a7f486d28c7a3105caa44f88782bc00fc06049054894ce1afc",
 	format: &asPublished{
 		origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "fine",
@@ -45,8 +38,8 @@ var cifar100 = benchmark{
 	},
 }
 
-var coarse = benchmark{
-	name: coarseName, credit: cifarCredit, rows: 60000, official: 10000, classes: 20, inputs: cifar100Archive.packed,
+var coarse = Entry{
+	name: CIFAR100Coarse, credit: cifarCredit, rows: 60000, official: 10000, classes: 20, inputs: cifar100Archive.packed,
 	digest: "407e2a9021221a89fdbca824ed37bbcbc64234ba35be02d54e9dc5e8d1e7b975",
 	format: &asPublished{
 		origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "coarse",
@@ -54,8 +47,8 @@ var coarse = benchmark{
 	},
 }
 
-var svhn = benchmark{
-	name: svhnName, rows: 73257 + 26032, official: 26032, classes: 10,
+var svhn = Entry{
+	name: SVHN, rows: 73257 + 26032, official: 26032, classes: 10,
 	credit: "Yuval Netzer, Tao Wang, Adam Coates, Alessandro Bissacco, Bo Wu and Andrew Y. Ng (2011); " +
 		"for non-commercial use",
 	digest: "2f715a0f5ce1f66701dc61915176ac0352b60d8072aa17903c64151fc845fbbb",
@@ -76,7 +69,7 @@ func whole(name string, size int64, sum string) officialFile {
 	}}
 }
 
-// asPublished is a set whose files are checked byte for byte, and then read as a [File] is: one, or training
+// asPublished is a set whose files are checked byte for byte, and then read as a user's file is: one, or training
 // and test rows. Its digest is the SHA-256 of their sums and its target, one a line.
 type asPublished struct {
 	origin origin
@@ -84,21 +77,22 @@ type asPublished struct {
 	target string
 }
 
-func (f *asPublished) read(ctx context.Context, b *benchmark, status func(string)) (*data.Set, error) {
+func (f *asPublished) read(ctx context.Context, e *Entry, status func(string)) (*data.Set, error) {
 	file, files := data.File{Target: f.target}, slices.Clone(f.files)
 	for i := range files {
 		files[i].foundAt = []*string{&file.Path, &file.TestPath}[i]
 	}
-	if err := f.origin.gather(ctx, b.name.String(), status, files); err != nil {
+	if err := f.origin.gather(ctx, e.name, status, files); err != nil {
 		return nil, err
 	}
-	status("unpacking " + b.name.String())
+	status("unpacking " + e.name)
 	set, _, err := ingest.Read(ctx, file)
 	if err != nil {
 		return nil, err
 	}
-	if first := slices.Index(set.Parts, data.Testing); len(set.Labelled()) != b.rows || first != b.rows-b.official ||
-		set.Count(data.Testing) != b.official || len(set.Classes) != b.classes {
+	first := slices.Index(set.Parts, data.Testing)
+	if len(set.Labelled()) != e.rows || first != e.rows-e.official ||
+		set.Count(data.Testing) != e.official || len(set.Classes) != e.classes {
 		return nil, fmt.Errorf("%s gives %d images of %d classes, with test rows from %d on, "+
 			"which is not the official set", file.Path, len(set.Labels), len(set.Classes), first)
 	}

@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"archive/tar"
@@ -15,7 +15,7 @@ import (
 )
 
 func TestPublishedDigestsCoverTheirFiles(t *testing.T) {
-	for _, b := range []*benchmark{&cifar10, &cifar100, &coarse, &svhn} {
+	for _, b := range []*Entry{&cifar10, &cifar100, &coarse, &svhn} {
 		f, sum := b.format.(*asPublished), sha256.New()
 		for _, file := range f.files {
 			_, _ = fmt.Fprintln(sum, file.packed)
@@ -64,7 +64,7 @@ func TestAPublishedSetIsDownloadedOnce(t *testing.T) {
 		origin: origin{folder: "tiny", mirrors: []string{server.URL + "/"}}, target: "fine",
 		files: []officialFile{whole("tiny.tar.gz", int64(len(packed)), fmt.Sprintf("%x", sha256.Sum256([]byte(packed))))},
 	}
-	b, quiet := &benchmark{name: "Tiny", rows: 4, official: 1, classes: 3}, func(string) {}
+	b, quiet := &Entry{name: "Tiny", rows: 4, official: 1, classes: 3}, func(string) {}
 	if _, err := f.read(data.Offline(t.Context()), b, quiet); err == nil || !strings.Contains(err.Error(),
 		"not the official file's") || !strings.Contains(err.Error(), "datasets.File{Path: folder}") {
 		t.Errorf("a changed copy gives %v", err)
@@ -92,13 +92,17 @@ func TestAFolderOfBatchesIsItsOwnSource(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if d := load(t, File{Path: folder}); fmt.Sprint(d.Classes, d.Image, d.Test.Rows,
-		d.Test.Labels) != "[airplane automobile] {32 32 3} [6] [1]" {
-		t.Errorf("got %+v", d)
+	e, err := OfFile(t.Context(), "batches", data.File{Path: folder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	set, err := load(t, e)
+	if err != nil || fmt.Sprint(set.Classes, set.Image, set.Test, set.Labels[6]) != "[airplane automobile] {32 32 3} [6] 1" {
+		t.Errorf("got %+v, %v", set, err)
 	}
 	setCache(t, t.TempDir())
 	t.Setenv(dataVariable, folder)
-	if _, err := Load(data.Offline(t.Context()), CIFAR10); err == nil || !strings.Contains(err.Error(), "cifar-10-binary.tar.gz") {
+	if _, err := load(t, &cifar10); err == nil || !strings.Contains(err.Error(), "cifar-10-binary.tar.gz") {
 		t.Errorf("the folder is taken for CIFAR-10: %v", err)
 	}
 }

@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"bytes"
@@ -41,7 +41,7 @@ func published(content string) string { return pack(content, gzip.BestCompressio
 
 // tinySet is a benchmark set with a loopback mirror, an empty cache and an empty data folder.
 type tinySet struct {
-	*benchmark
+	*Entry
 	t             *testing.T
 	folder, cache string
 	mirror        string
@@ -78,7 +78,7 @@ func newTinySet(t *testing.T) *tinySet {
 		trainLabels: pinOf("train-labels-idx1-ubyte"), testLabels: pinOf("t10k-labels-idx1-ubyte"),
 		trainImages: pinOf(trainImages), testImages: pinOf("t10k-images-idx3-ubyte"),
 	}
-	s.benchmark = &benchmark{name: "Tiny", rows: 4, official: 1, format: format}
+	s.Entry = &Entry{name: "Tiny", rows: 4, official: 1, format: format}
 	s.cache, _ = format.origin.cache()
 	return s
 }
@@ -99,7 +99,7 @@ func (s *tinySet) write(dir, name, content string) string {
 
 // read fails the test if it gets any rows but the true ones.
 func (s *tinySet) read(ctx context.Context) error {
-	set, err := s.format.read(ctx, s.benchmark, func(status string) { s.statuses = append(s.statuses, status) })
+	set, err := s.format.read(ctx, s.Entry, func(status string) { s.statuses = append(s.statuses, status) })
 	if err == nil && (string(set.Pixels) != "abcdefghijklmnop" || !slices.Equal(set.Labels, []int32{0, 1, 0, 1})) {
 		s.t.Errorf("read %q labelled %v", set.Pixels, set.Labels)
 	}
@@ -230,7 +230,7 @@ func TestCancelledDownloadIsNotAMissingFile(t *testing.T) {
 	s := newTinySet(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := s.format.read(ctx, s.benchmark, func(status string) {
+	_, err := s.format.read(ctx, s.Entry, func(status string) {
 		if strings.HasPrefix(status, "downloading") {
 			cancel()
 		}

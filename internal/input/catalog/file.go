@@ -1,4 +1,4 @@
-package datasets
+package catalog
 
 import (
 	"context"
@@ -30,7 +30,7 @@ var latest struct {
 	set *data.Set
 }
 
-// version is a File as it is on disk at one moment.
+// version is a file as it is on disk at one moment.
 type version struct {
 	data.File
 	stamps  []filestamp.Stamp
@@ -63,7 +63,9 @@ func versionOf(f data.File) (v version, err error) {
 		if err != nil {
 			return v, err
 		}
-		v.stamps, v.key, v.size = append(v.stamps, stamp), v.key+" "+content, v.size+stamp.Size
+		v.stamps = append(v.stamps, stamp)
+		v.key += " " + content
+		v.size += stamp.Size
 		if i == 0 {
 			v.content = content
 		}
@@ -85,15 +87,15 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 		return nil, o, err
 	}
 	for i, path := range v.paths() {
-		if now, err := filestamp.Of(path); err != nil || now.ID != v.stamps[i].ID {
+		now, err := filestamp.Of(path)
+		if err != nil || now.ID != v.stamps[i].ID {
 			return nil, o, errors.New("it changed while it was read; try again once it is written")
 		}
 	}
 	o = outline{
 		Rows: len(set.Labelled()), TestRows: set.Count(data.Testing), ValidationRows: set.Count(data.Validating),
 		Regression: set.Y != nil, Several: len(set.Targets) > 1, Images: set.Pixels != nil, Classes: len(set.Classes),
-		Layout:  layout,
-		Extents: ingest.Extents(set, v.File),
+		Layout: layout, Extents: ingest.Extents(set, v.File),
 	}
 	o.Digest, o.Inputs = set.Digest()
 	o.Ties = set.TiesDigest()
@@ -102,22 +104,23 @@ func (v version) read(ctx context.Context) (*data.Set, outline, error) {
 	return set, o, nil
 }
 
-func (f File) load(ctx context.Context) (*benchmark, error) {
-	v, err := versionOf(data.File(f))
+// OfFile returns the set in a user's file, which it reads unless it has met the file before.
+func OfFile(ctx context.Context, name string, f data.File) (*Entry, error) {
+	v, err := versionOf(f)
 	var o outline
 	if err == nil && !filestamp.Recall(v.key, &o) {
 		_, o, err = v.read(ctx)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("datasets: %s: %w", f, err)
+		return nil, fmt.Errorf("datasets: %s: %w", name, err)
 	}
-	return fileRows(data.Spec{
-		Name: f.String(), Digest: o.Digest, Inputs: o.Inputs, Rows: o.Rows, TestRows: o.TestRows,
-		ValidationRows: o.ValidationRows, Regression: o.Regression,
-		Ties: o.Ties, Several: o.Several,
+	return fileEntry(data.Spec{
+		Name: name, Digest: o.Digest, Inputs: o.Inputs, Ties: o.Ties,
+		Rows: o.Rows, TestRows: o.TestRows, ValidationRows: o.ValidationRows,
+		Regression: o.Regression, Several: o.Several,
 		File: &data.FileRef{
-			File: v.File, Content: v.content, Layout: o.Layout, Images: o.Images, Classes: o.Classes,
-			Extents: o.Extents,
+			File: v.File, Content: v.content,
+			Layout: o.Layout, Images: o.Images, Classes: o.Classes, Extents: o.Extents,
 		},
 	}), nil
 }
@@ -125,37 +128,39 @@ func (f File) load(ctx context.Context) (*benchmark, error) {
 // onDisk is the format of a File: the fields of its spec that do not depend on the split.
 type onDisk data.Spec
 
-// fileRows returns the File of a spec, without looking for it.
-func fileRows(spec data.Spec) *benchmark {
-	return &benchmark{
-		name: benchmarkName(spec.Name), digest: spec.Digest, rows: spec.Rows, official: spec.TestRows,
-		classes: spec.File.Classes, format: onDisk(spec),
+// fileEntry returns the file of a spec, without looking for it.
+func fileEntry(spec data.Spec) *Entry {
+	return &Entry{
+		name: spec.Name, digest: spec.Digest, rows: spec.Rows, official: spec.TestRows,
+		classes: spec.File.Classes, table: !spec.File.Images, format: onDisk(spec),
 	}
 }
 
-func (f onDisk) read(ctx context.Context, b *benchmark, _ func(string)) (*data.Set, error) {
+func (f onDisk) read(ctx context.Context, e *Entry, _ func(string)) (*data.Set, error) {
 	const advice = "give a datasets.File with the rows that the run was made for, or make the run or plan again"
 	v, err := versionOf(f.File.File)
 	if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, advice)
 	}
 	set, o, err := v.read(ctx)
-	differs := o.Digest != b.digest || f.Ties != "" && o.Ties != f.Ties
+	differs := o.Digest != e.digest || f.Ties != "" && o.Ties != f.Ties
 	if err == nil && differs || err != nil && v.content != f.File.Content {
 		return nil, fmt.Errorf("%s has changed since the run was made; %s", v.Path, advice)
 	}
 	return set, err
 }
 
-// complete adds to a spec what is particular to a File.
-func (f onDisk) complete(spec *data.Spec, s Split) error {
-	spec.Rows, spec.Inputs, spec.Regression, spec.File = f.Rows, f.Inputs, f.Regression, f.File
-	spec.TestRows, spec.ValidationRows, spec.Ties, spec.Several = f.TestRows, f.ValidationRows, f.Ties, f.Several
+// describe adds to a spec what is particular to a File.
+func (f onDisk) describe(spec *data.Spec, s Split) error {
+	spec.File = f.File
+	spec.Inputs, spec.Ties = f.Inputs, f.Ties
+	spec.Rows, spec.TestRows, spec.ValidationRows = f.Rows, f.TestRows, f.ValidationRows
+	spec.Regression, spec.Several = f.Regression, f.Several
 	switch {
 	case f.TestRows > 0 && s.Test != 0:
-		return fmt.Errorf("datasets: %s has its own test rows; leave Split.Test out", f.Name)
-	case f.ValidationRows > 0 && s.Validation != 0 && s.Validation != defaultValidation:
-		return fmt.Errorf("datasets: %s has its own validation rows; leave Split.Validation out", f.Name)
+		return fmt.Errorf("%s has its own test rows; leave Split.Test out", f.Name)
+	case f.ValidationRows > 0 && s.Validation != 0 && s.Validation != data.DefaultValidation:
+		return fmt.Errorf("%s has its own validation rows; leave Split.Validation out", f.Name)
 	}
 	return nil
 }
