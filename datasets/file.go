@@ -41,8 +41,7 @@ type File struct {
 	// These name a column that every [Split] obeys, folds included. Time is an input too, unless Ignore names it.
 	Group string // rows with one value stay together, as a patient's
 	Time  string // numbers or dates: the latest rows are tested on, and those before validated on
-
-	// Part says "train", "validation" or "test", or is named so and says yes or no. A part that it never names is drawn.
+	// says "train", "validation" or "test", or is named so and says yes or no; a part that it never names is drawn
 	Part string
 
 	// These say what columns are. For the target, they choose between regression and classes.

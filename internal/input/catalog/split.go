@@ -64,14 +64,14 @@ func (e *Entry) SplitOf(spec data.Spec) Split {
 func (e *Entry) setFractions(spec *data.Spec, s Split) error {
 	spec.Test = cmp.Or(s.Test, e.DefaultTest())
 	spec.Validation = cmp.Or(s.Validation, data.DefaultValidation)
-	return cmp.Or(checkFraction("Test", s.Test), checkFraction("Validation", s.Validation))
+	return cmp.Or(checkFraction("Split.Test", s.Test), checkFraction("Split.Validation", s.Validation))
 }
 
 func checkFraction(field string, x float64) error {
 	if x >= 0 && x < 1 {
 		return nil
 	}
-	return fmt.Errorf("Split.%s is %v; give a fraction between 0 and 1, such as 0.25, or 0 for the default", field, x)
+	return fmt.Errorf("%s is %v; give a fraction between 0 and 1, such as 0.25, or 0 for the default", field, x)
 }
 
 // setFolds clears the fraction of the part that the folds rotate.

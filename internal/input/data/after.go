@@ -11,7 +11,7 @@ import (
 // keep their parts, so none that was learned is scored. The notes say what that changed.
 // A stage on the same source had the same split, and the built-in sets keep theirs.
 func (s *Set) After(stages []Fingerprints) (_ *Set, notes []string, err error) {
-	spec := s.made.spec
+	spec := s.origin.spec
 	stages = slices.DeleteFunc(slices.Clone(stages), func(f Fingerprints) bool {
 		return f.Source == spec.Source() || f.BuiltIn && spec.Rows == 0
 	})
@@ -26,7 +26,7 @@ func (s *Set) After(stages []Fingerprints) (_ *Set, notes []string, err error) {
 	if !slices.ContainsFunc(rows, func(row int32) bool { return known.Use(row) != Unseen }) {
 		return s, nil, nil
 	}
-	out, err := s.made.whole.split(spec, s.made.official, &known)
+	out, err := s.origin.whole.split(spec, s.origin.official, &known)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -48,10 +48,9 @@ func (s *Set) earlierNotes(known Recognition) (notes []string) {
 			related-namedRelated, len(rows)))
 	}
 	if named+namedRelated > 0 {
-		notes = append(notes,
-			fmt.Sprintf("possible leakage: %d of the %d test rows, which are given and so are all scored, "+
-				"are rows that an earlier stage learned from or share an identifier with one",
-				named+namedRelated, len(s.Test)))
+		notes = append(notes, fmt.Sprintf("possible leakage: %d of the %d test rows, which are given and so are all scored, "+
+			"are rows that an earlier stage learned from or share an identifier with one",
+			named+namedRelated, len(s.Test)))
 	}
 	_, trained := partition(s.Validation, func(i int) bool { return known.Use(s.Validation[i]) == Trained })
 	if len(trained) > 0 {
@@ -67,7 +66,7 @@ func (s *Set) earlierNotes(known Recognition) (notes []string) {
 func (s *Set) keepParts(known *Recognition) error {
 	uses := s.groupUses(known)
 	parts := [...][]int32{Tested: s.Test, Validated: s.Validation, Trained: s.Train}
-	fixed := [len(parts)]bool{Tested: s.made.givenTest(), Validated: s.made.givenValidation()}
+	fixed := [len(parts)]bool{Tested: s.origin.givenTest(), Validated: s.origin.givenValidation()}
 	var kept [len(parts)][]int32
 	for drawn, rows := range parts {
 		for _, row := range rows {
@@ -96,8 +95,8 @@ func (s *Set) keepParts(known *Recognition) error {
 	if !s.filled() {
 		return fmt.Errorf("an earlier stage learned from so many of its rows, or from rows tied to them, "+
 			"that %d are left to test on and %d to validate on; "+
-			"give data that also has the stage's own test and validation rows, or new ones", len(s.Test),
-			len(s.Validation))
+			"give data that also has the stage's own test and validation rows, or new ones",
+			len(s.Test), len(s.Validation))
 	}
 	return nil
 }
@@ -119,7 +118,7 @@ func (s *Set) refill(kept [][]int32, part Use, uses []Use, fixed []bool) {
 	}
 	slices.Sort(fit)
 	k := max(int(fraction*float64(len(fit))), 1)
-	fit, kept[part] = s.take(fit, fraction, k, spare, random.New(s.made.spec.Seed, fmt.Sprint("split/refill ", part)))
+	fit, kept[part] = s.take(fit, fraction, k, spare, random.New(s.origin.spec.Seed, fmt.Sprint("split/refill ", part)))
 	kept[from] = append(unfit, fit...)
 }
 
@@ -129,15 +128,15 @@ func (s *Set) groupUses(known *Recognition) []Use {
 	for row := range uses {
 		uses[row] = known.Use(int32(row))
 	}
-	if s.lottery == nil {
+	if s.byHash == nil {
 		return uses
 	}
-	for row, key := range s.lottery.keys {
+	for row, key := range s.byHash.keys {
 		if uses[row] != Unseen {
 			ofGroups[key] = max(ofGroups[key], uses[row])
 		}
 	}
-	for row, key := range s.lottery.keys {
+	for row, key := range s.byHash.keys {
 		uses[row] = ofGroups[key]
 	}
 	return uses

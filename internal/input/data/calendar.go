@@ -131,8 +131,8 @@ func dateEffectsOn(s *Set, rows []int32, times []float64, span Range, periods []
 	line := term{mapped(at, place)}
 	var bends term
 	for k := range bendCount {
-		bends = append(bends,
-			mapped(at, func(t float64) float64 { return math.Cos(math.Pi * float64(k+1) * place(t)) }))
+		cosine := func(t float64) float64 { return math.Cos(math.Pi * float64(k+1) * place(t)) }
+		bends = append(bends, mapped(at, cosine))
 	}
 	var waves []term
 	for _, period := range periods {

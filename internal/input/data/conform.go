@@ -9,14 +9,14 @@ import (
 // Conformed returns a file's split set with a model's columns and levels in the model's order, and with its
 // classes if any are given. It returns s itself if that has them already, or lacks a column, or has another class.
 func (s *Set) Conformed(columns []Column, classes []string) (*Set, error) {
-	if s.made.spec.File == nil || !s.made.spec.ByContent {
+	if s.origin.spec.File == nil || !s.origin.spec.ByContent {
 		return s, nil
 	}
-	whole := s.made.whole.withColumns(columns).withClasses(classes)
-	if whole == s.made.whole {
+	whole := s.origin.whole.withColumns(columns).withClasses(classes)
+	if whole == s.origin.whole {
 		return s, nil
 	}
-	return whole.split(s.made.spec, s.made.official, nil)
+	return whole.split(s.origin.spec, s.origin.official, nil)
 }
 
 func (s *Set) withColumns(columns []Column) *Set {

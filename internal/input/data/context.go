@@ -12,7 +12,12 @@ import (
 // ErrOffline is in the error of an Open that needed a download which its context forbade.
 var ErrOffline = errors.New("downloads are turned off")
 
-type offlineKey struct{}
+// The keys of the switches.
+type (
+	offlineKey struct{}
+	wholeKey   struct{}
+	stageKey   struct{}
+)
 
 // Offline returns a context under which Open uses only what is on this machine.
 func Offline(ctx context.Context) context.Context {
@@ -22,15 +27,11 @@ func Offline(ctx context.Context) context.Context {
 // IsOffline reports whether ctx comes from Offline.
 func IsOffline(ctx context.Context) bool { return ctx.Value(offlineKey{}) != nil }
 
-type wholeKey struct{}
-
 // Whole returns a context under which a model predicts every row of a file, even of the one it was trained on.
 func Whole(ctx context.Context) context.Context { return context.WithValue(ctx, wholeKey{}, true) }
 
 // IsWhole reports whether ctx comes from Whole.
 func IsWhole(ctx context.Context) bool { return ctx.Value(wholeKey{}) != nil }
-
-type stageKey struct{}
 
 // AsStage returns a context under which a source is opened as a stage had it.
 // That differs from the source's own split and columns where the stage had to follow those before it.
@@ -48,5 +49,5 @@ func (s *Set) InContext(ctx context.Context) (*Set, error) {
 	if err != nil || slices.Equal(s.Validation, stage.Validation) && slices.Equal(s.Test, stage.Test) {
 		return s, err
 	}
-	return s.Placed(s.made.spec, stage.HeldOut)
+	return s.Placed(s.origin.spec, stage.HeldOut)
 }

@@ -110,8 +110,8 @@ type Set struct {
 	conformed bool // to a model's columns or classes, so it is not what its digest says
 
 	// Of a set that has been split.
-	made    origin
-	lottery *lottery // nil unless it was drawn by content
+	origin origin
+	byHash *hashSplit // nil unless it was drawn by content
 }
 
 // TargetsOf returns a regression's targets for some rows, one row after another.

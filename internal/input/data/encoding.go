@@ -55,7 +55,8 @@ func (e *Encoding) encode(dst []float32, x float64) (n int, err error) {
 	case len(e.Shares) > 0:
 		n, missing, err = e.encodeLevel(dst, e.round(x))
 	case missing:
-		n, dst[0], x = 1, e.Missing, math.NaN()
+		n, dst[0] = 1, e.Missing
+		x = math.NaN()
 	default:
 		n = 1
 		dst[0], err = e.scale(x)
@@ -127,8 +128,8 @@ func (e *Encoding) scale(x float64) (float32, error) {
 	}
 	z := e.standardise(e.reshape(e.round(x)))
 	if !(math.Abs(z) <= math.MaxFloat32) {
-		return 0, fmt.Errorf("is %.7g, too far from its training mean %.4g to be standardised; check its units", x,
-			e.Mean)
+		return 0, fmt.Errorf("is %.7g, too far from its training mean %.4g to be standardised; check its units",
+			x, e.Mean)
 	}
 	return float32(z), nil
 }

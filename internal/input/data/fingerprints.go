@@ -20,7 +20,8 @@ const (
 // Learned reports whether the row has shaped the model.
 func (u Use) Learned() bool { return u > Tested }
 
-const useBits = 3 // of a fingerprint
+// useBits masks the bits of a fingerprint that hold its Use.
+const useBits = 0b11
 
 // Fingerprints let a model know the rows of one of its stages again, in whatever file or order.
 //
@@ -44,15 +45,15 @@ func (s Spec) Source() string { return s.Digest + s.Ties }
 
 // Fingerprints returns those of a split set's parts.
 func (s *Set) Fingerprints() Fingerprints {
-	spec, c := s.made.spec, s.made.content
+	spec, c := s.origin.spec, s.origin.content
 	if c == nil {
 		c = s.contentOf(spec.Digest)
 	}
 	f := Fingerprints{Source: spec.Source(), BuiltIn: spec.Rows == 0, Precise: c.precise}
-	for _, id := range s.made.owners {
+	for _, id := range s.origin.owners {
 		f.Owners = append(f.Owners, id.Name)
 	}
-	for use, rows := range [][]int32{Tested: s.unnamed(s.Test), Validated: s.Validation, Trained: s.Train} {
+	for use, rows := range [][]int32{Tested: s.withoutGivenTest(s.Test), Validated: s.Validation, Trained: s.Train} {
 		add := func(hash uint64) { f.Hashes = append(f.Hashes, hash&^useBits|uint64(use)) }
 		for _, row := range rows {
 			f.Rows++
@@ -62,7 +63,7 @@ func (s *Set) Fingerprints() Fingerprints {
 				f.Common++
 				add(c.own[row])
 			}
-			for _, id := range s.made.owners {
+			for _, id := range s.origin.owners {
 				if key := id.Keys[row]; key != 0 {
 					add(id.hash(key))
 				}
@@ -93,8 +94,8 @@ func (c *content) twinShare(rows []int32) float64 {
 }
 
 func (f *Fingerprints) use(hash uint64) Use {
-	at, _ := slices.BinarySearchFunc(f.Hashes, hash,
-		func(a, b uint64) int { return cmp.Compare(a&^useBits, b&^useBits) })
+	withoutUse := func(a, b uint64) int { return cmp.Compare(a&^useBits, b&^useBits) }
+	at, _ := slices.BinarySearchFunc(f.Hashes, hash, withoutUse)
 	if at == len(f.Hashes) || f.Hashes[at]^hash > useBits {
 		return Unseen
 	}

@@ -20,8 +20,8 @@ func (s *Set) fold(rows []int32, spec Spec) (left, taken []int32) {
 	case s.Times != nil:
 		// Time is cut into one more span than there are folds, and a fold learns only from the spans before its own.
 		return s.window(rows, spec.Fold*len(rows)/(spec.Folds+1), (spec.Fold+1)*len(rows)/(spec.Folds+1))
-	case s.lottery != nil:
-		return s.lottery.fold(rows, spec, r)
+	case s.byHash != nil:
+		return s.byHash.fold(rows, spec, r)
 	case s.Groups != nil:
 		return s.shuffledGroups(rows, r).fold(spec)
 	}

@@ -8,7 +8,8 @@ import (
 // Leaks returns warnings of test and validation rows that the training rows give away.
 func (s *Set) Leaks() (warnings []string) {
 	for _, id := range s.Identifiers {
-		if counts := s.shared(func(row int32) uint64 { return id.Keys[row] }); counts != "" {
+		counts := s.shared(func(row int32) uint64 { return id.Keys[row] })
+		if counts != "" {
 			advice := fmt.Sprintf("set File.Group to %q to keep each one's rows together", id.Name)
 			if s.Parts != nil || s.Times != nil || s.Groups != nil {
 				advice = "check that the split is meant to share them"
@@ -27,7 +28,7 @@ func (s *Set) Leaks() (warnings []string) {
 // duplicates says how many scored rows repeat a training row. Where a split by content has
 // drawn all the parts, any that do are alike by chance, and are not counted.
 func (s *Set) duplicates() string {
-	spec, c := s.made.spec, s.made.content
+	spec, c := s.origin.spec, s.origin.content
 	if c == nil {
 		c = s.contentOf(spec.Digest)
 	} else if spec.TestRows+spec.ValidationRows == 0 {
@@ -50,18 +51,24 @@ func (s *Set) duplicates() string {
 // leaveOutCopies takes from the drawn validation and test rows each copy of a row in an earlier part.
 // There are such only where copies cannot stay together: in a split by time, or across groups.
 func (s *Set) leaveOutCopies() (notes []string) {
-	c := s.made.content
+	c := s.origin.content
 	if s.Times != nil && !s.targetsRepeat(c) {
 		return nil
 	}
 	earlier, count := map[uint64]bool{}, 0
-	for _, part := range []struct {
+	parts := []struct {
 		rows  *[]int32
 		given bool
-	}{{&s.Train, true}, {&s.Validation, s.made.givenValidation()}, {&s.Test, s.made.givenTest()}} {
+	}{
+		{&s.Train, true},
+		{&s.Validation, s.origin.givenValidation()},
+		{&s.Test, s.origin.givenTest()},
+	}
+	for _, part := range parts {
 		rows := *part.rows
 		kept, copies := partition(rows, func(i int) bool { return !part.given && earlier[c.copies[rows[i]]] })
-		*part.rows, count = kept, count+len(copies)
+		*part.rows = kept
+		count += len(copies)
 		for _, row := range kept {
 			if key := c.copies[row]; key != 0 {
 				earlier[key] = true
@@ -114,6 +121,6 @@ func (s *Set) shared(key func(row int32) uint64) string {
 	if test+validation == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%d of %d test rows and %d of %d validation rows", test, len(s.Test), validation,
-		len(s.Validation))
+	return fmt.Sprintf("%d of %d test rows and %d of %d validation rows",
+		test, len(s.Test), validation, len(s.Validation))
 }

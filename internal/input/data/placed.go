@@ -9,7 +9,9 @@ import (
 // are for training.
 func (s *Set) Placed(spec Spec, given HeldOut) (*Set, error) {
 	out := *s
-	out.made, out.lottery, out.Scaling = origin{whole: s, spec: spec, content: s.contentOf("")}, nil, spec.Scaling
+	out.Scaling = spec.Scaling
+	out.origin = origin{whole: s, spec: spec, content: s.contentOf("")}
+	out.byHash = nil
 	held := make([]bool, len(s.Labels))
 	for _, row := range slices.Concat(given.Validation, given.Test) {
 		if row < 0 || int(row) >= len(held) || s.Labels[row] == Unlabelled {
@@ -21,7 +23,7 @@ func (s *Set) Placed(spec Spec, given HeldOut) (*Set, error) {
 	out.Train, _ = partition(rows, func(i int) bool { return held[rows[i]] })
 	out.Validation, out.Test = given.Validation, given.Test
 	if spec.PerClass > 0 {
-		out.narrow(spec)
+		out.keepPerClass(spec)
 	}
 	return &out, nil
 }

@@ -183,8 +183,8 @@ func (p *Preprocessor) Check() error {
 			return fmt.Errorf("the preprocessing gives column %d (%q) the mean %v and the deviation %v, "+
 				"which standardise nothing", j, e.Name, e.Mean, e.Deviation)
 		}
-		if len(e.Quantiles) == 1 || !slices.IsSorted(e.Quantiles) || e.OnlySeen &&
-			(len(e.Shares) == 0 || slices.Max(e.Shares) == 0) {
+		noLevel := e.OnlySeen && (len(e.Shares) == 0 || slices.Max(e.Shares) == 0)
+		if len(e.Quantiles) == 1 || !slices.IsSorted(e.Quantiles) || noLevel {
 			return fmt.Errorf("the preprocessing gives column %d (%q) quantiles out of order, or no level", j, e.Name)
 		}
 		if e.Knee < 0 || e.Known.reversed() || e.Linear.reversed() || e.Held.reversed() {
@@ -193,14 +193,14 @@ func (p *Preprocessor) Check() error {
 		}
 		for _, c := range e.Cycles {
 			if c.Period < 1 || math.Abs(c.Amplitude)+math.Abs(c.Centre) > 1 || len(e.Shares) > 0 {
-				return fmt.Errorf("the preprocessing gives column %d (%q) the cycle %+v, which is not one of a date", j,
-					e.Name, c)
+				return fmt.Errorf("the preprocessing gives column %d (%q) the cycle %+v, which is not one of a date",
+					j, e.Name, c)
 			}
 		}
 		for _, share := range e.Shares {
 			if !within(share, 1) {
-				return fmt.Errorf("the preprocessing gives a level of column %d (%q) the share %v, outside 0 to 1", j,
-					e.Name, share)
+				return fmt.Errorf("the preprocessing gives a level of column %d (%q) the share %v, outside 0 to 1",
+					j, e.Name, share)
 			}
 		}
 	}

@@ -39,8 +39,8 @@ func (s Spec) Sizes(rows, official int) (train, validation, test int, err error)
 	train = rest - validation
 	switch {
 	case s.Folds > shared:
-		err = fmt.Errorf("Split.Folds is %d, but %s has only %d rows to share among them; lower it", s.Folds,
-			s.Name, shared)
+		err = fmt.Errorf("Split.Folds is %d, but %s has only %d rows to share among them; lower it",
+			s.Folds, s.Name, shared)
 	case test < 1:
 		err = fmt.Errorf("Split.Test is %v, which leaves none of %s's %d rows to test on; raise it",
 			s.Test, s.Name, rows)
@@ -80,31 +80,32 @@ func (o origin) givenValidation() bool {
 }
 
 // GivenTest reports whether a split set's test rows are named by its user or official, and not drawn.
-func (s *Set) GivenTest() bool { return s.made.givenTest() }
+func (s *Set) GivenTest() bool { return s.origin.givenTest() }
 
 // Split returns a set that shares s's rows and has the parts that spec draws,
 // each in ascending order. The last official rows of s are its official test set.
 func (s *Set) Split(spec Spec, official int) (*Set, error) {
-	return cmp.Or(s.made.whole, s).split(spec, official, nil)
+	return cmp.Or(s.origin.whole, s).split(spec, official, nil)
 }
 
 // split is Split of an unsplit set, of which a model may know some rows.
 func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 	out := *s
-	out.Scaling, out.made = spec.Scaling, origin{whole: s, spec: spec, official: official}
+	out.Scaling = spec.Scaling
+	out.origin = origin{whole: s, spec: spec, official: official}
 	var notes []string
 	if spec.ByContent {
-		out.made.content = s.contentOf(spec.Digest)
+		out.origin.content = s.contentOf(spec.Digest)
 	}
-	drawn := !out.made.givenTest() || !out.made.givenValidation()
+	drawn := !out.origin.givenTest() || !out.origin.givenValidation()
 	if spec.ByContent && s.Times == nil && drawn {
-		t, err := s.tie(out.made.content)
+		t, err := s.tie(out.origin.content)
 		if err != nil {
 			return nil, err
 		}
 		groups, _ := t.joined.measure(t.rows)
-		out.lottery = &lottery{set: s, keys: t.groupKeys(out.made.content), groups: groups}
-		out.made.owners, notes = t.owners, t.notes
+		out.byHash = &hashSplit{set: s, keys: t.groupKeys(out.origin.content), groups: groups}
+		out.origin.owners, notes = t.owners, t.notes
 	}
 	if err := out.divide(spec, official); err != nil {
 		return nil, err
@@ -121,7 +122,7 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 		return nil, out.unfilled(notes)
 	}
 	if spec.PerClass > 0 {
-		notes = append(notes, out.narrow(spec)...)
+		notes = append(notes, out.keepPerClass(spec)...)
 	}
 	if spec.Rows > 0 {
 		notes = slices.Concat(out.Leaks(), out.spans(), notes, out.absentClasses())
@@ -133,11 +134,10 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 func (s *Set) filled() bool { return len(s.Train) > 0 && len(s.Validation) > 0 && len(s.Test) > 0 }
 
 func (s *Set) unfilled(notes []string) error {
-	return fmt.Errorf("too few groups, times or rows to fill the split, which has %d training, "+
-		"%d validation and %d test rows; %s",
-		len(s.Train), len(s.Validation), len(s.Test),
-		strings.Join(append(notes, "look at the column that File.Group, Time or Part names, or use fewer Split.Folds"),
-			"; "))
+	notes = append(notes, "look at the column that File.Group, Time or Part names, or use fewer Split.Folds")
+	return fmt.Errorf("too few groups, times or rows to fill the split, "+
+		"which has %d training, %d validation and %d test rows; %s",
+		len(s.Train), len(s.Validation), len(s.Test), strings.Join(notes, "; "))
 }
 
 // divide draws the parts. The draws have a stream each, so the test rows do not depend on Validation.
@@ -161,7 +161,7 @@ func (s *Set) divide(spec Spec, official int) error {
 		test = min(test, len(free))
 		rows, s.Test = s.takeTest(free, spec, min(spec.Test*float64(len(rows))/float64(len(free)), 1), test)
 		rows = slices.Sorted(slices.Values(append(rows, fixed...)))
-	case s.made.givenTest():
+	case s.origin.givenTest():
 		rows, s.Test = rows[:len(rows)-test], slices.Clone(rows[len(rows)-test:])
 	default:
 		rows, s.Test = s.takeTest(rows, spec, spec.Test, test)
@@ -170,7 +170,7 @@ func (s *Set) divide(spec Spec, official int) error {
 		validation = max(int(math.Round(spec.Validation*float64(len(rows)))), 1)
 	}
 	stream := "split/validation"
-	if s.lottery != nil && spec.rotatesTest() { // or every fold would validate on the same rows
+	if s.byHash != nil && spec.rotatesTest() { // or every fold would validate on the same rows
 		stream = fmt.Sprint(stream, " ", spec.Fold)
 	}
 	switch {
@@ -210,8 +210,8 @@ func (s *Set) take(rows []int32, fraction float64, k, spare int, r *random.Strea
 		return nil, nil
 	case s.Times != nil:
 		return s.window(rows, len(rows)-k, len(rows))
-	case s.lottery != nil:
-		return s.lottery.take(rows, fraction, spare, r)
+	case s.byHash != nil:
+		return s.byHash.take(rows, fraction, spare, r)
 	case s.Groups != nil:
 		return s.shuffledGroups(rows, r).draw(k, spare)
 	}

@@ -19,11 +19,12 @@ func (s Spec) TrainingRows() int {
 	return train
 }
 
-// narrow keeps the spec's number of training rows of each class. Under one seed, a smaller subset is part of a larger.
-func (s *Set) narrow(spec Spec) (notes []string) {
+// keepPerClass keeps the spec's number of training rows of each class. Under one seed, a smaller subset is part of a larger.
+func (s *Set) keepPerClass(spec Spec) (notes []string) {
 	counts, kept := make([]int, len(s.Classes)), make([]bool, len(s.Train))
 	for _, i := range random.New(spec.SubsetSeed, "split/subset").Perm(len(s.Train)) {
-		if class := s.Labels[s.Train[i]]; counts[class] < spec.PerClass {
+		class := s.Labels[s.Train[i]]
+		if counts[class] < spec.PerClass {
 			counts[class]++
 			kept[i] = true
 		}
@@ -31,10 +32,8 @@ func (s *Set) narrow(spec Spec) (notes []string) {
 	_, s.Train = partition(s.Train, func(i int) bool { return kept[i] })
 	for class, count := range counts {
 		if count < spec.PerClass {
-			return []string{
-				fmt.Sprintf("not every class has the %d training rows of Split.PerClass: %q has %d", spec.PerClass,
-					s.Classes[class], count),
-			}
+			return []string{fmt.Sprintf("not every class has the %d training rows of Split.PerClass: %q has %d",
+				spec.PerClass, s.Classes[class], count)}
 		}
 	}
 	return nil

@@ -70,7 +70,7 @@ func (f forest) measure(rows []int32) (groups, largest int) {
 
 // tie joins the rows that share their group or an identifier, and copies.
 func (s *Set) tie(c *content) (*ties, error) {
-	t := &ties{rows: s.unnamed(s.Labelled()), joined: make(forest, len(s.Labels))}
+	t := &ties{rows: s.withoutGivenTest(s.Labelled()), joined: make(forest, len(s.Labels))}
 	for row := range t.joined {
 		t.joined[row] = int32(row)
 	}
@@ -83,7 +83,7 @@ func (s *Set) tie(c *content) (*ties, error) {
 		joined := t.joined.with(t.rows, id.Keys)
 		unfit := t.check(joined, append(slices.Clone(names), id.Name))
 		switch {
-		case s.Groups != nil && !t.bears(joined), id.Ignored && unfit != nil, s.namesClasses(id.Keys, t.rows):
+		case s.Groups != nil && !t.staysSplittable(joined), id.Ignored && unfit != nil, s.namesClasses(id.Keys, t.rows):
 			continue // Leaks counts the rows that share it
 		case s.Groups == nil && unfit != nil:
 			return nil, unfit
@@ -161,8 +161,8 @@ func (t *ties) check(joined forest, names []string) error {
 		names[0], groups, largest, len(t.rows))
 }
 
-// bears reports whether a further tie leaves the groups about as fit to be split as they are.
-func (t *ties) bears(joined forest) bool {
+// staysSplittable reports whether a further tie leaves the groups about as fit to be split as they are.
+func (t *ties) staysSplittable(joined forest) bool {
 	const enough = 20
 	groups, largest := t.joined.measure(t.rows)
 	left, grown := joined.measure(t.rows)
@@ -175,7 +175,8 @@ func (t *ties) joinCopies(c *content) {
 	if len(copies) == 0 {
 		return
 	}
-	if joined := t.joined.with(copies, c.copies); t.bears(joined) {
+	joined := t.joined.with(copies, c.copies)
+	if t.staysSplittable(joined) {
 		_, counts := numbered(keysAt(c.copies, copies))
 		t.joined = joined
 		t.notes = append(t.notes, fmt.Sprintf("rows that repeat another's inputs, which chance does not explain, "+

@@ -40,7 +40,6 @@ func (s *Set) spans() (notes []string) {
 	if s.Times == nil {
 		return nil
 	}
-	const day = 24 * 60 * 60
 	form := time.DateOnly
 	if slices.ContainsFunc(s.Times, func(t float64) bool { return math.Mod(t, day) != 0 }) {
 		form = time.DateTime
@@ -61,8 +60,6 @@ func (s *Set) spans() (notes []string) {
 		}
 		return "from " + text(first) + " to " + text(last)
 	}
-	return []string{
-		fmt.Sprintf("the training rows are %s, the validation rows %s, and the test rows %s", span(s.Train),
-			span(s.Validation), span(s.Test)),
-	}
+	return []string{fmt.Sprintf("the training rows are %s, the validation rows %s, and the test rows %s",
+		span(s.Train), span(s.Validation), span(s.Test))}
 }

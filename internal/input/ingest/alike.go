@@ -19,17 +19,17 @@ const (
 	comparedColumns = 100 // of a wider table; of the others, only words may be an identifier
 )
 
-// withoutOwner looks for an identifier by its content, among the inputs and the columns that are left out.
+// withoutIdentifier looks for an identifier by its content, among the inputs and the columns that are left out.
 // It returns the inputs that remain. An input is given up only if it has far more values than rows to a value,
 // unlike a variety or a year, and the user has not said how the rows are split.
-func (r *reading) withoutOwner(inputs []input) []input {
+func (r *reading) withoutIdentifier(inputs []input) []input {
 	if r.time != nil || r.Height > 0 {
 		return inputs
 	}
 	var owner *table.Column
 	var most [][]int
 	for j, c := range r.table.Columns {
-		if j >= comparedColumns && !c.Text || !r.mayOwn(c) {
+		if j >= comparedColumns && !c.Text || !r.mayIdentify(c) {
 			continue
 		}
 		// A measurement that is constant for each owner makes such groups too, but no more of them.
@@ -60,13 +60,13 @@ func (r *reading) withoutOwner(inputs []input) []input {
 	return inputs
 }
 
-// mayOwn reports whether a column has words or whole numbers, and neither its name nor a setting gives it another use.
-func (r *reading) mayOwn(c *table.Column) bool {
+// mayIdentify reports whether a column has words or whole numbers, and neither its name nor a setting gives it another use.
+func (r *reading) mayIdentify(c *table.Column) bool {
 	switch {
 	case c.Target, c == r.part, c.Declared && c.Text, categoryName.MatchString(c.Name):
 		return false
-	case r.told[c] != "":
-		return r.told[c] == data.Ignored
+	case r.namedAs[c] != "":
+		return r.namedAs[c] == data.Ignored
 	}
 	measured := func(column data.Column) bool {
 		return column.Name == c.Name && (column.Date || column.Notation.Unit != "")

@@ -33,7 +33,8 @@ var (
 	counterName = regexp.MustCompile(
 		`(?i)^(row.?)?(index|idx|(s[lr]?\W*)?no\.?|nr\.?|num|number|#|row|obs|observation|seq|rank|order|\.\.\.1)$`)
 	categoryName = regexp.MustCompile(
-		`(?i)categor|type|zip|post.?code|postal|gender|status|(^|[^\pL])(cat|sex|kind|region|country|product|brand)([^\pL]|id$|$)`)
+		`(?i)categor|type|zip|post.?code|postal|gender|status|` +
+			`(^|[^\pL])(cat|sex|kind|region|country|product|brand)([^\pL]|id$|$)`)
 	serialWord = regexp.MustCompile(`^(\D+)\d+$`)
 )
 
@@ -75,15 +76,14 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 		return "row numbers"
 	case suspect && named == no && r.sortedByClass():
 		return "row numbers, it seems, which give away the class in a file that is sorted by it"
-	case namesOwners(named, distinct, words):
+	case namesOwners(named, distinct, words): // this and the other empty cases are identifiers
 	case named == counter && !c.Text && distinct >= enough && slices.IsSorted(c.Exact):
 	case !c.Text:
 		// A first column of large numbers that hardly repeat, as in the UCI repository's medical sets.
 		if !c.Nameless || c.Min < 1000 || present < 50 || 10*distinct < 9*present || len(r.table.Columns) < 4 {
 			return ""
 		}
-	case distinct >= enough && isProse(words) &&
-		(unique || guessed && (2*distinct > present || len(strings.Join(words, "")) > 50*distinct)):
+	case distinct >= enough && isProse(words) && (unique || guessed && (2*distinct > present || areLong(words))):
 		return "free text"
 	case unique && present >= enough, guessed && (2*distinct > present || isSerial(words)):
 	default:
@@ -99,7 +99,7 @@ func (r *reading) identifier(c *table.Column, words []string, present int) strin
 }
 
 func (r *reading) keepIdentifier(c *table.Column) {
-	id := data.Identifier{Name: c.Name, Keys: keysOf(c, r.table.Rows), Ignored: r.told[c] == data.Ignored}
+	id := data.Identifier{Name: c.Name, Keys: keysOf(c, r.table.Rows), Ignored: r.namedAs[c] == data.Ignored}
 	r.set.Identifiers = append(r.set.Identifiers, id)
 }
 
@@ -112,6 +112,8 @@ func (r *reading) sortedByClass() bool {
 func namesOwners(named likelihood, distinct int, words []string) bool {
 	return named == surely || named == perhaps && (distinct >= enough || len(words) > 0 && isSerial(words))
 }
+
+func areLong(words []string) bool { return len(strings.Join(words, "")) > 50*len(words) }
 
 func isProse(words []string) bool {
 	words = words[:min(len(words), 100)]

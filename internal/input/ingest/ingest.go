@@ -29,16 +29,14 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 		}
 	}
 	known := slices.Concat([]string{f.Target, f.Group, f.Time, f.Part}, f.Targets, f.Numbers, f.Categories, f.Ignore)
-	r.table, err = table.Read(ctx, table.Options{
-		File: f, Known: slices.DeleteFunc(known, func(name string) bool { return name == "" }), Plan: r.plan,
-	})
+	known = slices.DeleteFunc(known, func(name string) bool { return name == "" })
+	r.table, err = table.Read(ctx, table.Options{File: f, Known: known, Plan: r.plan})
 	if err != nil {
 		return nil, nil, err
 	}
 	r.set.Format, r.set.Notes = r.table.Format, r.table.Notes
-	for _, step := range []func() error{
-		r.joinLabels, r.takeTargets, r.takePositive, r.spellParts, r.takeSplit, r.takeInputs,
-	} {
+	r.spellParts()
+	for _, step := range []func() error{r.joinLabels, r.takeTargets, r.takePositive, r.takeSplit, r.takeInputs} {
 		if err := step(); err != nil {
 			return nil, nil, err
 		}
@@ -63,9 +61,12 @@ type reading struct {
 
 	targets           []*table.Column
 	group, time, part *table.Column
-	told              map[*table.Column]data.Kind // by Numbers, Categories and Ignore
+	namedAs           map[*table.Column]data.Kind // by Numbers, Categories and Ignore
 	decided           map[*table.Column]data.Decision
 }
+
+// splitsBy reports whether File.Group, Time or Part names a column.
+func (r *reading) splitsBy(c *table.Column) bool { return c == r.group || c == r.time || c == r.part }
 
 func (r *reading) checkSettings() error {
 	switch {
@@ -98,13 +99,12 @@ func (r *reading) report() {
 	for _, c := range columns {
 		d := r.decided[c]
 		r.set.Decisions = append(r.set.Decisions, d)
-		if d.Kind == data.Ignored && r.told[c] == "" && c != r.group && c != r.time && c != r.part &&
-			r.table.Pixels == nil {
+		if d.Kind == data.Ignored && r.namedAs[c] == "" && !r.splitsBy(c) && r.table.Pixels == nil {
 			unasked = append(unasked, fmt.Sprintf("%q (%s)", d.Name, d.Reason))
 		}
 	}
 	if len(unasked) > 0 {
-		note(r.set, "columns left out: %s; File.Numbers or Categories keeps one", few(unasked))
+		note(r.set, "columns left out: %s; File.Numbers or Categories keeps one", listFew(unasked))
 	}
 }
 
@@ -135,14 +135,15 @@ func (r *reading) takeInputs() error {
 		if _, done := r.decided[c]; done && c != r.time {
 			continue
 		}
-		in, err := r.judge(c)
+		in, err := r.takeColumn(c)
 		if err != nil {
 			return err
-		} else if in.Column != nil {
+		}
+		if in.Column != nil {
 			inputs = append(inputs, in)
 		}
 	}
-	inputs = r.withoutOwner(inputs)
+	inputs = r.withoutIdentifier(inputs)
 	switch {
 	case t.Pixels != nil:
 		r.set.Image, r.set.Tone, r.set.Pixels = t.Image, t.Tone, t.Pixels
@@ -151,9 +152,9 @@ func (r *reading) takeInputs() error {
 		r.report()
 		return fmt.Errorf("it has no column to learn from, as it is read (%s)%s", t.Format, suffix(r.set.Notes))
 	case r.Height > 0:
-		r.set.Columns, r.set.Image = nil, data.Shape{
-			Height: r.Height, Width: r.Width, Channels: max(len(inputs)/(r.Height*r.Width), 1),
-		}
+		channels := max(len(inputs)/(r.Height*r.Width), 1)
+		r.set.Image = data.Shape{Height: r.Height, Width: r.Width, Channels: channels}
+		r.set.Columns = nil
 		return takePixels(r.set, inputs, t.Rows)
 	}
 	takeNumbers(r.set, inputs, t.Cells[:t.Rows*len(inputs)])

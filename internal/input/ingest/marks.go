@@ -119,8 +119,8 @@ func newMarks(c *table.Column, low, high float64) []float64 {
 // the size of any other. One that is neither is real, but a rare placeholder or −1 is named in doubt.
 func targetMarks(c *table.Column) (marks []float64, doubt string) {
 	suspects, all := marksIn(c), sortedValues(c)
-	rest := slices.DeleteFunc(slices.Compact(slices.Clone(all)),
-		func(y float64) bool { return slices.Contains(suspects, y) })
+	isSuspect := func(y float64) bool { return slices.Contains(suspects, y) }
+	rest := slices.DeleteFunc(slices.Compact(slices.Clone(all)), isSuspect)
 	for _, y := range suspects {
 		size, rows := max(-rest[0], rest[len(rest)-1], 10), rowsWith(all, y)
 		usual := 4*rows > len(all)

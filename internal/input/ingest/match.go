@@ -57,14 +57,15 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 		m.Layout = slices.Concat(want.inputNames(), want.targetNames())
 	}
 	f.Height, f.Width = want.Image.Height, want.Image.Width
+	known := slices.Concat(m.Layout, want.targetNames())
 	t, err := table.Read(ctx, table.Options{
-		File: f, Channels: want.Image.Channels, Tone: want.Tone, Known: slices.Concat(m.Layout,
-			want.targetNames()), Plan: m.plan,
+		File: f, Channels: want.Image.Channels, Tone: want.Tone, Known: known, Plan: m.plan,
 	})
 	if err != nil {
 		return nil, err
 	}
-	m.set.Format, m.set.Notes, m.set.Names = t.Format, append(t.Notes, m.set.Notes...), t.Names
+	m.set.Format, m.set.Names = t.Format, t.Names
+	m.set.Notes = append(t.Notes, m.set.Notes...)
 	if t.Parts != nil {
 		note(m.set, "all its rows are taken, and not only those that it sets apart for testing")
 	}
@@ -72,7 +73,8 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 		labels, err := readLabels(ctx, f, m.planTargets)
 		if err != nil {
 			return nil, err
-		} else if err := sameRows(t, labels, f.LabelsPath); err != nil {
+		}
+		if err := sameRows(t, labels, f.LabelsPath); err != nil {
 			return nil, err
 		}
 	}
@@ -94,9 +96,11 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 // columnsNamed finds columns by name. No two names get the same column.
 func columnsNamed(t *table.Table, names []string) []*table.Column {
 	have := namesOf(t.Columns)
-	at, back, found := indexOf(have, loosely), indexOf(names, loosely), make([]*table.Column, len(names))
+	at, back := indexOf(have, loosely), indexOf(names, loosely)
+	found := make([]*table.Column, len(names))
 	for i, name := range names {
-		if j := at(name); j >= 0 && back(have[j]) == i {
+		j := at(name)
+		if j >= 0 && back(have[j]) == i {
 			found[i] = t.Columns[j]
 		}
 	}
@@ -109,13 +113,13 @@ func anyOf(columns []*table.Column) bool {
 
 // plan finds the wanted columns, and leaves the others unread.
 func (m *matching) plan(t *table.Table) (err error) {
-	images := m.Image != data.Shape{}
-	if !images && t.Pixels == nil && t.Image == (data.Shape{}) && t.Names == nil &&
-		(t.Unnamed || !anyOf(columnsNamed(t, m.inputNames()))) {
-		err = m.nameByPosition(t)
-	} else if !images && (t.Image != data.Shape{} || t.Names != nil) {
-		err = fmt.Errorf("it holds images, but the columns wanted are %s", few(quoted(m.inputNames())))
-	} else if images && t.Unnamed && t.Image == (data.Shape{}) && len(t.Columns) == len(m.Layout) {
+	wantsImages := m.Image != data.Shape{}
+	hasImages := t.Image != data.Shape{} || t.Names != nil
+	switch {
+	case !wantsImages && hasImages:
+		err = fmt.Errorf("it holds images, but the columns wanted are %s", listFew(quoted(m.inputNames())))
+	case !wantsImages && (t.Unnamed || !anyOf(columnsNamed(t, m.inputNames()))),
+		wantsImages && !hasImages && t.Unnamed && len(t.Columns) == len(m.Layout):
 		err = m.nameByPosition(t)
 	}
 	if err != nil {
@@ -123,9 +127,8 @@ func (m *matching) plan(t *table.Table) (err error) {
 	}
 	for _, c := range t.Columns {
 		c.Mode = table.Unread
-		if images && t.Image == (data.Shape{}) && t.Names == nil && identifierName(c.Name) == no &&
-			!slices.Contains(m.file.Ignore, c.Name) {
-			c.Mode = table.Numbers
+		if wantsImages && !hasImages && identifierName(c.Name) == no && !slices.Contains(m.file.Ignore, c.Name) {
+			c.Mode = table.Numbers // a pixel
 		}
 	}
 	m.inputs, m.ids = columnsNamed(t, m.inputNames()), columnsNamed(t, m.identifiers)
@@ -183,14 +186,14 @@ func (m *matching) nameByPosition(t *table.Table) error {
 		slices.Contains(m.Layout, "feature 1")
 	switch {
 	case !t.Unnamed && (at < 0 || !madeUp):
-		return fmt.Errorf("it has none of the columns %s; its own are %s", few(quoted(m.inputNames())),
-			few(quoted(namesOf(t.Columns))))
+		return fmt.Errorf("it has none of the columns %s; its own are %s", listFew(quoted(m.inputNames())),
+			listFew(quoted(namesOf(t.Columns))))
 	case at < 0:
 		return fmt.Errorf("its %d columns have no names (%s), so they must be the %d trained on, in their order, "+
 			"or %d without the target",
 			len(t.Columns), t.Format, len(m.Layout), len(withoutTargets))
 	case !t.Unnamed || !madeUp:
-		note(m.set, "its columns are matched by position, as %s", few(quoted(layouts[at])))
+		note(m.set, "its columns are matched by position, as %s", listFew(quoted(layouts[at])))
 	}
 	for j, c := range t.Columns {
 		c.Name = layouts[at][j]
@@ -203,10 +206,10 @@ func (m *matching) noteColumns(t *table.Table, absent []string) error {
 		if !m.file.AllowMissingColumns {
 			return fmt.Errorf("it lacks the columns %s, and has %s; add or rename them, "+
 				"or set File.AllowMissingColumns to predict without them",
-				few(quoted(absent)), few(quoted(namesOf(t.Columns))))
+				listFew(quoted(absent)), listFew(quoted(namesOf(t.Columns))))
 		}
 		note(m.set, "columns that it lacks are taken for missing in every row, which makes the predictions worse: %s",
-			some(quoted(absent), 30))
+			list(quoted(absent), 30))
 	}
 	var extra []string
 	known := indexOf(m.Layout, loosely)
@@ -216,7 +219,7 @@ func (m *matching) noteColumns(t *table.Table, absent []string) error {
 		}
 	}
 	if len(extra) > 0 {
-		note(m.set, "columns that were not trained on are passed over: %s", few(quoted(extra)))
+		note(m.set, "columns that were not trained on are passed over: %s", listFew(quoted(extra)))
 	}
 	return nil
 }
@@ -255,9 +258,10 @@ func (m *matching) takeImages(t *table.Table) error {
 		}
 		return takePixels(m.set, pixels, t.Rows)
 	}
-	if have, want := t.Image, m.Image; have != want {
-		return fmt.Errorf("its images are %d×%d×%d, but those trained on are %d×%d×%d", have.Height, have.Width,
-			have.Channels, want.Height, want.Width, want.Channels)
+	have, want := t.Image, m.Image
+	if have != want {
+		return fmt.Errorf("its images are %d×%d×%d, but those trained on are %d×%d×%d",
+			have.Height, have.Width, have.Channels, want.Height, want.Width, want.Channels)
 	}
 	m.set.Pixels = t.Pixels
 	return nil

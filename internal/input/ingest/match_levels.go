@@ -43,10 +43,10 @@ func (m *matching) codesIn(
 }
 
 func (m *matching) levels(j int, c *table.Column) []float32 {
-	codes, unknown := m.codesIn(c, m.Columns[j].Levels,
-		func(level int) bool { return m.Unseen != nil && m.Unseen(j, level) })
+	unseen := func(level int) bool { return m.Unseen != nil && m.Unseen(j, level) }
+	codes, unknown := m.codesIn(c, m.Columns[j].Levels, unseen)
 	if len(unknown) > 0 {
-		note(m.set, "%q has categories unseen in training, which are taken for missing: %s", c.Name, few(unknown))
+		note(m.set, "%q has categories unseen in training, which are taken for missing: %s", c.Name, listFew(unknown))
 	}
 	return codes
 }
@@ -155,13 +155,13 @@ func (m *matching) classes(c *table.Column) []float32 {
 			numbers = append(numbers, strconv.Itoa(i))
 		}
 		if numbered, left := m.codesIn(c, numbers, never); left == nil {
-			note(m.set, "its labels are taken for the numbers of the classes %s, from 0", few(quoted(m.Classes)))
+			note(m.set, "its labels are taken for the numbers of the classes %s, from 0", listFew(quoted(m.Classes)))
 			return numbered
 		}
 	}
 	if len(unknown) > 0 {
-		note(m.set, "%q has classes that are not among %s, and their rows are not scored: %s", c.Name,
-			few(quoted(m.Classes)), few(unknown))
+		note(m.set, "%q has classes that are not among %s, and their rows are not scored: %s",
+			c.Name, listFew(quoted(m.Classes)), listFew(unknown))
 	}
 	return codes
 }

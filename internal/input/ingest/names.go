@@ -20,8 +20,8 @@ func namesOf(columns []*table.Column) []string {
 // loosely returns a name without what differs between two exports of one table.
 func loosely(name string) string {
 	name = strings.TrimLeft(name, "#%") // a header may have been taken for a comment
-	return strings.ToLower(
-		strings.Join(strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune(" \t\n_.", c) }), " "))
+	words := strings.FieldsFunc(name, func(c rune) bool { return strings.ContainsRune(" \t\n_.", c) })
+	return strings.ToLower(strings.Join(words, " "))
 }
 
 func isNamed(name string, names []string) bool {
@@ -41,7 +41,8 @@ func indexOf(names []string, loosen func(string) string) func(name string) int {
 	return func(name string) int {
 		if j, ok := exact[name]; ok {
 			return j
-		} else if j, ok := loose[loosen(name)]; ok {
+		}
+		if j, ok := loose[loosen(name)]; ok {
 			return j
 		}
 		return -1
@@ -65,7 +66,7 @@ func finder(t *table.Table) func(setting, name string) (*table.Column, error) {
 				"1 to %d (it is read as %s); give a number, or set File.Header", setting, name, len(names), t.Format)
 		}
 		return nil, fmt.Errorf("%s names %q, but the columns are %s (it is read as %s); "+
-			"give one of those, or its number from 1", setting, name, some(quoted(names), 30), t.Format)
+			"give one of those, or its number from 1", setting, name, list(quoted(names), 30), t.Format)
 	}
 }
 
@@ -77,15 +78,15 @@ func quoted(words []string) []string {
 	return words
 }
 
-// some lists the first items.
-func some(items []string, most int) string {
+// list joins the first items.
+func list(items []string, most int) string {
 	if len(items) <= most {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
 
-func few(items []string) string { return some(items, 8) }
+func listFew(items []string) string { return list(items, 8) }
 
 // suffix returns notes as the end of a message.
 func suffix(notes []string) string { return strings.Join(append([]string{""}, notes...), "; ") }

@@ -23,8 +23,8 @@ func Locate(f data.File) (data.File, error) {
 	if f.Separator == `\t` { // as a shell passes it
 		f.Separator = "\t"
 	}
-	for _, list := range []*[]string{&f.Targets, &f.Numbers, &f.Categories, &f.Ignore, &f.Missing} {
-		*list = slices.Clone(*list)
+	for _, names := range []*[]string{&f.Targets, &f.Numbers, &f.Categories, &f.Ignore, &f.Missing} {
+		*names = slices.Clone(*names)
 	}
 	for _, path := range []*string{&f.Path, &f.TestPath, &f.LabelsPath, &f.TestLabelsPath} {
 		if *path == "" {
@@ -84,18 +84,21 @@ func labelsBeside(path string) string {
 
 // readLabels reads f's file of targets.
 func readLabels(ctx context.Context, f data.File, plan func(*table.Table) error) (*table.Table, error) {
-	o := table.Options{File: data.File{
-		Path: f.LabelsPath, Missing: f.Missing, Encoding: f.Encoding, Decimal: f.Decimal,
-	}, Plan: func(t *table.Table) error {
-		for j := 0; t.Unnamed && j < len(t.Columns); j++ {
-			t.Columns[j].Name, t.Targets = "label", t.Columns
+	nameAndPlan := func(t *table.Table) error {
+		if !t.Unnamed {
+			return plan(t)
+		}
+		t.Targets = t.Columns
+		for j, c := range t.Columns {
+			c.Name = "label"
 			if len(t.Columns) > 1 {
-				t.Columns[j].Name += fmt.Sprint(j + 1)
+				c.Name += fmt.Sprint(j + 1)
 			}
 		}
 		return plan(t)
-	}}
-	t, err := table.Read(ctx, o)
+	}
+	labels := data.File{Path: f.LabelsPath, Missing: f.Missing, Encoding: f.Encoding, Decimal: f.Decimal}
+	t, err := table.Read(ctx, table.Options{File: labels, Plan: nameAndPlan})
 	if err != nil {
 		return nil, fmt.Errorf("its labels %s: %w", f.LabelsPath, err)
 	}

@@ -28,24 +28,26 @@ func (r *reading) plan(t *table.Table) (err error) {
 			err = failure
 		case roles[c] == "Time" && setting == "Ignore": // it orders the rows, and is no input
 		case roles[c] != "" && roles[c] != setting:
-			err = fmt.Errorf("the column %q is named in both File.%s and %s; leave it out of one", c.Name,
-				roles[c], setting)
+			err = fmt.Errorf("the column %q is named in both File.%s and %s; leave it out of one",
+				c.Name, roles[c], setting)
 		default:
-			roles[c], c.Mode, c.Literal = setting, mode, setting == "Categories"
+			roles[c] = setting
+			c.Mode, c.Literal = mode, setting == "Categories"
 		}
 		return c
 	}
-	r.group, r.time, r.part = claim("Group", r.Group, table.Words), claim("Time", r.Time, table.Words), claim("Part",
-		r.Part, table.Words)
-	r.told = map[*table.Column]data.Kind{}
+	r.group = claim("Group", r.Group, table.Words)
+	r.time = claim("Time", r.Time, table.Words)
+	r.part = claim("Part", r.Part, table.Words)
+	r.namedAs = map[*table.Column]data.Kind{}
 	for _, name := range r.Numbers {
-		r.told[claim("Numbers", name, table.Numbers)] = data.Number
+		r.namedAs[claim("Numbers", name, table.Numbers)] = data.Number
 	}
 	for _, name := range r.Categories {
-		r.told[claim("Categories", name, table.Words)] = data.Category
+		r.namedAs[claim("Categories", name, table.Words)] = data.Category
 	}
 	for _, name := range r.Ignore {
-		r.told[claim("Ignore", name, table.Words)] = data.Ignored
+		r.namedAs[claim("Ignore", name, table.Words)] = data.Ignored
 	}
 	if err == nil && r.labels == nil {
 		err = r.planTargets(t)
@@ -54,7 +56,8 @@ func (r *reading) plan(t *table.Table) (err error) {
 		return err
 	}
 	for _, c := range r.targets {
-		if role := roles[c]; role != "" && role != "Numbers" && role != "Categories" {
+		role := roles[c]
+		if role != "" && role != "Numbers" && role != "Categories" {
 			return fmt.Errorf("the column %q is the target, so File.%s cannot name it", c.Name, role)
 		}
 	}
@@ -80,7 +83,8 @@ func (r *reading) planTargets(t *table.Table) error {
 		c, err := find(setting, name)
 		if err != nil {
 			return err
-		} else if slices.Contains(r.targets, c) {
+		}
+		if slices.Contains(r.targets, c) {
 			return fmt.Errorf("File.Targets names %q twice", c.Name)
 		}
 		r.targets = append(r.targets, c)
@@ -89,7 +93,8 @@ func (r *reading) planTargets(t *table.Table) error {
 		r.targets = t.Targets
 	}
 	for j := len(t.Columns) - 1; j >= 0 && len(r.targets) == 0; j-- {
-		if c := t.Columns[j]; r.told[c] != data.Ignored && c != r.group && c != r.time && c != r.part {
+		c := t.Columns[j]
+		if r.namedAs[c] != data.Ignored && !r.splitsBy(c) {
 			r.targets = []*table.Column{c}
 		}
 	}

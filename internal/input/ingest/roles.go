@@ -30,9 +30,9 @@ func timesOf(c *table.Column) (times []float64, dated bool, err error) {
 }
 
 // spellParts turns the yes and no of a column that is named for a part, such as "is_train", into parts.
-func (r *reading) spellParts() error {
+func (r *reading) spellParts() {
 	if r.part == nil {
-		return nil
+		return
 	}
 	for name := range strings.FieldsSeq(loosely(r.part.Name)) {
 		name = strings.TrimPrefix(name, "is")
@@ -42,7 +42,8 @@ func (r *reading) spellParts() error {
 			other = "test"
 		}
 		for i, word := range r.part.Words {
-			switch word = looseLevel(word); {
+			word = looseLevel(word)
+			switch {
 			case named && slices.Contains([]string{"1", "t", "true", "y", "yes"}, word):
 				r.part.Words[i] = name
 			case named && slices.Contains([]string{"0", "f", "false", "n", "no"}, word):
@@ -50,14 +51,13 @@ func (r *reading) spellParts() error {
 			}
 		}
 	}
-	return nil
 }
 
 // noteOtherTarget points out a column that is named like a target, if the last was taken for want of a choice.
 func (r *reading) noteOtherTarget() {
 	likely := func(c *table.Column) bool {
-		return slices.Contains([]string{"label", "class", "target", "outcome"}, strings.ToLower(c.Name)) &&
-			r.told[c] == ""
+		names := []string{"label", "class", "target", "outcome"}
+		return r.namedAs[c] == "" && slices.Contains(names, strings.ToLower(c.Name))
 	}
 	if r.Target != "" || len(r.Targets) > 0 || r.labels != nil || len(r.table.Targets) > 0 ||
 		slices.ContainsFunc(r.targets, likely) {

@@ -14,18 +14,22 @@ import (
 // takeSplit reads the columns that a split must obey.
 func (r *reading) takeSplit() error {
 	set, rows := r.set, r.table.Rows
-	for _, role := range []struct {
+	roles := []struct {
 		*table.Column
 		setting, use string
-	}{{r.group, "Group", "its groups stay together"}, {r.time, "Time", "the latest rows are tested on"}, {
-		r.part, "Part", "it names each row's part",
-	}} {
+	}{
+		{r.group, "Group", "its groups stay together"},
+		{r.time, "Time", "the latest rows are tested on"},
+		{r.part, "Part", "it names each row's part"},
+	}
+	for _, role := range roles {
 		if role.Column == nil {
 			continue
 		}
 		r.decide(role.Column, data.Ignored, fmt.Sprintf("File.%s: %s", role.setting, role.use))
 		for i := range rows {
-			if word := role.Word(i); set.Labels[i] != data.Unlabelled && (word < 0 || role.IsMark(role.Words[word])) {
+			word := role.Word(i)
+			if set.Labels[i] != data.Unlabelled && (word < 0 || role.IsMark(role.Words[word])) {
 				return fmt.Errorf("%s: the split goes by %q (File.%s), which is missing there; "+
 					"fill it in, or remove the row", role.Where(i), role.Name, role.setting)
 			}
@@ -69,7 +73,7 @@ func (r *reading) takeSplit() error {
 // keepIgnoredIdentifiers finds those that File.Ignore names. They are no inputs, but their rows still belong together.
 func (r *reading) keepIgnoredIdentifiers() {
 	for _, c := range r.table.Columns {
-		if r.told[c] != data.Ignored || c == r.time || categoryName.MatchString(c.Name) {
+		if r.namedAs[c] != data.Ignored || c == r.time || categoryName.MatchString(c.Name) {
 			continue
 		}
 		words := slices.DeleteFunc(slices.Clone(c.Words), c.IsMark)
@@ -96,7 +100,8 @@ func appendTest(ctx context.Context, set *data.Set, f data.File, want Wanted) er
 	if set.Count(data.Testing) > 0 {
 		return errors.New("the first file has test rows already; leave File.TestPath out")
 	}
-	f.Path, f.LabelsPath, f.Target, f.Targets, f.Ignore = f.TestPath, f.TestLabelsPath, "", nil, nil
+	f.Path, f.LabelsPath = f.TestPath, f.TestLabelsPath
+	f.Target, f.Targets, f.Ignore = "", nil, nil
 	want.Schema, want.strict = set.Schema, true
 	for _, id := range set.Identifiers {
 		want.identifiers = append(want.identifiers, id.Name)

@@ -51,11 +51,11 @@ func (r *reading) takeTargets() error {
 		counts, reason = r.classesAmong(c)
 		if counts != nil {
 			takeNumbered(set, c, counts)
-		} else {
-			takeValues(set, r.targets, namesOf(r.targets))
+			break
 		}
-		if counts == nil && slices.ContainsFunc(measured,
-			func(c data.Column) bool { return len(c.Marks) > 0 || c.Notation.Unit != "" }) {
+		takeValues(set, r.targets, namesOf(r.targets))
+		hasNotation := func(c data.Column) bool { return len(c.Marks) > 0 || c.Notation.Unit != "" }
+		if slices.ContainsFunc(measured, hasNotation) {
 			set.TargetColumns = measured
 		}
 	}
@@ -81,14 +81,15 @@ func (r *reading) takeTargets() error {
 
 func (r *reading) takeWords(c *table.Column) error {
 	levels, codes := levelsOf(c)
-	if n := len(levels); n > maxLevels || !c.Literal && !c.Declared && n > manyLevels && 2*n > r.table.Rows {
+	n := len(levels)
+	if n > maxLevels || !c.Literal && !c.Declared && n > manyLevels && 2*n > r.table.Rows {
 		return fmt.Errorf("the target %q has %d different words in %d rows, such as %.40q, so it is hardly classes; "+
 			"name another column in File.Target, or this one in File.Numbers or Categories (up to %d classes)",
 			c.Name, n, r.table.Rows, levels[0], maxLevels)
 	}
 	if !c.Literal && !c.Declared && hasCodesLikeNA(c) {
-		return fmt.Errorf(
-			`%s: the target %q is NA, which among codes such as %q may be a class or mean missing; name the column in File.Categories, or list "NA" in File.Missing`,
+		return fmt.Errorf("%s: the target %q is NA, which among codes such as %q may be a class or mean missing; "+
+			`name the column in File.Categories, or list "NA" in File.Missing`,
 			c.Where(c.FirstRow(slices.Index(c.Words, "NA"))), c.Name, levels[0])
 	}
 	r.set.Target, r.set.Classes = c.Name, levels
@@ -119,7 +120,7 @@ func (r *reading) takePositive() error {
 			r.targets[0].Name, len(classes))
 	case at < 0:
 		return fmt.Errorf("File.Positive is %q, but the classes are %s; give one of those", r.Positive,
-			few(quoted(classes)))
+			listFew(quoted(classes)))
 	}
 	r.set.Positive = classes[at]
 	return nil
@@ -165,7 +166,7 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		most      = 1000
 		alphabet  = 30 // the most even sets of rows that are classes under any name
 	)
-	if len(r.targets) > 1 || len(r.Targets) > 0 || r.toldNumbers(c) {
+	if len(r.targets) > 1 || len(r.Targets) > 0 || r.namedAsNumbers(c) {
 		return nil, "values"
 	}
 	counts, whole := map[float64]int{}, true
@@ -188,6 +189,7 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 	named := className.MatchString(c.Name) && (c.Name != "label" || !madeUp) || r.table.Pixels != nil
 	numbered := (c.Low == 0 || c.Low == 1) && c.High < float64(2*n)
 	even := n > 0 && slices.Min(sizes) >= 5 && slices.Max(sizes) <= 2*slices.Min(sizes)
+	likeCounts := n <= manyLevels && (n > fewClasses || n > 6 && c.Low == 0) && c.High-c.Low < float64(2*n)
 	switch {
 	case n == 2:
 		return counts, "classes, since it has two values" + toValues
@@ -197,8 +199,7 @@ func (r *reading) classesAmong(c *table.Column) (counts map[float64]int, reason 
 		return nil, "values, as the file declares" + toClasses
 	case named && 2*n <= rows:
 		return counts, "classes, since it is a label of whole numbers" + toValues
-	case n <= manyLevels && (n > fewClasses || n > 6 && c.Low == 0) && c.High-c.Low < float64(2*n) &&
-		tapers(sizes, c.Low == 0):
+	case likeCounts && tapers(sizes, c.Low == 0):
 		return nil, "values, since its whole numbers thin out as counts do" + toClasses
 	case n <= fewClasses && (2*n <= rows || c.Low >= 0 && c.High <= 9 && n < rows):
 		return counts, fmt.Sprintf("classes, since it has only %d whole numbers", n) + toValues

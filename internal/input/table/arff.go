@@ -29,6 +29,7 @@ func isARFF(in *input) (is bool) {
 	return is
 }
 
+// arff reads an ARFF or KEEL file into a table.
 type arff struct {
 	*Table
 	splitter
@@ -165,7 +166,8 @@ func (a *arff) rows(l *lines) error {
 			return err
 		}
 		for j, c := range a.Columns {
-			if cell := string(cells[j]); cell == "?" || cell == "<null>" { // the second is KEEL's
+			cell := string(cells[j])
+			if cell == "?" || cell == "<null>" { // the second is KEEL's
 				c.putMissing(row)
 			} else {
 				c.put(row, cells[j])
@@ -186,7 +188,8 @@ func (a *arff) row(text []byte) ([][]byte, error) {
 	if !a.split(text) {
 		return nil, errors.New("opens a quote that is never closed")
 	}
-	if _, end := extent(a.cells); end > len(a.names) || len(a.cells) < len(a.names) {
+	_, end := extent(a.cells)
+	if end > len(a.names) || len(a.cells) < len(a.names) {
 		return nil, fmt.Errorf("has %d values, but %d attributes are declared (weights of rows cannot be read)",
 			len(a.cells), len(a.names))
 	}

@@ -38,10 +38,12 @@ func (a *array) check(have int64) error {
 		}
 		count *= n
 	}
-	if want := count * int64(a.size); want != have {
+	want := count * int64(a.size)
+	if want != have {
 		return fmt.Errorf("its header gives the shape %v, which takes %d bytes, but %d follow; "+
 			"it is damaged or cut short", a.dims, want, have)
-	} else if count == 0 {
+	}
+	if count == 0 {
 		return errNoRows
 	}
 	return nil
@@ -84,12 +86,14 @@ func (a *array) each(visit func(row, j int, value []byte)) error {
 			}
 			for value := range slices.Chunk(buffer, a.size) {
 				visit(row, j, value)
-				if !a.fortran {
+				switch {
+				case !a.fortran && j+1 < width:
 					j++
-					if j == width {
-						row, j = row+1, 0
-					}
-				} else if row++; row == rows {
+				case !a.fortran:
+					row, j = row+1, 0
+				case row+1 < rows:
+					row++
+				default:
 					position++
 					row, j = 0, a.transposed(position)
 				}

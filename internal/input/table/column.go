@@ -43,7 +43,7 @@ type Column struct {
 	Min, Max  float32
 	Low, High float64 // the same before rounding
 	Exact     []float64
-	Dressed   string // a number that had a currency, a per cent sign or grouped digits
+	Formatted string // a number that had a currency, a per cent sign or grouped digits
 
 	table   *Table
 	at      int
@@ -160,7 +160,9 @@ func (c *Column) Blank(mark float64) (rows []int) {
 
 func (c *Column) reset(rows int) {
 	c.Text = c.Mode != Unread && c.Mode != Numbers && (c.Text || c.Mode == Words)
-	c.Missing, c.strays, c.tally, c.spelled, c.Exact = 0, 0, tally{}, tally{}, nil
+	c.Missing, c.strays = 0, 0
+	c.tally, c.spelled = tally{}, tally{}
+	c.Exact = nil
 	c.Min, c.Max = float32(math.Inf(1)), float32(math.Inf(-1))
 	c.Low, c.High = math.Inf(1), math.Inf(-1)
 	if !c.Text && c.Precise {
@@ -183,10 +185,10 @@ func (c *Column) put(row int, cell []byte) {
 	}
 	x, ok := quickNumber(cell, c.decimal)
 	if !ok || c.Precise && len(cell) > exactDigits {
-		var dressed bool
-		x, dressed, ok = parseNumber(cell, c.decimal)
-		if dressed && c.Dressed == "" {
-			c.Dressed = decode(cell)
+		var formatted bool
+		x, formatted, ok = parseNumber(cell, c.decimal)
+		if formatted && c.Formatted == "" {
+			c.Formatted = decode(cell)
 		}
 	}
 	if !ok && c.Mode == Numbers && in.workbook != nil {
@@ -225,7 +227,8 @@ func (c *Column) putFinite(row int, x float64) {
 	}
 	x += 0 // so that -0 is 0
 	v := float32(x)
-	c.rounded, c.fractional = c.rounded || float64(v) != x, c.fractional || x != math.Trunc(x)
+	c.rounded = c.rounded || float64(v) != x
+	c.fractional = c.fractional || x != math.Trunc(x)
 	if x < c.Low {
 		c.Low, c.Min = x, v
 	}

@@ -14,10 +14,10 @@ import (
 // The forms of a date. A column keeps to one of them, with any of the clocks after it.
 var (
 	dayForms = []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "2/1/2006", "1/2/2006", "2.1.2006", "2-1-2006", "1-2-2006", "2/1/06",
-		"1/2/06", "2.1.06",
-		"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2 January 2006", "Jan 2, 2006",
-		"January 2, 2006", "Jan 2 2006",
+		"2006-1-2", "2006/1/2", "2006.1.2", "2/1/2006", "1/2/2006", "2.1.2006", "2-1-2006", "1-2-2006",
+		"2/1/06", "1/2/06", "2.1.06",
+		"2 Jan 2006", "2-Jan-2006", "2-Jan-06", "2 Jan 06", "2 January 2006",
+		"Jan 2, 2006", "January 2, 2006", "Jan 2 2006",
 		"2006-1", "2006/1", "1/2006", "1-2006", "Jan 2006", "Jan-2006", "January 2006", "Jan-06",
 		"2Jan2006", "2006M1", "2006Q1", "2006-Q1", "2006 Q1", "Q1 2006",
 	}
@@ -80,8 +80,11 @@ func (c *Column) HasDates() bool {
 	}
 	dates, others := 0, 0
 	for _, word := range words {
-		if slices.ContainsFunc(dayForms,
-			func(form string) bool { _, ok := parseDate(word, form, new(int)); return ok }) {
+		fits := func(form string) bool {
+			_, ok := parseDate(word, form, new(int))
+			return ok
+		}
+		if slices.ContainsFunc(dayForms, fits) {
 			dates++
 		} else if !IsMark(word, true) {
 			others++

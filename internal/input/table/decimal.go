@@ -64,7 +64,8 @@ func (t *Table) guessColumns(sample []record, separator string) error {
 	}
 	comma, doubted := false, false
 	for j, c := range t.Columns {
-		switch e := own[j]; {
+		e := own[j]
+		switch {
 		case t.in.Decimal != "":
 			c.decimal = t.in.Decimal[0]
 		case e.mark() != 0:
@@ -72,14 +73,15 @@ func (t *Table) guessColumns(sample []record, separator string) error {
 		case whole.points == 0 || whole.commas == 0:
 			c.decimal = whole.mark()
 		}
-		switch e := own[j]; {
+		switch {
 		case c.decimal != 0 || e.unclear == "":
 		case strings.Contains(e.unclear, ",") || whole.commas > 0:
-			return fmt.Errorf(
-				`line %d: %q in the column %q may have a decimal mark or one of thousands; set File.Decimal to "." or ","`, e.line, e.unclear, c.Name)
+			return fmt.Errorf("line %d: %q in the column %q may have a decimal mark or one of thousands; "+
+				`set File.Decimal to "." or ","`, e.line, e.unclear, c.Name)
 		case separator == ";" && !doubted:
 			doubted = true
-			t.note(`the point of %s (line %d) is taken for a decimal mark; if it marks thousands, set File.Decimal to ","`, e.unclear, e.line)
+			t.note("the point of %s (line %d) is taken for a decimal mark; "+
+				`if it marks thousands, set File.Decimal to ","`, e.unclear, e.line)
 		}
 		comma = comma || c.decimal == ',' && !c.Text
 	}

@@ -34,7 +34,8 @@ func Files(folder string) (files []string, err error) {
 				continue
 			}
 			var info fs.FileInfo
-			switch info, err = os.Stat(filepath.Join(folder, name)); {
+			info, err = os.Stat(filepath.Join(folder, name))
+			switch {
 			case err != nil:
 			case info.Mode().IsRegular():
 				files = append(files, name)
@@ -101,8 +102,8 @@ func readFolder(t *Table) error {
 			"for each class", strings.Join(imageExtensions, " "))
 	}
 	if len(others) > 0 {
-		t.note("files that are not %s images are passed over: %d, such as %s", strings.Join(imageExtensions, " "),
-			len(others), others[0])
+		t.note("files that are not %s images are passed over: %d, such as %s",
+			strings.Join(imageExtensions, " "), len(others), others[0])
 	}
 	if err := t.name([]string{"file", "class"}); err != nil {
 		return err
@@ -114,11 +115,12 @@ func readFolder(t *Table) error {
 	if err := t.begin(int64(len(files))); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(files, func(name string) bool {
+	outsideParts := func(name string) bool {
 		top, rest, _ := strings.Cut(name, "/")
 		_, named := PartNamed(top)
 		return !named || rest == ""
-	}) {
+	}
+	if !slices.ContainsFunc(files, outsideParts) {
 		t.Parts = make([]data.Part, len(files))
 	}
 	for row, name := range files {

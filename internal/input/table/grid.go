@@ -113,12 +113,7 @@ func (g *grid) isRemark(line []byte) bool {
 // isProse reports whether the current cells are a remark, such as of the table's source, and not a damaged row.
 func (g *grid) isProse() bool {
 	filled, _ := extent(g.cells)
-	numbers := 0
-	for _, cell := range g.cells {
-		if isNumber(string(cell)) {
-			numbers++
-		}
-	}
+	numbers := countNumbers(g.cells)
 	if g.separator == " " {
 		return 3*numbers < filled && !g.Columns[0].Text && !isNumber(string(g.cells[0]))
 	}
@@ -141,9 +136,9 @@ func (g *grid) repeatsHeader() bool {
 // isTotal finds a spreadsheet's row of sums: it is labelled so, and either lacks cells or is alone at the end.
 func (g *grid) isTotal(line int) bool {
 	first := g.cells[0]
-	if len(first) < 3 || len(first) > 11 || first[0] <= '9' ||
-		!slices.ContainsFunc([]string{"total", "totals", "sum", "grand total"},
-			func(word string) bool { return bytes.EqualFold(first, []byte(word)) }) {
+	isFirst := func(word string) bool { return bytes.EqualFold(first, []byte(word)) }
+	labels := []string{"total", "totals", "sum", "grand total"}
+	if len(first) < 3 || len(first) > 11 || first[0] <= '9' || !slices.ContainsFunc(labels, isFirst) {
 		return false
 	}
 	filled, _ := extent(g.cells)

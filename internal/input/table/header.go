@@ -95,8 +95,7 @@ func titleLines(records []record, width int, ragged bool) int {
 	usual := slices.Sorted(slices.Values(fills))[len(fills)/2]
 	for i, r := range records[:len(records)-1] {
 		filled, end := extent(r.cells)
-		next, numbers := records[i+1], len(slices.DeleteFunc(slices.Clone(r.cells),
-			func(cell string) bool { return !isNumber(cell) }))
+		next, numbers := records[i+1], countNumbers(r.cells)
 		fits := ragged || len(r.cells) >= width && end <= width
 		full := 2*filled > usual || numbers == filled
 		aboveHeader := numbers == 0 && filled < fills[i+1] && allWords(next) && i+2 < len(records) &&
@@ -110,6 +109,15 @@ func titleLines(records []record, width int, ragged bool) int {
 		}
 	}
 	return len(records) - 1
+}
+
+func countNumbers[T string | []byte](cells []T) (n int) {
+	for _, cell := range cells {
+		if isNumber(string(cell)) {
+			n++
+		}
+	}
+	return n
 }
 
 func allWords(r record) bool { return !slices.ContainsFunc(r.cells, isNumber) }
@@ -133,7 +141,8 @@ func (in *input) guessHeader(records, comments []record, d dialect, width int) (
 	if len(first.cells) == width-1 && allWords(first) { // R leaves its row names without a name
 		first.cells = slices.Insert(slices.Clone(first.cells), 0, "")
 	}
-	if is, err := in.isHeader(first, records[1:]); is || err != nil {
+	is, err := in.isHeader(first, records[1:])
+	if is || err != nil {
 		return &records[0], err
 	}
 	for _, r := range comments {
@@ -169,9 +178,9 @@ func (in *input) isHeader(first record, body []record) (bool, error) {
 		for _, n := range counts {
 			words += n
 		}
+		known := slices.ContainsFunc(in.Known, func(name string) bool { return strings.EqualFold(name, cell) })
 		switch {
-		case !isNumber(cell) && counts[cell] <= 1 && slices.ContainsFunc(in.Known,
-			func(name string) bool { return strings.EqualFold(name, cell) }):
+		case known && !isNumber(cell) && counts[cell] <= 1:
 			return true, nil
 		case isNumber(cell) && numeric >= words:
 			x, _, _ := parseNumber([]byte(cell), '.')
@@ -184,12 +193,12 @@ func (in *input) isHeader(first record, body []record) (bool, error) {
 			novel++
 		}
 	}
-	switch counting := isCounting(numbers); {
+	switch {
 	case len(body) == 0:
 		return len(numbers) == 0 && len(in.Known) == 0, nil
 	case len(numbers) == 0:
-		return overNumbers > recurring || overNumbers+novel > recurring || recurring == 0, nil
-	case counting && recurring == 0 && (overNumbers > 0 || numbers[0] > 1 && novel > 0 && len(numbers) > 2 ||
+		return overNumbers+novel > recurring || recurring == 0, nil
+	case isCounting(numbers) && recurring == 0 && (overNumbers > 0 || numbers[0] > 1 && novel > 0 && len(numbers) > 2 ||
 		allYears(first) && !allYears(body[0]) || numbers[0] == 0 && !holdsIntegers(body[0])):
 		return true, nil // years, or pandas' numbers for unnamed columns
 	case overNumbers == 0 || recurring > 0 && overNumbers == 1:
@@ -197,8 +206,8 @@ func (in *input) isHeader(first record, body []record) (bool, error) {
 	case overNumbers > len(numbers):
 		return true, nil
 	}
-	word := first.cells[slices.IndexFunc(first.cells,
-		func(cell string) bool { return !isNumber(cell) && !IsMark(cell, true) })]
+	isWord := func(cell string) bool { return !isNumber(cell) && !IsMark(cell, true) }
+	word := first.cells[slices.IndexFunc(first.cells, isWord)]
 	return false, fmt.Errorf("line %d has both numbers and words such as %.40q, so it may be a header or a row; "+
 		"set File.Header to %[1]d, or to -1 if there is none", first.line, word)
 }
@@ -214,11 +223,11 @@ func isCounting(numbers []float64) bool {
 }
 
 func holdsIntegers(r record) bool {
-	return !slices.ContainsFunc(r.cells,
-		func(cell string) bool { return isNumber(cell) && strings.ContainsAny(cell, ".,") })
+	isFraction := func(cell string) bool { return isNumber(cell) && strings.ContainsAny(cell, ".,") }
+	return !slices.ContainsFunc(r.cells, isFraction)
 }
 
 func allYears(r record) bool {
-	return !slices.ContainsFunc(r.cells,
-		func(cell string) bool { return isNumber(cell) && (len(cell) != 4 || cell < "1800" || cell > "2100") })
+	otherNumber := func(cell string) bool { return isNumber(cell) && (len(cell) != 4 || cell < "1800" || cell > "2100") }
+	return !slices.ContainsFunc(r.cells, otherNumber)
 }

@@ -50,8 +50,8 @@ func newInput(ctx context.Context, o Options) (*input, error) {
 	case o.Header < -1 || o.Skip < 0:
 		return nil, errors.New("File.Header is a line's number from 1, or -1 for none, and File.Skip a number of lines")
 	case o.Height < 0 || o.Width < 0 || (o.Height == 0) != (o.Width == 0) || max(o.Height, o.Width) > maxSide:
-		return nil, fmt.Errorf("File.Height and Width are %d and %d; give both, from 1 to %d, or neither", o.Height,
-			o.Width, maxSide)
+		return nil, fmt.Errorf("File.Height and Width are %d and %d; give both, from 1 to %d, or neither",
+			o.Height, o.Width, maxSide)
 	}
 	return in, nil
 }
@@ -75,8 +75,8 @@ func openInput(ctx context.Context, o Options) (*input, error) {
 }
 
 func (in *input) attachBytes(content []byte) error {
-	return in.attach(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil },
-		int64(len(content)))
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+	return in.attach(open, int64(len(content)))
 }
 
 func (in *input) attach(raw func() (io.ReadCloser, error), size int64) error {

@@ -37,7 +37,8 @@ func (in *input) encoding() (encoding.Encoding, error) {
 		e, err := htmlindex.Get(in.Encoding)
 		if err != nil {
 			return nil,
-				fmt.Errorf(`File.Encoding is %q; use a name that browsers know, such as "utf-16le", "windows-1251" or "shift_jis"`, in.Encoding)
+				fmt.Errorf(`File.Encoding is %q; use a name that browsers know, `+
+					`such as "utf-16le", "windows-1251" or "shift_jis"`, in.Encoding)
 		}
 		return e, nil
 	case in.starts("\xff\xfe") || in.starts("\xfe\xff"):

@@ -115,12 +115,12 @@ func matMatrixIn(r io.Reader, size int64, visit func(name string, a *array, valu
 		}
 	}
 	const firstNumeric, lastNumeric, complexFlag = 6, 15, 8
-	if flags := fields[0]; len(flags) < 2 || flags[0] < firstNumeric || flags[0] > lastNumeric ||
-		flags[1]&complexFlag != 0 {
+	flags := fields[0]
+	if len(flags) < 2 || flags[0] < firstNumeric || flags[0] > lastNumeric || flags[1]&complexFlag != 0 {
 		return nil
 	}
-	kind, values, err := matField(r,
-		func(length int64) bool { return length <= maxGrowth*size+1<<20 && length <= maxCells })
+	allowed := func(length int64) bool { return length <= maxGrowth*size+1<<20 && length <= maxCells }
+	kind, values, err := matField(r, allowed)
 	a, known := matTypes[kind]
 	if err != nil || !known || len(values) == 0 {
 		return err

@@ -112,8 +112,8 @@ func (t *Table) stackParts(parts [3][]*array) (stacks []*stack, err error) {
 			continue
 		}
 		count++
-		rows := slices.MaxFunc(arrays,
-			func(a, b *array) int { return cmp.Compare(a.rows()*a.width(), b.rows()*b.width()) }).rows()
+		bySize := func(a, b *array) int { return cmp.Compare(a.rows()*a.width(), b.rows()*b.width()) }
+		rows := slices.MaxFunc(arrays, bySize).rows()
 		for _, a := range arrays {
 			at := slices.IndexFunc(stacks, func(s *stack) bool { return s.name == a.name })
 			switch {

@@ -76,14 +76,17 @@ func quickNumber(cell []byte, decimal byte) (float64, bool) {
 var (
 	groupedForPoint = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(([, ']\d{3})+|(,\d\d)+,\d{3})(\.\d*)?$`)
 	groupedForComma = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?$`)
-	undress         = strings.NewReplacer("−", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'", "$", "", "€",
-		"", "£", "", "¥", "", "₹", "")
+	unformat        = strings.NewReplacer(
+		"−", "-", "’", "'",
+		"\u00a0", " ", "\u202f", " ", "\u2009", " ",
+		"$", "", "€", "", "£", "", "¥", "", "₹", "",
+	)
 )
 
-// parseNumber parses a number as programs and spreadsheets write it. It is dressed if it had
+// parseNumber parses a number as programs and spreadsheets write it. It is formatted if it had
 // grouped digits, a currency, a per cent sign or an accountant's brackets or last minus. Under
 // the decimal mark 0 a point is decimal, and a comma is not understood.
-func parseNumber(cell []byte, decimal byte) (x float64, dressed, ok bool) {
+func parseNumber(cell []byte, decimal byte) (x float64, formatted, ok bool) {
 	if len(cell) == 0 || len(cell) > 400 {
 		return 0, false, false
 	}
@@ -95,7 +98,7 @@ func parseNumber(cell []byte, decimal byte) (x float64, dressed, ok bool) {
 		return 0, false, false
 	}
 	original := decode(cell)
-	text, divisor := strings.TrimSpace(undress.Replace(width.Fold.String(original))), 1.0
+	text, divisor := strings.TrimSpace(unformat.Replace(width.Fold.String(original))), 1.0
 	if inner, found := strings.CutSuffix(text, "-"); found {
 		text = "-" + inner
 	}

@@ -21,14 +21,18 @@ func (in *input) sample() (s sample, err error) {
 		fewLines    = 10
 	)
 	err = in.withLines(func(l *lines) error {
-		for n := 0; n < enoughLines && (n < fewLines || len(s) < enoughBytes) && len(s) < maxLine &&
-			l.next(); s = append(s, '\n') {
+		count := 0 // of the lines that may be rows
+		wantsMore := func() bool {
+			return count < enoughLines && (count < fewLines || len(s) < enoughBytes) && len(s) < maxLine
+		}
+		for wantsMore() && l.next() {
 			if l.number > max(in.Skip, in.Header) || l.number == in.Header {
 				s = append(s, l.text...)
 				if len(l.text) > 0 && !isComment(l.text) {
-					n++
+					count++
 				}
 			}
+			s = append(s, '\n')
 		}
 		return nil
 	})
@@ -64,10 +68,10 @@ func (s sample) records(d dialect) (records, comments []record) {
 			}
 		}
 	}
-	if width, _ := usualWidth(comments); len(records) < 2 && width > 1 &&
-		(len(records) == 0 || len(comments) > 2 && comments[0].line > records[0].line) {
-		return slices.SortedFunc(slices.Values(append(records, comments...)),
-			func(a, b record) int { return a.line - b.line }), nil
+	width, _ := usualWidth(comments)
+	underHeader := len(records) == 1 && len(comments) > 2 && comments[0].line > records[0].line
+	if width > 1 && (len(records) == 0 || underHeader) {
+		return append(records, comments...), nil
 	}
 	return records, comments
 }

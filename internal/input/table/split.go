@@ -156,9 +156,9 @@ func (s *splitter) unquote(text []byte) int {
 		return -1
 	}
 	// As in `"Big" Joe`, the quotes were the cell's own.
-	if end := bytes.IndexByte(text[1:], quote) + 2; end >= 2 && end < len(text) && text[end] != quote &&
-		text[end-2] != '\\' {
-		if n := bytes.Index(text, []byte(s.separator)); n < 0 || n >= end {
+	closed := bytes.IndexByte(text[1:], quote) + 2
+	if closed >= 2 && closed < len(text) && text[closed] != quote && text[closed-2] != '\\' {
+		if n := bytes.Index(text, []byte(s.separator)); n < 0 || n >= closed {
 			if n < 0 {
 				n = len(text)
 			}

@@ -60,7 +60,7 @@ func (t *Table) fillStacks(stacks []*stack) error {
 	if err := t.plan(); err != nil {
 		return err
 	}
-	return t.settled(int64(rows), func() error {
+	return t.readUntilChecked(int64(rows), func() error {
 		t.Rows = rows
 		for _, s := range stacks {
 			first := 0

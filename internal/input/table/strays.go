@@ -21,13 +21,13 @@ func (c *Column) strayError() error {
 	} else if c.firstStray == 0 && c.table.lines != nil {
 		advice += "; if the line is no row, set File.Header and Skip"
 	}
-	return fmt.Errorf("%s: %q is a column of numbers, but has %.40q%s; %s", c.Where(c.firstStray), c.Name,
-		c.stray, more, advice)
+	return fmt.Errorf("%s: %q is a column of numbers, but has %.40q%s; %s",
+		c.Where(c.firstStray), c.Name, c.stray, more, advice)
 }
 
-// settle judges the columns once their rows are read. It reports whether those must be read again,
+// checkColumns judges the columns once their rows are read. It reports whether those must be read again,
 // because a column that began with numbers is one of words, or needs more digits.
-func (t *Table) settle() (again bool, err error) {
+func (t *Table) checkColumns() (again bool, err error) {
 	for _, c := range t.Columns {
 		guessed := (c.Mode == Guess || c.Mode == Either) && t.in.Height == 0
 		switch {
@@ -112,16 +112,19 @@ func (c *Column) numbersWithStrays() bool {
 	first, whole := -1, true
 	for i, word := range c.Words {
 		if x, ok := c.Number(word); ok {
-			numbers, distinctNumbers, whole = numbers+c.Counts[i], distinctNumbers+1, whole && x == math.Trunc(x)
+			numbers += c.Counts[i]
+			distinctNumbers++
+			whole = whole && x == math.Trunc(x)
 		} else if !IsMark(word, true) {
-			words, distinctWords = words+c.Counts[i], distinctWords+1
+			words += c.Counts[i]
+			distinctWords++
 			if first < 0 {
 				first = i
 			}
 		}
 	}
-	if words == 0 || numbers <= words || words > 1 &&
-		(distinctNumbers <= fewLevels || distinctWords > fewLevels && whole) {
+	levelsOrCodes := words > 1 && (distinctNumbers <= fewLevels || distinctWords > fewLevels && whole)
+	if words == 0 || numbers <= words || levelsOrCodes {
 		return false
 	}
 	c.stray, c.strays, c.firstStray = c.Words[first], words, c.FirstRow(first)

@@ -19,6 +19,7 @@ var svhnFile = regexp.MustCompile(`^(train|test)_32x32\.mat(\.gz)?$`)
 
 func isSVHN(in *input) bool { return in.starts("MATLAB 5.0") || in.has(svhnFile) }
 
+// digits is the content of one of SVHN's files.
 type digits struct {
 	shape  data.Shape
 	pixels []byte // with the first axis fastest

@@ -55,6 +55,7 @@ type Options struct {
 	Plan func(*Table) error
 }
 
+// format is one way in which a file may be written, under the name that File.Format gives it.
 type format struct {
 	name   string
 	claims func(*input) bool // by the content, since names lie
@@ -85,15 +86,15 @@ func Read(ctx context.Context, o Options) (*Table, error) {
 }
 
 func (in *input) read() (*Table, error) {
-	at := slices.IndexFunc(formats,
-		func(f format) bool { return f.name == in.Format || in.Format == "" && f.claims(in) })
+	fits := func(f format) bool { return f.name == in.Format || in.Format == "" && f.claims(in) }
+	at := slices.IndexFunc(formats, fits)
 	if at < 0 {
 		var names []string
 		for _, f := range formats {
 			names = append(names, f.name)
 		}
-		return nil, fmt.Errorf("File.Format is %q; use one of %s, or leave it out", in.Format,
-			strings.Join(names, ", "))
+		return nil, fmt.Errorf("File.Format is %q; use one of %s, or leave it out",
+			in.Format, strings.Join(names, ", "))
 	}
 	if isFolder(in) && (at == len(formats)-1 || !formats[at].claims(in)) {
 		return nil, fmt.Errorf("it is a folder, with no files in File.Format %q", in.Format)
@@ -110,7 +111,8 @@ func (in *input) read() (*Table, error) {
 	}
 	t.Cells, t.in = t.Cells[:t.Rows*len(t.Columns)], nil
 	for _, c := range t.Columns {
-		c.index, c.spelled.index, c.Exact = nil, nil, c.Exact[:min(t.Rows, len(c.Exact))]
+		c.index, c.spelled.index = nil, nil
+		c.Exact = c.Exact[:min(t.Rows, len(c.Exact))]
 	}
 	return t, nil
 }
@@ -147,7 +149,8 @@ func (t *Table) name(names []string) error {
 		if !c.Nameless && c.Name != name && len(t.Notes) < 10 {
 			t.note("two columns are named %q; the later is called %q here", name, c.Name)
 		}
-		taken[c.Name], t.Columns = true, append(t.Columns, c)
+		taken[c.Name] = true
+		t.Columns = append(t.Columns, c)
 	}
 	return nil
 }

@@ -39,8 +39,8 @@ func readText(t *Table) error {
 		}
 	}
 	if head := in.textHead(); bytes.Count(head, []byte{0}) > len(head)/1000+1 {
-		return errors.New(
-			`it is neither text nor in a known format; if it is text without a byte-order mark, set File.Encoding, as to "utf-16le"`)
+		return errors.New("it is neither text nor in a known format; " +
+			`if it is text without a byte-order mark, set File.Encoding, as to "utf-16le"`)
 	}
 	return t.readGrid(func(s sample) dialect {
 		d := s.sniff(in.Separator)
@@ -49,7 +49,8 @@ func readText(t *Table) error {
 		if d.separator == " " && in.Separator == "" && slices.Contains(in.Known, decode(first)) {
 			d = dialect{separator: "\x00", quote: d.quote}
 		}
-		switch name := separatorNames[d.separator]; {
+		name := separatorNames[d.separator]
+		switch {
 		case d.cuts != nil:
 			t.Format = "text in aligned columns"
 		case d.separator == "\x00":
@@ -100,9 +101,8 @@ func (t *Table) readGrid(choose func(sample) dialect, ragged bool) error {
 	if err := t.guessColumns(l.body, d.separator); err != nil {
 		return err
 	}
-	g := grid{
-		Table: t, layout: l, splitter: splitter{dialect: d, before: l.width}, ragged: ragged, lineCount: lineCount,
-	}
+	cutter := splitter{dialect: d, before: l.width}
+	g := grid{Table: t, layout: l, splitter: cutter, ragged: ragged, lineCount: lineCount}
 	if !ragged && d.cuts == nil { // a cell takes a byte at least, so blank lines reserve nothing
 		lineCount = min(lineCount, size/int64(l.width)+1)
 	} else if overgrown(size, 4*lineCount*int64(l.width)) {
@@ -116,21 +116,21 @@ func (t *Table) readGrid(choose func(sample) dialect, ragged bool) error {
 
 // fill reads the rows of a text.
 func (t *Table) fill(rows int64, read func(*lines) error) error {
-	return t.settled(rows, func() error {
+	return t.readUntilChecked(rows, func() error {
 		t.lines = slices.Grow(t.lines[:0], int(rows))[:0:rows]
 		return t.in.withLines(read)
 	})
 }
 
-// settled reads up to so many rows, and does so again if a column turns out to need it.
-func (t *Table) settled(rows int64, read func() error) (err error) {
+// readUntilChecked reads up to so many rows, and does so again if a column turns out to need it.
+func (t *Table) readUntilChecked(rows int64, read func() error) (err error) {
 	for again := true; again && err == nil; {
 		if err = t.reserve(rows); err != nil {
 			return err
 		}
 		err = read()
 		if err == nil {
-			again, err = t.settle()
+			again, err = t.checkColumns()
 		}
 	}
 	return err

@@ -47,7 +47,7 @@ func textReadings() []reading {
 			name: "quotes in cells", content: "x,s\n1,\"a \"\"b\"\",\nc\"\n2,5\" nail\n3,\"Big\" Joe\n",
 			want: "x s/1 'a \"b\",\nc'/2 '5\" nail'/3 '\"Big\" Joe'",
 		},
-		{name: "dressed numbers", content: "a;b;c\n$1,200.50;12%;(3)\n€ 7;5 %;4-\n", want: "a b c/1200.5 0.12 -3/7 0.05 -4"},
+		{name: "formatted numbers", content: "a;b;c\n$1,200.50;12%;(3)\n€ 7;5 %;4-\n", want: "a b c/1200.5 0.12 -3/7 0.05 -4"},
 		{
 			name: "stray quotes between tabs", content: "s\tt\n\"new\ta\nold\tb\n15\"\tc\n\"end\td\n",
 			want: `s t/'"new' 'a'/'old' 'b'/'15"' 'c'/'"end' 'd'`,

@@ -28,6 +28,7 @@ func isXLSX(in *input) bool {
 	return err != nil || slices.ContainsFunc(z.File, func(f *zip.File) bool { return f.Name == "xl/workbook.xml" })
 }
 
+// workbook is an open xlsx file. Its exported fields are decoded from the XML of its several parts.
 type workbook struct {
 	in      *input
 	archive *zip.Reader
@@ -56,6 +57,7 @@ type workbook struct {
 	dates []bool // by style
 }
 
+// richText is a string of a workbook, which may be in runs of different styles.
 type richText struct {
 	Plain string   `xml:"t"`
 	Runs  []string `xml:"r>t"`

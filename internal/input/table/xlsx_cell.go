@@ -8,11 +8,13 @@ import (
 	"time"
 )
 
+// sheetRow is a row as a sheet's XML has it, without its empty cells.
 type sheetRow struct {
 	Number int         `xml:"r,attr"`
 	Cells  []sheetCell `xml:"c"`
 }
 
+// sheetCell is a cell as a sheet's XML has it.
 type sheetCell struct {
 	Place   string    `xml:"r,attr"` // as "B7"
 	Type    string    `xml:"t,attr"`

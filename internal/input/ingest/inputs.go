@@ -20,20 +20,20 @@ const (
 	codesReason = "codes, since their zeros matter; File.Numbers makes them numbers"
 )
 
-// judge decides about a column that is no target. One that is left out gives no input.
-func (r *reading) judge(c *table.Column) (input, error) {
-	told := r.told[c]
+// takeColumn decides about a column that is no target. One that is left out gives no input.
+func (r *reading) takeColumn(c *table.Column) (input, error) {
+	namedAs := r.namedAs[c]
 	var reason string
 	switch {
-	case c == r.time && (told == data.Ignored || r.table.Pixels != nil || r.Height > 0):
+	case c == r.time && (namedAs == data.Ignored || r.table.Pixels != nil || r.Height > 0):
 		return input{}, nil
 	case c == r.time:
 		return r.takeTime()
-	case told == data.Ignored:
+	case namedAs == data.Ignored:
 		reason = "named in File.Ignore"
 	case r.table.Pixels != nil:
 		reason = "the images are the inputs"
-	case told != "":
+	case namedAs != "":
 	case c.Unlisted:
 		reason = "not among the file's @inputs"
 	case c.Text && !c.Declared && r.Height == 0 && len(c.Words) > 1 && c.HasDates():
@@ -41,7 +41,7 @@ func (r *reading) judge(c *table.Column) (input, error) {
 	case c.Text && !c.Declared && len(c.Words) > 1 && identifierName(c.Name) != surely && c.Unit() != "":
 		return r.takeNumber(c)
 	default:
-		reason = r.fault(c)
+		reason = r.whyUnused(c)
 	}
 	switch {
 	case reason != "":
@@ -106,7 +106,7 @@ func (r *reading) measure(c *table.Column) (column data.Column, err error) {
 		err = convert(c, column)
 	}
 	switch {
-	case err != nil || r.toldNumbers(c):
+	case err != nil || r.namedAsNumbers(c):
 	case c.Target:
 		column.Marks, err = cleanTarget(r.set, c, true)
 	case r.Height == 0:
@@ -116,8 +116,8 @@ func (r *reading) measure(c *table.Column) (column data.Column, err error) {
 	return column, err
 }
 
-func (r *reading) toldNumbers(c *table.Column) bool {
-	return r.told[c] == data.Number || slices.Contains(r.Numbers, c.Name)
+func (r *reading) namedAsNumbers(c *table.Column) bool {
+	return r.namedAs[c] == data.Number || slices.Contains(r.Numbers, c.Name)
 }
 
 // convert turns the words of dates or measurements into numbers.
@@ -142,9 +142,9 @@ func (r *reading) takeNumber(c *table.Column) (input, error) {
 	var reason string
 	if unit := column.Notation.Unit; unit != "" {
 		reason = "in " + unit
-	} else if c.Dressed != "" {
-		x, _ := c.Number(c.Dressed)
-		reason = fmt.Sprintf("%q is read as %v", c.Dressed, x)
+	} else if c.Formatted != "" {
+		x, _ := c.Number(c.Formatted)
+		reason = fmt.Sprintf("%q is read as %v", c.Formatted, x)
 	}
 	column.Notation.Precise = c.Exact != nil && c.Blurred()
 	return r.add(input{Column: c}, column, reason), nil
@@ -160,7 +160,7 @@ func (r *reading) takeCategory(c *table.Column) (input, error) {
 	words := slices.DeleteFunc(slices.Clone(levels), isNumber)
 	var reason string
 	switch {
-	case r.told[c] != "" || c.Declared || len(words) == len(levels):
+	case r.namedAs[c] != "" || c.Declared || len(words) == len(levels):
 	case len(words) == 0 && c.Mode == table.Words:
 		reason = codesReason
 	case len(words) > 0 && c.Mode == table.Guess:
@@ -172,8 +172,8 @@ func (r *reading) takeCategory(c *table.Column) (input, error) {
 	return r.add(input{Column: c, codes: codes}, data.Column{Name: c.Name, Levels: levels}, reason), nil
 }
 
-// fault returns why a column is of no use as an input, if it is not.
-func (r *reading) fault(c *table.Column) string {
+// whyUnused returns why a column is of no use as an input, if it is not.
+func (r *reading) whyUnused(c *table.Column) string {
 	missing := missingIn(c)
 	present := r.table.Rows - missing
 	words := slices.DeleteFunc(slices.Clone(c.Words), c.IsMark)
@@ -185,7 +185,8 @@ func (r *reading) fault(c *table.Column) string {
 	case missing == 0 && (len(words) == 1 || !c.Text && c.Low == c.High):
 		return "constant"
 	}
-	if reason := r.identifier(c, words, present); reason != "" || !c.Text || c.Declared && len(words) <= maxLevels {
+	reason := r.identifier(c, words, present)
+	if reason != "" || !c.Text || c.Declared && len(words) <= maxLevels {
 		return reason
 	}
 	if len(words) > maxGuessedLevels {
@@ -231,7 +232,8 @@ func (r *reading) noteSpellings(column string, levels []string) {
 	seen := map[string]string{}
 	for _, level := range levels {
 		key := looseLevel(level)
-		if other, found := seen[key]; found && len(level) > 1 && strings.Trim(level, "0123456789.") != "" {
+		other, found := seen[key]
+		if found && len(level) > 1 && strings.Trim(level, "0123456789.") != "" {
 			note(r.set, "%q has both %.40q and %.40q, which are kept apart; if they are the same, spell them alike",
 				column, other, level)
 			return

@@ -9,14 +9,14 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
-// lottery draws a user's rows. Each group has a lot, a hash of its key and the seed, and the
-// lot alone says where it goes. So it stays there whatever else the file gains or loses.
+// hashSplit draws a user's rows. Each group has a hash of its key and the seed, and that
+// alone says where it goes. So it stays there whatever else the file gains or loses.
 //
 // The parts then have their sizes only on average, and no rule can give both. Where that would
-// show, the groups are instead counted off in the order of their lots, and a few at the ends of a
-// part move as the file grows. That is done in a small table, for a class that the lots treat badly,
+// show, the groups are instead counted off in the order of their hashes, and a few at the ends of a
+// part move as the file grows. That is done in a small table, for a class that the hashes treat badly,
 // and for a Matrix, whose program may count on the sizes.
-type lottery struct {
+type hashSplit struct {
 	set    *Set
 	keys   []uint64 // of each row's group
 	groups int
@@ -28,26 +28,26 @@ const (
 )
 
 // exact reports whether a part of this size is to be counted off.
-func (l *lottery) exact(fraction float64) bool {
-	inMemory := l.set.Decisions == nil
-	return inMemory || l.groups <= fewGroups || min(fraction, 1-fraction)*float64(l.groups) <= fewInAPart
+func (h *hashSplit) exact(fraction float64) bool {
+	inMemory := h.set.Decisions == nil
+	return inMemory || h.groups <= fewGroups || min(fraction, 1-fraction)*float64(h.groups) <= fewInAPart
 }
 
 // take takes about a fraction of rows, and leaves spare groups.
-func (l *lottery) take(rows []int32, fraction float64, spare int, r *random.Stream) (left, taken []int32) {
+func (h *hashSplit) take(rows []int32, fraction float64, spare int, r *random.Stream) (left, taken []int32) {
 	salt := r.Uint64()
 	places := make([]int, len(rows)) // 1 is taken
 	for i, row := range rows {
-		if float64(mix(salt, l.keys[row])>>11) < fraction*(1<<53) {
+		if float64(mix(salt, h.keys[row])>>11) < fraction*(1<<53) {
 			places[i] = 1
 		}
 	}
-	exact := l.exact(fraction)
+	exact := h.exact(fraction)
 	counted := rows
 	if !exact {
-		counted = l.misplaced(rows, places, []float64{1 - fraction, fraction})
+		counted = h.misplaced(rows, places, []float64{1 - fraction, fraction})
 	}
-	g := l.grouping(counted, salt)
+	g := h.grouping(counted, salt)
 	wanted := make([]int, len(g.totals))
 	for c, total := range g.totals {
 		wanted[c] = int(total)
@@ -61,33 +61,33 @@ func (l *lottery) take(rows []int32, fraction float64, spare int, r *random.Stre
 	}
 	g.fill(wanted, spare)
 	g.takeAbsent(wanted, fraction)
-	return g.settle(rows, func(i int) bool { return places[i] == 1 })
+	return g.divide(rows, func(i int) bool { return places[i] == 1 })
 }
 
 // fold takes the spec's fold from rows.
-func (l *lottery) fold(rows []int32, spec Spec, r *random.Stream) (left, taken []int32) {
+func (h *hashSplit) fold(rows []int32, spec Spec, r *random.Stream) (left, taken []int32) {
 	salt, fraction := r.Uint64(), 1/float64(spec.Folds)
 	places := make([]int, len(rows))
 	for i, row := range rows {
-		place, _ := bits.Mul64(mix(salt, l.keys[row]), uint64(spec.Folds))
+		place, _ := bits.Mul64(mix(salt, h.keys[row]), uint64(spec.Folds))
 		places[i] = int(place)
 	}
 	counted := rows
-	if !l.exact(fraction) {
-		counted = l.misplaced(rows, places, slices.Repeat([]float64{fraction}, spec.Folds))
+	if !h.exact(fraction) {
+		counted = h.misplaced(rows, places, slices.Repeat([]float64{fraction}, spec.Folds))
 	}
-	g := l.grouping(counted, salt)
+	g := h.grouping(counted, salt)
 	if len(counted) == len(rows) && len(g.groups) < spec.Folds {
 		return rows, nil
 	}
 	slices.SortStableFunc(g.groups, func(a, b *group) int { return cmp.Compare(a.counts[0].class, b.counts[0].class) })
 	g.deal(spec)
-	return g.settle(rows, func(i int) bool { return places[i] == spec.Fold-1 })
+	return g.divide(rows, func(i int) bool { return places[i] == spec.Fold-1 })
 }
 
 // misplaced returns the groups of every class that has, in some place, under half its share or over twice it.
-func (l *lottery) misplaced(rows []int32, places []int, shares []float64) []int32 {
-	labels, classes := l.set.Labels, max(len(l.set.Classes), 1)
+func (h *hashSplit) misplaced(rows []int32, places []int, shares []float64) []int32 {
+	labels, classes := h.set.Labels, max(len(h.set.Classes), 1)
 	totals, counts := make([]float64, classes), make([]float64, classes*len(shares))
 	for i, row := range rows {
 		totals[labels[row]]++
@@ -104,16 +104,16 @@ func (l *lottery) misplaced(rows []int32, places []int, shares []float64) []int3
 	groups := map[uint64]bool{}
 	for _, row := range rows {
 		if bad[labels[row]] {
-			groups[l.keys[row]] = true
+			groups[h.keys[row]] = true
 		}
 	}
-	_, found := partition(rows, func(i int) bool { return groups[l.keys[rows[i]]] })
+	_, found := partition(rows, func(i int) bool { return groups[h.keys[rows[i]]] })
 	return found
 }
 
-// grouping returns the groups of rows in the order of their lots.
-func (l *lottery) grouping(rows []int32, salt uint64) grouping {
-	g := l.set.groupsOf(rows, l.keys)
+// grouping returns the groups of rows in the order of their hashes.
+func (h *hashSplit) grouping(rows []int32, salt uint64) grouping {
+	g := h.set.groupsOf(rows, h.keys)
 	for _, own := range g.groups {
 		own.key = mix(salt, own.key)
 	}
@@ -182,8 +182,8 @@ func (g grouping) fill(wanted []int, spare int) {
 	}
 }
 
-// settle divides rows, of which g's are some, in their order. A test of its position places each of the others.
-func (g grouping) settle(rows []int32, take func(i int) bool) (left, taken []int32) {
+// divide divides rows, of which g's are some, in their order. A test of its position places each of the others.
+func (g grouping) divide(rows []int32, take func(i int) bool) (left, taken []int32) {
 	next := 0
 	return partition(rows, func(i int) bool {
 		if next == len(g.rows) || g.rows[next] != rows[i] {

@@ -38,7 +38,7 @@ func (s *Set) findCopies(c *content) {
 
 // findCopiesIn goes by some columns, whose hashes are given. A test set that the user names has no say.
 func (s *Set) findCopiesIn(c *content, columns []int, hashes []uint64) (rare []bool) {
-	rows := s.unnamed(s.Labelled())
+	rows := s.withoutGivenTest(s.Labelled())
 	patterns, numbers := s.patternsOf(rows, hashes)
 	repeats, regression := len(patterns) < len(rows), len(s.Targets) > 0
 	chances := make([]float64, len(patterns))
@@ -90,8 +90,8 @@ func (s *Set) sameTarget(a, b int32) bool {
 	return s.Labels[a] == s.Labels[b] && slices.Equal(s.Y[int(a)*n:][:n], s.Y[int(b)*n:][:n])
 }
 
-// unnamed returns those of rows that a file does not itself put in the test set.
-func (s *Set) unnamed(rows []int32) []int32 {
+// withoutGivenTest returns those of rows that a file does not itself put in the test set.
+func (s *Set) withoutGivenTest(rows []int32) []int32 {
 	if s.Parts == nil {
 		return rows
 	}
@@ -198,13 +198,9 @@ func columnOrder(patterns []pattern, columns []int, cellsOf columnReader) []int 
 	}
 	commonest, bound := map[int]float64{}, float64(len(patterns))
 	for _, j := range columns {
-		_, counts := numbered(slices.DeleteFunc(cellsOf(j, sample),
-			func(cell uint64) bool { return cell == missingBits }))
-		others := 0 // than the commonest value, and present
-		for _, count := range counts {
-			others += int(count)
-		}
-		others -= int(slices.Max(append(counts, 0)))
+		present := slices.DeleteFunc(cellsOf(j, sample), func(cell uint64) bool { return cell == missingBits })
+		_, counts := numbered(present)
+		others := len(present) - int(slices.Max(append(counts, 0))) // than the commonest value
 		commonest[j] = 1 - float64(others)/float64(len(sample))
 		if commonest[j] < usual {
 			bound *= commonest[j]
@@ -213,8 +209,8 @@ func columnOrder(patterns []pattern, columns []int, cellsOf columnReader) []int 
 			return nil
 		}
 	}
-	return slices.SortedStableFunc(slices.Values(columns),
-		func(a, b int) int { return cmp.Compare(commonest[b], commonest[a]) })
+	byVariety := func(a, b int) int { return cmp.Compare(commonest[b], commonest[a]) }
+	return slices.SortedStableFunc(slices.Values(columns), byVariety)
 }
 
 // crowding returns how many distinct rows are to be expected at each pattern, and at most 1.
