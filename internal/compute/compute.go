@@ -74,6 +74,7 @@ type Device interface {
 	Transpose(dst, src Matrix, cols int)
 
 	Product(Product)
+	Chain(Chain)
 
 	Convolve(Convolve)
 	ConvolveGrad(ConvolveGrad)

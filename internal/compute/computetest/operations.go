@@ -48,6 +48,10 @@ var operations = map[string]func(*trial){
 	"Fastfood":               fastfood,
 	"FastfoodGrad":           fastfoodGrad,
 
+	"Chain, functions": chainFunctions,
+	"Chain, sums":      chainSums,
+	"Chain, passes":    chainPasses,
+
 	"Activate":      activate,
 	"Transpose":     transpose,
 	"Convolve":      convolve,

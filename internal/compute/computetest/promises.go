@@ -13,6 +13,9 @@ var promises = map[string]func(*trial){
 	"new matrices are zero":       zeroed,
 	"empty operands":              empty,
 	"extreme arguments of maps":   extremes,
+	"extreme arguments of chains": chainExtremes,
+	"long chains":                 longChain,
+	"empty chains":                emptyChain,
 	"distant rows":                distant,
 	"equal rows":                  equalRows,
 	"Steady notices changes":      steady,
@@ -172,6 +175,7 @@ func wrongShapes(c *trial) {
 		"Fastfood": func() {
 			d.Fastfood(compute.Fastfood{Stacks: compute.Stacks{B: b, Order: b, G: b, S: b}, Y: a, X: b})
 		},
+		"Chain":    func() { d.Chain(copying(3, 4, []compute.Operand{full(b)}, []compute.Operand{full(a)})) },
 		"Loss":     func() { d.Loss(compute.Loss{Outputs: a, Targets: b}) },
 		"Perturb":  func() { d.Perturb(compute.Perturb{Dst: a, Src: b}) },
 		"Estimate": func() { d.Estimate(compute.Estimate{Grad: a, Plus: b.Top(1), Minus: b.Top(1)}) },

@@ -35,6 +35,7 @@ type Device struct {
 	filters  filtersJob
 	columns  columnsJob
 	norms    normsJob
+	chains   chainJob
 	products int // so far
 	losses   []float32
 	nearRows []int32

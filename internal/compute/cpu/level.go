@@ -41,6 +41,8 @@ type level struct {
 
 	momentum, rmsprop, adam rule
 
+	chain chainRoutines
+
 	precise *preciseTiles // if nil, the portable ones serve
 
 	pairing *pairing // if the processor has bf16

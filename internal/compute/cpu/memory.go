@@ -144,6 +144,8 @@ type scratch struct {
 	part      rowsJob      // a band of the device's
 	work      [5][]float32 // more rows, made when first wanted
 
+	chain *chainWorker // made when first wanted
+
 	near       []int32   // the columns of a row's near pairs
 	difference []float32 // between two rows
 }

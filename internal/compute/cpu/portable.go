@@ -12,6 +12,7 @@ var portable = level{
 	name:  "portable",
 	lanes: portablePanel,
 	panel: portablePanel,
+	chain: portableChain(),
 	tiling: tiling{tiles: [tileRows][]tile{
 		{portableTile(1)}, {portableTile(2)}, {portableTile(3)},
 		{portableTile(4)}, {portableTile(5)}, {portableTile(6)},

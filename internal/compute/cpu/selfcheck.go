@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/chain"
 )
 
 // agrees runs each of l's routines once and compares it with the portable one.
@@ -58,6 +59,12 @@ func (l *level) sample() []float32 {
 		try(func(x, y, z []float32) { z[0] = sum(x, y) })
 		try(func(x, y, z []float32) { slopes(x, y, z, 0.3) })
 	}
+	for op, routine := range l.chain {
+		if routine != nil && chain.Op(op) != chain.Sin && chain.Op(op) != chain.Cos {
+			first := chainSample(chain.Op(op), b)
+			try(func(x, y, z []float32) { routine(x, first, y, z) })
+		}
+	}
 	const size = 8 * compute.MinStack
 	mixed, moved, order := make([]float32, size), make([]float32, size), make([]int32, size)
 	for i := range order {
@@ -67,6 +74,16 @@ func (l *level) sample() []float32 {
 	l.hadamard(mixed[:size/2], wave(size, 3, 0), wave(size, 4, 0))
 	l.permute(moved, mixed, order)
 	return append(all, moved...)
+}
+
+// chainSample returns first arguments that the function is defined for. Some are 0 or equal to the second ones.
+func chainSample(op chain.Op, second []float32) []float32 {
+	if op == chain.Sqrt || op == chain.Log {
+		return wave(len(second), 4, 4)
+	}
+	first := wave(len(second), 4, 0)
+	first[3], first[5] = 0, second[5]
+	return first
 }
 
 func (l *level) tilesAgree() bool {

@@ -4,6 +4,8 @@
 
 package cpu
 
+import "github.com/hybridnet-go/lab/internal/compute/chain"
+
 var preciseAVX2 = preciseTiles{
 	InnerProduct:      preciseInnerProductAVX2,
 	SquaredDistance:   preciseSquaredDistanceAVX2,
@@ -46,6 +48,30 @@ var avx2 = level{
 	momentum:      momentumAVX2,
 	rmsprop:       rmspropAVX2,
 	adam:          adamAVX2,
+	chain: chainRoutines{
+		chain.Store:    chainStoreAVX2,
+		chain.Add:      chainAddAVX2,
+		chain.Subtract: chainSubtractAVX2,
+		chain.Multiply: chainMultiplyAVX2,
+		chain.Divide:   chainDivideAVX2,
+		chain.Carry:    chainCarryAVX2,
+		chain.Min:      chainMinAVX2,
+		chain.Max:      chainMaxAVX2,
+		chain.Less:     chainLessAVX2,
+		chain.AtMost:   chainAtMostAVX2,
+		chain.Equal:    chainEqualAVX2,
+		chain.Select:   chainSelectAVX2,
+		chain.Abs:      chainAbsAVX2,
+		chain.Sign:     chainSignAVX2,
+		chain.Sqrt:     chainSqrtAVX2,
+		chain.Exp:      chainExpAVX2,
+		chain.Log:      chainLogAVX2,
+		chain.Atan:     chainAtanAVX2,
+		chain.Tanh:     chainTanhAVX2,
+		chain.Sigmoid:  chainSigmoidAVX2,
+		chain.Softplus: chainSoftplusAVX2,
+		chain.Erf:      chainErfAVX2,
+	},
 	tiling: tiling{
 		tiles: [tileRows][]tile{
 			{tile1x1AVX2, tile1x2AVX2},
@@ -93,6 +119,30 @@ var avx512 = level{
 	momentum:      momentumAVX512,
 	rmsprop:       rmspropAVX512,
 	adam:          adamAVX512,
+	chain: chainRoutines{
+		chain.Store:    chainStoreAVX512,
+		chain.Add:      chainAddAVX512,
+		chain.Subtract: chainSubtractAVX512,
+		chain.Multiply: chainMultiplyAVX512,
+		chain.Divide:   chainDivideAVX512,
+		chain.Carry:    chainCarryAVX512,
+		chain.Min:      chainMinAVX512,
+		chain.Max:      chainMaxAVX512,
+		chain.Less:     chainLessAVX512,
+		chain.AtMost:   chainAtMostAVX512,
+		chain.Equal:    chainEqualAVX512,
+		chain.Select:   chainSelectAVX512,
+		chain.Abs:      chainAbsAVX512,
+		chain.Sign:     chainSignAVX512,
+		chain.Sqrt:     chainSqrtAVX512,
+		chain.Exp:      chainExpAVX512,
+		chain.Log:      chainLogAVX512,
+		chain.Atan:     chainAtanAVX512,
+		chain.Tanh:     chainTanhAVX512,
+		chain.Sigmoid:  chainSigmoidAVX512,
+		chain.Softplus: chainSoftplusAVX512,
+		chain.Erf:      chainErfAVX512,
+	},
 	tiling: tiling{
 		tiles: [tileRows][]tile{
 			{tile1x1AVX512, tile1x2AVX512, tile1x3AVX512, tile1x4AVX512},

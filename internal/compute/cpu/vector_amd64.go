@@ -107,6 +107,72 @@ func rmspropAVX2(w []float32, grad []float32, m []float32, v []float32, rate flo
 func adamAVX2(w []float32, grad []float32, m []float32, v []float32, rate float32, decay float32, beta1 float32, beta2 float32, epsilon float32)
 
 //go:noescape
+func chainStoreAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAddAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSubtractAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainMultiplyAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainDivideAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainCarryAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainMinAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainMaxAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainLessAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAtMostAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainEqualAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSelectAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAbsAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSignAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSqrtAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainExpAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainLogAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAtanAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainTanhAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSigmoidAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSoftplusAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainErfAVX2(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
 func tile1x1AVX2(c *float32, a *float32, b *float32, w *struct {
 	k         int
 	rowStep   int
@@ -438,6 +504,72 @@ func rmspropAVX512(w []float32, grad []float32, m []float32, v []float32, rate f
 
 //go:noescape
 func adamAVX512(w []float32, grad []float32, m []float32, v []float32, rate float32, decay float32, beta1 float32, beta2 float32, epsilon float32)
+
+//go:noescape
+func chainStoreAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAddAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSubtractAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainMultiplyAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainDivideAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainCarryAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainMinAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainMaxAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainLessAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAtMostAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainEqualAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSelectAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAbsAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSignAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSqrtAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainExpAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainLogAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainAtanAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainTanhAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSigmoidAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainSoftplusAVX512(dst []float32, a []float32, b []float32, c []float32)
+
+//go:noescape
+func chainErfAVX512(dst []float32, a []float32, b []float32, c []float32)
 
 //go:noescape
 func tile1x1AVX512(c *float32, a *float32, b *float32, w *struct {

@@ -2379,6 +2379,1804 @@ done:
 	VZEROUPPER
 	RET
 
+// func chainStoreAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainStoreAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ    BX, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VANDPS  c7fffffff<>+0(SB), Y0, Y1
+	VCMPPS  $0x11, c21800000<>+0(SB), Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	JMP     loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VANDPS       c7fffffff<>+0(SB), Y1, Y2
+	VCMPPS       $0x11, c21800000<>+0(SB), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VXORPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA c21800000<>+0(SB)/8, $0x2180000021800000
+DATA c21800000<>+8(SB)/8, $0x2180000021800000
+DATA c21800000<>+16(SB)/8, $0x2180000021800000
+DATA c21800000<>+24(SB)/8, $0x2180000021800000
+DATA c21800000<>+32(SB)/8, $0x2180000021800000
+DATA c21800000<>+40(SB)/8, $0x2180000021800000
+DATA c21800000<>+48(SB)/8, $0x2180000021800000
+DATA c21800000<>+56(SB)/8, $0x2180000021800000
+GLOBL c21800000<>(SB), RODATA|NOPTR, $64
+
+// func chainAddAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainAddAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VADDPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSubtractAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainSubtractAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VSUBPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainMultiplyAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainMultiplyAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VMULPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainDivideAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainDivideAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainCarryAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainCarryAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VCMPPS  $0x00, c00000000<>+0(SB), Y0, Y2
+	VCMPPS  $0x00, c00000000<>+0(SB), Y1, Y3
+	VMULPS  Y1, Y0, Y0
+	VANDPS  Y0, Y3, Y1
+	VXORPS  Y0, Y1, Y0
+	VANDPS  Y0, Y2, Y1
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VCMPPS       $0x00, c00000000<>+0(SB), Y1, Y3
+	VCMPPS       $0x00, c00000000<>+0(SB), Y2, Y4
+	VMULPS       Y2, Y1, Y1
+	VANDPS       Y1, Y4, Y2
+	VXORPS       Y1, Y2, Y1
+	VANDPS       Y1, Y3, Y2
+	VXORPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainMinAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainMinAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VMINPS  Y1, Y0, Y1
+	VCMPPS  $0x00, Y0, Y0, Y2
+	VXORPS  Y0, Y1, Y1
+	VANDPS  Y2, Y1, Y1
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VMINPS       Y2, Y1, Y2
+	VCMPPS       $0x00, Y1, Y1, Y3
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VXORPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainMaxAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainMaxAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VMAXPS  Y1, Y0, Y1
+	VCMPPS  $0x00, Y0, Y0, Y2
+	VXORPS  Y0, Y1, Y1
+	VANDPS  Y2, Y1, Y1
+	VXORPS  Y0, Y1, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VMAXPS       Y2, Y1, Y2
+	VCMPPS       $0x00, Y1, Y1, Y3
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VXORPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainLessAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainLessAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VCMPPS  $0x11, Y1, Y0, Y0
+	VANDPS  c3f800000<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VCMPPS       $0x11, Y2, Y1, Y1
+	VANDPS       c3f800000<>+0(SB), Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainAtMostAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainAtMostAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VCMPPS  $0x12, Y1, Y0, Y0
+	VANDPS  c3f800000<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VCMPPS       $0x12, Y2, Y1, Y1
+	VANDPS       c3f800000<>+0(SB), Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainEqualAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainEqualAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VCMPPS  $0x00, Y1, Y0, Y0
+	VANDPS  c3f800000<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, SI
+	JMP     loop
+
+tail:
+	TESTQ        SI, SI
+	JZ           done
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VCMPPS       $0x00, Y2, Y1, Y1
+	VANDPS       c3f800000<>+0(SB), Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSelectAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainSelectAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	XORQ AX, AX
+
+loop:
+	CMPQ    DI, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS (BX)(AX*4), Y1
+	VMOVUPS (SI)(AX*4), Y2
+	VCMPPS  $0x00, c00000000<>+0(SB), Y0, Y0
+	VXORPS  Y1, Y2, Y2
+	VANDPS  Y0, Y2, Y0
+	VXORPS  Y1, Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, DI
+	JMP     loop
+
+tail:
+	TESTQ        DI, DI
+	JZ           done
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMASKMOVPS   (BX)(AX*4), Y0, Y2
+	VMASKMOVPS   (SI)(AX*4), Y0, Y3
+	VCMPPS       $0x00, c00000000<>+0(SB), Y1, Y1
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VXORPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainAbsAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainAbsAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ    BX, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VANDPS  c7fffffff<>+0(SB), Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	JMP     loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VANDPS       c7fffffff<>+0(SB), Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSignAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainSignAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ    BX, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VXORPS  Y1, Y1, Y1
+	VCMPPS  $0x11, Y0, Y1, Y1
+	VANDPS  c3f800000<>+0(SB), Y1, Y1
+	VCMPPS  $0x11, c00000000<>+0(SB), Y0, Y0
+	VANDPS  c3f800000<>+0(SB), Y0, Y0
+	VSUBPS  Y0, Y1, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	JMP     loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x11, Y1, Y2, Y2
+	VANDPS       c3f800000<>+0(SB), Y2, Y2
+	VCMPPS       $0x11, c00000000<>+0(SB), Y1, Y1
+	VANDPS       c3f800000<>+0(SB), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSqrtAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2
+TEXT ·chainSqrtAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ    BX, $0x08
+	JL      tail
+	VMOVUPS (DX)(AX*4), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (CX)(AX*4)
+	ADDQ    $0x08, AX
+	SUBQ    $0x08, BX
+	JMP     loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VSQRTPS      Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainExpAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainExpAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x08
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Y0
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Y0, Y1
+	VMOVUPS      cc2ae0000<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y2
+	VMOVUPS      c42b170a4<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      c4b400000<>+0(SB), Y3
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       c4b400000<>+0(SB), Y3, Y4
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS c3f317218<>+0(SB), Y4, Y2
+	VFNMADD231PS cb102e308<>+0(SB), Y4, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      c39500d01<>+0(SB), Y4
+	VFMADD213PS  c3ab60b61<>+0(SB), Y2, Y4
+	VFMADD213PS  c3c088889<>+0(SB), Y2, Y4
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y2, Y4
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y2, Y4
+	VFMADD213PS  c3f000000<>+0(SB), Y2, Y4
+	VFMADD213PS  c3f800000<>+0(SB), Y2, Y4
+	VFMADD213PS  c3f800000<>+0(SB), Y2, Y4
+	VPADDD       Y3, Y4, Y2
+	VANDPS       Y2, Y1, Y1
+	VXORPS       Y2, Y1, Y1
+	VMOVUPS      c42b170a4<>+0(SB), Y2
+	VCMPPS       $0x11, Y0, Y2, Y0
+	VMOVUPS      c7f800000<>+0(SB), Y2
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y0, Y2, Y0
+	VXORPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (CX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Y1, Y2
+	VMOVUPS      cc2ae0000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y3
+	VMOVUPS      c42b170a4<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      c4b400000<>+0(SB), Y4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS       c4b400000<>+0(SB), Y4, Y5
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS c3f317218<>+0(SB), Y5, Y3
+	VFNMADD231PS cb102e308<>+0(SB), Y5, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VMOVUPS      c39500d01<>+0(SB), Y5
+	VFMADD213PS  c3ab60b61<>+0(SB), Y3, Y5
+	VFMADD213PS  c3c088889<>+0(SB), Y3, Y5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f000000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VPADDD       Y4, Y5, Y3
+	VANDPS       Y3, Y2, Y2
+	VXORPS       Y3, Y2, Y2
+	VMOVUPS      c42b170a4<>+0(SB), Y3
+	VCMPPS       $0x11, Y1, Y3, Y1
+	VMOVUPS      c7f800000<>+0(SB), Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VXORPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA cc2ae0000<>+0(SB)/8, $0xc2ae0000c2ae0000
+DATA cc2ae0000<>+8(SB)/8, $0xc2ae0000c2ae0000
+DATA cc2ae0000<>+16(SB)/8, $0xc2ae0000c2ae0000
+DATA cc2ae0000<>+24(SB)/8, $0xc2ae0000c2ae0000
+DATA cc2ae0000<>+32(SB)/8, $0xc2ae0000c2ae0000
+DATA cc2ae0000<>+40(SB)/8, $0xc2ae0000c2ae0000
+DATA cc2ae0000<>+48(SB)/8, $0xc2ae0000c2ae0000
+DATA cc2ae0000<>+56(SB)/8, $0xc2ae0000c2ae0000
+GLOBL cc2ae0000<>(SB), RODATA|NOPTR, $64
+
+DATA c42b170a4<>+0(SB)/8, $0x42b170a442b170a4
+DATA c42b170a4<>+8(SB)/8, $0x42b170a442b170a4
+DATA c42b170a4<>+16(SB)/8, $0x42b170a442b170a4
+DATA c42b170a4<>+24(SB)/8, $0x42b170a442b170a4
+DATA c42b170a4<>+32(SB)/8, $0x42b170a442b170a4
+DATA c42b170a4<>+40(SB)/8, $0x42b170a442b170a4
+DATA c42b170a4<>+48(SB)/8, $0x42b170a442b170a4
+DATA c42b170a4<>+56(SB)/8, $0x42b170a442b170a4
+GLOBL c42b170a4<>(SB), RODATA|NOPTR, $64
+
+DATA c7f800000<>+0(SB)/8, $0x7f8000007f800000
+DATA c7f800000<>+8(SB)/8, $0x7f8000007f800000
+DATA c7f800000<>+16(SB)/8, $0x7f8000007f800000
+DATA c7f800000<>+24(SB)/8, $0x7f8000007f800000
+DATA c7f800000<>+32(SB)/8, $0x7f8000007f800000
+DATA c7f800000<>+40(SB)/8, $0x7f8000007f800000
+DATA c7f800000<>+48(SB)/8, $0x7f8000007f800000
+DATA c7f800000<>+56(SB)/8, $0x7f8000007f800000
+GLOBL c7f800000<>(SB), RODATA|NOPTR, $64
+
+// func chainLogAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainLogAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ        BX, $0x08
+	JL          tail
+	VMOVUPS     (DX)(AX*4), Y0
+	VCMPPS      $0x11, c00800000<>+0(SB), Y0, Y1
+	VMOVUPS     c4b800000<>+0(SB), Y2
+	VXORPS      c3f800000<>+0(SB), Y2, Y2
+	VANDPS      Y1, Y2, Y2
+	VXORPS      c3f800000<>+0(SB), Y2, Y2
+	VMULPS      Y2, Y0, Y2
+	VPADDD      c004afb0d<>+0(SB), Y2, Y2
+	VANDPS      c007fffff<>+0(SB), Y2, Y3
+	VPADDD      c3f3504f3<>+0(SB), Y3, Y3
+	VPSRLD      $0x17, Y2, Y2
+	VXORPS      c4b000000<>+0(SB), Y2, Y2
+	VSUBPS      c4b00007f<>+0(SB), Y2, Y2
+	VSUBPS      c3f800000<>+0(SB), Y3, Y4
+	VADDPS      c3f800000<>+0(SB), Y3, Y3
+	VDIVPS      Y3, Y4, Y3
+	VMULPS      Y3, Y3, Y4
+	VMOVUPS     c3e638e39<>+0(SB), Y5
+	VFMADD213PS c3e924925<>+0(SB), Y4, Y5
+	VFMADD213PS c3ecccccd<>+0(SB), Y4, Y5
+	VFMADD213PS c3f2aaaab<>+0(SB), Y4, Y5
+	VFMADD213PS c40000000<>+0(SB), Y4, Y5
+	VMULPS      Y5, Y3, Y3
+	VFMADD231PS c3f317218<>+0(SB), Y2, Y3
+	VANDPS      c41851592<>+0(SB), Y1, Y1
+	VSUBPS      Y1, Y3, Y1
+	VCMPPS      $0x11, c7f800000<>+0(SB), Y0, Y2
+	VXORPS      Y0, Y1, Y1
+	VANDPS      Y2, Y1, Y1
+	VXORPS      Y0, Y1, Y1
+	VCMPPS      $0x00, c00000000<>+0(SB), Y0, Y2
+	VMOVUPS     cff800000<>+0(SB), Y3
+	VXORPS      Y1, Y3, Y3
+	VANDPS      Y2, Y3, Y2
+	VXORPS      Y1, Y2, Y1
+	VCMPPS      $0x11, c00000000<>+0(SB), Y0, Y0
+	VMOVUPS     c7fc00000<>+0(SB), Y2
+	VXORPS      Y1, Y2, Y2
+	VANDPS      Y0, Y2, Y0
+	VXORPS      Y1, Y0, Y0
+	VMOVUPS     Y0, (CX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, BX
+	JMP         loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VCMPPS       $0x11, c00800000<>+0(SB), Y1, Y2
+	VMOVUPS      c4b800000<>+0(SB), Y3
+	VXORPS       c3f800000<>+0(SB), Y3, Y3
+	VANDPS       Y2, Y3, Y3
+	VXORPS       c3f800000<>+0(SB), Y3, Y3
+	VMULPS       Y3, Y1, Y3
+	VPADDD       c004afb0d<>+0(SB), Y3, Y3
+	VANDPS       c007fffff<>+0(SB), Y3, Y4
+	VPADDD       c3f3504f3<>+0(SB), Y4, Y4
+	VPSRLD       $0x17, Y3, Y3
+	VXORPS       c4b000000<>+0(SB), Y3, Y3
+	VSUBPS       c4b00007f<>+0(SB), Y3, Y3
+	VSUBPS       c3f800000<>+0(SB), Y4, Y5
+	VADDPS       c3f800000<>+0(SB), Y4, Y4
+	VDIVPS       Y4, Y5, Y4
+	VMULPS       Y4, Y4, Y5
+	VMOVUPS      c3e638e39<>+0(SB), Y6
+	VFMADD213PS  c3e924925<>+0(SB), Y5, Y6
+	VFMADD213PS  c3ecccccd<>+0(SB), Y5, Y6
+	VFMADD213PS  c3f2aaaab<>+0(SB), Y5, Y6
+	VFMADD213PS  c40000000<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y4, Y4
+	VFMADD231PS  c3f317218<>+0(SB), Y3, Y4
+	VANDPS       c41851592<>+0(SB), Y2, Y2
+	VSUBPS       Y2, Y4, Y2
+	VCMPPS       $0x11, c7f800000<>+0(SB), Y1, Y3
+	VXORPS       Y1, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VXORPS       Y1, Y2, Y2
+	VCMPPS       $0x00, c00000000<>+0(SB), Y1, Y3
+	VMOVUPS      cff800000<>+0(SB), Y4
+	VXORPS       Y2, Y4, Y4
+	VANDPS       Y3, Y4, Y3
+	VXORPS       Y2, Y3, Y2
+	VCMPPS       $0x11, c00000000<>+0(SB), Y1, Y1
+	VMOVUPS      c7fc00000<>+0(SB), Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VXORPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA c00800000<>+0(SB)/8, $0x0080000000800000
+DATA c00800000<>+8(SB)/8, $0x0080000000800000
+DATA c00800000<>+16(SB)/8, $0x0080000000800000
+DATA c00800000<>+24(SB)/8, $0x0080000000800000
+DATA c00800000<>+32(SB)/8, $0x0080000000800000
+DATA c00800000<>+40(SB)/8, $0x0080000000800000
+DATA c00800000<>+48(SB)/8, $0x0080000000800000
+DATA c00800000<>+56(SB)/8, $0x0080000000800000
+GLOBL c00800000<>(SB), RODATA|NOPTR, $64
+
+DATA c4b800000<>+0(SB)/8, $0x4b8000004b800000
+DATA c4b800000<>+8(SB)/8, $0x4b8000004b800000
+DATA c4b800000<>+16(SB)/8, $0x4b8000004b800000
+DATA c4b800000<>+24(SB)/8, $0x4b8000004b800000
+DATA c4b800000<>+32(SB)/8, $0x4b8000004b800000
+DATA c4b800000<>+40(SB)/8, $0x4b8000004b800000
+DATA c4b800000<>+48(SB)/8, $0x4b8000004b800000
+DATA c4b800000<>+56(SB)/8, $0x4b8000004b800000
+GLOBL c4b800000<>(SB), RODATA|NOPTR, $64
+
+DATA c004afb0d<>+0(SB)/8, $0x004afb0d004afb0d
+DATA c004afb0d<>+8(SB)/8, $0x004afb0d004afb0d
+DATA c004afb0d<>+16(SB)/8, $0x004afb0d004afb0d
+DATA c004afb0d<>+24(SB)/8, $0x004afb0d004afb0d
+DATA c004afb0d<>+32(SB)/8, $0x004afb0d004afb0d
+DATA c004afb0d<>+40(SB)/8, $0x004afb0d004afb0d
+DATA c004afb0d<>+48(SB)/8, $0x004afb0d004afb0d
+DATA c004afb0d<>+56(SB)/8, $0x004afb0d004afb0d
+GLOBL c004afb0d<>(SB), RODATA|NOPTR, $64
+
+DATA c007fffff<>+0(SB)/8, $0x007fffff007fffff
+DATA c007fffff<>+8(SB)/8, $0x007fffff007fffff
+DATA c007fffff<>+16(SB)/8, $0x007fffff007fffff
+DATA c007fffff<>+24(SB)/8, $0x007fffff007fffff
+DATA c007fffff<>+32(SB)/8, $0x007fffff007fffff
+DATA c007fffff<>+40(SB)/8, $0x007fffff007fffff
+DATA c007fffff<>+48(SB)/8, $0x007fffff007fffff
+DATA c007fffff<>+56(SB)/8, $0x007fffff007fffff
+GLOBL c007fffff<>(SB), RODATA|NOPTR, $64
+
+DATA c3f3504f3<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA c3f3504f3<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA c3f3504f3<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA c3f3504f3<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA c3f3504f3<>+32(SB)/8, $0x3f3504f33f3504f3
+DATA c3f3504f3<>+40(SB)/8, $0x3f3504f33f3504f3
+DATA c3f3504f3<>+48(SB)/8, $0x3f3504f33f3504f3
+DATA c3f3504f3<>+56(SB)/8, $0x3f3504f33f3504f3
+GLOBL c3f3504f3<>(SB), RODATA|NOPTR, $64
+
+DATA c4b000000<>+0(SB)/8, $0x4b0000004b000000
+DATA c4b000000<>+8(SB)/8, $0x4b0000004b000000
+DATA c4b000000<>+16(SB)/8, $0x4b0000004b000000
+DATA c4b000000<>+24(SB)/8, $0x4b0000004b000000
+DATA c4b000000<>+32(SB)/8, $0x4b0000004b000000
+DATA c4b000000<>+40(SB)/8, $0x4b0000004b000000
+DATA c4b000000<>+48(SB)/8, $0x4b0000004b000000
+DATA c4b000000<>+56(SB)/8, $0x4b0000004b000000
+GLOBL c4b000000<>(SB), RODATA|NOPTR, $64
+
+DATA c4b00007f<>+0(SB)/8, $0x4b00007f4b00007f
+DATA c4b00007f<>+8(SB)/8, $0x4b00007f4b00007f
+DATA c4b00007f<>+16(SB)/8, $0x4b00007f4b00007f
+DATA c4b00007f<>+24(SB)/8, $0x4b00007f4b00007f
+DATA c4b00007f<>+32(SB)/8, $0x4b00007f4b00007f
+DATA c4b00007f<>+40(SB)/8, $0x4b00007f4b00007f
+DATA c4b00007f<>+48(SB)/8, $0x4b00007f4b00007f
+DATA c4b00007f<>+56(SB)/8, $0x4b00007f4b00007f
+GLOBL c4b00007f<>(SB), RODATA|NOPTR, $64
+
+DATA c3e638e39<>+0(SB)/8, $0x3e638e393e638e39
+DATA c3e638e39<>+8(SB)/8, $0x3e638e393e638e39
+DATA c3e638e39<>+16(SB)/8, $0x3e638e393e638e39
+DATA c3e638e39<>+24(SB)/8, $0x3e638e393e638e39
+DATA c3e638e39<>+32(SB)/8, $0x3e638e393e638e39
+DATA c3e638e39<>+40(SB)/8, $0x3e638e393e638e39
+DATA c3e638e39<>+48(SB)/8, $0x3e638e393e638e39
+DATA c3e638e39<>+56(SB)/8, $0x3e638e393e638e39
+GLOBL c3e638e39<>(SB), RODATA|NOPTR, $64
+
+DATA c3e924925<>+0(SB)/8, $0x3e9249253e924925
+DATA c3e924925<>+8(SB)/8, $0x3e9249253e924925
+DATA c3e924925<>+16(SB)/8, $0x3e9249253e924925
+DATA c3e924925<>+24(SB)/8, $0x3e9249253e924925
+DATA c3e924925<>+32(SB)/8, $0x3e9249253e924925
+DATA c3e924925<>+40(SB)/8, $0x3e9249253e924925
+DATA c3e924925<>+48(SB)/8, $0x3e9249253e924925
+DATA c3e924925<>+56(SB)/8, $0x3e9249253e924925
+GLOBL c3e924925<>(SB), RODATA|NOPTR, $64
+
+DATA c3ecccccd<>+0(SB)/8, $0x3ecccccd3ecccccd
+DATA c3ecccccd<>+8(SB)/8, $0x3ecccccd3ecccccd
+DATA c3ecccccd<>+16(SB)/8, $0x3ecccccd3ecccccd
+DATA c3ecccccd<>+24(SB)/8, $0x3ecccccd3ecccccd
+DATA c3ecccccd<>+32(SB)/8, $0x3ecccccd3ecccccd
+DATA c3ecccccd<>+40(SB)/8, $0x3ecccccd3ecccccd
+DATA c3ecccccd<>+48(SB)/8, $0x3ecccccd3ecccccd
+DATA c3ecccccd<>+56(SB)/8, $0x3ecccccd3ecccccd
+GLOBL c3ecccccd<>(SB), RODATA|NOPTR, $64
+
+DATA c3f2aaaab<>+0(SB)/8, $0x3f2aaaab3f2aaaab
+DATA c3f2aaaab<>+8(SB)/8, $0x3f2aaaab3f2aaaab
+DATA c3f2aaaab<>+16(SB)/8, $0x3f2aaaab3f2aaaab
+DATA c3f2aaaab<>+24(SB)/8, $0x3f2aaaab3f2aaaab
+DATA c3f2aaaab<>+32(SB)/8, $0x3f2aaaab3f2aaaab
+DATA c3f2aaaab<>+40(SB)/8, $0x3f2aaaab3f2aaaab
+DATA c3f2aaaab<>+48(SB)/8, $0x3f2aaaab3f2aaaab
+DATA c3f2aaaab<>+56(SB)/8, $0x3f2aaaab3f2aaaab
+GLOBL c3f2aaaab<>(SB), RODATA|NOPTR, $64
+
+DATA c41851592<>+0(SB)/8, $0x4185159241851592
+DATA c41851592<>+8(SB)/8, $0x4185159241851592
+DATA c41851592<>+16(SB)/8, $0x4185159241851592
+DATA c41851592<>+24(SB)/8, $0x4185159241851592
+DATA c41851592<>+32(SB)/8, $0x4185159241851592
+DATA c41851592<>+40(SB)/8, $0x4185159241851592
+DATA c41851592<>+48(SB)/8, $0x4185159241851592
+DATA c41851592<>+56(SB)/8, $0x4185159241851592
+GLOBL c41851592<>(SB), RODATA|NOPTR, $64
+
+DATA cff800000<>+0(SB)/8, $0xff800000ff800000
+DATA cff800000<>+8(SB)/8, $0xff800000ff800000
+DATA cff800000<>+16(SB)/8, $0xff800000ff800000
+DATA cff800000<>+24(SB)/8, $0xff800000ff800000
+DATA cff800000<>+32(SB)/8, $0xff800000ff800000
+DATA cff800000<>+40(SB)/8, $0xff800000ff800000
+DATA cff800000<>+48(SB)/8, $0xff800000ff800000
+DATA cff800000<>+56(SB)/8, $0xff800000ff800000
+GLOBL cff800000<>(SB), RODATA|NOPTR, $64
+
+DATA c7fc00000<>+0(SB)/8, $0x7fc000007fc00000
+DATA c7fc00000<>+8(SB)/8, $0x7fc000007fc00000
+DATA c7fc00000<>+16(SB)/8, $0x7fc000007fc00000
+DATA c7fc00000<>+24(SB)/8, $0x7fc000007fc00000
+DATA c7fc00000<>+32(SB)/8, $0x7fc000007fc00000
+DATA c7fc00000<>+40(SB)/8, $0x7fc000007fc00000
+DATA c7fc00000<>+48(SB)/8, $0x7fc000007fc00000
+DATA c7fc00000<>+56(SB)/8, $0x7fc000007fc00000
+GLOBL c7fc00000<>(SB), RODATA|NOPTR, $64
+
+// func chainAtanAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainAtanAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ        BX, $0x08
+	JL          tail
+	VMOVUPS     (DX)(AX*4), Y0
+	VANDPS      c7fffffff<>+0(SB), Y0, Y1
+	VMOVUPS     c3f800000<>+0(SB), Y2
+	VDIVPS      Y1, Y2, Y2
+	VMINPS      Y1, Y2, Y2
+	VMULPS      Y2, Y2, Y3
+	VMOVUPS     c3b354a89<>+0(SB), Y4
+	VFMADD213PS cbc80ded2<>+0(SB), Y3, Y4
+	VFMADD213PS c3d2c9880<>+0(SB), Y3, Y4
+	VFMADD213PS cbd98b765<>+0(SB), Y3, Y4
+	VFMADD213PS c3dd976d8<>+0(SB), Y3, Y4
+	VFMADD213PS cbe1162ad<>+0(SB), Y3, Y4
+	VFMADD213PS c3e4cb77e<>+0(SB), Y3, Y4
+	VFMADD213PS cbeaaaa47<>+0(SB), Y3, Y4
+	VFMADD213PS c3f800000<>+0(SB), Y3, Y4
+	VMULPS      Y4, Y2, Y2
+	VCMPPS      $0x11, c3f800000<>+0(SB), Y1, Y1
+	VMOVUPS     c3fc90fdb<>+0(SB), Y3
+	VSUBPS      Y2, Y3, Y3
+	VXORPS      Y3, Y2, Y2
+	VANDPS      Y1, Y2, Y1
+	VXORPS      Y3, Y1, Y1
+	VANDPS      c80000000<>+0(SB), Y0, Y0
+	VXORPS      Y0, Y1, Y0
+	VMOVUPS     Y0, (CX)(AX*4)
+	ADDQ        $0x08, AX
+	SUBQ        $0x08, BX
+	JMP         loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VANDPS       c7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS      c3f800000<>+0(SB), Y3
+	VDIVPS       Y2, Y3, Y3
+	VMINPS       Y2, Y3, Y3
+	VMULPS       Y3, Y3, Y4
+	VMOVUPS      c3b354a89<>+0(SB), Y5
+	VFMADD213PS  cbc80ded2<>+0(SB), Y4, Y5
+	VFMADD213PS  c3d2c9880<>+0(SB), Y4, Y5
+	VFMADD213PS  cbd98b765<>+0(SB), Y4, Y5
+	VFMADD213PS  c3dd976d8<>+0(SB), Y4, Y5
+	VFMADD213PS  cbe1162ad<>+0(SB), Y4, Y5
+	VFMADD213PS  c3e4cb77e<>+0(SB), Y4, Y5
+	VFMADD213PS  cbeaaaa47<>+0(SB), Y4, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y3, Y3
+	VCMPPS       $0x11, c3f800000<>+0(SB), Y2, Y2
+	VMOVUPS      c3fc90fdb<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y2, Y3, Y2
+	VXORPS       Y4, Y2, Y2
+	VANDPS       c80000000<>+0(SB), Y1, Y1
+	VXORPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA c3b354a89<>+0(SB)/8, $0x3b354a893b354a89
+DATA c3b354a89<>+8(SB)/8, $0x3b354a893b354a89
+DATA c3b354a89<>+16(SB)/8, $0x3b354a893b354a89
+DATA c3b354a89<>+24(SB)/8, $0x3b354a893b354a89
+DATA c3b354a89<>+32(SB)/8, $0x3b354a893b354a89
+DATA c3b354a89<>+40(SB)/8, $0x3b354a893b354a89
+DATA c3b354a89<>+48(SB)/8, $0x3b354a893b354a89
+DATA c3b354a89<>+56(SB)/8, $0x3b354a893b354a89
+GLOBL c3b354a89<>(SB), RODATA|NOPTR, $64
+
+DATA cbc80ded2<>+0(SB)/8, $0xbc80ded2bc80ded2
+DATA cbc80ded2<>+8(SB)/8, $0xbc80ded2bc80ded2
+DATA cbc80ded2<>+16(SB)/8, $0xbc80ded2bc80ded2
+DATA cbc80ded2<>+24(SB)/8, $0xbc80ded2bc80ded2
+DATA cbc80ded2<>+32(SB)/8, $0xbc80ded2bc80ded2
+DATA cbc80ded2<>+40(SB)/8, $0xbc80ded2bc80ded2
+DATA cbc80ded2<>+48(SB)/8, $0xbc80ded2bc80ded2
+DATA cbc80ded2<>+56(SB)/8, $0xbc80ded2bc80ded2
+GLOBL cbc80ded2<>(SB), RODATA|NOPTR, $64
+
+DATA c3d2c9880<>+0(SB)/8, $0x3d2c98803d2c9880
+DATA c3d2c9880<>+8(SB)/8, $0x3d2c98803d2c9880
+DATA c3d2c9880<>+16(SB)/8, $0x3d2c98803d2c9880
+DATA c3d2c9880<>+24(SB)/8, $0x3d2c98803d2c9880
+DATA c3d2c9880<>+32(SB)/8, $0x3d2c98803d2c9880
+DATA c3d2c9880<>+40(SB)/8, $0x3d2c98803d2c9880
+DATA c3d2c9880<>+48(SB)/8, $0x3d2c98803d2c9880
+DATA c3d2c9880<>+56(SB)/8, $0x3d2c98803d2c9880
+GLOBL c3d2c9880<>(SB), RODATA|NOPTR, $64
+
+DATA cbd98b765<>+0(SB)/8, $0xbd98b765bd98b765
+DATA cbd98b765<>+8(SB)/8, $0xbd98b765bd98b765
+DATA cbd98b765<>+16(SB)/8, $0xbd98b765bd98b765
+DATA cbd98b765<>+24(SB)/8, $0xbd98b765bd98b765
+DATA cbd98b765<>+32(SB)/8, $0xbd98b765bd98b765
+DATA cbd98b765<>+40(SB)/8, $0xbd98b765bd98b765
+DATA cbd98b765<>+48(SB)/8, $0xbd98b765bd98b765
+DATA cbd98b765<>+56(SB)/8, $0xbd98b765bd98b765
+GLOBL cbd98b765<>(SB), RODATA|NOPTR, $64
+
+DATA c3dd976d8<>+0(SB)/8, $0x3dd976d83dd976d8
+DATA c3dd976d8<>+8(SB)/8, $0x3dd976d83dd976d8
+DATA c3dd976d8<>+16(SB)/8, $0x3dd976d83dd976d8
+DATA c3dd976d8<>+24(SB)/8, $0x3dd976d83dd976d8
+DATA c3dd976d8<>+32(SB)/8, $0x3dd976d83dd976d8
+DATA c3dd976d8<>+40(SB)/8, $0x3dd976d83dd976d8
+DATA c3dd976d8<>+48(SB)/8, $0x3dd976d83dd976d8
+DATA c3dd976d8<>+56(SB)/8, $0x3dd976d83dd976d8
+GLOBL c3dd976d8<>(SB), RODATA|NOPTR, $64
+
+DATA cbe1162ad<>+0(SB)/8, $0xbe1162adbe1162ad
+DATA cbe1162ad<>+8(SB)/8, $0xbe1162adbe1162ad
+DATA cbe1162ad<>+16(SB)/8, $0xbe1162adbe1162ad
+DATA cbe1162ad<>+24(SB)/8, $0xbe1162adbe1162ad
+DATA cbe1162ad<>+32(SB)/8, $0xbe1162adbe1162ad
+DATA cbe1162ad<>+40(SB)/8, $0xbe1162adbe1162ad
+DATA cbe1162ad<>+48(SB)/8, $0xbe1162adbe1162ad
+DATA cbe1162ad<>+56(SB)/8, $0xbe1162adbe1162ad
+GLOBL cbe1162ad<>(SB), RODATA|NOPTR, $64
+
+DATA c3e4cb77e<>+0(SB)/8, $0x3e4cb77e3e4cb77e
+DATA c3e4cb77e<>+8(SB)/8, $0x3e4cb77e3e4cb77e
+DATA c3e4cb77e<>+16(SB)/8, $0x3e4cb77e3e4cb77e
+DATA c3e4cb77e<>+24(SB)/8, $0x3e4cb77e3e4cb77e
+DATA c3e4cb77e<>+32(SB)/8, $0x3e4cb77e3e4cb77e
+DATA c3e4cb77e<>+40(SB)/8, $0x3e4cb77e3e4cb77e
+DATA c3e4cb77e<>+48(SB)/8, $0x3e4cb77e3e4cb77e
+DATA c3e4cb77e<>+56(SB)/8, $0x3e4cb77e3e4cb77e
+GLOBL c3e4cb77e<>(SB), RODATA|NOPTR, $64
+
+DATA cbeaaaa47<>+0(SB)/8, $0xbeaaaa47beaaaa47
+DATA cbeaaaa47<>+8(SB)/8, $0xbeaaaa47beaaaa47
+DATA cbeaaaa47<>+16(SB)/8, $0xbeaaaa47beaaaa47
+DATA cbeaaaa47<>+24(SB)/8, $0xbeaaaa47beaaaa47
+DATA cbeaaaa47<>+32(SB)/8, $0xbeaaaa47beaaaa47
+DATA cbeaaaa47<>+40(SB)/8, $0xbeaaaa47beaaaa47
+DATA cbeaaaa47<>+48(SB)/8, $0xbeaaaa47beaaaa47
+DATA cbeaaaa47<>+56(SB)/8, $0xbeaaaa47beaaaa47
+GLOBL cbeaaaa47<>(SB), RODATA|NOPTR, $64
+
+DATA c3fc90fdb<>+0(SB)/8, $0x3fc90fdb3fc90fdb
+DATA c3fc90fdb<>+8(SB)/8, $0x3fc90fdb3fc90fdb
+DATA c3fc90fdb<>+16(SB)/8, $0x3fc90fdb3fc90fdb
+DATA c3fc90fdb<>+24(SB)/8, $0x3fc90fdb3fc90fdb
+DATA c3fc90fdb<>+32(SB)/8, $0x3fc90fdb3fc90fdb
+DATA c3fc90fdb<>+40(SB)/8, $0x3fc90fdb3fc90fdb
+DATA c3fc90fdb<>+48(SB)/8, $0x3fc90fdb3fc90fdb
+DATA c3fc90fdb<>+56(SB)/8, $0x3fc90fdb3fc90fdb
+GLOBL c3fc90fdb<>(SB), RODATA|NOPTR, $64
+
+DATA c80000000<>+0(SB)/8, $0x8000000080000000
+DATA c80000000<>+8(SB)/8, $0x8000000080000000
+DATA c80000000<>+16(SB)/8, $0x8000000080000000
+DATA c80000000<>+24(SB)/8, $0x8000000080000000
+DATA c80000000<>+32(SB)/8, $0x8000000080000000
+DATA c80000000<>+40(SB)/8, $0x8000000080000000
+DATA c80000000<>+48(SB)/8, $0x8000000080000000
+DATA c80000000<>+56(SB)/8, $0x8000000080000000
+GLOBL c80000000<>(SB), RODATA|NOPTR, $64
+
+// func chainTanhAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainTanhAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x08
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Y0
+	VMOVUPS      c3f800000<>+0(SB), Y1
+	VMOVUPS      c40000000<>+0(SB), Y2
+	VADDPS       Y0, Y0, Y3
+	VMOVUPS      cc2700000<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VMOVUPS      c42700000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      c4b400000<>+0(SB), Y4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS       c4b400000<>+0(SB), Y4, Y5
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS c3f317218<>+0(SB), Y5, Y3
+	VFNMADD231PS cb102e308<>+0(SB), Y5, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VMOVUPS      c39500d01<>+0(SB), Y5
+	VFMADD213PS  c3ab60b61<>+0(SB), Y3, Y5
+	VFMADD213PS  c3c088889<>+0(SB), Y3, Y5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f000000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VPADDD       Y4, Y5, Y3
+	VADDPS       c3f800000<>+0(SB), Y3, Y3
+	VDIVPS       Y3, Y2, Y2
+	VSUBPS       Y2, Y1, Y1
+	VANDPS       c7fffffff<>+0(SB), Y0, Y2
+	VCMPPS       $0x11, c3f19999a<>+0(SB), Y2, Y2
+	VMULPS       Y0, Y0, Y3
+	VMOVUPS      c3c7d70a5<>+0(SB), Y4
+	VFMADD213PS  cbd55634d<>+0(SB), Y3, Y4
+	VFMADD213PS  c3e084b89<>+0(SB), Y3, Y4
+	VFMADD213PS  cbeaaa951<>+0(SB), Y3, Y4
+	VFMADD213PS  c3f7fffff<>+0(SB), Y3, Y4
+	VMULPS       Y4, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VXORPS       Y1, Y0, Y0
+	VMOVUPS      Y0, (CX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMOVUPS      c3f800000<>+0(SB), Y2
+	VMOVUPS      c40000000<>+0(SB), Y3
+	VADDPS       Y1, Y1, Y4
+	VMOVUPS      cc2700000<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VMOVUPS      c42700000<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VMOVUPS      c4b400000<>+0(SB), Y5
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y4, Y5
+	VSUBPS       c4b400000<>+0(SB), Y5, Y6
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS c3f317218<>+0(SB), Y6, Y4
+	VFNMADD231PS cb102e308<>+0(SB), Y6, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMOVUPS      c39500d01<>+0(SB), Y6
+	VFMADD213PS  c3ab60b61<>+0(SB), Y4, Y6
+	VFMADD213PS  c3c088889<>+0(SB), Y4, Y6
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f000000<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f800000<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f800000<>+0(SB), Y4, Y6
+	VPADDD       Y5, Y6, Y4
+	VADDPS       c3f800000<>+0(SB), Y4, Y4
+	VDIVPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y2, Y2
+	VANDPS       c7fffffff<>+0(SB), Y1, Y3
+	VCMPPS       $0x11, c3f19999a<>+0(SB), Y3, Y3
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      c3c7d70a5<>+0(SB), Y5
+	VFMADD213PS  cbd55634d<>+0(SB), Y4, Y5
+	VFMADD213PS  c3e084b89<>+0(SB), Y4, Y5
+	VFMADD213PS  cbeaaa951<>+0(SB), Y4, Y5
+	VFMADD213PS  c3f7fffff<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y1, Y1
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VXORPS       Y2, Y1, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA c3f19999a<>+0(SB)/8, $0x3f19999a3f19999a
+DATA c3f19999a<>+8(SB)/8, $0x3f19999a3f19999a
+DATA c3f19999a<>+16(SB)/8, $0x3f19999a3f19999a
+DATA c3f19999a<>+24(SB)/8, $0x3f19999a3f19999a
+DATA c3f19999a<>+32(SB)/8, $0x3f19999a3f19999a
+DATA c3f19999a<>+40(SB)/8, $0x3f19999a3f19999a
+DATA c3f19999a<>+48(SB)/8, $0x3f19999a3f19999a
+DATA c3f19999a<>+56(SB)/8, $0x3f19999a3f19999a
+GLOBL c3f19999a<>(SB), RODATA|NOPTR, $64
+
+DATA c3c7d70a5<>+0(SB)/8, $0x3c7d70a53c7d70a5
+DATA c3c7d70a5<>+8(SB)/8, $0x3c7d70a53c7d70a5
+DATA c3c7d70a5<>+16(SB)/8, $0x3c7d70a53c7d70a5
+DATA c3c7d70a5<>+24(SB)/8, $0x3c7d70a53c7d70a5
+DATA c3c7d70a5<>+32(SB)/8, $0x3c7d70a53c7d70a5
+DATA c3c7d70a5<>+40(SB)/8, $0x3c7d70a53c7d70a5
+DATA c3c7d70a5<>+48(SB)/8, $0x3c7d70a53c7d70a5
+DATA c3c7d70a5<>+56(SB)/8, $0x3c7d70a53c7d70a5
+GLOBL c3c7d70a5<>(SB), RODATA|NOPTR, $64
+
+DATA cbd55634d<>+0(SB)/8, $0xbd55634dbd55634d
+DATA cbd55634d<>+8(SB)/8, $0xbd55634dbd55634d
+DATA cbd55634d<>+16(SB)/8, $0xbd55634dbd55634d
+DATA cbd55634d<>+24(SB)/8, $0xbd55634dbd55634d
+DATA cbd55634d<>+32(SB)/8, $0xbd55634dbd55634d
+DATA cbd55634d<>+40(SB)/8, $0xbd55634dbd55634d
+DATA cbd55634d<>+48(SB)/8, $0xbd55634dbd55634d
+DATA cbd55634d<>+56(SB)/8, $0xbd55634dbd55634d
+GLOBL cbd55634d<>(SB), RODATA|NOPTR, $64
+
+DATA c3e084b89<>+0(SB)/8, $0x3e084b893e084b89
+DATA c3e084b89<>+8(SB)/8, $0x3e084b893e084b89
+DATA c3e084b89<>+16(SB)/8, $0x3e084b893e084b89
+DATA c3e084b89<>+24(SB)/8, $0x3e084b893e084b89
+DATA c3e084b89<>+32(SB)/8, $0x3e084b893e084b89
+DATA c3e084b89<>+40(SB)/8, $0x3e084b893e084b89
+DATA c3e084b89<>+48(SB)/8, $0x3e084b893e084b89
+DATA c3e084b89<>+56(SB)/8, $0x3e084b893e084b89
+GLOBL c3e084b89<>(SB), RODATA|NOPTR, $64
+
+DATA cbeaaa951<>+0(SB)/8, $0xbeaaa951beaaa951
+DATA cbeaaa951<>+8(SB)/8, $0xbeaaa951beaaa951
+DATA cbeaaa951<>+16(SB)/8, $0xbeaaa951beaaa951
+DATA cbeaaa951<>+24(SB)/8, $0xbeaaa951beaaa951
+DATA cbeaaa951<>+32(SB)/8, $0xbeaaa951beaaa951
+DATA cbeaaa951<>+40(SB)/8, $0xbeaaa951beaaa951
+DATA cbeaaa951<>+48(SB)/8, $0xbeaaa951beaaa951
+DATA cbeaaa951<>+56(SB)/8, $0xbeaaa951beaaa951
+GLOBL cbeaaa951<>(SB), RODATA|NOPTR, $64
+
+// func chainSigmoidAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainSigmoidAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x08
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Y0
+	VMOVUPS      c3f800000<>+0(SB), Y1
+	VMULPS       cbf800000<>+0(SB), Y0, Y0
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Y0, Y2
+	VMOVUPS      cc2ae0000<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y3
+	VMOVUPS      c42b170a4<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      c4b400000<>+0(SB), Y4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS       c4b400000<>+0(SB), Y4, Y5
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS c3f317218<>+0(SB), Y5, Y3
+	VFNMADD231PS cb102e308<>+0(SB), Y5, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VMOVUPS      c39500d01<>+0(SB), Y5
+	VFMADD213PS  c3ab60b61<>+0(SB), Y3, Y5
+	VFMADD213PS  c3c088889<>+0(SB), Y3, Y5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f000000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VPADDD       Y4, Y5, Y3
+	VANDPS       Y3, Y2, Y2
+	VXORPS       Y3, Y2, Y2
+	VMOVUPS      c42b170a4<>+0(SB), Y3
+	VCMPPS       $0x11, Y0, Y3, Y0
+	VMOVUPS      c7f800000<>+0(SB), Y3
+	VXORPS       Y2, Y3, Y3
+	VANDPS       Y0, Y3, Y0
+	VXORPS       Y2, Y0, Y0
+	VADDPS       c3f800000<>+0(SB), Y0, Y0
+	VDIVPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (CX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VMOVUPS      c3f800000<>+0(SB), Y2
+	VMULPS       cbf800000<>+0(SB), Y1, Y1
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Y1, Y3
+	VMOVUPS      cc2ae0000<>+0(SB), Y4
+	VMAXPS       Y1, Y4, Y4
+	VMOVUPS      c42b170a4<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VMOVUPS      c4b400000<>+0(SB), Y5
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y4, Y5
+	VSUBPS       c4b400000<>+0(SB), Y5, Y6
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS c3f317218<>+0(SB), Y6, Y4
+	VFNMADD231PS cb102e308<>+0(SB), Y6, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMOVUPS      c39500d01<>+0(SB), Y6
+	VFMADD213PS  c3ab60b61<>+0(SB), Y4, Y6
+	VFMADD213PS  c3c088889<>+0(SB), Y4, Y6
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f000000<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f800000<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f800000<>+0(SB), Y4, Y6
+	VPADDD       Y5, Y6, Y4
+	VANDPS       Y4, Y3, Y3
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      c42b170a4<>+0(SB), Y4
+	VCMPPS       $0x11, Y1, Y4, Y1
+	VMOVUPS      c7f800000<>+0(SB), Y4
+	VXORPS       Y3, Y4, Y4
+	VANDPS       Y1, Y4, Y1
+	VXORPS       Y3, Y1, Y1
+	VADDPS       c3f800000<>+0(SB), Y1, Y1
+	VDIVPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSoftplusAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainSoftplusAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x08
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Y0
+	VANDPS       c7fffffff<>+0(SB), Y0, Y1
+	VMULPS       cbf800000<>+0(SB), Y1, Y1
+	VMOVUPS      cc2ac0000<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMOVUPS      c00000000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      c4b400000<>+0(SB), Y2
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y1, Y2
+	VSUBPS       c4b400000<>+0(SB), Y2, Y3
+	VMOVUPS      Y1, Y1
+	VFNMADD231PS c3f317218<>+0(SB), Y3, Y1
+	VFNMADD231PS cb102e308<>+0(SB), Y3, Y1
+	VPSLLD       $0x17, Y2, Y2
+	VMOVUPS      c39500d01<>+0(SB), Y3
+	VFMADD213PS  c3ab60b61<>+0(SB), Y1, Y3
+	VFMADD213PS  c3c088889<>+0(SB), Y1, Y3
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y1, Y3
+	VFMADD213PS  c3f000000<>+0(SB), Y1, Y3
+	VFMADD213PS  c3f800000<>+0(SB), Y1, Y3
+	VFMADD213PS  c3f800000<>+0(SB), Y1, Y3
+	VPADDD       Y2, Y3, Y1
+	VADDPS       c40000000<>+0(SB), Y1, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      c00000000<>+0(SB), Y2
+	VMAXPS       Y0, Y2, Y0
+	VMULPS       Y1, Y1, Y2
+	VMOVUPS      c3e902af7<>+0(SB), Y3
+	VFMADD213PS  c3e8f2e7e<>+0(SB), Y2, Y3
+	VFMADD213PS  c3ecced0a<>+0(SB), Y2, Y3
+	VFMADD213PS  c3f2aaa71<>+0(SB), Y2, Y3
+	VFMADD213PS  c40000000<>+0(SB), Y2, Y3
+	VFMADD231PS  Y1, Y3, Y0
+	VMOVUPS      Y0, (CX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VANDPS       c7fffffff<>+0(SB), Y1, Y2
+	VMULPS       cbf800000<>+0(SB), Y2, Y2
+	VMOVUPS      cc2ac0000<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VMOVUPS      c00000000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      c4b400000<>+0(SB), Y3
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y2, Y3
+	VSUBPS       c4b400000<>+0(SB), Y3, Y4
+	VMOVUPS      Y2, Y2
+	VFNMADD231PS c3f317218<>+0(SB), Y4, Y2
+	VFNMADD231PS cb102e308<>+0(SB), Y4, Y2
+	VPSLLD       $0x17, Y3, Y3
+	VMOVUPS      c39500d01<>+0(SB), Y4
+	VFMADD213PS  c3ab60b61<>+0(SB), Y2, Y4
+	VFMADD213PS  c3c088889<>+0(SB), Y2, Y4
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y2, Y4
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y2, Y4
+	VFMADD213PS  c3f000000<>+0(SB), Y2, Y4
+	VFMADD213PS  c3f800000<>+0(SB), Y2, Y4
+	VFMADD213PS  c3f800000<>+0(SB), Y2, Y4
+	VPADDD       Y3, Y4, Y2
+	VADDPS       c40000000<>+0(SB), Y2, Y3
+	VDIVPS       Y3, Y2, Y2
+	VMOVUPS      c00000000<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMULPS       Y2, Y2, Y3
+	VMOVUPS      c3e902af7<>+0(SB), Y4
+	VFMADD213PS  c3e8f2e7e<>+0(SB), Y3, Y4
+	VFMADD213PS  c3ecced0a<>+0(SB), Y3, Y4
+	VFMADD213PS  c3f2aaa71<>+0(SB), Y3, Y4
+	VFMADD213PS  c40000000<>+0(SB), Y3, Y4
+	VFMADD231PS  Y2, Y4, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA cc2ac0000<>+0(SB)/8, $0xc2ac0000c2ac0000
+DATA cc2ac0000<>+8(SB)/8, $0xc2ac0000c2ac0000
+DATA cc2ac0000<>+16(SB)/8, $0xc2ac0000c2ac0000
+DATA cc2ac0000<>+24(SB)/8, $0xc2ac0000c2ac0000
+DATA cc2ac0000<>+32(SB)/8, $0xc2ac0000c2ac0000
+DATA cc2ac0000<>+40(SB)/8, $0xc2ac0000c2ac0000
+DATA cc2ac0000<>+48(SB)/8, $0xc2ac0000c2ac0000
+DATA cc2ac0000<>+56(SB)/8, $0xc2ac0000c2ac0000
+GLOBL cc2ac0000<>(SB), RODATA|NOPTR, $64
+
+DATA c3e902af7<>+0(SB)/8, $0x3e902af73e902af7
+DATA c3e902af7<>+8(SB)/8, $0x3e902af73e902af7
+DATA c3e902af7<>+16(SB)/8, $0x3e902af73e902af7
+DATA c3e902af7<>+24(SB)/8, $0x3e902af73e902af7
+DATA c3e902af7<>+32(SB)/8, $0x3e902af73e902af7
+DATA c3e902af7<>+40(SB)/8, $0x3e902af73e902af7
+DATA c3e902af7<>+48(SB)/8, $0x3e902af73e902af7
+DATA c3e902af7<>+56(SB)/8, $0x3e902af73e902af7
+GLOBL c3e902af7<>(SB), RODATA|NOPTR, $64
+
+DATA c3e8f2e7e<>+0(SB)/8, $0x3e8f2e7e3e8f2e7e
+DATA c3e8f2e7e<>+8(SB)/8, $0x3e8f2e7e3e8f2e7e
+DATA c3e8f2e7e<>+16(SB)/8, $0x3e8f2e7e3e8f2e7e
+DATA c3e8f2e7e<>+24(SB)/8, $0x3e8f2e7e3e8f2e7e
+DATA c3e8f2e7e<>+32(SB)/8, $0x3e8f2e7e3e8f2e7e
+DATA c3e8f2e7e<>+40(SB)/8, $0x3e8f2e7e3e8f2e7e
+DATA c3e8f2e7e<>+48(SB)/8, $0x3e8f2e7e3e8f2e7e
+DATA c3e8f2e7e<>+56(SB)/8, $0x3e8f2e7e3e8f2e7e
+GLOBL c3e8f2e7e<>(SB), RODATA|NOPTR, $64
+
+DATA c3ecced0a<>+0(SB)/8, $0x3ecced0a3ecced0a
+DATA c3ecced0a<>+8(SB)/8, $0x3ecced0a3ecced0a
+DATA c3ecced0a<>+16(SB)/8, $0x3ecced0a3ecced0a
+DATA c3ecced0a<>+24(SB)/8, $0x3ecced0a3ecced0a
+DATA c3ecced0a<>+32(SB)/8, $0x3ecced0a3ecced0a
+DATA c3ecced0a<>+40(SB)/8, $0x3ecced0a3ecced0a
+DATA c3ecced0a<>+48(SB)/8, $0x3ecced0a3ecced0a
+DATA c3ecced0a<>+56(SB)/8, $0x3ecced0a3ecced0a
+GLOBL c3ecced0a<>(SB), RODATA|NOPTR, $64
+
+DATA c3f2aaa71<>+0(SB)/8, $0x3f2aaa713f2aaa71
+DATA c3f2aaa71<>+8(SB)/8, $0x3f2aaa713f2aaa71
+DATA c3f2aaa71<>+16(SB)/8, $0x3f2aaa713f2aaa71
+DATA c3f2aaa71<>+24(SB)/8, $0x3f2aaa713f2aaa71
+DATA c3f2aaa71<>+32(SB)/8, $0x3f2aaa713f2aaa71
+DATA c3f2aaa71<>+40(SB)/8, $0x3f2aaa713f2aaa71
+DATA c3f2aaa71<>+48(SB)/8, $0x3f2aaa713f2aaa71
+DATA c3f2aaa71<>+56(SB)/8, $0x3f2aaa713f2aaa71
+GLOBL c3f2aaa71<>(SB), RODATA|NOPTR, $64
+
+// func chainErfAVX2(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainErfAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x08
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Y0
+	VANDPS       c7fffffff<>+0(SB), Y0, Y1
+	VMOVUPS      c40800000<>+0(SB), Y2
+	VMINPS       Y1, Y2, Y1
+	VMOVUPS      c3f800000<>+0(SB), Y2
+	VSUBPS       c3f800000<>+0(SB), Y1, Y3
+	VMOVUPS      cb75eac5c<>+0(SB), Y4
+	VFMADD213PS  c396ae9ba<>+0(SB), Y3, Y4
+	VFMADD213PS  cbaed2b07<>+0(SB), Y3, Y4
+	VFMADD213PS  c3c1f7539<>+0(SB), Y3, Y4
+	VFMADD213PS  cbd293613<>+0(SB), Y3, Y4
+	VFMADD213PS  cbf57dc3a<>+0(SB), Y3, Y4
+	VFMADD213PS  cc028e49d<>+0(SB), Y3, Y4
+	VFMADD213PS  cbfecbfe2<>+0(SB), Y3, Y4
+	VMOVUPS      cc2700000<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y3
+	VMOVUPS      c42700000<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VMOVUPS      c4b400000<>+0(SB), Y4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y3, Y4
+	VSUBPS       c4b400000<>+0(SB), Y4, Y5
+	VMOVUPS      Y3, Y3
+	VFNMADD231PS c3f317218<>+0(SB), Y5, Y3
+	VFNMADD231PS cb102e308<>+0(SB), Y5, Y3
+	VPSLLD       $0x17, Y4, Y4
+	VMOVUPS      c39500d01<>+0(SB), Y5
+	VFMADD213PS  c3ab60b61<>+0(SB), Y3, Y5
+	VFMADD213PS  c3c088889<>+0(SB), Y3, Y5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f000000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VFMADD213PS  c3f800000<>+0(SB), Y3, Y5
+	VPADDD       Y4, Y5, Y3
+	VSUBPS       Y3, Y2, Y2
+	VCMPPS       $0x11, c3f800000<>+0(SB), Y1, Y3
+	VMULPS       Y1, Y1, Y4
+	VMOVUPS      cba140f7d<>+0(SB), Y5
+	VFMADD213PS  c3ba146bb<>+0(SB), Y4, Y5
+	VFMADD213PS  cbcdad988<>+0(SB), Y4, Y5
+	VFMADD213PS  c3de70559<>+0(SB), Y4, Y5
+	VFMADD213PS  cbec09340<>+0(SB), Y4, Y5
+	VFMADD213PS  c3f906eba<>+0(SB), Y4, Y5
+	VMULPS       Y5, Y1, Y1
+	VXORPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VXORPS       Y2, Y1, Y1
+	VANDPS       c80000000<>+0(SB), Y0, Y0
+	VXORPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (CX)(AX*4)
+	ADDQ         $0x08, AX
+	SUBQ         $0x08, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	VPCMPGTD     laneNumbers<>+0(SB), Y0, Y0
+	VMASKMOVPS   (DX)(AX*4), Y0, Y1
+	VANDPS       c7fffffff<>+0(SB), Y1, Y2
+	VMOVUPS      c40800000<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VMOVUPS      c3f800000<>+0(SB), Y3
+	VSUBPS       c3f800000<>+0(SB), Y2, Y4
+	VMOVUPS      cb75eac5c<>+0(SB), Y5
+	VFMADD213PS  c396ae9ba<>+0(SB), Y4, Y5
+	VFMADD213PS  cbaed2b07<>+0(SB), Y4, Y5
+	VFMADD213PS  c3c1f7539<>+0(SB), Y4, Y5
+	VFMADD213PS  cbd293613<>+0(SB), Y4, Y5
+	VFMADD213PS  cbf57dc3a<>+0(SB), Y4, Y5
+	VFMADD213PS  cc028e49d<>+0(SB), Y4, Y5
+	VFMADD213PS  cbfecbfe2<>+0(SB), Y4, Y5
+	VMOVUPS      cc2700000<>+0(SB), Y4
+	VMAXPS       Y5, Y4, Y4
+	VMOVUPS      c42700000<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VMOVUPS      c4b400000<>+0(SB), Y5
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Y4, Y5
+	VSUBPS       c4b400000<>+0(SB), Y5, Y6
+	VMOVUPS      Y4, Y4
+	VFNMADD231PS c3f317218<>+0(SB), Y6, Y4
+	VFNMADD231PS cb102e308<>+0(SB), Y6, Y4
+	VPSLLD       $0x17, Y5, Y5
+	VMOVUPS      c39500d01<>+0(SB), Y6
+	VFMADD213PS  c3ab60b61<>+0(SB), Y4, Y6
+	VFMADD213PS  c3c088889<>+0(SB), Y4, Y6
+	VFMADD213PS  c3d2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  c3e2aaaab<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f000000<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f800000<>+0(SB), Y4, Y6
+	VFMADD213PS  c3f800000<>+0(SB), Y4, Y6
+	VPADDD       Y5, Y6, Y4
+	VSUBPS       Y4, Y3, Y3
+	VCMPPS       $0x11, c3f800000<>+0(SB), Y2, Y4
+	VMULPS       Y2, Y2, Y5
+	VMOVUPS      cba140f7d<>+0(SB), Y6
+	VFMADD213PS  c3ba146bb<>+0(SB), Y5, Y6
+	VFMADD213PS  cbcdad988<>+0(SB), Y5, Y6
+	VFMADD213PS  c3de70559<>+0(SB), Y5, Y6
+	VFMADD213PS  cbec09340<>+0(SB), Y5, Y6
+	VFMADD213PS  c3f906eba<>+0(SB), Y5, Y6
+	VMULPS       Y6, Y2, Y2
+	VXORPS       Y3, Y2, Y2
+	VANDPS       Y4, Y2, Y2
+	VXORPS       Y3, Y2, Y2
+	VANDPS       c80000000<>+0(SB), Y1, Y1
+	VXORPS       Y1, Y2, Y1
+	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+DATA c40800000<>+0(SB)/8, $0x4080000040800000
+DATA c40800000<>+8(SB)/8, $0x4080000040800000
+DATA c40800000<>+16(SB)/8, $0x4080000040800000
+DATA c40800000<>+24(SB)/8, $0x4080000040800000
+DATA c40800000<>+32(SB)/8, $0x4080000040800000
+DATA c40800000<>+40(SB)/8, $0x4080000040800000
+DATA c40800000<>+48(SB)/8, $0x4080000040800000
+DATA c40800000<>+56(SB)/8, $0x4080000040800000
+GLOBL c40800000<>(SB), RODATA|NOPTR, $64
+
+DATA cb75eac5c<>+0(SB)/8, $0xb75eac5cb75eac5c
+DATA cb75eac5c<>+8(SB)/8, $0xb75eac5cb75eac5c
+DATA cb75eac5c<>+16(SB)/8, $0xb75eac5cb75eac5c
+DATA cb75eac5c<>+24(SB)/8, $0xb75eac5cb75eac5c
+DATA cb75eac5c<>+32(SB)/8, $0xb75eac5cb75eac5c
+DATA cb75eac5c<>+40(SB)/8, $0xb75eac5cb75eac5c
+DATA cb75eac5c<>+48(SB)/8, $0xb75eac5cb75eac5c
+DATA cb75eac5c<>+56(SB)/8, $0xb75eac5cb75eac5c
+GLOBL cb75eac5c<>(SB), RODATA|NOPTR, $64
+
+DATA c396ae9ba<>+0(SB)/8, $0x396ae9ba396ae9ba
+DATA c396ae9ba<>+8(SB)/8, $0x396ae9ba396ae9ba
+DATA c396ae9ba<>+16(SB)/8, $0x396ae9ba396ae9ba
+DATA c396ae9ba<>+24(SB)/8, $0x396ae9ba396ae9ba
+DATA c396ae9ba<>+32(SB)/8, $0x396ae9ba396ae9ba
+DATA c396ae9ba<>+40(SB)/8, $0x396ae9ba396ae9ba
+DATA c396ae9ba<>+48(SB)/8, $0x396ae9ba396ae9ba
+DATA c396ae9ba<>+56(SB)/8, $0x396ae9ba396ae9ba
+GLOBL c396ae9ba<>(SB), RODATA|NOPTR, $64
+
+DATA cbaed2b07<>+0(SB)/8, $0xbaed2b07baed2b07
+DATA cbaed2b07<>+8(SB)/8, $0xbaed2b07baed2b07
+DATA cbaed2b07<>+16(SB)/8, $0xbaed2b07baed2b07
+DATA cbaed2b07<>+24(SB)/8, $0xbaed2b07baed2b07
+DATA cbaed2b07<>+32(SB)/8, $0xbaed2b07baed2b07
+DATA cbaed2b07<>+40(SB)/8, $0xbaed2b07baed2b07
+DATA cbaed2b07<>+48(SB)/8, $0xbaed2b07baed2b07
+DATA cbaed2b07<>+56(SB)/8, $0xbaed2b07baed2b07
+GLOBL cbaed2b07<>(SB), RODATA|NOPTR, $64
+
+DATA c3c1f7539<>+0(SB)/8, $0x3c1f75393c1f7539
+DATA c3c1f7539<>+8(SB)/8, $0x3c1f75393c1f7539
+DATA c3c1f7539<>+16(SB)/8, $0x3c1f75393c1f7539
+DATA c3c1f7539<>+24(SB)/8, $0x3c1f75393c1f7539
+DATA c3c1f7539<>+32(SB)/8, $0x3c1f75393c1f7539
+DATA c3c1f7539<>+40(SB)/8, $0x3c1f75393c1f7539
+DATA c3c1f7539<>+48(SB)/8, $0x3c1f75393c1f7539
+DATA c3c1f7539<>+56(SB)/8, $0x3c1f75393c1f7539
+GLOBL c3c1f7539<>(SB), RODATA|NOPTR, $64
+
+DATA cbd293613<>+0(SB)/8, $0xbd293613bd293613
+DATA cbd293613<>+8(SB)/8, $0xbd293613bd293613
+DATA cbd293613<>+16(SB)/8, $0xbd293613bd293613
+DATA cbd293613<>+24(SB)/8, $0xbd293613bd293613
+DATA cbd293613<>+32(SB)/8, $0xbd293613bd293613
+DATA cbd293613<>+40(SB)/8, $0xbd293613bd293613
+DATA cbd293613<>+48(SB)/8, $0xbd293613bd293613
+DATA cbd293613<>+56(SB)/8, $0xbd293613bd293613
+GLOBL cbd293613<>(SB), RODATA|NOPTR, $64
+
+DATA cbf57dc3a<>+0(SB)/8, $0xbf57dc3abf57dc3a
+DATA cbf57dc3a<>+8(SB)/8, $0xbf57dc3abf57dc3a
+DATA cbf57dc3a<>+16(SB)/8, $0xbf57dc3abf57dc3a
+DATA cbf57dc3a<>+24(SB)/8, $0xbf57dc3abf57dc3a
+DATA cbf57dc3a<>+32(SB)/8, $0xbf57dc3abf57dc3a
+DATA cbf57dc3a<>+40(SB)/8, $0xbf57dc3abf57dc3a
+DATA cbf57dc3a<>+48(SB)/8, $0xbf57dc3abf57dc3a
+DATA cbf57dc3a<>+56(SB)/8, $0xbf57dc3abf57dc3a
+GLOBL cbf57dc3a<>(SB), RODATA|NOPTR, $64
+
+DATA cc028e49d<>+0(SB)/8, $0xc028e49dc028e49d
+DATA cc028e49d<>+8(SB)/8, $0xc028e49dc028e49d
+DATA cc028e49d<>+16(SB)/8, $0xc028e49dc028e49d
+DATA cc028e49d<>+24(SB)/8, $0xc028e49dc028e49d
+DATA cc028e49d<>+32(SB)/8, $0xc028e49dc028e49d
+DATA cc028e49d<>+40(SB)/8, $0xc028e49dc028e49d
+DATA cc028e49d<>+48(SB)/8, $0xc028e49dc028e49d
+DATA cc028e49d<>+56(SB)/8, $0xc028e49dc028e49d
+GLOBL cc028e49d<>(SB), RODATA|NOPTR, $64
+
+DATA cbfecbfe2<>+0(SB)/8, $0xbfecbfe2bfecbfe2
+DATA cbfecbfe2<>+8(SB)/8, $0xbfecbfe2bfecbfe2
+DATA cbfecbfe2<>+16(SB)/8, $0xbfecbfe2bfecbfe2
+DATA cbfecbfe2<>+24(SB)/8, $0xbfecbfe2bfecbfe2
+DATA cbfecbfe2<>+32(SB)/8, $0xbfecbfe2bfecbfe2
+DATA cbfecbfe2<>+40(SB)/8, $0xbfecbfe2bfecbfe2
+DATA cbfecbfe2<>+48(SB)/8, $0xbfecbfe2bfecbfe2
+DATA cbfecbfe2<>+56(SB)/8, $0xbfecbfe2bfecbfe2
+GLOBL cbfecbfe2<>(SB), RODATA|NOPTR, $64
+
+DATA cba140f7d<>+0(SB)/8, $0xba140f7dba140f7d
+DATA cba140f7d<>+8(SB)/8, $0xba140f7dba140f7d
+DATA cba140f7d<>+16(SB)/8, $0xba140f7dba140f7d
+DATA cba140f7d<>+24(SB)/8, $0xba140f7dba140f7d
+DATA cba140f7d<>+32(SB)/8, $0xba140f7dba140f7d
+DATA cba140f7d<>+40(SB)/8, $0xba140f7dba140f7d
+DATA cba140f7d<>+48(SB)/8, $0xba140f7dba140f7d
+DATA cba140f7d<>+56(SB)/8, $0xba140f7dba140f7d
+GLOBL cba140f7d<>(SB), RODATA|NOPTR, $64
+
+DATA c3ba146bb<>+0(SB)/8, $0x3ba146bb3ba146bb
+DATA c3ba146bb<>+8(SB)/8, $0x3ba146bb3ba146bb
+DATA c3ba146bb<>+16(SB)/8, $0x3ba146bb3ba146bb
+DATA c3ba146bb<>+24(SB)/8, $0x3ba146bb3ba146bb
+DATA c3ba146bb<>+32(SB)/8, $0x3ba146bb3ba146bb
+DATA c3ba146bb<>+40(SB)/8, $0x3ba146bb3ba146bb
+DATA c3ba146bb<>+48(SB)/8, $0x3ba146bb3ba146bb
+DATA c3ba146bb<>+56(SB)/8, $0x3ba146bb3ba146bb
+GLOBL c3ba146bb<>(SB), RODATA|NOPTR, $64
+
+DATA cbcdad988<>+0(SB)/8, $0xbcdad988bcdad988
+DATA cbcdad988<>+8(SB)/8, $0xbcdad988bcdad988
+DATA cbcdad988<>+16(SB)/8, $0xbcdad988bcdad988
+DATA cbcdad988<>+24(SB)/8, $0xbcdad988bcdad988
+DATA cbcdad988<>+32(SB)/8, $0xbcdad988bcdad988
+DATA cbcdad988<>+40(SB)/8, $0xbcdad988bcdad988
+DATA cbcdad988<>+48(SB)/8, $0xbcdad988bcdad988
+DATA cbcdad988<>+56(SB)/8, $0xbcdad988bcdad988
+GLOBL cbcdad988<>(SB), RODATA|NOPTR, $64
+
+DATA c3de70559<>+0(SB)/8, $0x3de705593de70559
+DATA c3de70559<>+8(SB)/8, $0x3de705593de70559
+DATA c3de70559<>+16(SB)/8, $0x3de705593de70559
+DATA c3de70559<>+24(SB)/8, $0x3de705593de70559
+DATA c3de70559<>+32(SB)/8, $0x3de705593de70559
+DATA c3de70559<>+40(SB)/8, $0x3de705593de70559
+DATA c3de70559<>+48(SB)/8, $0x3de705593de70559
+DATA c3de70559<>+56(SB)/8, $0x3de705593de70559
+GLOBL c3de70559<>(SB), RODATA|NOPTR, $64
+
+DATA cbec09340<>+0(SB)/8, $0xbec09340bec09340
+DATA cbec09340<>+8(SB)/8, $0xbec09340bec09340
+DATA cbec09340<>+16(SB)/8, $0xbec09340bec09340
+DATA cbec09340<>+24(SB)/8, $0xbec09340bec09340
+DATA cbec09340<>+32(SB)/8, $0xbec09340bec09340
+DATA cbec09340<>+40(SB)/8, $0xbec09340bec09340
+DATA cbec09340<>+48(SB)/8, $0xbec09340bec09340
+DATA cbec09340<>+56(SB)/8, $0xbec09340bec09340
+GLOBL cbec09340<>(SB), RODATA|NOPTR, $64
+
+DATA c3f906eba<>+0(SB)/8, $0x3f906eba3f906eba
+DATA c3f906eba<>+8(SB)/8, $0x3f906eba3f906eba
+DATA c3f906eba<>+16(SB)/8, $0x3f906eba3f906eba
+DATA c3f906eba<>+24(SB)/8, $0x3f906eba3f906eba
+DATA c3f906eba<>+32(SB)/8, $0x3f906eba3f906eba
+DATA c3f906eba<>+40(SB)/8, $0x3f906eba3f906eba
+DATA c3f906eba<>+48(SB)/8, $0x3f906eba3f906eba
+DATA c3f906eba<>+56(SB)/8, $0x3f906eba3f906eba
+GLOBL c3f906eba<>(SB), RODATA|NOPTR, $64
+
 // func tile1x1AVX2(c *float32, a *float32, b *float32, w *struct{k int; rowStep int; colStep int; bStep int; cStep int; runs int; aJump int; bJump int; ahead int; aheadStep int}, add bool)
 // Requires: AVX, FMA3, MMX+
 TEXT ·tile1x1AVX2(SB), NOSPLIT, $8-33
@@ -7053,6 +8851,1340 @@ tail:
 	VFNMADD231PS Z1, Z0, Z7
 	VADDPS       c30800000<>+0(SB), Z7, Z0
 	VSUBPS       c30800000<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainStoreAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainStoreAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ     BX, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VANDPS   c7fffffff<>+0(SB), Z0, Z1
+	VCMPPS   $0x11, c21800000<>+0(SB), Z1, K2
+	VPMOVM2D K2, Z1
+	VANDPS   Z0, Z1, Z1
+	VXORPS   Z0, Z1, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, BX
+	JMP      loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VANDPS    c7fffffff<>+0(SB), Z0, Z1
+	VCMPPS    $0x11, c21800000<>+0(SB), Z1, K2
+	VPMOVM2D  K2, Z1
+	VANDPS    Z0, Z1, Z1
+	VXORPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainAddAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512F
+TEXT ·chainAddAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x10
+	JL      tail
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS (BX)(AX*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, SI
+	JMP     loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSubtractAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512F
+TEXT ·chainSubtractAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x10
+	JL      tail
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS (BX)(AX*4), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, SI
+	JMP     loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VSUBPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainMultiplyAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512F
+TEXT ·chainMultiplyAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x10
+	JL      tail
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS (BX)(AX*4), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, SI
+	JMP     loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VMULPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainDivideAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512F
+TEXT ·chainDivideAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ    SI, $0x10
+	JL      tail
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS (BX)(AX*4), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, SI
+	JMP     loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VDIVPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainCarryAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainCarryAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ     SI, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VMOVUPS  (BX)(AX*4), Z1
+	VCMPPS   $0x00, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D K2, Z2
+	VCMPPS   $0x00, c00000000<>+0(SB), Z1, K2
+	VPMOVM2D K2, Z3
+	VMULPS   Z1, Z0, Z0
+	VANDPS   Z0, Z3, Z1
+	VXORPS   Z0, Z1, Z0
+	VANDPS   Z0, Z2, Z1
+	VXORPS   Z0, Z1, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, SI
+	JMP      loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VCMPPS    $0x00, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D  K2, Z2
+	VCMPPS    $0x00, c00000000<>+0(SB), Z1, K2
+	VPMOVM2D  K2, Z3
+	VMULPS    Z1, Z0, Z0
+	VANDPS    Z0, Z3, Z1
+	VXORPS    Z0, Z1, Z0
+	VANDPS    Z0, Z2, Z1
+	VXORPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainMinAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainMinAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ     SI, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VMOVUPS  (BX)(AX*4), Z1
+	VMINPS   Z1, Z0, Z1
+	VCMPPS   $0x00, Z0, Z0, K2
+	VPMOVM2D K2, Z2
+	VXORPS   Z0, Z1, Z1
+	VANDPS   Z2, Z1, Z1
+	VXORPS   Z0, Z1, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, SI
+	JMP      loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VMINPS    Z1, Z0, Z1
+	VCMPPS    $0x00, Z0, Z0, K2
+	VPMOVM2D  K2, Z2
+	VXORPS    Z0, Z1, Z1
+	VANDPS    Z2, Z1, Z1
+	VXORPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainMaxAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainMaxAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ     SI, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VMOVUPS  (BX)(AX*4), Z1
+	VMAXPS   Z1, Z0, Z1
+	VCMPPS   $0x00, Z0, Z0, K2
+	VPMOVM2D K2, Z2
+	VXORPS   Z0, Z1, Z1
+	VANDPS   Z2, Z1, Z1
+	VXORPS   Z0, Z1, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, SI
+	JMP      loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VMAXPS    Z1, Z0, Z1
+	VCMPPS    $0x00, Z0, Z0, K2
+	VPMOVM2D  K2, Z2
+	VXORPS    Z0, Z1, Z1
+	VANDPS    Z2, Z1, Z1
+	VXORPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainLessAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainLessAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ     SI, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VMOVUPS  (BX)(AX*4), Z1
+	VCMPPS   $0x11, Z1, Z0, K2
+	VPMOVM2D K2, Z0
+	VANDPS   c3f800000<>+0(SB), Z0, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, SI
+	JMP      loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VCMPPS    $0x11, Z1, Z0, K2
+	VPMOVM2D  K2, Z0
+	VANDPS    c3f800000<>+0(SB), Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainAtMostAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainAtMostAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ     SI, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VMOVUPS  (BX)(AX*4), Z1
+	VCMPPS   $0x12, Z1, Z0, K2
+	VPMOVM2D K2, Z0
+	VANDPS   c3f800000<>+0(SB), Z0, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, SI
+	JMP      loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VCMPPS    $0x12, Z1, Z0, K2
+	VPMOVM2D  K2, Z0
+	VANDPS    c3f800000<>+0(SB), Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainEqualAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainEqualAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ dst_len+8(FP), SI
+	XORQ AX, AX
+
+loop:
+	CMPQ     SI, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VMOVUPS  (BX)(AX*4), Z1
+	VCMPPS   $0x00, Z1, Z0, K2
+	VPMOVM2D K2, Z0
+	VANDPS   c3f800000<>+0(SB), Z0, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, SI
+	JMP      loop
+
+tail:
+	TESTQ     SI, SI
+	JZ        done
+	XORL      DI, DI
+	BTSL      SI, DI
+	DECL      DI
+	KMOVW     DI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VCMPPS    $0x00, Z1, Z0, K2
+	VPMOVM2D  K2, Z0
+	VANDPS    c3f800000<>+0(SB), Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSelectAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainSelectAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ b_base+48(FP), BX
+	MOVQ c_base+72(FP), SI
+	MOVQ dst_len+8(FP), DI
+	XORQ AX, AX
+
+loop:
+	CMPQ     DI, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VMOVUPS  (BX)(AX*4), Z1
+	VMOVUPS  (SI)(AX*4), Z2
+	VCMPPS   $0x00, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D K2, Z0
+	VXORPS   Z1, Z2, Z2
+	VANDPS   Z0, Z2, Z0
+	VXORPS   Z1, Z0, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, DI
+	JMP      loop
+
+tail:
+	TESTQ     DI, DI
+	JZ        done
+	XORL      R8, R8
+	BTSL      DI, R8
+	DECL      R8
+	KMOVW     R8, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VMOVUPS.Z (BX)(AX*4), K1, Z1
+	VMOVUPS.Z (SI)(AX*4), K1, Z2
+	VCMPPS    $0x00, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D  K2, Z0
+	VXORPS    Z1, Z2, Z2
+	VANDPS    Z0, Z2, Z0
+	VXORPS    Z1, Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainAbsAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainAbsAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ    BX, $0x10
+	JL      tail
+	VMOVUPS (DX)(AX*4), Z0
+	VANDPS  c7fffffff<>+0(SB), Z0, Z0
+	VMOVUPS Z0, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, BX
+	JMP     loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VANDPS    c7fffffff<>+0(SB), Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSignAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainSignAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ     BX, $0x10
+	JL       tail
+	VMOVUPS  (DX)(AX*4), Z0
+	VXORPS   Z1, Z1, Z1
+	VCMPPS   $0x11, Z0, Z1, K2
+	VPMOVM2D K2, Z1
+	VANDPS   c3f800000<>+0(SB), Z1, Z1
+	VCMPPS   $0x11, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D K2, Z0
+	VANDPS   c3f800000<>+0(SB), Z0, Z0
+	VSUBPS   Z0, Z1, Z0
+	VMOVUPS  Z0, (CX)(AX*4)
+	ADDQ     $0x10, AX
+	SUBQ     $0x10, BX
+	JMP      loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VXORPS    Z1, Z1, Z1
+	VCMPPS    $0x11, Z0, Z1, K2
+	VPMOVM2D  K2, Z1
+	VANDPS    c3f800000<>+0(SB), Z1, Z1
+	VCMPPS    $0x11, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D  K2, Z0
+	VANDPS    c3f800000<>+0(SB), Z0, Z0
+	VSUBPS    Z0, Z1, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSqrtAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512F
+TEXT ·chainSqrtAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ    BX, $0x10
+	JL      tail
+	VMOVUPS (DX)(AX*4), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (CX)(AX*4)
+	ADDQ    $0x10, AX
+	SUBQ    $0x10, BX
+	JMP     loop
+
+tail:
+	TESTQ     BX, BX
+	JZ        done
+	XORL      SI, SI
+	BTSL      BX, SI
+	DECL      SI
+	KMOVW     SI, K1
+	VMOVUPS.Z (DX)(AX*4), K1, Z0
+	VSQRTPS   Z0, Z0
+	VMOVUPS   Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainExpAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainExpAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x10
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Z0
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Z0, K2
+	VPMOVM2D     K2, Z1
+	VMOVUPS      cc2ae0000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z2
+	VMOVUPS      c42b170a4<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      c4b400000<>+0(SB), Z3
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z2, Z3
+	VSUBPS       c4b400000<>+0(SB), Z3, Z4
+	VMOVUPS      Z2, Z2
+	VFNMADD231PS c3f317218<>+0(SB), Z4, Z2
+	VFNMADD231PS cb102e308<>+0(SB), Z4, Z2
+	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      c39500d01<>+0(SB), Z4
+	VFMADD213PS  c3ab60b61<>+0(SB), Z2, Z4
+	VFMADD213PS  c3c088889<>+0(SB), Z2, Z4
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z2, Z4
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z2, Z4
+	VFMADD213PS  c3f000000<>+0(SB), Z2, Z4
+	VFMADD213PS  c3f800000<>+0(SB), Z2, Z4
+	VFMADD213PS  c3f800000<>+0(SB), Z2, Z4
+	VPADDD       Z3, Z4, Z2
+	VANDPS       Z2, Z1, Z1
+	VXORPS       Z2, Z1, Z1
+	VMOVUPS      c42b170a4<>+0(SB), Z2
+	VCMPPS       $0x11, Z0, Z2, K2
+	VPMOVM2D     K2, Z0
+	VMOVUPS      c7f800000<>+0(SB), Z2
+	VXORPS       Z1, Z2, Z2
+	VANDPS       Z0, Z2, Z0
+	VXORPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	XORL         SI, SI
+	BTSL         BX, SI
+	DECL         SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (DX)(AX*4), K1, Z0
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Z0, K2
+	VPMOVM2D     K2, Z1
+	VMOVUPS      cc2ae0000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z2
+	VMOVUPS      c42b170a4<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VMOVUPS      c4b400000<>+0(SB), Z3
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z2, Z3
+	VSUBPS       c4b400000<>+0(SB), Z3, Z4
+	VMOVUPS      Z2, Z2
+	VFNMADD231PS c3f317218<>+0(SB), Z4, Z2
+	VFNMADD231PS cb102e308<>+0(SB), Z4, Z2
+	VPSLLD       $0x17, Z3, Z3
+	VMOVUPS      c39500d01<>+0(SB), Z4
+	VFMADD213PS  c3ab60b61<>+0(SB), Z2, Z4
+	VFMADD213PS  c3c088889<>+0(SB), Z2, Z4
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z2, Z4
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z2, Z4
+	VFMADD213PS  c3f000000<>+0(SB), Z2, Z4
+	VFMADD213PS  c3f800000<>+0(SB), Z2, Z4
+	VFMADD213PS  c3f800000<>+0(SB), Z2, Z4
+	VPADDD       Z3, Z4, Z2
+	VANDPS       Z2, Z1, Z1
+	VXORPS       Z2, Z1, Z1
+	VMOVUPS      c42b170a4<>+0(SB), Z2
+	VCMPPS       $0x11, Z0, Z2, K2
+	VPMOVM2D     K2, Z0
+	VMOVUPS      c7f800000<>+0(SB), Z2
+	VXORPS       Z1, Z2, Z2
+	VANDPS       Z0, Z2, Z0
+	VXORPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainLogAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainLogAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ        BX, $0x10
+	JL          tail
+	VMOVUPS     (DX)(AX*4), Z0
+	VCMPPS      $0x11, c00800000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z1
+	VMOVUPS     c4b800000<>+0(SB), Z2
+	VXORPS      c3f800000<>+0(SB), Z2, Z2
+	VANDPS      Z1, Z2, Z2
+	VXORPS      c3f800000<>+0(SB), Z2, Z2
+	VMULPS      Z2, Z0, Z2
+	VPADDD      c004afb0d<>+0(SB), Z2, Z2
+	VANDPS      c007fffff<>+0(SB), Z2, Z3
+	VPADDD      c3f3504f3<>+0(SB), Z3, Z3
+	VPSRLD      $0x17, Z2, Z2
+	VXORPS      c4b000000<>+0(SB), Z2, Z2
+	VSUBPS      c4b00007f<>+0(SB), Z2, Z2
+	VSUBPS      c3f800000<>+0(SB), Z3, Z4
+	VADDPS      c3f800000<>+0(SB), Z3, Z3
+	VDIVPS      Z3, Z4, Z3
+	VMULPS      Z3, Z3, Z4
+	VMOVUPS     c3e638e39<>+0(SB), Z5
+	VFMADD213PS c3e924925<>+0(SB), Z4, Z5
+	VFMADD213PS c3ecccccd<>+0(SB), Z4, Z5
+	VFMADD213PS c3f2aaaab<>+0(SB), Z4, Z5
+	VFMADD213PS c40000000<>+0(SB), Z4, Z5
+	VMULPS      Z5, Z3, Z3
+	VFMADD231PS c3f317218<>+0(SB), Z2, Z3
+	VANDPS      c41851592<>+0(SB), Z1, Z1
+	VSUBPS      Z1, Z3, Z1
+	VCMPPS      $0x11, c7f800000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z2
+	VXORPS      Z0, Z1, Z1
+	VANDPS      Z2, Z1, Z1
+	VXORPS      Z0, Z1, Z1
+	VCMPPS      $0x00, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z2
+	VMOVUPS     cff800000<>+0(SB), Z3
+	VXORPS      Z1, Z3, Z3
+	VANDPS      Z2, Z3, Z2
+	VXORPS      Z1, Z2, Z1
+	VCMPPS      $0x11, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z0
+	VMOVUPS     c7fc00000<>+0(SB), Z2
+	VXORPS      Z1, Z2, Z2
+	VANDPS      Z0, Z2, Z0
+	VXORPS      Z1, Z0, Z0
+	VMOVUPS     Z0, (CX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, BX
+	JMP         loop
+
+tail:
+	TESTQ       BX, BX
+	JZ          done
+	XORL        SI, SI
+	BTSL        BX, SI
+	DECL        SI
+	KMOVW       SI, K1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z0
+	VCMPPS      $0x11, c00800000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z1
+	VMOVUPS     c4b800000<>+0(SB), Z2
+	VXORPS      c3f800000<>+0(SB), Z2, Z2
+	VANDPS      Z1, Z2, Z2
+	VXORPS      c3f800000<>+0(SB), Z2, Z2
+	VMULPS      Z2, Z0, Z2
+	VPADDD      c004afb0d<>+0(SB), Z2, Z2
+	VANDPS      c007fffff<>+0(SB), Z2, Z3
+	VPADDD      c3f3504f3<>+0(SB), Z3, Z3
+	VPSRLD      $0x17, Z2, Z2
+	VXORPS      c4b000000<>+0(SB), Z2, Z2
+	VSUBPS      c4b00007f<>+0(SB), Z2, Z2
+	VSUBPS      c3f800000<>+0(SB), Z3, Z4
+	VADDPS      c3f800000<>+0(SB), Z3, Z3
+	VDIVPS      Z3, Z4, Z3
+	VMULPS      Z3, Z3, Z4
+	VMOVUPS     c3e638e39<>+0(SB), Z5
+	VFMADD213PS c3e924925<>+0(SB), Z4, Z5
+	VFMADD213PS c3ecccccd<>+0(SB), Z4, Z5
+	VFMADD213PS c3f2aaaab<>+0(SB), Z4, Z5
+	VFMADD213PS c40000000<>+0(SB), Z4, Z5
+	VMULPS      Z5, Z3, Z3
+	VFMADD231PS c3f317218<>+0(SB), Z2, Z3
+	VANDPS      c41851592<>+0(SB), Z1, Z1
+	VSUBPS      Z1, Z3, Z1
+	VCMPPS      $0x11, c7f800000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z2
+	VXORPS      Z0, Z1, Z1
+	VANDPS      Z2, Z1, Z1
+	VXORPS      Z0, Z1, Z1
+	VCMPPS      $0x00, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z2
+	VMOVUPS     cff800000<>+0(SB), Z3
+	VXORPS      Z1, Z3, Z3
+	VANDPS      Z2, Z3, Z2
+	VXORPS      Z1, Z2, Z1
+	VCMPPS      $0x11, c00000000<>+0(SB), Z0, K2
+	VPMOVM2D    K2, Z0
+	VMOVUPS     c7fc00000<>+0(SB), Z2
+	VXORPS      Z1, Z2, Z2
+	VANDPS      Z0, Z2, Z0
+	VXORPS      Z1, Z0, Z0
+	VMOVUPS     Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainAtanAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainAtanAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ        BX, $0x10
+	JL          tail
+	VMOVUPS     (DX)(AX*4), Z0
+	VANDPS      c7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS     c3f800000<>+0(SB), Z2
+	VDIVPS      Z1, Z2, Z2
+	VMINPS      Z1, Z2, Z2
+	VMULPS      Z2, Z2, Z3
+	VMOVUPS     c3b354a89<>+0(SB), Z4
+	VFMADD213PS cbc80ded2<>+0(SB), Z3, Z4
+	VFMADD213PS c3d2c9880<>+0(SB), Z3, Z4
+	VFMADD213PS cbd98b765<>+0(SB), Z3, Z4
+	VFMADD213PS c3dd976d8<>+0(SB), Z3, Z4
+	VFMADD213PS cbe1162ad<>+0(SB), Z3, Z4
+	VFMADD213PS c3e4cb77e<>+0(SB), Z3, Z4
+	VFMADD213PS cbeaaaa47<>+0(SB), Z3, Z4
+	VFMADD213PS c3f800000<>+0(SB), Z3, Z4
+	VMULPS      Z4, Z2, Z2
+	VCMPPS      $0x11, c3f800000<>+0(SB), Z1, K2
+	VPMOVM2D    K2, Z1
+	VMOVUPS     c3fc90fdb<>+0(SB), Z3
+	VSUBPS      Z2, Z3, Z3
+	VXORPS      Z3, Z2, Z2
+	VANDPS      Z1, Z2, Z1
+	VXORPS      Z3, Z1, Z1
+	VANDPS      c80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z1, Z0
+	VMOVUPS     Z0, (CX)(AX*4)
+	ADDQ        $0x10, AX
+	SUBQ        $0x10, BX
+	JMP         loop
+
+tail:
+	TESTQ       BX, BX
+	JZ          done
+	XORL        SI, SI
+	BTSL        BX, SI
+	DECL        SI
+	KMOVW       SI, K1
+	VMOVUPS.Z   (DX)(AX*4), K1, Z0
+	VANDPS      c7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS     c3f800000<>+0(SB), Z2
+	VDIVPS      Z1, Z2, Z2
+	VMINPS      Z1, Z2, Z2
+	VMULPS      Z2, Z2, Z3
+	VMOVUPS     c3b354a89<>+0(SB), Z4
+	VFMADD213PS cbc80ded2<>+0(SB), Z3, Z4
+	VFMADD213PS c3d2c9880<>+0(SB), Z3, Z4
+	VFMADD213PS cbd98b765<>+0(SB), Z3, Z4
+	VFMADD213PS c3dd976d8<>+0(SB), Z3, Z4
+	VFMADD213PS cbe1162ad<>+0(SB), Z3, Z4
+	VFMADD213PS c3e4cb77e<>+0(SB), Z3, Z4
+	VFMADD213PS cbeaaaa47<>+0(SB), Z3, Z4
+	VFMADD213PS c3f800000<>+0(SB), Z3, Z4
+	VMULPS      Z4, Z2, Z2
+	VCMPPS      $0x11, c3f800000<>+0(SB), Z1, K2
+	VPMOVM2D    K2, Z1
+	VMOVUPS     c3fc90fdb<>+0(SB), Z3
+	VSUBPS      Z2, Z3, Z3
+	VXORPS      Z3, Z2, Z2
+	VANDPS      Z1, Z2, Z1
+	VXORPS      Z3, Z1, Z1
+	VANDPS      c80000000<>+0(SB), Z0, Z0
+	VXORPS      Z0, Z1, Z0
+	VMOVUPS     Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainTanhAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainTanhAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x10
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Z0
+	VMOVUPS      c3f800000<>+0(SB), Z1
+	VMOVUPS      c40000000<>+0(SB), Z2
+	VADDPS       Z0, Z0, Z3
+	VMOVUPS      cc2700000<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      c42700000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      c4b400000<>+0(SB), Z4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z3, Z4
+	VSUBPS       c4b400000<>+0(SB), Z4, Z5
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS c3f317218<>+0(SB), Z5, Z3
+	VFNMADD231PS cb102e308<>+0(SB), Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMOVUPS      c39500d01<>+0(SB), Z5
+	VFMADD213PS  c3ab60b61<>+0(SB), Z3, Z5
+	VFMADD213PS  c3c088889<>+0(SB), Z3, Z5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f000000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VPADDD       Z4, Z5, Z3
+	VADDPS       c3f800000<>+0(SB), Z3, Z3
+	VDIVPS       Z3, Z2, Z2
+	VSUBPS       Z2, Z1, Z1
+	VANDPS       c7fffffff<>+0(SB), Z0, Z2
+	VCMPPS       $0x11, c3f19999a<>+0(SB), Z2, K2
+	VPMOVM2D     K2, Z2
+	VMULPS       Z0, Z0, Z3
+	VMOVUPS      c3c7d70a5<>+0(SB), Z4
+	VFMADD213PS  cbd55634d<>+0(SB), Z3, Z4
+	VFMADD213PS  c3e084b89<>+0(SB), Z3, Z4
+	VFMADD213PS  cbeaaa951<>+0(SB), Z3, Z4
+	VFMADD213PS  c3f7fffff<>+0(SB), Z3, Z4
+	VMULPS       Z4, Z0, Z0
+	VXORPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+	VXORPS       Z1, Z0, Z0
+	VMOVUPS      Z0, (CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	XORL         SI, SI
+	BTSL         BX, SI
+	DECL         SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (DX)(AX*4), K1, Z0
+	VMOVUPS      c3f800000<>+0(SB), Z1
+	VMOVUPS      c40000000<>+0(SB), Z2
+	VADDPS       Z0, Z0, Z3
+	VMOVUPS      cc2700000<>+0(SB), Z4
+	VMAXPS       Z3, Z4, Z3
+	VMOVUPS      c42700000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      c4b400000<>+0(SB), Z4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z3, Z4
+	VSUBPS       c4b400000<>+0(SB), Z4, Z5
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS c3f317218<>+0(SB), Z5, Z3
+	VFNMADD231PS cb102e308<>+0(SB), Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMOVUPS      c39500d01<>+0(SB), Z5
+	VFMADD213PS  c3ab60b61<>+0(SB), Z3, Z5
+	VFMADD213PS  c3c088889<>+0(SB), Z3, Z5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f000000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VPADDD       Z4, Z5, Z3
+	VADDPS       c3f800000<>+0(SB), Z3, Z3
+	VDIVPS       Z3, Z2, Z2
+	VSUBPS       Z2, Z1, Z1
+	VANDPS       c7fffffff<>+0(SB), Z0, Z2
+	VCMPPS       $0x11, c3f19999a<>+0(SB), Z2, K2
+	VPMOVM2D     K2, Z2
+	VMULPS       Z0, Z0, Z3
+	VMOVUPS      c3c7d70a5<>+0(SB), Z4
+	VFMADD213PS  cbd55634d<>+0(SB), Z3, Z4
+	VFMADD213PS  c3e084b89<>+0(SB), Z3, Z4
+	VFMADD213PS  cbeaaa951<>+0(SB), Z3, Z4
+	VFMADD213PS  c3f7fffff<>+0(SB), Z3, Z4
+	VMULPS       Z4, Z0, Z0
+	VXORPS       Z1, Z0, Z0
+	VANDPS       Z2, Z0, Z0
+	VXORPS       Z1, Z0, Z0
+	VMOVUPS      Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSigmoidAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainSigmoidAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x10
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Z0
+	VMOVUPS      c3f800000<>+0(SB), Z1
+	VMULPS       cbf800000<>+0(SB), Z0, Z0
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Z0, K2
+	VPMOVM2D     K2, Z2
+	VMOVUPS      cc2ae0000<>+0(SB), Z3
+	VMAXPS       Z0, Z3, Z3
+	VMOVUPS      c42b170a4<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      c4b400000<>+0(SB), Z4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z3, Z4
+	VSUBPS       c4b400000<>+0(SB), Z4, Z5
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS c3f317218<>+0(SB), Z5, Z3
+	VFNMADD231PS cb102e308<>+0(SB), Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMOVUPS      c39500d01<>+0(SB), Z5
+	VFMADD213PS  c3ab60b61<>+0(SB), Z3, Z5
+	VFMADD213PS  c3c088889<>+0(SB), Z3, Z5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f000000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VPADDD       Z4, Z5, Z3
+	VANDPS       Z3, Z2, Z2
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      c42b170a4<>+0(SB), Z3
+	VCMPPS       $0x11, Z0, Z3, K2
+	VPMOVM2D     K2, Z0
+	VMOVUPS      c7f800000<>+0(SB), Z3
+	VXORPS       Z2, Z3, Z3
+	VANDPS       Z0, Z3, Z0
+	VXORPS       Z2, Z0, Z0
+	VADDPS       c3f800000<>+0(SB), Z0, Z0
+	VDIVPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	XORL         SI, SI
+	BTSL         BX, SI
+	DECL         SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (DX)(AX*4), K1, Z0
+	VMOVUPS      c3f800000<>+0(SB), Z1
+	VMULPS       cbf800000<>+0(SB), Z0, Z0
+	VCMPPS       $0x11, cc2ae0000<>+0(SB), Z0, K2
+	VPMOVM2D     K2, Z2
+	VMOVUPS      cc2ae0000<>+0(SB), Z3
+	VMAXPS       Z0, Z3, Z3
+	VMOVUPS      c42b170a4<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      c4b400000<>+0(SB), Z4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z3, Z4
+	VSUBPS       c4b400000<>+0(SB), Z4, Z5
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS c3f317218<>+0(SB), Z5, Z3
+	VFNMADD231PS cb102e308<>+0(SB), Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMOVUPS      c39500d01<>+0(SB), Z5
+	VFMADD213PS  c3ab60b61<>+0(SB), Z3, Z5
+	VFMADD213PS  c3c088889<>+0(SB), Z3, Z5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f000000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VPADDD       Z4, Z5, Z3
+	VANDPS       Z3, Z2, Z2
+	VXORPS       Z3, Z2, Z2
+	VMOVUPS      c42b170a4<>+0(SB), Z3
+	VCMPPS       $0x11, Z0, Z3, K2
+	VPMOVM2D     K2, Z0
+	VMOVUPS      c7f800000<>+0(SB), Z3
+	VXORPS       Z2, Z3, Z3
+	VANDPS       Z0, Z3, Z0
+	VXORPS       Z2, Z0, Z0
+	VADDPS       c3f800000<>+0(SB), Z0, Z0
+	VDIVPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainSoftplusAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainSoftplusAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x10
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Z0
+	VANDPS       c7fffffff<>+0(SB), Z0, Z1
+	VMULPS       cbf800000<>+0(SB), Z1, Z1
+	VMOVUPS      cc2ac0000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      c00000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMOVUPS      c4b400000<>+0(SB), Z2
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z1, Z2
+	VSUBPS       c4b400000<>+0(SB), Z2, Z3
+	VMOVUPS      Z1, Z1
+	VFNMADD231PS c3f317218<>+0(SB), Z3, Z1
+	VFNMADD231PS cb102e308<>+0(SB), Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMOVUPS      c39500d01<>+0(SB), Z3
+	VFMADD213PS  c3ab60b61<>+0(SB), Z1, Z3
+	VFMADD213PS  c3c088889<>+0(SB), Z1, Z3
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z1, Z3
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z1, Z3
+	VFMADD213PS  c3f000000<>+0(SB), Z1, Z3
+	VFMADD213PS  c3f800000<>+0(SB), Z1, Z3
+	VFMADD213PS  c3f800000<>+0(SB), Z1, Z3
+	VPADDD       Z2, Z3, Z1
+	VADDPS       c40000000<>+0(SB), Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMOVUPS      c00000000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMULPS       Z1, Z1, Z2
+	VMOVUPS      c3e902af7<>+0(SB), Z3
+	VFMADD213PS  c3e8f2e7e<>+0(SB), Z2, Z3
+	VFMADD213PS  c3ecced0a<>+0(SB), Z2, Z3
+	VFMADD213PS  c3f2aaa71<>+0(SB), Z2, Z3
+	VFMADD213PS  c40000000<>+0(SB), Z2, Z3
+	VFMADD231PS  Z1, Z3, Z0
+	VMOVUPS      Z0, (CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	XORL         SI, SI
+	BTSL         BX, SI
+	DECL         SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (DX)(AX*4), K1, Z0
+	VANDPS       c7fffffff<>+0(SB), Z0, Z1
+	VMULPS       cbf800000<>+0(SB), Z1, Z1
+	VMOVUPS      cc2ac0000<>+0(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      c00000000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMOVUPS      c4b400000<>+0(SB), Z2
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z1, Z2
+	VSUBPS       c4b400000<>+0(SB), Z2, Z3
+	VMOVUPS      Z1, Z1
+	VFNMADD231PS c3f317218<>+0(SB), Z3, Z1
+	VFNMADD231PS cb102e308<>+0(SB), Z3, Z1
+	VPSLLD       $0x17, Z2, Z2
+	VMOVUPS      c39500d01<>+0(SB), Z3
+	VFMADD213PS  c3ab60b61<>+0(SB), Z1, Z3
+	VFMADD213PS  c3c088889<>+0(SB), Z1, Z3
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z1, Z3
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z1, Z3
+	VFMADD213PS  c3f000000<>+0(SB), Z1, Z3
+	VFMADD213PS  c3f800000<>+0(SB), Z1, Z3
+	VFMADD213PS  c3f800000<>+0(SB), Z1, Z3
+	VPADDD       Z2, Z3, Z1
+	VADDPS       c40000000<>+0(SB), Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMOVUPS      c00000000<>+0(SB), Z2
+	VMAXPS       Z0, Z2, Z0
+	VMULPS       Z1, Z1, Z2
+	VMOVUPS      c3e902af7<>+0(SB), Z3
+	VFMADD213PS  c3e8f2e7e<>+0(SB), Z2, Z3
+	VFMADD213PS  c3ecced0a<>+0(SB), Z2, Z3
+	VFMADD213PS  c3f2aaa71<>+0(SB), Z2, Z3
+	VFMADD213PS  c40000000<>+0(SB), Z2, Z3
+	VFMADD231PS  Z1, Z3, Z0
+	VMOVUPS      Z0, K1, (CX)(AX*4)
+
+done:
+	VZEROUPPER
+	RET
+
+// func chainErfAVX512(dst []float32, a []float32, b []float32, c []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·chainErfAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), CX
+	MOVQ a_base+24(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ AX, AX
+
+loop:
+	CMPQ         BX, $0x10
+	JL           tail
+	VMOVUPS      (DX)(AX*4), Z0
+	VANDPS       c7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS      c40800000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMOVUPS      c3f800000<>+0(SB), Z2
+	VSUBPS       c3f800000<>+0(SB), Z1, Z3
+	VMOVUPS      cb75eac5c<>+0(SB), Z4
+	VFMADD213PS  c396ae9ba<>+0(SB), Z3, Z4
+	VFMADD213PS  cbaed2b07<>+0(SB), Z3, Z4
+	VFMADD213PS  c3c1f7539<>+0(SB), Z3, Z4
+	VFMADD213PS  cbd293613<>+0(SB), Z3, Z4
+	VFMADD213PS  cbf57dc3a<>+0(SB), Z3, Z4
+	VFMADD213PS  cc028e49d<>+0(SB), Z3, Z4
+	VFMADD213PS  cbfecbfe2<>+0(SB), Z3, Z4
+	VMOVUPS      cc2700000<>+0(SB), Z3
+	VMAXPS       Z4, Z3, Z3
+	VMOVUPS      c42700000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      c4b400000<>+0(SB), Z4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z3, Z4
+	VSUBPS       c4b400000<>+0(SB), Z4, Z5
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS c3f317218<>+0(SB), Z5, Z3
+	VFNMADD231PS cb102e308<>+0(SB), Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMOVUPS      c39500d01<>+0(SB), Z5
+	VFMADD213PS  c3ab60b61<>+0(SB), Z3, Z5
+	VFMADD213PS  c3c088889<>+0(SB), Z3, Z5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f000000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VPADDD       Z4, Z5, Z3
+	VSUBPS       Z3, Z2, Z2
+	VCMPPS       $0x11, c3f800000<>+0(SB), Z1, K2
+	VPMOVM2D     K2, Z3
+	VMULPS       Z1, Z1, Z4
+	VMOVUPS      cba140f7d<>+0(SB), Z5
+	VFMADD213PS  c3ba146bb<>+0(SB), Z4, Z5
+	VFMADD213PS  cbcdad988<>+0(SB), Z4, Z5
+	VFMADD213PS  c3de70559<>+0(SB), Z4, Z5
+	VFMADD213PS  cbec09340<>+0(SB), Z4, Z5
+	VFMADD213PS  c3f906eba<>+0(SB), Z4, Z5
+	VMULPS       Z5, Z1, Z1
+	VXORPS       Z2, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+	VXORPS       Z2, Z1, Z1
+	VANDPS       c80000000<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z1, Z0
+	VMOVUPS      Z0, (CX)(AX*4)
+	ADDQ         $0x10, AX
+	SUBQ         $0x10, BX
+	JMP          loop
+
+tail:
+	TESTQ        BX, BX
+	JZ           done
+	XORL         SI, SI
+	BTSL         BX, SI
+	DECL         SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (DX)(AX*4), K1, Z0
+	VANDPS       c7fffffff<>+0(SB), Z0, Z1
+	VMOVUPS      c40800000<>+0(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VMOVUPS      c3f800000<>+0(SB), Z2
+	VSUBPS       c3f800000<>+0(SB), Z1, Z3
+	VMOVUPS      cb75eac5c<>+0(SB), Z4
+	VFMADD213PS  c396ae9ba<>+0(SB), Z3, Z4
+	VFMADD213PS  cbaed2b07<>+0(SB), Z3, Z4
+	VFMADD213PS  c3c1f7539<>+0(SB), Z3, Z4
+	VFMADD213PS  cbd293613<>+0(SB), Z3, Z4
+	VFMADD213PS  cbf57dc3a<>+0(SB), Z3, Z4
+	VFMADD213PS  cc028e49d<>+0(SB), Z3, Z4
+	VFMADD213PS  cbfecbfe2<>+0(SB), Z3, Z4
+	VMOVUPS      cc2700000<>+0(SB), Z3
+	VMAXPS       Z4, Z3, Z3
+	VMOVUPS      c42700000<>+0(SB), Z4
+	VMINPS       Z3, Z4, Z3
+	VMOVUPS      c4b400000<>+0(SB), Z4
+	VFMADD231PS  c3fb8aa3b<>+0(SB), Z3, Z4
+	VSUBPS       c4b400000<>+0(SB), Z4, Z5
+	VMOVUPS      Z3, Z3
+	VFNMADD231PS c3f317218<>+0(SB), Z5, Z3
+	VFNMADD231PS cb102e308<>+0(SB), Z5, Z3
+	VPSLLD       $0x17, Z4, Z4
+	VMOVUPS      c39500d01<>+0(SB), Z5
+	VFMADD213PS  c3ab60b61<>+0(SB), Z3, Z5
+	VFMADD213PS  c3c088889<>+0(SB), Z3, Z5
+	VFMADD213PS  c3d2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3e2aaaab<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f000000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VFMADD213PS  c3f800000<>+0(SB), Z3, Z5
+	VPADDD       Z4, Z5, Z3
+	VSUBPS       Z3, Z2, Z2
+	VCMPPS       $0x11, c3f800000<>+0(SB), Z1, K2
+	VPMOVM2D     K2, Z3
+	VMULPS       Z1, Z1, Z4
+	VMOVUPS      cba140f7d<>+0(SB), Z5
+	VFMADD213PS  c3ba146bb<>+0(SB), Z4, Z5
+	VFMADD213PS  cbcdad988<>+0(SB), Z4, Z5
+	VFMADD213PS  c3de70559<>+0(SB), Z4, Z5
+	VFMADD213PS  cbec09340<>+0(SB), Z4, Z5
+	VFMADD213PS  c3f906eba<>+0(SB), Z4, Z5
+	VMULPS       Z5, Z1, Z1
+	VXORPS       Z2, Z1, Z1
+	VANDPS       Z3, Z1, Z1
+	VXORPS       Z2, Z1, Z1
+	VANDPS       c80000000<>+0(SB), Z0, Z0
+	VXORPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (CX)(AX*4)
 
 done:

@@ -4,6 +4,8 @@
 
 package cpu
 
+import "github.com/hybridnet-go/lab/internal/compute/chain"
+
 var neon = level{
 	name:          "NEON",
 	lanes:         4,
@@ -36,6 +38,30 @@ var neon = level{
 	momentum:      momentumNEON,
 	rmsprop:       rmspropNEON,
 	adam:          adamNEON,
+	chain: chainRoutines{
+		chain.Store:    chainStoreNEON,
+		chain.Add:      chainAddNEON,
+		chain.Subtract: chainSubtractNEON,
+		chain.Multiply: chainMultiplyNEON,
+		chain.Divide:   chainDivideNEON,
+		chain.Carry:    chainCarryNEON,
+		chain.Min:      chainMinNEON,
+		chain.Max:      chainMaxNEON,
+		chain.Less:     chainLessNEON,
+		chain.AtMost:   chainAtMostNEON,
+		chain.Equal:    chainEqualNEON,
+		chain.Select:   chainSelectNEON,
+		chain.Abs:      chainAbsNEON,
+		chain.Sign:     chainSignNEON,
+		chain.Sqrt:     chainSqrtNEON,
+		chain.Exp:      chainExpNEON,
+		chain.Log:      chainLogNEON,
+		chain.Atan:     chainAtanNEON,
+		chain.Tanh:     chainTanhNEON,
+		chain.Sigmoid:  chainSigmoidNEON,
+		chain.Softplus: chainSoftplusNEON,
+		chain.Erf:      chainErfNEON,
+	},
 	tiling: tiling{
 		tiles: [tileRows][]tile{
 			{tile1x1NEON, tile1x2NEON, tile1x3NEON, tile1x4NEON},
@@ -119,6 +145,72 @@ func rmspropNEON(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon flo
 
 //go:noescape
 func adamNEON(w, grad, m, v []float32, rate, decay, beta1, beta2, epsilon float32)
+
+//go:noescape
+func chainStoreNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainAddNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainSubtractNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainMultiplyNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainDivideNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainCarryNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainMinNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainMaxNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainLessNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainAtMostNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainEqualNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainSelectNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainAbsNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainSignNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainSqrtNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainExpNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainLogNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainAtanNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainTanhNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainSigmoidNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainSoftplusNEON(dst, a, b, c []float32)
+
+//go:noescape
+func chainErfNEON(dst, a, b, c []float32)
 
 //go:noescape
 func tile1x1NEON(c, a, b *float32, w *struct{ k, rowStep, colStep, bStep, cStep, runs, aJump, bJump, ahead, aheadStep int }, add bool)

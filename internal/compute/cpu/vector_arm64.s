@@ -1866,6 +1866,1796 @@ by1:
 after1:
 	RET
 
+TEXT ·chainStoreNEON(SB), NOSPLIT, $0-96
+	MOVD $0x7fffffff, R0
+	VDUP R0, V0.S4
+	MOVD $0x21800000, R0
+	VDUP R0, V1.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F2
+	WORD $0x4e201c43 // and v3, v2, v0
+	WORD $0x6ea3e424 // fcmgt v4, v1, v3
+	WORD $0x4e221c83 // and v3, v4, v2
+	WORD $0x6e221c64 // eor v4, v3, v2
+	ADD R1, R3, R0
+	FMOVQ F4, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F2
+	WORD $0x4e201c43 // and v3, v2, v0
+	WORD $0x6ea3e424 // fcmgt v4, v1, v3
+	WORD $0x4e221c83 // and v3, v4, v2
+	WORD $0x6e221c64 // eor v4, v3, v2
+	ADD R1, R3, R0
+	FMOVS F4, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainAddNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F0
+	ADD R1, R5, R0
+	FMOVQ (R0), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	ADD R1, R3, R0
+	FMOVQ F2, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F0
+	ADD R1, R5, R0
+	FMOVS (R0), F1
+	WORD $0x4e21d402 // fadd v2, v0, v1
+	ADD R1, R3, R0
+	FMOVS F2, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainSubtractNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F0
+	ADD R1, R5, R0
+	FMOVQ (R0), F1
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	ADD R1, R3, R0
+	FMOVQ F2, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F0
+	ADD R1, R5, R0
+	FMOVS (R0), F1
+	WORD $0x4ea1d402 // fsub v2, v0, v1
+	ADD R1, R3, R0
+	FMOVS F2, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainMultiplyNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F0
+	ADD R1, R5, R0
+	FMOVQ (R0), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	ADD R1, R3, R0
+	FMOVQ F2, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F0
+	ADD R1, R5, R0
+	FMOVS (R0), F1
+	WORD $0x6e21dc02 // fmul v2, v0, v1
+	ADD R1, R3, R0
+	FMOVS F2, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainDivideNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F0
+	ADD R1, R5, R0
+	FMOVQ (R0), F1
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	ADD R1, R3, R0
+	FMOVQ F2, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F0
+	ADD R1, R5, R0
+	FMOVS (R0), F1
+	WORD $0x6e21fc02 // fdiv v2, v0, v1
+	ADD R1, R3, R0
+	FMOVS F2, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainCarryNEON(SB), NOSPLIT, $0-96
+	MOVD $0x0, R0
+	VDUP R0, V0.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F1
+	ADD R1, R5, R0
+	FMOVQ (R0), F2
+	WORD $0x4e21e403 // fcmeq v3, v0, v1
+	WORD $0x4e22e404 // fcmeq v4, v0, v2
+	WORD $0x6e22dc25 // fmul v5, v1, v2
+	WORD $0x4e251c81 // and v1, v4, v5
+	WORD $0x6e251c22 // eor v2, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6e221c23 // eor v3, v1, v2
+	ADD R1, R3, R0
+	FMOVQ F3, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F1
+	ADD R1, R5, R0
+	FMOVS (R0), F2
+	WORD $0x4e21e403 // fcmeq v3, v0, v1
+	WORD $0x4e22e404 // fcmeq v4, v0, v2
+	WORD $0x6e22dc25 // fmul v5, v1, v2
+	WORD $0x4e251c81 // and v1, v4, v5
+	WORD $0x6e251c22 // eor v2, v1, v5
+	WORD $0x4e221c61 // and v1, v3, v2
+	WORD $0x6e221c23 // eor v3, v1, v2
+	ADD R1, R3, R0
+	FMOVS F3, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainMinNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F0
+	ADD R1, R5, R0
+	FMOVQ (R0), F1
+	WORD $0x4ea1f402 // fmin v2, v0, v1
+	WORD $0x4e20e401 // fcmeq v1, v0, v0
+	WORD $0x6e201c43 // eor v3, v2, v0
+	WORD $0x4e211c62 // and v2, v3, v1
+	WORD $0x6e201c41 // eor v1, v2, v0
+	ADD R1, R3, R0
+	FMOVQ F1, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F0
+	ADD R1, R5, R0
+	FMOVS (R0), F1
+	WORD $0x4ea1f402 // fmin v2, v0, v1
+	WORD $0x4e20e401 // fcmeq v1, v0, v0
+	WORD $0x6e201c43 // eor v3, v2, v0
+	WORD $0x4e211c62 // and v2, v3, v1
+	WORD $0x6e201c41 // eor v1, v2, v0
+	ADD R1, R3, R0
+	FMOVS F1, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainMaxNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F0
+	ADD R1, R5, R0
+	FMOVQ (R0), F1
+	WORD $0x4e21f402 // fmax v2, v0, v1
+	WORD $0x4e20e401 // fcmeq v1, v0, v0
+	WORD $0x6e201c43 // eor v3, v2, v0
+	WORD $0x4e211c62 // and v2, v3, v1
+	WORD $0x6e201c41 // eor v1, v2, v0
+	ADD R1, R3, R0
+	FMOVQ F1, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F0
+	ADD R1, R5, R0
+	FMOVS (R0), F1
+	WORD $0x4e21f402 // fmax v2, v0, v1
+	WORD $0x4e20e401 // fcmeq v1, v0, v0
+	WORD $0x6e201c43 // eor v3, v2, v0
+	WORD $0x4e211c62 // and v2, v3, v1
+	WORD $0x6e201c41 // eor v1, v2, v0
+	ADD R1, R3, R0
+	FMOVS F1, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainLessNEON(SB), NOSPLIT, $0-96
+	MOVD $0x3f800000, R0
+	VDUP R0, V0.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F1
+	ADD R1, R5, R0
+	FMOVQ (R0), F2
+	WORD $0x6ea1e443 // fcmgt v3, v2, v1
+	WORD $0x4e201c61 // and v1, v3, v0
+	ADD R1, R3, R0
+	FMOVQ F1, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F1
+	ADD R1, R5, R0
+	FMOVS (R0), F2
+	WORD $0x6ea1e443 // fcmgt v3, v2, v1
+	WORD $0x4e201c61 // and v1, v3, v0
+	ADD R1, R3, R0
+	FMOVS F1, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainAtMostNEON(SB), NOSPLIT, $0-96
+	MOVD $0x3f800000, R0
+	VDUP R0, V0.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F1
+	ADD R1, R5, R0
+	FMOVQ (R0), F2
+	WORD $0x6e21e443 // fcmge v3, v2, v1
+	WORD $0x4e201c61 // and v1, v3, v0
+	ADD R1, R3, R0
+	FMOVQ F1, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F1
+	ADD R1, R5, R0
+	FMOVS (R0), F2
+	WORD $0x6e21e443 // fcmge v3, v2, v1
+	WORD $0x4e201c61 // and v1, v3, v0
+	ADD R1, R3, R0
+	FMOVS F1, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainEqualNEON(SB), NOSPLIT, $0-96
+	MOVD $0x3f800000, R0
+	VDUP R0, V0.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F1
+	ADD R1, R5, R0
+	FMOVQ (R0), F2
+	WORD $0x4e21e443 // fcmeq v3, v2, v1
+	WORD $0x4e201c61 // and v1, v3, v0
+	ADD R1, R3, R0
+	FMOVQ F1, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F1
+	ADD R1, R5, R0
+	FMOVS (R0), F2
+	WORD $0x4e21e443 // fcmeq v3, v2, v1
+	WORD $0x4e201c61 // and v1, v3, v0
+	ADD R1, R3, R0
+	FMOVS F1, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainSelectNEON(SB), NOSPLIT, $0-96
+	MOVD $0x0, R0
+	VDUP R0, V0.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD b_base+48(FP), R5
+	MOVD c_base+72(FP), R6
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F1
+	ADD R1, R5, R0
+	FMOVQ (R0), F2
+	ADD R1, R6, R0
+	FMOVQ (R0), F3
+	WORD $0x4e21e404 // fcmeq v4, v0, v1
+	WORD $0x6e221c61 // eor v1, v3, v2
+	WORD $0x4e241c23 // and v3, v1, v4
+	WORD $0x6e221c61 // eor v1, v3, v2
+	ADD R1, R3, R0
+	FMOVQ F1, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F1
+	ADD R1, R5, R0
+	FMOVS (R0), F2
+	ADD R1, R6, R0
+	FMOVS (R0), F3
+	WORD $0x4e21e404 // fcmeq v4, v0, v1
+	WORD $0x6e221c61 // eor v1, v3, v2
+	WORD $0x4e241c23 // and v3, v1, v4
+	WORD $0x6e221c61 // eor v1, v3, v2
+	ADD R1, R3, R0
+	FMOVS F1, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainAbsNEON(SB), NOSPLIT, $0-96
+	MOVD $0x7fffffff, R0
+	VDUP R0, V0.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F1
+	WORD $0x4e201c22 // and v2, v1, v0
+	ADD R1, R3, R0
+	FMOVQ F2, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F1
+	WORD $0x4e201c22 // and v2, v1, v0
+	ADD R1, R3, R0
+	FMOVS F2, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainSignNEON(SB), NOSPLIT, $0-96
+	MOVD $0x3f800000, R0
+	VDUP R0, V0.S4
+	MOVD $0x0, R0
+	VDUP R0, V1.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F2
+	VMOVI $0, V3.B16
+	WORD $0x6ea3e444 // fcmgt v4, v2, v3
+	WORD $0x4e201c83 // and v3, v4, v0
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x4e201c82 // and v2, v4, v0
+	WORD $0x4ea2d464 // fsub v4, v3, v2
+	ADD R1, R3, R0
+	FMOVQ F4, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F2
+	VMOVI $0, V3.B16
+	WORD $0x6ea3e444 // fcmgt v4, v2, v3
+	WORD $0x4e201c83 // and v3, v4, v0
+	WORD $0x6ea2e424 // fcmgt v4, v1, v2
+	WORD $0x4e201c82 // and v2, v4, v0
+	WORD $0x4ea2d464 // fsub v4, v3, v2
+	ADD R1, R3, R0
+	FMOVS F4, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainSqrtNEON(SB), NOSPLIT, $0-96
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F0
+	WORD $0x6ea1f800 // fsqrt v0, v0
+	ADD R1, R3, R0
+	FMOVQ F0, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F0
+	WORD $0x6ea1f800 // fsqrt v0, v0
+	ADD R1, R3, R0
+	FMOVS F0, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainExpNEON(SB), NOSPLIT, $0-96
+	MOVD $0xc2ae0000, R0
+	VDUP R0, V0.S4
+	MOVD $0x42b170a4, R0
+	VDUP R0, V1.S4
+	MOVD $0x4b400000, R0
+	VDUP R0, V2.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V3.S4
+	MOVD $0x3f317218, R0
+	VDUP R0, V4.S4
+	MOVD $0xb102e308, R0
+	VDUP R0, V5.S4
+	MOVD $0x39500d01, R0
+	VDUP R0, V6.S4
+	MOVD $0x3ab60b61, R0
+	VDUP R0, V7.S4
+	MOVD $0x3c088889, R0
+	VDUP R0, V8.S4
+	MOVD $0x3d2aaaab, R0
+	VDUP R0, V9.S4
+	MOVD $0x3e2aaaab, R0
+	VDUP R0, V10.S4
+	MOVD $0x3f000000, R0
+	VDUP R0, V11.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V12.S4
+	MOVD $0x7f800000, R0
+	VDUP R0, V13.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F14
+	WORD $0x6eaee40f // fcmgt v15, v0, v14
+	VMOV V0.B16, V16.B16
+	WORD $0x4e2ef611 // fmax v17, v16, v14
+	VMOV V1.B16, V16.B16
+	WORD $0x4eb1f612 // fmin v18, v16, v17
+	VMOV V2.B16, V16.B16
+	WORD $0x4e23ce50 // fmla v16, v18, v3
+	WORD $0x4ea2d611 // fsub v17, v16, v2
+	VMOV V18.B16, V19.B16
+	WORD $0x4ea4ce33 // fmls v19, v17, v4
+	WORD $0x4ea5ce33 // fmls v19, v17, v5
+	VSHL $23, V16.S4, V16.S4
+	VMOV V6.B16, V17.B16
+	VMOV V7.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	VMOV V8.B16, V17.B16
+	WORD $0x4e32ce71 // fmla v17, v19, v18
+	VMOV V9.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	VMOV V10.B16, V17.B16
+	WORD $0x4e32ce71 // fmla v17, v19, v18
+	VMOV V11.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	VMOV V12.B16, V17.B16
+	WORD $0x4e32ce71 // fmla v17, v19, v18
+	VMOV V12.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	WORD $0x4eb08651 // add v17, v18, v16
+	WORD $0x4e311df0 // and v16, v15, v17
+	WORD $0x6e311e0f // eor v15, v16, v17
+	VMOV V1.B16, V16.B16
+	WORD $0x6eb0e5d1 // fcmgt v17, v14, v16
+	VMOV V13.B16, V14.B16
+	WORD $0x6e2f1dd0 // eor v16, v14, v15
+	WORD $0x4e311e0e // and v14, v16, v17
+	WORD $0x6e2f1dd0 // eor v16, v14, v15
+	ADD R1, R3, R0
+	FMOVQ F16, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F14
+	WORD $0x6eaee40f // fcmgt v15, v0, v14
+	VMOV V0.B16, V16.B16
+	WORD $0x4e2ef611 // fmax v17, v16, v14
+	VMOV V1.B16, V16.B16
+	WORD $0x4eb1f612 // fmin v18, v16, v17
+	VMOV V2.B16, V16.B16
+	WORD $0x4e23ce50 // fmla v16, v18, v3
+	WORD $0x4ea2d611 // fsub v17, v16, v2
+	VMOV V18.B16, V19.B16
+	WORD $0x4ea4ce33 // fmls v19, v17, v4
+	WORD $0x4ea5ce33 // fmls v19, v17, v5
+	VSHL $23, V16.S4, V16.S4
+	VMOV V6.B16, V17.B16
+	VMOV V7.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	VMOV V8.B16, V17.B16
+	WORD $0x4e32ce71 // fmla v17, v19, v18
+	VMOV V9.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	VMOV V10.B16, V17.B16
+	WORD $0x4e32ce71 // fmla v17, v19, v18
+	VMOV V11.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	VMOV V12.B16, V17.B16
+	WORD $0x4e32ce71 // fmla v17, v19, v18
+	VMOV V12.B16, V18.B16
+	WORD $0x4e31ce72 // fmla v18, v19, v17
+	WORD $0x4eb08651 // add v17, v18, v16
+	WORD $0x4e311df0 // and v16, v15, v17
+	WORD $0x6e311e0f // eor v15, v16, v17
+	VMOV V1.B16, V16.B16
+	WORD $0x6eb0e5d1 // fcmgt v17, v14, v16
+	VMOV V13.B16, V14.B16
+	WORD $0x6e2f1dd0 // eor v16, v14, v15
+	WORD $0x4e311e0e // and v14, v16, v17
+	WORD $0x6e2f1dd0 // eor v16, v14, v15
+	ADD R1, R3, R0
+	FMOVS F16, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainLogNEON(SB), NOSPLIT, $0-96
+	MOVD $0x800000, R0
+	VDUP R0, V0.S4
+	MOVD $0x4b800000, R0
+	VDUP R0, V1.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V2.S4
+	MOVD $0x4afb0d, R0
+	VDUP R0, V3.S4
+	MOVD $0x7fffff, R0
+	VDUP R0, V4.S4
+	MOVD $0x3f3504f3, R0
+	VDUP R0, V5.S4
+	MOVD $0x4b000000, R0
+	VDUP R0, V6.S4
+	MOVD $0x4b00007f, R0
+	VDUP R0, V7.S4
+	MOVD $0x3e638e39, R0
+	VDUP R0, V8.S4
+	MOVD $0x3e924925, R0
+	VDUP R0, V9.S4
+	MOVD $0x3ecccccd, R0
+	VDUP R0, V10.S4
+	MOVD $0x3f2aaaab, R0
+	VDUP R0, V11.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V12.S4
+	MOVD $0x3f317218, R0
+	VDUP R0, V13.S4
+	MOVD $0x41851592, R0
+	VDUP R0, V14.S4
+	MOVD $0x7f800000, R0
+	VDUP R0, V15.S4
+	MOVD $0x0, R0
+	VDUP R0, V16.S4
+	MOVD $0xff800000, R0
+	VDUP R0, V17.S4
+	MOVD $0x7fc00000, R0
+	VDUP R0, V18.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F19
+	WORD $0x6eb3e414 // fcmgt v20, v0, v19
+	VMOV V1.B16, V21.B16
+	WORD $0x6e221eb6 // eor v22, v21, v2
+	WORD $0x4e341ed5 // and v21, v22, v20
+	WORD $0x6e221eb6 // eor v22, v21, v2
+	WORD $0x6e36de75 // fmul v21, v19, v22
+	WORD $0x4ea386b6 // add v22, v21, v3
+	WORD $0x4e241ed5 // and v21, v22, v4
+	WORD $0x4ea586b7 // add v23, v21, v5
+	VUSHR $23, V22.S4, V22.S4
+	WORD $0x6e261ed5 // eor v21, v22, v6
+	WORD $0x4ea7d6b6 // fsub v22, v21, v7
+	WORD $0x4ea2d6f5 // fsub v21, v23, v2
+	WORD $0x4e22d6f8 // fadd v24, v23, v2
+	WORD $0x6e38feb7 // fdiv v23, v21, v24
+	WORD $0x6e37def5 // fmul v21, v23, v23
+	VMOV V8.B16, V24.B16
+	VMOV V9.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25, v21, v24
+	VMOV V10.B16, V24.B16
+	WORD $0x4e39ceb8 // fmla v24, v21, v25
+	VMOV V11.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25, v21, v24
+	VMOV V12.B16, V24.B16
+	WORD $0x4e39ceb8 // fmla v24, v21, v25
+	WORD $0x6e38def5 // fmul v21, v23, v24
+	WORD $0x4e2dced5 // fmla v21, v22, v13
+	WORD $0x4e2e1e96 // and v22, v20, v14
+	WORD $0x4eb6d6b4 // fsub v20, v21, v22
+	WORD $0x6eb3e5f5 // fcmgt v21, v15, v19
+	WORD $0x6e331e96 // eor v22, v20, v19
+	WORD $0x4e351ed4 // and v20, v22, v21
+	WORD $0x6e331e95 // eor v21, v20, v19
+	WORD $0x4e33e614 // fcmeq v20, v16, v19
+	VMOV V17.B16, V22.B16
+	WORD $0x6e351ed7 // eor v23, v22, v21
+	WORD $0x4e341ef6 // and v22, v23, v20
+	WORD $0x6e351ed4 // eor v20, v22, v21
+	WORD $0x6eb3e615 // fcmgt v21, v16, v19
+	VMOV V18.B16, V19.B16
+	WORD $0x6e341e76 // eor v22, v19, v20
+	WORD $0x4e351ed3 // and v19, v22, v21
+	WORD $0x6e341e75 // eor v21, v19, v20
+	ADD R1, R3, R0
+	FMOVQ F21, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F19
+	WORD $0x6eb3e414 // fcmgt v20, v0, v19
+	VMOV V1.B16, V21.B16
+	WORD $0x6e221eb6 // eor v22, v21, v2
+	WORD $0x4e341ed5 // and v21, v22, v20
+	WORD $0x6e221eb6 // eor v22, v21, v2
+	WORD $0x6e36de75 // fmul v21, v19, v22
+	WORD $0x4ea386b6 // add v22, v21, v3
+	WORD $0x4e241ed5 // and v21, v22, v4
+	WORD $0x4ea586b7 // add v23, v21, v5
+	VUSHR $23, V22.S4, V22.S4
+	WORD $0x6e261ed5 // eor v21, v22, v6
+	WORD $0x4ea7d6b6 // fsub v22, v21, v7
+	WORD $0x4ea2d6f5 // fsub v21, v23, v2
+	WORD $0x4e22d6f8 // fadd v24, v23, v2
+	WORD $0x6e38feb7 // fdiv v23, v21, v24
+	WORD $0x6e37def5 // fmul v21, v23, v23
+	VMOV V8.B16, V24.B16
+	VMOV V9.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25, v21, v24
+	VMOV V10.B16, V24.B16
+	WORD $0x4e39ceb8 // fmla v24, v21, v25
+	VMOV V11.B16, V25.B16
+	WORD $0x4e38ceb9 // fmla v25, v21, v24
+	VMOV V12.B16, V24.B16
+	WORD $0x4e39ceb8 // fmla v24, v21, v25
+	WORD $0x6e38def5 // fmul v21, v23, v24
+	WORD $0x4e2dced5 // fmla v21, v22, v13
+	WORD $0x4e2e1e96 // and v22, v20, v14
+	WORD $0x4eb6d6b4 // fsub v20, v21, v22
+	WORD $0x6eb3e5f5 // fcmgt v21, v15, v19
+	WORD $0x6e331e96 // eor v22, v20, v19
+	WORD $0x4e351ed4 // and v20, v22, v21
+	WORD $0x6e331e95 // eor v21, v20, v19
+	WORD $0x4e33e614 // fcmeq v20, v16, v19
+	VMOV V17.B16, V22.B16
+	WORD $0x6e351ed7 // eor v23, v22, v21
+	WORD $0x4e341ef6 // and v22, v23, v20
+	WORD $0x6e351ed4 // eor v20, v22, v21
+	WORD $0x6eb3e615 // fcmgt v21, v16, v19
+	VMOV V18.B16, V19.B16
+	WORD $0x6e341e76 // eor v22, v19, v20
+	WORD $0x4e351ed3 // and v19, v22, v21
+	WORD $0x6e341e75 // eor v21, v19, v20
+	ADD R1, R3, R0
+	FMOVS F21, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainAtanNEON(SB), NOSPLIT, $0-96
+	MOVD $0x7fffffff, R0
+	VDUP R0, V0.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V1.S4
+	MOVD $0x3b354a89, R0
+	VDUP R0, V2.S4
+	MOVD $0xbc80ded2, R0
+	VDUP R0, V3.S4
+	MOVD $0x3d2c9880, R0
+	VDUP R0, V4.S4
+	MOVD $0xbd98b765, R0
+	VDUP R0, V5.S4
+	MOVD $0x3dd976d8, R0
+	VDUP R0, V6.S4
+	MOVD $0xbe1162ad, R0
+	VDUP R0, V7.S4
+	MOVD $0x3e4cb77e, R0
+	VDUP R0, V8.S4
+	MOVD $0xbeaaaa47, R0
+	VDUP R0, V9.S4
+	MOVD $0x3fc90fdb, R0
+	VDUP R0, V10.S4
+	MOVD $0x80000000, R0
+	VDUP R0, V11.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F12
+	WORD $0x4e201d8d // and v13, v12, v0
+	VMOV V1.B16, V14.B16
+	WORD $0x6e2dfdcf // fdiv v15, v14, v13
+	WORD $0x4eadf5ee // fmin v14, v15, v13
+	WORD $0x6e2eddcf // fmul v15, v14, v14
+	VMOV V2.B16, V16.B16
+	VMOV V3.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V4.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	VMOV V5.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V6.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	VMOV V7.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V8.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	VMOV V9.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V1.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	WORD $0x6e30ddcf // fmul v15, v14, v16
+	WORD $0x6eade42e // fcmgt v14, v1, v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eafd5b0 // fsub v16, v13, v15
+	WORD $0x6e301ded // eor v13, v15, v16
+	WORD $0x4e2e1daf // and v15, v13, v14
+	WORD $0x6e301ded // eor v13, v15, v16
+	WORD $0x4e2b1d8e // and v14, v12, v11
+	WORD $0x6e2e1dac // eor v12, v13, v14
+	ADD R1, R3, R0
+	FMOVQ F12, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F12
+	WORD $0x4e201d8d // and v13, v12, v0
+	VMOV V1.B16, V14.B16
+	WORD $0x6e2dfdcf // fdiv v15, v14, v13
+	WORD $0x4eadf5ee // fmin v14, v15, v13
+	WORD $0x6e2eddcf // fmul v15, v14, v14
+	VMOV V2.B16, V16.B16
+	VMOV V3.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V4.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	VMOV V5.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V6.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	VMOV V7.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V8.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	VMOV V9.B16, V17.B16
+	WORD $0x4e30cdf1 // fmla v17, v15, v16
+	VMOV V1.B16, V16.B16
+	WORD $0x4e31cdf0 // fmla v16, v15, v17
+	WORD $0x6e30ddcf // fmul v15, v14, v16
+	WORD $0x6eade42e // fcmgt v14, v1, v13
+	VMOV V10.B16, V13.B16
+	WORD $0x4eafd5b0 // fsub v16, v13, v15
+	WORD $0x6e301ded // eor v13, v15, v16
+	WORD $0x4e2e1daf // and v15, v13, v14
+	WORD $0x6e301ded // eor v13, v15, v16
+	WORD $0x4e2b1d8e // and v14, v12, v11
+	WORD $0x6e2e1dac // eor v12, v13, v14
+	ADD R1, R3, R0
+	FMOVS F12, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainTanhNEON(SB), NOSPLIT, $0-96
+	MOVD $0x3f800000, R0
+	VDUP R0, V0.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V1.S4
+	MOVD $0xc2700000, R0
+	VDUP R0, V2.S4
+	MOVD $0x42700000, R0
+	VDUP R0, V3.S4
+	MOVD $0x4b400000, R0
+	VDUP R0, V4.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V5.S4
+	MOVD $0x3f317218, R0
+	VDUP R0, V6.S4
+	MOVD $0xb102e308, R0
+	VDUP R0, V7.S4
+	MOVD $0x39500d01, R0
+	VDUP R0, V8.S4
+	MOVD $0x3ab60b61, R0
+	VDUP R0, V9.S4
+	MOVD $0x3c088889, R0
+	VDUP R0, V10.S4
+	MOVD $0x3d2aaaab, R0
+	VDUP R0, V11.S4
+	MOVD $0x3e2aaaab, R0
+	VDUP R0, V12.S4
+	MOVD $0x3f000000, R0
+	VDUP R0, V13.S4
+	MOVD $0x7fffffff, R0
+	VDUP R0, V14.S4
+	MOVD $0x3f19999a, R0
+	VDUP R0, V15.S4
+	MOVD $0x3c7d70a5, R0
+	VDUP R0, V16.S4
+	MOVD $0xbd55634d, R0
+	VDUP R0, V17.S4
+	MOVD $0x3e084b89, R0
+	VDUP R0, V18.S4
+	MOVD $0xbeaaa951, R0
+	VDUP R0, V19.S4
+	MOVD $0x3f7fffff, R0
+	VDUP R0, V20.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F21
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	WORD $0x4e35d6b8 // fadd v24, v21, v21
+	VMOV V2.B16, V25.B16
+	WORD $0x4e38f73a // fmax v26, v25, v24
+	VMOV V3.B16, V24.B16
+	WORD $0x4ebaf719 // fmin v25, v24, v26
+	VMOV V4.B16, V24.B16
+	WORD $0x4e25cf38 // fmla v24, v25, v5
+	WORD $0x4ea4d71a // fsub v26, v24, v4
+	VMOV V25.B16, V27.B16
+	WORD $0x4ea6cf5b // fmls v27, v26, v6
+	WORD $0x4ea7cf5b // fmls v27, v26, v7
+	VSHL $23, V24.S4, V24.S4
+	VMOV V8.B16, V25.B16
+	VMOV V9.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	VMOV V10.B16, V25.B16
+	WORD $0x4e3acf79 // fmla v25, v27, v26
+	VMOV V11.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	VMOV V12.B16, V25.B16
+	WORD $0x4e3acf79 // fmla v25, v27, v26
+	VMOV V13.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	VMOV V0.B16, V25.B16
+	WORD $0x4e3acf79 // fmla v25, v27, v26
+	VMOV V0.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	WORD $0x4eb88759 // add v25, v26, v24
+	WORD $0x4e20d738 // fadd v24, v25, v0
+	WORD $0x6e38fef9 // fdiv v25, v23, v24
+	WORD $0x4eb9d6d7 // fsub v23, v22, v25
+	WORD $0x4e2e1eb6 // and v22, v21, v14
+	WORD $0x6eb6e5f8 // fcmgt v24, v15, v22
+	WORD $0x6e35deb6 // fmul v22, v21, v21
+	VMOV V16.B16, V25.B16
+	VMOV V17.B16, V26.B16
+	WORD $0x4e39ceda // fmla v26, v22, v25
+	VMOV V18.B16, V25.B16
+	WORD $0x4e3aced9 // fmla v25, v22, v26
+	VMOV V19.B16, V26.B16
+	WORD $0x4e39ceda // fmla v26, v22, v25
+	VMOV V20.B16, V25.B16
+	WORD $0x4e3aced9 // fmla v25, v22, v26
+	WORD $0x6e39deb6 // fmul v22, v21, v25
+	WORD $0x6e371ed5 // eor v21, v22, v23
+	WORD $0x4e381eb6 // and v22, v21, v24
+	WORD $0x6e371ed5 // eor v21, v22, v23
+	ADD R1, R3, R0
+	FMOVQ F21, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F21
+	VMOV V0.B16, V22.B16
+	VMOV V1.B16, V23.B16
+	WORD $0x4e35d6b8 // fadd v24, v21, v21
+	VMOV V2.B16, V25.B16
+	WORD $0x4e38f73a // fmax v26, v25, v24
+	VMOV V3.B16, V24.B16
+	WORD $0x4ebaf719 // fmin v25, v24, v26
+	VMOV V4.B16, V24.B16
+	WORD $0x4e25cf38 // fmla v24, v25, v5
+	WORD $0x4ea4d71a // fsub v26, v24, v4
+	VMOV V25.B16, V27.B16
+	WORD $0x4ea6cf5b // fmls v27, v26, v6
+	WORD $0x4ea7cf5b // fmls v27, v26, v7
+	VSHL $23, V24.S4, V24.S4
+	VMOV V8.B16, V25.B16
+	VMOV V9.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	VMOV V10.B16, V25.B16
+	WORD $0x4e3acf79 // fmla v25, v27, v26
+	VMOV V11.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	VMOV V12.B16, V25.B16
+	WORD $0x4e3acf79 // fmla v25, v27, v26
+	VMOV V13.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	VMOV V0.B16, V25.B16
+	WORD $0x4e3acf79 // fmla v25, v27, v26
+	VMOV V0.B16, V26.B16
+	WORD $0x4e39cf7a // fmla v26, v27, v25
+	WORD $0x4eb88759 // add v25, v26, v24
+	WORD $0x4e20d738 // fadd v24, v25, v0
+	WORD $0x6e38fef9 // fdiv v25, v23, v24
+	WORD $0x4eb9d6d7 // fsub v23, v22, v25
+	WORD $0x4e2e1eb6 // and v22, v21, v14
+	WORD $0x6eb6e5f8 // fcmgt v24, v15, v22
+	WORD $0x6e35deb6 // fmul v22, v21, v21
+	VMOV V16.B16, V25.B16
+	VMOV V17.B16, V26.B16
+	WORD $0x4e39ceda // fmla v26, v22, v25
+	VMOV V18.B16, V25.B16
+	WORD $0x4e3aced9 // fmla v25, v22, v26
+	VMOV V19.B16, V26.B16
+	WORD $0x4e39ceda // fmla v26, v22, v25
+	VMOV V20.B16, V25.B16
+	WORD $0x4e3aced9 // fmla v25, v22, v26
+	WORD $0x6e39deb6 // fmul v22, v21, v25
+	WORD $0x6e371ed5 // eor v21, v22, v23
+	WORD $0x4e381eb6 // and v22, v21, v24
+	WORD $0x6e371ed5 // eor v21, v22, v23
+	ADD R1, R3, R0
+	FMOVS F21, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainSigmoidNEON(SB), NOSPLIT, $0-96
+	MOVD $0x3f800000, R0
+	VDUP R0, V0.S4
+	MOVD $0xbf800000, R0
+	VDUP R0, V1.S4
+	MOVD $0xc2ae0000, R0
+	VDUP R0, V2.S4
+	MOVD $0x42b170a4, R0
+	VDUP R0, V3.S4
+	MOVD $0x4b400000, R0
+	VDUP R0, V4.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V5.S4
+	MOVD $0x3f317218, R0
+	VDUP R0, V6.S4
+	MOVD $0xb102e308, R0
+	VDUP R0, V7.S4
+	MOVD $0x39500d01, R0
+	VDUP R0, V8.S4
+	MOVD $0x3ab60b61, R0
+	VDUP R0, V9.S4
+	MOVD $0x3c088889, R0
+	VDUP R0, V10.S4
+	MOVD $0x3d2aaaab, R0
+	VDUP R0, V11.S4
+	MOVD $0x3e2aaaab, R0
+	VDUP R0, V12.S4
+	MOVD $0x3f000000, R0
+	VDUP R0, V13.S4
+	MOVD $0x7f800000, R0
+	VDUP R0, V14.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F15
+	VMOV V0.B16, V16.B16
+	WORD $0x6e21ddf1 // fmul v17, v15, v1
+	WORD $0x6eb1e44f // fcmgt v15, v2, v17
+	VMOV V2.B16, V18.B16
+	WORD $0x4e31f653 // fmax v19, v18, v17
+	VMOV V3.B16, V18.B16
+	WORD $0x4eb3f654 // fmin v20, v18, v19
+	VMOV V4.B16, V18.B16
+	WORD $0x4e25ce92 // fmla v18, v20, v5
+	WORD $0x4ea4d653 // fsub v19, v18, v4
+	VMOV V20.B16, V21.B16
+	WORD $0x4ea6ce75 // fmls v21, v19, v6
+	WORD $0x4ea7ce75 // fmls v21, v19, v7
+	VSHL $23, V18.S4, V18.S4
+	VMOV V8.B16, V19.B16
+	VMOV V9.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	VMOV V10.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V11.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	VMOV V12.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V13.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	VMOV V0.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V0.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	WORD $0x4eb28693 // add v19, v20, v18
+	WORD $0x4e331df2 // and v18, v15, v19
+	WORD $0x6e331e4f // eor v15, v18, v19
+	VMOV V3.B16, V18.B16
+	WORD $0x6eb2e633 // fcmgt v19, v17, v18
+	VMOV V14.B16, V17.B16
+	WORD $0x6e2f1e32 // eor v18, v17, v15
+	WORD $0x4e331e51 // and v17, v18, v19
+	WORD $0x6e2f1e32 // eor v18, v17, v15
+	WORD $0x4e20d64f // fadd v15, v18, v0
+	WORD $0x6e2ffe11 // fdiv v17, v16, v15
+	ADD R1, R3, R0
+	FMOVQ F17, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F15
+	VMOV V0.B16, V16.B16
+	WORD $0x6e21ddf1 // fmul v17, v15, v1
+	WORD $0x6eb1e44f // fcmgt v15, v2, v17
+	VMOV V2.B16, V18.B16
+	WORD $0x4e31f653 // fmax v19, v18, v17
+	VMOV V3.B16, V18.B16
+	WORD $0x4eb3f654 // fmin v20, v18, v19
+	VMOV V4.B16, V18.B16
+	WORD $0x4e25ce92 // fmla v18, v20, v5
+	WORD $0x4ea4d653 // fsub v19, v18, v4
+	VMOV V20.B16, V21.B16
+	WORD $0x4ea6ce75 // fmls v21, v19, v6
+	WORD $0x4ea7ce75 // fmls v21, v19, v7
+	VSHL $23, V18.S4, V18.S4
+	VMOV V8.B16, V19.B16
+	VMOV V9.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	VMOV V10.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V11.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	VMOV V12.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V13.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	VMOV V0.B16, V19.B16
+	WORD $0x4e34ceb3 // fmla v19, v21, v20
+	VMOV V0.B16, V20.B16
+	WORD $0x4e33ceb4 // fmla v20, v21, v19
+	WORD $0x4eb28693 // add v19, v20, v18
+	WORD $0x4e331df2 // and v18, v15, v19
+	WORD $0x6e331e4f // eor v15, v18, v19
+	VMOV V3.B16, V18.B16
+	WORD $0x6eb2e633 // fcmgt v19, v17, v18
+	VMOV V14.B16, V17.B16
+	WORD $0x6e2f1e32 // eor v18, v17, v15
+	WORD $0x4e331e51 // and v17, v18, v19
+	WORD $0x6e2f1e32 // eor v18, v17, v15
+	WORD $0x4e20d64f // fadd v15, v18, v0
+	WORD $0x6e2ffe11 // fdiv v17, v16, v15
+	ADD R1, R3, R0
+	FMOVS F17, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainSoftplusNEON(SB), NOSPLIT, $0-96
+	MOVD $0x7fffffff, R0
+	VDUP R0, V0.S4
+	MOVD $0xbf800000, R0
+	VDUP R0, V1.S4
+	MOVD $0xc2ac0000, R0
+	VDUP R0, V2.S4
+	MOVD $0x0, R0
+	VDUP R0, V3.S4
+	MOVD $0x4b400000, R0
+	VDUP R0, V4.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V5.S4
+	MOVD $0x3f317218, R0
+	VDUP R0, V6.S4
+	MOVD $0xb102e308, R0
+	VDUP R0, V7.S4
+	MOVD $0x39500d01, R0
+	VDUP R0, V8.S4
+	MOVD $0x3ab60b61, R0
+	VDUP R0, V9.S4
+	MOVD $0x3c088889, R0
+	VDUP R0, V10.S4
+	MOVD $0x3d2aaaab, R0
+	VDUP R0, V11.S4
+	MOVD $0x3e2aaaab, R0
+	VDUP R0, V12.S4
+	MOVD $0x3f000000, R0
+	VDUP R0, V13.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V14.S4
+	MOVD $0x40000000, R0
+	VDUP R0, V15.S4
+	MOVD $0x3e902af7, R0
+	VDUP R0, V16.S4
+	MOVD $0x3e8f2e7e, R0
+	VDUP R0, V17.S4
+	MOVD $0x3ecced0a, R0
+	VDUP R0, V18.S4
+	MOVD $0x3f2aaa71, R0
+	VDUP R0, V19.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F20
+	WORD $0x4e201e95 // and v21, v20, v0
+	WORD $0x6e21deb6 // fmul v22, v21, v1
+	VMOV V2.B16, V21.B16
+	WORD $0x4e36f6b7 // fmax v23, v21, v22
+	VMOV V3.B16, V21.B16
+	WORD $0x4eb7f6b6 // fmin v22, v21, v23
+	VMOV V4.B16, V21.B16
+	WORD $0x4e25ced5 // fmla v21, v22, v5
+	WORD $0x4ea4d6b7 // fsub v23, v21, v4
+	VMOV V22.B16, V24.B16
+	WORD $0x4ea6cef8 // fmls v24, v23, v6
+	WORD $0x4ea7cef8 // fmls v24, v23, v7
+	VSHL $23, V21.S4, V21.S4
+	VMOV V8.B16, V22.B16
+	VMOV V9.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	VMOV V10.B16, V22.B16
+	WORD $0x4e37cf16 // fmla v22, v24, v23
+	VMOV V11.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	VMOV V12.B16, V22.B16
+	WORD $0x4e37cf16 // fmla v22, v24, v23
+	VMOV V13.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	VMOV V14.B16, V22.B16
+	WORD $0x4e37cf16 // fmla v22, v24, v23
+	VMOV V14.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	WORD $0x4eb586f6 // add v22, v23, v21
+	WORD $0x4e2fd6d5 // fadd v21, v22, v15
+	WORD $0x6e35fed7 // fdiv v23, v22, v21
+	VMOV V3.B16, V21.B16
+	WORD $0x4e34f6b6 // fmax v22, v21, v20
+	WORD $0x6e37def4 // fmul v20, v23, v23
+	VMOV V16.B16, V21.B16
+	VMOV V17.B16, V24.B16
+	WORD $0x4e35ce98 // fmla v24, v20, v21
+	VMOV V18.B16, V21.B16
+	WORD $0x4e38ce95 // fmla v21, v20, v24
+	VMOV V19.B16, V24.B16
+	WORD $0x4e35ce98 // fmla v24, v20, v21
+	VMOV V15.B16, V21.B16
+	WORD $0x4e38ce95 // fmla v21, v20, v24
+	WORD $0x4e37ceb6 // fmla v22, v21, v23
+	ADD R1, R3, R0
+	FMOVQ F22, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F20
+	WORD $0x4e201e95 // and v21, v20, v0
+	WORD $0x6e21deb6 // fmul v22, v21, v1
+	VMOV V2.B16, V21.B16
+	WORD $0x4e36f6b7 // fmax v23, v21, v22
+	VMOV V3.B16, V21.B16
+	WORD $0x4eb7f6b6 // fmin v22, v21, v23
+	VMOV V4.B16, V21.B16
+	WORD $0x4e25ced5 // fmla v21, v22, v5
+	WORD $0x4ea4d6b7 // fsub v23, v21, v4
+	VMOV V22.B16, V24.B16
+	WORD $0x4ea6cef8 // fmls v24, v23, v6
+	WORD $0x4ea7cef8 // fmls v24, v23, v7
+	VSHL $23, V21.S4, V21.S4
+	VMOV V8.B16, V22.B16
+	VMOV V9.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	VMOV V10.B16, V22.B16
+	WORD $0x4e37cf16 // fmla v22, v24, v23
+	VMOV V11.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	VMOV V12.B16, V22.B16
+	WORD $0x4e37cf16 // fmla v22, v24, v23
+	VMOV V13.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	VMOV V14.B16, V22.B16
+	WORD $0x4e37cf16 // fmla v22, v24, v23
+	VMOV V14.B16, V23.B16
+	WORD $0x4e36cf17 // fmla v23, v24, v22
+	WORD $0x4eb586f6 // add v22, v23, v21
+	WORD $0x4e2fd6d5 // fadd v21, v22, v15
+	WORD $0x6e35fed7 // fdiv v23, v22, v21
+	VMOV V3.B16, V21.B16
+	WORD $0x4e34f6b6 // fmax v22, v21, v20
+	WORD $0x6e37def4 // fmul v20, v23, v23
+	VMOV V16.B16, V21.B16
+	VMOV V17.B16, V24.B16
+	WORD $0x4e35ce98 // fmla v24, v20, v21
+	VMOV V18.B16, V21.B16
+	WORD $0x4e38ce95 // fmla v21, v20, v24
+	VMOV V19.B16, V24.B16
+	WORD $0x4e35ce98 // fmla v24, v20, v21
+	VMOV V15.B16, V21.B16
+	WORD $0x4e38ce95 // fmla v21, v20, v24
+	WORD $0x4e37ceb6 // fmla v22, v21, v23
+	ADD R1, R3, R0
+	FMOVS F22, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
+TEXT ·chainErfNEON(SB), NOSPLIT, $0-96
+	MOVD $0x7fffffff, R0
+	VDUP R0, V0.S4
+	MOVD $0x40800000, R0
+	VDUP R0, V1.S4
+	MOVD $0x3f800000, R0
+	VDUP R0, V2.S4
+	MOVD $0xb75eac5c, R0
+	VDUP R0, V3.S4
+	MOVD $0x396ae9ba, R0
+	VDUP R0, V4.S4
+	MOVD $0xbaed2b07, R0
+	VDUP R0, V5.S4
+	MOVD $0x3c1f7539, R0
+	VDUP R0, V6.S4
+	MOVD $0xbd293613, R0
+	VDUP R0, V7.S4
+	MOVD $0xbf57dc3a, R0
+	VDUP R0, V8.S4
+	MOVD $0xc028e49d, R0
+	VDUP R0, V9.S4
+	MOVD $0xbfecbfe2, R0
+	VDUP R0, V10.S4
+	MOVD $0xc2700000, R0
+	VDUP R0, V11.S4
+	MOVD $0x42700000, R0
+	VDUP R0, V12.S4
+	MOVD $0x4b400000, R0
+	VDUP R0, V13.S4
+	MOVD $0x3fb8aa3b, R0
+	VDUP R0, V14.S4
+	MOVD $0x3f317218, R0
+	VDUP R0, V15.S4
+	MOVD $0xb102e308, R0
+	VDUP R0, V16.S4
+	MOVD $0x39500d01, R0
+	VDUP R0, V17.S4
+	MOVD $0x3ab60b61, R0
+	VDUP R0, V18.S4
+	MOVD $0x3c088889, R0
+	VDUP R0, V19.S4
+	MOVD $0x3d2aaaab, R0
+	VDUP R0, V20.S4
+	MOVD $0x3e2aaaab, R0
+	VDUP R0, V21.S4
+	MOVD dst_base+0(FP), R3
+	MOVD a_base+24(FP), R4
+	MOVD dst_len+8(FP), R2
+	MOVD ZR, R1
+
+by4:
+	CMP $4, R2
+	BLT after4
+	ADD R1, R4, R0
+	FMOVQ (R0), F22
+	WORD $0x4e201ed7 // and v23, v22, v0
+	VMOV V1.B16, V24.B16
+	WORD $0x4eb7f719 // fmin v25, v24, v23
+	VMOV V2.B16, V23.B16
+	WORD $0x4ea2d738 // fsub v24, v25, v2
+	VMOV V3.B16, V26.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V5.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla v26, v24, v27
+	VMOV V6.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V7.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla v26, v24, v27
+	VMOV V8.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V9.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla v26, v24, v27
+	VMOV V10.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V11.B16, V24.B16
+	WORD $0x4e3bf71a // fmax v26, v24, v27
+	VMOV V12.B16, V24.B16
+	WORD $0x4ebaf71b // fmin v27, v24, v26
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf78 // fmla v24, v27, v14
+	WORD $0x4eadd71a // fsub v26, v24, v13
+	VMOV V27.B16, V28.B16
+	WORD $0x4eafcf5c // fmls v28, v26, v15
+	WORD $0x4eb0cf5c // fmls v28, v26, v16
+	VSHL $23, V24.S4, V24.S4
+	VMOV V17.B16, V26.B16
+	VMOV V18.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27, v28, v26
+	VMOV V19.B16, V26.B16
+	WORD $0x4e3bcf9a // fmla v26, v28, v27
+	VMOV V20.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27, v28, v26
+	VMOV V21.B16, V26.B16
+	WORD $0x4e3bcf9a // fmla v26, v28, v27
+	MOVD $0x3f000000, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3acf9d // fmla v29, v28, v26
+	VMOV V2.B16, V26.B16
+	WORD $0x4e3dcf9a // fmla v26, v28, v29
+	VMOV V2.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27, v28, v26
+	WORD $0x4eb8877a // add v26, v27, v24
+	WORD $0x4ebad6f8 // fsub v24, v23, v26
+	WORD $0x6eb9e457 // fcmgt v23, v2, v25
+	WORD $0x6e39df3a // fmul v26, v25, v25
+	MOVD $0xba140f7d, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V28.B16
+	MOVD $0x3ba146bb, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29, v26, v28
+	MOVD $0xbcdad988, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V28.B16
+	WORD $0x4e3dcf5c // fmla v28, v26, v29
+	MOVD $0x3de70559, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29, v26, v28
+	MOVD $0xbec09340, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V28.B16
+	WORD $0x4e3dcf5c // fmla v28, v26, v29
+	MOVD $0x3f906eba, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29, v26, v28
+	WORD $0x6e3ddf3a // fmul v26, v25, v29
+	WORD $0x6e381f59 // eor v25, v26, v24
+	WORD $0x4e371f3a // and v26, v25, v23
+	WORD $0x6e381f57 // eor v23, v26, v24
+	MOVD $0x80000000, R0
+	VDUP R0, V24.S4
+	WORD $0x4e381ed9 // and v25, v22, v24
+	WORD $0x6e391ef6 // eor v22, v23, v25
+	ADD R1, R3, R0
+	FMOVQ F22, (R0)
+	ADD $16, R1
+	SUB $4, R2
+	B by4
+
+after4:
+
+by1:
+	CMP $1, R2
+	BLT after1
+	ADD R1, R4, R0
+	FMOVS (R0), F22
+	WORD $0x4e201ed7 // and v23, v22, v0
+	VMOV V1.B16, V24.B16
+	WORD $0x4eb7f719 // fmin v25, v24, v23
+	VMOV V2.B16, V23.B16
+	WORD $0x4ea2d738 // fsub v24, v25, v2
+	VMOV V3.B16, V26.B16
+	VMOV V4.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V5.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla v26, v24, v27
+	VMOV V6.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V7.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla v26, v24, v27
+	VMOV V8.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V9.B16, V26.B16
+	WORD $0x4e3bcf1a // fmla v26, v24, v27
+	VMOV V10.B16, V27.B16
+	WORD $0x4e3acf1b // fmla v27, v24, v26
+	VMOV V11.B16, V24.B16
+	WORD $0x4e3bf71a // fmax v26, v24, v27
+	VMOV V12.B16, V24.B16
+	WORD $0x4ebaf71b // fmin v27, v24, v26
+	VMOV V13.B16, V24.B16
+	WORD $0x4e2ecf78 // fmla v24, v27, v14
+	WORD $0x4eadd71a // fsub v26, v24, v13
+	VMOV V27.B16, V28.B16
+	WORD $0x4eafcf5c // fmls v28, v26, v15
+	WORD $0x4eb0cf5c // fmls v28, v26, v16
+	VSHL $23, V24.S4, V24.S4
+	VMOV V17.B16, V26.B16
+	VMOV V18.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27, v28, v26
+	VMOV V19.B16, V26.B16
+	WORD $0x4e3bcf9a // fmla v26, v28, v27
+	VMOV V20.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27, v28, v26
+	VMOV V21.B16, V26.B16
+	WORD $0x4e3bcf9a // fmla v26, v28, v27
+	MOVD $0x3f000000, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3acf9d // fmla v29, v28, v26
+	VMOV V2.B16, V26.B16
+	WORD $0x4e3dcf9a // fmla v26, v28, v29
+	VMOV V2.B16, V27.B16
+	WORD $0x4e3acf9b // fmla v27, v28, v26
+	WORD $0x4eb8877a // add v26, v27, v24
+	WORD $0x4ebad6f8 // fsub v24, v23, v26
+	WORD $0x6eb9e457 // fcmgt v23, v2, v25
+	WORD $0x6e39df3a // fmul v26, v25, v25
+	MOVD $0xba140f7d, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V28.B16
+	MOVD $0x3ba146bb, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29, v26, v28
+	MOVD $0xbcdad988, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V28.B16
+	WORD $0x4e3dcf5c // fmla v28, v26, v29
+	MOVD $0x3de70559, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29, v26, v28
+	MOVD $0xbec09340, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V28.B16
+	WORD $0x4e3dcf5c // fmla v28, v26, v29
+	MOVD $0x3f906eba, R0
+	VDUP R0, V27.S4
+	VMOV V27.B16, V29.B16
+	WORD $0x4e3ccf5d // fmla v29, v26, v28
+	WORD $0x6e3ddf3a // fmul v26, v25, v29
+	WORD $0x6e381f59 // eor v25, v26, v24
+	WORD $0x4e371f3a // and v26, v25, v23
+	WORD $0x6e381f57 // eor v23, v26, v24
+	MOVD $0x80000000, R0
+	VDUP R0, V24.S4
+	WORD $0x4e381ed9 // and v25, v22, v24
+	WORD $0x6e391ef6 // eor v22, v23, v25
+	ADD R1, R3, R0
+	FMOVS F22, (R0)
+	ADD $4, R1
+	SUB $1, R2
+	B by1
+
+after1:
+	RET
+
 TEXT ·tile1x1NEON(SB), NOSPLIT, $0-33
 	MOVD w+24(FP), R0
 	MOVD a+8(FP), R1

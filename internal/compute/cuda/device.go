@@ -34,7 +34,8 @@ type Device struct {
 	schedule
 	waiting
 	recorder
-	scratch   *buffer // what one kernel works in
+	scratch   *buffer            // what one kernel works in
+	programs  map[string]*buffer // of chains, by their code
 	parameter [parameterWords]uint64
 }
 

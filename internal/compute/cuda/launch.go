@@ -13,7 +13,7 @@ const (
 	// mostBlocks fills the largest cards once or twice. Beyond it a thread takes several elements.
 	mostBlocks = 1024
 	// parameterWords is the size of the largest kernel's parameter.
-	parameterWords = 136
+	parameterWords = 392
 )
 
 // entry is a kernel's name in the PTX, and the size of its parameter.

@@ -38,7 +38,8 @@ func TestLaunchesMatchParameterLists(t *testing.T) {
 func TestConstantsMatchTheKernels(t *testing.T) {
 	for name, value := range map[string]int{
 		"THREADS": threads, "LANES": lanes, "NARROW": narrow, "TILE": tile, "SHARED_STACK": sharedStack,
-		"UPDATES": len(updates{}.updates),
+		"UPDATES": len(updates{}.updates), "OPERANDS": len(chainRun{}.operands), "SUMS": len(chainSums{}.sums),
+		"OWN_REGISTERS": ownRegisters,
 	} {
 		if !regexp.MustCompile(fmt.Sprintf(`constexpr int .*\b%s = %d[,;]`, name, value)).MatchString(kernels.Source()) {
 			t.Errorf("the kernels' %s is not %d", name, value)

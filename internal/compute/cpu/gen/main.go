@@ -82,7 +82,7 @@ func main() {
 	arm := flag.String("neon", "", "what to add .s and .go to, for arm64's files")
 	flag.Parse()
 
-	table := bytes.NewBufferString(header + "package cpu\n")
+	table := bytes.NewBufferString(header + "package cpu\n" + importChain)
 	b.ConstraintExpr("!purego")
 	transpose()
 	fetch()
@@ -93,6 +93,7 @@ func main() {
 			strings.ToLower(s.name), strings.Replace(s.name, "512", "-512", 1), s.lanes, s.lanes*s.vectors)
 		list(table, x86Routines, s, s.name)
 		list(table, formulas, maths{x86{s}}, s.name)
+		listChain(table, maths{x86{s}}, s.name)
 		tiler{isa: s, kind: "tile", addProduct: b.VFMADD231PS}.list(table)
 		if s.wide() {
 			listPairing(table, s)

@@ -132,9 +132,11 @@ func interpolate(f func(float64) float64, end float64, n int) []float64 {
 }
 
 // exp returns eˣ, with x held within ±60 so that the result stays a normal number.
-func (s maths) exp(x value) value {
+func (s maths) exp(x value) value { return s.expWithin(x, -60, 60) }
+
+func (s maths) expWithin(x value, low, high float64) value {
 	// With x = n·ln 2 + r, eˣ = 2ⁿ·eʳ.
-	n, r := s.split(s.atMost(s.atLeast(x, -60), 60), math.Ln2)
+	n, r := s.split(s.atMost(s.atLeast(x, low), high), math.Ln2)
 	var taylor []float64
 	for i := range 8 {
 		taylor = append(taylor, 1/factorial(i))

@@ -25,6 +25,15 @@ const (
 	plusInt
 )
 
+// relation is a comparison, which is false of a NaN.
+type relation int
+
+const (
+	below relation = iota
+	notAbove
+	same
+)
+
 // machine is what the element-wise routines need of an instruction set.
 type machine interface {
 	begin(name, signature string)
@@ -39,6 +48,8 @@ type machine interface {
 	zero() value
 	load(y value) value
 	combine(o operator, x, y value) value
+	// compare returns a mask: every bit is set in the lanes where x has the relation to y, and none in the others.
+	compare(r relation, x, y value) value
 	// positive returns 1 where x > 0, and 0 where it is less or equal.
 	positive(x value) value
 	// timesPlus returns p·x + c, and may overwrite p.
@@ -50,6 +61,7 @@ type machine interface {
 	subProduct(y, x, sum value)
 	root(x value)
 	shift(x value, by uint8)
+	shiftRight(x value, by uint8)
 	// takeLarger sets best to x and which to label where x is greater or NaN, unless best is NaN.
 	takeLarger(best, which, x, label value)
 }

@@ -67,10 +67,19 @@ func (s *neon) word(name string, operands ...value) {
 	s.lines = append(s.lines, l)
 }
 
+// mostConstants are kept in registers throughout a routine. Any more are made where they are used.
+const mostConstants = 22
+
 func (s *neon) register(y value) *register {
 	c, ok := y.(bits)
 	if !ok {
 		return y.(*register)
+	}
+	if s.constants[c] == nil && len(s.constants) == mostConstants {
+		v := s.fresh()
+		s.plain("MOVD $%#x, R0", uint32(c))
+		s.emit("VDUP R0, V%d.S4", v)
+		return v
 	}
 	if s.constants[c] == nil {
 		s.constants[c] = &register{number: -1, lasting: true}
@@ -238,6 +247,15 @@ func (s *neon) timesPlus(p, x, c value) value {
 
 func (s *neon) shift(x value, by uint8) {
 	s.emit(fmt.Sprintf("VSHL $%d, V%%d.S4, V%%d.S4", by), s.register(x), s.register(x))
+}
+
+func (s *neon) shiftRight(x value, by uint8) {
+	s.emit(fmt.Sprintf("VUSHR $%d, V%%d.S4, V%%d.S4", by), s.register(x), s.register(x))
+}
+
+// NEON's comparisons ask whether the first is greater.
+func (s *neon) compare(r relation, x, y value) value {
+	return s.result(map[relation]string{below: "fcmgt", notAbove: "fcmge", same: "fcmeq"}[r], y, x)
 }
 
 func (s *neon) takeLarger(best, which, x, label value) {

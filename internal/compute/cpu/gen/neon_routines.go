@@ -20,12 +20,13 @@ var neonRoutines = []routine[*neon]{
 
 func writeNEON(stem string) error {
 	s := &neon{}
-	table := bytes.NewBufferString(header + "package cpu\n")
+	table := bytes.NewBufferString(header + "package cpu\n" + importChain)
 	fmt.Fprintf(table, "\nvar neon = level{\nname: \"NEON\",\nlanes: 4,\npanel: %d,\n", 4*neonVectors)
 	table.WriteString("pack: packNEON,\ntranspose: transposeNEON,\nwiden: portable.widen,\npermute: " +
 		"portable.permute,\n")
 	list(table, neonRoutines, s, "NEON")
 	list(table, formulas, maths{s}, "NEON")
+	listChain(table, maths{s}, "NEON")
 	listTiles(table, neonVectors, s.tile)
 	table.WriteString("},\n}\n")
 	return errors.Join(

@@ -43,6 +43,20 @@ func (s x86) subProduct(y, x, sum value) { b.VFNMADD231PS(source(y), x.(vec), su
 func (s x86) root(x value)               { b.VSQRTPS(x.(vec), x.(vec)) }
 func (s x86) shift(x value, by uint8)    { b.VPSLLD(operand.U8(by), x.(vec), x.(vec)) }
 
+func (s x86) shiftRight(x value, by uint8) { b.VPSRLD(operand.U8(by), x.(vec), x.(vec)) }
+
+func (s x86) compare(r relation, x, y value) value {
+	predicate := map[relation]operand.U8{below: 0x11, notAbove: 0x12, same: 0x00}[r]
+	mask := s.vec()
+	if s.wide() {
+		b.VCMPPS(predicate, source(y), x.(vec), reg.K2)
+		b.VPMOVM2D(reg.K2, mask)
+	} else {
+		b.VCMPPS(predicate, source(y), x.(vec), mask)
+	}
+	return mask
+}
+
 // The total is the second operand, which the greater of the two is if x is NaN.
 func (s x86) accumulate(o operator, total, x value) {
 	x86Operators[o](total.(vec), x.(vec), total.(vec))
