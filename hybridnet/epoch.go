@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -25,7 +26,7 @@ func (t *training) run(ctx context.Context) (*Model, error) {
 		err = t.epoch(ctx)
 	}
 	var m *Model
-	if errors.Is(err, ErrDiverged) || errors.Is(err, nn.ErrNotFinite) {
+	if errors.Is(err, ErrDiverged) || errors.Is(err, linalg.ErrNotFinite) {
 		m, err = t.finish(context.WithoutCancel(ctx), Diverged)
 	} else if err == nil {
 		m, err = t.finish(ctx, stop)

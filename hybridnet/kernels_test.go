@@ -14,6 +14,8 @@ import (
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/kernels"
 )
@@ -109,16 +111,16 @@ func testValues(t *testing.T, k kernels.Kernel, x *mat.Dense, indefinite bool) {
 func testGradients(t *testing.T, k kernels.Kernel, power float64, x, l *mat.Dense) {
 	d, dy := cpu.New(1), normals(23, 3)
 	upload := func(m *mat.Dense) compute.Matrix {
-		return compute.Upload(d, m.RawMatrix().Rows, m.RawMatrix().Cols, nn.Narrow(m))
+		return compute.Upload(d, m.RawMatrix().Rows, m.RawMatrix().Cols, linalg.Narrow(m))
 	}
-	layer := nn.Nystrom{Kernel: must(nn.Describe(k))(t), Count: 3}.Build(5)
+	layer := nn.Nystrom{Kernel: must(kernel.Of(k))(t), Count: 3}.Build(5)
 	nn.Place(d, layer)
 	var logGamma []float64
 	var learned *nn.Tensor
 	for _, p := range layer.Tensors() {
 		p.Grad = d.Alloc(p.Rows, p.Cols)
 		if p.Name == "weights" {
-			d.Write(p.Value, nn.Narrow(mat.NewDiagDense(3, []float64{1, 1, 1})))
+			d.Write(p.Value, linalg.Narrow(mat.NewDiagDense(3, []float64{1, 1, 1})))
 		} else {
 			learned, logGamma = p, []float64{-1, -2, -1.5, -0.5, -1.25}[:p.Cols]
 			d.Copy(p.Value, upload(mat.NewDense(1, p.Cols, logGamma)))
@@ -145,7 +147,7 @@ func testGradients(t *testing.T, k kernels.Kernel, power float64, x, l *mat.Dens
 		want := fd.Gradient(nil, func(v []float64) float64 { copy(values, v); return loss() }, start,
 			&fd.Settings{Formula: fd.Central, Step: 1e-7})
 		copy(values, start)
-		if got := must(nn.ToHost(d, got))(t).RawMatrix().Data; !(floats.Distance(got, want, 2) < 1e-4*floats.Norm(want, 2)) {
+		if got := must(linalg.ToHost(d, got))(t).RawMatrix().Data; !(floats.Distance(got, want, 2) < 1e-4*floats.Norm(want, 2)) {
 			t.Errorf("the gradient of %s is\n%.5g, want\n%.5g", what, got, want)
 		}
 	}

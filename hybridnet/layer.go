@@ -8,6 +8,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
@@ -92,7 +93,7 @@ func learns(l Layer) bool { return nn.Learns(l.build(nn.Flat(0), random.Scope{})
 // asksToLearn reports whether Learn is set anywhere within a resolved layer or its kernels.
 func asksToLearn(l Layer) bool {
 	for _, part := range within(l) {
-		if part.traits().learnSet || kernelOf(part).Learn != nn.Fixed {
+		if part.traits().learnSet || kernelOf(part).Learn != kernel.Fixed {
 			return true
 		}
 	}

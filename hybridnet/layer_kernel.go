@@ -4,7 +4,8 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/kernels"
 )
 
@@ -31,29 +32,30 @@ func copyKernel(k kernels.Kernel) kernels.Kernel {
 
 // resolveKernel checks a kernel and gives it its one canonical form, in which a bandwidth may be left open.
 func resolveKernel(k kernels.Kernel) (kernels.Kernel, error) {
-	form, err := nn.Describe(byValue(k))
+	k = byValue(k)
+	if k == nil {
+		k = kernels.RBF{}
+	}
+	form, err := kernel.Of(k)
 	if err != nil {
 		return nil, err
 	}
-	if form.Open {
-		form.Scale = 0
-	}
-	return form.Public().(kernels.Kernel), nil
+	return form.Public(), nil
 }
 
 // formOf takes a resolved kernel apart. Nil is no kernel.
-func formOf(k kernels.Kernel) (form nn.Kernel) {
+func formOf(k kernels.Kernel) (form kernel.Kernel) {
 	if k != nil {
-		form, _ = nn.Describe(k) // it has been checked
+		form, _ = kernel.Of(k) // it has been checked
 	}
 	return form
 }
 
 // kernelOf returns a resolved layer's own kernel, which is the zero Kernel if it has none.
-func kernelOf(l Layer) nn.Kernel {
+func kernelOf(l Layer) kernel.Kernel {
 	k, ok := l.(kernelLayer)
 	if !ok {
-		return nn.Kernel{}
+		return kernel.Kernel{}
 	}
 	return formOf(k.kernel())
 }
@@ -74,30 +76,31 @@ func gammaOf(l Layer) (gamma float64, ok bool) {
 
 // hasOpenBandwidth reports whether a kernel within resolved layers has a γ, and says nothing of its size.
 func (n Net) hasOpenBandwidth() bool {
-	return slices.ContainsFunc(within(n...), func(l Layer) bool { return kernelOf(l).Open })
+	return slices.ContainsFunc(within(n...), func(l Layer) bool { return kernelOf(l).Open() })
 }
 
 // withScale returns resolved layers with each open bandwidth at so many times the γ that its inputs suggest.
 func (n Net) withScale(scale float64) Net {
 	return n.rewrite(func(l Layer) Layer {
 		form := kernelOf(l)
-		if !form.Open {
+		if !form.Open() {
 			return l
 		}
-		return l.(kernelLayer).withKernel(form.With(0, scale).(kernels.Kernel))
+		return l.(kernelLayer).withKernel(form.WithScale(scale).Public())
 	})
 }
 
 // adapt gives each kernel within a resolved layer its γ, from some of the layer's inputs.
 func adapt(l Layer, rows []float32, in compute.Image) Layer {
+	wide := linalg.Widen(len(rows)/in.Values(), in.Values(), rows)
 	return rewrite(l, func(l Layer) Layer {
-		form := kernelOf(l)
-		if form.With == nil {
+		form, sample := kernelOf(l), kernel.Sample{Rows: wide}
+		if !form.Present() {
 			return l
 		}
 		if l.traits().perChannel {
-			form = form.PerMap(in.Channels)
+			sample.Channels = in.Channels
 		}
-		return l.(kernelLayer).withKernel(form.Adapt(rows, in.Values()).Public().(kernels.Kernel))
+		return l.(kernelLayer).withKernel(form.Adapt(sample).Public())
 	})
 }

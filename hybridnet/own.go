@@ -1,12 +1,13 @@
 package hybridnet
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
 
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/canon"
-	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/nn/probe"
 	"github.com/hybridnet-go/lab/kernels"
 )
@@ -57,11 +58,7 @@ func Check(own any, inputs int) (err error) {
 	case Custom:
 		return Check(v.Function, inputs)
 	case kernels.Kernel:
-		var k nn.Kernel
-		k, err = nn.Describe(v)
-		if err == nil && k.Family == nn.Own {
-			err = probe.CheckKernel(k, inputs)
-		}
+		err = checkKernel(v, inputs)
 	case Function:
 		err = probe.CheckLayer(Custom{v}.spec(inputs))
 	default:
@@ -76,15 +73,24 @@ func Check(own any, inputs int) (err error) {
 	return nil
 }
 
+// checkKernel checks a kernel's settings, and tries any of the user's code that it is or holds.
+func checkKernel(k kernels.Kernel, inputs int) error {
+	form, err := kernel.Of(k)
+	for _, own := range form.OwnCode() {
+		err = cmp.Or(err, probe.CheckKernel(own, inputs))
+	}
+	return err
+}
+
 // fingerprint returns what the user's code within a layer gives on probe inputs.
 func fingerprint(l Layer, inputs int) (values []canon.Number) {
 	for _, part := range within(l) {
-		run, k := part.traits().fingerprint, kernelOf(part)
+		run := part.traits().fingerprint
 		if run != nil {
 			values = append(values, run(inputs)...)
 		}
-		if k.Family == nn.Own {
-			values = append(values, probe.Kernel(k, inputs)...)
+		for _, own := range kernelOf(part).OwnCode() {
+			values = append(values, probe.Kernel(own, inputs)...)
 		}
 	}
 	return values

@@ -11,6 +11,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -46,7 +47,7 @@ func (m *Model) apply(layer int, x mat.Matrix, convert func(dst []float64, outpu
 		return nil, fmt.Errorf("hybridnet: the matrix is %d×%d, but the model takes rows of %d values",
 			rows, cols, want)
 	}
-	result, dense := mat.NewDense(rows, m.core.layers[layer].Outputs, nil), nn.Dense(x)
+	result, dense := mat.NewDense(rows, m.core.layers[layer].Outputs, nil), linalg.AsDense(x)
 	err = m.core.forward(context.Background(), layer, rows,
 		func(dst []float64, i int) { copy(dst, dense.RawRowView(i)) },
 		func(i int, outputs []float32) { convert(result.RawRowView(i), outputs) })

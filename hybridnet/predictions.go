@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
-	"github.com/hybridnet-go/lab/internal/nn"
 )
 
 // Predictions are a model's answers for some of a source's rows. Probabilities are kept as
@@ -66,7 +66,7 @@ func (m tensorMap) putPredictions(part string, t task, outputs []float32, set *d
 	probabilities, row := make([]float32, len(outputs)), make([]float64, width)
 	for at := 0; at < len(outputs); at += width {
 		t.convert(row, outputs[at:][:width])
-		nn.Convert(probabilities[at:], row)
+		linalg.Convert(probabilities[at:], row)
 	}
 	m[part+".values"] = safetensors.Tensor{Rows: n, Cols: width, Floats: probabilities}
 	m[part+".labels"] = safetensors.Tensor{Rows: n, Cols: 1, Ints: pick(set.Labels, rows)}

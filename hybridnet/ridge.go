@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
@@ -59,7 +60,7 @@ func (t Ridge) begin(ctx context.Context, l *lesson) (func(int), error) {
 	set := func(scale float64) {
 		for i, m := range []*mat.Dense{w, b} {
 			m.Scale(scale, m)
-			l.d.Write(tensors[i].Value, nn.Narrow(m))
+			l.d.Write(tensors[i].Value, linalg.Narrow(m))
 		}
 	}
 	set(1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
@@ -119,7 +120,7 @@ func (t *trials) try(c choice) trial {
 	}
 	t.stage.status(fmt.Sprintf("choosing the settings: short trial %d", len(t.done)+1))
 	err := t.train(&outcome)
-	if !errors.Is(err, ErrDiverged) && !errors.Is(err, nn.ErrNotFinite) {
+	if !errors.Is(err, ErrDiverged) && !errors.Is(err, linalg.ErrNotFinite) {
 		t.err = err
 	}
 	if len(t.done) == 0 || outcome.loss < (1-t.leastGain)*t.best.loss {

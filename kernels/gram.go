@@ -3,26 +3,26 @@ package kernels
 import (
 	"fmt"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
-	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // Gram returns the matrix of k(xᵢ, yⱼ), to float64's precision. A nil y stands for x,
 // and a nil k for RBF{}. A γ that is to come from the data comes from y.
 func Gram(k Kernel, x, y mat.Matrix) (_ *mat.Dense, err error) {
 	defer wrap(&err)
-	kernel, err := describe(k)
+	form, err := takeApart(k)
 	if err != nil {
 		return nil, err
 	}
-	left, err := checked("x", x, 0, kernel)
+	left, err := checked("x", x, 0, form)
 	right := left
 	if err == nil && y != nil {
-		right, err = checked("y", y, left.cols, kernel)
+		right, err = checked("y", y, left.cols, form)
 	}
 	if err != nil {
 		return nil, err
@@ -37,58 +37,20 @@ func Gram(k Kernel, x, y mat.Matrix) (_ *mat.Dense, err error) {
 	return gramWith(d, right.adapted(), right.values)(left.values), nil
 }
 
-// gramWith returns a function that gives the matrix of k(xᵢ, yⱼ) for any x. It takes distances
-// from differences: ‖x‖² + ‖y‖² − 2x·y would lose the small ones, and is hardly quicker.
-func gramWith(d *cpu.Device, kernel nn.Kernel, y *mat.Dense) func(x *mat.Dense) *mat.Dense {
-	if kernel.Family == nn.Own {
-		return func(x *mat.Dense) *mat.Dense { return pairByPair(kernel.Eval, x, y) }
-	}
-	panels := d.Panels(y)
-	if kernel.Family == nn.ArcCosine {
-		return arcCosineWith(kernel.Public().(ArcCosine), panels, y)
-	}
-	k := kernel.Public().(summed)
-	return func(x *mat.Dense) *mat.Dense {
-		return panels.Sums(k.sum(), x, func(_ int, row []float64) {
-			for j, sum := range row {
-				row[j] = k.ofSum(sum)
-			}
-		})
-	}
-}
-
-func arcCosineWith(k ArcCosine, panels *cpu.Panels, y *mat.Dense) func(x *mat.Dense) *mat.Dense {
-	lengths := make([]float64, y.RawMatrix().Rows)
-	for j := range lengths {
-		lengths[j] = floats.Norm(y.RawRowView(j), 2)
-	}
-	return func(x *mat.Dense) *mat.Dense {
-		return panels.Sums(cpu.InnerProduct, x, func(i int, row []float64) {
-			length := floats.Norm(x.RawRowView(i), 2)
-			for j, dot := range row {
-				row[j] = k.ofProduct(x.RawRowView(i), y.RawRowView(j), dot, length*lengths[j])
-			}
-		})
-	}
-}
-
-// pairByPair calls a user's kernel from one goroutine, on copies of the rows.
-func pairByPair(eval func(x, y []float64) float64, x, y *mat.Dense) *mat.Dense {
-	x, y = mat.DenseCopyOf(x), mat.DenseCopyOf(y)
-	k := mat.NewDense(x.RawMatrix().Rows, y.RawMatrix().Rows, nil)
-	k.Apply(func(i, j int, _ float64) float64 { return eval(x.RawRowView(i), y.RawRowView(j)) }, k)
-	return k
+// gramWith returns a function that gives the matrix of k(xᵢ, yⱼ) for any x.
+func gramWith(d *cpu.Device, k kernel.Kernel, y *mat.Dense) func(x *mat.Dense) *mat.Dense {
+	return k.OnHost(d, y.RawMatrix().Cols, nil).Against(y)
 }
 
 // Mul returns a·b. It is the float32 product that the rest of the library uses.
 func Mul(a, b mat.Matrix) (_ *mat.Dense, err error) {
 	defer wrap(&err)
 	var p compute.Product
-	left, err := shaped("a", untransposed(a, &p.TransA), 0, nn.Kernel{})
+	left, err := shaped("a", untransposed(a, &p.TransA), 0, kernel.Kernel{})
 	if err != nil {
 		return nil, err
 	}
-	right, err := shaped("b", untransposed(b, &p.TransB), 0, nn.Kernel{})
+	right, err := shaped("b", untransposed(b, &p.TransB), 0, kernel.Kernel{})
 	if err != nil {
 		return nil, err
 	}
@@ -101,9 +63,10 @@ func Mul(a, b mat.Matrix) (_ *mat.Dense, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.A, p.B, p.C = left.upload(d), right.upload(d), d.Alloc(rows, cols)
+	p.A, p.B = linalg.ToDevice(d, left.values), linalg.ToDevice(d, right.values)
+	p.C = d.Alloc(rows, cols)
 	d.Product(p)
-	return nn.ToHost(d, p.C)
+	return linalg.ToHost(d, p.C)
 }
 
 // untransposed saves reading a matrix across its rows.

@@ -14,6 +14,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/cores"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -24,7 +26,7 @@ type Map struct {
 	// Kernel is k, with its γ. It is nil for given frequencies.
 	Kernel Kernel
 
-	kernel nn.Kernel
+	kernel kernel.Kernel
 	level  nn.Level
 	inputs int
 
@@ -44,18 +46,18 @@ type builder interface{ Build(inputs int) nn.Layer }
 type initialiser func(m *Map, d compute.Device, scope random.Scope, x rows) error
 
 // fit gives k its γ, and then builds and initialises spec, whose kernel k is.
-func fit(x mat.Matrix, k *nn.Kernel, spec builder, seed uint64, initialise initialiser) (*Map, error) {
+func fit(x mat.Matrix, k *kernel.Kernel, spec builder, seed uint64, initialise initialiser) (*Map, error) {
 	rows, err := checked("x", x, 0, *k)
 	if err != nil {
 		return nil, err
 	}
 	*k = rows.adapted()
-	k.Learn = nn.Fixed
+	k.Learn = kernel.Fixed
 	m := &Map{
 		kernel: *k, inputs: rows.cols, level: nn.Level{Layer: spec.Build(rows.cols)}, given: map[string]*mat.Dense{},
 	}
-	if k.With != nil {
-		m.Kernel = k.Public().(Kernel)
+	if k.Present() {
+		m.Kernel = k.Public()
 	}
 	m.d, err = cpu.Open(0)
 	if err != nil {
@@ -129,7 +131,7 @@ func (m *Map) transformNear(z *mat.Dense, x rows, indices []int32) error {
 	width := m.net.Outputs()
 	put := func(features []float32, lo, hi int) error {
 		for at, i := range indices[lo:hi] {
-			nn.Convert(z.RawRowView(int(i)), features[at*width:][:width])
+			linalg.Convert(z.RawRowView(int(i)), features[at*width:][:width])
 		}
 		return nil
 	}
@@ -176,13 +178,13 @@ func (m *Map) RelativeError(x mat.Matrix) (_ float64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	z := compute.Upload(m.d, rows.n, m.net.Outputs(), nn.Narrow(features))
+	z := linalg.ToDevice(m.d, features)
 	products := m.d.Alloc(rows.n, min(rows.n, nn.Chunk))
 	var whole, missed float64
 	// Both matrices are symmetric, so each band of columns is taken from the diagonal down.
 	for lo := 0; lo < rows.n; lo += nn.Chunk {
 		hi := min(lo+nn.Chunk, rows.n)
-		k := gramWith(m.d, m.kernel, rowsOf(rows.values, lo, hi))(rowsOf(rows.values, lo, rows.n))
+		k := gramWith(m.d, m.kernel, linalg.Rows(rows.values, lo, hi))(linalg.Rows(rows.values, lo, rows.n))
 		band := products.Slice(lo, rows.n).Columns(0, hi-lo)
 		m.d.Product(compute.Product{C: band, A: z.Slice(lo, rows.n), B: z.Slice(lo, hi), TransB: true})
 		approximate, _ := compute.Download(m.d, band) // reading the CPU's memory cannot fail
@@ -223,7 +225,7 @@ func (m *Map) findTensor(name string) (*mat.Dense, error) {
 	for _, t := range tensors {
 		names = append(names, t.Name)
 		if t.Name == name {
-			return nn.ToHost(m.d, t.Value)
+			return linalg.ToHost(m.d, t.Value)
 		}
 	}
 	return nil, fmt.Errorf("the map has no tensor %q; it has %q", name, names)

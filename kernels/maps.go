@@ -30,7 +30,7 @@ func (f RFF) Fit(x mat.Matrix) (_ *Map, err error) {
 	defer wrap(&err)
 	spec := nn.Fourier{Features: f.Features, Pairs: f.Pairs, Orthogonal: f.Orthogonal, Given: nn.Take(f.Frequencies)}
 	if spec.Given == nil || f.Kernel != nil {
-		spec.Kernel, err = describe(f.Kernel)
+		spec.Kernel, err = takeApart(f.Kernel)
 	}
 	err = cmp.Or(err, spec.Given.Check("Frequencies", false))
 	if err == nil {
@@ -55,7 +55,7 @@ type Fastfood struct {
 func (f Fastfood) Fit(x mat.Matrix) (_ *Map, err error) {
 	defer wrap(&err)
 	spec := nn.Fastfood{Features: f.Features}
-	spec.Kernel, err = describe(f.Kernel)
+	spec.Kernel, err = takeApart(f.Kernel)
 	if err == nil {
 		spec, err = spec.Resolve()
 	}
@@ -101,7 +101,7 @@ const (
 func (f Nystrom) Fit(x mat.Matrix) (_ *Map, err error) {
 	defer wrap(&err)
 	spec := nn.Nystrom{Count: f.Landmarks, Sampling: nn.Sampling(f.Sampling), Rank: f.Rank, Given: nn.Take(f.Given)}
-	spec.Kernel, err = describe(f.Kernel)
+	spec.Kernel, err = takeApart(f.Kernel)
 	if err == nil && spec.Given != nil {
 		_, err = checked("Given", f.Given, 0, spec.Kernel)
 	}

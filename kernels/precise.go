@@ -15,22 +15,21 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/cores"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
-// reach is how many bandwidths from the origin a row may lie for float32 to place it to a millionth of one.
-const reach = 32
-
 // beyondReach returns the test of a far row, for a kernel whose frequencies have the given size.
 func beyondReach(frequency float64) func(row []float64) bool {
-	return func(row []float64) bool { return frequency*math.Sqrt(floats.Dot(row, row)) > reach }
+	return func(row []float64) bool { return kernel.BeyondReach(frequency, row) }
 }
 
 // largest returns the largest magnitude in a matrix that has no gaps.
 func largest(m *mat.Dense) float64 { return floats.Norm(m.RawMatrix().Data, math.Inf(1)) }
 
 // checkFrequencies refuses a kernel whose frequencies would not fit a float32.
-func checkFrequencies(k nn.Kernel) error {
+func checkFrequencies(k kernel.Kernel) error {
 	if k.Unit() > 1e30 {
 		return fmt.Errorf("γ is %.3g, which is too large for Fourier features; give the rows larger units, "+
 			"or use Nystrom", k.Gamma)
@@ -146,13 +145,13 @@ func (f Nystrom) initialise(m *Map, d compute.Device, scope random.Scope, x rows
 	gram := gramWith(m.d, m.kernel, landmarks)
 	k := gram(landmarks)
 	if largest(k) > math.MaxFloat32 {
-		return nn.ErrNotFinite
+		return linalg.ErrNotFinite
 	}
 	if err := nn.Factor(d, m.level.Layer, k); err != nil {
 		return err
 	}
 	m.given[nn.LandmarksName] = landmarks
-	m.level.Anchors = compute.Upload(m.d, landmarks.RawMatrix().Rows, m.inputs, nn.Narrow(landmarks))
+	m.level.Anchors = linalg.ToDevice(m.d, landmarks)
 	weights := sync.OnceValue(func() *cpu.Panels { return m.d.Panels(mat.DenseCopyOf(m.tensor("weights").T())) })
 	m.far = farFor(m.kernel, landmarks, k)
 	m.precise = func(x *mat.Dense) *mat.Dense { return weights().Sums(cpu.InnerProduct, gram(x), nil) }
@@ -176,16 +175,11 @@ func (f Nystrom) landmarks(m *Map, d compute.Device, scope random.Scope, x rows)
 }
 
 // farFor returns the test of a row whose kernel values need float64, given the landmarks and their Gram matrix.
-func farFor(k nn.Kernel, landmarks, gram *mat.Dense) func(row []float64) bool {
+func farFor(k kernel.Kernel, landmarks, gram *mat.Dense) func(row []float64) bool {
 	// a float32 has little room for its square
 	extreme := func(x float64) bool { return x != 0 && (x < 1e-15 || x > 1e15) }
-	switch {
-	case k.Family == nn.Own || extreme(k.Gamma) || extreme(largest(landmarks)) || extreme(largest(gram)):
+	if extreme(k.Gamma) || extreme(largest(landmarks)) || extreme(largest(gram)) {
 		return func([]float64) bool { return true }
-	case k.Family == nn.Gaussian || k.Family == nn.Matern || k.Family == nn.Manhattan:
-		return beyondReach(k.Unit())
-	case k.Family == nn.ChiExponential || k.Family == nn.ChiTanh:
-		return func(row []float64) bool { return k.Gamma*floats.Sum(row) > reach*reach } // the sum is d(x, 0)
 	}
-	return func([]float64) bool { return false } // the other kernels' values grow with the rows
+	return k.Far
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/cores"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -18,13 +20,13 @@ type rows struct {
 	values  *mat.Dense
 	name    string
 	n, cols int
-	kernel  nn.Kernel // whose inputs they are
+	kernel  kernel.Kernel // whose inputs they are
 	labels  []int
 	d       *cpu.Device // for comparing them, when landmarks are chosen
 }
 
 // shaped checks only m's shape. A width of 0 allows any.
-func shaped(name string, m mat.Matrix, width int, k nn.Kernel) (r rows, err error) {
+func shaped(name string, m mat.Matrix, width int, k kernel.Kernel) (r rows, err error) {
 	if nn.Absent(m) {
 		return r, fmt.Errorf("%s is nil", name)
 	}
@@ -34,12 +36,12 @@ func shaped(name string, m mat.Matrix, width int, k nn.Kernel) (r rows, err erro
 	case width != 0 && cols != width:
 		return r, fmt.Errorf("%s has rows of %d values, not %d", name, cols, width)
 	default:
-		return rows{values: nn.Dense(m), name: name, n: n, cols: cols, kernel: k}, nil
+		return rows{values: linalg.AsDense(m), name: name, n: n, cols: cols, kernel: k}, nil
 	}
 }
 
 // checked is shaped, and checks the values too.
-func checked(name string, m mat.Matrix, width int, k nn.Kernel) (rows, error) {
+func checked(name string, m mat.Matrix, width int, k kernel.Kernel) (rows, error) {
 	r, err := shaped(name, m, width, k)
 	if err != nil {
 		return r, err
@@ -56,30 +58,23 @@ func checked(name string, m mat.Matrix, width int, k nn.Kernel) (rows, error) {
 // read checks row i and puts it at the start of dst.
 func (r rows) read(dst []float32, i int) error {
 	row := r.values.RawRowView(i)
-	nn.Convert(dst, row)
+	linalg.Convert(dst, row)
 	err := nn.CheckRow(r.name, i, dst[:r.cols], false)
-	if err != nil || !r.kernel.NonNegative() {
+	if err != nil || !r.kernel.Traits().NeedsNonNegative {
 		return err
 	}
 	j := slices.IndexFunc(row, func(x float64) bool { return x < 0 })
 	if j >= 0 {
-		return fmt.Errorf("%s has %v in row %d, column %d, and the inputs of %s must not be negative", r.name, row[j],
-			i, j, r.kernel.Name)
+		return fmt.Errorf("%s has %v in row %d, column %d, and the inputs of %s must not be negative",
+			r.name, row[j], i, j, r.kernel.Name)
 	}
 	return nil
 }
 
-func (r rows) upload(d compute.Device) compute.Matrix {
-	return compute.Upload(d, r.n, r.cols, nn.Narrow(r.values))
-}
-
 // adapted returns the kernel with the γ of some rows, the same ones whatever the seed.
-func (r rows) adapted() nn.Kernel {
-	if r.kernel.Scale == 0 {
-		return r.kernel
-	}
-	some := r.pick(random.New(0, "probe").Perm(r.n)[:min(r.n, nn.ProbeRows)])
-	return r.kernel.AdaptPrecisely(some.RawMatrix().Data, r.cols)
+func (r rows) adapted() kernel.Kernel {
+	some := r.pick(random.New(0, "probe").Perm(r.n)[:min(r.n, kernel.SampleRows)])
+	return r.kernel.Adapt(kernel.Sample{Rows: some, Precise: true})
 }
 
 // pick returns a copy of some rows.
@@ -99,8 +94,7 @@ func (r rows) Class(i int32) int32 { return int32(r.labels[i]) }
 func (r rows) Raw(indices []int32) []float64 { return r.pick(indices).RawMatrix().Data }
 
 func (r rows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
-	n := len(raw) / r.cols
-	return compute.Upload(d, n, r.cols, nn.Narrow(mat.NewDense(n, r.cols, raw))), nil
+	return linalg.ToDevice(d, mat.NewDense(len(raw)/r.cols, r.cols, raw)), nil
 }
 
 func (r rows) Candidates(indices []int32) nn.Candidates {
@@ -110,23 +104,18 @@ func (r rows) Candidates(indices []int32) nn.Candidates {
 // candidates are rows that are compared in float64.
 type candidates struct {
 	d      *cpu.Device
-	kernel nn.Kernel
+	kernel kernel.Kernel
 	x      *mat.Dense
 }
 
 func (c candidates) Gram(d compute.Device, rows, cols nn.Span) compute.Matrix {
-	k := gramWith(c.d, c.kernel, rowsOf(c.x, cols.Lo, cols.Hi))(rowsOf(c.x, rows.Lo, rows.Hi))
-	return compute.Upload(d, rows.Hi-rows.Lo, cols.Hi-cols.Lo, nn.Narrow(k))
+	k := gramWith(c.d, c.kernel, linalg.Rows(c.x, cols.Lo, cols.Hi))(linalg.Rows(c.x, rows.Lo, rows.Hi))
+	return linalg.ToDevice(d, k)
 }
 
 func (c candidates) SquaredDistances(compute.Device) func(from int) []float64 {
 	panels := c.d.Panels(c.x)
 	return func(from int) []float64 {
-		return panels.Sums(cpu.SquaredDistance, rowsOf(c.x, from, from+1), nil).RawRowView(0)
+		return panels.Sums(cpu.SquaredDistance, linalg.Rows(c.x, from, from+1), nil).RawRowView(0)
 	}
-}
-
-// rowsOf returns a view of rows lo to hi−1.
-func rowsOf(m *mat.Dense, lo, hi int) *mat.Dense {
-	return m.Slice(lo, hi, 0, m.RawMatrix().Cols).(*mat.Dense)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image/color"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
@@ -102,8 +102,7 @@ func represent(caller string, m *hybridnet.Model, layer, most int) (r representa
 }
 
 // principal centres x, and returns its rows' first two principal components with their shares
-// of the variance. It is subspace iteration (Halko, Martinsson and Tropp, 2011): a full
-// decomposition of a wide layer's outputs would take minutes.
+// of the variance. It finds only the leading few: a full decomposition of a wide layer's outputs would take minutes.
 func principal(x *mat.Dense) (plane *mat.Dense, shares [2]float64, err error) {
 	rows, width := x.Dims()
 	mean := make([]float64, width)
@@ -113,22 +112,20 @@ func principal(x *mat.Dense) (plane *mat.Dense, shares [2]float64, err error) {
 	for i := range rows {
 		floats.Sub(x.RawRowView(i), mean)
 	}
-	basis, random := mat.NewDense(rows, min(rows, width, 16), nil), rand.New(rand.NewPCG(1, 1))
-	basis.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, basis)
-	var svd mat.SVD
-	var directions, images mat.Dense
-	for range 12 {
-		directions.Mul(x.T(), basis)
-		images.Mul(x, &directions)
-		if !svd.Factorize(&images, mat.SVDThinU) {
-			return nil, shares, errors.New("the principal components did not converge")
-		}
-		svd.UTo(basis)
+	const rounds = 13
+	size := min(rows, width, 16)
+	var directions mat.Dense
+	_, basis, err := linalg.LeadingEigen(rows, size, rounds, func(dst, q *mat.Dense) {
+		directions.Mul(q, x)
+		dst.Mul(&directions, x.T())
+	})
+	if err != nil {
+		return nil, shares, errors.New("the principal components did not converge")
 	}
 	plane = mat.NewDense(rows, 2, nil)
 	for j := range 2 {
 		var direction, component mat.VecDense
-		direction.MulVec(x.T(), basis.ColView(j))
+		direction.MulVec(x.T(), basis.ColView(size-1-j))
 		component.MulVec(x, &direction)
 		values := component.RawVector().Data
 		floats.Scale(1/cmp.Or(direction.Norm(2), 1), values)

@@ -2,30 +2,22 @@ package nn
 
 import (
 	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
-// bare is what a layer with no tensors has in their place.
-type bare struct{}
-
-func (bare) Tensors() []*Tensor                                         { return nil }
-func (bare) Init(compute.Device, random.Scope, Rows) ([]float64, error) { return nil, nil }
-
-// alike is a layer whose outputs have the shape of its inputs.
-type alike struct{ in compute.Image }
-
-func (l alike) shape() compute.Image { return l.in }
-func (l alike) Outputs() int         { return l.in.Values() }
-
+// activation applies a function to each value.
 type activation struct {
-	alike
-	bare
+	sameShape
+	noTensors
 	fn compute.Map
 }
 
 // NewActivation returns the layer y = f(x).
 func NewActivation(in compute.Image, f compute.Map) Layer {
-	return &activation{alike: alike{in}, fn: f}
+	return &activation{sameShape: sameShape{in}, fn: f}
+}
+
+func (l *activation) Traits() Traits {
+	return Traits{Shape: l.in, Sign: max(signOf(l.fn), SignOfInputs)}
 }
 
 func (l *activation) Op(d compute.Device, m Mode) Op {

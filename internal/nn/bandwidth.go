@@ -5,6 +5,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
 )
 
 // bandwidthPace lets log γ cross a few units in a short run, at rates that suit weights of size 0.03.
@@ -24,21 +25,49 @@ type bandwidth struct {
 }
 
 // withBandwidth returns l, with a bandwidth to learn if its kernel asks for one.
-func withBandwidth(l Layer, k Kernel, inputs int) Layer {
-	if k.Learn == Fixed {
+func withBandwidth(l Layer, k kernel.Kernel, inputs int) Layer {
+	if k.Learn == kernel.Fixed {
 		return l
 	}
-	t := Tensor{Name: "log gamma", Rows: 1, Cols: 1, Learnable: true, Pace: bandwidthPace}
-	if k.Learn == PerInput {
+	t := Tensor{Name: kernel.GammaName, Rows: 1, Cols: 1, Learnable: true, Pace: bandwidthPace}
+	if k.Learn == kernel.PerInput {
 		t.Cols = inputs
 	}
-	return &bandwidth{l, inputs, t, float64(float32(math.Log(k.Gamma))), k.power()}
+	return &bandwidth{l, inputs, t, float64(float32(math.Log(k.Gamma))), k.Power()}
 }
 
-func (l *bandwidth) parts() []Layer     { return []Layer{l.inner} }
 func (l *bandwidth) Outputs() int       { return l.inner.Outputs() }
-func (l *bandwidth) Landmarks() int     { return Landmarks(l.inner) }
 func (l *bandwidth) Tensors() []*Tensor { return append(l.inner.Tensors(), &l.t) }
+
+func (l *bandwidth) Traits() Traits {
+	t := l.inner.Traits()
+	t.NoWeightGradient = t.NoWeightGradient || t.NoInputGradient
+	t.spread = func(d compute.Device, x compute.Matrix) (float64, error) { return Spread(d, l.inner, l.apply(d, x)) }
+	t.visit = l.visit
+	return t
+}
+
+func (l *bandwidth) visit(d compute.Device, at site, f visitor) error {
+	unscaled := at.landmarks
+	at.landmarks = func() compute.Matrix { return l.apply(d, unscaled()) }
+	at.rows = scaledRows{at.rows, l}
+	at.moving = at.moving || at.learn
+	return visit(d, l.inner, at, f)
+}
+
+// scaledRows are training rows as the map within a bandwidth sees them.
+type scaledRows struct {
+	Rows
+	by *bandwidth
+}
+
+func (r scaledRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
+	x, err := r.Rows.Inputs(d, raw)
+	if err != nil {
+		return x, err
+	}
+	return r.by.apply(d, x), nil
+}
 
 func (l *bandwidth) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
 	d.Fill(l.t.Value, float32(l.start))
@@ -54,7 +83,8 @@ type scaler struct {
 
 func (l *bandwidth) scaler(d compute.Device) scaler {
 	return scaler{
-		l, d, filled(d, 1, l.inputs, 1), filled(d, 1, l.inputs, float32(-l.start/l.power)), d.Alloc(1, l.inputs),
+		bandwidth: l, d: d, s: d.Alloc(1, l.inputs),
+		ones: filled(d, 1, l.inputs, 1), bias: filled(d, 1, l.inputs, float32(-l.start/l.power)),
 	}
 }
 
@@ -79,8 +109,8 @@ func (l *bandwidth) Op(d compute.Device, m Mode) Op {
 	inner.Propagate = m.Propagate || m.Learn
 	return &bandwidthOp{
 		scaler: l.scaler(d), Mode: m, op: l.inner.Op(d, inner),
-		x: d.Alloc(m.Rows, l.inputs), l: allocIf(d, following(l) ||
-			anyPart(l, func(n *nystrom) bool { return n.Learn }), l.Landmarks(), l.inputs), sums: d.Alloc(2, l.inputs),
+		x: d.Alloc(m.Rows, l.inputs), l: allocIf(d, l.Traits().Following, Landmarks(l), l.inputs),
+		sums: d.Alloc(2, l.inputs),
 	}
 }
 

@@ -17,9 +17,9 @@ const (
 //	y = f(scale·(x − μ)/√(σ² + ε) + shift),
 //
 // for each channel. While it learns, μ and σ² are those of the batch's examples;
-// guests use them and add nothing to them. Otherwise they are running means of those.
+// landmarks use them and add nothing to them. Otherwise they are running means of those.
 type batchNorm struct {
-	alike
+	sameShape
 	scale, shift, mean, variance Tensor
 	fn                           compute.Map
 }
@@ -30,16 +30,21 @@ func NewBatchNorm(in compute.Image, f compute.Map) Layer {
 		return Tensor{Name: name, Rows: 1, Cols: in.Channels, Learnable: learnable, Derived: !learnable}
 	}
 	return &batchNorm{
-		alike{in}, tensor("scale", true), tensor("shift", true), tensor("mean", false), tensor("variance", false), f,
+		sameShape: sameShape{in}, fn: f,
+		scale: tensor("scale", true), shift: tensor("shift", true),
+		mean: tensor("mean", false), variance: tensor("variance", false),
 	}
 }
 
 func (l *batchNorm) Tensors() []*Tensor { return []*Tensor{&l.scale, &l.shift, &l.mean, &l.variance} }
 
+func (l *batchNorm) Traits() Traits { return Traits{Shape: l.in, Sign: signOf(l.fn), MixesRows: true} }
+
 // Init starts the running statistics at those of some training rows. A kernel layer
 // above then takes its γ and its W from inputs like those that training will give it.
 func (l *batchNorm) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
-	some := scope.Stream("statistics").Perm(rows.Len())[:min(rows.Len(), max(32, normValues/l.in.Pixels()))]
+	count := min(rows.Len(), max(32, normValues/l.in.Pixels()))
+	some := scope.Stream("statistics").Perm(rows.Len())[:count]
 	x, err := rows.Inputs(d, rows.Raw(some))
 	if err != nil {
 		return nil, err
@@ -78,19 +83,21 @@ type batchNormOp struct {
 func (o *batchNormOp) Forward(x compute.Matrix) compute.Matrix {
 	o.x = x
 	if o.Learn {
-		o.channels.Examples = x.Rows - o.Guests
+		o.channels.Examples = x.Rows - o.LandmarkRows
 	}
 	y := o.y.Top(x.Rows)
 	o.d.Normalize(compute.Normalize{
 		Channels: o.channels, Y: y, X: x, Shift: o.shift.Value, Map: o.fn, Slope: o.slope.Top(x.Rows),
 	})
-	if n := float32(o.channels.Examples * o.in.Pixels()); n > 1 && !*o.Again {
+	n := float32(o.channels.Examples * o.in.Pixels())
+	if n > 1 && !*o.Again {
 		o.follow(o.mean.Value, o.channels.Mean, 1)
 		o.follow(o.variance.Value, o.channels.Variance, n/(n-1))
 	}
 	return y
 }
 
+// follow moves a running statistic towards factor times the batch's.
 func (o *batchNormOp) follow(running, batch compute.Matrix, factor float32) {
 	o.d.Add(running, 1-normMomentum, running, compute.Matrix{})
 	o.d.Add(running, normMomentum*factor, batch, running)
@@ -105,9 +112,4 @@ func (o *batchNormOp) Backward(dy compute.Matrix) compute.Matrix {
 	}
 	o.d.NormalizeGrad(grad)
 	return dy
-}
-
-// mixesRows reports whether, in training, a row of l's outputs depends on other examples.
-func (l Level) mixesRows() bool {
-	return l.Learn && anyPart(l.Layer, func(*batchNorm) bool { return true })
 }

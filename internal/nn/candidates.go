@@ -1,6 +1,10 @@
 package nn
 
-import "github.com/hybridnet-go/lab/internal/compute"
+import (
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
+)
 
 // Candidates are the rows that a costly choice of landmarks is made among.
 type Candidates interface {
@@ -21,12 +25,12 @@ type PreciseRows interface {
 
 // onDevice are candidates as a layer's inputs.
 type onDevice struct {
-	kernel Kernel
-	x      compute.Matrix
+	of *nystrom
+	x  compute.Matrix
 }
 
 func (c onDevice) Gram(d compute.Device, rows, cols Span) compute.Matrix {
-	return c.kernel.Gram(d, c.x.Slice(rows.Lo, rows.Hi), c.x.Slice(cols.Lo, cols.Hi))
+	return c.of.gram(d, c.x.Slice(rows.Lo, rows.Hi), c.x.Slice(cols.Lo, cols.Hi))
 }
 
 // SquaredDistances uses ‖x‖² + ‖y‖² − 2x·y about the mean, and differences where that has lost half its digits.
@@ -34,19 +38,20 @@ func (c onDevice) SquaredDistances(d compute.Device) func(from int) []float64 {
 	n, width := c.x.Rows, c.x.Cols
 	rows, _ := compute.Download(d, c.x) // a failure waits for the next Read
 	row := func(i int) []float32 { return rows[i*width:][:width] }
-	moved, mean, norms, dots := c.x, d.Alloc(1, width), d.Alloc(1, n), d.Alloc(1, n)
+	moved := c.x // in place
+	mean, norms, dots := d.Alloc(1, width), d.Alloc(1, n), d.Alloc(1, n)
 	d.SumColumns(mean, c.x, -1/float32(n))
 	d.Add(moved, 1, c.x, mean)
 	d.DotRows(norms, moved, moved)
-	squares := fetch(d, norms).RawRowView(0)
+	squares := linalg.Fetch(d, norms).RawRowView(0)
 	return func(from int) []float64 {
 		d.Product(compute.Product{C: dots, A: moved.Slice(from, from+1), B: moved, TransB: true, Steady: true})
-		distances := fetch(d, dots).RawRowView(0)
+		distances := linalg.Fetch(d, dots).RawRowView(0)
 		for i, dot := range distances {
 			both := squares[i] + squares[from]
 			distances[i] = both - 2*dot
 			if distances[i] <= compute.CornerShare*both {
-				distances[i] = distance(Gaussian, row(i), row(from))
+				distances[i] = kernel.SquaredDistance(row(i), row(from))
 			}
 		}
 		return distances

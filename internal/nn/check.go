@@ -41,31 +41,3 @@ func CheckFraction(field string, x float64) error {
 	}
 	return fmt.Errorf("%s is %v; give a number that is at least 0 and under 1", field, x)
 }
-
-// Check reports a layer within l that does not suit its inputs. Nothing else about l means anything unless it passes.
-func Check(l Layer) (err error) {
-	anyPart(l, func(l interface{ check() error }) bool {
-		err = l.check()
-		return err != nil
-	})
-	return err
-}
-
-// Bytes estimates the memory that l takes to run on so many rows at a time.
-func Bytes(l Layer, inputs, rows int, learning bool) float64 {
-	// Outputs, slopes and gradients.
-	values := float64(rows) * (3*float64(l.Outputs()) + float64(inputs))
-	for _, t := range l.Tensors() {
-		copies := 4.0 // itself, packed both ways, and on the host
-		if t.Learnable && learning {
-			copies += 4 // its gradient, the trainer's state and the best epoch's
-		}
-		values += copies * float64(t.Rows) * float64(t.Cols)
-	}
-	anyPart(l, func(l *nystrom) bool {
-		m := float64(l.Count)
-		values += 8*m*m + 6*m*float64(inputs) + 4*m*float64(rows) // factoring is in float64
-		return false
-	})
-	return 4 * values
-}

@@ -9,17 +9,6 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
-// Flat is the shape of rows that are not images.
-func Flat(width int) compute.Image { return compute.Image{Height: 1, Width: 1, Channels: width} }
-
-// ShapeOf returns that of l's outputs. A layer that knows nothing of images flattens them.
-func ShapeOf(l Layer) compute.Image {
-	if s, ok := l.(interface{ shape() compute.Image }); ok {
-		return s.shape()
-	}
-	return Flat(l.Outputs())
-}
-
 // windowed is a layer that slides a window over images.
 type windowed struct {
 	compute.Window
@@ -37,11 +26,13 @@ func (l *windowed) check() error {
 		return fmt.Errorf("its %d×%d %w, which are %v; make the window smaller, or shrink the images less below it "+
 			"(any layer that is not for images leaves them 1×1)", l.Size, l.Size, ErrWindow, l.In)
 	}
-	// Pooling keeps a pixel's number in a float32.
-	if out := l.shape(); float64(out.Height)*float64(out.Width)*float64(out.Channels) > maxSize ||
-		float64(l.Size)*float64(l.Size)*float64(l.In.Channels) > maxSize || l.In.Pixels() > 1<<24 {
-		return fmt.Errorf("it would take %v to %v through a %d×%d window, which is too large", l.In, out,
-			l.Size, l.Size)
+	out := l.shape()
+	outputs := float64(out.Height) * float64(out.Width) * float64(out.Channels)
+	depth := float64(l.Size) * float64(l.Size) * float64(l.In.Channels)
+	const mostPixels = 1 << 24 // pooling keeps a pixel's number in a float32
+	if outputs > maxSize || depth > maxSize || l.In.Pixels() > mostPixels {
+		return fmt.Errorf("it would take %v to %v through a %d×%d window, which is too large",
+			l.In, out, l.Size, l.Size)
 	}
 	return nil
 }
@@ -63,6 +54,10 @@ func NewConvolution(w compute.Window, filters int, f compute.Map) Layer {
 }
 
 func (l *convolution) Tensors() []*Tensor { return []*Tensor{&l.w, &l.b} }
+
+func (l *convolution) Traits() Traits {
+	return Traits{Misfit: l.check(), Shape: l.shape(), Sign: signOf(l.fn)}
+}
 
 // Init draws W as He et al. (2015) do, which keeps the outputs' size through many ReLUs.
 func (l *convolution) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
@@ -89,7 +84,7 @@ func (o *convolutionOp) Forward(x compute.Matrix) compute.Matrix {
 	y := o.y.Top(x.Rows)
 	o.d.Convolve(compute.Convolve{
 		Window: o.Window, Y: y, X: x, W: o.w.Value, Bias: o.b.Value, Map: o.fn, Slope: o.slope.Top(x.Rows),
-		Rough: o.rough(),
+		Rough: o.lowPrecision(),
 	})
 	return y
 }
@@ -99,7 +94,7 @@ func (o *convolutionOp) Backward(dy compute.Matrix) compute.Matrix {
 		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
 	}
 	grad := compute.ConvolveGrad{
-		Window: o.Window, X: o.x, W: o.w.Value, DY: dy, DX: o.dx.Top(dy.Rows), Rough: o.rough(),
+		Window: o.Window, X: o.x, W: o.w.Value, DY: dy, DX: o.dx.Top(dy.Rows), Rough: o.lowPrecision(),
 	}
 	if o.Learn {
 		grad.DW = o.w.Grad

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // Custom is a user's function of one row and some weights. Start and Backward may be nil.
@@ -18,6 +19,7 @@ type Custom struct {
 	Backward                 func(dx, dw, dy, x, w []float64)
 }
 
+// custom is the layer that runs a Custom.
 type custom struct {
 	fn Custom
 	w  Tensor
@@ -37,36 +39,13 @@ func (c Custom) Check() error {
 	return nil
 }
 
-func (l *custom) check() error { return l.fn.Check() }
-
-// OnHost reports whether l runs a user's code, so that a step with it cannot be recorded.
-func OnHost(l Layer) bool {
-	return anyPart(l, func(*custom) bool { return true }) ||
-		anyPart(l, func(l *nystrom) bool { return l.Kernel.Family == Own })
-}
-
-// Differentiable reports whether Backward works on l's Op in the given mode.
-func Differentiable(l Layer, m Mode) bool {
-	if !m.Propagate && (!m.Learn || !Learns(l)) {
-		return true
+func (l *custom) Traits() Traits {
+	return Traits{
+		Misfit: l.fn.Check(), OnHost: true,
+		Sign:             NeverNegative, // if a layer above needs that, its author knows
+		NoInputGradient:  l.fn.Backward == nil,
+		NoWeightGradient: l.fn.Backward == nil && l.fn.Weights > 0,
 	}
-	switch l := l.(type) {
-	case *custom:
-		return l.fn.Backward != nil
-	case *nystrom:
-		return !m.Propagate || l.Kernel.Family != Own || l.Kernel.Grad != nil
-	case *learnedLandmarks:
-		return Differentiable(l.inner, Mode{Propagate: true})
-	case *perMap:
-		return Differentiable(l.of, m)
-	case *parallel:
-		for _, b := range l.branches {
-			if !Differentiable(b, m) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func (l *custom) Outputs() int { return l.fn.Outputs }
@@ -82,7 +61,7 @@ func (l *custom) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, 
 	if l.fn.Weights > 0 && l.fn.Start != nil {
 		w := mat.NewDense(1, l.fn.Weights, nil)
 		l.fn.Start(w.RawRowView(0), rand.New(scope.Stream("weights")))
-		d.Write(l.w.Value, Narrow(w))
+		d.Write(l.w.Value, linalg.Narrow(w))
 	}
 	return nil, nil
 }
@@ -103,20 +82,20 @@ type customOp struct {
 }
 
 func (o *customOp) Forward(x compute.Matrix) compute.Matrix {
-	o.x = fetch(o.d, x)
+	o.x = linalg.Fetch(o.d, x)
 	if o.fn.Weights > 0 {
-		o.weights = fetch(o.d, o.w.Value).RawRowView(0)
+		o.weights = linalg.Fetch(o.d, o.w.Value).RawRowView(0)
 	}
 	y := mat.NewDense(x.Rows, o.fn.Outputs, nil)
 	for i := range x.Rows {
 		o.fn.Forward(y.RawRowView(i), o.x.RawRowView(i), o.weights)
 	}
-	o.d.Write(o.y.Top(x.Rows), Narrow(y))
+	o.d.Write(o.y.Top(x.Rows), linalg.Narrow(y))
 	return o.y.Top(x.Rows)
 }
 
 func (o *customOp) Backward(grad compute.Matrix) compute.Matrix {
-	dy, dx := fetch(o.d, grad), mat.NewDense(grad.Rows, o.fn.Inputs, nil)
+	dy, dx := linalg.Fetch(o.d, grad), mat.NewDense(grad.Rows, o.fn.Inputs, nil)
 	dw, total := make([]float64, o.fn.Weights), make([]float32, o.fn.Weights)
 	for i := range grad.Rows {
 		clear(dw)
@@ -129,7 +108,7 @@ func (o *customOp) Backward(grad compute.Matrix) compute.Matrix {
 		o.d.Write(o.w.Grad, total)
 	}
 	if o.Propagate {
-		o.d.Write(o.dx.Top(grad.Rows), Narrow(dx))
+		o.d.Write(o.dx.Top(grad.Rows), linalg.Narrow(dx))
 	}
 	return o.dx.Top(grad.Rows)
 }

@@ -9,10 +9,10 @@ import (
 
 // affine is y = f(x·W + b), the form of dense layers and of Fourier features alike.
 type affine struct {
-	w, b Tensor
-	fn   compute.Map
-	gain float32
-	fine bool // its products cancel too much for a lower precision
+	w, b          Tensor
+	fn            compute.Map
+	gain          float32
+	fullPrecision bool // its products cancel too much for a lower precision
 }
 
 func (l *affine) Outputs() int       { return l.w.Cols }
@@ -38,13 +38,13 @@ type affineOp struct {
 	update          *compute.Update // of W, if Backward is to apply it
 }
 
-func (o *affineOp) rough() bool { return o.Mode.rough() && !o.fine }
+func (o *affineOp) lowPrecision() bool { return o.Mode.lowPrecision() && !o.fullPrecision }
 
 func (o *affineOp) Forward(x compute.Matrix) compute.Matrix {
 	o.x = x
 	y := o.y.Top(x.Rows)
 	o.d.Product(compute.Product{
-		C: y, A: x, B: o.w.Value, Bias: o.b.Value, Steady: !o.Learn, Rough: o.rough(),
+		C: y, A: x, B: o.w.Value, Bias: o.b.Value, Steady: !o.Learn, Rough: o.lowPrecision(),
 		Map: o.fn, Gain: o.gain, Slope: o.slope.Top(x.Rows),
 	})
 	return y
@@ -54,7 +54,7 @@ func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
 	if o.slope.Present() {
 		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
 	}
-	grad := compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy, Rough: o.rough(), Then: o.update}
+	grad := compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy, Rough: o.lowPrecision(), Then: o.update}
 	if o.Learn && o.update == nil {
 		o.d.Product(grad)
 	}
@@ -63,7 +63,7 @@ func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
 	}
 	dx := o.dx.Top(dy.Rows)
 	if o.Propagate {
-		o.d.Product(compute.Product{C: dx, A: dy, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.rough()})
+		o.d.Product(compute.Product{C: dx, A: dy, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.lowPrecision()})
 	}
 	if o.update != nil { // W has been used for the last time
 		o.d.Product(grad)
@@ -71,6 +71,7 @@ func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
 	return dx
 }
 
+// dense is an affine layer that learns both W and b.
 type dense struct{ affine }
 
 // NewDense returns the layer y = f(x·W + b).
@@ -81,6 +82,8 @@ func NewDense(inputs, units int, f compute.Map) Layer {
 		fn: f,
 	}}
 }
+
+func (l *dense) Traits() Traits { return Traits{Sign: signOf(l.fn)} }
 
 // Init draws W as Glorot and Bengio (2010) do, and leaves b at zero.
 func (l *dense) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {

@@ -5,9 +5,10 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
+// dropout zeroes values at random while it learns.
 type dropout struct {
-	alike
-	bare
+	sameShape
+	noTensors
 	rate float32
 	key  random.Key
 }
@@ -15,8 +16,10 @@ type dropout struct {
 // NewDropout returns a layer that, while learning, zeroes each value with the
 // given probability and scales the others by 1/(1−rate). It spares landmarks.
 func NewDropout(in compute.Image, rate float64, scope random.Scope) Layer {
-	return &dropout{alike{in}, bare{}, float32(rate), scope.Key("mask")}
+	return &dropout{sameShape{in}, noTensors{}, float32(rate), scope.Key("mask")}
 }
+
+func (l *dropout) Traits() Traits { return Traits{Shape: l.in, Sign: SignOfInputs, Random: true} }
 
 func (l *dropout) Op(d compute.Device, m Mode) Op {
 	if !m.Learn || l.rate == 0 {
@@ -33,7 +36,8 @@ type dropoutOp struct {
 }
 
 func (o *dropoutOp) Forward(x compute.Matrix) compute.Matrix {
-	mask, y, examples := o.mask.Top(x.Rows), o.y.Top(x.Rows), x.Rows-o.Guests
+	mask, y := o.mask.Top(x.Rows), o.y.Top(x.Rows)
+	examples := x.Rows - o.LandmarkRows
 	o.d.Mask(mask.Top(examples), o.rate, o.key)
 	o.d.Fill(mask.Slice(examples, x.Rows), 1)
 	o.d.Multiply(y, x, mask)
@@ -45,6 +49,7 @@ func (o *dropoutOp) Backward(dy compute.Matrix) compute.Matrix {
 	return dy
 }
 
+// identity is the Op of a layer that has nothing to do.
 type identity struct{}
 
 func (identity) Forward(x compute.Matrix) compute.Matrix   { return x }

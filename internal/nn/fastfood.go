@@ -7,6 +7,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
 )
 
 // Fastfood describes the map of Le, Sarlós and Smola (2013): random Fourier
@@ -18,7 +19,7 @@ import (
 // G is normal, and S gives each row the length of a true frequency. Yang et al.'s
 // (2015) adaptive form learns S, G and B.
 type Fastfood struct {
-	Kernel   Kernel
+	Kernel   kernel.Kernel
 	Features int
 	Learn    bool
 }
@@ -26,7 +27,7 @@ type Fastfood struct {
 // Resolve checks f and fills in its defaults.
 func (f Fastfood) Resolve() (Fastfood, error) {
 	f.Features = cmp.Or(f.Features, 2048)
-	return f, cmp.Or(CheckSize("Features", f.Features), f.Kernel.checkSpectrum(true, "Fastfood needs"))
+	return f, cmp.Or(CheckSize("Features", f.Features), checkIsotropic("Fastfood", f.Kernel))
 }
 
 // Build makes the layer.
@@ -43,19 +44,24 @@ func (f Fastfood) Build(inputs int) Layer {
 	}, f.Kernel, inputs)
 }
 
+// fastfood is the layer. Each of its diagonals has a row a stack.
 type fastfood struct {
 	Fastfood
 	inputs                 int
 	s, g, b, order, phases Tensor
 }
 
-func (l *fastfood) kernel() Kernel     { return l.Kernel }
+func (l *fastfood) Traits() Traits     { return Traits{spread: spreadOf(l.Kernel)} }
 func (l *fastfood) Outputs() int       { return l.Features }
 func (l *fastfood) Tensors() []*Tensor { return []*Tensor{&l.s, &l.g, &l.b, &l.order, &l.phases} }
 
 // Init leaves the frequencies' common size out of S, so that all three diagonals
 // are near 1 and one rate suits them.
 func (l *fastfood) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
+	spectrum, err := l.Kernel.Spectrum()
+	if err != nil {
+		return nil, err
+	}
 	var s, g, b, order []float32
 	size, rng := l.s.Cols, scope.Stream("stacks")
 	for range l.s.Rows {
@@ -63,11 +69,13 @@ func (l *fastfood) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64
 		for _, from := range rng.Perm(size) {
 			x := rng.Normal()
 			squares += x * x
-			g, b, order = append(g, float32(x)), append(b, float32(1-2*rng.IntN(2))), append(order, float32(from))
+			g = append(g, float32(x))
+			b = append(b, float32(1-2*rng.IntN(2)))
+			order = append(order, float32(from))
 		}
 		// A row of H·G·Π·H·B has the length √size·‖G‖, and a standard normal vector's is χ.
 		for range size {
-			s = append(s, float32(l.Kernel.stretch(rng)*math.Sqrt(chiSquared(size, rng)/squares)))
+			s = append(s, float32(spectrum.Stretch(rng)*math.Sqrt(kernel.SquaredNormals(size, rng)/squares)))
 		}
 	}
 	d.Write(l.s.Value, s)

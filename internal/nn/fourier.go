@@ -8,6 +8,8 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // Fourier describes Rahimi and Recht's (2007) random feature map, in either form:
@@ -16,7 +18,7 @@ import (
 //
 // With Ω's columns from the kernel's spectral density, z(x)·z(y) tends to k(x, y) as D grows.
 type Fourier struct {
-	Kernel            Kernel
+	Kernel            kernel.Kernel
 	Features          int
 	Pairs, Orthogonal bool
 	Learn             bool
@@ -30,7 +32,11 @@ func (f Fourier) Resolve() (Fourier, error) {
 		if f.Pairs && f.Features%2 != 0 {
 			return f, fmt.Errorf("with Pairs, Features must be even, not %d", f.Features)
 		}
-		return f, cmp.Or(CheckSize("Features", f.Features), f.Kernel.checkSpectrum(f.Orthogonal, "Orthogonal needs"))
+		_, err := f.Kernel.Spectrum()
+		if f.Orthogonal {
+			err = checkIsotropic("Orthogonal", f.Kernel)
+		}
+		return f, cmp.Or(CheckSize("Features", f.Features), err)
 	}
 	features := f.Given.Cols
 	if f.Pairs {
@@ -41,10 +47,28 @@ func (f Fourier) Resolve() (Fourier, error) {
 			features, f.Features)
 	}
 	f.Features = features
-	if f.Orthogonal || f.Kernel.With != nil {
+	if f.Orthogonal || f.Kernel.Present() {
 		return f, errors.New("given Frequencies are used as they are; leave out Kernel and Orthogonal")
 	}
 	return f, nil
+}
+
+// checkIsotropic refuses a kernel whose frequencies are not alike in every direction, for one that needs them to be.
+func checkIsotropic(needer string, k kernel.Kernel) error {
+	spectrum, err := k.Spectrum()
+	if err == nil && !spectrum.Isotropic() {
+		err = fmt.Errorf("%s needs a kernel known to depend on ‖x−y‖ alone, which %s is not; use plain RFF",
+			needer, k.Name)
+	}
+	return err
+}
+
+// spreadOf returns the function that measures a kernel's [Spread].
+func spreadOf(k kernel.Kernel) func(compute.Device, compute.Matrix) (float64, error) {
+	return func(d compute.Device, x compute.Matrix) (float64, error) {
+		rows, err := linalg.ToHost(d, x)
+		return k.Spread(rows), err
+	}
 }
 
 // Build makes the layer.
@@ -62,12 +86,13 @@ func (f Fourier) Build(inputs int) Layer {
 	return withBandwidth(l, f.Kernel, inputs)
 }
 
+// fourier is the first form, a dense layer of cosines.
 type fourier struct {
 	Fourier
 	affine
 }
 
-func (l *fourier) kernel() Kernel { return l.Kernel }
+func (l *fourier) Traits() Traits { return Traits{spread: spreadOf(l.Kernel)} }
 
 func (l *fourier) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	drawPhases(d, &l.b, scope)
@@ -85,10 +110,10 @@ func (l *fourier) initFrequencies(d compute.Device, scope random.Scope) error {
 			return fmt.Errorf("the Frequencies are %d×%d, but the layer has %d inputs; "+
 				"give a row for each input and a column for each frequency", g.Rows, g.Cols, l.w.Rows)
 		}
-		d.Write(l.w.Value, Narrow(g))
+		d.Write(l.w.Value, linalg.Narrow(g))
 		return nil
 	}
-	values, err := l.Kernel.frequencies(scope, l.w.Rows, l.w.Cols, l.Orthogonal)
+	values, err := l.Kernel.Frequencies(scope, l.w.Rows, l.w.Cols, l.Orthogonal)
 	if err == nil {
 		d.Write(l.w.Value, values)
 	}
@@ -98,7 +123,7 @@ func (l *fourier) initFrequencies(d compute.Device, scope random.Scope) error {
 // pairs is the second form, which has half as many frequencies and no phases.
 type pairs struct{ of *fourier }
 
-func (l *pairs) kernel() Kernel     { return l.of.Kernel }
+func (l *pairs) Traits() Traits     { return l.of.Traits() }
 func (l *pairs) Outputs() int       { return l.of.Features }
 func (l *pairs) Tensors() []*Tensor { return []*Tensor{&l.of.w} }
 
@@ -132,7 +157,7 @@ func (o *pairsOp) Forward(x compute.Matrix) compute.Matrix {
 	cos, sin := halves(o.y.Top(x.Rows))
 	o.d.Product(compute.Product{
 		C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Steady: !o.Learn,
-		Rough: o.rough(),
+		Rough: o.lowPrecision(),
 	})
 	return o.y.Top(x.Rows)
 }
@@ -144,11 +169,11 @@ func (o *pairsOp) Backward(dy compute.Matrix) compute.Matrix {
 	o.d.Multiply(other, other, cos)
 	o.d.Add(phase, -1, phase, other)
 	if o.Learn {
-		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: phase, Rough: o.rough()})
+		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: phase, Rough: o.lowPrecision()})
 	}
 	dx := o.dx.Top(dy.Rows)
 	if o.Propagate {
-		o.d.Product(compute.Product{C: dx, A: phase, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.rough()})
+		o.d.Product(compute.Product{C: dx, A: phase, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.lowPrecision()})
 	}
 	return dx
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
@@ -51,7 +52,7 @@ func (g *Given) Check(field string, missing bool) error {
 	}
 	row := make([]float32, g.Cols)
 	for i := range g.Rows {
-		Convert(row, g.Values[i*g.Cols:][:g.Cols])
+		linalg.Convert(row, g.Values[i*g.Cols:][:g.Cols])
 		if err := CheckRow(field, i, row, missing); err != nil {
 			return err
 		}
@@ -72,7 +73,8 @@ func CheckLandmarks(given mat.Matrix, width int) error {
 // CheckRow is Check for row i of a matrix.
 func CheckRow(field string, i int, row []float32, missing bool) error {
 	for j, x := range row {
-		if notFinite := math.Float32bits(x)<<1 >= 0xff<<24; notFinite && (!missing || !math.IsNaN(float64(x))) {
+		notFinite := math.Float32bits(x)<<1 >= 0xff<<24 // by the quickest test
+		if notFinite && (!missing || !math.IsNaN(float64(x))) {
 			return fmt.Errorf("%s has %v in row %d, column %d; give finite numbers that fit a float32", field, x, i, j)
 		}
 	}

@@ -10,10 +10,14 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // A maker makes a layer for inputs of some width. These functions are the tests' only calls of the constructors.
 type maker func(inputs int) Level
+
+func gaussian(gamma float64) kernel.Kernel { return kernel.Kernel{Family: kernel.RBF{}, Gamma: gamma} }
 
 func denseOf(units int, f compute.Map) maker {
 	return func(in int) Level { return Level{Layer: NewDense(in, units, f), Learn: true} }
@@ -25,13 +29,13 @@ func dropoutOf(rate float64) maker {
 
 func fourierOf(features int, gamma float64) maker {
 	return func(in int) Level {
-		return Level{Layer: Fourier{Kernel: Kernel{Gamma: gamma}, Features: features}.Build(in)}
+		return Level{Layer: Fourier{Kernel: gaussian(gamma), Features: features}.Build(in)}
 	}
 }
 
 func nystromOf(landmarks int, gamma float64) maker {
 	return func(in int) Level {
-		return Level{Layer: Nystrom{Kernel: Kernel{Gamma: gamma}, Count: landmarks}.Build(in), Learn: true}
+		return Level{Layer: Nystrom{Kernel: gaussian(gamma), Count: landmarks}.Build(in), Learn: true}
 	}
 }
 
@@ -91,7 +95,7 @@ func normOf(in compute.Image, f compute.Map) maker {
 	return given(func() Layer { return NewBatchNorm(in, f) })
 }
 
-func perMapOf(in compute.Image, k Kernel, shared bool) maker {
+func perMapOf(in compute.Image, k kernel.Kernel, shared bool) maker {
 	return given(func() Layer { return Nystrom{Kernel: k, Count: 3, ShareW: shared}.BuildPerMap(in) })
 }
 
@@ -112,9 +116,9 @@ func frozen(m maker) maker {
 var linear, tanh = denseOf(5, compute.Identity), denseOf(5, compute.Tanh)
 
 var (
-	fixed    = Kernel{Gamma: 0.3}
-	shared   = Kernel{Gamma: 0.3, Learn: Shared}
-	perInput = Kernel{Family: Matern, Degree: 5, Gamma: 0.5, Learn: PerInput}
+	fixed    = gaussian(0.3)
+	shared   = kernel.Kernel{Family: kernel.RBF{}, Gamma: 0.3, Learn: kernel.Shared}
+	perInput = kernel.Kernel{Family: kernel.Matern{Nu: 2.5}, Gamma: 0.5, Learn: kernel.PerInput}
 
 	learnedAll = of(Nystrom{Kernel: perInput, Count: 3, Learn: true})
 	nested     = parallelOf(false, nystromOf(2, 0.3), learnedAll,
@@ -148,7 +152,7 @@ var nets = map[string][]maker{
 	},
 	"given frequencies": {
 		of(Fourier{
-			Features: 3, Given: NewGiven(width, 3, Widen(3, width, normal("given", 3*width)).RawMatrix().Data), Learn: true,
+			Features: 3, Given: NewGiven(width, 3, linalg.Widen(3, width, normal("given", 3*width)).RawMatrix().Data), Learn: true,
 		}),
 	},
 	"RFF's γ":                 {of(Fourier{Kernel: perInput, Features: 5}), of(Fourier{Kernel: shared, Features: 5})},
@@ -183,10 +187,16 @@ var nets = map[string][]maker{
 	"batch norm":                 {normOf(Flat(width), compute.Identity), grown, normOf(grownTo, compute.Tanh), linear},
 	"batch norm under Nyström":   {grown, normOf(grownTo, compute.Tanh), nystromOf(4, 0.1)},
 	"frozen batch norm":          {grown, frozen(normOf(grownTo, compute.Tanh)), nystromOf(4, 0.1)},
-	"a kernel a map":             {grown, perMapOf(grownTo, Kernel{Gamma: 1}, false), linear},
-	"a kernel a map, with one W": {grown, perMapOf(grownTo, Kernel{Family: Polynomial, Degree: 2, Gamma: 1, Offset: 1}, true)},
+	"a kernel a map":             {grown, perMapOf(grownTo, gaussian(1), false), linear},
+	"a kernel a map, with one W": {grown, perMapOf(grownTo, kernel.Kernel{Family: kernel.Polynomial{Degree: 2, Offset: 1}, Gamma: 1}, true)},
 	"a kernel a map, alone":      {perMapOf(image(2, 1, 2), fixed, true)},
-	"nested and frozen":          {linear, frozen(nested)},
+	"a sequence":                 {linear, sequenceOf(learnedAll, nystromOf(3, 2), linear, nystromOf(2, 2)), nystromOf(2, 2)},
+	"a sequence alone":           {sequenceOf(fourierOf(5, 0.5), nystromOf(3, 0.3), tanh, nystromOf(2, 0.5))},
+	"frozen sequences": {
+		frozen(sequenceOf(tanh, nystromOf(3, 0.3))), linear, frozen(sequenceOf(tanh, nystromOf(3, 0.3))),
+	},
+	"sequences in branches": {tanh, parallelOf(false, sequenceOf(tanh, sequenceOf(tanh, nystromOf(3, 0.3))), nested)},
+	"nested and frozen":     {linear, frozen(nested)},
 }
 
 const (
@@ -218,7 +228,7 @@ func build(t *testing.T, d compute.Device, makers []maker, landmarks ...float32)
 			t.Fatal(err)
 		}
 		if anchors != nil {
-			l.Anchors = compute.Upload(d, len(anchors)/width, width, Narrow(mat.NewVecDense(len(anchors), anchors)))
+			l.Anchors = compute.Upload(d, len(anchors)/width, width, linalg.Narrow(mat.NewVecDense(len(anchors), anchors)))
 		}
 		s, in = append(s, l), l.Outputs()
 	}
@@ -245,11 +255,11 @@ func (r someRows) Class(i int32) int32 { return i % 2 }
 
 func (r someRows) Raw(indices []int32) (raw []float64) {
 	for _, i := range indices {
-		raw = append(raw, Widen(1, width, r.values[i*width:][:width]).RawRowView(0)...)
+		raw = append(raw, linalg.Widen(1, width, r.values[i*width:][:width]).RawRowView(0)...)
 	}
 	return raw
 }
 
 func (r someRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
-	return r.below.Apply(d, compute.Upload(d, len(raw)/width, width, Narrow(mat.NewVecDense(len(raw), raw)))), nil
+	return r.below.Apply(d, compute.Upload(d, len(raw)/width, width, linalg.Narrow(mat.NewVecDense(len(raw), raw)))), nil
 }

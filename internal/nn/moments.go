@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 const (
@@ -61,24 +62,24 @@ func (m *Moments) Add(z, targets compute.Matrix) {
 }
 
 func (m *Moments) flush() {
-	m.total.Add(m.total, fetch(m.d, m.recent))
+	m.total.Add(m.total, linalg.Fetch(m.d, m.recent))
 	m.d.Fill(m.recent, 0)
 }
 
 // Solve returns the weights and bias of the least squared error plus alpha·‖w‖².
 func (m *Moments) Solve(alpha float64) (w, b *mat.Dense, err error) {
 	m.flush()
-	shift, err := ToHost(m.d, m.shift)
+	shift, err := linalg.ToHost(m.d, m.shift)
 	if err != nil {
 		return nil, nil, err
 	}
-	if !Finite(mat.Sum(m.total)) {
-		return nil, nil, ErrNotFinite
+	if !linalg.AllFinite(m.total) {
+		return nil, nil, linalg.ErrNotFinite
 	}
 	n, all := m.total.Dims()
 	square, right := mat.DenseCopyOf(m.total.Slice(0, n, 0, n)), mat.DenseCopyOf(m.total.Slice(0, n, n, all))
 	square.Set(n-1, n-1, square.At(n-1, n-1)-alpha) // the bias is not penalised
-	Solve(Cholesky(symmetric(square), alpha), right)
+	linalg.SolveRidge(linalg.Symmetric(square), alpha, right)
 	w, b = mat.DenseCopyOf(right.Slice(0, n-1, 0, all-n)), &mat.Dense{}
 	b.Mul(shift, w)
 	b.Add(b, right.Slice(n-1, n, 0, all-n))

@@ -10,6 +10,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // clustered returns normal rows, of which every other one is moved far away.
@@ -46,9 +48,9 @@ func pass(t *testing.T, layer Layer, x, landmarks []float32) [][]float32 {
 // Each cluster is out of the other's reach, so how far apart they lie must change nothing.
 func TestNystromKeepsNearDistancesAmongFarOnes(t *testing.T) {
 	const count = 6
-	for name, k := range map[string]Kernel{
-		"Gaussian": {}, "Matérn ½": {Family: Matern, Degree: 1}, "Matérn 5⁄2": {Family: Matern, Degree: 5},
-		"per input": {Learn: PerInput}, "per map": {},
+	for name, k := range map[string]kernel.Kernel{
+		"Gaussian": gaussian(gamma), "Matérn ½": {Family: kernel.Matern{Nu: 0.5}}, "Matérn 5⁄2": {Family: kernel.Matern{Nu: 2.5}},
+		"per input": {Family: kernel.RBF{}, Learn: kernel.PerInput}, "per map": gaussian(gamma),
 	} {
 		k.Gamma = gamma
 		at := func(far float32) [][]float32 {
@@ -84,19 +86,19 @@ func (plainRows) Class(int32) int32 { return 0 }
 
 func (r plainRows) Raw(indices []int32) (raw []float64) {
 	for _, i := range indices {
-		raw = append(raw, Widen(1, width, r[int(i)*width:][:width]).RawRowView(0)...)
+		raw = append(raw, linalg.Widen(1, width, r[int(i)*width:][:width]).RawRowView(0)...)
 	}
 	return raw
 }
 
 func (plainRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
-	return compute.Upload(d, len(raw)/width, width, Narrow(mat.NewVecDense(len(raw), raw))), nil
+	return compute.Upload(d, len(raw)/width, width, linalg.Narrow(mat.NewVecDense(len(raw), raw))), nil
 }
 
 // A row at no distance from a landmark has no chance, so as many draws as rows take each once.
 func TestKMeansTellsNearRowsApart(t *testing.T) {
 	const rows = 20
-	layer := Nystrom{Kernel: Kernel{Gamma: gamma}, Count: rows, Sampling: KMeans}.Build(width)
+	layer := Nystrom{Kernel: gaussian(gamma), Count: rows, Sampling: KMeans}.Build(width)
 	chosen, err := Sample(cpu.New(1), layer, random.Scope{}, plainRows(clustered("rows", rows, 1e6)))
 	slices.Sort(chosen)
 	if err != nil || len(slices.Compact(slices.Clone(chosen))) != rows {

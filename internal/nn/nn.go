@@ -27,8 +27,9 @@ type Tensor struct {
 type Layer interface {
 	Outputs() int
 	Tensors() []*Tensor
-	// Init sets the placed tensors to their first values. An Anchored layer returns
-	// its landmarks as raw rows. What it allocates is the caller's to free.
+	Traits() Traits
+	// Init sets the placed tensors to their first values. A layer that has landmarks
+	// returns them as raw rows. What it allocates is the caller's to free.
 	Init(d compute.Device, scope random.Scope, rows Rows) (anchors []float64, err error)
 	Op(d compute.Device, m Mode) Op
 }
@@ -44,43 +45,15 @@ type Rows interface {
 	Inputs(d compute.Device, raw []float64) (compute.Matrix, error)
 }
 
-// Anchored is a layer that may compare its inputs with landmarks, which are rows
-// of the network's input and reach it through the layers below. If it has any,
-// its Op is an Embedder.
-type Anchored interface{ Landmarks() int }
-
-// Landmarks returns how many landmarks l must be given.
-func Landmarks(l Layer) int {
-	if a, ok := l.(Anchored); ok {
-		return a.Landmarks()
-	}
-	return 0
-}
-
-// composite is a layer that is made of others.
-type composite interface{ parts() []Layer }
-
-// anyPart reports whether l, or a layer within it, is a T that passes the test.
-func anyPart[T any](l Layer, test func(T) bool) bool {
-	if t, ok := l.(T); ok && test(t) {
-		return true
-	}
-	if c, ok := l.(composite); ok {
-		for _, part := range c.parts() {
-			if anyPart(part, test) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
 // Mode is how a layer is to be run. With only Rows set it is inference.
 type Mode struct {
-	Rows      int  // the most that an input will have, guests included
-	Guests    int  // how many at the end of each input are landmarks of layers above, not examples
-	Learn     bool // the layer is not frozen: Backward sets its tensors' gradients
-	Propagate bool // Backward returns the input's gradient
+	Rows         int  // the most that an input will have, LandmarkRows included
+	LandmarkRows int  // how many at the end of each input are landmarks of layers above, not examples
+	Learn        bool // the layer is not frozen: Backward sets its tensors' gradients
+	Propagate    bool // Backward returns the input's gradient
+
+	// FullPrecision keeps products in float32 even so. Otherwise only inference does.
+	FullPrecision bool
 
 	// Again, which a learning layer has, says that a batch is being run once more, and must leave no trace.
 	Again *bool
@@ -91,8 +64,8 @@ func (m Mode) slopes(d compute.Device, f compute.Map, width int) compute.Matrix 
 	return allocIf(d, f != compute.Identity && (m.Learn || m.Propagate), m.Rows, width)
 }
 
-// rough reports whether large products may be in the device's lower precision. Inference never is.
-func (m Mode) rough() bool { return m.Learn || m.Propagate }
+// lowPrecision reports whether large products may be in the device's lower precision.
+func (m Mode) lowPrecision() bool { return (m.Learn || m.Propagate) && !m.FullPrecision }
 
 // Op is a layer with buffers. What it returns is valid until it is next called.
 type Op interface {
@@ -118,26 +91,29 @@ func refresh(op Op) {
 	}
 }
 
+func refreshAll(ops []Op) {
+	for _, op := range ops {
+		refresh(op)
+	}
+}
+
+// noTensors is what a layer that keeps nothing has for its tensors and their first values.
+type noTensors struct{}
+
+func (noTensors) Tensors() []*Tensor { return nil }
+
+func (noTensors) Init(compute.Device, random.Scope, Rows) ([]float64, error) { return nil, nil }
+
+// sameShape is part of a layer whose outputs have the shape of its inputs.
+type sameShape struct{ in compute.Image }
+
+func (l sameShape) Outputs() int { return l.in.Values() }
+
 // Place gives l's tensors memory on d.
 func Place(d compute.Device, l Layer) {
 	for _, t := range l.Tensors() {
 		t.Value = d.Alloc(t.Rows, t.Cols)
 	}
-}
-
-// Learns reports whether l has anything to learn.
-func Learns(l Layer) bool {
-	for _, t := range l.Tensors() {
-		if t.Learnable {
-			return true
-		}
-	}
-	return false
-}
-
-// Constant reports whether l does the same in training as in inference, and always will.
-func Constant(l Layer) bool {
-	return !Learns(l) && !Redraws(l) && !anyPart(l, func(*dropout) bool { return true })
 }
 
 // allocIf returns a matrix if it is needed, and an absent one if not.
@@ -148,6 +124,7 @@ func allocIf(d compute.Device, needed bool, rows, cols int) compute.Matrix {
 	return d.Alloc(rows, cols)
 }
 
+// filled returns a new matrix with one value throughout.
 func filled(d compute.Device, rows, cols int, value float32) compute.Matrix {
 	m := d.Alloc(rows, cols)
 	d.Fill(m, value)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
 )
 
 // Nystrom describes the map
@@ -17,7 +18,7 @@ import (
 // approximation of k(x, y) (Williams and Seeger, 2001). The exact map keeps W so;
 // the adaptive one of Giffon, Ayache, Artières and Kadri (2019) starts there and learns it.
 type Nystrom struct {
-	Kernel   Kernel
+	Kernel   kernel.Kernel
 	Count    int // of landmarks
 	Sampling Sampling
 	Given    *Given // the landmarks, as raw rows
@@ -44,8 +45,17 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 	}
 	err := cmp.Or(CheckSize("Landmarks", n.Count), CheckSize("Rank", n.Rank), CheckSize("Refresh", n.Refresh),
 		CheckSize("Redraw", n.Redraw))
+	if err == nil {
+		err = n.conflict()
+	}
+	return n, err
+}
+
+// conflict reports settings that do not go together.
+func (n Nystrom) conflict() (err error) {
+	byValues := n.Sampling == Weighted || n.Sampling == Leverage
+	learnsMore := n.Learn || n.Kernel.Learn != kernel.Fixed
 	switch {
-	case err != nil:
 	case samplers[n.Sampling] == nil:
 		err = fmt.Errorf("there is no Sampling %q; use one of package kernels' constants, such as kernels.KMeans",
 			n.Sampling)
@@ -63,22 +73,21 @@ func (n Nystrom) Resolve() (Nystrom, error) {
 		err = errors.New("there is nothing to Carry W over to unless Redraw is set")
 	case n.ShareW && !n.PerMap:
 		err = errors.New("there is only one W unless PerMap is set; leave out ShareW")
-	case n.PerMap && (n.Exact || n.Learn || n.Rank > 0 || n.Redraw > 0 || n.Kernel.Learn != Fixed ||
-		n.Sampling == Weighted || n.Sampling == Leverage):
+	case n.PerMap && (n.Exact || learnsMore || n.Rank > 0 || n.Redraw > 0 || byValues):
 		err = errors.New("a PerMap layer learns only W, and keeps its landmarks; leave out Exact, Learn, Rank, " +
 			"Redraw, the kernel's Learn, and Sampling by the kernel's values")
-	case n.Kernel.indefinite() && (n.Sampling == Weighted || n.Sampling == Leverage):
-		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not", n.Sampling,
-			n.Kernel.Name)
+	case n.Kernel.Traits().Indefinite && byValues:
+		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not",
+			n.Sampling, n.Kernel.Name)
 	}
-	return n, err
+	return err
 }
 
 // Build makes the layer.
 func (n Nystrom) Build(inputs int) Layer {
 	w := Tensor{Name: "weights", Rows: n.Count, Cols: cmp.Or(n.Rank, n.Count), Learnable: !n.Exact, Derived: n.Exact}
 	l := withBandwidth(&nystrom{
-		Nystrom: n, inputs: inputs, mix: affine{w: w, fine: true},
+		Nystrom: n, inputs: inputs, mix: affine{w: w, fullPrecision: true},
 		scales:  Tensor{Name: "scales", Rows: 1, Cols: n.Count, Derived: true},
 		centres: Tensor{Name: "centres", Rows: n.Count, Cols: inputs, Derived: true},
 	}, n.Kernel, inputs)
@@ -91,37 +100,50 @@ func (n Nystrom) Build(inputs int) Layer {
 // LandmarksName is what a layer's landmarks are called among its tensors.
 const LandmarksName = "landmarks"
 
+// nystrom is the map itself, with its landmarks given from outside and its γ as it is.
 type nystrom struct {
 	Nystrom
 	inputs  int
 	mix     affine // W, and no bias
 	scales  Tensor // of weighted landmarks; W includes them
-	centres Tensor // of a pinned map: its landmarks, as its inputs, when W was last factored
+	centres Tensor // if it keeps them: its landmarks, as its inputs, when W was last factored
 }
 
-// pinned reports whether the map's landmarks stay where they are between factorings.
+// keepsCentres reports whether the map's landmarks stay where they are between factorings.
 //
 // If they followed the layers below while W stayed, the gradient would see that
 // spreading the inputs enlarges the features, which the next factoring undoes. The
-// inputs then spread without end, and training fails. Pinned, the map is exact at
-// every step, and so is its gradient.
-func (l *nystrom) pinned() bool { return l.Exact && !l.Learn }
+// inputs then spread without end, and training fails. With centres, the map is exact
+// at every step, and so is its gradient.
+func (l *nystrom) keepsCentres() bool { return l.Exact && !l.Learn }
 
-// following reports whether any of l's landmarks follow the layers below from step to step.
-func following(l Layer) bool {
-	return Landmarks(l) > 0 && anyPart(l, func(l *nystrom) bool { return !l.Exact && !l.Learn })
+func (l *nystrom) Outputs() int { return l.mix.w.Cols }
+
+func (l *nystrom) Traits() Traits {
+	k, m := l.Kernel.Traits(), float64(l.Count)
+	return Traits{
+		Landmarks: l.Count, Following: !l.keepsCentres(),
+		NeedsNonNegative: k.NeedsNonNegative, NeedsClasses: l.Sampling == ByClass,
+		OnHost: k.UserCode, NoInputGradient: k.NoGradient,
+		Workspace: Workspace{Fixed: 8*m*m + 6*m*float64(l.inputs), PerRow: 4 * m}, // factoring is in float64
+
+		spread: spreadOf(l.Kernel),
+		maps:   []*nystrom{l},
+		visit:  func(_ compute.Device, at site, f visitor) error { return f(l, at) },
+	}
 }
 
-func (l *nystrom) kernel() Kernel { return l.Kernel }
-func (l *nystrom) Outputs() int   { return l.mix.w.Cols }
-func (l *nystrom) Landmarks() int { return l.Count }
+// gram returns a new matrix of the kernel's values.
+func (l *nystrom) gram(d compute.Device, x, landmarks compute.Matrix) compute.Matrix {
+	return l.Kernel.Gram(d, x, landmarks)
+}
 
 func (l *nystrom) Tensors() []*Tensor {
 	tensors := []*Tensor{&l.mix.w}
 	if l.Sampling == Weighted {
 		tensors = append(tensors, &l.scales)
 	}
-	if l.pinned() {
+	if l.keepsCentres() {
 		tensors = append(tensors, &l.centres)
 	}
 	return tensors
@@ -165,44 +187,44 @@ func (l *nystrom) choose(
 }
 
 func (l *nystrom) Op(d compute.Device, m Mode) Op {
+	sizes := kernel.Sizes{Rows: m.Rows, Landmarks: l.Count, Inputs: l.inputs, Backward: m.Propagate}
 	return &nystromOp{
-		centres: l.centres.Value,
-		gram:    l.Kernel.gram(d, m.Rows, l.Count, l.inputs, m.Propagate), mix: l.mix.op(d, m),
+		gram: l.Kernel.OnDevice(d, sizes), mix: l.mix.op(d, m), centres: l.centres.Value,
 		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate, l.Count, l.inputs),
 	}
 }
 
 type nystromOp struct {
-	gram    gram
+	gram    kernel.Op
 	mix     Op
 	dx, dl  compute.Matrix
-	centres compute.Matrix // if the map is pinned
+	centres compute.Matrix // if the map keeps them
 }
 
 func (o *nystromOp) refresh() {
 	if o.centres.Present() {
-		o.gram.setLandmarks(o.centres)
+		o.gram.SetLandmarks(o.centres)
 	}
 }
 
 func (o *nystromOp) Embed(landmarks compute.Matrix) {
 	if !o.centres.Present() {
-		o.gram.setLandmarks(landmarks)
+		o.gram.SetLandmarks(landmarks)
 	}
 }
 
 func (o *nystromOp) LandmarkGrad() compute.Matrix { return o.dl }
 
-func (o *nystromOp) Forward(x compute.Matrix) compute.Matrix { return o.mix.Forward(o.gram.forward(x)) }
+func (o *nystromOp) Forward(x compute.Matrix) compute.Matrix { return o.mix.Forward(o.gram.Forward(x)) }
 
 func (o *nystromOp) Backward(dy compute.Matrix) compute.Matrix {
 	dk, dx := o.mix.Backward(dy), o.dx.Top(dy.Rows)
 	switch {
 	case !dx.Present():
 	case o.centres.Present():
-		o.gram.backward(dx, compute.Matrix{}, dk) // and dl stays zero
+		o.gram.Backward(dx, compute.Matrix{}, dk) // and dl stays zero
 	default:
-		o.gram.backward(dx, o.dl, dk)
+		o.gram.Backward(dx, o.dl, dk)
 	}
 	return dx
 }
@@ -213,9 +235,20 @@ type learnedLandmarks struct {
 	t     Tensor
 }
 
-func (l *learnedLandmarks) parts() []Layer     { return []Layer{l.inner} }
 func (l *learnedLandmarks) Outputs() int       { return l.inner.Outputs() }
 func (l *learnedLandmarks) Tensors() []*Tensor { return append(l.inner.Tensors(), &l.t) }
+
+func (l *learnedLandmarks) Traits() Traits {
+	t := l.inner.Traits()
+	t.Landmarks, t.Following = 0, false
+	t.NoWeightGradient = t.NoWeightGradient || t.NoInputGradient
+	t.visit = func(d compute.Device, at site, f visitor) error {
+		at.landmarks = func() compute.Matrix { return l.t.Value }
+		at.moving = at.learn
+		return visit(d, l.inner, at, f)
+	}
+	return t
+}
 
 func (l *learnedLandmarks) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
 	raw, err := l.inner.Init(d, scope, rows)

@@ -13,22 +13,45 @@ import (
 type parallel struct {
 	inputs   int
 	branches []Layer
+	starts   []int  // where each branch's landmarks begin, and where the last one's end
 	alpha    Tensor // no rows unless it sums
 }
 
 // NewParallel joins layers that take the given number of inputs. Those to be summed
 // must be equally wide. Their tensors' names gain the branch's number.
 func NewParallel(inputs int, branches []Layer, sum bool) Layer {
-	l := &parallel{inputs: inputs, branches: branches}
-	for i, b := range branches {
-		for _, t := range b.Tensors() {
-			t.Name = fmt.Sprintf("%d.%s", i, t.Name)
-		}
-	}
+	numberTensors(branches)
+	l := &parallel{inputs: inputs, branches: branches, starts: landmarkStarts(branches)}
 	if sum {
 		l.alpha = Tensor{Name: "weights", Rows: len(branches), Cols: 1, Learnable: true, Pace: bandwidthPace}
 	}
 	return l
+}
+
+// numberTensors puts each layer's number before the names of its tensors.
+func numberTensors(layers []Layer) {
+	for i, l := range layers {
+		for _, t := range l.Tensors() {
+			t.Name = fmt.Sprintf("%d.%s", i, t.Name)
+		}
+	}
+}
+
+// tensorsOf returns the tensors of several layers, one layer after another.
+func tensorsOf(layers []Layer) (all []*Tensor) {
+	for _, l := range layers {
+		all = append(all, l.Tensors()...)
+	}
+	return all
+}
+
+// landmarkStarts returns where each layer's landmarks begin among those of all, and then how many there are.
+func landmarkStarts(layers []Layer) []int {
+	starts := make([]int, len(layers)+1)
+	for i, l := range layers {
+		starts[i+1] = starts[i] + Landmarks(l)
+	}
+	return starts
 }
 
 // BranchScope returns the scope of a parallel layer's branch.
@@ -36,15 +59,29 @@ func BranchScope(scope random.Scope, i int) random.Scope {
 	return scope.In(fmt.Sprintf("branch %d", i))
 }
 
-func (l *parallel) parts() []Layer { return l.branches }
-func (l *parallel) summed() bool   { return l.alpha.Rows > 0 }
-func (l *parallel) Landmarks() int { return l.firstLandmark(len(l.branches)) }
+func (l *parallel) summed() bool { return l.alpha.Rows > 0 }
 
-func (l *parallel) firstLandmark(branch int) (n int) {
-	for _, b := range l.branches[:branch] {
-		n += Landmarks(b)
+func (l *parallel) Traits() Traits {
+	t := Traits{Sign: NeverNegative, visit: l.visit}
+	for _, b := range l.branches {
+		part := b.Traits()
+		t.include(part)
+		t.Sign = min(t.Sign, part.Sign)
+		t.NeedsNonNegative = t.NeedsNonNegative || part.NeedsNonNegative
 	}
-	return n
+	if l.summed() {
+		t.Sign = EitherSign
+	}
+	return t
+}
+
+func (l *parallel) visit(d compute.Device, at site, f visitor) error {
+	for i, b := range l.branches {
+		if err := visit(d, b, at.part(BranchScope(at.scope, i), l.starts[i], l.starts[i+1]), f); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *parallel) Outputs() (n int) {
@@ -57,10 +94,8 @@ func (l *parallel) Outputs() (n int) {
 	return n
 }
 
-func (l *parallel) Tensors() (all []*Tensor) {
-	for _, b := range l.branches {
-		all = append(all, b.Tensors()...)
-	}
+func (l *parallel) Tensors() []*Tensor {
+	all := tensorsOf(l.branches)
 	if l.summed() {
 		all = append(all, &l.alpha)
 	}
@@ -87,18 +122,21 @@ func (l *parallel) Init(d compute.Device, scope random.Scope, rows Rows) (anchor
 }
 
 func (l *parallel) Op(d compute.Device, m Mode) Op {
-	width := l.Outputs()
+	width, landmarks := l.Outputs(), Landmarks(l)
 	o := &parallelOp{
 		parallel: l, Mode: m, d: d, z: make([]compute.Matrix, len(l.branches)), y: d.Alloc(m.Rows, width),
-		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate && l.Landmarks() > 0,
-			l.Landmarks(), l.inputs),
+		dx: allocIf(d, m.Propagate, m.Rows, l.inputs),
+		dl: allocIf(d, m.Propagate && landmarks > 0, landmarks, l.inputs),
 	}
 	for _, b := range l.branches {
-		o.ops, o.needed = append(o.ops, b.Op(d, m)), append(o.needed, m.Propagate || m.Learn && Learns(b))
+		o.ops = append(o.ops, b.Op(d, m))
+		o.needed = append(o.needed, m.Propagate || m.Learn && Learns(b))
 	}
 	if l.summed() {
-		o.ones, o.weights, o.term, o.dots = filled(d, 1, width, 1), d.Alloc(len(l.branches), width), d.Alloc(m.Rows,
-			width), d.Alloc(1, m.Rows)
+		o.ones = filled(d, 1, width, 1)
+		o.weights = d.Alloc(len(l.branches), width)
+		o.term = d.Alloc(m.Rows, width)
+		o.dots = d.Alloc(1, m.Rows)
 	}
 	return o
 }
@@ -115,19 +153,17 @@ type parallelOp struct {
 	ones, weights, term, dots compute.Matrix // of a sum; row k of weights is αₖ throughout
 }
 
-func (o *parallelOp) refresh() {
-	for _, op := range o.ops {
-		refresh(op)
-	}
-}
+func (o *parallelOp) refresh() { refreshAll(o.ops) }
 
+// share returns a branch's part of all the landmarks, or of their gradient.
 func (o *parallelOp) share(all compute.Matrix, branch int) compute.Matrix {
-	return all.Slice(o.firstLandmark(branch), o.firstLandmark(branch+1))
+	return all.Slice(o.starts[branch], o.starts[branch+1])
 }
 
 func (o *parallelOp) Embed(landmarks compute.Matrix) {
 	for i, op := range o.ops {
-		if own := o.share(landmarks, i); own.Rows > 0 {
+		own := o.share(landmarks, i)
+		if own.Rows > 0 {
 			op.(Embedder).Embed(own)
 		}
 	}
@@ -162,20 +198,27 @@ func (o *parallelOp) Backward(dy compute.Matrix) compute.Matrix {
 	}
 	for i, op := range o.ops {
 		dz := o.term.Top(dy.Rows)
-		if !o.summed() {
-			dz, at = dy.Columns(at, at+o.z[i].Cols), at+o.z[i].Cols
-		} else if o.d.Multiply(dz, dy, o.weights.Slice(i, i+1)); o.Learn {
+		if o.summed() {
+			o.d.Multiply(dz, dy, o.weights.Slice(i, i+1))
+		} else {
+			dz = dy.Columns(at, at+o.z[i].Cols)
+			at += dz.Cols
+		}
+		if o.summed() && o.Learn {
 			o.d.DotRows(dots, dy, o.z[i])
 			o.d.DotRows(o.alpha.Grad.Slice(i, i+1), dots, compute.Matrix{})
 		}
 		if !o.needed[i] {
 			continue
 		}
-		if part := op.Backward(dz); o.Propagate {
-			o.d.Add(dx, 1, dx, part)
-			if own := o.share(o.dl, i); own.Rows > 0 {
-				o.d.Copy(own, op.(Embedder).LandmarkGrad())
-			}
+		part := op.Backward(dz)
+		if !o.Propagate {
+			continue
+		}
+		o.d.Add(dx, 1, dx, part)
+		own := o.share(o.dl, i)
+		if own.Rows > 0 {
+			o.d.Copy(own, op.(Embedder).LandmarkGrad())
 		}
 	}
 	return dx

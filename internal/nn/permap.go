@@ -3,10 +3,10 @@ package nn
 import (
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // perMap is an adaptive Nyström map for each channel c of an image, side by side:
@@ -28,10 +28,20 @@ func (n Nystrom) BuildPerMap(in compute.Image) Layer {
 	return l
 }
 
-func (l *perMap) parts() []Layer     { return []Layer{l.of} }
 func (l *perMap) Outputs() int       { return l.in.Channels * l.of.Count }
-func (l *perMap) Landmarks() int     { return l.of.Count }
 func (l *perMap) Tensors() []*Tensor { return l.of.Tensors() }
+
+func (l *perMap) Traits() Traits {
+	t := l.of.Traits()
+	t.spread, t.maps, t.visit = nil, nil, nil // its γ is not that of whole rows, and it needs no upkeep
+	return t
+}
+
+// channelOp returns the kernel's Op for one channel.
+func (l *perMap) channelOp(d compute.Device, rows int, backward bool) kernel.Op {
+	sizes := kernel.Sizes{Rows: rows, Landmarks: l.of.Count, Inputs: l.in.Pixels(), Backward: backward}
+	return l.of.Kernel.OnDevice(d, sizes)
+}
 
 // channel returns one map of images that have been transposed.
 func (l *perMap) channel(m compute.Matrix, c int) compute.Matrix {
@@ -53,21 +63,21 @@ func (l *perMap) Init(d compute.Device, scope random.Scope, rows Rows) ([]float6
 	}
 	maps, sum := d.Alloc(landmarks.Rows, landmarks.Cols), d.Alloc(l.of.Count, l.of.Count)
 	d.Transpose(maps, landmarks, l.in.Channels)
-	g := l.of.Kernel.gram(d, l.of.Count, l.of.Count, l.in.Pixels(), false)
+	g := l.channelOp(d, l.of.Count, false)
 	for c := range l.in.Channels {
-		g.setLandmarks(l.channel(maps, c))
-		d.Add(sum, 1, sum, g.forward(l.channel(maps, c)))
+		g.SetLandmarks(l.channel(maps, c))
+		d.Add(sum, 1, sum, g.Forward(l.channel(maps, c)))
 	}
-	k, err := ToHost(d, sum)
-	if err == nil && !Finite(mat.Sum(k)) {
-		err = ErrNotFinite
+	k, err := linalg.ToHost(d, sum)
+	if err == nil && !linalg.AllFinite(k) {
+		err = linalg.ErrNotFinite
 	}
 	if err != nil {
 		return nil, err
 	}
-	root, err := inverseRoot(symmetric(k), 0, !l.of.Kernel.indefinite())
+	root, err := linalg.InverseRoot(linalg.Symmetric(k), 0, !l.of.Kernel.Traits().Indefinite)
 	if err == nil {
-		d.Write(l.of.mix.w.Value, slices.Repeat(Narrow(root), l.of.mix.w.Rows/l.of.Count))
+		d.Write(l.of.mix.w.Value, slices.Repeat(linalg.Narrow(root), l.of.mix.w.Rows/l.of.Count))
 	}
 	return raw, err
 }
@@ -76,14 +86,14 @@ func (l *perMap) Op(d compute.Device, m Mode) Op {
 	count, width := l.of.Count, l.in.Values()
 	o := &perMapOp{
 		perMap: l, Mode: m, d: d, k: make([]compute.Matrix, l.in.Channels),
-		x: d.Alloc(m.Rows, width), l: d.Alloc(count, width), y: d.Alloc(m.Rows, l.Outputs()), dk: allocIf(d,
-			m.Propagate, m.Rows, count),
+		x: d.Alloc(m.Rows, width), l: d.Alloc(count, width), y: d.Alloc(m.Rows, l.Outputs()),
+		dk: allocIf(d, m.Propagate, m.Rows, count),
 	}
 	for i := range o.dx {
 		o.dx[i], o.dl[i] = allocIf(d, m.Propagate, m.Rows, width), allocIf(d, m.Propagate, count, width)
 	}
 	for range l.in.Channels {
-		o.grams = append(o.grams, l.of.Kernel.gram(d, m.Rows, count, l.in.Pixels(), m.Propagate))
+		o.grams = append(o.grams, l.channelOp(d, m.Rows, m.Propagate))
 	}
 	return o
 }
@@ -92,7 +102,7 @@ type perMapOp struct {
 	*perMap
 	Mode
 	d      compute.Device
-	grams  []gram
+	grams  []kernel.Op
 	k      []compute.Matrix
 	x, l   compute.Matrix // map by map
 	y, dk  compute.Matrix
@@ -102,7 +112,7 @@ type perMapOp struct {
 func (o *perMapOp) Embed(landmarks compute.Matrix) {
 	o.d.Transpose(o.l, landmarks, o.in.Channels)
 	for c, g := range o.grams {
-		g.setLandmarks(o.channel(o.l, c))
+		g.SetLandmarks(o.channel(o.l, c))
 	}
 }
 
@@ -112,14 +122,15 @@ func (o *perMapOp) Forward(x compute.Matrix) compute.Matrix {
 	maps, y, count := o.x.Top(x.Rows), o.y.Top(x.Rows), o.of.Count
 	o.d.Transpose(maps, x, o.in.Channels)
 	for c, g := range o.grams {
-		o.k[c] = g.forward(o.channel(maps, c))
+		o.k[c] = g.Forward(o.channel(maps, c))
 		o.d.Product(compute.Product{C: y.Columns(c*count, (c+1)*count), A: o.k[c], B: o.weights(o.of.mix.w.Value, c)})
 	}
 	return y
 }
 
 func (o *perMapOp) Backward(dy compute.Matrix) compute.Matrix {
-	w, count, dk, dx := &o.of.mix.w, o.of.Count, o.dk.Top(dy.Rows), o.dx[0].Top(dy.Rows)
+	w, count := &o.of.mix.w, o.of.Count
+	dk, dx := o.dk.Top(dy.Rows), o.dx[0].Top(dy.Rows)
 	for c, g := range o.grams {
 		dz := dy.Columns(c*count, (c+1)*count)
 		if o.Learn {
@@ -131,7 +142,7 @@ func (o *perMapOp) Backward(dy compute.Matrix) compute.Matrix {
 		}
 		if o.Propagate {
 			o.d.Product(compute.Product{C: dk, A: dz, B: o.weights(w.Value, c), TransB: true})
-			g.backward(o.channel(dx, c), o.channel(o.dl[0], c), dk)
+			g.Backward(o.channel(dx, c), o.channel(o.dl[0], c), dk)
 		}
 	}
 	if o.Propagate {

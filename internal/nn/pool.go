@@ -2,9 +2,10 @@ package nn
 
 import "github.com/hybridnet-go/lab/internal/compute"
 
+// pool shrinks images, channel by channel.
 type pool struct {
 	windowed
-	bare
+	noTensors
 	average bool
 }
 
@@ -13,11 +14,15 @@ func NewPool(w compute.Window, average bool) Layer {
 	return &pool{windowed: windowed{w, w.In.Channels}, average: average}
 }
 
+func (l *pool) Traits() Traits {
+	return Traits{Misfit: l.check(), Shape: l.shape(), Sign: SignOfInputs}
+}
+
 func (l *pool) Op(d compute.Device, m Mode) Op {
 	return &poolOp{
 		pool: l, d: d, y: d.Alloc(m.Rows, l.Outputs()),
-		choice: allocIf(d, m.Propagate && !l.average, m.Rows, l.Outputs()), dx: allocIf(d, m.Propagate, m.Rows,
-			l.In.Values()),
+		choice: allocIf(d, m.Propagate && !l.average, m.Rows, l.Outputs()),
+		dx:     allocIf(d, m.Propagate, m.Rows, l.In.Values()),
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // Sampling is a way to choose landmarks. Package kernels documents each.
@@ -36,11 +37,7 @@ var samplers = map[Sampling]func(sampler) ([]int32, error){
 	Leverage:    sampler.leverage,
 }
 
-// NeedsClasses reports whether l chooses landmarks by class.
-func NeedsClasses(l Layer) bool {
-	return anyPart(l, func(l *nystrom) bool { return l.Sampling == ByClass })
-}
-
+// sampler chooses the landmarks of one map.
 type sampler struct {
 	*nystrom
 	d    compute.Device
@@ -71,7 +68,7 @@ func (s sampler) pool() ([]int32, Candidates, error) {
 		return indices, precise.Candidates(indices), nil
 	}
 	x, err := s.rows.Inputs(s.d, s.rows.Raw(indices))
-	return indices, onDevice{s.Kernel, x}, err
+	return indices, onDevice{s.nystrom, x}, err
 }
 
 func (s sampler) uniform() ([]int32, error) { return s.first(s.rng.Perm(s.rows.Len())), nil }
@@ -86,7 +83,8 @@ func (s sampler) withReplacement() ([]int32, error) {
 
 // byClass deals to the classes in turn, for as long as each has rows.
 func (s sampler) byClass() ([]int32, error) {
-	order, turn, seen := s.rng.Perm(s.rows.Len()), make([]int, s.rows.Len()), map[int32]int{}
+	order := s.rng.Perm(s.rows.Len())
+	turn, seen := make([]int, s.rows.Len()), map[int32]int{}
 	for _, i := range order {
 		turn[i] = seen[s.rows.Class(i)]
 		seen[s.rows.Class(i)]++
@@ -100,7 +98,8 @@ func (s sampler) draw(weights []float64) int {
 	left, last := s.rng.Float64()*floats.Sum(weights), s.rng.IntN(len(weights))
 	for i, w := range weights {
 		if w > 0 {
-			last, left = i, left-w
+			last = i
+			left -= w
 			if left < 0 {
 				break
 			}
@@ -130,6 +129,9 @@ func (s sampler) kMeans() ([]int32, error) {
 	return chosen, nil
 }
 
+var errNoDiagonal = errors.New("k(x, x) is not positive for any row, so the rows cannot be weighted by it; " +
+	"use another Sampling")
+
 // diagonal returns k(xᵢ, xᵢ) for a pool of n rows.
 func (s sampler) diagonal(pool Candidates, n int) (values []float64, err error) {
 	const block = 16
@@ -137,18 +139,17 @@ func (s sampler) diagonal(pool Candidates, n int) (values []float64, err error) 
 	for lo := 0; lo < n && err == nil; lo += block {
 		rows := Span{lo, min(lo+block, n)}
 		var k *mat.Dense
-		k, err = ToHost(arena, pool.Gram(arena, rows, rows))
+		k, err = linalg.ToHost(arena, pool.Gram(arena, rows, rows))
 		for i := range rows.Hi - lo {
 			values = append(values, k.At(i, i))
 		}
 		arena.Close()
 	}
 	if !Finite(floats.Dot(values, values)) {
-		return nil, cmp.Or(err, ErrNotFinite)
+		return nil, cmp.Or(err, linalg.ErrNotFinite)
 	}
 	if floats.Max(values) <= 0 {
-		return nil, cmp.Or(err, errors.New("k(x, x) is not positive for any row, so the rows cannot be weighted by "+
-			"it; use another Sampling"))
+		return nil, cmp.Or(err, errNoDiagonal)
 	}
 	return values, err
 }
@@ -192,25 +193,26 @@ func (s sampler) leverage() ([]int32, error) {
 	}
 	n := min(len(indices), max(2*s.Count, 128), 768)
 	k := pool.Gram(s.d, Span{0, len(indices)}, Span{0, n})
-	own := symmetric(fetch(s.d, k.Top(n)))
+	own := linalg.Symmetric(linalg.Fetch(s.d, k.Top(n)))
 	var eigen mat.EigenSym
-	if !Finite(mat.Sum(own)) || !eigen.Factorize(own, false) {
-		return nil, ErrNotFinite
+	if !linalg.AllFinite(own) || !eigen.Factorize(own, false) {
+		return nil, linalg.ErrNotFinite
 	}
 	values, r := eigen.Values(nil), max(1, min(s.Count, n)/2)
-	ridge := max(floats.Sum(values[:n-r])/float64(r), 10*eigenFloor*values[n-1])
+	ridge := max(floats.Sum(values[:n-r])/float64(r), 10*linalg.EigenFloor*values[n-1])
 	for i := range n {
 		own.SetSym(i, i, own.At(i, i)+ridge)
 	}
 	features, explained := s.d.Alloc(len(indices), n), s.d.Alloc(1, len(indices))
-	root, _ := inverseCholesky(own)
-	s.d.Product(compute.Product{C: features, A: k, B: compute.Upload(s.d, n, n, Narrow(root))})
+	root, _ := linalg.InverseCholesky(own)
+	s.d.Product(compute.Product{C: features, A: k, B: linalg.ToDevice(s.d, root)})
 	s.d.DotRows(explained, features, features)
 
 	// Sorting by an exponential draw over the weight samples without replacement.
 	keys, order := make([]float64, len(indices)), make([]int32, len(indices))
-	for i, e := range fetch(s.d, explained).RawRowView(0) {
-		keys[i], order[i] = -math.Log1p(-s.rng.Float64())/max(scores[i]-e, 1e-9*ridge), int32(i)
+	for i, e := range linalg.Fetch(s.d, explained).RawRowView(0) {
+		keys[i] = -math.Log1p(-s.rng.Float64()) / max(scores[i]-e, 1e-9*ridge)
+		order[i] = int32(i)
 	}
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(keys[a], keys[b]) })
 	for i, at := range order {

@@ -5,11 +5,14 @@ import "github.com/hybridnet-go/lab/internal/compute"
 // Level is a placed layer in a Stack.
 type Level struct {
 	Layer
-	// Anchors are an Anchored layer's landmarks, as inputs of the stack's first layer.
+	// Anchors are the layer's landmarks, if it has any, as inputs of the stack's first layer.
 	Anchors compute.Matrix
 	// Learn is whether the layer is unfrozen in training.
 	Learn bool
 }
+
+// mixesRows reports whether, in training, a row of l's outputs depends on other examples.
+func (l Level) mixesRows() bool { return l.Learn && l.Traits().MixesRows }
 
 // Stack is layers one on another, the lowest first.
 type Stack []Level
@@ -40,6 +43,7 @@ const imageValues = 8 << 20
 func (s Stack) piece(d compute.Device, rows int) int {
 	values, room := 1, imageValues
 	for _, l := range s {
+		values += l.Traits().Workspace.Images
 		if ShapeOf(l.Layer).Pixels() > 1 {
 			values += l.Outputs()
 		}
@@ -53,6 +57,7 @@ func (s Stack) piece(d compute.Device, rows int) int {
 	return max(1, room/values/6) * 6 // whole tiles
 }
 
+// embedding is a layer's landmarks as inputs of the stack, and as its own.
 type embedding struct{ anchors, landmarks compute.Matrix }
 
 // Inference prepares to run s on inputs of the given width, with the tensors' present values.
@@ -61,14 +66,17 @@ func (s Stack) Inference(d compute.Device, width, rows int) *Inference {
 	n := &Inference{d: d, inputs: width, piece: s.piece(d, rows)}
 	for i := 0; i < len(s); i++ {
 		var e embedding
-		if a := s[i].Anchors; following(s[i].Layer) {
-			e = embedding{a, d.Alloc(a.Rows, width)}
+		if s[i].Traits().Following {
+			e = embedding{s[i].Anchors, d.Alloc(s[i].Anchors.Rows, width)}
 		}
 		op, layers := s.op(d, i, Mode{Rows: n.piece})
 		i += layers - 1
-		n.ops, n.embed, width = append(n.ops, op), append(n.embed, e), s[i].Outputs()
+		n.ops = append(n.ops, op)
+		n.embed = append(n.embed, e)
+		width = s[i].Outputs()
 	}
-	n.width, n.whole = width, allocIf(d, n.piece < rows, rows, width)
+	n.width = width
+	n.whole = allocIf(d, n.piece < rows, rows, width)
 	n.Refresh()
 	return n
 }
@@ -76,9 +84,10 @@ func (s Stack) Inference(d compute.Device, width, rows int) *Inference {
 // op returns the Op for layer i, and how many layers it stands for.
 func (s Stack) op(d compute.Device, i int, m Mode) (op Op, layers int) {
 	if i+1 < len(s) {
-		if op := fold(d, s[i].Layer, s[i+1].Layer, m); op != nil {
-			return op, 2
-		}
+		op = fold(d, s[i].Layer, s[i+1].Layer, m)
+	}
+	if op != nil {
+		return op, 2
 	}
 	return s[i].Op(d, m), 1
 }
@@ -93,9 +102,9 @@ func (n *Inference) Empty() bool { return len(n.ops) == 0 }
 func (n *Inference) Refresh() {
 	for i, op := range n.ops {
 		refresh(op)
-		if e := n.embed[i]; e.anchors.Present() {
-			below := Inference{d: n.d, ops: n.ops[:i], piece: n.piece}
-			below.Apply(e.landmarks, e.anchors)
+		e := n.embed[i]
+		if e.anchors.Present() {
+			applyInPieces(n.d, n.ops[:i], n.piece, e.landmarks, e.anchors)
 			op.(Embedder).Embed(e.landmarks)
 		}
 	}
@@ -111,10 +120,13 @@ func (n *Inference) Forward(x compute.Matrix) compute.Matrix {
 }
 
 // Apply sets dst to the outputs for any number of rows.
-func (n *Inference) Apply(dst, x compute.Matrix) {
-	for lo := 0; lo < x.Rows; lo += n.piece {
-		hi := min(lo+n.piece, x.Rows)
-		n.d.Copy(dst.Slice(lo, hi), forward(n.ops, x.Slice(lo, hi)))
+func (n *Inference) Apply(dst, x compute.Matrix) { applyInPieces(n.d, n.ops, n.piece, dst, x) }
+
+// applyInPieces sets dst to the outputs of ops that take so many rows at a time.
+func applyInPieces(d compute.Device, ops []Op, piece int, dst, x compute.Matrix) {
+	for lo := 0; lo < x.Rows; lo += piece {
+		hi := min(lo+piece, x.Rows)
+		d.Copy(dst.Slice(lo, hi), forward(ops, x.Slice(lo, hi)))
 	}
 }
 

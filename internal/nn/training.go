@@ -9,7 +9,7 @@ import (
 // Training runs a stack on batches.
 //
 // Landmarks that lie above a learning layer move as it learns. They travel
-// with every batch as guest rows, so gradients reach that layer through both
+// with every batch as extra rows, so gradients reach that layer through both
 // arguments of the kernel. The lowest layer's come last, and leave first.
 type Training struct {
 	// Params are the tensors that learn.
@@ -17,11 +17,11 @@ type Training struct {
 	// Links are the layers, the lowest first. One may stand for two.
 	Links []Link
 
-	d      compute.Device
-	lowest int // the first link that Backward need reach
-	input  compute.Matrix
-	guests compute.Matrix
-	again  bool
+	d         compute.Device
+	lowest    int // the first link that Backward need reach
+	input     compute.Matrix
+	landmarks compute.Matrix // those that travel
+	again     bool
 }
 
 // Link is a layer in training.
@@ -43,47 +43,52 @@ func (s Stack) Training(d compute.Device, width, batch int, gradients bool) *Tra
 	for !s[learning].Learn || !Learns(s[learning].Layer) {
 		learning++
 	}
-	guests := 0
+	extra := 0 // how many landmarks are still travelling
 	for _, l := range s[learning+1:] {
-		if following(l.Layer) {
-			guests += l.Anchors.Rows
+		if l.Traits().Following {
+			extra += l.Anchors.Rows
 		}
 	}
-	t := &Training{d: d, input: d.Alloc(batch+guests, width), guests: d.Alloc(guests, width)}
+	t := &Training{d: d, input: d.Alloc(batch+extra, width), landmarks: d.Alloc(extra, width)}
 	for i := 0; i < len(s); {
-		anchors, joint := s[i].Anchors, i > learning && following(s[i].Layer)
-		if joint {
-			guests -= anchors.Rows
-			d.Copy(t.guests.Slice(guests, guests+anchors.Rows), anchors)
+		anchors, following := s[i].Anchors, s[i].Traits().Following
+		travelled := following && i > learning
+		if travelled {
+			extra -= anchors.Rows
+			d.Copy(t.landmarks.Slice(extra, extra+anchors.Rows), anchors)
 		}
 		m := Mode{
-			Rows: batch + guests, Guests: guests, Learn: s[i].Learn, Propagate: gradients &&
-				i > learning, Again: &t.again,
+			Rows: batch + extra, LandmarkRows: extra, Again: &t.again,
+			Learn: s[i].Learn, Propagate: gradients && i > learning,
 		}
-		link := Link{
-			Params: s[i].learnable(d), Separable: guests == 0 && !slices.ContainsFunc(s[i+1:], Level.mixesRows) &&
-				Differentiable(s[i].Layer, m),
-		}
-		layers := 1
-		if gradients {
-			link.Op, layers = s.op(d, i, m)
-		} else {
-			link.Op = s[i].Op(d, m)
-		}
-		refresh(link.Op)
-		if joint {
-			link.Op = &jointOp{d, link.Op.(Embedder), anchors.Rows, allocIf(d, m.Propagate, m.Rows+anchors.Rows, width)}
-		} else if following(s[i].Layer) {
+		link, layers := s.link(d, i, m, gradients)
+		if travelled {
+			link.Op = newJointOp(d, link.Op, m, anchors.Rows, width)
+		} else if following {
 			link.Op.(Embedder).Embed(s[:i].Apply(d, anchors))
 		}
 		if i == learning {
 			t.lowest = len(t.Links)
 		}
-		t.Params, t.Links = append(t.Params, link.Params...), append(t.Links, link)
+		t.Params = append(t.Params, link.Params...)
+		t.Links = append(t.Links, link)
 		i += layers
 		width = s[i-1].Outputs()
 	}
 	return t
+}
+
+// link returns the Link for layer i, and how many layers it stands for: one, unless it may fold.
+func (s Stack) link(d compute.Device, i int, m Mode, mayFold bool) (link Link, layers int) {
+	rowsApart := m.LandmarkRows == 0 && !slices.ContainsFunc(s[i+1:], Level.mixesRows)
+	link = Link{Params: s[i].learnable(d), Separable: rowsApart && Differentiable(s[i].Layer, m)}
+	if mayFold {
+		link.Op, layers = s.op(d, i, m)
+	} else {
+		link.Op, layers = s[i].Op(d, m), 1
+	}
+	refresh(link.Op)
+	return link, layers
 }
 
 // learnable returns the tensors that l is learning, with room for their gradients.
@@ -109,8 +114,8 @@ func (t *Training) Input(n int) compute.Matrix { return t.input.Top(n) }
 
 // Forward returns the outputs for the n rows in Input.
 func (t *Training) Forward(n int) compute.Matrix {
-	x := t.input.Top(n + t.guests.Rows)
-	t.d.Copy(x.Slice(n, x.Rows), t.guests)
+	x := t.input.Top(n + t.landmarks.Rows)
+	t.d.Copy(x.Slice(n, x.Rows), t.landmarks)
 	for i := range t.Links {
 		l := &t.Links[i]
 		l.X, l.Y = x, l.Forward(x)
@@ -159,6 +164,11 @@ type jointOp struct {
 	op        Embedder
 	landmarks int
 	dx        compute.Matrix
+}
+
+// newJointOp wraps an Embedder that was made in the given mode, for so many landmarks of so many inputs.
+func newJointOp(d compute.Device, op Op, m Mode, landmarks, inputs int) Op {
+	return &jointOp{d, op.(Embedder), landmarks, allocIf(d, m.Propagate, m.Rows+landmarks, inputs)}
 }
 
 func (o *jointOp) refresh() { refresh(o.op) }

@@ -123,10 +123,10 @@ func TestRefreshFollowsTheTensors(t *testing.T) {
 }
 
 func TestDropoutSparesLandmarks(t *testing.T) {
-	const rows, guests = 2000, 3
+	const rows, landmarks = 2000, 3
 	d := cpu.New(1)
 	d.Schedule(nil, []compute.Step{{Number: 1}, {Number: 2}})
-	op, x := dropoutOf(0.75)(1).Op(d, Mode{Rows: rows + guests, Guests: guests, Learn: true}), d.Alloc(rows+guests, 1)
+	op, x := dropoutOf(0.75)(1).Op(d, Mode{Rows: rows + landmarks, LandmarkRows: landmarks, Learn: true}), d.Alloc(rows+landmarks, 1)
 	d.Fill(x, 1)
 	y := read(t, d, op.Forward(x))
 	counts := map[float32]float64{}

@@ -2,18 +2,21 @@ package nn
 
 import "github.com/hybridnet-go/lab/internal/compute"
 
+// unit scales each row to the length 1.
 type unit struct {
-	alike
-	bare
+	sameShape
+	noTensors
 }
 
 // NewUnit returns the layer y = x/‖x‖, which leaves a zero row as it is.
-func NewUnit(in compute.Image) Layer { return &unit{alike: alike{in}} }
+func NewUnit(in compute.Image) Layer { return &unit{sameShape: sameShape{in}} }
+
+func (l *unit) Traits() Traits { return Traits{Shape: l.in, Sign: SignOfInputs} }
 
 func (l *unit) Op(d compute.Device, m Mode) Op {
 	return &unitOp{
-		d, d.Alloc(m.Rows, l.Outputs()), allocIf(d, m.Propagate, m.Rows, l.Outputs()), d.Alloc(1, m.Rows),
-		d.Alloc(1, m.Rows),
+		d: d, y: d.Alloc(m.Rows, l.Outputs()), along: allocIf(d, m.Propagate, m.Rows, l.Outputs()),
+		inverse: d.Alloc(1, m.Rows), dots: d.Alloc(1, m.Rows),
 	}
 }
 

@@ -1,5 +1,8 @@
 package nn
 
+// Nyström maps need two kinds of upkeep between steps: an exact one is factored
+// again as its landmarks move, and any may have its landmarks drawn again.
+
 import (
 	"fmt"
 	"slices"
@@ -8,57 +11,52 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
-// Nyström maps need two kinds of upkeep between steps: an exact one is factored
-// again as its landmarks move, and any may have its landmarks drawn again.
-
-// site is what a Nyström map sees from within other layers.
+// site is what a layer sees from within other layers.
 type site struct {
 	scope     random.Scope
 	rows      Rows
-	landmarks compute.Matrix // as its own inputs
-	first     int            // where its landmarks start among those of the outermost layer
-	moving    bool           // whether learning changes them
+	landmarks func() compute.Matrix // as its own inputs, where they are now
+	first     int                   // where its landmarks start among those of the outermost layer
+	learn     bool                  // whether the outermost layer is unfrozen
+	moving    bool                  // whether learning changes the landmarks
 }
+
+// part returns the site of a layer within another, that has the landmarks from lo to hi−1.
+func (at site) part(scope random.Scope, lo, hi int) site {
+	all := at.landmarks
+	at.scope = scope
+	at.first += lo
+	at.landmarks = func() compute.Matrix { return all().Slice(lo, hi) }
+	return at
+}
+
+// visitor does the upkeep of one map.
+type visitor func(*nystrom, site) error
 
 // visit calls f for each Nyström map within l.
-func visit(d compute.Device, l Layer, learn bool, at site, f func(*nystrom, site) error) error {
-	switch l := l.(type) {
-	case *nystrom:
-		return f(l, at)
-	case *learnedLandmarks:
-		at.landmarks, at.moving = l.t.Value, learn
-		return visit(d, l.inner, learn, at, f)
-	case *bandwidth:
-		if l.Landmarks() > 0 {
-			at.rows, at.landmarks, at.moving = scaledRows{at.rows, l}, l.apply(d, at.landmarks), at.moving || learn
-			return visit(d, l.inner, learn, at, f)
-		}
-	case *parallel:
-		for i, b := range l.branches {
-			part, first := at, l.firstLandmark(i)
-			part.scope, part.first, part.landmarks = BranchScope(at.scope, i), at.first+first, at.landmarks.Slice(first,
-				first+Landmarks(b))
-			if err := visit(d, b, learn, part, f); err != nil {
-				return err
-			}
-		}
+func visit(d compute.Device, l Layer, at site, f visitor) error {
+	t := l.Traits()
+	if len(t.maps) == 0 {
+		return nil
 	}
-	return nil
+	return t.visit(d, at, f)
 }
 
-type scaledRows struct {
-	Rows
-	by *bandwidth
+// hasMap reports whether a Nyström map within l passes a test.
+func hasMap(l Layer, test func(*nystrom) bool) bool {
+	return slices.ContainsFunc(l.Traits().maps, test)
 }
 
-func (r scaledRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, error) {
-	x, err := r.Rows.Inputs(d, raw)
-	if err != nil {
-		return x, err
-	}
-	return r.by.apply(d, x), nil
+// changes reports whether training changes the function that l is, unless it is frozen.
+func changes(l Layer) bool { return Learns(l) || Redraws(l) }
+
+// HasExact reports whether Refactor could have anything to do.
+func (s Stack) HasExact() bool {
+	exact := func(l *nystrom) bool { return l.Exact }
+	return slices.ContainsFunc(s, func(l Level) bool { return hasMap(l.Layer, exact) })
 }
 
 // Refactor factors again the exact maps of s whose landmarks have been moving,
@@ -67,13 +65,13 @@ func (s Stack) Refactor(d compute.Device, step int) (done bool, err error) {
 	due := func(l *nystrom) bool { return l.Exact && step%l.Refresh == 0 }
 	moving := false
 	for i, level := range s {
-		if anyPart(level.Layer, due) && (moving || level.Learn) {
+		if hasMap(level.Layer, due) && (moving || level.Learn) {
 			if err := s.refactor(d, i, moving, due); err != nil {
 				return done, err
 			}
 			done = true
 		}
-		moving = moving || level.Learn && (Learns(level.Layer) || Redraws(level.Layer))
+		moving = moving || level.Learn && changes(level.Layer)
 	}
 	return done, nil
 }
@@ -81,24 +79,25 @@ func (s Stack) Refactor(d compute.Device, step int) (done bool, err error) {
 func (s Stack) refactor(d compute.Device, i int, moving bool, due func(*nystrom) bool) error {
 	arena := &compute.Arena{Device: d}
 	defer arena.Close()
-	at := site{moving: moving}
+	var landmarks compute.Matrix
 	if s[i].Anchors.Present() {
-		at.landmarks = s[:i].Apply(arena, s[i].Anchors)
+		landmarks = s[:i].Apply(arena, s[i].Anchors)
 	}
-	return visit(arena, s[i].Layer, s[i].Learn, at, func(l *nystrom, at site) error {
+	at := site{landmarks: func() compute.Matrix { return landmarks }, learn: s[i].Learn, moving: moving}
+	return visit(arena, s[i].Layer, at, func(l *nystrom, at site) error {
 		if !due(l) || !at.moving {
 			return nil
 		}
-		return l.factor(arena, at.landmarks, l.pinned() || l.Rank > 0)
+		return l.factor(arena, at.landmarks(), l.keepsCentres() || l.Rank > 0)
 	})
 }
 
 // Redraws reports whether l ever draws its landmarks again.
-func Redraws(l Layer) bool { return anyPart(l, func(l *nystrom) bool { return l.Redraw > 0 }) }
+func Redraws(l Layer) bool { return hasMap(l, func(l *nystrom) bool { return l.Redraw > 0 }) }
 
 // RedrawsAfter reports whether l draws landmarks again when so many epochs are done.
 func RedrawsAfter(l Layer, epochs int) bool {
-	return anyPart(l, func(l *nystrom) bool { return l.redrawsAfter(epochs) })
+	return hasMap(l, func(l *nystrom) bool { return l.redrawsAfter(epochs) })
 }
 
 func (l *nystrom) redrawsAfter(epochs int) bool { return l.Redraw > 0 && epochs%l.Redraw == 0 }
@@ -107,28 +106,37 @@ func (l *nystrom) redrawsAfter(epochs int) bool { return l.Redraw > 0 && epochs%
 func Redraw(d compute.Device, l Layer, scope random.Scope, rows Rows, raw []float64, epochs int) error {
 	arena := &compute.Arena{Device: d}
 	defer arena.Close()
-	old, err := rows.Inputs(arena, raw)
+	landmarks, err := rows.Inputs(arena, raw)
 	if err != nil {
 		return err
 	}
-	return visit(arena, l, true, site{scope: scope, rows: rows, landmarks: old}, func(l *nystrom, at site) error {
+	at := site{scope: scope, rows: rows, landmarks: func() compute.Matrix { return landmarks }, learn: true}
+	return visit(arena, l, at, func(l *nystrom, at site) error {
 		if !l.redrawsAfter(epochs) {
 			return nil
 		}
-		s := sampler{l, arena, at.scope.Stream(fmt.Sprintf("landmarks after %d", epochs)), at.rows}
-		drawn, landmarks, err := l.choose(arena, s.rng, at.rows)
+		drawn, err := l.redraw(arena, at, epochs)
 		if err != nil {
 			return err
 		}
 		copy(raw[at.first*len(drawn)/l.Count:], drawn)
-		switch {
-		case l.Exact:
-			return l.factor(arena, landmarks, l.Carry)
-		case l.Carry:
-			return s.carry(at.landmarks, landmarks)
-		}
-		return nil
+		landmarks, err = rows.Inputs(arena, raw) // for any map above this one
+		return err
 	})
+}
+
+// redraw returns new raw landmarks, and sets W for them.
+func (l *nystrom) redraw(d compute.Device, at site, epochs int) (raw []float64, err error) {
+	s := sampler{l, d, at.scope.Stream(fmt.Sprintf("landmarks after %d", epochs)), at.rows}
+	raw, landmarks, err := l.choose(d, s.rng, at.rows)
+	switch {
+	case err != nil:
+	case l.Exact:
+		err = l.factor(d, landmarks, l.Carry)
+	case l.Carry:
+		err = s.carry(at.landmarks(), landmarks)
+	}
+	return raw, err
 }
 
 // carry sets W to what changes the features of a pool of rows least, in the sum of
@@ -142,22 +150,16 @@ func (s sampler) carry(old, landmarks compute.Matrix) error {
 	}
 	w := s.mix.w.Value
 	features := s.d.Alloc(x.Rows, w.Cols)
-	s.d.Product(compute.Product{C: features, A: s.Kernel.Gram(s.d, x, old), B: w})
-	k := fetch(s.d, s.Kernel.Gram(s.d, x, landmarks))
+	s.d.Product(compute.Product{C: features, A: s.gram(s.d, x, old), B: w})
+	k := linalg.Fetch(s.d, s.gram(s.d, x, landmarks))
 	var normal mat.SymDense // in float64, since it squares K′'s condition number
 	var carried mat.Dense
 	normal.SymOuterK(1, k.T())
-	carried.Mul(k.T(), fetch(s.d, features))
+	carried.Mul(k.T(), linalg.Fetch(s.d, features))
 	if !Finite(mat.Trace(&normal)) {
-		return ErrNotFinite
+		return linalg.ErrNotFinite
 	}
-	Solve(Cholesky(&normal, eigenFloor*eigenFloor*mat.Trace(&normal)), &carried)
-	s.d.Write(w, Narrow(&carried))
+	linalg.SolveRidge(&normal, linalg.EigenFloor*linalg.EigenFloor*mat.Trace(&normal), &carried)
+	s.d.Write(w, linalg.Narrow(&carried))
 	return nil
-}
-
-// HasExact reports whether Refactor could have anything to do.
-func (s Stack) HasExact() bool {
-	return slices.ContainsFunc(s,
-		func(l Level) bool { return anyPart(l.Layer, func(l *nystrom) bool { return l.Exact }) })
 }

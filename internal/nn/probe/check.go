@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -39,7 +40,8 @@ func compare(method, gradient string, got []float64, f func([]float64) float64, 
 	tolerance := 1e-4*floats.Norm(want, math.Inf(1)) + 1e-8*math.Abs(f(at)) + 1e-12
 	worst, wrong := -1, 0
 	for i := range want {
-		if miss := math.Abs(got[i] - want[i]); !(miss <= tolerance) {
+		miss := math.Abs(got[i] - want[i])
+		if !(miss <= tolerance) {
 			wrong++
 			if worst < 0 || miss > math.Abs(got[worst]-want[worst]) {
 				worst = i
@@ -50,17 +52,17 @@ func compare(method, gradient string, got []float64, f func([]float64) float64, 
 		return nil
 	}
 	hint := ""
-	if ratio := floats.Dot(got, want) / floats.Dot(want, want); finite(ratio) && floats.Distance(got,
-		floats.ScaleTo(make([]float64, len(want)), ratio, want), math.Inf(1)) <= tolerance {
+	ratio := floats.Dot(got, want) / floats.Dot(want, want)
+	multiple := floats.ScaleTo(make([]float64, len(want)), ratio, want)
+	if finite(ratio) && floats.Distance(got, multiple, math.Inf(1)) <= tolerance {
 		hint = fmt.Sprintf("; all of %s is %.4g times what it should be", gradient, ratio)
 	}
-	return fmt.Errorf("%s gives %s[%d] = %.6g where finite differences give %.6g, at a value of %.3g (%d of %d "+
-		"are wrong)%s",
-		method, gradient, worst, got[worst], want[worst], at[worst], wrong, len(want), hint)
+	return fmt.Errorf("%s gives %s[%d] = %.6g where finite differences give %.6g, at a value of %.3g "+
+		"(%d of %d are wrong)%s", method, gradient, worst, got[worst], want[worst], at[worst], wrong, len(want), hint)
 }
 
 // CheckKernel reports the first fault that it finds in a user's kernel.
-func CheckKernel(k nn.Kernel, inputs int) error {
+func CheckKernel(k kernel.Own, inputs int) error {
 	rng := random.New(0, "check")
 	for _, s := range slices.Repeat(settings, tries) {
 		x, y := s.row(rng, inputs), s.row(rng, inputs)
@@ -93,7 +95,7 @@ func CheckKernel(k nn.Kernel, inputs int) error {
 	return nil
 }
 
-func checkGrad(k nn.Kernel, x, y []float64) error {
+func checkGrad(k kernel.Own, x, y []float64) error {
 	if k.Grad == nil {
 		return nil
 	}
@@ -112,7 +114,7 @@ func checkGrad(k nn.Kernel, x, y []float64) error {
 }
 
 // checkSpectrum compares k(x, y) with the mean of cos(w·(x − y)), whose standard error is under 1/√draws.
-func checkSpectrum(k nn.Kernel, x, y []float64, rng *rand.Rand) error {
+func checkSpectrum(k kernel.Own, x, y []float64, rng *rand.Rand) error {
 	const draws = 20_000
 	if k.Frequency == nil {
 		return nil
@@ -124,10 +126,10 @@ func checkSpectrum(k nn.Kernel, x, y []float64, rng *rand.Rand) error {
 		k.Frequency(w, rng)
 		mean += math.Cos(floats.Dot(w, gap)) / draws
 	}
-	if want := k.Eval(x, y); !(math.Abs(mean-want) <= 4/math.Sqrt(draws)) {
+	want := k.Eval(x, y)
+	if !(math.Abs(mean-want) <= 4/math.Sqrt(draws)) {
 		return fmt.Errorf("its Frequency does not match its Eval: for rows %.3g apart, k(x, y) = %.3f, "+
-			"but the mean of cos(w·(x − y)) is %.3f",
-			floats.Norm(gap, 2), want, mean)
+			"but the mean of cos(w·(x − y)) is %.3f", floats.Norm(gap, 2), want, mean)
 	}
 	return nil
 }
@@ -182,8 +184,8 @@ var optional = []struct {
 	signature any
 	of        func(reflect.Value) reflect.Value
 }{
-	{"Grad", nn.Kernel{}.Grad, func(v reflect.Value) reflect.Value { return v.MethodByName("Grad") }},
-	{"Frequency", nn.Kernel{}.Frequency, func(v reflect.Value) reflect.Value { return v.MethodByName("Frequency") }},
+	{"Grad", kernel.Own{}.Grad, func(v reflect.Value) reflect.Value { return v.MethodByName("Grad") }},
+	{"Frequency", kernel.Own{}.Frequency, func(v reflect.Value) reflect.Value { return v.MethodByName("Frequency") }},
 	{"Init", nn.Custom{}.Start, func(v reflect.Value) reflect.Value { return v.MethodByName("Init") }},
 	{"Backward", nn.Custom{}.Backward, func(v reflect.Value) reflect.Value { return v.MethodByName("Backward") }},
 }
@@ -192,8 +194,10 @@ var optional = []struct {
 func CheckMethods(t reflect.Type) error {
 	for _, o := range optional {
 		want := reflect.TypeOf(o.signature)
-		if method := o.of(reflect.Zero(t)); method.IsValid() {
-			if got := method.Type(); got != want {
+		method := o.of(reflect.Zero(t))
+		if method.IsValid() {
+			got := method.Type()
+			if got != want {
 				return fmt.Errorf("its %s is a %v, so it is not used; it must be a %v, where rand is math/rand/v2",
 					o.name, got, want)
 			}

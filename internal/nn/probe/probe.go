@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
@@ -49,7 +50,7 @@ func attempt(f func() []canon.Number) (values []canon.Number) {
 }
 
 // Kernel returns the fingerprint of a user's kernel.
-func Kernel(k nn.Kernel, inputs int) (values []canon.Number) {
+func Kernel(k kernel.Own, inputs int) (values []canon.Number) {
 	rng := random.New(0, "kernel")
 	for _, s := range settings {
 		x, y, dx, w := s.row(rng, inputs), s.row(rng, inputs), make([]float64, inputs), make([]float64, inputs)
