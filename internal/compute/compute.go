@@ -100,7 +100,7 @@ type Device interface {
 
 // Traits are the ways in which devices differ.
 type Traits struct {
-	// Precision is that of Rough products.
+	// Precision is that of LowPrecision products.
 	Precision Precision
 	// Remote is whether the host's own code must wait for a copy of what it reads.
 	Remote bool
@@ -158,11 +158,11 @@ type Product struct {
 	Gain  float32 // of Cosine
 	Slope Matrix  // if present, receives the derivative of a Map other than Identity
 
-	// Steady promises that B will be used many times before it next changes,
+	// Reused promises that B will be used many times before it next changes,
 	// so that rearranging it is worth while. It does not affect the result.
-	Steady bool
-	// Rough allows the device's lower precision, if it has one.
-	Rough bool
+	Reused bool
+	// LowPrecision allows the device's lower precision, if it has one.
+	LowPrecision bool
 
 	// Then, if set, follows, with C as its Grad. The product must be plain A·B, and
 	// C's values are left unspecified, so that they need never reach memory.

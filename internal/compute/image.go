@@ -38,19 +38,19 @@ func (w Window) Depth() int { return w.Size * w.Size * w.In.Channels }
 // that is not finite may have NaN at other pixels than those whose window has it.
 type Convolve struct {
 	Window
-	Y, X, W Matrix
-	Bias    Matrix // one row
-	Map     Map    // not Cosine
-	Slope   Matrix // if present, receives the derivative of a Map other than Identity
-	Rough   bool   // as in Product
+	Y, X, W      Matrix
+	Bias         Matrix // one row
+	Map          Map    // not Cosine
+	Slope        Matrix // if present, receives the derivative of a Map other than Identity
+	LowPrecision bool   // as in Product
 }
 
 // ConvolveGrad takes the gradient DY of Convolve's sums back. Either result may be absent.
 type ConvolveGrad struct {
 	Window
-	X, W, DY Matrix
-	DX, DW   Matrix
-	Rough    bool
+	X, W, DY     Matrix
+	DX, DW       Matrix
+	LowPrecision bool
 }
 
 // Pool sets each of Y's values to the largest of its channel's under the window, which

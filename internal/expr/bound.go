@@ -54,9 +54,9 @@ type Wanted struct {
 // Bound is a formula with memory on a device. It serves one goroutine at a time, and its calls allocate nothing.
 // It keeps only sums and linear maps from Forward to Backward, which computes the element-wise values again.
 type Bound struct {
-	// Steady promises that the weights seldom change, and Rough allows the linear
+	// Reused promises that the weights seldom change, and LowPrecision allows the linear
 	// maps the device's lower precision. They are as in [compute.Product].
-	Steady, Rough bool
+	Reused, LowPrecision bool
 
 	f                 *Formula
 	d                 Engine
@@ -214,7 +214,7 @@ func (b *Bound) multiply(n *node) {
 	p := compute.Product{
 		C: b.matrices[n.id], A: b.matrices[n.args[0].id], B: b.matrices[n.args[1].id],
 		TransA: n.kind == outer, TransB: n.kind == mappedBack,
-		Steady: b.Steady && n.kind != outer, Rough: b.Rough,
+		Reused: b.Reused && n.kind != outer, LowPrecision: b.LowPrecision,
 	}
 	if n.kind == mapped {
 		p.Bias = b.matrices[n.args[2].id]

@@ -75,7 +75,7 @@ func newProducts(d compute.Device, s Sizes) products {
 func (p *products) multiply(x, l compute.Matrix) (k, norms compute.Matrix) {
 	k, norms = p.k.Top(x.Rows), p.xNorms.Columns(0, x.Rows)
 	p.d.DotRows(norms, x, x)
-	p.d.Product(compute.Product{C: k, A: x, B: l, TransB: true, Steady: !p.slope.Present()})
+	p.d.Product(compute.Product{C: k, A: x, B: l, TransB: true, Reused: !p.slope.Present()})
 	return k, norms
 }
 

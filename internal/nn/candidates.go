@@ -45,7 +45,7 @@ func (c onDevice) SquaredDistances(d compute.Device) func(from int) []float64 {
 	d.DotRows(norms, moved, moved)
 	squares := linalg.Fetch(d, norms).RawRowView(0)
 	return func(from int) []float64 {
-		d.Product(compute.Product{C: dots, A: moved.Slice(from, from+1), B: moved, TransB: true, Steady: true})
+		d.Product(compute.Product{C: dots, A: moved.Slice(from, from+1), B: moved, TransB: true, Reused: true})
 		distances := linalg.Fetch(d, dots).RawRowView(0)
 		for i, dot := range distances {
 			both := squares[i] + squares[from]

@@ -84,7 +84,7 @@ func (o *convolutionOp) Forward(x compute.Matrix) compute.Matrix {
 	y := o.y.Top(x.Rows)
 	o.d.Convolve(compute.Convolve{
 		Window: o.Window, Y: y, X: x, W: o.w.Value, Bias: o.b.Value, Map: o.fn, Slope: o.slope.Top(x.Rows),
-		Rough: o.lowPrecision(),
+		LowPrecision: o.lowPrecision(),
 	})
 	return y
 }
@@ -94,7 +94,7 @@ func (o *convolutionOp) Backward(dy compute.Matrix) compute.Matrix {
 		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
 	}
 	grad := compute.ConvolveGrad{
-		Window: o.Window, X: o.x, W: o.w.Value, DY: dy, DX: o.dx.Top(dy.Rows), Rough: o.lowPrecision(),
+		Window: o.Window, X: o.x, W: o.w.Value, DY: dy, DX: o.dx.Top(dy.Rows), LowPrecision: o.lowPrecision(),
 	}
 	if o.Learn {
 		grad.DW = o.w.Grad

@@ -44,7 +44,7 @@ func (o *affineOp) Forward(x compute.Matrix) compute.Matrix {
 	o.x = x
 	y := o.y.Top(x.Rows)
 	o.d.Product(compute.Product{
-		C: y, A: x, B: o.w.Value, Bias: o.b.Value, Steady: !o.Learn, Rough: o.lowPrecision(),
+		C: y, A: x, B: o.w.Value, Bias: o.b.Value, Reused: !o.Learn, LowPrecision: o.lowPrecision(),
 		Map: o.fn, Gain: o.gain, Slope: o.slope.Top(x.Rows),
 	})
 	return y
@@ -54,7 +54,7 @@ func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
 	if o.slope.Present() {
 		o.d.Multiply(dy, dy, o.slope.Top(dy.Rows))
 	}
-	grad := compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy, Rough: o.lowPrecision(), Then: o.update}
+	grad := compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: dy, LowPrecision: o.lowPrecision(), Then: o.update}
 	if o.Learn && o.update == nil {
 		o.d.Product(grad)
 	}
@@ -63,7 +63,10 @@ func (o *affineOp) Backward(dy compute.Matrix) compute.Matrix {
 	}
 	dx := o.dx.Top(dy.Rows)
 	if o.Propagate {
-		o.d.Product(compute.Product{C: dx, A: dy, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.lowPrecision()})
+		o.d.Product(compute.Product{
+			C: dx, A: dy, B: o.w.Value, TransB: true,
+			Reused: !o.Learn, LowPrecision: o.lowPrecision(),
+		})
 	}
 	if o.update != nil { // W has been used for the last time
 		o.d.Product(grad)

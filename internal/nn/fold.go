@@ -53,7 +53,10 @@ func (o *foldedOp) refresh() {
 	in := o.w.Rows
 	o.d.Copy(o.stacked.Top(in), o.below.w.Value)
 	o.d.Copy(o.stacked.Slice(in, in+1), o.below.b.Value)
-	o.d.Product(compute.Product{C: o.product, A: o.stacked, B: o.above.w.Value, Steady: o.Learn, Rough: o.lowPrecision()})
+	o.d.Product(compute.Product{
+		C: o.product, A: o.stacked, B: o.above.w.Value,
+		Reused: o.Learn, LowPrecision: o.lowPrecision(),
+	})
 	o.d.Add(o.b.Value, 1, o.b.Value, o.above.b.Value)
 }
 
@@ -67,7 +70,8 @@ func (o *foldedOp) Forward(x compute.Matrix) compute.Matrix {
 func (o *foldedOp) Backward(dy compute.Matrix) compute.Matrix {
 	o.affineOp.Backward(dy)
 	o.d.Product(compute.Product{
-		C: o.stackedGrad, A: o.productGrad, B: o.above.w.Value, TransB: true, Steady: true, Rough: o.lowPrecision(),
+		C: o.stackedGrad, A: o.productGrad, B: o.above.w.Value, TransB: true,
+		Reused: true, LowPrecision: o.lowPrecision(),
 	})
 	return compute.Matrix{}
 }

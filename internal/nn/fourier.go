@@ -156,8 +156,8 @@ func (o *pairsOp) Forward(x compute.Matrix) compute.Matrix {
 	// The slope of the cosine at −x·Ω is the sine at x·Ω.
 	cos, sin := halves(o.y.Top(x.Rows))
 	o.d.Product(compute.Product{
-		C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Steady: !o.Learn,
-		Rough: o.lowPrecision(),
+		C: cos, Slope: sin, A: x, B: o.w.Value, Scale: -1, Map: compute.Cosine, Gain: o.gain, Reused: !o.Learn,
+		LowPrecision: o.lowPrecision(),
 	})
 	return o.y.Top(x.Rows)
 }
@@ -169,11 +169,14 @@ func (o *pairsOp) Backward(dy compute.Matrix) compute.Matrix {
 	o.d.Multiply(other, other, cos)
 	o.d.Add(phase, -1, phase, other)
 	if o.Learn {
-		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: phase, Rough: o.lowPrecision()})
+		o.d.Product(compute.Product{C: o.w.Grad, A: o.x, TransA: true, B: phase, LowPrecision: o.lowPrecision()})
 	}
 	dx := o.dx.Top(dy.Rows)
 	if o.Propagate {
-		o.d.Product(compute.Product{C: dx, A: phase, B: o.w.Value, TransB: true, Steady: !o.Learn, Rough: o.lowPrecision()})
+		o.d.Product(compute.Product{
+			C: dx, A: phase, B: o.w.Value, TransB: true,
+			Reused: !o.Learn, LowPrecision: o.lowPrecision(),
+		})
 	}
 	return dx
 }

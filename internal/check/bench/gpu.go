@@ -78,7 +78,7 @@ func significantBits(d compute.Device) (int, error) {
 	}
 	ones, product := d.Alloc(units, features), d.Alloc(batch, features)
 	d.Fill(ones.Top(1), 1)
-	d.Product(compute.Product{C: product, A: compute.Upload(d, batch, units, values), B: ones, Rough: true})
+	d.Product(compute.Product{C: product, A: compute.Upload(d, batch, units, values), B: ones, LowPrecision: true})
 	got, err := compute.Download(d, product.Columns(0, 1))
 	bits := 0
 	for bits < most && got[bits] == values[bits*units] {

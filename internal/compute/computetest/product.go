@@ -23,7 +23,7 @@ func product(f compute.Map) func(*trial) {
 		for range f { // so that each map meets other settings on a shape
 			c.coin()
 		}
-		p, scale := compute.Product{TransA: c.coin(), TransB: c.coin(), Steady: c.coin(), Map: f, Gain: gain}, 1.0
+		p, scale := compute.Product{TransA: c.coin(), TransB: c.coin(), Reused: c.coin(), Map: f, Gain: gain}, 1.0
 		if c.coin() {
 			p.Scale, scale = -0.5, -0.5
 		}
@@ -53,8 +53,8 @@ func product(f compute.Map) func(*trial) {
 	}
 }
 
-// roughProduct has factors that no precision need round, in each arrangement.
-func roughProduct(c *trial) {
+// lowPrecisionProduct has factors that no precision need round, in each arrangement.
+func lowPrecisionProduct(c *trial) {
 	short := func(rows, cols int) *operand {
 		return c.filled(rows, cols, func(int, int) float64 { return float64(c.rng.IntN(255)-127) / 128 })
 	}
@@ -70,14 +70,14 @@ func roughProduct(c *trial) {
 		dst := c.matrix(c.m, c.n)
 		c.d.Product(compute.Product{
 			C: dst.Matrix, A: as[way%2].Matrix, TransA: way%2 == 1, B: bs[way/2].Matrix, TransB: way/2 == 1,
-			Steady: c.coin(), Rough: true,
+			Reused: c.coin(), LowPrecision: true,
 		})
 		dst.want = exactly(func(i, j int) float64 { return want[i*c.n+j] }) // the sums have under 24 bits
 	}
 }
 
-// steady changes B in every way there is, and uses other views of it.
-func steady(c *trial) {
+// reusedProduct changes B in every way there is, and uses other views of it.
+func reusedProduct(c *trial) {
 	const n = 21
 	d, a, whole, other := c.d, c.drawn(n, n), c.drawn(n+1, n), c.drawn(n, n)
 	b, row, got, want := whole.Top(n), c.drawn(1, n), d.Alloc(n, n), d.Alloc(n, n)
@@ -115,10 +115,10 @@ func steady(c *trial) {
 	} {
 		change()
 		for _, trans := range []bool{false, true, false} {
-			d.Product(compute.Product{C: got, A: a, B: b, TransB: trans, Steady: true})
+			d.Product(compute.Product{C: got, A: a, B: b, TransB: trans, Reused: true})
 			d.Product(compute.Product{C: want, A: a, B: b, TransB: trans})
 			if !slices.Equal(c.read(got), c.read(want)) {
-				c.Fatalf("after change %d, with TransB %v, Steady affects the product", i, trans)
+				c.Fatalf("after change %d, with TransB %v, Reused affects the product", i, trans)
 			}
 		}
 	}
@@ -141,10 +141,10 @@ func sparse(c *trial) {
 			a = c.filled(s.k, s.m, func(p, row int) float64 { return value(row, p) })
 		}
 		b := c.filled(s.k, s.n, func(int, int) float64 { return float64(c.rng.IntN(31)-15) / 8 })
-		for _, rough := range []bool{false, true} {
+		for _, low := range []bool{false, true} {
 			dst := c.matrix(s.m, s.n)
 			c.d.Product(compute.Product{
-				C: dst.Matrix, A: a.Matrix, TransA: trans, B: b.Matrix, Steady: i < 2, Rough: rough,
+				C: dst.Matrix, A: a.Matrix, TransA: trans, B: b.Matrix, Reused: i < 2, LowPrecision: low,
 			})
 			dst.want = func(row, j int) (float64, float64) {
 				total, _ := sum(s.k, func(p int) float64 { return value(row, p) * b.at(p, j) })

@@ -18,7 +18,7 @@ var promises = map[string]func(*trial){
 	"empty chains":                emptyChain,
 	"distant rows":                distant,
 	"equal rows":                  equalRows,
-	"Steady notices changes":      steady,
+	"Reused notices changes":      reusedProduct,
 	"an update follows a product": following,
 	"zeros in A":                  sparse,
 	"rows are independent":        independent,
@@ -127,7 +127,7 @@ func replay(c *trial) {
 		step := record(func() {
 			d.Gather(x, table)
 			d.Mask(mask, 0.25, random.Key{1, 2})
-			d.Product(compute.Product{C: z, A: x, B: w, Steady: true})
+			d.Product(compute.Product{C: z, A: x, B: w, Reused: true})
 			d.Loss(compute.Loss{Outputs: z, Targets: mask, Grad: dz, History: history, Totals: totals})
 			d.Product(compute.Product{C: grad, A: x, TransA: true, B: dz})
 			d.Update(compute.Update{

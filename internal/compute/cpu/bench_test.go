@@ -15,8 +15,8 @@ func BenchmarkProduct(b *testing.B) {
 		p       compute.Product
 	}{
 		{"dense", 128, 784, 1024, compute.Product{}},
-		{"features", 128, 1024, 2048, compute.Product{Steady: true, Map: compute.Cosine, Gain: 1}},
-		{"features-back", 128, 2048, 1024, compute.Product{Steady: true, TransB: true}},
+		{"features", 128, 1024, 2048, compute.Product{Reused: true, Map: compute.Cosine, Gain: 1}},
+		{"features-back", 128, 2048, 1024, compute.Product{Reused: true, TransB: true}},
 		{"dense-back", 128, 1024, 2048, compute.Product{TransB: true}},
 		{"gradient", 784, 128, 1024, compute.Product{TransA: true}},
 		{"output", 128, 2048, 10, compute.Product{}},

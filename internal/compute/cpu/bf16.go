@@ -14,7 +14,7 @@ type pairing struct {
 // minPaired is the fewest columns and terms that repay the rounding of a product's factors.
 const minPaired = 32
 
-// Allow lets Rough products be in a precision, if the processor has it.
+// Allow lets LowPrecision products be in a precision, if the processor has it.
 func (d *Device) Allow(p compute.Precision) {
 	if p == compute.BF16 && d.level.pairing != nil {
 		d.precision = p

@@ -64,7 +64,7 @@ func TestSettingCapsTheLevel(t *testing.T) {
 	}
 }
 
-func rough(t *testing.T, threads int) *Device {
+func lowPrecisionDevice(t *testing.T, threads int) *Device {
 	l := append(supported(), &portable)[0]
 	if l.pairing == nil {
 		t.Skip("the processor has no bf16")
@@ -75,19 +75,22 @@ func rough(t *testing.T, threads int) *Device {
 }
 
 func TestBF16Conformance(t *testing.T) {
-	d := rough(t, 3)
-	computetest.Run(t, func() compute.Device { return d }, "Product, rough", "Product", "zeros in A")
+	d := lowPrecisionDevice(t, 3)
+	computetest.Run(t, func() compute.Device { return d }, "Product, low precision", "Product", "zeros in A")
 }
 
 // Between 1 and 2, bf16's values are 1/128 apart.
 func TestBF16RoundsToTheNearest(t *testing.T) {
 	const n = minPaired
-	d, identity, x := rough(t, 1), make([]float32, n*n), make([]float32, n*n)
+	d, identity, x := lowPrecisionDevice(t, 1), make([]float32, n*n), make([]float32, n*n)
 	for i := range x {
 		identity[i/n*(n+1)], x[i] = 1, 1+float32(i)/(n*n)
 	}
 	one, many, c := compute.Upload(d, n, n, identity), compute.Upload(d, n, n, x), d.Alloc(n, n)
-	for _, p := range []compute.Product{{C: c, A: one, B: many, Rough: true}, {C: c, A: many, B: one, Rough: true}} {
+	for _, p := range []compute.Product{
+		{C: c, A: one, B: many, LowPrecision: true},
+		{C: c, A: many, B: one, LowPrecision: true},
+	} {
 		d.Product(p)
 		got, _ := compute.Download(d, c)
 		for i := range got {

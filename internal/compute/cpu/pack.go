@@ -2,7 +2,7 @@ package cpu
 
 import "github.com/hybridnet-go/lab/internal/compute"
 
-// packed is a steady matrix in the form that tiles read: panels of level.panel
+// packed is a reused matrix in the form that tiles read: panels of level.panel
 // columns, one after another, each row by row.
 type packed struct {
 	values []float32

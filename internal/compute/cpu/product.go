@@ -53,7 +53,7 @@ type productJob struct {
 	depth         int // of a slab
 	*tiling
 	a, b   operand
-	packed []float32 // all of B, if it is steady
+	packed []float32 // all of B, if it is reused
 
 	c, bias, slope view
 	scale, gain    float32
@@ -89,8 +89,8 @@ func (d *Device) Product(p compute.Product) {
 		j.then = d.updating(p.Then)
 	}
 	j.direct = k > 0 && p.Bias.Memory != p.C.Memory && !j.turned && j.then.rule == nil
-	pairs := p.Rough && d.precision == compute.BF16 && min(n, k) >= minPaired
-	if p.Steady && k > 0 && !j.turned {
+	pairs := p.LowPrecision && d.precision == compute.BF16 && min(n, k) >= minPaired
+	if p.Reused && k > 0 && !j.turned {
 		j.packed = d.packWhole(p.B, p.TransB, pairs, k, n)
 	} else if pairs {
 		j.b = d.paired(&d.work[1], j.b.transposed(), n, k).transposed()

@@ -21,7 +21,7 @@ func open(t *testing.T, precision compute.Precision) *Device {
 	return d
 }
 
-// At bf16, to show that only a Rough product loses precision.
+// At bf16, to show that only a LowPrecision product loses precision.
 func TestConformance(t *testing.T) {
 	d := open(t, compute.BF16)
 	t.Log(d.Name(), "with", d.Libraries())

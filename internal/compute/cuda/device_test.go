@@ -188,15 +188,15 @@ func TestTransfersLargerThanTheStagingMemory(t *testing.T) {
 	}
 }
 
-func TestOnlyRoughProductsLosePrecision(t *testing.T) {
+func TestProductsLosePrecisionOnlyWhereAllowed(t *testing.T) {
 	const n = 128
-	product := func(p compute.Precision, rough bool) []float32 {
+	product := func(p compute.Precision, low bool) []float32 {
 		d := open(t, p)
 		if d.precision != p {
 			t.Skip(d.Name(), "has only float32")
 		}
 		c := d.Alloc(n, n)
-		d.Product(compute.Product{C: c, A: drawn(d, n, n+32), B: drawn(d, n+32, n), Rough: rough})
+		d.Product(compute.Product{C: c, A: drawn(d, n, n+32), B: drawn(d, n+32, n), LowPrecision: low})
 		return read(t, d, c)
 	}
 	want := product(compute.Float32, true)
@@ -210,7 +210,7 @@ func TestOnlyRoughProductsLosePrecision(t *testing.T) {
 		// cuBLAS need not round at all, but the stand-in does, and so shows that it was asked to.
 		unasked := !standin.Use(t) && worst < 1e-5
 		if unasked || !(worst <= 2*math.Exp2(1-bits)) || !slices.Equal(product(p, false), want) {
-			t.Errorf("at %s a rough product is off by %.2g, or another is off at all", p, worst)
+			t.Errorf("at %s a low-precision product is off by %.2g, or another is off at all", p, worst)
 		}
 	}
 }

@@ -88,7 +88,7 @@ func (d *Device) Convolve(p compute.Convolve) {
 	bias := viewOf(p.Bias, 1, out.Channels)
 	d.eachShare(p.Window, n, out.Channels, func(lo, hi int, cut, sums compute.Matrix) {
 		cutKernel.over(d, whole(cut), patches{whole(p.X.Slice(lo, hi)), whole(cut), windowOf(p.Window)})
-		d.Product(compute.Product{C: sums, A: cut, B: p.W, Rough: p.Rough})
+		d.Product(compute.Product{C: sums, A: cut, B: p.W, LowPrecision: p.LowPrecision})
 		y := whole(p.Y.Slice(lo, hi))
 		activateKernel.over(d, y, activation{
 			y, viewOf(p.Slope.Slice(lo, hi), hi-lo, out.Values()), whole(regrouped(sums, hi-lo)), bias,
@@ -115,7 +115,7 @@ func (d *Device) ConvolveGrad(p compute.ConvolveGrad) {
 		dy = regrouped(dy, room.Rows)
 		if p.DW.Present() {
 			cutKernel.over(d, whole(cut), patches{whole(p.X.Slice(lo, hi)), whole(cut), windowOf(p.Window)})
-			product := compute.Product{C: p.DW, A: cut, TransA: true, B: dy, Rough: p.Rough}
+			product := compute.Product{C: p.DW, A: cut, TransA: true, B: dy, LowPrecision: p.LowPrecision}
 			if lo > 0 {
 				product.Bias = p.DW
 			}
@@ -123,7 +123,7 @@ func (d *Device) ConvolveGrad(p compute.ConvolveGrad) {
 		}
 		if p.DX.Present() {
 			dx := viewOf(p.DX.Slice(lo, hi), hi-lo, p.In.Values())
-			d.Product(compute.Product{C: cut, A: dy, B: p.W, TransB: true, Rough: p.Rough})
+			d.Product(compute.Product{C: cut, A: dy, B: p.W, TransB: true, LowPrecision: p.LowPrecision})
 			sumKernel.over(d, dx, patches{dx, whole(cut), windowOf(p.Window)})
 		}
 	})

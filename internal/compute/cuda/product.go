@@ -62,7 +62,7 @@ func (d *Device) Product(p compute.Product) {
 			B: driver.Operand{At: a.y.at, Stride: p.B.Stride, Trans: p.TransB},
 			M: m, N: n, K: k, Alpha: a.scale, Arithmetic: driver.FP32,
 		}
-		if p.Rough {
+		if p.LowPrecision {
 			g.Arithmetic = arithmetic[d.precision]
 		}
 		a.scale = 1
