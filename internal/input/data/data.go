@@ -2,6 +2,9 @@
 // form, its decoded and split rows, and their preprocessing.
 package data
 
+// None is the fraction of a spec whose part has no rows.
+const None = -1
+
 // Spec is a source in canonical form: two sources that give the same rows in
 // the same parts have equal specs. Its JSON is part of a run's key.
 type Spec struct {
@@ -83,6 +86,9 @@ type Set struct {
 	Values []float32 // the table, row by row; NaN is missing
 	Labels []int32   // indices into Classes; all 0 in a regression; or Unlabelled
 	Y      []float64 // a regression's targets, row by row
+
+	// Weights multiply the rows' training losses, a value a row. They are nil if the rows count alike.
+	Weights []float64
 
 	// Exact has, by column, the values in full of those columns that float32 blurs. It is nil for the others,
 	// and may be nil itself.
