@@ -2,10 +2,10 @@ package hybridnet
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/train"
 )
 
 // Adam is the method of Kingma and Ba (2015). At step t,
@@ -23,16 +23,16 @@ type Adam struct {
 }
 
 func (t Adam) resolve() (Trainer, error) {
-	t = Adam{cmp.Or(t.Rate, 1e-3), cmp.Or(t.Beta1, 0.9), cmp.Or(t.Beta2, 0.999), cmp.Or(t.Epsilon, 1e-8), t.HiddenScale}
+	t.Rate, t.Epsilon = cmp.Or(t.Rate, 1e-3), cmp.Or(t.Epsilon, 1e-8)
+	t.Beta1, t.Beta2 = cmp.Or(t.Beta1, 0.9), cmp.Or(t.Beta2, 0.999)
 	return t, cmp.Or(
 		nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Beta1", t.Beta1), nn.CheckFraction("Beta2", t.Beta2),
 		nn.CheckPositive("Epsilon", t.Epsilon), nn.CheckPositive("HiddenScale", t.HiddenScale))
 }
 
-func (t Adam) gains(int) (rate, size float64) { return t.Rate, 0 }
-
-func (t Adam) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{
+func (t Adam) solver(r Run) train.Solver {
+	rule := compute.Update{
 		Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Epsilon),
-	}, cmp.Or(t.HiddenScale, 1))
+	}
+	return r.descent(train.Gradient{Name: "Adam", Rate: t.Rate, Rule: rule, HiddenScale: t.HiddenScale})
 }

@@ -19,7 +19,7 @@ import (
 func sent(t *testing.T, r hn.Run) *bundle.Bundle {
 	t.Helper()
 	var b, arrived bundle.Bundle
-	must(bundle.Add(&b, r))(t)
+	must(b.Add(r))(t)
 	check(t, json.Unmarshal(must(json.Marshal(b))(t), &arrived))
 	arrived.Parts = b.Parts
 	return &arrived
@@ -45,8 +45,8 @@ func TestBundledRunsTrainWhatTheStoreIsAskedFor(t *testing.T) {
 	for name, r := range all {
 		t.Run(name, func(t *testing.T) {
 			b, f := sent(t, r), hn.Fitter{Store: t.TempDir()}
-			arrived := must(bundle.Runs(b))(t)
-			there := must(f.Fit(t.Context(), arrived[len(arrived)-1].(hn.Run)))(t)
+			arrived := must(b.Runs())(t)
+			there := must(f.Fit(t.Context(), arrived[len(arrived)-1]))(t)
 			if here := must(f.Look(r))(t); here.Key != there.Key {
 				t.Errorf("key %s, want %s", there.Key, here.Key)
 			}
@@ -63,7 +63,7 @@ func TestBundleHoldsAStageOnce(t *testing.T) {
 	var at []int
 	spelt := with(hybrid(), func(r *hn.Run) { r.Name, r.Watch = "spelt out", hn.Accuracy })
 	for _, r := range []hn.Run{hybrid().Continue(1), spelt.Continue(2), spelt, hybrid().Reseed(9).Continue(1)} {
-		at = append(at, must(bundle.Add(&b, r))(t))
+		at = append(at, must(b.Add(r))(t))
 	}
 	if [4]int(at) != [4]int{1, 2, 0, 4} {
 		t.Errorf("the runs are stages %v", at)
@@ -87,14 +87,14 @@ func TestBundleRefusesWhatWouldBeAnotherRun(t *testing.T) {
 	} {
 		b := sent(t, r)
 		edit(b)
-		_, err := bundle.Runs(b)
+		_, err := b.Runs()
 		wantError(t, err, words)
 	}
 
 	type stranger struct{ copies } // which no other test can register
 	unregistered := tiny(hn.Custom{Function: stranger{}})
 	for _, r := range []hn.Run{unregistered, fit(t, unregistered).Continue(1)} {
-		if _, err := bundle.Add(&bundle.Bundle{}, r); !errors.Is(err, bundle.ErrOwnCode) {
+		if _, err := new(bundle.Bundle).Add(r); !errors.Is(err, bundle.ErrOwnCode) {
 			t.Errorf("unregistered code gave %v", err)
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/model/bundle"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 )
 
@@ -77,7 +76,7 @@ func TestAFileTravelsAsItsPath(t *testing.T) {
 	f.Group = "id"
 	r := onFile(datasets.Split{Source: f, Folds: 3, Fold: 2, PerClass: 9})
 	b := sent(t, r)
-	arrived := must(bundle.Runs(b))(t)[0].(hn.Run)
+	arrived := must(b.Runs())(t)[0]
 	if there, here := fit(t, arrived), fit(t, r); len(b.Parts) > 0 || there.Key != here.Key || there.Test.Loss != here.Test.Loss {
 		t.Errorf("it goes with %d parts, and gives the key %s for %s", len(b.Parts), there.Key, here.Key)
 	}

@@ -1,15 +1,17 @@
 package hybridnet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
-	"github.com/hybridnet-go/lab/internal/input/data"
-	"github.com/hybridnet-go/lab/internal/model/bundle"
+	"github.com/hybridnet-go/lab/internal/model"
+	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/train"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Fitter trains runs. The zero Fitter uses the best device, has no store and is silent.
@@ -55,7 +57,7 @@ type Progress struct {
 }
 
 // ErrDiverged is wrapped by the error for a run whose loss blew up.
-var ErrDiverged = errors.New("training diverged")
+var ErrDiverged = train.ErrDiverged
 
 // Fit trains r with the zero Fitter.
 func Fit(ctx context.Context, r Run) (*Model, error) { return Fitter{}.Fit(ctx, r) }
@@ -73,76 +75,111 @@ func (f Fitter) Fit(ctx context.Context, r Run) (*Model, error) { return f.follo
 const maxThreads = 1 << 12
 
 // follow goes through r's stages, and if it is only looking trains none.
-func (f Fitter) follow(ctx context.Context, r Run, looking bool) (*Model, error) {
-	r, err := r.clone().resolve()
-	if err == nil && !looking && !bundle.IsPlanned(ctx) {
-		err = r.checkLearning()
+func (f Fitter) follow(ctx context.Context, r Run, looking bool) (_ *Model, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("hybridnet: %w", err)
+		}
+	}()
+	if r, err = r.clone().resolve(); err != nil {
+		return nil, err
 	}
+	if !looking && !model.IsPlanned(ctx) {
+		if err := r.checkLearning(); err != nil {
+			return nil, err
+		}
+	}
+	fitter, err := f.open(looking)
 	if err != nil {
-		return nil, fmt.Errorf("hybridnet: %w", err)
+		return nil, err
 	}
+	return f.fitStage(ctx, fitter, r, len(r.Stages()))
+}
+
+// open checks f's fields, and returns what does its work.
+func (f Fitter) open(looking bool) (_ *model.Fitter, err error) {
 	if f.Threads < 0 || f.Checkpoint < 0 || f.Pause < 0 {
-		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d, Checkpoint %v and Pause %d; none may be negative",
+		return nil, fmt.Errorf("Fitter.Threads is %d, Checkpoint %v and Pause %d; none may be negative",
 			f.Threads, f.Checkpoint, f.Pause)
 	}
 	if f.Threads > maxThreads {
-		return nil, fmt.Errorf("hybridnet: Fitter.Threads is %d; give at most %d, or 0 for all the processors",
-			f.Threads, maxThreads)
+		return nil, fmt.Errorf("Fitter.Threads is %d; give at most %d, or 0 for all the processors", f.Threads, maxThreads)
 	}
 	if f.Store != "" {
 		// A model reads its weights later, perhaps from another working folder.
-		f.Store, err = filepath.Abs(f.Store)
-		if err != nil {
-			return nil, fmt.Errorf("hybridnet: the store: %w", err)
+		if f.Store, err = filepath.Abs(f.Store); err != nil {
+			return nil, fmt.Errorf("the store: %w", err)
 		}
 	}
-	m, err := (&chain{Fitter: f, stages: len(r.Stages()), looking: looking}).fit(ctx, r)
-	if err != nil {
-		err = fmt.Errorf("hybridnet: %w", err)
-	}
-	return m, err
+	return &model.Fitter{
+		Store: store.Store(f.Store), Device: f.Device, Threads: f.Threads,
+		Interval: cmp.Or(f.Checkpoint, 30*time.Second), Looking: looking, Decoder: decoder{},
+	}, nil
 }
 
-// chain is one call of Fit or Look.
-type chain struct {
-	Fitter
-	stages  int
-	looking bool
-	set     *data.Set // held so that the next stage finds it decoded
-	notes   []string
-}
-
-func (c *chain) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(c.notes, text) {
-		c.notes = append(c.notes, text)
-	}
-}
-
-// fit returns the model of a resolved run, after those of the stages below it.
-func (c *chain) fit(ctx context.Context, r Run) (m *Model, err error) {
-	s := &stage{chain: c, run: r, number: len(r.Stages())}
+// fitStage returns the model of a resolved stage of a run of so many, after those of the stages below it.
+func (f Fitter) fitStage(ctx context.Context, fitter *model.Fitter, r Run, stages int) (_ *Model, err error) {
+	var parent *Model
 	switch from := origin(r.From).(type) {
 	case *Model:
-		s.parent = from
+		parent = from
 	case Run:
-		s.parent, err = c.fit(ctx, from)
-		if err != nil {
-			return s.parent, err
+		if parent, err = f.fitStage(ctx, fitter, from, stages); err != nil {
+			return parent, err
 		}
 	}
-	m, err = s.fit(ctx)
+	number := len(r.Stages())
+	request := model.Request{Run: r.lower(), Progress: f.reporter(r, stages)}
+	if parent != nil {
+		request.Parent = parent.core
+	}
+	if number == stages {
+		request.Pause = f.Pause
+	}
+
+	outcome, err := fitter.Fit(ctx, request)
+	var m *Model
+	switch {
+	case outcome.Model != nil:
+		m = newModel(outcome.Model, parent)
+	case errors.Is(err, ErrUnfinished):
+		m = untrained(r, outcome.Key, parent)
+	}
 	if m != nil {
-		m.Run, m.Parent, m.Notes = r.clone(), s.parent, append(m.Notes, c.notes...)
-		if m.core != nil {
-			m.Run = m.core.last().Choice.apply(m.Run)
-			m.core.run, m.core.device = r, c.Device
-		}
+		m.FromStore = outcome.FromStore
+		m.Notes = append(m.Notes, fitter.Notes...)
 		if m.Stop == Diverged {
-			err = divergence(m)
+			err = m.core.Divergence(m.Run.Trainer.solver(m.Run).Traits())
 		}
 	}
 	if err != nil {
-		err = inStage(s.number, c.stages > 1, err)
+		err = inStage(number, stages > 1, err)
 	}
 	return m, err
+}
+
+// untrained returns the Model of a stage that the store has nothing of.
+func untrained(r Run, key string, parent *Model) *Model {
+	none := Score(score.Unmeasured())
+	return &Model{
+		Run: r.clone(), Key: key, Parent: parent, Best: -1,
+		Validation: none, Test: none, Baseline: none, ValidationBaseline: none,
+	}
+}
+
+// reporter returns what passes a resolved stage's progress to f.Progress, or nil if there is none.
+func (f Fitter) reporter(r Run, stages int) func(train.Progress) {
+	if f.Progress == nil {
+		return nil
+	}
+	number := len(r.Stages())
+	return func(p train.Progress) {
+		if p.Choice != nil && r.Trainer == nil {
+			r = r.spelled(p.Choice)
+		}
+		f.Progress(Progress{
+			Run: r, Stage: number, Stages: stages, Device: p.Device,
+			Status: p.Status, Epoch: p.Epoch, Left: p.Left, Train: Score(p.Train), History: epochsOf(p.History),
+		})
+	}
 }

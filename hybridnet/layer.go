@@ -7,7 +7,6 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
-	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
@@ -109,14 +108,6 @@ func heldLandmarks(l Layer) (count int) {
 		count += part.traits().heldLandmarks
 	}
 	return count
-}
-
-// inputShape is that of what a net's first layer takes.
-func inputShape(s data.Schema, pre *data.Preprocessor) compute.Image {
-	if s.Image == (data.Shape{}) {
-		return nn.Flat(pre.Width())
-	}
-	return compute.Image(s.Image)
 }
 
 // kindOf names a layer's or trainer's type.

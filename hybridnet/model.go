@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/internal/model/safetensors"
+	"github.com/hybridnet-go/lab/internal/model"
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/train"
 )
 
 // Model is a trained network and the account of its training. Its fields are for
@@ -47,7 +48,7 @@ type Model struct {
 	FromStore bool     // this call did not train it
 	Notes     []string // what its user should know, such as that it could not be stored
 
-	core *core
+	core *model.Model // what the methods use, which the user cannot change
 }
 
 // Epoch is one pass over the training rows. The training score is taken batch
@@ -85,21 +86,62 @@ type LayerInfo struct {
 	Spread [2]float64
 }
 
-// core is the part of a model that its user cannot change.
-type core struct {
-	record
-	run     Run
-	layers  []LayerInfo
-	tensors tensorSource // nil for an earlier stage read from a file
-
-	device string // the Fitter's
-
-	mu        sync.Mutex
-	predictor *predictor // on the CPU, made at the first prediction there
+// withParents returns the Model of a file's stage, and of the stages before it.
+func withParents(core *model.Model) *Model {
+	if core == nil {
+		return nil
+	}
+	return newModel(core, withParents(core.Parent))
 }
 
-// tensorSource returns the named tensor, which must not be changed.
-type tensorSource func(name string) (safetensors.Tensor, error)
+// newModel fills in the fields that a user reads. They share nothing with core.
+func newModel(core *model.Model, parent *Model) *Model {
+	schema := core.Schema
+	m := &Model{
+		Run: settingsOf(core.Run).Spelled(core.Choice), Chosen: core.Choice.Describe(), Key: core.Key(), Parent: parent,
+		History: epochsOf(core.History), Stop: Stop(core.Stop), Best: core.Best,
+		Validation: Score(core.Kept()), Test: Score(core.Test),
+		Baseline: Score(core.Baseline), ValidationBaseline: Score(core.ValidationBaseline),
+		Image: datasets.Shape(schema.Image), Classes: slices.Clone(schema.Classes), Targets: slices.Clone(schema.Targets),
+		Device: core.TrainedOn, Notes: slices.Clone(core.Notes),
+		core: core,
+	}
+	if warning := core.Warning(); warning != "" {
+		m.Notes = append(m.Notes, warning)
+	}
+	if len(m.Classes) == 2 {
+		m.Positive = m.Classes[schema.PositiveClass()]
+	}
+	for i, l := range core.Layers {
+		m.Layers = append(m.Layers, layerInfo(l, core.Sizes[i]))
+	}
+	for _, c := range schema.Columns {
+		m.Columns = append(m.Columns, datasets.Column{Name: c.Name, Levels: slices.Clone(c.Levels)})
+	}
+	return m
+}
+
+func layerInfo(l train.Layer, size model.Size) LayerInfo {
+	info := LayerInfo{
+		Layer: copyLayer(l.Settings.(layerSettings).Layer), Outputs: size.Outputs.Values(),
+		Stage: l.Stage, Frozen: l.Frozen, Spread: l.Spread,
+		Tensors: slices.Clone(size.Tensors), Learned: size.Learned, Fixed: size.Fixed,
+	}
+	if size.Outputs != nn.Flat(info.Outputs) {
+		info.Image = datasets.Shape(size.Outputs)
+	}
+	return info
+}
+
+func epochsOf(history []train.Epoch) (epochs []Epoch) {
+	for _, e := range history {
+		epochs = append(epochs, Epoch{Score(e.Train), Score(e.Validation), e.Time})
+	}
+	return epochs
+}
+
+// asked returns the resolved run that m was fitted for, without what was chosen from the data.
+func (m *Model) asked() Run { return settingsOf(m.core.Run).run }
 
 var errNoWeights = errors.New("the model has no weights; only one that Fit or Load returned has, " +
 	"an unfinished one from the store has none, and a file keeps none for the stages before its last")
@@ -108,7 +150,7 @@ func (m *Model) check() error {
 	if m == nil {
 		return errors.New("hybridnet: the model is nil; look at the error that Fit or Load returned with it")
 	}
-	if m.core == nil || m.core.tensors == nil {
+	if !m.core.HasWeights() {
 		return fmt.Errorf("hybridnet: %w", errNoWeights)
 	}
 	return nil
@@ -119,7 +161,7 @@ func (m *Model) layer(i int) (int, error) {
 	if err := m.check(); err != nil {
 		return 0, err
 	}
-	last := len(m.core.layers) - 1
+	last := len(m.core.Layers) - 1
 	if i == Output {
 		return last, nil
 	}
@@ -137,17 +179,12 @@ func (m *Model) Tensor(layer int, name string) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l := m.core.layers[layer]; !slices.Contains(l.Tensors, name) {
-		return nil, fmt.Errorf("hybridnet: layer %d (%s) has no tensor %q; it has %q", layer, kindOf(l.Layer),
-			name, l.Tensors)
+	if names := m.core.Sizes[layer].Tensors; !slices.Contains(names, name) {
+		return nil, fmt.Errorf("hybridnet: %s has no tensor %q; it has %q", m.core.Layers[layer].Name(layer), name, names)
 	}
-	t, err := m.core.tensors(tensorName(layer, name))
+	t, err := m.core.Tensor(layer, name)
 	if err != nil {
 		return nil, fmt.Errorf("hybridnet: %w", err)
 	}
-	return denseOf(t), nil
+	return model.Dense(t), nil
 }
-
-func tensorName(layer int, name string) string { return fmt.Sprintf("layers.%d.%s", layer, name) }
-
-func denseOf(t safetensors.Tensor) *mat.Dense { return mat.NewDense(t.Rows, t.Cols, t.Float64s()) }

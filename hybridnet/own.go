@@ -95,5 +95,3 @@ func fingerprint(l Layer, inputs int) (values []canon.Number) {
 	}
 	return values
 }
-
-var errEdited = errors.New("its registered code no longer gives the results that it gave when the model was trained")

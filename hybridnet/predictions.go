@@ -1,15 +1,13 @@
 package hybridnet
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/hybridnet-go/lab/internal/input/data"
-	"github.com/hybridnet-go/lab/internal/linalg"
-	"github.com/hybridnet-go/lab/internal/model/safetensors"
+	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/model"
 )
 
 // Predictions are a model's answers for some of a source's rows. Probabilities are kept as
@@ -27,11 +25,11 @@ type Predictions struct {
 	Files []string // each row's image, if the file is a folder
 }
 
-// The parts whose predictions a model keeps.
-const (
-	validationPart = "validation"
-	testPart       = "test"
-)
+func predictionsOf(p *model.Predictions) *Predictions {
+	return &Predictions{
+		Values: p.Values, Labels: p.Labels, Y: p.Y, Rows: p.Rows, Score: Score(p.Score), Notes: p.Notes, Files: p.Files,
+	}
+}
 
 // Predictions returns the kept epoch's answers for the validation and test rows.
 // They are part of the model, so this needs neither the data nor the weights.
@@ -39,85 +37,31 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	if err := m.check(); err != nil {
 		return nil, nil, err
 	}
-	s := m.core.last()
-	if !s.scored() {
-		return nil, nil, fmt.Errorf("hybridnet: the model has no predictions, since its training stopped first (%s)",
-			s.Stop)
-	}
-	validation, err = s.Task.readPredictions(m.core.tensors, validationPart, s.validation())
-	if err == nil {
-		test, err = s.Task.readPredictions(m.core.tensors, testPart, s.Test.score())
-	}
+	v, t, err := m.core.Predictions()
 	if err != nil {
 		return nil, nil, fmt.Errorf("hybridnet: %w", err)
 	}
-	return validation, test, nil
+	return predictionsOf(v), predictionsOf(t), nil
 }
 
-// putPredictions adds the answers for some rows of a set, and the truth.
-func (m tensorMap) putPredictions(part string, t task, outputs []float32, set *data.Set, rows []int32) {
-	n, width := len(rows), set.Outputs()
-	m[part+".rows"] = safetensors.Tensor{Rows: n, Cols: 1, Ints: rows}
-	if t.regression() {
-		m[part+".values"] = safetensors.Tensor{Rows: n, Cols: width, Doubles: t.convertAll(outputs, width)}
-		m[part+".targets"] = safetensors.Tensor{Rows: n, Cols: width, Doubles: set.TargetsOf(rows)}
-		return
-	}
-	probabilities, row := make([]float32, len(outputs)), make([]float64, width)
-	for at := 0; at < len(outputs); at += width {
-		t.convert(row, outputs[at:][:width])
-		linalg.Convert(probabilities[at:], row)
-	}
-	m[part+".values"] = safetensors.Tensor{Rows: n, Cols: width, Floats: probabilities}
-	m[part+".labels"] = safetensors.Tensor{Rows: n, Cols: 1, Ints: pick(set.Labels, rows)}
-}
-
-func (t task) readPredictions(from tensorSource, part string, s Score) (*Predictions, error) {
-	values, err1 := from(part + ".values")
-	truth, err2 := from(part + t.truthName())
-	rows, err3 := from(part + ".rows")
-	if err := cmp.Or(err1, err2, err3); err != nil {
+// Evaluate predicts and scores a source's test rows. A source that m was trained
+// on is split as it was then, and another split of it is refused. Any other
+// [datasets.Matrix] or [datasets.File] is taken for a held-out set, and predicted whole.
+//
+// A row that m or one of its earlier stages was trained or validated on is predicted but not
+// scored, whatever file it is in, and nor is one that shares its identifier. The result's Notes count them.
+//
+// A file's columns are matched to the model's by name, and it need not have the target.
+// A missing input column is an error, unless File.AllowMissingColumns is set.
+// The Notes also report the categories that the model never saw.
+// A Matrix has rows as [Model.Predict] takes them, and the names that it leaves out are the model's.
+func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictions, err error) {
+	if err := m.check(); err != nil {
 		return nil, err
 	}
-	if truth.Rows != values.Rows || rows.Rows != values.Rows || slices.ContainsFunc(truth.Ints,
-		func(c int32) bool { return c < 0 || int(c) >= values.Cols }) {
-		return nil, fmt.Errorf("%w: the %s predictions do not fit their rows", ErrDamaged, part)
+	found, err := m.core.Evaluate(ctx, byValue(src))
+	if err != nil {
+		return nil, fmt.Errorf("hybridnet: %w", err)
 	}
-	p := t.predictionsOf(values, truth, rows)
-	p.Score = s
-	return p, nil
-}
-
-func (t task) truthName() string {
-	if t.regression() {
-		return ".targets"
-	}
-	return ".labels"
-}
-
-func (t task) predictionsOf(values, truth, rows safetensors.Tensor) *Predictions {
-	p := &Predictions{Values: denseOf(values)}
-	if t.regression() {
-		p.Y = denseOf(truth)
-	}
-	for _, label := range truth.Ints {
-		p.Labels = append(p.Labels, int(label))
-	}
-	for _, row := range rows.Ints {
-		p.Rows = append(p.Rows, int(row))
-	}
-	return p
-}
-
-// addPredictionShapes lists the tensors that putPredictions makes. No rows means any number.
-func (t task) addPredictionShapes(shapes map[string]safetensors.Shape, outputs int) {
-	for _, part := range []string{validationPart, testPart} {
-		shapes[part+".values"] = safetensors.Shape{Cols: outputs}
-		shapes[part+".rows"] = safetensors.Shape{Cols: 1, Ints: true}
-		if t.regression() {
-			shapes[part+".targets"] = safetensors.Shape{Cols: outputs}
-		} else {
-			shapes[part+".labels"] = safetensors.Shape{Cols: 1, Ints: true}
-		}
-	}
+	return predictionsOf(found), nil
 }

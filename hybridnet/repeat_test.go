@@ -176,7 +176,8 @@ func TestStepsAllocateNothing(t *testing.T) {
 				t.Fatalf("the steps allocate %v times", allocations)
 			}
 		}
-		if len(allocations) == 0 {
+		_, solved := r.Trainer.(hn.Ridge)
+		if len(allocations) == 0 && !solved {
 			t.Fatal("no step was measured")
 		}
 	})

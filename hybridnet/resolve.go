@@ -10,7 +10,9 @@ import (
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/input/sources"
+	"github.com/hybridnet-go/lab/internal/model"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Resolve checks every stage of r and returns a copy with the defaults filled
@@ -38,7 +40,7 @@ func (r Run) resolve() (_ Run, err error) {
 		}
 	case *Model:
 		r.From = from
-		if from.core == nil || from.core.tensors == nil {
+		if !from.core.HasWeights() {
 			return r, fmt.Errorf("Run.From: %w", errNoWeights)
 		}
 	case nil:
@@ -79,14 +81,16 @@ func inStage(number int, needed bool, err error) error {
 
 func (r *Run) resolveData() (err error) {
 	parent, chained := runOf(r.From)
-	var earlier []Run
+	var earlier []datasets.Source
 	if chained {
-		earlier = parent.Stages()
+		for _, stage := range parent.Stages() {
+			earlier = append(earlier, stage.Data)
+		}
 	}
 	if r.Data == nil && !chained {
 		return errors.New("Run.Data is nil; name the data to learn from, such as datasets.Spambase")
 	}
-	r.Data, err = splitAfter(earlier, cmp.Or(r.Data, parent.Data))
+	r.Data, err = model.SplitAfter(earlier, cmp.Or(r.Data, parent.Data))
 	return err
 }
 
@@ -194,13 +198,11 @@ func (r *Run) resolveTrainer() error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", kindOf(r.Trainer), err)
 	}
-	r.Trainer, r.Epochs, r.Net = trainer, cmp.Or(r.Epochs, defaultEpochs(r.Data)), r.Net.withScale(1)
-	if closedForm(trainer) {
-		r.Epochs, r.Schedule, r.L2, r.Patience, r.Crop, r.Flip = 1, Constant{}, 0, 0, 0, false
-		if !slices.Contains(r.unfrozen(), len(r.hidden())) {
-			return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; " +
-				"use Retrain(hybridnet.Output), or another trainer")
-		}
+	r.Trainer = trainer
+	r.Epochs = cmp.Or(r.Epochs, defaultEpochs(r.Data))
+	r.Net = r.Net.withScale(1)
+	if r.solvesOutputOnly() {
+		return r.resolveOnePass()
 	}
 	return nil
 }
@@ -235,12 +237,12 @@ func (r *Run) resolveLoss() error {
 			return fmt.Errorf("%v is a regression, and has no classes for ClassWeights, Balanced or Smoothing; "+
 				"leave them out", r.Data)
 		}
-		if r.Watch != RMSE && r.Watch != Loss {
+		if !score.Metric(r.Watch).Applies(true) {
 			return fmt.Errorf("Run.Watch is %q, but %v is a regression; use hybridnet.RMSE or Loss", r.Watch, r.Data)
 		}
 		return nil
 	}
-	if r.Watch == RMSE || new(Score).fields()[r.Watch] == nil {
+	if !score.Metric(r.Watch).Applies(false) {
 		return fmt.Errorf("Run.Watch is %q; for a classifier use hybridnet.Accuracy, Loss, BalancedAccuracy, "+
 			"AUC or AveragePrecision", r.Watch)
 	}

@@ -2,15 +2,12 @@ package hybridnet
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
+	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
-	"github.com/hybridnet-go/lab/internal/train/score"
+	"github.com/hybridnet-go/lab/internal/train"
 )
 
 // Ridge fits the output layer in closed form, to the least
@@ -37,52 +34,34 @@ func (t Ridge) resolve() (Trainer, error) {
 	return t, nn.CheckPositive("Alpha", t.Alpha)
 }
 
-func (Ridge) gains(int) (rate, size float64) { return 0, 0 }
+func (t Ridge) solver(Run) train.Solver { return train.Ridge(t) }
 
-// begin does all the fitting, and leaves the steps to score the training rows.
-func (t Ridge) begin(ctx context.Context, l *lesson) (func(int), error) {
-	width := float64(l.feed.width())
-	if need := 32 * width * width; need > float64(l.d.Capacity()) {
-		return nil, fmt.Errorf("a ridge fit on %.0f features needs about %.3g GB, and %s has %.3g GB; "+
-			"use fewer, or another trainer", width, need/1e9, l.d.Name(), float64(l.d.Capacity())/1e9)
+// resolveOnePass clears the settings that mean nothing to a trainer that sets the output layer in one pass.
+func (r *Run) resolveOnePass() error {
+	r.Epochs, r.Schedule, r.Patience = 1, Constant{}, 0
+	r.L2, r.Crop, r.Flip = 0, 0, false
+	if !slices.Contains(r.unfrozen(), len(r.hidden())) {
+		return errors.New("a Ridge fit sets only the output layer, which this stage leaves frozen; " +
+			"use Retrain(hybridnet.Output), or another trainer")
 	}
-	sums := nn.NewMoments(l.d, l.feed.width(), l.feed.targets.Cols, !l.feed.squared)
-	err := l.feed.chunks(ctx, 0, l.feed.targets.Rows,
-		func(at int, z compute.Matrix) { sums.Add(z, l.feed.targets.Slice(at, at+z.Rows)) })
-	if err != nil {
-		return nil, err
+	return nil
+}
+
+// idleNotes warns of a stage that has kept its parent's Ridge, though it was given layers to train.
+func (r Run) idleNotes() []string {
+	parent, chained := runOf(r.From)
+	idle := r.learningLayers()
+	if !chained || !r.solvesOutputOnly() || r.Trainer != parent.Trainer || len(idle) == 0 {
+		return nil
 	}
-	w, b, err := sums.Solve(t.Alpha)
-	if err != nil {
-		return nil, err
-	}
-	tensors := l.stack[0].Tensors()
-	set := func(scale float64) {
-		for i, m := range []*mat.Dense{w, b} {
-			m.Scale(scale, m)
-			l.d.Write(tensors[i].Value, linalg.Narrow(m))
-		}
-	}
-	set(1)
-	net := l.stack.Inference(l.d, l.feed.width(), l.batch)
-	if !l.feed.squared {
-		outputs, err := l.feed.apply(ctx, net, len(l.set.Train), len(l.set.Validation))
-		if err != nil {
-			return nil, err
-		}
-		set(score.Sharpness(outputs, pick(l.set.Labels, l.set.Validation), l.feed.classWeights))
-	}
-	z := l.d.Alloc(l.batch, l.feed.width())
-	return func(n int) {
-		l.feed.gather(z.Top(n))
-		l.feed.loss(net.Forward(z.Top(n)))
-	}, nil
+	return []string{fmt.Sprintf("This stage has its parent's %s, which sets only the output layer, "+
+		"so layer %d is not trained. To train it, give the stage another Trainer.", kindOf(r.Trainer), idle[0])}
 }
 
 // checkLearning refuses a resolved run that ends with a ridge fit on a new layer whose Learn is set.
 // An earlier stage may have one, since a later stage can train it.
 func (r Run) checkLearning() error {
-	if !closedForm(r.Trainer) {
+	if !r.solvesOutputOnly() {
 		return nil
 	}
 	first := len(r.hidden()) - len(r.Net)

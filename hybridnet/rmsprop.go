@@ -2,10 +2,10 @@ package hybridnet
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/train"
 )
 
 // RMSprop divides each gradient by the root of its running mean square:
@@ -26,8 +26,7 @@ func (t RMSprop) resolve() (Trainer, error) {
 		nn.CheckPositive("Epsilon", t.Epsilon))
 }
 
-func (t RMSprop) gains(int) (rate, size float64) { return t.Rate, 0 }
-
-func (t RMSprop) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Epsilon)}, 1)
+func (t RMSprop) solver(r Run) train.Solver {
+	rule := compute.Update{Rule: compute.RMSprop, Beta2: float32(t.Rho), Epsilon: float32(t.Epsilon)}
+	return r.descent(train.Gradient{Name: "RMSprop", Rate: t.Rate, Rule: rule})
 }

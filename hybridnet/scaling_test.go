@@ -12,7 +12,6 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/model/bundle"
 )
 
 // drawnRegression returns a Matrix whose rows are drawn one by one, with the target last.
@@ -176,6 +175,6 @@ func TestPredictTakesAMarkForMissing(t *testing.T) {
 
 func TestAPlanCarriesCloseValuesInFull(t *testing.T) {
 	r := leastSquaresOn(durations())
-	arrived := must(bundle.Runs(sent(t, r)))(t)
-	wantSame(t, fit(t, arrived[0].(hn.Run)), fit(t, r))
+	arrived := must(sent(t, r).Runs())(t)
+	wantSame(t, fit(t, arrived[0]), fit(t, r))
 }

@@ -1,8 +1,6 @@
 package hybridnet
 
 import (
-	"math"
-
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
@@ -34,34 +32,5 @@ const (
 	RMSE             Metric = "RMSE"
 )
 
-func (s *Score) fields() map[Metric]*float64 {
-	return map[Metric]*float64{
-		Loss: &s.Loss, Accuracy: &s.Accuracy, RMSE: &s.RMSE,
-		BalancedAccuracy: &s.BalancedAccuracy, AUC: &s.AUC, AveragePrecision: &s.AveragePrecision,
-	}
-}
-
 // Of returns one of the scores, or NaN if m names none.
-func (s Score) Of(m Metric) float64 {
-	if x, ok := s.fields()[m]; ok {
-		return *x
-	}
-	return math.NaN()
-}
-
-// gain is positive if a is better than b by this metric, and 0 or NaN if neither is.
-func (m Metric) gain(a, b Score) float64 { return score.Merit(m, a.Of(m)-b.Of(m)) }
-
-func unmeasured() (s Score) {
-	for _, x := range s.fields() {
-		*x = math.NaN()
-	}
-	return s
-}
-
-func classifierScore(c score.Classes) Score {
-	return Score{
-		Loss: c.Loss, Accuracy: c.Accuracy, BalancedAccuracy: c.BalancedAccuracy, AUC: c.AUC,
-		AveragePrecision: c.AveragePrecision,
-	}
-}
+func (s Score) Of(m Metric) float64 { return score.Score(s).Of(score.Metric(m)) }

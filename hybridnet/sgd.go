@@ -2,10 +2,10 @@ package hybridnet
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/train"
 )
 
 // SGD is stochastic gradient descent with momentum μ:
@@ -21,8 +21,7 @@ func (t SGD) resolve() (Trainer, error) {
 	return t, cmp.Or(nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Momentum", t.Momentum))
 }
 
-func (t SGD) gains(int) (rate, size float64) { return t.Rate, 0 }
-
-func (t SGD) begin(_ context.Context, l *lesson) (func(int), error) {
-	return l.descend(compute.Update{Rule: compute.Momentum, Beta1: float32(t.Momentum)}, 1)
+func (t SGD) solver(r Run) train.Solver {
+	rule := compute.Update{Rule: compute.Momentum, Beta1: float32(t.Momentum)}
+	return r.descent(train.Gradient{Name: "SGD", Rate: t.Rate, Rule: rule})
 }

@@ -2,15 +2,11 @@ package hybridnet
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
-	"github.com/hybridnet-go/lab/internal/compute"
-	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/train"
 )
 
 // SPSA is Spall's simultaneous perturbation stochastic approximation, a layer at
@@ -60,122 +56,4 @@ func (t SPSA) resolve() (Trainer, error) {
 		nn.CheckSize("Perturbations", t.Perturbations), nn.CheckPositive("HiddenScale", t.HiddenScale))
 }
 
-func (t SPSA) gains(step int) (rate, size float64) {
-	return t.Rate / math.Pow(float64(step)+t.Offset, t.RateDecay), t.Size / math.Pow(float64(step), t.SizeDecay)
-}
-
-func (t SPSA) begin(_ context.Context, l *lesson) (func(int), error) {
-	net := l.training(false)
-	// Adam with no momentum divides by a running RMS that is right from the first step.
-	rule := compute.Update{Rule: compute.Adam, Beta2: 0.99, Epsilon: 1e-12}
-	if t.Plain {
-		rule = compute.Update{Rule: compute.Momentum}
-	}
-	var turns []*turn
-	for i, link := range slices.Backward(net.Links) {
-		if len(link.Params) == 0 {
-			continue
-		}
-		if i < len(net.Links)-1 {
-			rule.Pace = float32(t.HiddenScale)
-		}
-		turns = append(turns, newTurn(l, i, t, l.updates(fmt.Sprint(i, "."), link.Params, rule)))
-	}
-	return func(n int) {
-		l.feed.gather(net.Input(n))
-		l.feed.loss(net.Forward(n))
-		// From the top down, each turn finds its inputs as this pass left them.
-		for _, turn := range turns {
-			turn.take(n)
-		}
-	}, nil
-}
-
-// A turn is one layer's part of a step.
-type turn struct {
-	*lesson
-	number     int // of the link
-	link       *nn.Link
-	perExample bool
-	updates    []compute.Update
-
-	keys         [][]random.Key   // by perturbation, then by what is perturbed
-	saved        []compute.Matrix // the weights; or the perturbed outputs and their gradient
-	losses, sums compute.Matrix   // a row for + and a row for −
-}
-
-func newTurn(l *lesson, number int, t SPSA, updates []compute.Update) *turn {
-	link := &l.net.Links[number]
-	u := &turn{
-		lesson: l, number: number, link: link, perExample: t.PerExample && link.Separable, updates: updates,
-		keys: make([][]random.Key, t.Perturbations), losses: l.d.Alloc(2, l.batch), sums: l.d.Alloc(2, 1),
-	}
-	for p := range u.keys {
-		for i := range link.Params {
-			u.keys[p] = append(u.keys[p],
-				l.scope.Key(fmt.Sprintf("perturbation %d of layer %d, tensor %d", p, number, i)))
-		}
-	}
-	if width := l.stack[number].Outputs(); u.perExample {
-		u.saved = []compute.Matrix{l.d.Alloc(l.batch, width), l.d.Alloc(l.batch, width)}
-		return u
-	}
-	for _, p := range link.Params {
-		u.saved = append(u.saved, l.d.Alloc(p.Rows, p.Cols))
-	}
-	return u
-}
-
-var sides = [2]float32{1, -1}
-
-func (u *turn) take(n int) {
-	if scale := 1 / float32(n*len(u.keys)); u.perExample {
-		u.perturbOutputs(n, scale)
-	} else {
-		u.perturbWeights(n, scale)
-	}
-	for _, update := range u.updates {
-		u.d.Update(update)
-	}
-}
-
-func (u *turn) perturbWeights(n int, scale float32) {
-	losses := u.losses.Columns(0, n)
-	for i, p := range u.link.Params {
-		u.d.Copy(u.saved[i], p.Value)
-		u.d.Fill(p.Grad, 0)
-	}
-	for _, keys := range u.keys {
-		for side, sign := range sides {
-			for i, p := range u.link.Params {
-				u.d.Perturb(compute.Perturb{Dst: p.Value, Src: u.saved[i], Sign: sign, Key: keys[i]})
-			}
-			each := losses.Slice(side, side+1)
-			u.feed.losses(each, u.net.From(u.number, u.link.X))
-			u.d.DotRows(u.sums.Slice(side, side+1), each, compute.Matrix{})
-		}
-		for i, p := range u.link.Params {
-			u.d.Estimate(compute.Estimate{
-				Grad: p.Grad, Plus: u.sums.Top(1), Minus: u.sums.Slice(1, 2), Scale: scale, Key: keys[i],
-			})
-		}
-	}
-	for i, p := range u.link.Params {
-		u.d.Copy(p.Value, u.saved[i])
-	}
-}
-
-func (u *turn) perturbOutputs(n int, scale float32) {
-	losses, y, dy := u.losses.Columns(0, n), u.saved[0].Top(n), u.saved[1].Top(n)
-	u.d.Fill(dy, 0)
-	for _, keys := range u.keys {
-		for side, sign := range sides {
-			u.d.Perturb(compute.Perturb{Dst: y, Src: u.link.Y, Sign: sign, Key: keys[0]})
-			u.feed.losses(losses.Slice(side, side+1), u.net.From(u.number+1, y))
-		}
-		u.d.Estimate(compute.Estimate{
-			Grad: dy, Plus: losses.Top(1), Minus: losses.Slice(1, 2), Scale: scale, Key: keys[0],
-		})
-	}
-	u.link.Backward(dy)
-}
+func (t SPSA) solver(r Run) train.Solver { return r.descent(train.SPSA(t)) }

@@ -107,8 +107,8 @@ func (m *Model) next(from Start) Run {
 		return Run{From: from} // which Resolve explains
 	}
 	asked := m.Run
-	if m.core != nil && m.core.run.Trainer == nil {
-		asked = m.core.run // what was chosen for m need not suit another stage
+	if m.core != nil && m.core.Run.Open {
+		asked = m.asked() // what was chosen for m need not suit another stage
 	}
 	next := asked.next(from)
 	spec, _ := sources.SpecOf(next.Data) // if this fails, so will Resolve
@@ -121,7 +121,7 @@ func (m *Model) next(from Start) Run {
 func (r Run) next(from Start) Run {
 	next := r.clone()
 	next.Name, next.From, next.Net = "", from, nil
-	if closedForm(next.Trainer) && next.Epochs == 1 && next.Schedule == (Constant{}) {
+	if next.solvesOutputOnly() && next.Epochs == 1 && next.Schedule == (Constant{}) {
 		next.Epochs, next.Schedule = 0, nil // Resolve set these, and another trainer must not inherit them
 	}
 	return next

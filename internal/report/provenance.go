@@ -14,11 +14,11 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
 	"github.com/hybridnet-go/lab/internal/jupyter/process"
 	"github.com/hybridnet-go/lab/internal/jupyter/setup"
-	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/model"
+	"github.com/hybridnet-go/lab/internal/model/runs"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
@@ -28,7 +28,7 @@ type Provenance struct {
 	Parameters []string
 	Setup      *setup.Setup
 	Time       time.Time
-	Runs       []store.Summary // a stage each
+	Runs       []model.Summary // a stage each
 }
 
 // Blocks returns the section that a report ends with.
@@ -117,7 +117,7 @@ func (p Provenance) runs(data map[string]string) *viz.Table {
 	seeds, splits := map[group][]uint64{}, map[group][]uint64{}
 	for _, r := range p.Runs {
 		g := group{r.Name, data[r.Digest], r.Device}
-		if run, ok := r.Run.(hybridnet.Run); ok && g.label == "" {
+		if run, ok := runs.Summarised(r); ok && g.label == "" {
 			g.label = describe.Layers(run)
 		}
 		if seeds[g] == nil {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/hybridnet-go/lab/internal/jupyter/setup"
-	"github.com/hybridnet-go/lab/internal/model/store"
+	"github.com/hybridnet-go/lab/internal/model"
 )
 
 func made(t *testing.T, path string, d Document) (*Report, string) {
@@ -138,12 +138,12 @@ func TestProseAsLaTeX(t *testing.T) {
 }
 
 func TestProvenance(t *testing.T) {
-	run := func(name, digest, device string, seed uint64) store.Summary {
-		return store.Summary{Name: name, Data: "t.csv", Digest: digest, Device: device, Seed: seed, SplitSeed: 9, Results: 1}
+	run := func(name, digest, device string, seed uint64) model.Summary {
+		return model.Summary{Name: name, Data: "t.csv", Digest: digest, Device: device, Seed: seed, SplitSeed: 9, Results: 1}
 	}
 	p := Provenance{Notebook: "n.ipynb", Parameters: []string{"size=quick"},
 		Setup: &setup.Setup{Module: "../..", Go: setup.Toolchain{Version: "go1.99"}},
-		Runs: []store.Summary{
+		Runs: []model.Summary{
 			run("a|b", "f1", "cpu", 7), run("a|b", "f1", "cpu", 1), run("a|b", "f1", "cpu", 0), run("a|b", "f1", "gpu", 2), run("c",
 				"e2", "cpu", 0),
 		}}

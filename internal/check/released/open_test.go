@@ -13,7 +13,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/model"
 	"github.com/hybridnet-go/lab/internal/model/inventory"
+	"github.com/hybridnet-go/lab/internal/model/runs"
 	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/search/cluster"
 )
@@ -52,8 +54,8 @@ func TestModelFile(t *testing.T) {
 	eachFormat(t, func(t *testing.T, want map[string]answers) {
 		m, err := hn.Load("model.safetensors")
 		check(t, err)
-		answersOf(t, m, runs()["deep"].Data).mustBe(t, want["deep"])
-		p, err := m.Evaluate(t.Context(), runs()["deep"].Data)
+		answersOf(t, m, releasedRuns()["deep"].Data).mustBe(t, want["deep"])
+		p, err := m.Evaluate(t.Context(), releasedRuns()["deep"].Data)
 		check(t, err)
 		if !(math.Abs(p.Score.Loss-m.Test.Loss) < 1e-4) || m.Parent.Key != want["shallow"].Key {
 			t.Errorf("its data scores %v, not %v, or its parent is not %s", p.Score.Loss, m.Test.Loss, want["shallow"].Key)
@@ -102,7 +104,7 @@ func stored(t *testing.T, key string) *hn.Model {
 func TestStoredModelsPredictAndGoOn(t *testing.T) {
 	eachFormat(t, func(t *testing.T, want map[string]answers) {
 		keepsStore(t)
-		for name, r := range runs() {
+		for name, r := range releasedRuns() {
 			m := stored(t, want[name].Key)
 			answersOf(t, m, r.Data).mustBe(t, want[name])
 
@@ -131,7 +133,7 @@ func testRows(t *testing.T, m *hn.Model) []int {
 
 // outdated reports whether the store's runs are of an earlier results version, which no fit finds.
 func outdated(t *testing.T, want map[string]answers) bool {
-	s, err := store.Summarise(store.Store("store").Path(store.Models, want["deep"].Key))
+	s, err := model.Summarise(store.Store("store").Model(want["deep"].Key), runs.Decoder())
 	check(t, err)
 	return s.Outdated
 }
@@ -140,7 +142,7 @@ func TestStoreIsUsedOnlyUnderItsResultsVersion(t *testing.T) {
 	eachFormat(t, func(t *testing.T, want map[string]answers) {
 		keepsStore(t)
 		f, old := hn.Fitter{Store: "store"}, outdated(t, want)
-		for name, r := range runs() {
+		for name, r := range releasedRuns() {
 			m, err := f.Fit(t.Context(), r)
 			check(t, err)
 			if found := m.Key == want[name].Key; found == old {
@@ -211,7 +213,7 @@ func TestPlanTrainsWhatTheNotebookAsksFor(t *testing.T) {
 		for _, r := range results {
 			losses[r.Key] = r.Test["loss"]
 		}
-		all := runs()
+		all := releasedRuns()
 		all["paused"], all["on a model"] = paused(), onModel(t)
 		if len(losses) != len(all) {
 			t.Errorf("the plan has %d results, want %d", len(losses), len(all))
@@ -248,7 +250,7 @@ func TestPlanStopsAtAChangedFile(t *testing.T) {
 func TestNewPlanBuildsOnStoredModels(t *testing.T) {
 	eachFormat(t, func(t *testing.T, want map[string]answers) {
 		var planned []hn.Run
-		for name, r := range runs() {
+		for name, r := range releasedRuns() {
 			next := stored(t, want[name].Key).Continue(1)
 			next.Data = r.Data
 			planned = append(planned, next)

@@ -24,7 +24,7 @@ import (
 var folder = flag.String("write", "", "a new folder to write this version's files to")
 
 // The runs are code written against the first release, and must not be edited.
-func runs() map[string]hn.Run {
+func releasedRuns() map[string]hn.Run {
 	table := datasets.File{Path: "table.csv", Target: "kind"}
 	shallow := hn.Run{Data: datasets.Split{Source: table, Scaling: datasets.Quantile}, Epochs: 3, Trainer: hn.RMSprop{Rate: 0.05},
 		Net: hn.Net{hn.Dense{Units: 4, Activation: hn.Sigmoid}, hn.RFF{Features: 6}}}
@@ -157,7 +157,7 @@ func TestWrite(t *testing.T) {
 	check(t, os.WriteFile("table.csv", table, 0o666))
 
 	all := map[string]answers{}
-	for name, r := range runs() {
+	for name, r := range releasedRuns() {
 		m, err := hn.Fitter{Store: "store"}.Fit(t.Context(), r)
 		check(t, err)
 		all[name] = answersOf(t, m, r.Data)
@@ -177,8 +177,8 @@ func TestWrite(t *testing.T) {
 	check(t, errors.Join(err, os.WriteFile("answers.json", append(text, '\n'), 0o666)))
 
 	planned := []hn.Run{paused(), onModel(t)}
-	for _, name := range slices.Sorted(maps.Keys(runs())) {
-		planned = append(planned, runs()[name])
+	for _, name := range slices.Sorted(maps.Keys(releasedRuns())) {
+		planned = append(planned, releasedRuns()[name])
 	}
 	w, err := cluster.Write(t.Context(), cluster.Order{Path: "runs", Store: "store", Runs: planned, Program: true})
 	check(t, err)

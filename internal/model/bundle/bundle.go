@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model"
 )
 
 // A Bundle holds each distinct stage of some runs once, after the stage that it
@@ -50,11 +51,19 @@ type Stage struct {
 // ErrOwnCode is wrapped by the error for a run whose code another process would lack.
 var ErrOwnCode = errors.New("it uses code of your own")
 
-// Package hybridnet fills these in as it is initialised.
-var (
-	// Add adds the stages of a hybridnet.Run that b lacks, and returns the index of the last.
-	Add func(b *Bundle, run any) (int, error)
-	// Runs returns a hybridnet.Run for each stage, having checked that it has the stage's ID.
-	// Those of an earlier results version get new keys instead, from their data as it is read today.
-	Runs func(b *Bundle) ([]any, error)
+// The names of a bundle's parts begin with these, or are those of given matrices.
+const (
+	rowsPrefix  = "rows."
+	modelPrefix = "model."
 )
+
+// plannedIdentity is the identity of a run whose parent may be untrained, and known only by its ID.
+func plannedIdentity(r *model.Run, parentID string, refs *model.Refs) (model.Identity, error) {
+	id, err := r.Identify(r.Trained, refs)
+	if r.Trained == nil {
+		id.ParentKey = parentID
+	}
+	return id, err
+}
+
+func inMemory(spec data.Spec) bool { return spec.Rows > 0 && spec.File == nil }

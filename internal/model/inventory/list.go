@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/model"
+	"github.com/hybridnet-go/lab/internal/model/runs"
 	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
@@ -48,7 +50,7 @@ type Entry struct {
 	Landmarks  bool      `json:"landmarks,omitempty"`
 	Outdated   bool      `json:"outdated,omitempty"`
 
-	Summary store.Summary `json:"-"` // zero if it is damaged or unreadable
+	Summary model.Summary `json:"-"` // zero if it is damaged or unreadable
 
 	files []store.File // the one that it was read from comes first
 }
@@ -83,7 +85,7 @@ func read(f store.File) *Entry {
 		e.State, e.Label = Damaged, "set aside as "+f.Path
 		return e
 	}
-	s, err := store.Summarise(f.Path)
+	s, err := model.Summarise(f.Path, runs.Decoder())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
@@ -145,18 +147,18 @@ func (e *Entry) merge(other *Entry) {
 func label(entries []*Entry) {
 	groups := map[[2]string][]*Entry{}
 	for _, e := range entries {
-		if r, ok := e.Summary.Run.(hybridnet.Run); ok && e.Label == "" {
+		if r, ok := runs.Summarised(e.Summary); ok && e.Label == "" {
 			group := [2]string{describe.Layers(r), e.Data}
 			groups[group] = append(groups[group], e)
 		}
 		e.Label = cmp.Or(e.Label, "(a run that this program cannot rebuild, such as one with your own code)")
 	}
 	for group, members := range groups {
-		var runs []hybridnet.Run
-		for _, e := range members {
-			runs = append(runs, e.Summary.Run.(hybridnet.Run))
+		alike := make([]hybridnet.Run, len(members))
+		for i, e := range members {
+			alike[i], _ = runs.Summarised(e.Summary)
 		}
-		for i, differences := range describe.Labels(runs) {
+		for i, differences := range describe.Labels(alike) {
 			// The layers stand among the differences if the runs divide them into stages differently.
 			parts := slices.DeleteFunc(strings.Split(differences, ", "),
 				func(part string) bool { return part == group[0] })

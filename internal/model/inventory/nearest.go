@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/model/runs"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
@@ -15,7 +16,7 @@ func Nearest(entries []*Entry, r hybridnet.Run) (text string) {
 	r = r.Edit(unnamed)
 	layers, fewest := describe.Layers(r), 0
 	for _, e := range entries {
-		stored, ok := e.Summary.Run.(hybridnet.Run)
+		stored, ok := runs.Summarised(e.Summary)
 		if !ok || e.State != Finished || len(stored.Stages()) != len(r.Stages()) || describe.Layers(stored) != layers {
 			continue
 		}

@@ -60,23 +60,3 @@ func (s Store) CheckWritable() error {
 	}
 	return nil
 }
-
-// A Summary is what the header of a run's file says of its last stage.
-type Summary struct {
-	Key, Parent, Name, Data, Device, Stop string
-
-	Run              any // a hybridnet.Run; nil if this program cannot make it, as with a user's code
-	Done             int // epochs
-	Epochs           int
-	Time             time.Duration
-	Watch            string
-	Validation, Test map[string]float64 // the kept epoch's, if there is one, by the names of the task's metrics
-	Results          int                // the version
-	Digest           string             // of its data
-	Seed, SplitSeed  uint64
-	Landmarks        bool // the file holds rows of its data
-	Outdated         bool // it is of an earlier results version, so no fit finds it
-}
-
-// Summarise reads a file's header. Package hybridnet fills it in as it is initialised.
-var Summarise func(path string) (Summary, error)

@@ -87,7 +87,7 @@ func (o Order) gather(w *Written) (jobs []*search.Job, err error) {
 func (o Order) plan(jobs []*search.Job) (*Plan, error) {
 	p := &Plan{Format: formatVersion}
 	for _, j := range jobs {
-		at, err := bundle.Add(&p.Bundle, j.Run)
+		at, err := p.Add(j.Run)
 		hasOwnCode := func(s bundle.Stage) bool { return s.Own }
 		if err == nil && !o.Program && slices.ContainsFunc(p.Stages[len(p.Goals):], hasOwnCode) {
 			err = bundle.ErrOwnCode

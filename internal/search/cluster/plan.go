@@ -162,16 +162,13 @@ func read(path string) (*Plan, error) {
 	p.Written, p.Folder = info.ModTime(), p.Home
 	p.movePaths(func(path string) string { return from(p.Home, path) })
 	p.Store = cmp.Or(os.Getenv(store.Variable), p.Store)
-	runs, err := bundle.Runs(&p.Bundle)
+	p.runs, err = p.Runs()
 	if label, own := errors.AsType[canon.UnknownLabel](err); own {
 		return nil, fmt.Errorf("it uses the code registered as %q, which this program lacks; "+
 			"give the same arguments to the program that wrote it, or to the copy in its %s folder",
 			string(label), jobsExtension)
 	} else if err != nil {
 		return nil, fmt.Errorf("%w; %s", err, otherProgram)
-	}
-	for _, r := range runs {
-		p.runs = append(p.runs, r.(hybridnet.Run))
 	}
 	return p, nil
 }

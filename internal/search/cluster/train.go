@@ -16,7 +16,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/jupyter/process"
-	"github.com/hybridnet-go/lab/internal/model/bundle"
+	"github.com/hybridnet-go/lab/internal/model"
 	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 	"github.com/hybridnet-go/lab/internal/search"
@@ -106,7 +106,7 @@ func (t *Train) Run(ctx context.Context, path string, stdout, stderr io.Writer) 
 	t.fitter.Store = p.Store
 	t.fitter.Progress = r.logTo(stderr)
 	p.forget(stages)
-	interrupted := t.fitter.Train(bundle.Planned(ctx), r.jobs)
+	interrupted := t.fitter.Train(model.Planned(ctx), r.jobs)
 	lost := p.recordFailures(r)
 	return cmp.Or(r.print(stdout, t.json), interrupted, lost)
 }

@@ -215,11 +215,3 @@ func Majority(training, labels []int32, classes, positive int) Classes {
 	}
 	return s
 }
-
-// Merit signs a score so that higher is better. The names are those of hybridnet.Metric.
-func Merit[Name ~string](metric Name, x float64) float64 {
-	if metric == "loss" || metric == "RMSE" {
-		return -x
-	}
-	return x
-}

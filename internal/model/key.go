@@ -1,0 +1,48 @@
+package model
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
+)
+
+// ResultsVersion goes up whenever a change alters what some run computes.
+const ResultsVersion = 2
+
+// An Identity is all that decides what a stage computes. Its hash is the stage's key.
+type Identity struct {
+	Results  int             `json:"results"`
+	Data     data.Spec       `json:"data"`
+	Settings json.RawMessage `json:"settings"`
+	Retrain  []int           `json:"retrain,omitempty"`
+	Keep     int             `json:"keep,omitempty"`
+	// Edit counts the stored models that differ from this one only by edits to a user's code.
+	Edit int `json:"edit,omitempty"`
+
+	ParentKey     string `json:"parent_key,omitempty"`
+	ParentWeights string `json:"parent_weights,omitempty"`
+}
+
+// Identify returns the identity of a run on top of parent, which may be nil.
+func (r *Run) Identify(parent *Model, refs *Refs) (id Identity, err error) {
+	id = Identity{Results: ResultsVersion, Retrain: r.Retrain, Keep: r.Keep}
+	if id.Data, err = sources.SpecOf(r.Data); err != nil {
+		return id, err
+	}
+	if parent != nil {
+		id.ParentKey, id.ParentWeights = parent.Key(), parent.Weights()
+	}
+	id.Settings, err = r.Settings.Marshal(refs)
+	return id, err
+}
+
+// Hash returns the key.
+func (id Identity) Hash() string {
+	id.Data = id.Data.Keyed()
+	h := sha256.New()
+	_ = json.NewEncoder(h).Encode(id) // every field encodes, and a hash never fails
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}

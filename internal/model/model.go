@@ -1,0 +1,189 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/canon"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/nn/probe"
+	"github.com/hybridnet-go/lab/internal/train"
+	"github.com/hybridnet-go/lab/internal/train/score"
+)
+
+// A Model is a trained stage, with the stages below it. Its methods are safe for concurrent use.
+type Model struct {
+	train.Account
+	Run    *Run
+	Parent *Model // the stage before as the file has it, which is without weights
+	Sizes  []Size // of each layer
+	Head   train.Head
+	Schema data.Schema
+
+	Test, Baseline, ValidationBaseline score.Score
+	TrainedOn                          string // the device
+	Notes                              []string
+
+	record  record
+	tensors safetensors.Source // nil if it has no weights
+	shapes  map[string]safetensors.Shape
+	device  string // the setting for predictions
+
+	mu        sync.Mutex
+	predictor *predictor // on the CPU, made at the first prediction there
+}
+
+// A Size tells how large a layer is.
+type Size struct {
+	Outputs        compute.Image
+	Tensors        []string
+	Learned, Fixed int // how many numbers those hold, of each sort
+}
+
+// Key returns what the store knows the model by.
+func (m *Model) Key() string { return m.record.last().Key }
+
+// Weights returns the digest of the layers' tensors.
+func (m *Model) Weights() string { return m.record.last().Weights }
+
+// HasWeights reports whether m can predict. It may be nil.
+func (m *Model) HasWeights() bool { return m != nil && m.tensors != nil }
+
+// Inputs returns how many values a row has, before preprocessing.
+func (m *Model) Inputs() int { return m.record.Preprocessing.Inputs() }
+
+// Tensor returns one of a layer's tensors, which must not be changed.
+func (m *Model) Tensor(layer int, name string) (safetensors.Tensor, error) {
+	return m.tensors(train.TensorName(layer, name))
+}
+
+// Unstorable returns why the model cannot be written, or nil.
+func (m *Model) Unstorable() error { return m.record.refs.Unstorable() }
+
+// HasOwnCode reports whether any stage needs code that a user has registered.
+func (m *Model) HasOwnCode() bool {
+	return slices.ContainsFunc(m.record.Stages, func(s stageRecord) bool { return canon.HasOwn(s.Settings) })
+}
+
+// Warning says that the model holds training rows. It is empty if it holds none.
+func (m *Model) Warning() string {
+	landmarks := 0
+	for _, l := range m.Layers {
+		landmarks += l.Settings.HeldRows()
+	}
+	if landmarks == 0 {
+		return ""
+	}
+	return fmt.Sprintf("The model holds training rows: its Nyström landmarks, %d in all, are taken from them. "+
+		"Give it only to those who may see the data.", landmarks)
+}
+
+// epochs returns how many the stage was to have.
+func (m *Model) epochs() int {
+	if m.Choice.HasLength() {
+		return m.Choice.Epochs
+	}
+	return m.Run.Epochs
+}
+
+// open checks r, which may come from a file, and returns its last stage. The tensors may be nil.
+func (r record) open(decoder Decoder, tensors safetensors.Source) (m *Model, err error) {
+	if len(r.Stages) == 0 {
+		return nil, errors.New("it lists no stages")
+	}
+	if err := r.Preprocessing.Check(); err != nil {
+		return nil, err
+	}
+	for i := range r.Stages {
+		soFar := record{r.Preprocessing, r.Stages[:i+1], r.refs}
+		if m, err = soFar.openLast(decoder, m); err != nil {
+			return nil, fmt.Errorf("stage %d: %w", i+1, err)
+		}
+	}
+	m.tensors = tensors
+	return m, nil
+}
+
+func (r record) openLast(decoder Decoder, parent *Model) (_ *Model, err error) {
+	s := r.last()
+	m := &Model{
+		Parent: parent, Schema: s.Schema, TrainedOn: s.Device, Notes: s.Notes,
+		Test: s.Test.score(), Baseline: s.Baseline.score(), ValidationBaseline: s.ValidationBaseline.score(),
+		record: r, shapes: map[string]safetensors.Shape{},
+	}
+	var below *Run
+	if parent != nil {
+		below = parent.Run
+	}
+	if m.Run, err = decoder.Run(s.Name, s.Identity, below, nil, r.refs); err != nil {
+		return nil, err
+	}
+	if m.Account, err = s.account(); err != nil {
+		return nil, err
+	}
+	if s.Schema.Inputs() != m.Inputs() || len(s.Layers) != m.Run.Hidden+1 || len(s.Scales) != len(s.Schema.Targets) {
+		return nil, errInconsistent
+	}
+	m.Head = m.Run.Settings.Head(s.Schema, s.Scales)
+
+	shape := train.InputShape(s.Schema, r.Preprocessing)
+	for i, stored := range s.Layers {
+		if shape, err = m.addLayer(decoder, stored, shape); err != nil {
+			return nil, fmt.Errorf("layer %d: %w", i, err)
+		}
+	}
+	if shape.Values() != m.Head.Outputs() {
+		return nil, errors.New("its output layer does not fit its classes")
+	}
+	for i := range s.Seen {
+		m.shapes[fingerprintsName(i)] = safetensors.Shape{Cols: 2, Ints: true}
+	}
+	if m.Scored() {
+		addPredictionShapes(m.shapes, s.Schema)
+	}
+	return m, nil
+}
+
+var errEdited = errors.New("its registered code no longer gives the results that it gave when the model was trained")
+
+// addLayer checks the next layer, lists its tensors, and returns the shape of its outputs.
+func (m *Model) addLayer(decoder Decoder, stored layerRecord, in compute.Image) (compute.Image, error) {
+	settings, err := decoder.Layer(stored.Layer, m.record.refs)
+	if err != nil {
+		return in, err
+	}
+	built := settings.Build(in, random.Scope{})
+	if err := nn.Check(built); err != nil {
+		return in, err
+	}
+	if stored.Probe != nil && !probe.Same(stored.Probe, settings.Probe(in.Values())) {
+		return in, errEdited
+	}
+
+	number, size := len(m.Layers), Size{Outputs: nn.ShapeOf(built)}
+	tensors := built.Tensors()
+	if count := nn.Landmarks(built); count > 0 { // which a file holds as raw rows
+		tensors = append(tensors, &nn.Tensor{Name: nn.LandmarksName, Rows: count, Cols: m.Inputs()})
+	}
+	for _, t := range tensors {
+		m.shapes[train.TensorName(number, t.Name)] = safetensors.Shape{Rows: t.Rows, Cols: t.Cols}
+		size.Tensors = append(size.Tensors, t.Name)
+		if t.Learnable {
+			size.Learned += t.Rows * t.Cols
+		} else {
+			size.Fixed += t.Rows * t.Cols
+		}
+	}
+	m.Sizes = append(m.Sizes, size)
+	m.Layers = append(m.Layers, train.Layer{
+		Settings: settings, Stage: stored.Stage, Frozen: !slices.Contains(m.Run.Learning, number),
+		Spread: [2]float64{float64(stored.Spread[0]), float64(stored.Spread[1])},
+	})
+	return size.Outputs, nil
+}
