@@ -157,7 +157,7 @@ func meanLines(r *study.Results, m study.Measure, a axis) (lines []line) {
 			l.add(a.place(point.Rows[0])+shift, s.Mean, s.Deviation)
 			if s.N == 0 && s.Failed > 0 {
 				failed.add(a.place(point.Rows[0])+shift, 0, math.NaN())
-			} else if math.IsNaN(worst) || describe.Merit(r.Objective, s.Mean-worst) < 0 {
+			} else if math.IsNaN(worst) || s.N > 0 && describe.Compare(r.Objective, s.Mean, worst) < 0 {
 				worst = s.Mean
 			}
 		}
@@ -181,9 +181,8 @@ func trialDots(r *study.Results, m study.Measure, place func(study.Row) float64)
 	top, trials := r.Best(), trialsOf(r)
 	worst := math.NaN() // where the failed are drawn, having no score
 	for _, t := range trials {
-		if y := t.of(m); math.IsNaN(worst) || m.Name == objectiveOf(r).Name && describe.Merit(r.Objective,
-			y-worst) < 0 {
-			worst = y
+		if math.IsNaN(worst) || !math.IsNaN(t.score) && describe.Compare(r.Objective, t.score, worst) < 0 {
+			worst = t.score
 		}
 	}
 	for _, t := range trials {

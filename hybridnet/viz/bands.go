@@ -164,7 +164,7 @@ func BestSoFar(searches ...*study.Results) *Figure {
 func records(r *study.Results) (best []float64) {
 	record := math.NaN()
 	for _, t := range trialsOf(r) {
-		if t.state == study.Done && (math.IsNaN(record) || describe.Merit(r.Objective, t.score-record) > 0) {
+		if t.state == study.Done && describe.Compare(r.Objective, t.score, record) > 0 {
 			record = t.score
 		}
 		best = append(best, record)

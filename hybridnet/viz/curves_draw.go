@@ -142,8 +142,10 @@ func locate(c draw.Canvas, p *plot.Plot, x, y float64) vg.Point {
 
 func placeable(a *plot.Axis, v float64) bool {
 	_, log := a.Scale.(plot.LogScale)
-	return !math.IsNaN(v) && !math.IsInf(v, 0) && (!log || v > 0)
+	return finite(v) && (!log || v > 0)
 }
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 func isGap(at vg.Point) bool { return math.IsNaN(float64(at.Y)) }
 

@@ -203,3 +203,35 @@ func ExampleColor() {
 	fmt.Println(viz.Color(0) == viz.Color(1), viz.Color(0) == viz.Color(7))
 	// Output: false true
 }
+
+func ExampleChart_Band() {
+	c := viz.Chart{X: "x", Y: "y"}
+	for x := 0.0; x <= 3; x += 0.125 {
+		c.Add("fit", x, x*x)
+		c.Band("fit", x, x*x-1, x*x+1)
+	}
+	c.Point("measured", 1, 1.2)
+	c.Point("measured", 2, 3.5)
+	fmt.Println(viz.Lines(c))
+	// Output:
+	// [figure]
+	// y against x
+	//                  first          last
+	// fit             0 at 0        9 at 3
+	// fit       -1 to 1 at 0  8 to 10 at 3
+	// measured      1.2 at 1      3.5 at 2
+}
+
+func ExampleChart_Heat() {
+	c := viz.Chart{Title: "exp(−γ r²)", X: "γ", Y: "r", LogX: true}
+	for _, gamma := range []float64{0.01, 0.1, 1} {
+		for _, r := range []float64{0, 1, 2} {
+			c.Heat(gamma, r, math.Exp(-gamma*r*r))
+		}
+	}
+	fmt.Println(viz.Lines(c))
+	// Output:
+	// [figure: exp(−γ r²)]
+	// r against γ
+	// 3 × 3 cells, with values from 0.0183 to 1.
+}

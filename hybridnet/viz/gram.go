@@ -25,8 +25,8 @@ func Gram(m *hybridnet.Model, layer int) *Figure {
 	}
 	gram := r.gram()
 	values := slices.Sorted(slices.Values(gram.RawMatrix().Data))
-	h := heat{gram, stat.Quantile(0.01, stat.Empirical, values, nil), stat.Quantile(0.99, stat.Empirical, values, nil)}
-	p := h.plot()
+	low, high := stat.Quantile(0.01, stat.Empirical, values, nil), stat.Quantile(0.99, stat.Empirical, values, nil)
+	p := heat{gram, colorScale{low, high}}.plot()
 	p.Title.Text, p.X.Label.Text = r.name, "Inner products of "+describe.Plural(len(r.truth), "test row")+", by "
 	if len(m.Targets) > 0 {
 		p.X.Label.Text += "rising " + shorten(describe.Line(m.Targets[0]), p.X.Label.TextStyle, 100)

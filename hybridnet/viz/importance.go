@@ -139,8 +139,8 @@ func pixelMaps(rises []rise, across int, what string) *Figure {
 		means.Set(i/across, i%across, r.mean)
 		deviations.Set(i/across, i%across, r.deviation)
 	}
-	low, high := min(0, mat.Min(means)), max(mat.Max(means), mat.Max(deviations))
-	f := &Figure{Plots: []*plot.Plot{heat{means, low, high}.plot(), heat{deviations, low, high}.plot()}}
+	scale := colorScale{min(0, mat.Min(means)), max(mat.Max(means), mat.Max(deviations))}
+	f := &Figure{Plots: []*plot.Plot{heat{means, scale}.plot(), heat{deviations, scale}.plot()}}
 	f.Plots[0].Title.Text, f.Plots[1].Title.Text = what, "Its standard deviation"
 	top := slices.MaxFunc(rises, func(a, b rise) int { return cmp.Compare(a.mean, b.mean) })
 	f.text = fmt.Sprintf("%s: at most %s, in square %d down and %d across", what, describe.Number(top.mean, 3),

@@ -16,6 +16,8 @@ type Series struct {
 	Label          string
 	draw.LineStyle                  // a Width of 0 draws no line
 	Shape          draw.GlyphDrawer // marks points, if not nil
+
+	shaded bool // it stands for a band too
 }
 
 const (
@@ -26,12 +28,16 @@ const (
 )
 
 func (s *Series) thumbnail(c draw.Canvas, at vg.Point) {
+	if s.shaded && s.Color != nil {
+		patch := vg.Rectangle{Min: at.Add(vg.Point{Y: -4}), Max: at.Add(vg.Point{X: thumbnailWidth, Y: 4})}
+		fill(c, translucent(c, s.Color), patch)
+	}
 	if s.Width > 0 {
 		c.StrokeLine2(s.LineStyle, at.X, at.Y, at.X+thumbnailWidth, at.Y)
 	}
 	if s.Shape != nil {
 		at.X += thumbnailWidth / 2
-		if s.Width == 0 {
+		if s.Width == 0 && !s.shaded {
 			at.X += thumbnailWidth / 4
 		}
 		c.DrawGlyphNoClip(draw.GlyphStyle{Color: s.Color, Radius: markRadius, Shape: s.Shape}, at)
@@ -44,6 +50,7 @@ type legend struct {
 	rows  [][]entry
 }
 
+// An entry is a series at its place in a legend's row.
 type entry struct {
 	*Series
 	label string    // shortened to fit

@@ -44,7 +44,7 @@ func Map(r *study.Results, x, y string) *Figure {
 	if r.Search {
 		draw = dotMap
 	}
-	slices.Sort(scores)
+	slices.SortFunc(scores, func(a, b float64) int { return describe.Compare(r.Objective, a, b) })
 	f := draw(&both, x, y, scores)
 	f.Title = studyTitle(r)
 	f.Plots[0].Title.Text = capital(objectiveOf(r).Name)
@@ -57,29 +57,14 @@ func Map(r *study.Results, x, y string) *Figure {
 
 // A grade is a range of scores and its colour.
 type grade struct {
-	high float64
+	high float64 // the merit of its best score
 	*Series
 }
 
+// grades run from the worst scores to the best.
 type grades []grade
 
-// viridis runs from bad to good.
-var viridis = []color.RGBA{
-	{0x44, 0x01, 0x54, 0xff}, {0x3b, 0x52, 0x8b, 0xff}, {0x21, 0x91, 0x8c, 0xff}, {0x5e, 0xc9, 0x62, 0xff},
-	{0xe8, 0xd4, 0x1c, 0xff},
-}
-
-// tint is the colour of a score that lies a share of the way from the lowest to the highest.
-func tint(objective hybridnet.Metric, share float64) color.Color {
-	if math.IsNaN(share) { // there is one score
-		share = 0.5
-	}
-	at := (0.5 + describe.Merit(objective, share-0.5)) * float64(len(viridis)-1)
-	i := min(max(int(at), 0), len(viridis)-2)
-	return mix(viridis[i], viridis[i+1], at-float64(i))
-}
-
-// gradesOf divides sorted scores into fifths, as far as ties allow.
+// gradesOf divides scores that are sorted by merit into fifths, as far as ties allow.
 func gradesOf(scores []float64, objective hybridnet.Metric) (g grades) {
 	for i, first := 0, 0; first < len(scores); i++ {
 		end := ((i+1)*len(scores) + len(viridis) - 1) / len(viridis)
@@ -89,20 +74,22 @@ func gradesOf(scores []float64, objective hybridnet.Metric) (g grades) {
 		if end <= first {
 			continue
 		}
-		label := describe.Score(scores[first])
-		if high := describe.Score(scores[end-1]); high != label {
+		label, high := describe.Score(slices.Min(scores[first:end])), describe.Score(slices.Max(scores[first:end]))
+		if high != label {
 			label += " to " + high
 		}
-		g, first = append(g, grade{scores[end-1], &Series{Label: label, Shape: disc{}}}), end
+		g = append(g, grade{describe.Merit(objective, scores[end-1]), &Series{Label: label, Shape: disc{}}})
+		first = end
 	}
 	for i := range g {
-		g[i].Color = tint(objective, float64(i)/float64(len(g)-1))
+		g[i].Color = colorScale{0, float64(len(g) - 1)}.of(float64(i))
 	}
 	return g
 }
 
-func (g grades) of(score float64) int {
-	return slices.IndexFunc(g, func(g grade) bool { return score <= g.high })
+// of returns the number of the grade that a score of this merit has.
+func (g grades) of(merit float64) int {
+	return slices.IndexFunc(g, func(g grade) bool { return merit <= g.high })
 }
 
 // disc is a dot large enough to judge its colour.
@@ -124,7 +111,7 @@ func dotMap(r *study.Results, x, y string, scores []float64) *Figure {
 		l := &failed
 		switch score := t.Mean(objectiveOf(r)).Mean; {
 		case t.state == study.Done && !math.IsNaN(score):
-			l = &chart.lines[g.of(score)]
+			l = &chart.lines[g.of(describe.Merit(r.Objective, score))]
 		case t.state == study.Pruned:
 			l = &pruned
 		case t.state == study.Unfinished:
@@ -144,7 +131,8 @@ func dotMap(r *study.Results, x, y string, scores []float64) *Figure {
 }
 
 func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
-	low, high := scores[0], scores[len(scores)-1]
+	worst, best := scores[0], scores[len(scores)-1]
+	scale := colorScale{describe.Merit(r.Objective, worst), describe.Merit(r.Objective, best)}
 	p := gridless()
 	axes := [2]axis{{setting: x}, {setting: y}}
 	for i, a := range []*plot.Axis{&p.X, &p.Y} {
@@ -162,7 +150,7 @@ func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
 			text: string(group.Rows[0].State),
 		}
 		if s.N > 0 {
-			c.color, c.text = tint(r.Objective, (s.Mean-low)/(high-low)), describe.Score(s.Mean)
+			c.color, c.text = scale.of(describe.Merit(r.Objective, s.Mean)), describe.Score(s.Mean)
 			if s.Failed+s.Missing > 0 {
 				c.text += fmt.Sprintf(" (n = %d)", s.N)
 			}
@@ -171,8 +159,8 @@ func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
 	}
 	p.Add(m)
 	f := &Figure{Plots: []*plot.Plot{p}}
-	for _, score := range slices.Compact([]float64{low, (low + high) / 2, high}) {
-		with := tint(r.Objective, (score-low)/(high-low))
+	for _, score := range slices.Compact([]float64{worst, (worst + best) / 2, best}) {
+		with := scale.of(describe.Merit(r.Objective, score))
 		f.Legend = append(f.Legend,
 			&Series{Label: describe.Score(score), LineStyle: draw.LineStyle{Color: with}, Shape: disc{}})
 	}
@@ -180,12 +168,14 @@ func cellMap(r *study.Results, x, y string, scores []float64) *Figure {
 	return f
 }
 
+// A tile is the cell of a grid's map that one pair of values has.
 type tile struct {
 	x, y  float64
 	color color.Color
 	text  string
 }
 
+// A mosaic draws tiles, each with its text if that fits.
 type mosaic []tile
 
 func (m mosaic) Plot(c draw.Canvas, p *plot.Plot) {

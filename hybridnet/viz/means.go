@@ -170,7 +170,7 @@ func rankedTrials(r *study.Results) []trial {
 	}
 	slices.SortStableFunc(trials, func(a, b trial) int {
 		return cmp.Or(other(a)-other(b), slices.Index(order, a.state)-slices.Index(order, b.state),
-			cmp.Compare(describe.Merit(r.Objective, b.score), describe.Merit(r.Objective, a.score)))
+			describe.Compare(r.Objective, b.score, a.score))
 	})
 	return trials
 }

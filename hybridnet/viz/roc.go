@@ -177,7 +177,7 @@ func (s *Series) through(x0, y0, x1, y1 float64) plot.Plotter {
 	var l line
 	l.corner(x0, y0)
 	l.corner(x1, y1)
-	return styledLine{l, s}
+	return styledLines{{l, s}}
 }
 
 // unitAxes span 0 to 1, and a little more so that a line along an end is not cut.

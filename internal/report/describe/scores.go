@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -54,6 +55,11 @@ func Baseline(m *hybridnet.Model) string {
 
 // Merit signs a score so that higher is better.
 func Merit(objective hybridnet.Metric, x float64) float64 { return score.Merit(objective, x) }
+
+// Compare is positive if a is the better score and negative if b is. NaN is the worst.
+func Compare(objective hybridnet.Metric, a, b float64) int {
+	return cmp.Compare(Merit(objective, a), Merit(objective, b))
+}
 
 // Advice reports whether one of a model's Notes is about its own score, and not its data, device or store.
 func Advice(note string) bool { return strings.HasPrefix(note, "The validation") }
