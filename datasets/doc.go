@@ -14,9 +14,10 @@
 // is an index into the classes. Row numbers count from 0 through the whole set,
 // with an official test set last.
 //
-// Every source has three parts: training, validation and test. A bare source means
-// Split{Source: it}; see [Split] for the defaults. Parts are drawn at random with
-// every class in proportion, by the split's own seed and the same on every machine.
+// Every source has three parts: training, validation and test, of which the last two
+// may be [None]. A bare source means Split{Source: it}; see [Split] for the defaults.
+// Parts are drawn at random with every class in proportion, by the split's own seed
+// and the same on every machine.
 //
 // Preprocessing is learned on the training rows and kept in the model. Pixels are
 // divided by 255, numbers are standardised, categories become one-hot, and a

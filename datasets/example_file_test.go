@@ -70,3 +70,38 @@ func ExampleSplit_perClass() {
 	fmt.Println(len(d.Train.Rows), len(d.Validation.Rows), len(d.Test.Rows))
 	// Output: 40 396 220
 }
+
+func ExampleNone() {
+	for _, split := range []datasets.Split{
+		{Source: datasets.Titanic, Validation: datasets.None},
+		{Source: datasets.Titanic, Test: datasets.None, Validation: datasets.None},
+	} {
+		d, err := datasets.Load(context.Background(), split)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(split, len(d.Train.Rows), len(d.Validation.Rows), len(d.Test.Rows))
+	}
+	// Output:
+	// Titanic (no validation) 1981 0 220
+	// Titanic (no test, no validation) 2201 0 0
+}
+
+// Each mean of several measurements counts for as many as it has.
+func ExampleFile_weights() {
+	means := datasets.File{Path: "testdata/means.csv", Weight: "count"}
+	all := datasets.Split{Source: means, Test: datasets.None, Validation: datasets.None}
+	d, err := datasets.Load(context.Background(), all)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, c := range d.Decisions {
+		fmt.Println(c.Name, c.Kind)
+	}
+	fmt.Println(d.Train.Weights)
+	// Output:
+	// dose number
+	// response target
+	// count weight
+	// [12 3 7 1 20]
+}

@@ -31,6 +31,10 @@ type File struct {
 	// Positive is the one of two classes that average precision is of; default the rarer.
 	Positive string
 
+	// Weight is a column of numbers, none negative or missing, that multiply the rows' training losses.
+	// It is then no input, and a file that is only predicted or tested on need not have it. Scores are not weighted.
+	Weight string
+
 	// TestPath is a file of test rows, whose columns are matched by name.
 	TestPath string
 
@@ -84,6 +88,6 @@ func (f File) entry(ctx context.Context) (*catalog.Entry, error) {
 type Decision struct {
 	Name    string
 	Missing int    // cells
-	Kind    string // "number", "category", "target" or "ignored"
+	Kind    string // "number", "category", "target", "weight" or "ignored"
 	Reason  string // where it is not plain
 }

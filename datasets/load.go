@@ -39,7 +39,8 @@ type Shape struct {
 	Height, Width, Channels int
 }
 
-// Part is the training, validation or test rows of a source.
+// Part is the training, validation or test rows of a source. One that is [None] has no Rows:
+// its X has 0 rows, and a regression's Y is an empty matrix.
 type Part struct {
 	// X has the rows before preprocessing, as a model's Predict takes them. It is a
 	// read-only view that copies nothing; [mat.DenseCopyOf] makes a matrix to change.
@@ -48,6 +49,8 @@ type Part struct {
 	Labels []int      // indices into Classes
 	Y      *mat.Dense // instead, a regression's targets
 	Rows   []int      // row numbers in the whole set, ascending
+
+	Weights []float64 // of the rows, or nil if the source has none; NaN where a File's test file lacks one
 }
 
 // Load reads and splits s, downloading it first if need be. Training does not
@@ -91,8 +94,13 @@ func newPart(set *data.Set, rows []int32) Part {
 	for i, row := range rows {
 		p.Labels[i], p.Rows[i] = int(set.Labels[row]), int(row)
 	}
-	if len(set.Targets) > 0 {
-		p.Labels, p.Y = nil, mat.NewDense(len(rows), len(set.Targets), set.TargetsOf(rows))
+	p.Weights = set.WeightsOf(rows)
+	if len(set.Targets) == 0 {
+		return p
+	}
+	p.Labels, p.Y = nil, &mat.Dense{}
+	if len(rows) > 0 {
+		p.Y = mat.NewDense(len(rows), len(set.Targets), set.TargetsOf(rows))
 	}
 	return p
 }

@@ -28,6 +28,9 @@ type Matrix struct {
 	Labels []int      // each row's class, from 0, or
 	Y      mat.Matrix // each row's targets, a column each
 
+	// Weights, if they are set, multiply the rows' training losses. None is negative. Scores are not weighted.
+	Weights []float64
+
 	// These name X's columns, the classes and Y's columns. The default is their numbers.
 	Columns, Classes, Targets []string
 }
@@ -47,7 +50,7 @@ func (m Matrix) entry(context.Context) (*catalog.Entry, error) {
 	}
 	return catalog.OfMatrix(catalog.Matrix{
 		Name: m.String(), X: m.X, Rows: m.Rows, Image: data.Shape(m.Image),
-		Labels: m.Labels, Y: m.Y,
+		Labels: m.Labels, Y: m.Y, Weights: m.Weights,
 		Columns: m.Columns, Classes: m.Classes, Targets: m.Targets,
 	})
 }

@@ -9,13 +9,17 @@ import (
 	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
+// None, as [Split].Test or Validation, leaves that part empty. Its rows are split like the others, so
+// with None for both every row is trained on.
+const None = -1
+
 // Split is a [Source] that says how another is divided into training, validation
 // and test rows. A bare source means Split{Source: it}.
 //
 // The test rows are drawn first, then the validation rows from the rest, each at
-// random with every class in proportion, and no part may be empty. Sizes are rounded
-// to the nearest row, but for a [File] of over 200 rows. There a row's part follows from what it
-// holds, so it stays the same as the file grows, and the parts only come near their sizes.
+// random with every class in proportion. Only a part that is [None] may be empty.
+// Sizes are rounded to the nearest row, but for a [File] of over 200 rows. There a row's part follows
+// from what it holds, so it stays the same as the file grows, and the parts only come near their sizes.
 //
 // Rows that share an identifier stay in one part, and so do copies that chance does not explain.
 // A File may name a column that the parts must obey: its Group, Time or Part.
@@ -27,10 +31,11 @@ type Split struct {
 
 	// Test is the fraction of all rows to test on. Zero means the official test
 	// set, or 0.1 if there is none. Any other value pools an official test set
-	// with the other rows and draws a new one.
+	// with the other rows and draws a new one, and [None] pools it and draws none.
 	Test float64
 
 	// Validation is the fraction of the other rows to validate on. Zero means 0.2.
+	// With [None] they are all trained on, and the test rows stay the same.
 	Validation float64
 
 	// Seed draws the split, and nothing else.
@@ -44,6 +49,7 @@ type Split struct {
 	// If the test rows are fixed, by Test or by an official test set, they stay as
 	// they are and the folds rotate the validation rows instead. Use that form to
 	// choose settings: in the other, one fold's validation rows are another's test rows.
+	// A Test of None counts as fixed.
 	Folds int
 
 	// Fold is from 1 to Folds. Zero means 1.
@@ -79,10 +85,10 @@ func (s Split) String() string {
 		settings = append(settings, fmt.Sprintf("fold %d of %d", cmp.Or(s.Fold, 1), s.Folds))
 	}
 	if s.Test != 0 {
-		settings = append(settings, fmt.Sprintf("test %.6g%%", 100*s.Test))
+		settings = append(settings, partLabel("test", s.Test))
 	}
 	if s.Validation != 0 {
-		settings = append(settings, fmt.Sprintf("validation %.6g%%", 100*s.Validation))
+		settings = append(settings, partLabel("validation", s.Validation))
 	}
 	if s.PerClass != 0 {
 		settings = append(settings, fmt.Sprintf("%d a class", s.PerClass))
@@ -97,6 +103,13 @@ func (s Split) String() string {
 		return b.String()
 	}
 	return fmt.Sprintf("%s (%s)", b, strings.Join(settings, ", "))
+}
+
+func partLabel(part string, fraction float64) string {
+	if fraction == None {
+		return "no " + part
+	}
+	return fmt.Sprintf("%s %.6g%%", part, 100*fraction)
 }
 
 // flatten merges the Splits around a bare source into one, and returns that source too.

@@ -40,6 +40,7 @@ func dataCommand() *cobra.Command {
 	readingFlags(flags, &f)
 	flags.StringSliceVar(&f.Targets, "targets", nil, "several `columns` to predict, for a regression")
 	flags.StringVar(&f.Positive, "positive", "", "the `class` of two that average precision is of")
+	flags.StringVar(&f.Weight, "weight", "", "a `column` that multiplies each row's training loss")
 	flags.StringVar(&f.TestPath, "test-path", "", "a `file` of test rows")
 	flags.StringVar(&f.TestLabelsPath, "test-labels-path", "", "a `file` of their targets")
 	flags.StringVar(&f.Group, "group", "", "a `column` whose groups stay together")

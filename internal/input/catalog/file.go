@@ -157,9 +157,9 @@ func (f onDisk) describe(spec *data.Spec, s Split) error {
 	spec.Rows, spec.TestRows, spec.ValidationRows = f.Rows, f.TestRows, f.ValidationRows
 	spec.Regression, spec.Several = f.Regression, f.Several
 	switch {
-	case f.TestRows > 0 && s.Test != 0:
+	case f.TestRows > 0 && s.Test > 0:
 		return fmt.Errorf("%s has its own test rows; leave Split.Test out", f.Name)
-	case f.ValidationRows > 0 && s.Validation != 0 && s.Validation != data.DefaultValidation:
+	case f.ValidationRows > 0 && s.Validation > 0 && s.Validation != data.DefaultValidation:
 		return fmt.Errorf("%s has its own validation rows; leave Split.Validation out", f.Name)
 	}
 	return nil

@@ -21,6 +21,7 @@ type Matrix struct {
 	Rows                      [][]float64
 	Image                     data.Shape
 	Labels                    []int
+	Weights                   []float64
 	Columns, Classes, Targets []string
 }
 
@@ -68,6 +69,9 @@ func (m Matrix) copy() (*data.Set, error) {
 		copyInputs = m.copyPixels
 	}
 	if err := copyInputs(set, rows, cols); err != nil {
+		return nil, err
+	}
+	if err := m.copyWeights(set); err != nil {
 		return nil, err
 	}
 	if m.Labels == nil {
@@ -173,6 +177,26 @@ func (m Matrix) copyTargets(set *data.Set) (err error) {
 	}
 	set.Targets, err = namesOf("Targets", m.Targets, "y", cols)
 	return err
+}
+
+func (m Matrix) copyWeights(set *data.Set) error {
+	if m.Weights == nil {
+		return nil
+	}
+	if len(m.Weights) != len(set.Labels) {
+		return fmt.Errorf("there are %d Weights for the %d rows of X", len(m.Weights), len(set.Labels))
+	}
+	for i, w := range m.Weights {
+		if !data.IsWeight(w) {
+			return fmt.Errorf("Matrix.Weights has %v in row %d; give a number that is 0 or more and fits a float32",
+				w, i)
+		}
+	}
+	if slices.Max(m.Weights) == 0 {
+		return errors.New("Matrix.Weights are all 0, so there is nothing to learn from")
+	}
+	set.Weights = slices.Clone(m.Weights)
+	return nil
 }
 
 // namesOf checks n names, or makes them from a prefix.

@@ -68,10 +68,11 @@ func (e *Entry) setFractions(spec *data.Spec, s Split) error {
 }
 
 func checkFraction(field string, x float64) error {
-	if x >= 0 && x < 1 {
+	if x >= 0 && x < 1 || x == data.None {
 		return nil
 	}
-	return fmt.Errorf("%s is %v; give a fraction between 0 and 1, such as 0.25, or 0 for the default", field, x)
+	return fmt.Errorf("%s is %v; give a fraction between 0 and 1, such as 0.25, "+
+		"or 0 for the default, or datasets.None for no rows", field, x)
 }
 
 // setFolds clears the fraction of the part that the folds rotate.
@@ -85,6 +86,9 @@ func (e *Entry) setFolds(spec *data.Spec, s Split) error {
 		return fmt.Errorf("Split.Fold is %d; the folds are numbered 1 to %d", s.Fold, s.Folds)
 	case s.Test == 0 && e.official == 0:
 		spec.Test = 0
+	case s.Validation == data.None:
+		return fmt.Errorf("Split.Folds has no rows to rotate, since Split.Test or an official test set fixes the "+
+			"test rows of %s and Split.Validation is None; leave one of them out", e.name)
 	case s.Validation != 0:
 		return fmt.Errorf("the test rows of %s are fixed, so Split.Folds rotates the validation rows; "+
 			"leave Split.Validation out", e.name)

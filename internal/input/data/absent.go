@@ -16,7 +16,7 @@ func (s *Set) absentClasses() (notes []string) {
 		absent := s.classesNotIn(part.rows)
 		names := "the class " + quoteAll(absent[:min(len(absent), 1)])
 		switch {
-		case len(absent) == 0:
+		case len(absent) == 0 || len(part.rows) == 0:
 			continue
 		case len(absent) > listed:
 			names = fmt.Sprintf("%s and %d others", names, len(absent)-1)

@@ -61,12 +61,13 @@ func (s *Set) earlierNotes(known Recognition) (notes []string) {
 	return notes
 }
 
-// keepParts moves each known row, and its group, to the part that it had. A part that is given stays whole.
+// keepParts moves each known row, and its group, to the part that it had. A part that is given stays whole,
+// and one that is None stays empty.
 // In a split by time no row can move, so one that must not be scored is left out.
 func (s *Set) keepParts(known *Recognition) error {
 	uses := s.groupUses(known)
 	parts := [...][]int32{Tested: s.Test, Validated: s.Validation, Trained: s.Train}
-	fixed := [len(parts)]bool{Tested: s.origin.givenTest(), Validated: s.origin.givenValidation()}
+	fixed := [len(parts)]bool{Tested: !s.origin.drawsTest(), Validated: !s.origin.drawsValidation()}
 	var kept [len(parts)][]int32
 	for drawn, rows := range parts {
 		for _, row := range rows {
@@ -84,7 +85,7 @@ func (s *Set) keepParts(known *Recognition) error {
 	}
 	// A part that the old rows leave empty is drawn from those that may be in it.
 	for _, part := range []Use{Tested, Validated, Trained} {
-		if len(kept[part]) == 0 && s.Times == nil {
+		if len(kept[part]) == 0 && !fixed[part] && s.Times == nil {
 			s.refill(kept[:], part, uses, fixed[:])
 		}
 	}

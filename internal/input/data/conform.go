@@ -29,7 +29,7 @@ func (s *Set) withColumns(columns []Column) *Set {
 		places[c.Name] = j
 	}
 	out := *s
-	out.conformed, out.Notes = true, slices.Clone(s.Notes)
+	out.altered, out.Notes = true, slices.Clone(s.Notes)
 	out.Columns, out.Exact = make([]Column, len(columns)), make([][]float64, len(columns))
 	out.Values = make([]float32, len(s.Labels)*len(columns))
 	for j, want := range columns {
@@ -80,7 +80,7 @@ func (s *Set) withClasses(classes []string) *Set {
 		return s
 	}
 	out := *s
-	out.conformed, out.Classes, out.Labels = true, classes, slices.Clone(s.Labels)
+	out.altered, out.Classes, out.Labels = true, classes, slices.Clone(s.Labels)
 	for _, row := range s.Labelled() {
 		out.Labels[row] = codes[s.Labels[row]]
 	}

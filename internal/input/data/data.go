@@ -10,8 +10,8 @@ const None = -1
 type Spec struct {
 	Name       string  `json:"name"`
 	Digest     string  `json:"digest"`         // of the decoded content
-	Test       float64 `json:"test,omitempty"` // 0: the official test set
-	Validation float64 `json:"validation"`
+	Test       float64 `json:"test,omitempty"` // 0: the official test set; or None
+	Validation float64 `json:"validation"`     // or None
 	Seed       uint64  `json:"seed,omitempty"`
 	Scaling    Scaling `json:"scaling,omitempty"`
 	Folds      int     `json:"folds,omitempty"` // they rotate the test rows, or the validation rows if Validation is 0
@@ -88,6 +88,7 @@ type Set struct {
 	Y      []float64 // a regression's targets, row by row
 
 	// Weights multiply the rows' training losses, a value a row. They are nil if the rows count alike.
+	// Only a row of a file's own test file may lack its weight, which is then NaN.
 	Weights []float64
 
 	// Exact has, by column, the values in full of those columns that float32 blurs. It is nil for the others,
@@ -113,7 +114,7 @@ type Set struct {
 
 	Calendar bool // Times are instants, as in Column.Date
 
-	conformed bool // to a model's columns or classes, so it is not what its digest says
+	altered bool // it is pooled, or conformed to a model's columns or classes, so it is not what its digest says
 
 	// Of a set that has been split.
 	origin origin

@@ -32,6 +32,10 @@ func (s *Set) Digest() (all, inputs string) {
 		hashValues(h, s.Times)
 		hashValues(h, s.Parts)
 	}
+	if s.Weights != nil {
+		_, _ = fmt.Fprintln(h, "weights")
+		hashValues(h, s.Weights)
+	}
 	return hex.EncodeToString(h.Sum(nil)), inputs
 }
 

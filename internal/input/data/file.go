@@ -12,6 +12,8 @@ type File struct {
 
 	Positive string `json:"positive,omitempty"`
 
+	Weight string `json:"weight,omitempty"`
+
 	TestPath       string `json:"test_path,omitempty"`
 	LabelsPath     string `json:"labels,omitempty"`
 	TestLabelsPath string `json:"test_labels,omitempty"`
@@ -91,6 +93,7 @@ const (
 	Number   Kind = "number"
 	Category Kind = "category"
 	Target   Kind = "target"
+	Weight   Kind = "weight"
 	Ignored  Kind = "ignored"
 )
 

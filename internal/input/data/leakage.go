@@ -31,7 +31,7 @@ func (s *Set) duplicates() string {
 	spec, c := s.origin.spec, s.origin.content
 	if c == nil {
 		c = s.contentOf(spec.Digest)
-	} else if spec.TestRows+spec.ValidationRows == 0 {
+	} else if spec.ValidationRows == 0 && (spec.TestRows == 0 || spec.Test == None) {
 		return ""
 	}
 	rare := map[uint64]bool{}
@@ -118,8 +118,13 @@ func (s *Set) shared(key func(row int32) uint64) string {
 		return n
 	}
 	test, validation := count(s.Test), count(s.Validation)
-	if test+validation == 0 {
+	switch {
+	case test+validation == 0:
 		return ""
+	case len(s.Validation) == 0:
+		return fmt.Sprintf("%d of %d test rows", test, len(s.Test))
+	case len(s.Test) == 0:
+		return fmt.Sprintf("%d of %d validation rows", validation, len(s.Validation))
 	}
 	return fmt.Sprintf("%d of %d test rows and %d of %d validation rows",
 		test, len(s.Test), validation, len(s.Validation))

@@ -59,6 +59,9 @@ func (s *Set) Grown(earlier Spec) *Set {
 func (s *Set) slice(lo, hi int) *Set {
 	n, targets := s.Inputs(), len(s.Targets)
 	out := &Set{Schema: s.Schema, Labels: s.Labels[lo:hi], Y: s.Y[lo*targets : hi*targets]}
+	if s.Weights != nil {
+		out.Weights = s.Weights[lo:hi]
+	}
 	if s.Pixels != nil {
 		out.Pixels = s.Pixels[lo*n : hi*n]
 	} else {

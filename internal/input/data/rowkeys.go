@@ -218,7 +218,7 @@ var lastContent struct {
 
 // contentOf returns the content of a set with the given digest, which may be empty.
 func (s *Set) contentOf(digest string) *content {
-	if s.conformed {
+	if s.altered {
 		digest = ""
 	}
 	lastContent.Lock()

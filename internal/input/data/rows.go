@@ -68,5 +68,5 @@ func (s *Set) Complete() bool {
 	}
 	partial := func(column []float64) bool { return len(column) > 0 && len(column) != rows }
 	return cells > 0 && cells == rows*s.Inputs() && len(s.Y) == rows*len(s.Targets) &&
-		len(s.Exact) <= len(s.Columns) && !slices.ContainsFunc(s.Exact, partial)
+		len(s.Exact) <= len(s.Columns) && !slices.ContainsFunc(s.Exact, partial) && !partial(s.Weights)
 }

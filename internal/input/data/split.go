@@ -17,44 +17,62 @@ const (
 )
 
 // Sizes returns how many rows the spec puts in each part, for a set of the given
-// size whose last official rows are its official test set. No part may be empty.
+// size whose last official rows are its official test set. Only a part that is None may be empty.
 // A split by content, groups or times comes only near these sizes.
 func (s Spec) Sizes(rows, official int) (train, validation, test int, err error) {
-	test = max(official, s.TestRows)
-	if s.Test != 0 {
-		test = int(math.Round(s.Test * float64(rows)))
-	}
-	if s.rotatesTest() {
-		test = s.foldSize(rows)
-	}
+	test = s.testSize(rows, official)
 	rest := rows - test
-	validation = int(math.Round(s.Validation * float64(rest)))
+	validation = s.validationSize(rest)
+	train = rest - validation
 	shared := rows
 	if s.rotatesValidation() {
-		validation, shared = s.foldSize(rest), rest
+		shared = rest
 	}
-	if s.ValidationRows > 0 && !s.rotatesValidation() {
-		validation = s.ValidationRows
-	}
-	train = rest - validation
 	switch {
+	case rows < 2:
+		err = fmt.Errorf("%s has only one row, and a model needs two or more", s.Name)
 	case s.Folds > shared:
 		err = fmt.Errorf("Split.Folds is %d, but %s has only %d rows to share among them; lower it",
 			s.Folds, s.Name, shared)
-	case test < 1:
-		err = fmt.Errorf("Split.Test is %v, which leaves none of %s's %d rows to test on; raise it",
-			s.Test, s.Name, rows)
+	case test < 1 && s.Test != None:
+		err = fmt.Errorf("Split.Test is %v, which leaves none of %s's %d rows to test on; "+
+			"raise it, or set it to None", s.Test, s.Name, rows)
 	case rest < 2:
 		err = fmt.Errorf("Split.Test is %v, which leaves %d of %s's %d rows for training and validation; lower it",
 			s.Test, rest, s.Name, rows)
-	case validation < 1:
+	case validation < 1 && s.Validation != None:
 		err = fmt.Errorf("Split.Validation is %v, which leaves none of %s's %d rows outside the test set to validate "+
-			"on; raise it", s.Validation, s.Name, rest)
+			"on; raise it, or set it to None", s.Validation, s.Name, rest)
 	case train < 1:
 		err = fmt.Errorf("Split.Validation is %v, which leaves none of %s's %d rows outside the test set to train "+
 			"on; lower it", s.Validation, s.Name, rest)
 	}
 	return train, validation, test, err
+}
+
+func (s Spec) testSize(rows, official int) int {
+	switch {
+	case s.Test == None:
+		return 0
+	case s.rotatesTest():
+		return s.foldSize(rows)
+	case s.Test == 0:
+		return max(official, s.TestRows)
+	}
+	return int(math.Round(s.Test * float64(rows)))
+}
+
+// validationSize is given the number of rows outside the test set.
+func (s Spec) validationSize(rows int) int {
+	switch {
+	case s.Validation == None:
+		return 0
+	case s.rotatesValidation():
+		return s.foldSize(rows)
+	case s.ValidationRows > 0:
+		return s.ValidationRows
+	}
+	return int(math.Round(s.Validation * float64(rows)))
 }
 
 // SameSplit reports whether two specs of one source put the same rows in each part, before PerClass narrows one.
@@ -76,8 +94,11 @@ type origin struct {
 func (o origin) givenTest() bool { return o.spec.Test == 0 && !o.spec.rotatesTest() }
 
 func (o origin) givenValidation() bool {
-	return o.spec.ValidationRows > 0 && !o.spec.rotatesValidation()
+	return o.spec.ValidationRows > 0 && o.spec.Validation != None && !o.spec.rotatesValidation()
 }
+
+func (o origin) drawsTest() bool       { return o.spec.Test != None && !o.givenTest() }
+func (o origin) drawsValidation() bool { return o.spec.Validation != None && !o.givenValidation() }
 
 // GivenTest reports whether a split set's test rows are named by its user or official, and not drawn.
 func (s *Set) GivenTest() bool { return s.origin.givenTest() }
@@ -93,19 +114,14 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 	out := *s
 	out.Scaling = spec.Scaling
 	out.origin = origin{whole: s, spec: spec, official: official}
-	var notes []string
-	if spec.ByContent {
-		out.origin.content = s.contentOf(spec.Digest)
-	}
-	drawn := !out.origin.givenTest() || !out.origin.givenValidation()
-	if spec.ByContent && s.Times == nil && drawn {
-		t, err := s.tie(out.origin.content)
-		if err != nil {
+	if spec.Test == None && spec.TestRows > 0 {
+		if err := out.poolTest(); err != nil {
 			return nil, err
 		}
-		groups, _ := t.joined.measure(t.rows)
-		out.byHash = &hashSplit{set: s, keys: t.groupKeys(out.origin.content), groups: groups}
-		out.origin.owners, notes = t.owners, t.notes
+	}
+	notes, err := out.groupByContent()
+	if err != nil {
+		return nil, err
 	}
 	if err := out.divide(spec, official); err != nil {
 		return nil, err
@@ -124,6 +140,9 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 	if spec.PerClass > 0 {
 		notes = append(notes, out.keepPerClass(spec)...)
 	}
+	if err := out.checkWeights(); err != nil {
+		return nil, err
+	}
 	if spec.Rows > 0 {
 		notes = slices.Concat(out.Leaks(), out.spans(), notes, out.absentClasses())
 	}
@@ -131,7 +150,36 @@ func (s *Set) split(spec Spec, official int, known *Recognition) (*Set, error) {
 	return &out, nil
 }
 
-func (s *Set) filled() bool { return len(s.Train) > 0 && len(s.Validation) > 0 && len(s.Test) > 0 }
+// groupByContent prepares a split by content, if the spec asks for one, by finding the rows that belong together.
+func (s *Set) groupByContent() (notes []string, err error) {
+	o := &s.origin
+	if !o.spec.ByContent {
+		return nil, nil
+	}
+	o.content = s.contentOf(o.spec.Digest)
+	if s.Times != nil || o.givenTest() && o.givenValidation() {
+		return nil, nil
+	}
+	t, err := s.tie(o.content)
+	if err == nil {
+		groups, _ := t.joined.measure(t.rows)
+		s.byHash = &hashSplit{set: o.whole, keys: t.groupKeys(o.content), groups: groups}
+		o.owners, notes = t.owners, t.notes
+	}
+	if !o.drawsTest() && !o.drawsValidation() {
+		// The model still learns whose rows it had, but no group is too large where nothing is drawn.
+		return nil, nil
+	}
+	return notes, err
+}
+
+// filled reports whether each part has rows, unless it is None.
+func (s *Set) filled() bool {
+	spec := s.origin.spec
+	return len(s.Train) > 0 &&
+		(len(s.Validation) > 0 || spec.Validation == None) &&
+		(len(s.Test) > 0 || spec.Test == None)
+}
 
 func (s *Set) unfilled(notes []string) error {
 	notes = append(notes, "look at the column that File.Group, Time or Part names, or use fewer Split.Folds")
@@ -151,6 +199,7 @@ func (s *Set) divide(spec Spec, official int) error {
 		return partition(rows, func(i int) bool { return s.Parts[rows[i]] == p })
 	}
 	switch {
+	case spec.Test == None:
 	case spec.TestRows > 0:
 		rows, s.Test = named(Testing)
 	case spec.ValidationRows > 0 && spec.Folds > 0 && s.Times != nil:
@@ -174,6 +223,8 @@ func (s *Set) divide(spec Spec, official int) error {
 		stream = fmt.Sprint(stream, " ", spec.Fold)
 	}
 	switch {
+	case spec.Validation == None:
+		s.Train = rows
 	case len(rows) < 2:
 	case spec.rotatesValidation():
 		s.Train, s.Validation = s.fold(rows, spec)

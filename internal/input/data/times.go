@@ -53,13 +53,24 @@ func (s *Set) spans() (notes []string) {
 	span := func(rows []int32) string {
 		first, last := math.Inf(1), math.Inf(-1)
 		for _, row := range rows {
-			if int(row) >= len(s.Times) {
+			if int(row) >= len(s.Times) && row == rows[0] {
 				return "in a file of their own"
+			}
+			if int(row) >= len(s.Times) {
+				return "from " + text(first) + " on, with those of the test file"
 			}
 			first, last = min(first, s.Times[row]), max(last, s.Times[row])
 		}
 		return "from " + text(first) + " to " + text(last)
 	}
-	return []string{fmt.Sprintf("the training rows are %s, the validation rows %s, and the test rows %s",
-		span(s.Train), span(s.Validation), span(s.Test))}
+	note := "the training rows are " + span(s.Train)
+	switch {
+	case len(s.Validation) > 0 && len(s.Test) > 0:
+		note += fmt.Sprintf(", the validation rows %s, and the test rows %s", span(s.Validation), span(s.Test))
+	case len(s.Validation) > 0:
+		note += ", and the validation rows " + span(s.Validation)
+	case len(s.Test) > 0:
+		note += ", and the test rows " + span(s.Test)
+	}
+	return []string{note}
 }

@@ -63,7 +63,7 @@ func (r *reading) withoutIdentifier(inputs []input) []input {
 // mayIdentify reports whether a column has words or whole numbers, and neither its name nor a setting gives it another use.
 func (r *reading) mayIdentify(c *table.Column) bool {
 	switch {
-	case c.Target, c == r.part, c.Declared && c.Text, categoryName.MatchString(c.Name):
+	case c.Target, c == r.part, c == r.weight, c.Declared && c.Text, categoryName.MatchString(c.Name):
 		return false
 	case r.namedAs[c] != "":
 		return r.namedAs[c] == data.Ignored

@@ -28,7 +28,8 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 			return nil, nil, err
 		}
 	}
-	known := slices.Concat([]string{f.Target, f.Group, f.Time, f.Part}, f.Targets, f.Numbers, f.Categories, f.Ignore)
+	known := []string{f.Target, f.Weight, f.Group, f.Time, f.Part}
+	known = slices.Concat(known, f.Targets, f.Numbers, f.Categories, f.Ignore)
 	known = slices.DeleteFunc(known, func(name string) bool { return name == "" })
 	r.table, err = table.Read(ctx, table.Options{File: f, Known: known, Plan: r.plan})
 	if err != nil {
@@ -36,7 +37,8 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 	}
 	r.set.Format, r.set.Notes = r.table.Format, r.table.Notes
 	r.spellParts()
-	for _, step := range []func() error{r.joinLabels, r.takeTargets, r.takePositive, r.takeSplit, r.takeInputs} {
+	steps := []func() error{r.joinLabels, r.takeTargets, r.takePositive, r.takeWeights, r.takeSplit, r.takeInputs}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, nil, err
 		}
@@ -46,6 +48,9 @@ func Read(ctx context.Context, f data.File) (set *data.Set, layout []string, err
 	layout = namesOf(r.table.Columns)
 	if f.TestPath != "" {
 		want := Wanted{Layout: layout, Extents: Extents(r.set, f)}
+		if r.weight != nil {
+			f.Weight = r.weight.Name // it may have been given by its number
+		}
 		if err := appendTest(ctx, r.set, f, want); err != nil {
 			return nil, nil, fmt.Errorf("its test file %s: %w", f.TestPath, err)
 		}
@@ -60,6 +65,7 @@ type reading struct {
 	set           *data.Set
 
 	targets           []*table.Column
+	weight            *table.Column
 	group, time, part *table.Column
 	namedAs           map[*table.Column]data.Kind // by Numbers, Categories and Ignore
 	decided           map[*table.Column]data.Decision

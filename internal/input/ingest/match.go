@@ -47,6 +47,7 @@ type matching struct {
 
 	// The file's column for each that is wanted, or nil.
 	inputs, targets, ids []*table.Column
+	weight               *table.Column
 }
 
 // Match reads all the rows of a file that Locate has returned, as a set with the wanted
@@ -85,6 +86,9 @@ func Match(ctx context.Context, f data.File, want Wanted) (*data.Set, error) {
 		}
 	}
 	if err := m.takeTargets(t.Rows); err != nil {
+		return nil, err
+	}
+	if err := m.takeWeights(); err != nil {
 		return nil, err
 	}
 	if want.Image != (data.Shape{}) {
@@ -131,6 +135,7 @@ func (m *matching) plan(t *table.Table) (err error) {
 			c.Mode = table.Numbers // a pixel
 		}
 	}
+	m.planWeight(t)
 	m.inputs, m.ids = columnsNamed(t, m.inputNames()), columnsNamed(t, m.identifiers)
 	var absent []string
 	for j, c := range m.inputs {
@@ -252,7 +257,7 @@ func (m *matching) takeImages(t *table.Table) error {
 	if t.Pixels == nil {
 		var pixels []input
 		for _, c := range t.Columns {
-			if c.Mode == table.Numbers && !slices.Contains(m.targets, c) {
+			if c.Mode == table.Numbers && !slices.Contains(m.targets, c) && c != m.weight {
 				pixels = append(pixels, input{Column: c})
 			}
 		}

@@ -39,6 +39,7 @@ func (r *reading) plan(t *table.Table) (err error) {
 	r.group = claim("Group", r.Group, table.Words)
 	r.time = claim("Time", r.Time, table.Words)
 	r.part = claim("Part", r.Part, table.Words)
+	r.weight = claim("Weight", r.Weight, table.Numbers)
 	r.namedAs = map[*table.Column]data.Kind{}
 	for _, name := range r.Numbers {
 		r.namedAs[claim("Numbers", name, table.Numbers)] = data.Number
@@ -60,6 +61,9 @@ func (r *reading) plan(t *table.Table) (err error) {
 		if role != "" && role != "Numbers" && role != "Categories" {
 			return fmt.Errorf("the column %q is the target, so File.%s cannot name it", c.Name, role)
 		}
+	}
+	if r.weight != nil {
+		r.weight.Precise = true
 	}
 	for j, c := range t.Columns {
 		if roles[c] == "" && !slices.Contains(r.targets, c) && (j == 0 || identifierName(c.Name) != no) {
@@ -94,7 +98,7 @@ func (r *reading) planTargets(t *table.Table) error {
 	}
 	for j := len(t.Columns) - 1; j >= 0 && len(r.targets) == 0; j-- {
 		c := t.Columns[j]
-		if r.namedAs[c] != data.Ignored && !r.splitsBy(c) {
+		if r.namedAs[c] != data.Ignored && !r.splitsBy(c) && c != r.weight {
 			r.targets = []*table.Column{c}
 		}
 	}

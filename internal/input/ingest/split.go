@@ -126,6 +126,7 @@ func appendTest(ctx context.Context, set *data.Set, f data.File, want Wanted) er
 		}
 	}
 	set.Labels, set.Y = append(set.Labels, test.Labels...), append(set.Y, test.Y...)
+	set.Weights = append(set.Weights, test.Weights...)
 	for i := range set.Identifiers {
 		set.Identifiers[i].Keys = append(set.Identifiers[i].Keys, test.Identifiers[i].Keys...)
 	}

@@ -90,6 +90,7 @@ func (b *Bundle) putValues(spec data.Spec, refs *model.Refs) error {
 		}
 		return gob.NewEncoder(w).Encode(data.Set{
 			Schema: set.Schema, Values: set.Values, Exact: set.Exact, Pixels: set.Pixels, Labels: set.Labels, Y: set.Y,
+			Weights: set.Weights,
 		})
 	})
 }

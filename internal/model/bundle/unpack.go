@@ -224,6 +224,7 @@ func (u *unpacker) matrix(spec data.Spec) (datasets.Source, error) {
 	}
 	m := datasets.Matrix{
 		Name: spec.Name, X: x, Image: datasets.Shape(set.Image), Classes: set.Classes, Targets: set.Targets,
+		Weights: set.Weights,
 	}
 	for _, c := range set.Columns {
 		m.Columns = append(m.Columns, c.Name)
