@@ -27,6 +27,9 @@ func TestEveryAbsurdNumberIsRefusedBeforeMemoryIsTaken(t *testing.T) {
 		if strings.HasSuffix(kind.PkgPath(), "_test") {
 			continue // a user's own fields are the user's to check
 		}
+		if kind.Kind() != reflect.Struct {
+			continue
+		}
 		for field := range kind.Fields() {
 			base := setting
 			if in := changes[kind.Name()+"."+field.Name].in; in != nil {

@@ -1,7 +1,6 @@
 package hybridnet
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -18,27 +17,48 @@ const (
 	ReLU    Activation = "ReLU"
 	Tanh    Activation = "tanh"
 	Sigmoid Activation = "sigmoid"
+	GELU    Activation = "GELU" // x·Φ(x), with Φ the normal distribution function
+	SiLU    Activation = "SiLU" // x·sigmoid(x)
 )
 
+// activations are those that a device applies as a part of the operation before.
 var activations = map[Activation]compute.Map{
 	"": compute.Identity, ReLU: compute.ReLU, Tanh: compute.Tanh, Sigmoid: compute.Sigmoid,
 }
 
+// activationFormulas are the others.
+var activationFormulas = map[Activation]nn.Formula{GELU: {Expr: "gelu(x)"}, SiLU: {Expr: "silu(x)"}}
+
+const activationNames = "hybridnet.ReLU, GELU, SiLU, Tanh or Sigmoid"
+
 func (a Activation) check() error {
-	if _, ok := activations[a]; !ok {
-		return fmt.Errorf("the Activation is %q; use hybridnet.ReLU, Tanh or Sigmoid, or none", a)
+	_, fused := activations[a]
+	_, formula := activationFormulas[a]
+	if !fused && !formula {
+		return fmt.Errorf("the Activation is %q; use %s, or none, or put a Formula above the layer", a, activationNames)
 	}
 	return nil
 }
 
+// on returns a layer with the activation. The function makes the layer with a map for it to apply itself.
+func (a Activation) on(layer func(compute.Map) nn.Layer) nn.Layer {
+	if f, ok := activationFormulas[a]; ok {
+		return nn.WithActivation(layer(compute.Identity), f)
+	}
+	return layer(activations[a])
+}
+
 func (a Activation) resolve() (Layer, error) {
 	if a == "" {
-		return nil, errors.New("it is empty; use hybridnet.ReLU, Tanh or Sigmoid, or leave the layer out")
+		return nil, fmt.Errorf("it is empty; use %s, or leave the layer out", activationNames)
 	}
 	return a, a.check()
 }
 
 func (a Activation) build(in compute.Image, _ random.Scope) nn.Layer {
+	if f, ok := activationFormulas[a]; ok {
+		return f.Build(in)
+	}
 	return nn.NewActivation(in, activations[a])
 }
 

@@ -35,7 +35,7 @@ func (l Conv) resolve() (Layer, error) {
 
 func (l Conv) build(in compute.Image, _ random.Scope) nn.Layer {
 	window := compute.Window{In: in, Size: l.Size, Stride: l.Stride, Padding: l.Padding}
-	return nn.NewConvolution(window, l.Filters, activations[l.Activation])
+	return l.Activation.on(func(f compute.Map) nn.Layer { return nn.NewConvolution(window, l.Filters, f) })
 }
 
 func (Conv) traits() layerTraits { return layerTraits{} }

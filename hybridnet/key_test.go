@@ -96,6 +96,9 @@ func TestEveryFieldIsInTheKey(t *testing.T) {
 	for _, setting := range settings {
 		kind := reflect.TypeOf(setting)
 		untested = slices.DeleteFunc(untested, func(name string) bool { return name == kind.Name() })
+		if kind.Kind() != reflect.Struct {
+			continue // a list, whose own tests change what it holds
+		}
 		for field := range kind.Fields() {
 			name := kind.Name() + "." + field.Name
 			t.Run(name, func(t *testing.T) {

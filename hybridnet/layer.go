@@ -13,7 +13,7 @@ import (
 )
 
 // Layer is one of [Dense], [Dropout], [RFF], [Fastfood], [Nystrom], [Parallel], [Conv], [Pool],
-// [BatchNorm], [L2Norm], [Activation] and [Custom].
+// [BatchNorm], [LayerNorm], [L2Norm], [Activation], [Residual], [Net], [Formula] and [Custom].
 type Layer interface {
 	// resolve checks the settings and fills in the fixed defaults.
 	resolve() (Layer, error)
@@ -29,10 +29,8 @@ type Layer interface {
 var layerTypes = []any{
 	Dense{}, Dropout{}, RFF{}, Fastfood{}, Nystrom{}, Parallel{}, Custom{},
 	Conv{}, Pool{}, BatchNorm{}, L2Norm{}, ReLU,
+	Formula{}, LayerNorm{}, Residual{}, Net{},
 }
-
-// Net is layers, the lowest first.
-type Net []Layer
 
 // layerTraits are what a stage must know of a layer's settings. What the layer computes is told by [nn.Traits].
 type layerTraits struct {
@@ -40,6 +38,7 @@ type layerTraits struct {
 	mixes         bool // without Learn, it learns only a linear mixture of fixed features
 	heldLandmarks int  // how many training rows a model keeps for it
 	perChannel    bool // its kernel sees one channel of an image at a time
+	perColumn     bool // its kernel sees one input at a time
 	featureWide   bool // narrowing leaves it with the lesser of its outputs and trialFeatures
 
 	// fingerprint runs the user's code, other than a kernel, on probe inputs. It is nil if there is none.
@@ -51,6 +50,8 @@ type container interface {
 	Layer
 	layers() Net
 	withLayers(Net) Layer
+	// adaptLayers takes an adapter to each of its layers, with that layer's own inputs.
+	adaptLayers(adapter) (Net, error)
 }
 
 // sharing is a layer that holds pointers to something other than layers and kernels.

@@ -101,6 +101,9 @@ func adapt(l Layer, rows []float32, in compute.Image) Layer {
 		if l.traits().perChannel {
 			sample.Channels = in.Channels
 		}
+		if l.traits().perColumn {
+			sample.Channels = in.Values()
+		}
 		return l.(kernelLayer).withKernel(form.Adapt(sample).Public())
 	})
 }

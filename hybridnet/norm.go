@@ -20,12 +20,28 @@ type BatchNorm struct {
 func (l BatchNorm) resolve() (Layer, error) { return l, l.Activation.check() }
 
 func (l BatchNorm) build(in compute.Image, _ random.Scope) nn.Layer {
-	return nn.NewBatchNorm(in, activations[l.Activation])
+	return l.Activation.on(func(f compute.Map) nn.Layer { return nn.NewBatchNorm(in, f) })
 }
 
 func (BatchNorm) traits() layerTraits { return layerTraits{} }
 
 func (l BatchNorm) narrow(*narrowing) Layer { return l }
+
+// LayerNorm is Ba, Kiros and Hinton's layer normalisation,
+//
+//	y = scale·(x − μ)/√(σ² + 10⁻⁵) + shift,
+//
+// where μ and σ² are those of all of one example's values. It learns "scale" and "shift"
+// for each input, or for each channel of an image. It is the same in training and in prediction.
+type LayerNorm struct{}
+
+func (l LayerNorm) resolve() (Layer, error) { return l, nil }
+
+func (LayerNorm) build(in compute.Image, _ random.Scope) nn.Layer { return nn.NewLayerNorm(in) }
+
+func (LayerNorm) traits() layerTraits { return layerTraits{} }
+
+func (l LayerNorm) narrow(*narrowing) Layer { return l }
 
 // L2Norm divides each example by its Euclidean length, unless that is 0.
 // Giffon et al. put it below their linear and RBF heads.

@@ -10,7 +10,7 @@ import (
 )
 
 // Parallel gives its input to each of several layers, and puts their outputs side
-// by side. It is how a net uses several kernels, or several bandwidths, at once.
+// by side. It is how a net uses several kernels, or several bandwidths, at once. A branch may be a [Net].
 //
 // A branch's tensors have its number before their names, as in "1.frequencies".
 // The sampled "landmarks" are those of all the branches, one after another.
@@ -61,3 +61,5 @@ func (l Parallel) withLayers(branches Net) Layer {
 	l.Branches = branches
 	return l
 }
+
+func (l Parallel) adaptLayers(a adapter) (Net, error) { return a.sideBySide(l.Branches) }

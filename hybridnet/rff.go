@@ -2,6 +2,7 @@ package hybridnet
 
 import (
 	"cmp"
+	"errors"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -29,6 +30,29 @@ type RFF struct {
 	Learn bool
 	// Frequencies, if not nil, is Ω. Then there is no Kernel, and Features follows from it.
 	Frequencies mat.Matrix
+
+	// PerColumn gives each input D features of its own, 16 by default, whose inner products tend to the sum of the
+	// kernel over the inputs. Ω and b then have a row an input. The outputs are every input's first feature, then
+	// every input's second, and so on.
+	PerColumn bool
+	// Mix, with PerColumn, maps each input's features to so many outputs by the learned "weights", with a row an output.
+	Mix int
+}
+
+func (l RFF) columnSpec() nn.ColumnFourier {
+	return nn.ColumnFourier{Kernel: formOf(l.Kernel), Features: l.Features, Mix: l.Mix, Learn: l.Learn}
+}
+
+func (l RFF) resolvePerColumn() (Layer, error) {
+	if !l.PerColumn {
+		return nil, errors.New("only features of each column are mixed; set PerColumn, or leave out Mix")
+	}
+	if l.Pairs || l.Orthogonal || l.Frequencies != nil {
+		return nil, errors.New("with PerColumn, leave out Pairs, Orthogonal and Frequencies")
+	}
+	spec, err := l.columnSpec().Resolve()
+	l.Features = spec.Features
+	return l, err
 }
 
 func (l RFF) spec() nn.Fourier {
@@ -45,14 +69,24 @@ func (l RFF) resolve() (_ Layer, err error) {
 			return nil, err
 		}
 	}
+	if l.PerColumn || l.Mix != 0 {
+		return l.resolvePerColumn()
+	}
 	spec, err := l.spec().Resolve()
 	l.Features = spec.Features
 	return l, cmp.Or(spec.Given.Check("Frequencies", false), err)
 }
 
-func (l RFF) build(in compute.Image, _ random.Scope) nn.Layer { return l.spec().Build(in.Values()) }
+func (l RFF) build(in compute.Image, _ random.Scope) nn.Layer {
+	if l.PerColumn {
+		return l.columnSpec().Build(in.Values())
+	}
+	return l.spec().Build(in.Values())
+}
 
-func (l RFF) traits() layerTraits { return layerTraits{learnSet: l.Learn, featureWide: true} }
+func (l RFF) traits() layerTraits {
+	return layerTraits{learnSet: l.Learn, featureWide: !l.PerColumn, perColumn: l.PerColumn}
+}
 
 func (l RFF) narrow(n *narrowing) Layer {
 	n.stuck = n.stuck || l.Frequencies != nil

@@ -78,8 +78,9 @@ func (l layerSettings) Build(in compute.Image, scope random.Scope) nn.Layer {
 
 func (l layerSettings) HasKernel() bool { return hasKernel(l.Layer) }
 
-func (l layerSettings) Adapt(rows []float32, in compute.Image) train.LayerSettings {
-	return layerSettings{adapt(l.Layer, rows, in)}
+func (l layerSettings) Adapt(in train.LayerInputs) (train.LayerSettings, error) {
+	adapted, err := adapter(in).adapt(l.Layer)
+	return layerSettings{adapted}, err
 }
 
 func (l layerSettings) Gamma() (float64, bool) { return gammaOf(l.Layer) }

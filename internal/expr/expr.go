@@ -159,10 +159,3 @@ func (f *Formula) Outputs() int {
 	}
 	return f.result.width.columns(f.width)
 }
-
-// ElementWise reports whether each element of the result depends on that element of the variables alone.
-func (f *Formula) ElementWise() bool {
-	mixes := func(n *node) bool { return n.kind != leaf }
-	return f.result.kind == summed && f.result.over == f.result.extent &&
-		!slices.ContainsFunc(storedBelow(f.result), mixes)
-}

@@ -164,8 +164,20 @@ func TestWeights(t *testing.T) {
 		{Name: "s", Rows: 1, Cols: 1, Start: 4},
 		{Name: "weights1", Rows: 3, Cols: 5, Limit: 0.25}, {Name: "bias1", Rows: 1, Cols: 5},
 	}
-	if !slices.Equal(f.Weights(), want) || f.Outputs() != 5 || f.ElementWise() {
+	if !slices.Equal(f.Weights(), want) || f.Outputs() != 5 {
 		t.Errorf("the weights are %+v, and there are %d outputs", f.Weights(), f.Outputs())
+	}
+}
+
+func TestNeverNegative(t *testing.T) {
+	for text, want := range map[string]bool{
+		"relu(a*x)": true, "max(a*x, 0)": true, "pow(x - a, 2)/mean(exp(x))": true, "tanh(positive(a)*abs(x))": true,
+		"a*abs(x)": false, "min(a*x, 1)": false, "-exp(a*x)": false, "where(x <= -1, 0, x)*abs(a)": false,
+		"silu(a*x)": false, "linear(abs(a*x))": false, "pow(a*x, 3)": false,
+	} {
+		if got := parse(t, text, layerSpec(3, weights{"a": 1})).NeverNegative(); got != want {
+			t.Errorf("%s is never negative: %v", text, got)
+		}
 	}
 }
 
@@ -396,7 +408,7 @@ func TestAwkwardShapes(t *testing.T) {
 func TestAChainIsOneOperationEachWay(t *testing.T) {
 	f := parse(t, "x + pow(sin(positive(a)*x), 2)/a", layerSpec(8, weights{"a": 1}))
 	b := f.Bind(Host(), Size{Rows: 4, Cols: 8}, Wanted{Variables: []string{"x"}, Weights: true})
-	if len(b.forward) != 1 || len(b.backward) != 1 || len(b.own) != 0 || !f.ElementWise() {
+	if len(b.forward) != 1 || len(b.backward) != 1 || len(b.own) != 0 {
 		t.Errorf("there are %d and %d operations, and %d matrices", len(b.forward), len(b.backward), len(b.own))
 	}
 }

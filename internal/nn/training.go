@@ -146,13 +146,13 @@ func (t *Training) Backward(dy compute.Matrix) {
 func (t *Training) Absorb(updates []compute.Update) (others []compute.Update) {
 	for i, u := range updates {
 		at := slices.IndexFunc(t.Links, func(l Link) bool {
-			o, ok := l.Op.(*affineOp)
+			o, ok := beforeActivation(l.Op).(*affineOp)
 			return ok && o.w.Value == u.W
 		})
 		if at < 0 || t.d.Traits().Remote {
 			others = append(others, u)
 		} else {
-			t.Links[at].Op.(*affineOp).update = &updates[i]
+			beforeActivation(t.Links[at].Op).(*affineOp).update = &updates[i]
 		}
 	}
 	return others

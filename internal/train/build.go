@@ -48,11 +48,12 @@ func (f *Fit) addLayer(layer Layer, scope random.Scope) error {
 		if probe, err = f.probe(arena, i); err != nil {
 			return err
 		}
-		rows, err := compute.Download(f.Device, probe)
+		layer.Settings, err = layer.Settings.Adapt(LayerInputs{
+			Device: arena, Scope: scope, Shape: f.Net.shape, Rows: f.rowsBelow(i), Raw: f.probeRows(), Probe: probe,
+		})
 		if err != nil {
 			return err
 		}
-		layer.Settings = layer.Settings.Adapt(rows, f.Net.shape)
 	}
 	built := f.Net.push(layer, scope)
 	landmarks, err := built.Init(arena, scope, f.rowsBelow(i))
@@ -69,9 +70,13 @@ func (f *Fit) addLayer(layer Layer, scope random.Scope) error {
 
 // probe returns a layer's inputs for the training rows that bandwidths are measured on.
 func (f *Fit) probe(d compute.Device, layer int) (compute.Matrix, error) {
-	rows := f.rowsBelow(layer)
-	some := f.Scope.Stream("probe").Perm(rows.Len())[:min(nn.ProbeRows, rows.Len())]
-	return rows.Inputs(d, rows.Raw(some))
+	return f.rowsBelow(layer).Inputs(d, f.probeRows())
+}
+
+// probeRows returns those rows as the network takes them.
+func (f *Fit) probeRows() []float64 {
+	rows := f.rowsBelow(0)
+	return rows.Raw(f.Scope.Stream("probe").Perm(rows.Len())[:min(nn.ProbeRows, rows.Len())])
 }
 
 // measureSpreads measures again the spread of each kernel layer whose γ or inputs have been learning.

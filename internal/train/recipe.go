@@ -56,7 +56,7 @@ type LayerSettings interface {
 	// HasKernel reports whether it has a kernel, and so must be adapted before it is built.
 	HasKernel() bool
 	// Adapt returns the settings with each kernel's γ, from some rows of the layer's inputs.
-	Adapt(rows []float32, in compute.Image) LayerSettings
+	Adapt(in LayerInputs) (LayerSettings, error)
 	// Gamma returns the γ of its kernel, if it has just one.
 	Gamma() (float64, bool)
 
@@ -66,6 +66,18 @@ type LayerSettings interface {
 	Marshal(refs canon.Refs) (json.RawMessage, error)
 	// Probe returns what a user's own code within it gives on fixed rows of so many inputs.
 	Probe(inputs int) []canon.Number
+}
+
+// LayerInputs are what a new layer takes its bandwidths from. A layer that holds
+// others can pass the rows through the lower ones, to find the inputs of those above.
+type LayerInputs struct {
+	Device compute.Device // all that is allocated on it is freed once the layer is made
+	Scope  random.Scope   // the layer's
+	Shape  compute.Image
+	Rows   nn.Rows
+
+	Raw   []float64      // the rows that bandwidths are measured on, as the network takes them
+	Probe compute.Matrix // the same, as the layer's inputs
 }
 
 // Name is how errors refer to the layer, given its number.

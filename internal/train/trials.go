@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
@@ -22,6 +23,9 @@ type trials struct {
 	batches int // in one of the stage's epochs
 	longest int // the most epochs that the stage may have
 	steps   int // of a trial
+
+	narrow func(Choice) Recipe // of a trial
+	pace   float64             // times the stage's rate moves its net as fast
 
 	set       *data.Set // the rows that they use
 	leastGain float64   // the share of the loss that a trial must save to become the best
@@ -48,10 +52,14 @@ const (
 
 func newTrials(ctx context.Context, f *Fit) *trials {
 	t := &trials{ctx: ctx, fit: f, batches: f.batches(), longest: f.mostEpochs(), leastGain: 0.005}
+	t.narrow, t.pace = f.Open.Narrow, f.Open.Pace
+	if !fits(t.narrow(Choice{}).Layers, f.inputShape()) {
+		t.narrow, t.pace = f.Open.With, 1
+	}
 
 	// Together they may cost a fifth of the training, or else about two seconds of a core.
 	const share, little, usualCount = 0.2, 1e11, 8
-	stepWork, trialWork := f.stepWork(f.Layers), f.stepWork(f.Open.Narrow(Choice{}).Layers)
+	stepWork, trialWork := f.stepWork(f.Layers), f.stepWork(t.narrow(Choice{}).Layers)
 	all := t.longest * t.batches
 	affordable := max(share*float64(all)*stepWork, little) / (usualCount * trialWork)
 	t.steps = min(trialSteps, all, int(min(affordable, 1e9)))
@@ -128,10 +136,10 @@ func (t *trials) train(outcome *trial) error {
 	c := outcome.Choice
 	if c.Alpha == 0 {
 		c.HiddenScale = stage.hiddenScale(c)
-		c.Rate *= stage.Open.Pace
+		c.Rate *= t.pace
 		c.Epochs = max(1, (t.steps+f.batches()/2)/f.batches())
 	}
-	f.Recipe = stage.Open.Narrow(c)
+	f.Recipe = t.narrow(c)
 	if err := f.begin(t.ctx, nil); err != nil {
 		return err
 	}
@@ -182,4 +190,17 @@ func (t *trials) descend(e *epochs, outcome *trial) error {
 		outcome.overfitted = rises > 0 || 2*outcome.step < all*e.steps
 	}
 	return nil
+}
+
+// fits reports whether each layer suits its inputs. Once it is narrowed, a
+// residual block may no longer give back the width that it takes.
+func fits(layers []Layer, in compute.Image) bool {
+	for _, l := range layers {
+		built := l.Settings.Build(in, random.Scope{})
+		if nn.Check(built) != nil {
+			return false
+		}
+		in = nn.ShapeOf(built)
+	}
+	return true
 }
