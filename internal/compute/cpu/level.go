@@ -44,6 +44,7 @@ type level struct {
 	chain chainRoutines
 
 	precise *preciseTiles // if nil, the portable ones serve
+	doubles *doubles      // likewise
 
 	pairing *pairing // if the processor has bf16
 

@@ -14,7 +14,7 @@ import (
 // It takes well under a millisecond, and keeps assembly that a processor or an
 // emulator gets wrong from ever producing a result.
 func (l *level) agrees() bool {
-	return l.tilesAgree() && l.packs() && l.pairsAgree() && l.preciseTilesAgree() &&
+	return l.tilesAgree() && l.packs() && l.pairsAgree() && l.preciseTilesAgree() && l.doublesAgree() &&
 		slices.EqualFunc(l.sample(), portable.sample(), near)
 }
 

@@ -26,6 +26,144 @@ func preciseChiDistanceAVX2(sums *[32]float64, strip []float64, panel []float64)
 func preciseHarmonicMeansAVX2(sums *[32]float64, strip []float64, panel []float64)
 
 //go:noescape
+func products1DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products2DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products3DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products4DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products5DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products6DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances1DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances2DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances3DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances4DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances5DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances6DoubleAVX2(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func moveDoubleAVX2(dst *float64, src *float64, rows int, panels int, dstStep int, panelStep int, srcStep int)
+
+//go:noescape
+func expDoubleAVX2(x []float64)
+
+//go:noescape
 func packAVX2(dst []float32, src []float32, k int, stride int, panels int, panelStep int)
 
 //go:noescape
@@ -423,6 +561,188 @@ func tile6PickingAVX2(c *float32, a *float32, b *float32, w *struct {
 	ahead     int
 	aheadStep int
 }, terms *uint8, add bool)
+
+//go:noescape
+func products1DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products2DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products3DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products4DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products5DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products6DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products7DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func products8DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances1DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances2DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances3DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances4DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances5DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances6DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances7DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func distances8DoubleAVX512(c *float64, a *float64, b *float64, w *struct {
+	k       int
+	rowStep int
+	colStep int
+	bStep   int
+	cStep   int
+	scale   float64
+	keep    float64
+})
+
+//go:noescape
+func moveDoubleAVX512(dst *float64, src *float64, rows int, panels int, dstStep int, panelStep int, srcStep int)
+
+//go:noescape
+func expDoubleAVX512(x []float64)
 
 //go:noescape
 func packAVX512(dst []float32, src []float32, k int, stride int, panels int, panelStep int)

@@ -7,13 +7,34 @@ package cpu
 import "github.com/hybridnet-go/lab/internal/compute/chain"
 
 var neon = level{
-	name:          "NEON",
-	lanes:         4,
-	panel:         16,
-	pack:          packNEON,
-	transpose:     transposeNEON,
-	widen:         portable.widen,
-	permute:       portable.permute,
+	name:      "NEON",
+	lanes:     4,
+	panel:     16,
+	pack:      packNEON,
+	transpose: transposeNEON,
+	widen:     portable.widen,
+	permute:   portable.permute,
+	doubles: &doubles{
+		panel: 8,
+		products: []doubleTile{
+			products1DoubleNEON,
+			products2DoubleNEON,
+			products3DoubleNEON,
+			products4DoubleNEON,
+			products5DoubleNEON,
+			products6DoubleNEON,
+		},
+		distances: []doubleTile{
+			distances1DoubleNEON,
+			distances2DoubleNEON,
+			distances3DoubleNEON,
+			distances4DoubleNEON,
+			distances5DoubleNEON,
+			distances6DoubleNEON,
+		},
+		move: portableMove,
+		exp:  portableDoubles.exp,
+	},
 	mixNear:       mixNearNEON,
 	mixTwo:        mixTwoNEON,
 	mixFour:       mixFourNEON,
@@ -73,6 +94,78 @@ var neon = level{
 		},
 	},
 }
+
+//go:noescape
+func products1DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func products2DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func products3DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func products4DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func products5DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func products6DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func distances1DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func distances2DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func distances3DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func distances4DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func distances5DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
+
+//go:noescape
+func distances6DoubleNEON(c, a, b *float64, w *struct {
+	k, rowStep, colStep, bStep, cStep int
+	scale, keep                       float64
+})
 
 //go:noescape
 func mixNearNEON(dst, a, b []float32)

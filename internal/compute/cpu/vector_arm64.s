@@ -4,6 +4,1596 @@
 
 #include "textflag.h"
 
+TEXT ·products1DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V8.D2]
+	WORD $0x4e64cd00 // fmla.2d v0, v8, v4
+	WORD $0x4e65cd01 // fmla.2d v1, v8, v5
+	WORD $0x4e66cd02 // fmla.2d v2, v8, v6
+	WORD $0x4e67cd03 // fmla.2d v3, v8, v7
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V4.D2
+	MOVD 48(R0), R4
+	VDUP R4, V5.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc06 // fmla.2d v6, v0, v4
+	FMOVQ F6, 0(R1)
+	FMOVQ 16(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc26 // fmla.2d v6, v1, v4
+	FMOVQ F6, 16(R1)
+	FMOVQ 32(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc46 // fmla.2d v6, v2, v4
+	FMOVQ F6, 32(R1)
+	FMOVQ 48(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc66 // fmla.2d v6, v3, v4
+	FMOVQ F6, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·products2DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V12.D2]
+	WORD $0x4e68cd80 // fmla.2d v0, v12, v8
+	WORD $0x4e69cd81 // fmla.2d v1, v12, v9
+	WORD $0x4e6acd82 // fmla.2d v2, v12, v10
+	WORD $0x4e6bcd83 // fmla.2d v3, v12, v11
+	VLD1R.P (R10)(R7), [V12.D2]
+	WORD $0x4e68cd84 // fmla.2d v4, v12, v8
+	WORD $0x4e69cd85 // fmla.2d v5, v12, v9
+	WORD $0x4e6acd86 // fmla.2d v6, v12, v10
+	WORD $0x4e6bcd87 // fmla.2d v7, v12, v11
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V8.D2
+	MOVD 48(R0), R4
+	VDUP R4, V9.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc0a // fmla.2d v10, v0, v8
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc2a // fmla.2d v10, v1, v8
+	FMOVQ F10, 16(R1)
+	FMOVQ 32(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc4a // fmla.2d v10, v2, v8
+	FMOVQ F10, 32(R1)
+	FMOVQ 48(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc6a // fmla.2d v10, v3, v8
+	FMOVQ F10, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc8a // fmla.2d v10, v4, v8
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68ccaa // fmla.2d v10, v5, v8
+	FMOVQ F10, 16(R1)
+	FMOVQ 32(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68ccca // fmla.2d v10, v6, v8
+	FMOVQ F10, 32(R1)
+	FMOVQ 48(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68ccea // fmla.2d v10, v7, v8
+	FMOVQ F10, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·products3DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V16.D2]
+	WORD $0x4e6cce00 // fmla.2d v0, v16, v12
+	WORD $0x4e6dce01 // fmla.2d v1, v16, v13
+	WORD $0x4e6ece02 // fmla.2d v2, v16, v14
+	WORD $0x4e6fce03 // fmla.2d v3, v16, v15
+	VLD1R.P (R10)(R7), [V16.D2]
+	WORD $0x4e6cce04 // fmla.2d v4, v16, v12
+	WORD $0x4e6dce05 // fmla.2d v5, v16, v13
+	WORD $0x4e6ece06 // fmla.2d v6, v16, v14
+	WORD $0x4e6fce07 // fmla.2d v7, v16, v15
+	VLD1R.P (R11)(R7), [V16.D2]
+	WORD $0x4e6cce08 // fmla.2d v8, v16, v12
+	WORD $0x4e6dce09 // fmla.2d v9, v16, v13
+	WORD $0x4e6ece0a // fmla.2d v10, v16, v14
+	WORD $0x4e6fce0b // fmla.2d v11, v16, v15
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V12.D2
+	MOVD 48(R0), R4
+	VDUP R4, V13.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc0e // fmla.2d v14, v0, v12
+	FMOVQ F14, 0(R1)
+	FMOVQ 16(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc2e // fmla.2d v14, v1, v12
+	FMOVQ F14, 16(R1)
+	FMOVQ 32(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc4e // fmla.2d v14, v2, v12
+	FMOVQ F14, 32(R1)
+	FMOVQ 48(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc6e // fmla.2d v14, v3, v12
+	FMOVQ F14, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc8e // fmla.2d v14, v4, v12
+	FMOVQ F14, 0(R1)
+	FMOVQ 16(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6cccae // fmla.2d v14, v5, v12
+	FMOVQ F14, 16(R1)
+	FMOVQ 32(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6cccce // fmla.2d v14, v6, v12
+	FMOVQ F14, 32(R1)
+	FMOVQ 48(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6cccee // fmla.2d v14, v7, v12
+	FMOVQ F14, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd0e // fmla.2d v14, v8, v12
+	FMOVQ F14, 0(R1)
+	FMOVQ 16(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd2e // fmla.2d v14, v9, v12
+	FMOVQ F14, 16(R1)
+	FMOVQ 32(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd4e // fmla.2d v14, v10, v12
+	FMOVQ F14, 32(R1)
+	FMOVQ 48(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd6e // fmla.2d v14, v11, v12
+	FMOVQ F14, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·products4DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	ADD R6, R11, R12
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V20.D2]
+	WORD $0x4e70ce80 // fmla.2d v0, v20, v16
+	WORD $0x4e71ce81 // fmla.2d v1, v20, v17
+	WORD $0x4e72ce82 // fmla.2d v2, v20, v18
+	WORD $0x4e73ce83 // fmla.2d v3, v20, v19
+	VLD1R.P (R10)(R7), [V20.D2]
+	WORD $0x4e70ce84 // fmla.2d v4, v20, v16
+	WORD $0x4e71ce85 // fmla.2d v5, v20, v17
+	WORD $0x4e72ce86 // fmla.2d v6, v20, v18
+	WORD $0x4e73ce87 // fmla.2d v7, v20, v19
+	VLD1R.P (R11)(R7), [V20.D2]
+	WORD $0x4e70ce88 // fmla.2d v8, v20, v16
+	WORD $0x4e71ce89 // fmla.2d v9, v20, v17
+	WORD $0x4e72ce8a // fmla.2d v10, v20, v18
+	WORD $0x4e73ce8b // fmla.2d v11, v20, v19
+	VLD1R.P (R12)(R7), [V20.D2]
+	WORD $0x4e70ce8c // fmla.2d v12, v20, v16
+	WORD $0x4e71ce8d // fmla.2d v13, v20, v17
+	WORD $0x4e72ce8e // fmla.2d v14, v20, v18
+	WORD $0x4e73ce8f // fmla.2d v15, v20, v19
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V16.D2
+	MOVD 48(R0), R4
+	VDUP R4, V17.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc12 // fmla.2d v18, v0, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc32 // fmla.2d v18, v1, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc52 // fmla.2d v18, v2, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc72 // fmla.2d v18, v3, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc92 // fmla.2d v18, v4, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70ccb2 // fmla.2d v18, v5, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70ccd2 // fmla.2d v18, v6, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70ccf2 // fmla.2d v18, v7, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd12 // fmla.2d v18, v8, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd32 // fmla.2d v18, v9, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd52 // fmla.2d v18, v10, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd72 // fmla.2d v18, v11, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd92 // fmla.2d v18, v12, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cdb2 // fmla.2d v18, v13, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cdd2 // fmla.2d v18, v14, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cdf2 // fmla.2d v18, v15, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·products5DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	ADD R6, R11, R12
+	ADD R6, R12, R13
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	FMOVQ 32(R5), F22
+	FMOVQ 48(R5), F23
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V24.D2]
+	WORD $0x4e74cf00 // fmla.2d v0, v24, v20
+	WORD $0x4e75cf01 // fmla.2d v1, v24, v21
+	WORD $0x4e76cf02 // fmla.2d v2, v24, v22
+	WORD $0x4e77cf03 // fmla.2d v3, v24, v23
+	VLD1R.P (R10)(R7), [V24.D2]
+	WORD $0x4e74cf04 // fmla.2d v4, v24, v20
+	WORD $0x4e75cf05 // fmla.2d v5, v24, v21
+	WORD $0x4e76cf06 // fmla.2d v6, v24, v22
+	WORD $0x4e77cf07 // fmla.2d v7, v24, v23
+	VLD1R.P (R11)(R7), [V24.D2]
+	WORD $0x4e74cf08 // fmla.2d v8, v24, v20
+	WORD $0x4e75cf09 // fmla.2d v9, v24, v21
+	WORD $0x4e76cf0a // fmla.2d v10, v24, v22
+	WORD $0x4e77cf0b // fmla.2d v11, v24, v23
+	VLD1R.P (R12)(R7), [V24.D2]
+	WORD $0x4e74cf0c // fmla.2d v12, v24, v20
+	WORD $0x4e75cf0d // fmla.2d v13, v24, v21
+	WORD $0x4e76cf0e // fmla.2d v14, v24, v22
+	WORD $0x4e77cf0f // fmla.2d v15, v24, v23
+	VLD1R.P (R13)(R7), [V24.D2]
+	WORD $0x4e74cf10 // fmla.2d v16, v24, v20
+	WORD $0x4e75cf11 // fmla.2d v17, v24, v21
+	WORD $0x4e76cf12 // fmla.2d v18, v24, v22
+	WORD $0x4e77cf13 // fmla.2d v19, v24, v23
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V20.D2
+	MOVD 48(R0), R4
+	VDUP R4, V21.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc16 // fmla.2d v22, v0, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc36 // fmla.2d v22, v1, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc56 // fmla.2d v22, v2, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc76 // fmla.2d v22, v3, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc96 // fmla.2d v22, v4, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ccb6 // fmla.2d v22, v5, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ccd6 // fmla.2d v22, v6, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ccf6 // fmla.2d v22, v7, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd16 // fmla.2d v22, v8, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd36 // fmla.2d v22, v9, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd56 // fmla.2d v22, v10, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd76 // fmla.2d v22, v11, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd96 // fmla.2d v22, v12, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cdb6 // fmla.2d v22, v13, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cdd6 // fmla.2d v22, v14, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cdf6 // fmla.2d v22, v15, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce16 // fmla.2d v22, v16, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce36 // fmla.2d v22, v17, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce56 // fmla.2d v22, v18, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce76 // fmla.2d v22, v19, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·products6DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	ADD R6, R11, R12
+	ADD R6, R12, R13
+	ADD R6, R13, R14
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V28.D2]
+	WORD $0x4e78cf80 // fmla.2d v0, v28, v24
+	WORD $0x4e79cf81 // fmla.2d v1, v28, v25
+	WORD $0x4e7acf82 // fmla.2d v2, v28, v26
+	WORD $0x4e7bcf83 // fmla.2d v3, v28, v27
+	VLD1R.P (R10)(R7), [V28.D2]
+	WORD $0x4e78cf84 // fmla.2d v4, v28, v24
+	WORD $0x4e79cf85 // fmla.2d v5, v28, v25
+	WORD $0x4e7acf86 // fmla.2d v6, v28, v26
+	WORD $0x4e7bcf87 // fmla.2d v7, v28, v27
+	VLD1R.P (R11)(R7), [V28.D2]
+	WORD $0x4e78cf88 // fmla.2d v8, v28, v24
+	WORD $0x4e79cf89 // fmla.2d v9, v28, v25
+	WORD $0x4e7acf8a // fmla.2d v10, v28, v26
+	WORD $0x4e7bcf8b // fmla.2d v11, v28, v27
+	VLD1R.P (R12)(R7), [V28.D2]
+	WORD $0x4e78cf8c // fmla.2d v12, v28, v24
+	WORD $0x4e79cf8d // fmla.2d v13, v28, v25
+	WORD $0x4e7acf8e // fmla.2d v14, v28, v26
+	WORD $0x4e7bcf8f // fmla.2d v15, v28, v27
+	VLD1R.P (R13)(R7), [V28.D2]
+	WORD $0x4e78cf90 // fmla.2d v16, v28, v24
+	WORD $0x4e79cf91 // fmla.2d v17, v28, v25
+	WORD $0x4e7acf92 // fmla.2d v18, v28, v26
+	WORD $0x4e7bcf93 // fmla.2d v19, v28, v27
+	VLD1R.P (R14)(R7), [V28.D2]
+	WORD $0x4e78cf94 // fmla.2d v20, v28, v24
+	WORD $0x4e79cf95 // fmla.2d v21, v28, v25
+	WORD $0x4e7acf96 // fmla.2d v22, v28, v26
+	WORD $0x4e7bcf97 // fmla.2d v23, v28, v27
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V24.D2
+	MOVD 48(R0), R4
+	VDUP R4, V25.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc1a // fmla.2d v26, v0, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc3a // fmla.2d v26, v1, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc5a // fmla.2d v26, v2, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc7a // fmla.2d v26, v3, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc9a // fmla.2d v26, v4, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ccba // fmla.2d v26, v5, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ccda // fmla.2d v26, v6, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ccfa // fmla.2d v26, v7, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd1a // fmla.2d v26, v8, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd3a // fmla.2d v26, v9, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd5a // fmla.2d v26, v10, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd7a // fmla.2d v26, v11, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd9a // fmla.2d v26, v12, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cdba // fmla.2d v26, v13, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cdda // fmla.2d v26, v14, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cdfa // fmla.2d v26, v15, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce1a // fmla.2d v26, v16, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce3a // fmla.2d v26, v17, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce5a // fmla.2d v26, v18, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce7a // fmla.2d v26, v19, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce9a // fmla.2d v26, v20, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ceba // fmla.2d v26, v21, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ceda // fmla.2d v26, v22, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cefa // fmla.2d v26, v23, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·distances1DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F4
+	FMOVQ 16(R5), F5
+	FMOVQ 32(R5), F6
+	FMOVQ 48(R5), F7
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V8.D2]
+	WORD $0x4ee4d509 // fsub.2d v9, v8, v4
+	WORD $0x4e69cd20 // fmla.2d v0, v9, v9
+	WORD $0x4ee5d504 // fsub.2d v4, v8, v5
+	WORD $0x4e64cc81 // fmla.2d v1, v4, v4
+	WORD $0x4ee6d504 // fsub.2d v4, v8, v6
+	WORD $0x4e64cc82 // fmla.2d v2, v4, v4
+	WORD $0x4ee7d504 // fsub.2d v4, v8, v7
+	WORD $0x4e64cc83 // fmla.2d v3, v4, v4
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V4.D2
+	MOVD 48(R0), R4
+	VDUP R4, V5.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc06 // fmla.2d v6, v0, v4
+	FMOVQ F6, 0(R1)
+	FMOVQ 16(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc26 // fmla.2d v6, v1, v4
+	FMOVQ F6, 16(R1)
+	FMOVQ 32(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc46 // fmla.2d v6, v2, v4
+	FMOVQ F6, 32(R1)
+	FMOVQ 48(R1), F6
+	WORD $0x6e65dcc6 // fmul.2d v6, v6, v5
+	WORD $0x4e64cc66 // fmla.2d v6, v3, v4
+	FMOVQ F6, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·distances2DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F8
+	FMOVQ 16(R5), F9
+	FMOVQ 32(R5), F10
+	FMOVQ 48(R5), F11
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V12.D2]
+	WORD $0x4ee8d58d // fsub.2d v13, v12, v8
+	WORD $0x4e6dcda0 // fmla.2d v0, v13, v13
+	WORD $0x4ee9d58d // fsub.2d v13, v12, v9
+	WORD $0x4e6dcda1 // fmla.2d v1, v13, v13
+	WORD $0x4eead58d // fsub.2d v13, v12, v10
+	WORD $0x4e6dcda2 // fmla.2d v2, v13, v13
+	WORD $0x4eebd58d // fsub.2d v13, v12, v11
+	WORD $0x4e6dcda3 // fmla.2d v3, v13, v13
+	VLD1R.P (R10)(R7), [V12.D2]
+	WORD $0x4ee8d58d // fsub.2d v13, v12, v8
+	WORD $0x4e6dcda4 // fmla.2d v4, v13, v13
+	WORD $0x4ee9d588 // fsub.2d v8, v12, v9
+	WORD $0x4e68cd05 // fmla.2d v5, v8, v8
+	WORD $0x4eead588 // fsub.2d v8, v12, v10
+	WORD $0x4e68cd06 // fmla.2d v6, v8, v8
+	WORD $0x4eebd588 // fsub.2d v8, v12, v11
+	WORD $0x4e68cd07 // fmla.2d v7, v8, v8
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V8.D2
+	MOVD 48(R0), R4
+	VDUP R4, V9.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc0a // fmla.2d v10, v0, v8
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc2a // fmla.2d v10, v1, v8
+	FMOVQ F10, 16(R1)
+	FMOVQ 32(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc4a // fmla.2d v10, v2, v8
+	FMOVQ F10, 32(R1)
+	FMOVQ 48(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc6a // fmla.2d v10, v3, v8
+	FMOVQ F10, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68cc8a // fmla.2d v10, v4, v8
+	FMOVQ F10, 0(R1)
+	FMOVQ 16(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68ccaa // fmla.2d v10, v5, v8
+	FMOVQ F10, 16(R1)
+	FMOVQ 32(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68ccca // fmla.2d v10, v6, v8
+	FMOVQ F10, 32(R1)
+	FMOVQ 48(R1), F10
+	WORD $0x6e69dd4a // fmul.2d v10, v10, v9
+	WORD $0x4e68ccea // fmla.2d v10, v7, v8
+	FMOVQ F10, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·distances3DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V16.D2]
+	WORD $0x4eecd611 // fsub.2d v17, v16, v12
+	WORD $0x4e71ce20 // fmla.2d v0, v17, v17
+	WORD $0x4eedd611 // fsub.2d v17, v16, v13
+	WORD $0x4e71ce21 // fmla.2d v1, v17, v17
+	WORD $0x4eeed611 // fsub.2d v17, v16, v14
+	WORD $0x4e71ce22 // fmla.2d v2, v17, v17
+	WORD $0x4eefd611 // fsub.2d v17, v16, v15
+	WORD $0x4e71ce23 // fmla.2d v3, v17, v17
+	VLD1R.P (R10)(R7), [V16.D2]
+	WORD $0x4eecd611 // fsub.2d v17, v16, v12
+	WORD $0x4e71ce24 // fmla.2d v4, v17, v17
+	WORD $0x4eedd611 // fsub.2d v17, v16, v13
+	WORD $0x4e71ce25 // fmla.2d v5, v17, v17
+	WORD $0x4eeed611 // fsub.2d v17, v16, v14
+	WORD $0x4e71ce26 // fmla.2d v6, v17, v17
+	WORD $0x4eefd611 // fsub.2d v17, v16, v15
+	WORD $0x4e71ce27 // fmla.2d v7, v17, v17
+	VLD1R.P (R11)(R7), [V16.D2]
+	WORD $0x4eecd611 // fsub.2d v17, v16, v12
+	WORD $0x4e71ce28 // fmla.2d v8, v17, v17
+	WORD $0x4eedd60c // fsub.2d v12, v16, v13
+	WORD $0x4e6ccd89 // fmla.2d v9, v12, v12
+	WORD $0x4eeed60c // fsub.2d v12, v16, v14
+	WORD $0x4e6ccd8a // fmla.2d v10, v12, v12
+	WORD $0x4eefd60c // fsub.2d v12, v16, v15
+	WORD $0x4e6ccd8b // fmla.2d v11, v12, v12
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V12.D2
+	MOVD 48(R0), R4
+	VDUP R4, V13.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc0e // fmla.2d v14, v0, v12
+	FMOVQ F14, 0(R1)
+	FMOVQ 16(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc2e // fmla.2d v14, v1, v12
+	FMOVQ F14, 16(R1)
+	FMOVQ 32(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc4e // fmla.2d v14, v2, v12
+	FMOVQ F14, 32(R1)
+	FMOVQ 48(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc6e // fmla.2d v14, v3, v12
+	FMOVQ F14, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccc8e // fmla.2d v14, v4, v12
+	FMOVQ F14, 0(R1)
+	FMOVQ 16(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6cccae // fmla.2d v14, v5, v12
+	FMOVQ F14, 16(R1)
+	FMOVQ 32(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6cccce // fmla.2d v14, v6, v12
+	FMOVQ F14, 32(R1)
+	FMOVQ 48(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6cccee // fmla.2d v14, v7, v12
+	FMOVQ F14, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd0e // fmla.2d v14, v8, v12
+	FMOVQ F14, 0(R1)
+	FMOVQ 16(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd2e // fmla.2d v14, v9, v12
+	FMOVQ F14, 16(R1)
+	FMOVQ 32(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd4e // fmla.2d v14, v10, v12
+	FMOVQ F14, 32(R1)
+	FMOVQ 48(R1), F14
+	WORD $0x6e6dddce // fmul.2d v14, v14, v13
+	WORD $0x4e6ccd6e // fmla.2d v14, v11, v12
+	FMOVQ F14, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·distances4DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	ADD R6, R11, R12
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V20.D2]
+	WORD $0x4ef0d695 // fsub.2d v21, v20, v16
+	WORD $0x4e75cea0 // fmla.2d v0, v21, v21
+	WORD $0x4ef1d695 // fsub.2d v21, v20, v17
+	WORD $0x4e75cea1 // fmla.2d v1, v21, v21
+	WORD $0x4ef2d695 // fsub.2d v21, v20, v18
+	WORD $0x4e75cea2 // fmla.2d v2, v21, v21
+	WORD $0x4ef3d695 // fsub.2d v21, v20, v19
+	WORD $0x4e75cea3 // fmla.2d v3, v21, v21
+	VLD1R.P (R10)(R7), [V20.D2]
+	WORD $0x4ef0d695 // fsub.2d v21, v20, v16
+	WORD $0x4e75cea4 // fmla.2d v4, v21, v21
+	WORD $0x4ef1d695 // fsub.2d v21, v20, v17
+	WORD $0x4e75cea5 // fmla.2d v5, v21, v21
+	WORD $0x4ef2d695 // fsub.2d v21, v20, v18
+	WORD $0x4e75cea6 // fmla.2d v6, v21, v21
+	WORD $0x4ef3d695 // fsub.2d v21, v20, v19
+	WORD $0x4e75cea7 // fmla.2d v7, v21, v21
+	VLD1R.P (R11)(R7), [V20.D2]
+	WORD $0x4ef0d695 // fsub.2d v21, v20, v16
+	WORD $0x4e75cea8 // fmla.2d v8, v21, v21
+	WORD $0x4ef1d695 // fsub.2d v21, v20, v17
+	WORD $0x4e75cea9 // fmla.2d v9, v21, v21
+	WORD $0x4ef2d695 // fsub.2d v21, v20, v18
+	WORD $0x4e75ceaa // fmla.2d v10, v21, v21
+	WORD $0x4ef3d695 // fsub.2d v21, v20, v19
+	WORD $0x4e75ceab // fmla.2d v11, v21, v21
+	VLD1R.P (R12)(R7), [V20.D2]
+	WORD $0x4ef0d695 // fsub.2d v21, v20, v16
+	WORD $0x4e75ceac // fmla.2d v12, v21, v21
+	WORD $0x4ef1d690 // fsub.2d v16, v20, v17
+	WORD $0x4e70ce0d // fmla.2d v13, v16, v16
+	WORD $0x4ef2d690 // fsub.2d v16, v20, v18
+	WORD $0x4e70ce0e // fmla.2d v14, v16, v16
+	WORD $0x4ef3d690 // fsub.2d v16, v20, v19
+	WORD $0x4e70ce0f // fmla.2d v15, v16, v16
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V16.D2
+	MOVD 48(R0), R4
+	VDUP R4, V17.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc12 // fmla.2d v18, v0, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc32 // fmla.2d v18, v1, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc52 // fmla.2d v18, v2, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc72 // fmla.2d v18, v3, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cc92 // fmla.2d v18, v4, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70ccb2 // fmla.2d v18, v5, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70ccd2 // fmla.2d v18, v6, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70ccf2 // fmla.2d v18, v7, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd12 // fmla.2d v18, v8, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd32 // fmla.2d v18, v9, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd52 // fmla.2d v18, v10, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd72 // fmla.2d v18, v11, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cd92 // fmla.2d v18, v12, v16
+	FMOVQ F18, 0(R1)
+	FMOVQ 16(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cdb2 // fmla.2d v18, v13, v16
+	FMOVQ F18, 16(R1)
+	FMOVQ 32(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cdd2 // fmla.2d v18, v14, v16
+	FMOVQ F18, 32(R1)
+	FMOVQ 48(R1), F18
+	WORD $0x6e71de52 // fmul.2d v18, v18, v17
+	WORD $0x4e70cdf2 // fmla.2d v18, v15, v16
+	FMOVQ F18, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·distances5DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	ADD R6, R11, R12
+	ADD R6, R12, R13
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F20
+	FMOVQ 16(R5), F21
+	FMOVQ 32(R5), F22
+	FMOVQ 48(R5), F23
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V24.D2]
+	WORD $0x4ef4d719 // fsub.2d v25, v24, v20
+	WORD $0x4e79cf20 // fmla.2d v0, v25, v25
+	WORD $0x4ef5d719 // fsub.2d v25, v24, v21
+	WORD $0x4e79cf21 // fmla.2d v1, v25, v25
+	WORD $0x4ef6d719 // fsub.2d v25, v24, v22
+	WORD $0x4e79cf22 // fmla.2d v2, v25, v25
+	WORD $0x4ef7d719 // fsub.2d v25, v24, v23
+	WORD $0x4e79cf23 // fmla.2d v3, v25, v25
+	VLD1R.P (R10)(R7), [V24.D2]
+	WORD $0x4ef4d719 // fsub.2d v25, v24, v20
+	WORD $0x4e79cf24 // fmla.2d v4, v25, v25
+	WORD $0x4ef5d719 // fsub.2d v25, v24, v21
+	WORD $0x4e79cf25 // fmla.2d v5, v25, v25
+	WORD $0x4ef6d719 // fsub.2d v25, v24, v22
+	WORD $0x4e79cf26 // fmla.2d v6, v25, v25
+	WORD $0x4ef7d719 // fsub.2d v25, v24, v23
+	WORD $0x4e79cf27 // fmla.2d v7, v25, v25
+	VLD1R.P (R11)(R7), [V24.D2]
+	WORD $0x4ef4d719 // fsub.2d v25, v24, v20
+	WORD $0x4e79cf28 // fmla.2d v8, v25, v25
+	WORD $0x4ef5d719 // fsub.2d v25, v24, v21
+	WORD $0x4e79cf29 // fmla.2d v9, v25, v25
+	WORD $0x4ef6d719 // fsub.2d v25, v24, v22
+	WORD $0x4e79cf2a // fmla.2d v10, v25, v25
+	WORD $0x4ef7d719 // fsub.2d v25, v24, v23
+	WORD $0x4e79cf2b // fmla.2d v11, v25, v25
+	VLD1R.P (R12)(R7), [V24.D2]
+	WORD $0x4ef4d719 // fsub.2d v25, v24, v20
+	WORD $0x4e79cf2c // fmla.2d v12, v25, v25
+	WORD $0x4ef5d719 // fsub.2d v25, v24, v21
+	WORD $0x4e79cf2d // fmla.2d v13, v25, v25
+	WORD $0x4ef6d719 // fsub.2d v25, v24, v22
+	WORD $0x4e79cf2e // fmla.2d v14, v25, v25
+	WORD $0x4ef7d719 // fsub.2d v25, v24, v23
+	WORD $0x4e79cf2f // fmla.2d v15, v25, v25
+	VLD1R.P (R13)(R7), [V24.D2]
+	WORD $0x4ef4d719 // fsub.2d v25, v24, v20
+	WORD $0x4e79cf30 // fmla.2d v16, v25, v25
+	WORD $0x4ef5d714 // fsub.2d v20, v24, v21
+	WORD $0x4e74ce91 // fmla.2d v17, v20, v20
+	WORD $0x4ef6d714 // fsub.2d v20, v24, v22
+	WORD $0x4e74ce92 // fmla.2d v18, v20, v20
+	WORD $0x4ef7d714 // fsub.2d v20, v24, v23
+	WORD $0x4e74ce93 // fmla.2d v19, v20, v20
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V20.D2
+	MOVD 48(R0), R4
+	VDUP R4, V21.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc16 // fmla.2d v22, v0, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc36 // fmla.2d v22, v1, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc56 // fmla.2d v22, v2, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc76 // fmla.2d v22, v3, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cc96 // fmla.2d v22, v4, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ccb6 // fmla.2d v22, v5, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ccd6 // fmla.2d v22, v6, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ccf6 // fmla.2d v22, v7, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd16 // fmla.2d v22, v8, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd36 // fmla.2d v22, v9, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd56 // fmla.2d v22, v10, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd76 // fmla.2d v22, v11, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cd96 // fmla.2d v22, v12, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cdb6 // fmla.2d v22, v13, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cdd6 // fmla.2d v22, v14, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74cdf6 // fmla.2d v22, v15, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce16 // fmla.2d v22, v16, v20
+	FMOVQ F22, 0(R1)
+	FMOVQ 16(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce36 // fmla.2d v22, v17, v20
+	FMOVQ F22, 16(R1)
+	FMOVQ 32(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce56 // fmla.2d v22, v18, v20
+	FMOVQ F22, 32(R1)
+	FMOVQ 48(R1), F22
+	WORD $0x6e75ded6 // fmul.2d v22, v22, v21
+	WORD $0x4e74ce76 // fmla.2d v22, v19, v20
+	FMOVQ F22, 48(R1)
+	ADD R2, R1
+	RET
+
+TEXT ·distances6DoubleNEON(SB), NOSPLIT, $0-32
+	MOVD w+24(FP), R0
+	MOVD a+8(FP), R9
+	MOVD b+16(FP), R5
+	MOVD 8(R0), R6
+	LSL $3, R6
+	MOVD 16(R0), R7
+	LSL $3, R7
+	MOVD 24(R0), R8
+	LSL $3, R8
+	ADD R6, R9, R10
+	ADD R6, R10, R11
+	ADD R6, R11, R12
+	ADD R6, R12, R13
+	ADD R6, R13, R14
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
+	VMOVI $0, V18.B16
+	VMOVI $0, V19.B16
+	VMOVI $0, V20.B16
+	VMOVI $0, V21.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	MOVD 0(R0), R4
+	CBZ R4, store
+
+term:
+	FMOVQ 0(R5), F24
+	FMOVQ 16(R5), F25
+	FMOVQ 32(R5), F26
+	FMOVQ 48(R5), F27
+	ADD R8, R5
+	VLD1R.P (R9)(R7), [V28.D2]
+	WORD $0x4ef8d79d // fsub.2d v29, v28, v24
+	WORD $0x4e7dcfa0 // fmla.2d v0, v29, v29
+	WORD $0x4ef9d79d // fsub.2d v29, v28, v25
+	WORD $0x4e7dcfa1 // fmla.2d v1, v29, v29
+	WORD $0x4efad79d // fsub.2d v29, v28, v26
+	WORD $0x4e7dcfa2 // fmla.2d v2, v29, v29
+	WORD $0x4efbd79d // fsub.2d v29, v28, v27
+	WORD $0x4e7dcfa3 // fmla.2d v3, v29, v29
+	VLD1R.P (R10)(R7), [V28.D2]
+	WORD $0x4ef8d79d // fsub.2d v29, v28, v24
+	WORD $0x4e7dcfa4 // fmla.2d v4, v29, v29
+	WORD $0x4ef9d79d // fsub.2d v29, v28, v25
+	WORD $0x4e7dcfa5 // fmla.2d v5, v29, v29
+	WORD $0x4efad79d // fsub.2d v29, v28, v26
+	WORD $0x4e7dcfa6 // fmla.2d v6, v29, v29
+	WORD $0x4efbd79d // fsub.2d v29, v28, v27
+	WORD $0x4e7dcfa7 // fmla.2d v7, v29, v29
+	VLD1R.P (R11)(R7), [V28.D2]
+	WORD $0x4ef8d79d // fsub.2d v29, v28, v24
+	WORD $0x4e7dcfa8 // fmla.2d v8, v29, v29
+	WORD $0x4ef9d79d // fsub.2d v29, v28, v25
+	WORD $0x4e7dcfa9 // fmla.2d v9, v29, v29
+	WORD $0x4efad79d // fsub.2d v29, v28, v26
+	WORD $0x4e7dcfaa // fmla.2d v10, v29, v29
+	WORD $0x4efbd79d // fsub.2d v29, v28, v27
+	WORD $0x4e7dcfab // fmla.2d v11, v29, v29
+	VLD1R.P (R12)(R7), [V28.D2]
+	WORD $0x4ef8d79d // fsub.2d v29, v28, v24
+	WORD $0x4e7dcfac // fmla.2d v12, v29, v29
+	WORD $0x4ef9d79d // fsub.2d v29, v28, v25
+	WORD $0x4e7dcfad // fmla.2d v13, v29, v29
+	WORD $0x4efad79d // fsub.2d v29, v28, v26
+	WORD $0x4e7dcfae // fmla.2d v14, v29, v29
+	WORD $0x4efbd79d // fsub.2d v29, v28, v27
+	WORD $0x4e7dcfaf // fmla.2d v15, v29, v29
+	VLD1R.P (R13)(R7), [V28.D2]
+	WORD $0x4ef8d79d // fsub.2d v29, v28, v24
+	WORD $0x4e7dcfb0 // fmla.2d v16, v29, v29
+	WORD $0x4ef9d79d // fsub.2d v29, v28, v25
+	WORD $0x4e7dcfb1 // fmla.2d v17, v29, v29
+	WORD $0x4efad79d // fsub.2d v29, v28, v26
+	WORD $0x4e7dcfb2 // fmla.2d v18, v29, v29
+	WORD $0x4efbd79d // fsub.2d v29, v28, v27
+	WORD $0x4e7dcfb3 // fmla.2d v19, v29, v29
+	VLD1R.P (R14)(R7), [V28.D2]
+	WORD $0x4ef8d79d // fsub.2d v29, v28, v24
+	WORD $0x4e7dcfb4 // fmla.2d v20, v29, v29
+	WORD $0x4ef9d798 // fsub.2d v24, v28, v25
+	WORD $0x4e78cf15 // fmla.2d v21, v24, v24
+	WORD $0x4efad798 // fsub.2d v24, v28, v26
+	WORD $0x4e78cf16 // fmla.2d v22, v24, v24
+	WORD $0x4efbd798 // fsub.2d v24, v28, v27
+	WORD $0x4e78cf17 // fmla.2d v23, v24, v24
+	SUBS $1, R4
+	BNE term
+
+store:
+	MOVD 40(R0), R4
+	VDUP R4, V24.D2
+	MOVD 48(R0), R4
+	VDUP R4, V25.D2
+	MOVD 32(R0), R2
+	LSL $3, R2
+	MOVD c+0(FP), R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc1a // fmla.2d v26, v0, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc3a // fmla.2d v26, v1, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc5a // fmla.2d v26, v2, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc7a // fmla.2d v26, v3, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cc9a // fmla.2d v26, v4, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ccba // fmla.2d v26, v5, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ccda // fmla.2d v26, v6, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ccfa // fmla.2d v26, v7, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd1a // fmla.2d v26, v8, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd3a // fmla.2d v26, v9, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd5a // fmla.2d v26, v10, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd7a // fmla.2d v26, v11, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cd9a // fmla.2d v26, v12, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cdba // fmla.2d v26, v13, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cdda // fmla.2d v26, v14, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cdfa // fmla.2d v26, v15, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce1a // fmla.2d v26, v16, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce3a // fmla.2d v26, v17, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce5a // fmla.2d v26, v18, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce7a // fmla.2d v26, v19, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	FMOVQ 0(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ce9a // fmla.2d v26, v20, v24
+	FMOVQ F26, 0(R1)
+	FMOVQ 16(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ceba // fmla.2d v26, v21, v24
+	FMOVQ F26, 16(R1)
+	FMOVQ 32(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78ceda // fmla.2d v26, v22, v24
+	FMOVQ F26, 32(R1)
+	FMOVQ 48(R1), F26
+	WORD $0x6e79df5a // fmul.2d v26, v26, v25
+	WORD $0x4e78cefa // fmla.2d v26, v23, v24
+	FMOVQ F26, 48(R1)
+	ADD R2, R1
+	RET
+
 TEXT ·mixNearNEON(SB), NOSPLIT, $0-72
 	VMOVQ $0xbf8000003f800000, $0xbf8000003f800000, V0
 	VMOVQ $0x3f8000003f800000, $0xbf800000bf800000, V1

@@ -91,6 +91,7 @@ func main() {
 		fmt.Fprintf(table, "\nvar %s = level{\nname: %q,\nlanes: %d,\npanel: %d,\ntranspose: transposeAVX2,\nfetch: "+
 			"fetchAVX2,\nprecise: &preciseAVX2,\n",
 			strings.ToLower(s.name), strings.Replace(s.name, "512", "-512", 1), s.lanes, s.lanes*s.vectors)
+		x86Doubles(table, s)
 		list(table, x86Routines, s, s.name)
 		list(table, formulas, maths{x86{s}}, s.name)
 		listChain(table, maths{x86{s}}, s.name)

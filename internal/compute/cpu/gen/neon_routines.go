@@ -24,6 +24,7 @@ func writeNEON(stem string) error {
 	fmt.Fprintf(table, "\nvar neon = level{\nname: \"NEON\",\nlanes: 4,\npanel: %d,\n", 4*neonVectors)
 	table.WriteString("pack: packNEON,\ntranspose: transposeNEON,\nwiden: portable.widen,\npermute: " +
 		"portable.permute,\n")
+	neonDoubles(table, s)
 	list(table, neonRoutines, s, "NEON")
 	list(table, formulas, maths{s}, "NEON")
 	listChain(table, maths{s}, "NEON")
