@@ -34,7 +34,11 @@ func Gram(k Kernel, x, y mat.Matrix) (_ *mat.Dense, err error) {
 	if err := fits(d, 8*float64(left.n)*float64(right.n), fmt.Sprintf("a %d×%d result", left.n, right.n)); err != nil {
 		return nil, err
 	}
-	return gramWith(d, right.adapted(), right.values)(left.values), nil
+	form, err = right.adapted()
+	if err != nil {
+		return nil, err
+	}
+	return gramWith(d, form, right.values)(left.values), nil
 }
 
 // gramWith returns a function that gives the matrix of k(xᵢ, yⱼ) for any x.

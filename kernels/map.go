@@ -51,7 +51,10 @@ func fit(x mat.Matrix, k *kernel.Kernel, spec builder, seed uint64, initialise i
 	if err != nil {
 		return nil, err
 	}
-	*k = rows.adapted()
+	*k, err = rows.adapted()
+	if err != nil {
+		return nil, err
+	}
 	k.Learn = kernel.Fixed
 	m := &Map{
 		kernel: *k, inputs: rows.cols, level: nn.Level{Layer: spec.Build(rows.cols)}, given: map[string]*mat.Dense{},

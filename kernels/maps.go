@@ -10,7 +10,8 @@ import (
 )
 
 // RFF is Rahimi and Recht's random Fourier features, √(2/D)·cos(x·Ω + b), for
-// [RBF], [Laplacian], [Matern] or a [Spectral] kernel.
+// a kernel whose spectrum is known: [RBF], [Laplacian], [Matern], [RationalQuadratic], [Periodic],
+// [SpectralMixture], a [Spectral] kernel, and what [Sum], [Product], [Columns] and [Amplitude] make of those.
 type RFF struct {
 	Kernel   Kernel // default RBF{}
 	Features int    // D; default 2048
@@ -44,7 +45,7 @@ func (f RFF) Fit(x mat.Matrix) (_ *Map, err error) {
 
 // Fastfood is the map of Le, Sarlós and Smola (2013): Fourier features whose
 // frequencies are applied by Hadamard transforms, in time D·log d and not D·d.
-// It is for [RBF], [Matern] and the Euclidean [Laplacian].
+// It is for [RBF], [Matern], [RationalQuadratic] and the Euclidean [Laplacian].
 type Fastfood struct {
 	Kernel   Kernel // default RBF{}
 	Features int    // D; default 2048

@@ -61,29 +61,30 @@ func (f RFF) initialise(m *Map, d compute.Device, scope random.Scope, x rows) er
 	frequencies := sync.OnceValue(func() *cpu.Panels {
 		return m.d.Panels(mat.DenseCopyOf(m.tensor("frequencies").T()))
 	})
+	variance := m.kernel.Variance()
 	m.far = beyondReach(size)
 	m.precise = func(x *mat.Dense) *mat.Dense {
 		if f.Pairs {
-			return cosinesAndSines(frequencies().Sums(cpu.InnerProduct, x, nil))
+			return cosinesAndSines(frequencies().Sums(cpu.InnerProduct, x, nil), variance)
 		}
 		phases := m.tensor("phases").RawRowView(0)
-		return frequencies().Sums(cpu.InnerProduct, x, func(_ int, row []float64) { cosines(row, phases) })
+		return frequencies().Sums(cpu.InnerProduct, x, func(_ int, row []float64) { cosines(row, phases, variance) })
 	}
 	return checkFrequencies(m.kernel)
 }
 
-// cosines turns a row of x·Ω into √(2/D)·cos(x·Ω + b).
-func cosines(row, phases []float64) {
-	gain := math.Sqrt(2 / float64(len(row)))
+// cosines turns a row of x·Ω into √(2·variance/D)·cos(x·Ω + b).
+func cosines(row, phases []float64, variance float64) {
+	gain := math.Sqrt(2 * variance / float64(len(row)))
 	for j := range row {
 		row[j] = gain * math.Cos(row[j]+phases[j])
 	}
 }
 
-// cosinesAndSines returns √(2/D)·[cos(x·Ω), sin(x·Ω)], given x·Ω.
-func cosinesAndSines(angles *mat.Dense) *mat.Dense {
+// cosinesAndSines returns √(2·variance/D)·[cos(x·Ω), sin(x·Ω)], given x·Ω.
+func cosinesAndSines(angles *mat.Dense, variance float64) *mat.Dense {
 	n, half := angles.Dims()
-	z, gain := mat.NewDense(n, 2*half, nil), math.Sqrt(1/float64(half))
+	z, gain := mat.NewDense(n, 2*half, nil), math.Sqrt(variance/float64(half))
 	cores.Each(n, half, func(i int) {
 		row := z.RawRowView(i)
 		for j, angle := range angles.RawRowView(i) {
@@ -121,7 +122,7 @@ func (m *Map) fastfood(x *mat.Dense) *mat.Dense {
 			floats.Mul(second, s.RawRowView(stack))
 			copy(z.RawRowView(i)[stack*size:], second)
 		}
-		cosines(z.RawRowView(i), phases)
+		cosines(z.RawRowView(i), phases, 1)
 	})
 	return z
 }

@@ -71,8 +71,8 @@ func (r rows) read(dst []float32, i int) error {
 	return nil
 }
 
-// adapted returns the kernel with the γ of some rows, the same ones whatever the seed.
-func (r rows) adapted() kernel.Kernel {
+// adapted returns the kernel with the settings that some rows suggest. They are the same rows whatever the seed.
+func (r rows) adapted() (kernel.Kernel, error) {
 	some := r.pick(random.New(0, "probe").Perm(r.n)[:min(r.n, kernel.SampleRows)])
 	return r.kernel.Adapt(kernel.Sample{Rows: some, Precise: true})
 }

@@ -41,23 +41,24 @@ func (k Kernel) hasBandwidth() bool {
 	return ok
 }
 
-// Power is the p for which multiplying k's inputs by s does what multiplying its γ by sᵖ does. It must have a γ.
-func (k Kernel) Power() float64 { return k.Family.(scalable).metric().power }
+// power is that of k's metric. It must have a γ.
+func (k Kernel) power() float64 { return k.Family.(scalable).metric().power }
 
-// setBandwidth gives k its one canonical form: γ itself, or else the multiple of the data's.
-func (k *Kernel) setBandwidth(gamma, scale float64, learn Learning) error {
-	if learn != Fixed && learn != Shared && learn != PerInput {
-		return fmt.Errorf("there is no Learning %q; use kernels.Shared or kernels.PerInput", learn)
+// resolveBandwidth gives k its one canonical form: γ itself, or else the multiple of the data's.
+func (k *Kernel) resolveBandwidth() error {
+	if k.Learn != Fixed && k.Learn != Shared && k.Learn != PerInput {
+		return fmt.Errorf("there is no Learning %q; use kernels.Shared or kernels.PerInput", k.Learn)
 	}
-	k.Learn = learn
-	k.open = gamma == 0 && scale == 0
-	if gamma == 0 {
-		k.Scale = cmp.Or(scale, 1)
-	} else {
-		k.Gamma = gamma * cmp.Or(scale, 1)
+	if err := cmp.Or(checkPositive("Gamma", k.Gamma), checkPositive("Scale", k.Scale)); err != nil {
+		return err
 	}
-	return cmp.Or(checkPositive("Gamma", gamma), checkPositive("Scale", scale),
-		checkPositive("Gamma times Scale", k.Gamma))
+	k.open = k.Gamma == 0 && k.Scale == 0
+	k.Scale = cmp.Or(k.Scale, 1)
+	if k.Gamma != 0 {
+		k.Gamma *= k.Scale
+		k.Scale = 0
+	}
+	return checkPositive("Gamma times Scale", k.Gamma)
 }
 
 // checkPositive accepts 0 and the positive numbers that a float32 can hold.
@@ -68,34 +69,23 @@ func checkPositive(field string, x float64) error {
 	return fmt.Errorf("%s is %v; give a positive number that fits a float32, or leave it at 0", field, x)
 }
 
-// Open reports whether k has a γ, and its user has said nothing of its size.
-func (k Kernel) Open() bool { return k.open }
+// Open reports whether k, or a kernel within it, has a γ whose size its user has said nothing of.
+func (k Kernel) Open() bool {
+	return slices.ContainsFunc(k.within(), func(k Kernel) bool { return k.open })
+}
 
-// WithScale returns k with an open γ at so many times the one that its inputs suggest.
+// WithScale returns k with each open γ at so many times the one that its inputs suggest.
 func (k Kernel) WithScale(scale float64) Kernel {
-	if k.open {
-		k.Scale, k.open = scale, false
-	}
-	return k
-}
-
-// SampleRows is how many rows a kernel's bandwidth is measured on.
-const SampleRows = 256
-
-// Sample is some of a kernel's inputs, from which it takes the settings that its user left to the data.
-type Sample struct {
-	Rows *mat.Dense
-	// Channels, if not 0, says that a row has so many, and that the kernel is to see one at a time.
-	Channels int
-	// Precise says that the kernel is to be computed in float64, so that its γ need not fit a float32.
-	Precise bool
-}
-
-// Adapt returns k with its γ, taking it from the sample if need be.
-func (k Kernel) Adapt(s Sample) Kernel {
-	if k.Scale == 0 {
+	return k.rewrite(func(k Kernel) Kernel {
+		if k.open {
+			k.Scale, k.open = scale, false
+		}
 		return k
-	}
+	})
+}
+
+// withGammaOf returns k with its Scale times the γ that a sample suggests.
+func (k Kernel) withGammaOf(s Sample) Kernel {
 	m := k.Family.(scalable).metric()
 	channels := float64(max(s.Channels, 1))
 	if m.root {

@@ -8,7 +8,8 @@ type Op interface {
 	SetLandmarks(l compute.Matrix)
 	// Forward returns the values, which are valid until it is next called.
 	Forward(x compute.Matrix) compute.Matrix
-	// Backward sets the gradients of the last Forward's x and, unless dl is absent, of l. It may overwrite dk.
+	// Backward sets the gradients that its Sizes ask for, and must not be called if those are none. Those of the last
+	// Forward's x and of l are absent unless they are asked for, and dl may be absent even then. It may overwrite dk.
 	Backward(dx, dl, dk compute.Matrix)
 }
 
@@ -17,21 +18,26 @@ type Sizes struct {
 	Rows      int // the most that x will have
 	Landmarks int
 	Inputs    int
-	Backward  bool // whether that method will be called
+	Backward  bool // Backward is to give the gradients of the rows and the landmarks
+	Learn     bool // and those of the weights
 }
 
-// OnDevice returns an Op for an adapted kernel, with γ as it is.
-func (k Kernel) OnDevice(d compute.Device, sizes Sizes) Op {
-	return k.Family.onDevice(d, deviceSetting{Sizes: sizes, gamma: float32(k.gamma())})
+// Param is a Weight on a device, in one row. It has a gradient only while it learns.
+type Param struct{ Value, Grad compute.Matrix }
+
+// OnDevice returns an Op for an adapted kernel, given its FamilyWeights. Its own γ
+// stays as it is: a layer learns that by a [Scaler], for Fourier features as for landmarks.
+func (k Kernel) OnDevice(d compute.Device, sizes Sizes, params []Param) Op {
+	return k.Family.onDevice(d, deviceSetting{Sizes: sizes, gamma: float32(k.gamma()), params: params})
 }
 
 // Gram returns a new matrix of k(xᵢ, lⱼ), and keeps nothing else.
-func (k Kernel) Gram(d compute.Device, x, l compute.Matrix) compute.Matrix {
+func (k Kernel) Gram(d compute.Device, params []Param, x, l compute.Matrix) compute.Matrix {
 	const chunk = 528 // rows at a time
 	arena := &compute.Arena{Device: d}
 	defer arena.Close()
 	result := d.Alloc(x.Rows, l.Rows)
-	op := k.OnDevice(arena, Sizes{Rows: min(x.Rows, chunk), Landmarks: l.Rows, Inputs: l.Cols})
+	op := k.OnDevice(arena, Sizes{Rows: min(x.Rows, chunk), Landmarks: l.Rows, Inputs: l.Cols}, params)
 	op.SetLandmarks(l)
 	for lo := 0; lo < x.Rows; lo += chunk {
 		hi := min(lo+chunk, x.Rows)
@@ -43,7 +49,7 @@ func (k Kernel) Gram(d compute.Device, x, l compute.Matrix) compute.Matrix {
 // pairs returns room for a value for each row and landmark.
 func (s Sizes) pairs(d compute.Device) compute.Matrix { return d.Alloc(s.Rows, s.Landmarks) }
 
-// forBackward returns a matrix if Backward will be called, and an absent one if not.
+// forBackward returns a matrix if Backward is set, and an absent one if not.
 func (s Sizes) forBackward(d compute.Device, rows, cols int) compute.Matrix {
 	if !s.Backward {
 		return compute.Matrix{}
@@ -51,8 +57,29 @@ func (s Sizes) forBackward(d compute.Device, rows, cols int) compute.Matrix {
 	return d.Alloc(rows, cols)
 }
 
-// slopes returns room for a derivative for each row and landmark, if Backward will be called.
+// slopes returns room for a derivative for each row and landmark, if Backward is set.
 func (s Sizes) slopes(d compute.Device) compute.Matrix { return s.forBackward(d, s.Rows, s.Landmarks) }
+
+// sides is room for the gradients of the rows and the landmarks, if Backward is set.
+type sides struct{ dx, dl compute.Matrix }
+
+func newSides(d compute.Device, s Sizes) sides {
+	return sides{s.forBackward(d, s.Rows, s.Inputs), s.forBackward(d, s.Landmarks, s.Inputs)}
+}
+
+// zero clears a matrix, if it is present.
+func zero(d compute.Device, m compute.Matrix) {
+	if m.Present() {
+		d.Fill(m, 0)
+	}
+}
+
+// addTo adds a term to a sum, if that is present.
+func addTo(d compute.Device, sum, term compute.Matrix) {
+	if sum.Present() {
+		d.Add(sum, 1, sum, term)
+	}
+}
 
 // products is what the Ops share whose kernels are functions of x·l, ‖x‖² and ‖l‖².
 type products struct {

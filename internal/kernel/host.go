@@ -37,54 +37,7 @@ func (k Kernel) OnHost(d *cpu.Device, inputs int, weights []float64) Host {
 	if k.Learn == Fixed {
 		return k.Family.onHost(s)
 	}
-	s.weights = nil // a family with a bandwidth has no other weights
-	scaled := scaledHost{inner: k.Family.onHost(s), power: k.Power(), scales: make([]float64, inputs)}
-	for i := range scaled.scales {
-		scaled.scales[i] = math.Exp((weights[i%len(weights)] - math.Log(k.Gamma)) / scaled.power)
-	}
-	return scaled
-}
-
-// scaledHost gives a kernel other values of γ than its own γ₀, by multiplying each input by (γ/γ₀)^(1/power).
-type scaledHost struct {
-	inner  Host
-	power  float64
-	scales []float64
-}
-
-func (h scaledHost) scaled(x *mat.Dense) *mat.Dense {
-	y := zerosLike(x)
-	for i := range y.RawMatrix().Rows {
-		floats.MulTo(y.RawRowView(i), x.RawRowView(i), h.scales)
-	}
-	return y
-}
-
-func (h scaledHost) Against(y *mat.Dense) func(x *mat.Dense) *mat.Dense {
-	gram := h.inner.Against(h.scaled(y))
-	return func(x *mat.Dense) *mat.Dense { return gram(h.scaled(x)) }
-}
-
-func (h scaledHost) Diagonal(dst []float64, x *mat.Dense) { h.inner.Diagonal(dst, h.scaled(x)) }
-
-func (h scaledHost) Backward(sum Gradient, g, x, y *mat.Dense) {
-	x, y = h.scaled(x), h.scaled(y)
-	inner := Gradient{X: zerosLike(x), Y: zerosLike(y)}
-	h.inner.Backward(inner, g, x, y)
-	h.unscale(sum.Weights, sum.X, inner.X, x)
-	h.unscale(sum.Weights, sum.Y, inner.Y, y)
-}
-
-// unscale takes the gradient of some scaled rows back to log γ, and to the rows unless dx is nil.
-func (h scaledHost) unscale(dw []float64, dx, grad, scaled *mat.Dense) {
-	for i := range grad.RawMatrix().Rows {
-		for c, slope := range grad.RawRowView(i) {
-			dw[c%len(dw)] += slope * scaled.At(i, c) / h.power
-			if dx != nil {
-				dx.RawRowView(i)[c] += slope * h.scales[c]
-			}
-		}
-	}
+	return k.scaledOnHost(s)
 }
 
 func zerosLike(m *mat.Dense) *mat.Dense {

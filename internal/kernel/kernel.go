@@ -7,12 +7,14 @@ package kernel
 
 import (
 	"cmp"
+	"reflect"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 )
 
-// Family is a sort of kernel, with its settings. One that has a γ is also [scalable].
+// Family is a sort of kernel, with its settings. It may also be [scalable], if it has a γ; [weighted],
+// if it learns anything else; [adaptive], [sized], [holding] or [composite].
 type Family interface {
 	// resolve checks the settings and fills in their defaults.
 	resolve() (Family, error)
@@ -35,6 +37,14 @@ var families = map[string]Family{
 	"ArcCosine":          ArcCosine{},
 	"ChiSquared":         ChiSquared{},
 	"AdditiveChiSquared": AdditiveChiSquared{},
+	"RationalQuadratic":  RationalQuadratic{},
+	"Periodic":           Periodic{},
+	"SpectralMixture":    SpectralMixture{},
+	"Formula":            Formula{},
+	"Amplitude":          Amplitude{},
+	"Sum":                Sum{},
+	"Product":            Product{},
+	"Columns":            Columns{},
 }
 
 // Traits are the ways in which kernels differ for those who use them.
@@ -47,7 +57,16 @@ type Traits struct {
 	// Far reports whether rounding a row to float32 would change the kernel's values by more than their own
 	// rounding does. It is nil for a kernel whose values grow with the rows.
 	Far func(gamma float64, row []float64) bool
+	// Parts is about how many Ops it takes on a device, for an estimate of its memory. 0 means 1.
+	Parts int
+
+	ownUnits     bool // its settings are in the data's own units, wherever it sees the data
+	learnSet     bool // it has a field Learn other than its bandwidth's, which is set
+	hasAmplitude bool // it learns its own size
 }
+
+// alwaysFar is Traits.Far for a kernel that has no one bandwidth to judge a row by.
+func alwaysFar(float64, []float64) bool { return true }
 
 // Kernel is a kernels.Kernel, checked and taken apart. The zero Kernel is no kernel.
 type Kernel struct {
@@ -58,8 +77,11 @@ type Kernel struct {
 	Scale float64 // what Adapt multiplies the data's γ by; 0 if there is no need to adapt
 	Learn Learning
 
-	open   bool // the user gave neither a γ nor a multiple of the data's
-	origin any  // the public value that it was made from
+	open bool // the user gave neither a γ nor a multiple of the data's
+
+	// Public fills in a value of this type or, if there is none, returns this value.
+	publicType reflect.Type
+	verbatim   Evaluator
 }
 
 // Present reports whether k is a kernel at all.
@@ -93,5 +115,6 @@ type hostSetting struct {
 // deviceSetting is what a family needs to make an Op.
 type deviceSetting struct {
 	Sizes
-	gamma float32
+	gamma  float32
+	params []Param // the family's own
 }

@@ -40,22 +40,23 @@ func ownKernel(name string, value Evaluator) Kernel {
 	if s, ok := value.(spectral); ok {
 		own.Frequency = s.Frequency
 	}
-	return Kernel{Family: own, Name: cmp.Or(name, "the kernel"), origin: value}
+	return Kernel{Family: own, Name: cmp.Or(name, "the kernel"), verbatim: value}
 }
 
 // OwnCode returns the user's kernels that k is, or holds.
-func (k Kernel) OwnCode() []Own {
-	if own, ok := k.Family.(Own); ok {
-		return []Own{own}
+func (k Kernel) OwnCode() (all []Own) {
+	for _, part := range k.within() {
+		if own, ok := part.Family.(Own); ok {
+			all = append(all, own)
+		}
 	}
-	return nil
+	return all
 }
 
 func (k Own) resolve() (Family, error) { return k, nil }
 
-// traits takes every row for a far one, since nothing is known of the kernel's bandwidth.
 func (k Own) traits() Traits {
-	return Traits{UserCode: true, NoGradient: k.Grad == nil, Far: func(float64, []float64) bool { return true }}
+	return Traits{UserCode: true, NoGradient: k.Grad == nil, Far: alwaysFar}
 }
 
 func (k Own) onHost(hostSetting) Host { return pairHost{k.Eval, k.Grad} }

@@ -1,10 +1,12 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute/random"
@@ -12,10 +14,13 @@ import (
 )
 
 // Spectrum is a kernel's spectral density. By Bochner's theorem, a kernel that depends only
-// on x − y is the mean of cos(w·(x − y)) over frequencies w from it. One of the three functions is set.
+// on x − y is Variance times the mean of cos(w·(x − y)) over frequencies w from it.
+// One of the three functions is set.
 type Spectrum struct {
 	// Unit is the size of the frequencies, or 0 if that is not known.
 	Unit float64
+	// Variance is k(x, x). A family may leave it at 0 for 1.
+	Variance float64
 
 	// Stretch is for a kernel of ‖x − y‖ alone. A frequency is a standard normal vector times Unit times its draw.
 	Stretch func(rng *random.Stream) float64
@@ -32,9 +37,19 @@ var errNoSpectrum = errors.New("is not a function of x − y, so it has no Fouri
 func (k Kernel) Spectrum() (Spectrum, error) {
 	s, err := k.Family.spectrum(k.gamma())
 	if err != nil {
-		return s, fmt.Errorf("%s %w", k.Name, err)
+		return Spectrum{}, fmt.Errorf("%s %w", k.Name, err)
 	}
+	s.Variance = cmp.Or(s.Variance, 1)
 	return s, nil
+}
+
+// Variance returns k(x, x) for a kernel that has a spectrum, and otherwise 1.
+func (k Kernel) Variance() float64 {
+	if !k.Present() {
+		return 1
+	}
+	s, _ := k.Spectrum() // with an error it is zero
+	return cmp.Or(s.Variance, 1)
 }
 
 // Unit returns the size of k's frequencies, or 0 if it has none or that is not known.
@@ -48,6 +63,25 @@ func (k Kernel) Unit() float64 {
 
 // Isotropic reports whether the frequencies are known to be alike in every direction.
 func (s Spectrum) Isotropic() bool { return s.Stretch != nil }
+
+// add draws one frequency, and adds it to w.
+func (s Spectrum) add(w []float64, rng *random.Stream) {
+	switch {
+	case s.Draw != nil:
+		drawn := make([]float64, len(w))
+		s.Draw(drawn, rng)
+		floats.Add(w, drawn)
+	case s.Coordinate != nil:
+		for i := range w {
+			w[i] += s.Unit * s.Coordinate(rng)
+		}
+	default:
+		length := s.Unit * s.Stretch(rng)
+		for i := range w {
+			w[i] += length * rng.Normal()
+		}
+	}
+}
 
 // Frequencies draws so many, as the columns of an inputs×count matrix. Only isotropic ones can be orthogonal.
 func (k Kernel) Frequencies(scope random.Scope, inputs, count int, orthogonal bool) ([]float32, error) {

@@ -8,20 +8,13 @@ import (
 	"github.com/hybridnet-go/lab/internal/kernel"
 )
 
-// bandwidthPace lets log γ cross a few units in a short run, at rates that suit weights of size 0.03.
-const bandwidthPace = 10
-
-// bandwidth learns t = log γ, once or for each input, for a map that was made
-// with γ₀. It multiplies the map's inputs, and its landmarks, by
-//
-//	s = exp((t − log γ₀)/p),
-//
-// where p is the kernel's power.
+// bandwidth learns a kernel's log γ for a map that was made with its first γ, by scaling the map's
+// inputs and its landmarks. [kernel.Scaler] has the formula.
 type bandwidth struct {
-	inner        Layer
-	inputs       int
-	t            Tensor
-	start, power float64
+	inner  Layer
+	kernel kernel.Kernel
+	inputs int
+	t      Tensor
 }
 
 // withBandwidth returns l, with a bandwidth to learn if its kernel asks for one.
@@ -29,11 +22,12 @@ func withBandwidth(l Layer, k kernel.Kernel, inputs int) Layer {
 	if k.Learn == kernel.Fixed {
 		return l
 	}
-	t := Tensor{Name: kernel.GammaName, Rows: 1, Cols: 1, Learnable: true, Pace: bandwidthPace}
-	if k.Learn == kernel.PerInput {
-		t.Cols = inputs
-	}
-	return &bandwidth{l, inputs, t, float64(float32(math.Log(k.Gamma))), k.Power()}
+	return &bandwidth{inner: l, kernel: k, inputs: inputs, t: tensorOf(k.GammaWeight(inputs))}
+}
+
+// tensorOf returns the tensor that holds one of a kernel's weights.
+func tensorOf(w kernel.Weight) Tensor {
+	return Tensor{Name: w.Name, Rows: 1, Cols: len(w.Start), Learnable: true, Pace: w.Pace}
 }
 
 func (l *bandwidth) Outputs() int       { return l.inner.Outputs() }
@@ -70,37 +64,15 @@ func (r scaledRows) Inputs(d compute.Device, raw []float64) (compute.Matrix, err
 }
 
 func (l *bandwidth) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
-	d.Fill(l.t.Value, float32(l.start))
+	d.Fill(l.t.Value, float32(math.Log(l.kernel.Gamma)))
 	return l.inner.Init(d, scope, rows)
 }
 
-// scaler computes s.
-type scaler struct {
-	*bandwidth
-	d             compute.Device
-	ones, bias, s compute.Matrix
-}
-
-func (l *bandwidth) scaler(d compute.Device) scaler {
-	return scaler{
-		bandwidth: l, d: d, s: d.Alloc(1, l.inputs),
-		ones: filled(d, 1, l.inputs, 1), bias: filled(d, 1, l.inputs, float32(-l.start/l.power)),
-	}
-}
-
-func (c *scaler) update() {
-	a, b := c.t.Value, c.ones
-	if c.t.Cols > 1 {
-		a, b = c.ones.Columns(0, 1), c.t.Value
-	}
-	c.d.Product(compute.Product{C: c.s, A: a, B: b, Scale: float32(1 / c.power), Bias: c.bias, Map: compute.Exp})
-}
-
-// apply returns a new matrix of x·s.
+// apply returns a new matrix of x, scaled.
 func (l *bandwidth) apply(d compute.Device, x compute.Matrix) compute.Matrix {
-	c, y := l.scaler(d), d.Alloc(x.Rows, x.Cols)
-	c.update()
-	d.Multiply(y, x, c.s)
+	scaler, y := l.kernel.NewScaler(d, l.inputs, l.t.Value), d.Alloc(x.Rows, x.Cols)
+	scaler.Update()
+	scaler.Scale(y, x)
 	return y
 }
 
@@ -108,78 +80,69 @@ func (l *bandwidth) Op(d compute.Device, m Mode) Op {
 	inner := m
 	inner.Propagate = m.Propagate || m.Learn
 	return &bandwidthOp{
-		scaler: l.scaler(d), Mode: m, op: l.inner.Op(d, inner),
+		Mode: m, op: l.inner.Op(d, inner), t: &l.t, scaler: l.kernel.NewScaler(d, l.inputs, l.t.Value),
 		x: d.Alloc(m.Rows, l.inputs), l: allocIf(d, l.Traits().Following, Landmarks(l), l.inputs),
-		sums: d.Alloc(2, l.inputs),
 	}
 }
 
 type bandwidthOp struct {
-	scaler
 	Mode
 	op        Op
+	t         *Tensor
+	scaler    *kernel.Scaler
 	landmarks compute.Matrix // as they were given
 	x, l      compute.Matrix // both sides, scaled
-	sums      compute.Matrix
 }
 
 func (o *bandwidthOp) refresh() {
-	o.update()
+	o.scaler.Update()
 	refresh(o.op)
 }
 
 func (o *bandwidthOp) Embed(landmarks compute.Matrix) {
 	o.landmarks = landmarks
-	if !o.Learn && o.l.Present() {
+	if !o.Learn {
 		o.embed()
 	}
 }
 
+// embed passes the landmarks on, scaled, if they follow.
 func (o *bandwidthOp) embed() {
-	o.d.Multiply(o.l, o.landmarks, o.s)
-	o.op.(Embedder).Embed(o.l)
+	if o.l.Present() {
+		o.scaler.Scale(o.l, o.landmarks)
+		o.op.(Embedder).Embed(o.l)
+	}
 }
 
 func (o *bandwidthOp) LandmarkGrad() compute.Matrix { return o.op.(Embedder).LandmarkGrad() }
 
 func (o *bandwidthOp) Forward(x compute.Matrix) compute.Matrix {
 	if o.Learn {
-		o.update()
-		if o.l.Present() {
-			o.embed()
-		}
+		o.scaler.Update()
+		o.embed()
 	}
-	o.d.Multiply(o.x.Top(x.Rows), x, o.s)
+	o.scaler.Scale(o.x.Top(x.Rows), x)
 	return o.op.Forward(o.x.Top(x.Rows))
 }
 
 func (o *bandwidthOp) Backward(dy compute.Matrix) compute.Matrix {
 	dx := o.op.Backward(dy)
-	o.side(0, dx, o.x.Top(dy.Rows))
+	o.unscale(kernel.RowSide, dx, o.x.Top(dy.Rows))
 	if o.l.Present() {
-		o.side(1, o.LandmarkGrad(), o.l)
+		o.unscale(kernel.LandmarkSide, o.LandmarkGrad(), o.l)
 	}
-	if !o.Learn {
-		return dx
+	if o.Learn {
+		o.scaler.Gradient(o.t.Grad)
 	}
-	if o.t.Cols > 1 {
-		o.d.SumColumns(o.t.Grad, o.sums, 1)
-		return dx
-	}
-	sum := o.sums.Top(1)
-	o.d.Add(sum, 1, sum, o.sums.Slice(1, 2))
-	o.d.DotRows(o.t.Grad, sum, compute.Matrix{})
 	return dx
 }
 
-// side takes the gradient of some scaled rows back through the scaling, in place.
-// Their share of t's gradient is Σ grad·scaled/p.
-func (o *bandwidthOp) side(i int, grad, scaled compute.Matrix) {
+// unscale takes the gradient of some scaled rows back through the scaling, in place.
+func (o *bandwidthOp) unscale(side kernel.Side, grad, scaled compute.Matrix) {
 	if o.Learn {
-		o.d.Multiply(scaled, scaled, grad)
-		o.d.SumColumns(o.sums.Slice(i, i+1), scaled, float32(1/o.power))
+		o.scaler.Share(side, grad, scaled)
 	}
 	if o.Propagate {
-		o.d.Multiply(grad, grad, o.s)
+		o.scaler.Scale(grad, grad)
 	}
 }

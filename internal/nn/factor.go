@@ -25,9 +25,11 @@ func (l *nystrom) factor(d compute.Device, landmarks compute.Matrix, align bool)
 	return l.factorGram(d, gram, landmarks, align)
 }
 
-// Factor sets the W of a placed, adaptive Nyström map from its landmarks' Gram matrix.
+// Factor starts the tensors of a placed, adaptive Nyström map, given its landmarks' Gram matrix.
 func Factor(d compute.Device, l Layer, gram *mat.Dense) error {
-	return l.(*nystrom).factorGram(d, gram, compute.Matrix{}, false)
+	n := l.(*nystrom)
+	n.startWeights(d)
+	return n.factorGram(d, gram, compute.Matrix{}, false)
 }
 
 // factorGram is factor, given K. It needs the landmarks only to align W, or to keep them as its centres.

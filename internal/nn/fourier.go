@@ -77,7 +77,7 @@ func (f Fourier) Build(inputs int) Layer {
 		w:    Tensor{Name: "frequencies", Rows: inputs, Cols: f.Features, Learnable: f.Learn},
 		b:    Tensor{Name: "phases", Rows: 1, Cols: f.Features},
 		fn:   compute.Cosine,
-		gain: float32(math.Sqrt(2 / float64(f.Features))),
+		gain: float32(math.Sqrt(2 * f.Kernel.Variance() / float64(f.Features))),
 	}}
 	if f.Pairs {
 		l.w.Cols /= 2
@@ -92,7 +92,9 @@ type fourier struct {
 	affine
 }
 
-func (l *fourier) Traits() Traits { return Traits{spread: spreadOf(l.Kernel)} }
+func (l *fourier) Traits() Traits {
+	return Traits{Misfit: l.Kernel.Fits(l.w.Rows), spread: spreadOf(l.Kernel)}
+}
 
 func (l *fourier) Init(d compute.Device, scope random.Scope, _ Rows) ([]float64, error) {
 	drawPhases(d, &l.b, scope)

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 )
 
 // Nystrom describes the map
@@ -76,6 +79,9 @@ func (n Nystrom) conflict() (err error) {
 	case n.PerMap && (n.Exact || learnsMore || n.Rank > 0 || n.Redraw > 0 || byValues):
 		err = errors.New("a PerMap layer learns only W, and keeps its landmarks; leave out Exact, Learn, Rank, " +
 			"Redraw, the kernel's Learn, and Sampling by the kernel's values")
+	case (n.Exact || n.PerMap) && len(n.Kernel.FamilyWeights(1)) > 0:
+		err = fmt.Errorf("this %s has weights to learn, which an Exact or PerMap layer cannot do; leave that out, "+
+			"or use a kernel without weights (a formula's are held by fixed())", n.Kernel.Name)
 	case n.Kernel.Traits().Indefinite && byValues:
 		err = fmt.Errorf("%s sampling needs a positive definite kernel, which this %s is not",
 			n.Sampling, n.Kernel.Name)
@@ -86,11 +92,16 @@ func (n Nystrom) conflict() (err error) {
 // Build makes the layer.
 func (n Nystrom) Build(inputs int) Layer {
 	w := Tensor{Name: "weights", Rows: n.Count, Cols: cmp.Or(n.Rank, n.Count), Learnable: !n.Exact, Derived: n.Exact}
-	l := withBandwidth(&nystrom{
-		Nystrom: n, inputs: inputs, mix: affine{w: w, fullPrecision: true},
+	inner := &nystrom{
+		Nystrom: n, inputs: inputs, mix: affine{w: w, fullPrecision: true}, weights: n.Kernel.FamilyWeights(inputs),
 		scales:  Tensor{Name: "scales", Rows: 1, Cols: n.Count, Derived: true},
 		centres: Tensor{Name: "centres", Rows: n.Count, Cols: inputs, Derived: true},
-	}, n.Kernel, inputs)
+	}
+	for _, weight := range inner.weights {
+		t := tensorOf(weight)
+		inner.learned = append(inner.learned, &t)
+	}
+	l := withBandwidth(inner, n.Kernel, inputs)
 	if n.Learn {
 		return &learnedLandmarks{l, Tensor{Name: LandmarksName, Rows: n.Count, Cols: inputs, Learnable: true}}
 	}
@@ -107,6 +118,10 @@ type nystrom struct {
 	mix     affine // W, and no bias
 	scales  Tensor // of weighted landmarks; W includes them
 	centres Tensor // if it keeps them: its landmarks, as its inputs, when W was last factored
+
+	// The kernel's weights other than its own γ, and their tensors.
+	weights []kernel.Weight
+	learned []*Tensor
 }
 
 // keepsCentres reports whether the map's landmarks stay where they are between factorings.
@@ -121,11 +136,16 @@ func (l *nystrom) Outputs() int { return l.mix.w.Cols }
 
 func (l *nystrom) Traits() Traits {
 	k, m := l.Kernel.Traits(), float64(l.Count)
+	parts, inputs := float64(max(k.Parts, 1)), float64(l.inputs)
 	return Traits{
+		Misfit:    l.Kernel.Fits(l.inputs),
 		Landmarks: l.Count, Following: !l.keepsCentres(),
 		NeedsNonNegative: k.NeedsNonNegative, NeedsClasses: l.Sampling == ByClass,
 		OnHost: k.UserCode, NoInputGradient: k.NoGradient,
-		Workspace: Workspace{Fixed: 8*m*m + 6*m*float64(l.inputs), PerRow: 4 * m}, // factoring is in float64
+		Workspace: Workspace{
+			Fixed:  8*m*m + 6*m*inputs*parts, // factoring is in float64
+			PerRow: 4*m*parts + 2*inputs*(parts-1),
+		},
 
 		spread: spreadOf(l.Kernel),
 		maps:   []*nystrom{l},
@@ -135,7 +155,22 @@ func (l *nystrom) Traits() Traits {
 
 // gram returns a new matrix of the kernel's values.
 func (l *nystrom) gram(d compute.Device, x, landmarks compute.Matrix) compute.Matrix {
-	return l.Kernel.Gram(d, x, landmarks)
+	return l.Kernel.Gram(d, l.params(), x, landmarks)
+}
+
+// params returns the kernel's weights, as they are placed.
+func (l *nystrom) params() (params []kernel.Param) {
+	for _, t := range l.learned {
+		params = append(params, kernel.Param{Value: t.Value, Grad: t.Grad})
+	}
+	return params
+}
+
+// startWeights sets the kernel's weights to their first values.
+func (l *nystrom) startWeights(d compute.Device) {
+	for i, w := range l.weights {
+		d.Write(l.learned[i].Value, linalg.Narrow(mat.NewVecDense(len(w.Start), w.Start)))
+	}
 }
 
 func (l *nystrom) Tensors() []*Tensor {
@@ -146,10 +181,11 @@ func (l *nystrom) Tensors() []*Tensor {
 	if l.keepsCentres() {
 		tensors = append(tensors, &l.centres)
 	}
-	return tensors
+	return append(tensors, l.learned...)
 }
 
 func (l *nystrom) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
+	l.startWeights(d)
 	raw, landmarks, err := l.choose(d, scope.Stream("landmarks"), rows)
 	if err != nil {
 		return nil, err
@@ -187,9 +223,13 @@ func (l *nystrom) choose(
 }
 
 func (l *nystrom) Op(d compute.Device, m Mode) Op {
-	sizes := kernel.Sizes{Rows: m.Rows, Landmarks: l.Count, Inputs: l.inputs, Backward: m.Propagate}
+	sizes := kernel.Sizes{
+		Rows: m.Rows, Landmarks: l.Count, Inputs: l.inputs, Backward: m.Propagate, Learn: m.Learn && len(l.learned) > 0,
+	}
+	mix := m
+	mix.Propagate = sizes.Backward || sizes.Learn
 	return &nystromOp{
-		gram: l.Kernel.OnDevice(d, sizes), mix: l.mix.op(d, m), centres: l.centres.Value,
+		gram: l.Kernel.OnDevice(d, sizes, l.params()), mix: l.mix.op(d, mix), centres: l.centres.Value,
 		dx: allocIf(d, m.Propagate, m.Rows, l.inputs), dl: allocIf(d, m.Propagate, l.Count, l.inputs),
 	}
 }
@@ -220,7 +260,7 @@ func (o *nystromOp) Forward(x compute.Matrix) compute.Matrix { return o.mix.Forw
 func (o *nystromOp) Backward(dy compute.Matrix) compute.Matrix {
 	dk, dx := o.mix.Backward(dy), o.dx.Top(dy.Rows)
 	switch {
-	case !dx.Present():
+	case !dk.Present():
 	case o.centres.Present():
 		o.gram.Backward(dx, compute.Matrix{}, dk) // and dl stays zero
 	default:

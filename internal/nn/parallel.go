@@ -6,6 +6,7 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
 )
 
 // parallel gives one input to several layers, and puts their outputs zₖ side by
@@ -23,7 +24,7 @@ func NewParallel(inputs int, branches []Layer, sum bool) Layer {
 	numberTensors(branches)
 	l := &parallel{inputs: inputs, branches: branches, starts: landmarkStarts(branches)}
 	if sum {
-		l.alpha = Tensor{Name: "weights", Rows: len(branches), Cols: 1, Learnable: true, Pace: bandwidthPace}
+		l.alpha = Tensor{Name: "weights", Rows: len(branches), Cols: 1, Learnable: true, Pace: kernel.LogPace}
 	}
 	return l
 }

@@ -33,6 +33,7 @@ func (l *perMap) Tensors() []*Tensor { return l.of.Tensors() }
 
 func (l *perMap) Traits() Traits {
 	t := l.of.Traits()
+	t.Misfit = l.of.Kernel.Fits(l.in.Pixels())
 	t.spread, t.maps, t.visit = nil, nil, nil // its γ is not that of whole rows, and it needs no upkeep
 	return t
 }
@@ -40,7 +41,7 @@ func (l *perMap) Traits() Traits {
 // channelOp returns the kernel's Op for one channel.
 func (l *perMap) channelOp(d compute.Device, rows int, backward bool) kernel.Op {
 	sizes := kernel.Sizes{Rows: rows, Landmarks: l.of.Count, Inputs: l.in.Pixels(), Backward: backward}
-	return l.of.Kernel.OnDevice(d, sizes)
+	return l.of.Kernel.OnDevice(d, sizes, nil)
 }
 
 // channel returns one map of images that have been transposed.

@@ -9,6 +9,7 @@ package canon
 import (
 	"bytes"
 	"reflect"
+	"strings"
 	"sync"
 )
 
@@ -33,15 +34,20 @@ type Codec struct {
 	names map[reflect.Type]string
 }
 
-// New returns a codec for the types of the given values. Their names must differ.
+// New returns a codec for the types of the given values. A type that has the name
+// of an earlier one goes by its package's name too, as in "kernels.Formula".
 func New(values ...any) *Codec {
 	c := &Codec{types: map[string]reflect.Type{}, names: map[reflect.Type]string{}}
 	for _, v := range values {
 		t := reflect.TypeOf(v)
-		if c.types[t.Name()] != nil {
-			panic("canon: two types are named " + t.Name())
+		name := t.Name()
+		if c.types[name] != nil {
+			name = t.String()
 		}
-		c.types[t.Name()], c.names[t] = t, t.Name()
+		if c.types[name] != nil || c.names[t] != "" {
+			panic("canon: two types are named " + name)
+		}
+		c.types[name], c.names[t] = t, name
 	}
 	return c
 }
@@ -59,8 +65,8 @@ func (c *Codec) Register(label string, v any) {
 
 // Knows reports whether v's exact type is one of those given to New.
 func (c *Codec) Knows(v any) bool {
-	t := reflect.TypeOf(v)
-	return t != nil && c.nameOf(t) == t.Name() && t.Name() != ""
+	name := c.nameOf(reflect.TypeOf(v))
+	return name != "" && !strings.HasPrefix(name, ownPrefix)
 }
 
 func (c *Codec) nameOf(t reflect.Type) string {
