@@ -2,6 +2,7 @@ package kernels_test
 
 import (
 	"encoding/json"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -55,6 +56,19 @@ var named = map[string]kernels.Kernel{
 	"chi2, additive":      kernels.AdditiveChiSquared{},
 }
 
+// composed are its other kernels.
+var composed = map[string]kernels.Kernel{
+	"rational quadratic": kernels.RationalQuadratic{Alpha: 0.7, Gamma: 0.3},
+	"periodic":           kernels.Periodic{Period: 1.7, Length: 0.8},
+	"sum of products": kernels.Sum{
+		kernels.Product{kernels.Amplitude{Value: 2}, named["RBF"]}, kernels.Product{named["linear"], named["Matern 2.5"]},
+	},
+	"columns": kernels.Columns{Kernel: named["RBF"], Indices: []int{3, 1}, Scales: []float64{2, 0.5}},
+	"formula": kernels.Formula{
+		Expr: "exp(-g*(r2 + sum(abs(x - y)))) + tanh(g*dot + 1)*exp(-r)", Weights: map[string]float64{"g": 0.3},
+	},
+}
+
 func TestAgainstScikitLearn(t *testing.T) {
 	var fixture map[string][][]float64
 	if err := json.Unmarshal(must(os.ReadFile("testdata/sklearn_kernels.json"))(t), &fixture); err != nil {
@@ -64,7 +78,9 @@ func TestAgainstScikitLearn(t *testing.T) {
 		return mat.NewDense(len(fixture[name]), len(fixture[name][0]), slices.Concat(fixture[name]...))
 	}
 	x, y := get("x"), get("y")
-	for name, k := range named {
+	all := maps.Clone(named)
+	maps.Copy(all, composed)
+	for name, k := range all {
 		var each mat.Dense
 		each.Apply(func(i, j int, _ float64) float64 { return k.Eval(x.RawRowView(i), y.RawRowView(j)) }, get(name))
 		wantMatrix(t, name+", by Eval", &each, get(name), 1e-11)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
 // SampleRows is how many rows a kernel's bandwidth is measured on.
@@ -20,6 +22,24 @@ type Sample struct {
 	Channels int
 	// Precise says that the kernel is to be computed in float64, so that its γ need not fit a float32.
 	Precise bool
+}
+
+// thinned returns s with no more rows than it is quick to compare in pairs.
+func (s Sample) thinned() Sample {
+	const most = 4 * SampleRows
+	n, inputs := s.Rows.Dims()
+	if n <= most {
+		return s
+	}
+	all := s
+	s.Rows, s.Targets = mat.NewDense(most, inputs, nil), nil
+	for at, i := range random.New(0, "sample").Perm(n)[:most] {
+		s.Rows.SetRow(at, all.Rows.RawRowView(int(i)))
+		if all.Targets != nil {
+			s.Targets = append(s.Targets, all.Targets[i])
+		}
+	}
+	return s
 }
 
 // Table describes the inputs that the preprocessing makes of a table.
@@ -49,6 +69,7 @@ type sized interface{ fits(inputs int) error }
 // Adapt returns k with its γ and any other settings that were left to the data. The result's
 // [Kernel.Public] has them all, so that the same kernel can be made again without the data.
 func (k Kernel) Adapt(s Sample) (_ Kernel, err error) {
+	s = s.thinned()
 	if k.Traits().ownUnits && rescaled(s.Table.Inputs) {
 		k = inOwnUnits(k, s.Table.Columns)
 	}

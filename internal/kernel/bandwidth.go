@@ -41,8 +41,8 @@ func (k Kernel) hasBandwidth() bool {
 	return ok
 }
 
-// power is that of k's metric. It must have a γ.
-func (k Kernel) power() float64 { return k.Family.(scalable).metric().power }
+// Power is that of k's metric. It must have a γ.
+func (k Kernel) Power() float64 { return k.Family.(scalable).metric().power }
 
 // resolveBandwidth gives k its one canonical form: γ itself, or else the multiple of the data's.
 func (k *Kernel) resolveBandwidth() error {

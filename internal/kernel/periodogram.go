@@ -19,12 +19,14 @@ type cycle struct {
 }
 
 const (
-	trendDegree  = 2    // of the polynomial that is taken out of the targets first
-	fewestTurns  = 2    // of a cycle, within the rows' span
-	mostTurns    = 2000 // for all the inputs together
-	mostSearched = 50   // inputs
-	fewestValues = 16   // of an input that may have a cycle
-	turnStep     = 0.125
+	trendDegree  = 2     // of the polynomial in each input that is taken out of the targets first
+	fewestValues = 16    // of an input that may have a cycle, and rows for each input that is searched
+	fewestTurns  = 2     // of a cycle, within the rows' span
+	mostTurns    = 2000  // for all the inputs together
+	turnStep     = 0.125 // of the periodogram
+	// clearCycle is how many times the residual's variance a cycle must explain. Noise alone passes
+	// that at one frequency with the chance exp(−12), and so at any of them about one time in fifty.
+	clearCycle = 24
 )
 
 // spans returns the length of each input's range, or 1 for one that is constant.
@@ -37,113 +39,125 @@ func spans(rows *mat.Dense) []float64 {
 	return spans
 }
 
-// cycles returns up to so many cycles of a sample's targets, the strongest first. Each is the highest
+// cycles returns up to so many clear cycles of a sample's targets, the strongest first. Each is the highest
 // peak of the periodogram of what a trend and the cycles before it leave. The rows need not be evenly spaced.
 func cycles(s Sample, count int) (found []cycle) {
 	if s.Targets == nil {
 		return nil
 	}
-	var all []*series
-	inputs := min(s.Rows.RawMatrix().Cols, mostSearched)
-	for i := range inputs {
-		all = append(all, newSeries(mat.Col(nil, i, s.Rows), s.Targets, mostTurns/float64(inputs), count))
+	clocks := clocksOf(s.Rows)
+	fit := leastSquares{
+		residual: slices.Clone(s.Targets), basis: mat.NewDense(1+trendDegree*len(clocks)+2*count, len(s.Targets), nil),
 	}
-	for len(found) < count {
-		best, bestTurns, bestPower := -1, 0.0, 0.0
-		for i, candidate := range all {
-			turns, power := candidate.peak()
-			if power > bestPower {
-				best, bestTurns, bestPower = i, turns, power
+	for _, c := range clocks {
+		for degree := range trendDegree + 1 {
+			fit.add(c.times, func(t float64) float64 { return math.Pow(t, float64(degree)) })
+		}
+	}
+	for len(found) < count && len(clocks) > 0 {
+		var best clock
+		var turns, highest float64
+		for _, c := range clocks {
+			at, height := c.peak(fit.residual, mostTurns/float64(len(clocks)))
+			if height > highest {
+				best, turns, highest = c, at, height
 			}
 		}
-		if best < 0 {
+		if highest == 0 || fit.size+2 >= len(s.Targets) {
 			break
 		}
-		turns := all[best].takeOut(bestTurns)
-		found = append(found, cycle{best, all[best].span / turns})
+		turns = fit.refine(best.times, turns)
+		saving := fit.addCycle(best.times, turns)
+		variance := floats.Dot(fit.residual, fit.residual) / float64(len(s.Targets)-fit.size)
+		if !(saving > clearCycle*variance) {
+			break
+		}
+		found = append(found, cycle{best.input, best.span / turns})
 	}
 	return found
 }
 
-// series is the targets against one input, less what has been fitted to them.
-type series struct {
-	times    []float64 // the input, from 0 to 1
-	span     float64   // of the input
-	most     float64   // turns that a cycle may make
-	residual []float64
-	basis    *mat.Dense // orthonormal rows that span what has been fitted, and room for more
-	fitted   int        // how many of them there are
+// clock is an input that may have cycles.
+type clock struct {
+	input      int
+	times      []float64 // its values, from 0 to 1
+	span, step float64   // its range, and the least gap between two values
 }
 
-func newSeries(input, targets []float64, mostTurns float64, cycles int) *series {
-	sorted := slices.Compact(slices.Sorted(slices.Values(input)))
-	s := &series{
-		span: sorted[len(sorted)-1] - sorted[0], residual: slices.Clone(targets),
-		basis: mat.NewDense(trendDegree+1+2*cycles, len(input), nil),
+// clocksOf returns the first of the inputs that have many values, as many as the rows can tell apart.
+func clocksOf(rows *mat.Dense) (clocks []clock) {
+	n, inputs := rows.Dims()
+	for i := 0; i < inputs && len(clocks) < n/fewestValues; i++ {
+		times := mat.Col(nil, i, rows)
+		sorted := slices.Compact(slices.Sorted(slices.Values(times)))
+		if len(sorted) < fewestValues {
+			continue
+		}
+		c := clock{input: i, times: times, span: sorted[len(sorted)-1] - sorted[0], step: math.Inf(1)}
+		for j := range sorted[1:] {
+			c.step = min(c.step, sorted[j+1]-sorted[j])
+		}
+		floats.AddConst(-sorted[0], times)
+		floats.Scale(1/c.span, times)
+		clocks = append(clocks, c)
 	}
-	if len(sorted) < fewestValues {
-		return s // a category, or too few rows: it has no cycles
-	}
-	step := s.span
-	for i := range sorted[1:] {
-		step = min(step, sorted[i+1]-sorted[i])
-	}
-	s.most = min(mostTurns, s.span/(2*step)) // on a grid, a quicker cycle is the alias of a slower one
-	for _, x := range input {
-		s.times = append(s.times, (x-sorted[0])/s.span)
-	}
-	for degree := range trendDegree + 1 {
-		s.fit(s.residual, func(t float64) float64 { return math.Pow(t, float64(degree)) })
-	}
-	return s
+	return clocks
 }
 
-// fit adds a function of time to the basis, takes it out of the residual, and returns the sum of squares that saves.
-func (s *series) fit(residual []float64, f func(t float64) float64) float64 {
-	row := s.basis.RawRowView(s.fitted)
-	for i, t := range s.times {
-		row[i] = f(t)
-	}
-	if !linalg.Orthonormalise(row, s.basis, s.fitted) {
-		return 0
-	}
-	s.fitted++
-	share := floats.Dot(row, residual)
-	floats.AddScaled(residual, -share, row)
-	return share * share
-}
-
-// fitCycle is fit for the cosine and the sine of a cycle.
-func (s *series) fitCycle(residual []float64, turns float64) float64 {
-	return s.fit(residual, func(t float64) float64 { return math.Cos(2 * math.Pi * turns * t) }) +
-		s.fit(residual, func(t float64) float64 { return math.Sin(2 * math.Pi * turns * t) })
-}
-
-// peak returns the turns at which the residual's periodogram is highest, to within turnStep, and its height.
-func (s *series) peak() (turns, power float64) {
-	terms, steps := make([]complex128, len(s.times)), make([]complex128, len(s.times))
-	for i, t := range s.times {
-		terms[i] = cmplx.Rect(s.residual[i], 2*math.Pi*fewestTurns*t)
+// peak returns the turns, up to some most, at which the periodogram of some values is highest, and its height.
+func (c clock) peak(values []float64, most float64) (turns, height float64) {
+	most = min(most, c.span/(2*c.step)) // on a grid, a quicker cycle is the alias of a slower one
+	terms, steps := make([]complex128, len(values)), make([]complex128, len(values))
+	for i, t := range c.times {
+		terms[i] = cmplx.Rect(values[i], 2*math.Pi*fewestTurns*t)
 		steps[i] = cmplx.Rect(1, 2*math.Pi*turnStep*t)
 	}
-	for at := float64(fewestTurns); at <= s.most; at += turnStep {
+	for at := float64(fewestTurns); at <= most; at += turnStep {
 		var sum complex128
 		for i, term := range terms {
 			sum += term
 			terms[i] *= steps[i]
 		}
-		if cmplx.Abs(sum) > power {
-			turns, power = at, cmplx.Abs(sum)
+		if cmplx.Abs(sum) > height {
+			turns, height = at, cmplx.Abs(sum)
 		}
 	}
-	return turns, power
+	return turns, height
 }
 
-// takeOut finds the cycle near a peak that fits best by least squares, takes it out of the residual, and returns it.
-func (s *series) takeOut(turns float64) float64 {
+// leastSquares is a fit of the targets that gains a term at a time.
+type leastSquares struct {
+	residual []float64
+	basis    *mat.Dense // orthonormal rows that span the terms, and room for more
+	size     int        // how many of those there are
+}
+
+// add fits one more function of time, and returns the sum of squares that it saves.
+func (f *leastSquares) add(times []float64, term func(t float64) float64) float64 {
+	row := f.basis.RawRowView(f.size)
+	for i, t := range times {
+		row[i] = term(t)
+	}
+	if !linalg.Orthonormalise(row, f.basis, f.size) {
+		return 0
+	}
+	f.size++
+	share := floats.Dot(row, f.residual)
+	floats.AddScaled(f.residual, -share, row)
+	return share * share
+}
+
+// addCycle is add for the cosine and the sine of a cycle.
+func (f *leastSquares) addCycle(times []float64, turns float64) float64 {
+	return f.add(times, func(t float64) float64 { return math.Cos(2 * math.Pi * turns * t) }) +
+		f.add(times, func(t float64) float64 { return math.Sin(2 * math.Pi * turns * t) })
+}
+
+// refine returns the turns, near a peak of the periodogram, of the cycle that would save most.
+func (f *leastSquares) refine(times []float64, turns float64) float64 {
 	saving := func(turns float64) float64 {
-		trial := *s // which shares the basis's spare rows
-		return trial.fitCycle(slices.Clone(s.residual), turns)
+		trial := leastSquares{slices.Clone(f.residual), f.basis, f.size} // it uses the basis's spare rows
+		return trial.addCycle(times, turns)
 	}
 	lo, hi := turns-2*turnStep, turns+2*turnStep
 	for range 40 {
@@ -154,6 +168,5 @@ func (s *series) takeOut(turns float64) float64 {
 			hi -= third
 		}
 	}
-	s.fitCycle(s.residual, lo)
 	return lo
 }

@@ -34,7 +34,7 @@ const (
 // NewScaler returns the Scaler of a kernel with a γ, whose logarithm t holds.
 func (k Kernel) NewScaler(d compute.Device, inputs int, t compute.Matrix) *Scaler {
 	c := &Scaler{
-		d: d, power: k.power(), t: t,
+		d: d, power: k.Power(), t: t,
 		ones: d.Alloc(1, inputs), bias: d.Alloc(1, inputs), s: d.Alloc(1, inputs), shares: d.Alloc(2, inputs),
 	}
 	start := float64(float32(math.Log(k.Gamma))) // as t has it
@@ -136,7 +136,7 @@ func (k Kernel) scaledOnHost(s hostSetting) Host {
 	gammas := len(k.GammaWeight(s.inputs).Start)
 	logs := s.weights[len(s.weights)-gammas:]
 	s.weights = s.weights[:len(s.weights)-gammas]
-	h := scaledHost{inner: k.Family.onHost(s), power: k.power(), gammas: gammas, scales: make([]float64, s.inputs)}
+	h := scaledHost{inner: k.Family.onHost(s), power: k.Power(), gammas: gammas, scales: make([]float64, s.inputs)}
 	for i := range h.scales {
 		h.scales[i] = math.Exp((logs[i%gammas] - math.Log(k.Gamma)) / h.power)
 	}

@@ -7,7 +7,14 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from scipy import integrate
-from sklearn.gaussian_process.kernels import Matern
+from sklearn.gaussian_process.kernels import (
+    RBF,
+    ConstantKernel,
+    DotProduct,
+    ExpSineSquared,
+    Matern,
+    RationalQuadratic,
+)
 from sklearn.kernel_approximation import Nystroem, RBFSampler
 from sklearn.metrics import pairwise
 
@@ -48,6 +55,21 @@ def grams(x: Array, y: Array) -> dict[str, Array]:
     return result
 
 
+def composed(x: Array, y: Array) -> dict[str, Array]:
+    length = 1 / np.sqrt(2 * 0.3)  # of γ = 0.3
+    season = ExpSineSquared(length_scale=0.8, periodicity=1.7)
+    both = ConstantKernel(2) * RBF(length) + DotProduct(0) * Matern(1 / 0.3, nu=2.5)
+    return {
+        "rational quadratic": RationalQuadratic(length, alpha=0.7)(x, y),
+        # scikit-learn's is of the distance, and so is ours only in one column.
+        "periodic": np.prod([season(x[:, [c]], y[:, [c]]) for c in range(5)], axis=0),
+        "sum of products": both(x, y),
+        "columns": RBF([length / 2, length / 0.5])(x[:, [3, 1]], y[:, [3, 1]]),
+        "formula": RBF(length)(x, y) * pairwise.laplacian_kernel(x, y, gamma=0.3)
+        + pairwise.sigmoid_kernel(x, y, gamma=0.3) * Matern(1, nu=0.5)(x, y),
+    }
+
+
 def main() -> None:
     rng = np.random.default_rng(1)
     x, y = (rng.uniform(-0.5, 2, (n, 5)).clip(0).round(2) for n in (4, 3))
@@ -56,7 +78,8 @@ def main() -> None:
     sampler.random_offset_ = np.zeros(6)
     cosines = sampler.transform(x)
     sampler.random_offset_ = np.full(6, -np.pi / 2)
-    matrices = grams(x, y) | {
+    matrices = grams(x, y) | composed(x, y)
+    matrices |= {
         "x": x,
         "y": y,
         "landmarks": nystrom.components_,
