@@ -137,6 +137,7 @@ func (c conformer) test(t *testing.T) {
 		must(m.Features(1, rows.Test.X))(t)) {
 		t.Errorf("frozen, the layer's outputs change, and its tensors %q", changed(t, next, m, 1))
 	}
+	hn.IgnoreStarts(t) // or the first model is kept whenever its few validation rows favour it
 	if through := fit(t, r.Retrain(0)); changed(t, through, m, 0) == "" || changed(t, through, m, 1) != "" && !c.exact() {
 		t.Errorf("frozen above a learning layer, %q change, and %q below it", changed(t, through, m, 1), changed(t, through, m, 0))
 	}

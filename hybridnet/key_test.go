@@ -95,12 +95,16 @@ func TestEveryFieldIsInTheKey(t *testing.T) {
 		func(name string) bool { return strings.HasPrefix(name, "own:") || name == "Activation" })
 	for _, setting := range settings {
 		kind := reflect.TypeOf(setting)
-		untested = slices.DeleteFunc(untested, func(name string) bool { return name == kind.Name() })
+		stored := kind.Name()
+		if slices.Contains(untested, kind.String()) { // another package has a type of that name
+			stored = kind.String()
+		}
+		untested = slices.DeleteFunc(untested, func(name string) bool { return name == stored })
 		if kind.Kind() != reflect.Struct {
 			continue // a list, whose own tests change what it holds
 		}
 		for field := range kind.Fields() {
-			name := kind.Name() + "." + field.Name
+			name := stored + "." + field.Name
 			t.Run(name, func(t *testing.T) {
 				before, after := setting, reflect.New(kind).Elem()
 				if in := changes[name].in; in != nil {

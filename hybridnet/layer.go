@@ -7,7 +7,6 @@ import (
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
-	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
@@ -50,6 +49,8 @@ type container interface {
 	Layer
 	layers() Net
 	withLayers(Net) Layer
+	// lowest returns those of its layers that take its own inputs.
+	lowest() Net
 	// adaptLayers takes an adapter to each of its layers, with that layer's own inputs.
 	adaptLayers(adapter) (Net, error)
 }
@@ -93,7 +94,7 @@ func learns(l Layer) bool { return nn.Learns(l.build(nn.Flat(0), random.Scope{})
 // asksToLearn reports whether Learn is set anywhere within a resolved layer or its kernels.
 func asksToLearn(l Layer) bool {
 	for _, part := range within(l) {
-		if part.traits().learnSet || kernelOf(part).Learn != kernel.Fixed {
+		if part.traits().learnSet || kernelOf(part).LearnSet() {
 			return true
 		}
 	}
@@ -101,7 +102,7 @@ func asksToLearn(l Layer) bool {
 }
 
 // onlyMixes reports whether all that a resolved layer learns is a linear mixture of fixed features.
-func onlyMixes(l Layer) bool { return l.traits().mixes && !asksToLearn(l) }
+func onlyMixes(l Layer) bool { return l.traits().mixes && !asksToLearn(l) && !kernelOf(l).Learns() }
 
 // heldLandmarks returns how many training rows a model keeps for a resolved layer.
 func heldLandmarks(l Layer) (count int) {

@@ -5,8 +5,11 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/train"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 // adapter gives each kernel within a layer the settings that come from that kernel's own inputs.
@@ -24,7 +27,25 @@ func (a adapter) adapt(l Layer) (Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return adapt(l, rows, a.Shape), nil
+	sample := kernel.Sample{
+		Rows: linalg.Widen(a.Probe.Rows, a.Shape.Values(), rows), Targets: a.Targets,
+		Table: kernel.Table{Inputs: a.Columns, Columns: kernels.Columns{}},
+	}
+	if l.traits().perChannel {
+		sample.Channels = a.Shape.Channels
+	}
+	if l.traits().perColumn {
+		sample.Channels = a.Shape.Values()
+	}
+	form := kernelOf(l)
+	if !form.Present() {
+		return l, nil // its frequencies are given
+	}
+	form, err = form.Adapt(sample)
+	if err != nil {
+		return nil, err
+	}
+	return l.(kernelLayer).withKernel(form.Public()), nil
 }
 
 // sideBySide adapts layers that all take the same inputs.
@@ -67,7 +88,7 @@ func (a adapter) above(l Layer) (_ adapter, err error) {
 	if err != nil {
 		return a, err
 	}
-	a.Shape = nn.ShapeOf(built)
+	a.Shape, a.Columns = nn.ShapeOf(built), nil
 	a.Probe, err = a.Rows.Inputs(a.Device, a.Raw)
 	return a, err
 }

@@ -3,9 +3,8 @@ package hybridnet
 import (
 	"slices"
 
-	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/kernel"
-	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/kernels"
 )
 
@@ -13,6 +12,8 @@ import (
 var kernelTypes = []any{
 	kernels.RBF{}, kernels.Laplacian{}, kernels.Matern{}, kernels.Linear{}, kernels.Polynomial{},
 	kernels.ArcCosine{}, kernels.ChiSquared{}, kernels.AdditiveChiSquared{},
+	kernels.RationalQuadratic{}, kernels.Periodic{}, kernels.SpectralMixture{}, kernels.Formula{},
+	kernels.Amplitude{}, kernels.Sum{}, kernels.Product{}, kernels.Columns{},
 }
 
 // kernelLayer is a layer with a kernel, whose γ may come from its inputs.
@@ -27,7 +28,7 @@ func copyKernel(k kernels.Kernel) kernels.Kernel {
 	if !codec.Knows(byValue(k)) {
 		return k
 	}
-	return byValue(k)
+	return kernel.Copy(k)
 }
 
 // resolveKernel checks a kernel and gives it its one canonical form, in which a bandwidth may be left open.
@@ -90,20 +91,14 @@ func (n Net) withScale(scale float64) Net {
 	})
 }
 
-// adapt gives each kernel within a resolved layer its γ, from some of the layer's inputs.
-func adapt(l Layer, rows []float32, in compute.Image) Layer {
-	wide := linalg.Widen(len(rows)/in.Values(), in.Values(), rows)
-	return rewrite(l, func(l Layer) Layer {
-		form, sample := kernelOf(l), kernel.Sample{Rows: wide}
-		if !form.Present() {
-			return l
-		}
-		if l.traits().perChannel {
-			sample.Channels = in.Channels
-		}
-		if l.traits().perColumn {
-			sample.Channels = in.Values()
-		}
-		return l.(kernelLayer).withKernel(form.Adapt(sample).Public())
-	})
+// inOwnUnits returns those of a table's inputs that the kernels within a resolved first layer take in their own units.
+func inOwnUnits(l Layer, inputs []data.Input) (taken []data.Input) {
+	c, ok := l.(container)
+	if !ok {
+		return kernelOf(l).InOwnUnits(inputs)
+	}
+	for _, lowest := range c.lowest() {
+		taken = append(taken, inOwnUnits(lowest, inputs)...)
+	}
+	return taken
 }

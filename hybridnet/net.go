@@ -53,6 +53,8 @@ func (n Net) narrow(*narrowing) Layer { return n }
 
 func (n Net) layers() Net { return n }
 
+func (n Net) lowest() Net { return n[:min(len(n), 1)] }
+
 func (Net) withLayers(layers Net) Layer { return layers }
 
 func (n Net) adaptLayers(a adapter) (Net, error) { return a.inTurn(n) }

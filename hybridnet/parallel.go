@@ -57,6 +57,8 @@ func (l Parallel) narrow(n *narrowing) Layer {
 
 func (l Parallel) layers() Net { return l.Branches }
 
+func (l Parallel) lowest() Net { return l.Branches }
+
 func (l Parallel) withLayers(branches Net) Layer {
 	l.Branches = branches
 	return l

@@ -30,6 +30,8 @@ func (l Residual) narrow(*narrowing) Layer { return l }
 
 func (l Residual) layers() Net { return Net(l) }
 
+func (l Residual) lowest() Net { return Net(l).lowest() }
+
 func (Residual) withLayers(layers Net) Layer { return Residual(layers) }
 
 func (l Residual) adaptLayers(a adapter) (Net, error) { return a.inTurn(Net(l)) }

@@ -3,11 +3,13 @@ package hybridnet
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/kernels"
 )
@@ -19,7 +21,7 @@ import (
 // whose inner products tend to the kernel as D grows. Its tensors are
 // "frequencies" (Ω, with a row an input) and "phases" (b), which are never learned.
 type RFF struct {
-	Kernel   kernels.Kernel // RBF, Laplacian, Matern or a kernels.Spectral; default kernels.RBF{}
+	Kernel   kernels.Kernel // one whose spectrum is known; default kernels.RBF{}
 	Features int            // D; default 2048
 
 	// Pairs gives √(2/D)·[cos(x·Ω), sin(x·Ω)] instead, with half as many frequencies and no phases.
@@ -68,6 +70,11 @@ func (l RFF) resolve() (_ Layer, err error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	form := formOf(l.Kernel)
+	if form.LearnSet() && form.Learn == kernel.Fixed {
+		return nil, fmt.Errorf("frequencies are drawn once, so they cannot follow what this %s learns; "+
+			"set the layer's Learn instead of the kernel's, or use Nystrom", form.Name)
 	}
 	if l.PerColumn || l.Mix != 0 {
 		return l.resolvePerColumn()

@@ -83,6 +83,10 @@ func (l layerSettings) Adapt(in train.LayerInputs) (train.LayerSettings, error) 
 	return layerSettings{adapted}, err
 }
 
+func (l layerSettings) InOwnUnits(inputs []data.Input) []data.Input {
+	return inOwnUnits(l.Layer, inputs)
+}
+
 func (l layerSettings) Gamma() (float64, bool) { return gammaOf(l.Layer) }
 
 func (l layerSettings) HeldRows() int { return heldLandmarks(l.Layer) }

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
 // SampleRows is how many rows a kernel's bandwidth is measured on.
@@ -50,13 +51,7 @@ type Table struct {
 }
 
 // Input is one of a table's inputs.
-type Input struct {
-	Column  int     // of the data, that it is made from
-	Name    string  // of that column
-	Unit    float64 // how much the column changes by when the input changes by 1
-	Bent    bool    // that is so for some of its values only, or none
-	Derived bool    // it is not the column's value or one of its levels, but a date's season or a flag
-}
+type Input = data.Input
 
 // adaptive is a family with settings other than γ that come from the data.
 type adaptive interface {

@@ -157,7 +157,7 @@ func (k Columns) adapt(s Sample) (_ Family, err error) {
 	inputs := s.Rows.RawMatrix().Cols
 	switch {
 	case s.Channels > 1:
-		return nil, errors.New("it cannot choose among the pixels of each channel; leave out PerMap")
+		return nil, errors.New("columns and their units need whole rows; leave out PerMap or PerColumn")
 	case s.Table.Inputs != nil:
 		k, s.Table.Inputs, err = k.onTable(s.Table.Inputs)
 	case k.Names != nil && k.Indices == nil:

@@ -48,9 +48,14 @@ func (f *Fit) addLayer(layer Layer, scope random.Scope) error {
 		if probe, err = f.probe(arena, i); err != nil {
 			return err
 		}
-		layer.Settings, err = layer.Settings.Adapt(LayerInputs{
+		in := LayerInputs{
 			Device: arena, Scope: scope, Shape: f.Net.shape, Rows: f.rowsBelow(i), Raw: f.probeRows(), Probe: probe,
-		})
+			Targets: f.probeTargets(),
+		}
+		if i == 0 {
+			in.Columns = f.Preprocessor.Describe()
+		}
+		layer.Settings, err = layer.Settings.Adapt(in)
 		if err != nil {
 			return err
 		}
@@ -74,9 +79,33 @@ func (f *Fit) probe(d compute.Device, layer int) (compute.Matrix, error) {
 }
 
 // probeRows returns those rows as the network takes them.
-func (f *Fit) probeRows() []float64 {
-	rows := f.rowsBelow(0)
-	return rows.Raw(f.Scope.Stream("probe").Perm(rows.Len())[:min(nn.ProbeRows, rows.Len())])
+func (f *Fit) probeRows() []float64 { return f.rowsBelow(0).Raw(f.probeIndices()) }
+
+// probeIndices returns their places among the training rows.
+func (f *Fit) probeIndices() []int32 {
+	count := len(f.Set.Train)
+	return f.Scope.Stream("probe").Perm(count)[:min(nn.ProbeRows, count)]
+}
+
+// probeTargets returns their first targets, or nil if they have classes.
+func (f *Fit) probeTargets() (targets []float64) {
+	if len(f.Set.Targets) == 0 {
+		return nil
+	}
+	for _, i := range f.probeIndices() {
+		targets = append(targets, f.Set.TargetsOf(f.Set.Train[i : i+1])[0])
+	}
+	return targets
+}
+
+// keepUnits has a first stage's preprocessing only move and scale the columns that a kernel takes in their own units.
+func (f *Fit) keepUnits(inOwnUnits func([]data.Input) []data.Input) {
+	if f.Inherited != nil || f.Set.Pixels != nil {
+		return
+	}
+	for _, in := range inOwnUnits(f.Preprocessor.Describe()) {
+		f.Preprocessor.KeepUnits(f.Set, in.Column)
+	}
 }
 
 // measureSpreads measures again the spread of each kernel layer whose γ or inputs have been learning.

@@ -71,6 +71,7 @@ func Start(o Options) (*Fit, error) {
 // Prepare gives the fit its work, and checks that it can be done.
 func (f *Fit) Prepare(r Recipe, d Data) error {
 	f.Recipe, f.Data = r, d
+	f.keepUnits(r.Layers[0].Settings.InOwnUnits)
 	if err := f.preferGPU(); err != nil {
 		return err
 	}

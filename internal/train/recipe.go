@@ -57,6 +57,8 @@ type LayerSettings interface {
 	HasKernel() bool
 	// Adapt returns the settings with each kernel's γ, from some rows of the layer's inputs.
 	Adapt(in LayerInputs) (LayerSettings, error)
+	// InOwnUnits returns those of a table's inputs that its kernels, in a first layer, take in the data's own units.
+	InOwnUnits(inputs []data.Input) []data.Input
 	// Gamma returns the γ of its kernel, if it has just one.
 	Gamma() (float64, bool)
 
@@ -78,6 +80,9 @@ type LayerInputs struct {
 
 	Raw   []float64      // the rows that bandwidths are measured on, as the network takes them
 	Probe compute.Matrix // the same, as the layer's inputs
+
+	Targets []float64    // a regression's first, for the same rows
+	Columns []data.Input // what the inputs are, if they are a table's own
 }
 
 // Name is how errors refer to the layer, given its number.
