@@ -42,6 +42,7 @@ func TestSizesWithNone(t *testing.T) {
 			titanic(datasets.Split{Validation: none, Folds: 3}),
 			"Titanic (fold 1 of 3, no validation)", [3]int{1467, 0, 734},
 		},
+		{whole(titanic(datasets.Split{Folds: 3, Fold: 2})), "Titanic (no test, no validation)", [3]int{2201, 0, 0}},
 		{whole(titanic(datasets.Split{Test: 0.5})), "Titanic (no test, no validation)", [3]int{2201, 0, 0}},
 		{
 			datasets.Split{Source: whole(datasets.Titanic), Test: 0.1},

@@ -26,6 +26,7 @@ const None = -1
 //
 // A Split of a Split does not divide twice: it replaces the settings that it gives
 // and keeps those that it leaves at zero. So Split{Source: s, Seed: 2} redraws any s.
+// One with [None] for both parts also drops the other's Folds.
 type Split struct {
 	Source Source
 
@@ -124,6 +125,9 @@ func flatten(source Source) (Split, bare, error) {
 				"such as datasets.Spambase")
 		}
 		s := source.asSplit()
+		if flat.Test == None && flat.Validation == None {
+			s.Folds, s.Fold = 0, 0 // so that a run that was chosen on folds can be fitted on every row
+		}
 		flat = Split{
 			Test:       cmp.Or(flat.Test, s.Test),
 			Validation: cmp.Or(flat.Validation, s.Validation),
