@@ -18,7 +18,8 @@ import (
 // meaningful are the absurd values that do mean something, such as "never" or "all the rows".
 var meaningful = strings.Fields(`Run.Epochs=1000000000 Run.Batch=1000000000 Run.Patience=1000000000
 	Nystrom.Refresh=1000000000 Nystrom.Redraw=1000000000 Conv.Stride=1000000000 Pool.Stride=1000000000
-	Polynomial.Offset=-1 Split.PerClass=1000000000 Split.PerClass=9223372036854775807`)
+	Split.Test=-1 Split.Validation=-1 Polynomial.Offset=-1
+	Split.PerClass=1000000000 Split.PerClass=9223372036854775807`)
 
 // This finds new fields itself, in the types that TestEveryFieldIsInTheKey must know.
 func TestEveryAbsurdNumberIsRefusedBeforeMemoryIsTaken(t *testing.T) {

@@ -2,6 +2,7 @@ package hybridnet
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/nn"
@@ -20,6 +21,10 @@ type Adam struct {
 
 	// HiddenScale, if not 0, multiplies the rate of every layer but the output layer.
 	HiddenScale float64
+
+	// WeightDecay is λ in AdamW (Loshchilov and Hutter, 2019): each step also multiplies by 1 − η·λ the weights
+	// that [Run.L2] would penalise. Unlike that penalty, it does not pass through m and v.
+	WeightDecay float64
 }
 
 func (t Adam) resolve() (Trainer, error) {
@@ -27,12 +32,23 @@ func (t Adam) resolve() (Trainer, error) {
 	t.Beta1, t.Beta2 = cmp.Or(t.Beta1, 0.9), cmp.Or(t.Beta2, 0.999)
 	return t, cmp.Or(
 		nn.CheckPositive("Rate", t.Rate), nn.CheckFraction("Beta1", t.Beta1), nn.CheckFraction("Beta2", t.Beta2),
-		nn.CheckPositive("Epsilon", t.Epsilon), nn.CheckPositive("HiddenScale", t.HiddenScale))
+		nn.CheckPositive("Epsilon", t.Epsilon), nn.CheckPositive("HiddenScale", t.HiddenScale),
+		nn.CheckPositive("WeightDecay", t.WeightDecay), t.checkDecay())
+}
+
+func (t Adam) checkDecay() error {
+	if t.Rate*t.WeightDecay*max(1, t.HiddenScale) < 1 {
+		return nil
+	}
+	return fmt.Errorf("WeightDecay is %g, which at the Rate %g would erase the weights at each step; 0.01 to 0.1 is usual",
+		t.WeightDecay, t.Rate)
 }
 
 func (t Adam) solver(r Run) train.Solver {
 	rule := compute.Update{
 		Rule: compute.Adam, Beta1: float32(t.Beta1), Beta2: float32(t.Beta2), Epsilon: float32(t.Epsilon),
 	}
-	return r.descent(train.Gradient{Name: "Adam", Rate: t.Rate, Rule: rule, HiddenScale: t.HiddenScale})
+	return r.descent(train.Gradient{
+		Name: "Adam", Rate: t.Rate, Rule: rule, HiddenScale: t.HiddenScale, WeightDecay: t.WeightDecay,
+	})
 }

@@ -57,7 +57,8 @@ func (r Run) hidden() (net Net) {
 // keepsOutput reports whether r starts from its parent's output layer.
 func (r Run) keepsOutput() bool {
 	t, ok := r.From.(thawed)
-	return ok && !t.cut && len(r.Net) == 0
+	parent, _ := runOf(r.From)
+	return ok && !t.cut && len(r.Net) == 0 && sameOutputs(r, parent)
 }
 
 // unfrozen lists the layers that a resolved run trains, in ascending order.

@@ -95,7 +95,7 @@ func TestDefaultsFitWavesAndRings(t *testing.T) {
 func TestTheChosenRunGivesTheSameModel(t *testing.T) {
 	m := fit(t, with(open(rings(300)), func(r *hn.Run) { r.Net = append(hn.Net{hn.Dense{Units: 8}}, r.Net...) }))
 	again := fit(t, m.Run)
-	if m.Chosen == "" || again.Chosen != "" || again.Test != m.Test || !reflect.DeepEqual(tensors(t, again), tensors(t, m)) {
+	if m.Chosen == "" || again.Chosen != "" || !same(again.Test, m.Test) || !reflect.DeepEqual(tensors(t, again), tensors(t, m)) {
 		t.Errorf("%q gives %v, and its run %v", m.Chosen, m.Test, again.Test)
 	}
 	loaded := reloaded(t, m)

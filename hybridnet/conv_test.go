@@ -172,7 +172,7 @@ func TestAugmentationReachesFrozenLayersAndSparesScores(t *testing.T) {
 	m := fit(t, with(plain, func(r *hn.Run) { r.Crop = 2 }))
 	wantNote(t, m, "frozen layers run at every step")
 	got := m.History
-	if got[0].Validation != want[0].Validation || got[0].Train.Loss < want[0].Train.Loss+0.05 ||
+	if !same(got[0].Validation, want[0].Validation) || got[0].Train.Loss < want[0].Train.Loss+0.05 ||
 		got[0].Train.Loss == got[1].Train.Loss {
 		t.Errorf("with a crop %+v, and without %+v", got, want)
 	}

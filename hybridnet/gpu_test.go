@@ -127,7 +127,7 @@ func TestGPUSharesCheckpointsAndModelsWithCPU(t *testing.T) {
 	first := paused(t, onGPU, r, 1)[0]
 	second := paused(t, onCPU, r, 2)[1]
 	m := fitWith(t, onGPU, r)
-	if m.History[0] != first || m.History[1] != second { // to the nanosecond
+	if !same(m.History[0], first) || !same(m.History[1], second) { // to the nanosecond
 		t.Errorf("an epoch was trained again: %v", m.History)
 	}
 	wantAlike(t, m, fit(t, r), x)
@@ -237,7 +237,7 @@ func TestGPUReportsWholeEpochs(t *testing.T) {
 	}
 	t.Setenv("HYBRIDNET_CUDA_GRAPHS", "off") // the spy sees no replayed step
 	m, want := fitWith(t, f, thesis()), fit(t, thesis())
-	if !slices.Equal(reported, m.History) {
+	if !same(reported, m.History) {
 		t.Fatalf("reported %v, and kept %v", reported, m.History)
 	}
 	for i, e := range want.History {

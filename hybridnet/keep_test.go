@@ -90,13 +90,13 @@ func TestTheStartCompetesWithTheEpochs(t *testing.T) {
 			}
 			validation, _, err := m.Predictions()
 			check(t, err)
-			if m.Validation != first.Validation || validation.Score != first.Validation || m.Test != first.Test {
+			if !same(m.Validation, first.Validation) || !same(validation.Score, first.Validation) || !same(m.Test, first.Test) {
 				t.Errorf("its scores are %v and %v", m.Validation, m.Test)
 			}
 		})
 	}
 	brief := fit(t, with(first.Run, func(r *hn.Run) { r.Epochs = 1 }))
-	if m := fit(t, brief.Continue(3)); m.Best < 0 || m.Validation != m.History[m.Best].Validation ||
+	if m := fit(t, brief.Continue(3)); m.Best < 0 || !same(m.Validation, m.History[m.Best].Validation) ||
 		!(m.Validation.Loss < brief.Validation.Loss) {
 		t.Errorf("a better epoch was not kept: %s", account(m))
 	}

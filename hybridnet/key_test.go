@@ -80,6 +80,8 @@ func runWith(setting any) hn.Run {
 		r.Net = hn.Net{hn.Nystrom{Kernel: s, Landmarks: 3}}
 	case hn.Function:
 		r.Net = hn.Net{hn.Custom{Function: s}}
+	case hn.Head:
+		r.Data, r.Head = curves(50), s
 	case hn.Trainer:
 		r.Trainer = s
 	case hn.Schedule:
@@ -117,7 +119,7 @@ func TestEveryFieldIsInTheKey(t *testing.T) {
 					t.Errorf("the keys are the same: %v", same)
 				}
 				got := reloaded(t, b).Run
-				if b.Image.Channels > 0 { // a file does not hold the images
+				if b.Image.Channels > 0 || len(b.Targets) > 0 { // a file does not hold a Matrix
 					got.Data = b.Run.Data
 				}
 				if !reflect.DeepEqual(got, b.Run) {

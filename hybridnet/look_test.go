@@ -44,7 +44,7 @@ func TestPauseOutlivesItsCheckpoint(t *testing.T) {
 	device := newSpy(t)
 	m, err := f.Fit(t.Context(), r)
 	wantUnfinished(t, m, err, 1, 2, "paused after 2 of 4")
-	if device.opened > 0 || !m.FromStore || m.History[1] != first.History[1] {
+	if device.opened > 0 || !m.FromStore || !same(m.History[1], first.History[1]) {
 		t.Errorf("%d devices were opened, and the history is %v for %v", device.opened, m.History, first.History)
 	}
 	_, err = f.Fit(t.Context(), m.Then(hn.Dense{Units: 2}))

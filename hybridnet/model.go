@@ -106,6 +106,9 @@ func newModel(core *model.Model, parent *Model) *Model {
 		Device: core.TrainedOn, Notes: slices.Clone(core.Notes),
 		core: core,
 	}
+	if core.Solution != nil {
+		m.Chosen = core.Solution.Description
+	}
 	if warning := core.Warning(); warning != "" {
 		m.Notes = append(m.Notes, warning)
 	}

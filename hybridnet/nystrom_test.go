@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/kernels"
@@ -95,6 +96,7 @@ func TestKeptModelHasItsOwnEpochsLandmarks(t *testing.T) {
 		r := with(tiny(positive, hn.Nystrom{Landmarks: 6, Redraw: 2, Exact: exact}), func(r *hn.Run) {
 			r.Trainer, r.Schedule, r.Epochs = hn.SGD{Rate: 0.2}, hn.Constant{}, 2
 		})
+		r.Data = datasets.Split{Source: r.Data, Test: 0.02} // which leaves enough validation rows to choose an epoch
 		want, device, f := fit(t, r), newSpy(t), hn.Fitter{Store: t.TempDir()}
 		device.beforeUpdate = func(u compute.Update) {
 			if device.steps >= 4 {
@@ -109,7 +111,7 @@ func TestKeptModelHasItsOwnEpochsLandmarks(t *testing.T) {
 		if !errors.Is(err, hn.ErrDiverged) { // going uphill may end so
 			check(t, err)
 		}
-		if got.Best != want.Best || got.Test != want.Test || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) {
+		if got.Best != want.Best || !same(got.Test, want.Test) || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) {
 			t.Errorf("got\n%swant the tensors of\n%s", account(got), account(want))
 		}
 	}

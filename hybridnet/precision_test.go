@@ -25,7 +25,7 @@ func TestBF16OnTheCPU(t *testing.T) {
 	if m.Test.Loss == full.Test.Loss {
 		t.Error("nothing was rounded")
 	}
-	if other := fitWith(t, hn.Fitter{Threads: 3}, r); other.Test != m.Test {
+	if other := fitWith(t, hn.Fitter{Threads: 3}, r); !same(other.Test, m.Test) {
 		t.Errorf("three threads give %v, and one %v", other.Test, m.Test)
 	}
 }

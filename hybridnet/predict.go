@@ -17,21 +17,24 @@ func (m *Model) Predict(x mat.Matrix) (*mat.Dense, error) {
 	if err := m.check(); err != nil {
 		return nil, err
 	}
-	return m.apply(len(m.core.Layers)-1, x, m.core.Schema.Outputs(), m.core.Head.Predict)
+	q := model.Query{Layer: len(m.core.Layers) - 1, PredictOnly: true}
+	return m.apply(q, x, m.core.Schema.Outputs(), m.core.Head.Predict)
 }
 
 // Features returns a layer's outputs for rows as Predict takes them. Those of
-// [Output] are the logits, or the standardised targets.
+// [Output] are what the head takes: by default the logits, or the standardised targets.
 func (m *Model) Features(layer int, x mat.Matrix) (*mat.Dense, error) {
 	layer, err := m.layer(layer)
 	if err != nil {
 		return nil, err
 	}
-	return m.apply(layer, x, m.core.Sizes[layer].Outputs.Values(), linalg.Convert)
+	return m.apply(model.Query{Layer: layer}, x, m.core.Sizes[layer].Outputs.Values(), linalg.Convert)
 }
 
-// apply returns what convert makes of a layer's outputs for each row of x, which is so many values.
-func (m *Model) apply(layer int, x mat.Matrix, width int, convert func([]float64, []float32)) (*mat.Dense, error) {
+// apply returns what convert makes of the outputs of a query's layer for each row of x, which is so many values.
+func (m *Model) apply(
+	q model.Query, x mat.Matrix, width int, convert func([]float64, []float32),
+) (*mat.Dense, error) {
 	if byValue(x) == nil {
 		return nil, errors.New("hybridnet: the matrix of rows is nil")
 	}
@@ -40,12 +43,10 @@ func (m *Model) apply(layer int, x mat.Matrix, width int, convert func([]float64
 		return nil, fmt.Errorf("hybridnet: the matrix is %d×%d, but the model takes rows of %d values", rows, cols, want)
 	}
 	dense, result := linalg.AsDense(x), mat.NewDense(rows, width, nil)
-	err := m.core.Forward(context.Background(), model.Query{
-		Layer: layer, Rows: rows,
-		Get: func(raw []float64, i int) { copy(raw, dense.RawRowView(i)) },
-		Put: func(i int, outputs []float32) { convert(result.RawRowView(i), outputs) },
-	})
-	if err != nil {
+	q.Rows = rows
+	q.Get = func(raw []float64, i int) { copy(raw, dense.RawRowView(i)) }
+	q.Put = func(i int, outputs []float32) { convert(result.RawRowView(i), outputs) }
+	if err := m.core.Forward(context.Background(), q); err != nil {
 		return nil, fmt.Errorf("hybridnet: %w", err)
 	}
 	return result, nil

@@ -23,16 +23,21 @@ type Predictions struct {
 	// label -1, or NaN, and is not scored; if no row has one, Labels and Y are nil and the Score is NaN.
 	Notes []string // what did not match the model
 	Files []string // each row's image, if the file is a folder
+
+	model *model.Model
+	core  *model.Predictions
 }
 
-func predictionsOf(p *model.Predictions) *Predictions {
+func (m *Model) predictionsOf(p *model.Predictions) *Predictions {
 	return &Predictions{
 		Values: p.Values, Labels: p.Labels, Y: p.Y, Rows: p.Rows, Score: Score(p.Score), Notes: p.Notes, Files: p.Files,
+		model: m.core, core: p,
 	}
 }
 
 // Predictions returns the kept epoch's answers for the validation and test rows.
 // They are part of the model, so this needs neither the data nor the weights.
+// A part that is [datasets.None] has empty matrices.
 func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	if err := m.check(); err != nil {
 		return nil, nil, err
@@ -41,7 +46,7 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("hybridnet: %w", err)
 	}
-	return predictionsOf(v), predictionsOf(t), nil
+	return m.predictionsOf(v), m.predictionsOf(t), nil
 }
 
 // Evaluate predicts and scores a source's test rows. A source that m was trained
@@ -63,5 +68,5 @@ func (m *Model) Evaluate(ctx context.Context, src datasets.Source) (p *Predictio
 	if err != nil {
 		return nil, fmt.Errorf("hybridnet: %w", err)
 	}
-	return predictionsOf(found), nil
+	return m.predictionsOf(found), nil
 }

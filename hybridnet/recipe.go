@@ -15,6 +15,10 @@ func (r Run) recipe(below []train.Layer, head train.Head) train.Recipe {
 		Epochs: r.Epochs, Batch: r.Batch, Patience: r.Patience, Crop: r.Crop, Flip: r.Flip,
 		Watch: score.Metric(r.Watch), Weighted: r.Balanced || r.ClassWeights != nil,
 	}
+	if head, solved := r.Head.(solvedHead); solved {
+		recipe.Solver = head.solver(r)
+		return recipe
+	}
 	if r.Trainer == nil {
 		recipe.Open = r.open(below, head)
 		return recipe
@@ -33,7 +37,10 @@ func (r Run) allLayers(below []train.Layer, head train.Head) (layers []train.Lay
 		layers = append(layers, l)
 	}
 	own := r.Net
-	if !r.keepsOutput() {
+	switch {
+	case r.solvesHead():
+		own = append(slices.Clip(own), Net{}) // which passes the features on
+	case !r.keepsOutput():
 		own = append(slices.Clip(own), Dense{Units: head.Outputs()})
 	}
 	for _, l := range own {

@@ -51,7 +51,7 @@ func (r Run) resolve() (_ Run, err error) {
 		if r.From != nil {
 			return r, errors.New("Run.From is a nil model; look at the error that Fit or Load returned with it")
 		}
-		if r.Net == nil {
+		if r.Net == nil && !r.solvesHead() {
 			r.Net = Net{Dense{}, RFF{}}
 		}
 	default:
@@ -62,7 +62,8 @@ func (r Run) resolve() (_ Run, err error) {
 		r.From = t
 	}
 	for _, part := range []func() error{
-		r.resolveData, r.resolveNet, r.resolveThawed, r.resolveTrainer, r.resolveLoss, r.resolvePrecision,
+		r.resolveData, r.resolveHead, r.resolveNet, r.resolveThawed,
+		r.resolveTrainer, r.resolveLoss, r.resolvePrecision,
 	} {
 		if err := part(); err != nil {
 			return r, inStage(len(r.Stages()), r.From != nil, err)
@@ -186,10 +187,21 @@ func (r *Run) resolveTrainer() error {
 		nn.CheckSize("Run.Epochs", r.Epochs), nn.CheckSize("Run.Batch", r.Batch),
 		nn.CheckSize("Run.Patience", r.Patience),
 		nn.CheckPositive("Run.L2", r.L2), nn.CheckSize("Run.Crop", r.Crop))
-	if err != nil || r.Trainer == nil {
+	if err != nil {
 		return err
 	}
+	if r.Trainer != nil {
+		if err := r.resolveNamedTrainer(); err != nil {
+			return err
+		}
+	}
+	if head, solved := r.Head.(solvedHead); solved {
+		return head.settle(r)
+	}
+	return nil
+}
 
+func (r *Run) resolveNamedTrainer() error {
 	if !codec.Knows(r.Trainer) {
 		return fmt.Errorf("Run.Trainer is a %T; use one of this package's trainers, such as hybridnet.Adam{}",
 			r.Trainer)
@@ -212,10 +224,12 @@ func (r *Run) defaultWatch(spec data.Spec) Metric {
 	switch {
 	case spec.Several:
 		return Loss // the RMSE would suit only the target with the largest units
-	case spec.Regression:
-		return RMSE
 	case r.Balanced || len(r.ClassWeights) > 0:
 		return BalancedAccuracy // any other score would pick the epoch that least obeys the weights
+	case r.Head != nil || spec.Weighted:
+		return Loss // no other score knows what the run is after
+	case spec.Regression:
+		return RMSE
 	case r.Trainer == nil && !spec.Images:
 		return Loss // at a chosen rate, an early epoch often has a table's best accuracy by chance
 	}
@@ -237,10 +251,7 @@ func (r *Run) resolveLoss() error {
 			return fmt.Errorf("%v is a regression, and has no classes for ClassWeights, Balanced or Smoothing; "+
 				"leave them out", r.Data)
 		}
-		if !score.Metric(r.Watch).Applies(true) {
-			return fmt.Errorf("Run.Watch is %q, but %v is a regression; use hybridnet.RMSE or Loss", r.Watch, r.Data)
-		}
-		return nil
+		return r.checkRegressionWatch()
 	}
 	if !score.Metric(r.Watch).Applies(false) {
 		return fmt.Errorf("Run.Watch is %q; for a classifier use hybridnet.Accuracy, Loss, BalancedAccuracy, "+
@@ -252,4 +263,19 @@ func (r *Run) resolveLoss() error {
 		}
 	}
 	return nn.CheckFraction("Run.Smoothing", r.Smoothing)
+}
+
+func (r *Run) checkRegressionWatch() error {
+	head := r.headTraits()
+	switch {
+	case !score.Metric(r.Watch).Applies(true):
+		return fmt.Errorf("Run.Watch is %q, but %v is a regression; use hybridnet.RMSE or Loss, "+
+			"or MAE, R2, LogLikelihood or Coverage", r.Watch, r.Data)
+	case r.Watch == Coverage && !head.covers:
+		return errors.New("Run.Watch is Coverage, but the validation rows set this head's intervals, so they " +
+			"always cover those; watch another score, or give the run a Head such as hybridnet.MeanVariance{}")
+	case r.Watch == LogLikelihood && head.noDensity:
+		return fmt.Errorf("Run.Watch is LogLikelihood, which %s has not; use hybridnet.Loss", kindOf(r.Head))
+	}
+	return nil
 }

@@ -38,6 +38,10 @@ func (t Ridge) solver(Run) train.Solver { return train.Ridge(t) }
 
 // resolveOnePass clears the settings that mean nothing to a trainer that sets the output layer in one pass.
 func (r *Run) resolveOnePass() error {
+	if r.Head != nil {
+		return fmt.Errorf("a Ridge fit is by least squares, so it cannot fit the Head %s; "+
+			"leave out one of the two", kindOf(r.Head))
+	}
 	r.Epochs, r.Schedule, r.Patience = 1, Constant{}, 0
 	r.L2, r.Crop, r.Flip = 0, 0, false
 	if !slices.Contains(r.unfrozen(), len(r.hidden())) {

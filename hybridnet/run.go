@@ -21,10 +21,13 @@ type Run struct {
 	// below Net.
 	From Start
 
-	// Net is this stage's hidden layers; the output layer and the loss follow
-	// from the data. With no From, a nil Net is the thesis's shallow hybrid,
+	// Net is this stage's hidden layers; the output layer follows from the data
+	// and the Head. With no From, a nil Net is the thesis's shallow hybrid,
 	// Dense{Units: 1024} then RFF{Features: 2048}, and Net{} is a linear model.
 	Net Net
+
+	// Head, if nil, is a dense output layer with the cross-entropy, or for a regression the squared error.
+	Head Head
 
 	// Trainer, if nil, is Adam with settings from the data. Short trials on the validation rows
 	// choose its rate, the Epochs if those are 0, and the Scale of each kernel that has neither
@@ -56,8 +59,9 @@ type Run struct {
 
 	// Watch is the validation score that picks the epoch to keep and that
 	// Patience watches. Of epochs that tie, the one with the lower loss is kept.
-	// The default is Accuracy, or for a regression RMSE. It is Loss for several targets, or for
-	// a table's classes with no Trainer; and BalancedAccuracy with Balanced or ClassWeights.
+	// The default is Accuracy, or for a regression RMSE. It is Loss for several targets, a Head, weighted
+	// rows, or a table's classes with no Trainer; and BalancedAccuracy with Balanced or ClassWeights.
+	// With fewer than 10 validation rows the last epoch is kept.
 	Watch Metric
 
 	// Patience, if not 0, stops training after so many epochs without a gain.
@@ -87,6 +91,7 @@ func (r Run) clone() Run { return r.copyChain(func(*Run) {}) }
 func (r Run) copyChain(edit func(*Run)) Run {
 	r.Data, r.Trainer, r.Schedule = copySource(r.Data, 0), byValue(r.Trainer), byValue(r.Schedule)
 	r.Net, r.ClassWeights = r.Net.clone(), maps.Clone(r.ClassWeights)
+	r.Head = copyHead(r.Head)
 	r.From = copyStart(r.From, edit)
 	edit(&r)
 	return r

@@ -18,13 +18,13 @@ import (
 // comes back from a file through a decoder. This file is the whole of that crossing.
 
 // codec knows every type that a run's settings may hold.
-var codec = canon.New(slices.Concat(layerTypes, kernelTypes, trainerTypes)...)
+var codec = canon.New(slices.Concat(layerTypes, kernelTypes, headTypes, trainerTypes)...)
 
 // lower returns a resolved run as package model takes it.
 func (r Run) lower() *model.Run {
 	lowered := &model.Run{
 		Name: r.Name, Data: r.Data, Hidden: len(r.hidden()), Learning: r.learning(), KeepsOutput: r.keepsOutput(),
-		Open: r.Trainer == nil, Epochs: r.Epochs, Seed: r.Seed, Precision: compute.Precision(r.Precision),
+		Open: r.Trainer == nil && !r.solvesHead(), Epochs: r.Epochs, Seed: r.Seed, Precision: compute.Precision(r.Precision),
 		Settings: settings{r},
 	}
 	if t, ok := r.From.(thawed); ok {
@@ -51,13 +51,7 @@ func (s settings) Marshal(refs *model.Refs) (json.RawMessage, error) {
 }
 
 func (s settings) Head(schema data.Schema, scales train.Scales) train.Head {
-	r := s.run
-	if len(scales) > 0 {
-		return train.Squared{Scales: scales}
-	}
-	return train.Softmax{
-		Classes: len(schema.Classes), ClassWeights: r.ClassWeights, Balanced: r.Balanced, Smoothing: r.Smoothing,
-	}
+	return s.run.head(schema, scales)
 }
 
 func (s settings) Recipe(below []train.Layer, head train.Head) train.Recipe {

@@ -157,7 +157,7 @@ func TestDropoutRedrawsNothing(t *testing.T) {
 	}
 	trained := fit(t, small(dropout, dense, dropout, rff, dropout, nystrom, dropout))
 	a, b = fit(t, still(trained.Retrain(hn.Output))), fit(t, still(trained.Retrain()))
-	if x, y := a.History[0], b.History[0]; x.Validation != y.Validation || x.Train.Loss == y.Train.Loss {
+	if x, y := a.History[0], b.History[0]; !same(x.Validation, y.Validation) || x.Train.Loss == y.Train.Loss {
 		t.Errorf("dropout must act in training alone: %+v without it, %+v with it", x, y)
 	}
 }

@@ -188,7 +188,7 @@ func TestDamageToAPausedRunChangesNoBit(t *testing.T) {
 				damage(t, path, change)
 			}
 			if m, err := f.Fit(t.Context(), hybrid()); !errors.Is(err, hn.ErrUnfinished) || len(m.History) != 2 ||
-				m.History[1].Validation != want.History[1].Validation {
+				!same(m.History[1].Validation, want.History[1].Validation) {
 				t.Fatalf("%s, %s: got %v and %s", folder, name, err, account(m))
 			}
 			f.Pause = 0

@@ -57,7 +57,7 @@ func TestRegressionIsReportedInTheTargetsUnits(t *testing.T) {
 	check(t, err)
 	for _, p := range []*hn.Predictions{test, must(m.Evaluate(t.Context(), r.Data))(t)} {
 		if !mat.EqualApprox(p.Values, values, 1e-6) || !mat.EqualApprox(p.Y, rows.Test.Y, 1e-6) ||
-			!slices.Equal(p.Rows, rows.Test.Rows) || p.Labels != nil || p.Score != m.Test {
+			!slices.Equal(p.Rows, rows.Test.Rows) || p.Labels != nil || !same(p.Score, m.Test) {
 			t.Errorf("the predictions are not Predict's: %+v", p.Score)
 		}
 	}

@@ -117,8 +117,8 @@ func TestTestRowsAreOnlyReported(t *testing.T) {
 		return fit(t, r.Then(hn.RFF{Features: 9}))
 	}
 	want, got := fitWith(false), fitWith(true)
-	if got.Test == want.Test || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) ||
-		got.History[0].Validation != want.History[0].Validation {
+	if same(got.Test, want.Test) || !reflect.DeepEqual(tensors(t, got), tensors(t, want)) ||
+		!same(got.History[0].Validation, want.History[0].Validation) {
 		t.Errorf("with other test rows, got\n%sand before\n%s", account(got), account(want))
 	}
 }
@@ -220,3 +220,6 @@ func TestProgressCoversEveryEpochOfEveryStage(t *testing.T) {
 		t.Errorf("got %v, want %v", ended, want)
 	}
 }
+
+// same is == for scores, some of whose fields are NaN.
+func same[T any](a, b T) bool { return fmt.Sprint(a) == fmt.Sprint(b) }

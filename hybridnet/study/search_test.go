@@ -115,7 +115,7 @@ func TestHalvingKeepsAThirdAtEachRung(t *testing.T) {
 		t.Errorf("the row is %+v", row)
 	}
 	resumed, _ := single(f).Fit(t.Context(), r.Rows[3].Run)
-	if whole, _ := hn.Fit(t.Context(), r.Rows[3].Run); resumed.Test != whole.Test {
+	if whole, _ := hn.Fit(t.Context(), r.Rows[3].Run); !same(resumed.Test, whole.Test) {
 		t.Errorf("a pruned run ended with %v, and with no pause %v", resumed.Test, whole.Test)
 	}
 }
@@ -154,3 +154,6 @@ func TestRunsThatChooseTheirLengthArePrunedByIt(t *testing.T) {
 		}
 	}
 }
+
+// same is == for scores, some of whose fields are NaN.
+func same[T any](a, b T) bool { return fmt.Sprint(a) == fmt.Sprint(b) }

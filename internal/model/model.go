@@ -3,7 +3,9 @@ package model
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -35,8 +37,12 @@ type Model struct {
 	shapes  map[string]safetensors.Shape
 	device  string // the setting for predictions
 
+	features int // that a solved head takes
+
 	mu        sync.Mutex
-	predictor *predictor // on the CPU, made at the first prediction there
+	predictor *predictor     // on the CPU, made at the first prediction there
+	solution  train.Solution // opened at the first prediction
+	errors    []score.Errors // on the validation rows, read when they are first wanted
 }
 
 // A Size tells how large a layer is.
@@ -77,11 +83,17 @@ func (m *Model) Warning() string {
 	for _, l := range m.Layers {
 		landmarks += l.Settings.HeldRows()
 	}
-	if landmarks == 0 {
+	var held []string
+	if landmarks > 0 {
+		held = append(held, fmt.Sprintf("its Nyström landmarks, %d in all, are taken from them", landmarks))
+	}
+	if m.Solution != nil && m.Solution.HeldRows > 0 {
+		held = append(held, fmt.Sprintf("its head keeps %d of them, or their features", m.Solution.HeldRows))
+	}
+	if held == nil {
 		return ""
 	}
-	return fmt.Sprintf("The model holds training rows: its Nyström landmarks, %d in all, are taken from them. "+
-		"Give it only to those who may see the data.", landmarks)
+	return "The model holds training rows: " + strings.Join(held, ", and ") + ". Give it only to those who may see the data."
 }
 
 // epochs returns how many the stage was to have.
@@ -138,16 +150,40 @@ func (r record) openLast(decoder Decoder, parent *Model) (_ *Model, err error) {
 			return nil, fmt.Errorf("layer %d: %w", i, err)
 		}
 	}
-	if shape.Values() != m.Head.Outputs() {
+	if _, solved := m.Head.(train.Solved); solved {
+		if err := m.addSolution(); err != nil {
+			return nil, err
+		}
+	} else if shape.Values() != m.Head.Outputs() || m.Solution != nil {
 		return nil, errors.New("its output layer does not fit its classes")
 	}
 	for i := range s.Seen {
 		m.shapes[fingerprintsName(i)] = safetensors.Shape{Cols: 2, Ints: true}
 	}
 	if m.Scored() {
-		addPredictionShapes(m.shapes, s.Schema)
+		m.addPredictionShapes()
 	}
 	return m, nil
+}
+
+// addSolution lists a solved head's tensors as the output layer's.
+func (m *Model) addSolution() error {
+	output := len(m.Layers) - 1
+	size := &m.Sizes[output]
+	m.features, size.Outputs = size.Outputs.Values(), nn.Flat(m.Head.Outputs())
+	if m.Solution == nil {
+		if m.Scored() {
+			return errInconsistent
+		}
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Solution.Shapes)) {
+		shape := m.Solution.Shapes[name]
+		m.shapes[train.TensorName(output, name)] = shape
+		size.Tensors = append(size.Tensors, name)
+		size.Learned += shape.Rows * shape.Cols
+	}
+	return nil
 }
 
 var errEdited = errors.New("its registered code no longer gives the results that it gave when the model was trained")

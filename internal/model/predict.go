@@ -11,6 +11,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/device"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/train"
 )
@@ -20,12 +21,21 @@ type Query struct {
 	Layer, Rows int
 	Get         func(raw []float64, row int)     // lays out a row before preprocessing
 	Put         func(row int, outputs []float32) // which it must not keep
+
+	PredictOnly bool // of a solved head's outputs, only those that its Predict reads are wanted
+
+	first int // the number of its first row
 }
 
 // Forward answers a query. A model keeps nothing on a GPU between calls, since nothing closes a model.
 func (m *Model) Forward(ctx context.Context, q Query) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if q.Layer == len(m.Layers)-1 {
+		if _, err := m.openSolution(); err != nil {
+			return err
+		}
+	}
 	gpu, err := m.gpuFor(q.Rows)
 	if err != nil {
 		return err
@@ -43,7 +53,73 @@ func (m *Model) Forward(ctx context.Context, q Query) error {
 			return err
 		}
 	}
-	return m.predictor.forward(ctx, q)
+	return m.answer(ctx, m.predictor, q)
+}
+
+// OpenSolution returns a solved head's solution, and nil for any other head.
+func (m *Model) OpenSolution() (train.Solution, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.openSolution()
+}
+
+func (m *Model) openSolution() (_ train.Solution, err error) {
+	head, solved := m.Head.(train.Solved)
+	if !solved || m.solution != nil {
+		return m.solution, nil
+	}
+	if m.Solution == nil {
+		return nil, fmt.Errorf("the model cannot predict, since its head was not solved (%s)", m.Stop)
+	}
+	tensors := func(name string) (safetensors.Tensor, error) { return m.Tensor(len(m.Layers)-1, name) }
+	solution, err := head.Open(m.Solution.State, tensors, m.features)
+	if err == nil {
+		m.solution = solution
+	}
+	return m.solution, err
+}
+
+// answer takes a query through a predictor's layers and then, if it is for a solved head's outputs, through that.
+func (m *Model) answer(ctx context.Context, p *predictor, q Query) error {
+	if m.solution == nil || q.Layer != len(m.Layers)-1 {
+		return p.forward(ctx, q)
+	}
+	d, width := p.arena.Device, m.Head.Outputs()
+	most := min(q.Rows, nn.Chunk)
+	x := d.Alloc(most, m.features)
+	defer d.Free(x)
+	features, outputs := make([]float32, most*m.features), make([]float32, most*width)
+	for first := 0; first < q.Rows; first += most {
+		rows := min(most, q.Rows-first)
+		err := p.forward(ctx, Query{
+			Layer: q.Layer, Rows: rows, first: first, Get: q.Get,
+			Put: func(row int, values []float32) { copy(features[(row-first)*m.features:], values) },
+		})
+		if err != nil {
+			return err
+		}
+		d.Write(x.Top(rows), features[:rows*m.features])
+		if err := m.solution.Outputs(ctx, d, outputs[:rows*width], x.Top(rows), q.PredictOnly); err != nil {
+			return err
+		}
+		if err := put(q, first, outputs[:rows*width], width); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// put gives a query the outputs of its rows from first on, if they are finite.
+func put(q Query, first int, outputs []float32, width int) error {
+	at := slices.IndexFunc(outputs, func(y float32) bool { return !nn.Finite(float64(y)) })
+	if at >= 0 {
+		return fmt.Errorf("row %d gives outputs that are not finite; "+
+			"it lies too far from the training rows, so check its units", first+at/width)
+	}
+	for i := range len(outputs) / width {
+		q.Put(first+i, outputs[i*width:][:width])
+	}
+	return nil
 }
 
 // gpuFor returns the GPU to predict so many rows on, or nil for the CPU.
@@ -69,7 +145,7 @@ func (m *Model) gpuFor(rows int) (compute.Device, error) {
 func (m *Model) forwardOn(ctx context.Context, gpu compute.Device, q Query) error {
 	p, err := m.newPredictor(gpu)
 	if err == nil {
-		err = p.forward(ctx, q)
+		err = m.answer(ctx, p, q)
 	}
 	if errors.Is(err, compute.ErrMemory) {
 		return fmt.Errorf("%w; %s", err, train.OffTheCard)
@@ -107,24 +183,14 @@ func (p *predictor) forward(ctx context.Context, q Query) error {
 	get := func(inputs []float32, lo, hi int) error {
 		raw := make([]float64, p.pre.Inputs())
 		for i := lo; i < hi; i++ {
-			q.Get(raw, i)
+			q.Get(raw, q.first+i)
 			if err := p.pre.Apply(inputs[(i-lo)*in:], raw); err != nil {
-				return fmt.Errorf("row %d: %w", i, err)
+				return fmt.Errorf("row %d: %w", q.first+i, err)
 			}
 		}
 		return nil
 	}
 	out := p.net.Outputs()
-	put := func(outputs []float32, lo, hi int) error {
-		at := slices.IndexFunc(outputs, func(y float32) bool { return !nn.Finite(float64(y)) })
-		if at >= 0 {
-			return fmt.Errorf("row %d gives outputs that are not finite; "+
-				"it lies too far from the training rows, so check its units", lo+at/out)
-		}
-		for i := lo; i < hi; i++ {
-			q.Put(i, outputs[(i-lo)*out:][:out])
-		}
-		return nil
-	}
-	return p.net.Each(ctx, q.Rows, get, put)
+	give := func(outputs []float32, lo, hi int) error { return put(q, q.first+lo, outputs[:(hi-lo)*out], out) }
+	return p.net.Each(ctx, q.Rows, get, give)
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -24,6 +25,8 @@ type Predictions struct {
 	Score  score.Score
 
 	Notes, Files []string
+
+	outputs []float32 // of a head that has a distribution
 }
 
 // The parts whose predictions a model keeps.
@@ -37,10 +40,10 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	if !m.Scored() {
 		return nil, nil, fmt.Errorf("the model has no predictions, since its training stopped first (%s)", m.Stop)
 	}
-	if validation, err = readPredictions(m.tensors, validationPart, m.Schema); err != nil {
+	if validation, err = m.storedPredictions(validationPart); err != nil {
 		return nil, nil, err
 	}
-	if test, err = readPredictions(m.tensors, testPart, m.Schema); err != nil {
+	if test, err = m.storedPredictions(testPart); err != nil {
 		return nil, nil, err
 	}
 	if slices.Contains(validation.Labels, data.Unlabelled) || slices.Contains(test.Labels, data.Unlabelled) {
@@ -50,8 +53,22 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 	return validation, test, nil
 }
 
+func (m *Model) storedPredictions(part string) (*Predictions, error) {
+	if !slices.Contains(m.record.last().Empty, part) {
+		return readPredictions(m.tensors, part, m.Head, m.Schema)
+	}
+	p := &Predictions{Values: &mat.Dense{}}
+	if len(m.Schema.Targets) > 0 {
+		p.Y = &mat.Dense{}
+	}
+	return p, nil
+}
+
 // predictRows predicts some rows of a set, and scores those that have a target.
 func (m *Model) predictRows(ctx context.Context, set *data.Set, rows []int32) (*Predictions, error) {
+	if len(rows) == 0 {
+		return nil, errors.New("it has no test rows, since its Split has Test: datasets.None; evaluate other data")
+	}
 	width := m.Head.Outputs()
 	outputs := make([]float32, len(rows)*width)
 	err := m.Forward(ctx, Query{
@@ -64,7 +81,7 @@ func (m *Model) predictRows(ctx context.Context, set *data.Set, rows []int32) (*
 	}
 	tensors := safetensors.Map{}
 	putPredictions(tensors, testPart, m.Head, outputs, set, rows)
-	p, err := readPredictions(tensors.Get, testPart, set.Schema)
+	p, err := readPredictions(tensors.Get, testPart, m.Head, set.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +100,11 @@ func (m *Model) predictRows(ctx context.Context, set *data.Set, rows []int32) (*
 	}
 	named := *set
 	named.Positive = m.Schema.Positive // whichever class is the rarer here
-	p.Score = m.Head.Score(scored, &named, labelled)
+	errs, err := m.heldOutErrors()
+	if err != nil {
+		return nil, err
+	}
+	p.Score = scoreWith(errs, m.Head, scored, &named, labelled)
 	return p, nil
 }
 
@@ -91,8 +112,12 @@ func (m *Model) predictRows(ctx context.Context, set *data.Set, rows []int32) (*
 func putPredictions(to safetensors.Map, part string, head train.Head, outputs []float32, set *data.Set, rows []int32) {
 	n, width := len(rows), set.Outputs()
 	to[part+".rows"] = safetensors.Tensor{Rows: n, Cols: 1, Ints: rows}
+	if _, ok := distributionOf(head); ok {
+		to[part+".outputs"] = safetensors.Tensor{Rows: n, Cols: head.Outputs(), Floats: outputs}
+	}
 	if len(set.Targets) > 0 {
-		to[part+".values"] = safetensors.Tensor{Rows: n, Cols: width, Doubles: train.PredictAll(head, outputs, width)}
+		values := train.EachRow(head, outputs, width, head.Predict)
+		to[part+".values"] = safetensors.Tensor{Rows: n, Cols: width, Doubles: values}
 		to[part+".targets"] = safetensors.Tensor{Rows: n, Cols: width, Doubles: set.TargetsOf(rows)}
 		return
 	}
@@ -106,7 +131,7 @@ func putPredictions(to safetensors.Map, part string, head train.Head, outputs []
 }
 
 // readPredictions is the inverse of putPredictions.
-func readPredictions(from safetensors.Source, part string, schema data.Schema) (*Predictions, error) {
+func readPredictions(from safetensors.Source, part string, head train.Head, schema data.Schema) (*Predictions, error) {
 	regression := len(schema.Targets) > 0
 	truthName := ".labels"
 	if regression {
@@ -127,6 +152,16 @@ func readPredictions(from safetensors.Source, part string, schema data.Schema) (
 	if regression {
 		p.Y = Dense(truth)
 	}
+	if _, ok := distributionOf(head); ok {
+		outputs, err := from(part + ".outputs")
+		if err != nil {
+			return nil, err
+		}
+		if len(outputs.Floats) != values.Rows*head.Outputs() {
+			return nil, fmt.Errorf("%w: the %s outputs do not fit their rows", safetensors.ErrDamaged, part)
+		}
+		p.outputs = outputs.Floats
+	}
 	for _, label := range truth.Ints {
 		p.Labels = append(p.Labels, int(label))
 	}
@@ -137,8 +172,15 @@ func readPredictions(from safetensors.Source, part string, schema data.Schema) (
 }
 
 // addPredictionShapes lists the tensors that putPredictions makes. No rows means any number.
-func addPredictionShapes(shapes map[string]safetensors.Shape, schema data.Schema) {
+func (m *Model) addPredictionShapes() {
+	shapes, schema := m.shapes, m.Schema
 	for _, part := range []string{validationPart, testPart} {
+		if slices.Contains(m.record.last().Empty, part) {
+			continue
+		}
+		if _, ok := distributionOf(m.Head); ok {
+			shapes[part+".outputs"] = safetensors.Shape{Cols: m.Head.Outputs()}
+		}
 		shapes[part+".values"] = safetensors.Shape{Cols: schema.Outputs()}
 		shapes[part+".rows"] = safetensors.Shape{Cols: 1, Ints: true}
 		if len(schema.Targets) > 0 {

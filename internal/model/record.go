@@ -46,6 +46,9 @@ type stageRecord struct {
 
 	Choice *train.Choice `json:"choice,omitempty"` // if the run names no trainer
 	Start  scoreRecord   `json:"start,omitempty"`  // the validation score of a net that the stage took over whole
+
+	Solution *train.Facts `json:"solution,omitempty"`    // of a head that is solved whole
+	Empty    []string     `json:"empty_parts,omitempty"` // which have no predictions
 }
 
 // layerRecord is a train.Layer in a file.
@@ -88,7 +91,7 @@ func (r record) last() *stageRecord { return &r.Stages[len(r.Stages)-1] }
 
 // setAccount writes down how a stage was trained, given the width of each layer's inputs.
 func (s *stageRecord) setAccount(a train.Account, widths []int, refs *Refs) (err error) {
-	s.Choice, s.Best, s.Stop = a.Choice, a.Best, a.Stop
+	s.Choice, s.Solution, s.Best, s.Stop = a.Choice, a.Solution, a.Best, a.Stop
 	if a.Start != nil {
 		s.Start = recordScore(*a.Start)
 	}
@@ -113,7 +116,7 @@ var errInconsistent = errors.New("its parts do not agree with each other")
 
 // account is the inverse of setAccount, but for the layers, which only a Decoder can make.
 func (s *stageRecord) account() (train.Account, error) {
-	a := train.Account{Choice: s.Choice, Best: s.Best, Stop: s.Stop}
+	a := train.Account{Choice: s.Choice, Solution: s.Solution, Best: s.Best, Stop: s.Stop}
 	if s.Best < -1 || s.Best >= len(s.History) {
 		return a, errInconsistent
 	}

@@ -44,6 +44,9 @@ func Summarise(path string, decoder Decoder) (s Summary, err error) {
 		}
 		isLandmarks := func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }
 		s.Landmarks = slices.ContainsFunc(h.Names(), isLandmarks)
+		if solution := r.last().Solution; solution != nil && solution.HeldRows > 0 {
+			s.Landmarks = true
+		}
 		if m, err := r.open(decoder, nil); err == nil {
 			s.Run, s.Choice = m.Run, m.Choice
 		}

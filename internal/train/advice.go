@@ -30,13 +30,16 @@ func (a *Account) Divergence(solver Traits) error {
 // the loss finite however wrong the rate or γ is, so this is how most such runs end.
 func (f *Fit) advice(a Account) (notes []string) {
 	const ranksWell = 0.65
+	if !canChoose(f.Set) {
+		return f.lastEpochNotes(a)
+	}
 	kept, baseline := a.Kept(), f.Head.Baseline(f.Set, f.Set.Validation)
 	onlyRanks := kept.Accuracy <= baseline.Accuracy && kept.AUC > ranksWell && kept.Loss < baseline.Loss
 	switch {
 	case onlyRanks && !f.Weighted:
 		notes = append(notes, fmt.Sprintf("The validation accuracy is no better than the majority baseline's, "+
 			"but the AUC is %.3f. To find the rarer rows, set Run.Balanced, or go by the probabilities.", kept.AUC))
-	case f.Watch.Gain(kept, baseline) > 0:
+	case f.beats(kept, baseline):
 		notes = f.bandwidthAdvice(kept, baseline)
 	default:
 		notes = append(notes, f.baselineAdvice())
@@ -49,6 +52,23 @@ func (f *Fit) advice(a Account) (notes []string) {
 		notes = append(notes, "The validation loss was still improving at the end; "+remedy+" may do better.")
 	}
 	return notes
+}
+
+// beats reports whether a score is better than the baseline's. Intervals can cover well however wide they are.
+func (f *Fit) beats(kept, baseline score.Score) bool {
+	if f.Watch == score.Coverage {
+		return kept.Loss < baseline.Loss
+	}
+	return f.Watch.Gain(kept, baseline) > 0
+}
+
+// lastEpochNotes explains why a few validation rows were not heeded.
+func (f *Fit) lastEpochNotes(a Account) []string {
+	if len(f.Set.Validation) == 0 || len(a.History) < 2 {
+		return nil
+	}
+	return []string{fmt.Sprintf("The last epoch was kept, since it takes %d validation rows to choose one and there are %d.",
+		fewestValidationRows, len(f.Set.Validation))}
 }
 
 // bandwidthAdvice warns of a very fine kernel among the stage's own layers, unless trials chose it.

@@ -35,7 +35,7 @@ func (f *Fit) check() error {
 		learningBelow = learningBelow || !layer.Frozen && nn.Learns(l)
 		shape = nn.ShapeOf(l)
 	}
-	if !learningBelow {
+	if _, solved := f.Head.(Solved); !learningBelow && !solved {
 		return errors.New("none of the layers to retrain has weights")
 	}
 	return f.checkMemory(bytes)

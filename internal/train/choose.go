@@ -17,7 +17,7 @@ func (f *Fit) choose(ctx context.Context) (*Choice, error) {
 	if f.Epochs == 0 {
 		start.Epochs = t.longest
 	}
-	if t.steps < min(fewestTrialSteps, t.longest*t.batches) {
+	if t.steps < min(fewestTrialSteps, t.longest*t.batches) || len(t.set.Validation) == 0 {
 		start.Rate /= 10 // with no trial to warn of one that is too high
 		start.HiddenScale = f.hiddenScale(start)
 		return &start, nil
@@ -171,6 +171,9 @@ func (f *Fit) chooseAlpha(ctx context.Context) (*Choice, error) {
 		return &c, nil
 	}
 	t := newTrials(ctx, f)
+	if len(t.set.Validation) == 0 {
+		return &c, nil
+	}
 	t.leastGain = 0.1
 	for _, c.Alpha = range []float64{negligible, 1, 10, 100, 1000} {
 		t.try(c)

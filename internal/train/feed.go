@@ -5,7 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/nn"
 )
 
@@ -18,6 +21,8 @@ const prefixShare = 0.25
 type Feed struct {
 	// Targets has the head's targets for the training rows. Only Copy and Gather may read it.
 	Targets compute.Matrix
+	// Weights has one row, of what multiplies each training row's loss. It is absent if they count alike.
+	Weights compute.Matrix
 
 	d     compute.Device
 	table compute.Matrix // the preprocessed rows
@@ -44,6 +49,10 @@ func (f *Fit) makeFeed(ctx context.Context) error {
 		d: d, table: d.Table(inputs), Targets: d.Table(targets),
 		input:  d.Alloc(max(f.batch(), nn.Chunk), inputs.Cols),
 		frozen: frozen.Inference(d, inputs.Cols, f.batch()),
+	}
+	if weights := f.trainingWeights(); weights != nil {
+		f.Feed.Weights = d.Alloc(1, len(weights))
+		d.Write(f.Feed.Weights, linalg.Narrow(mat.NewDense(1, len(weights), weights)))
 	}
 	augments := f.Crop > 0 || f.Flip
 	if augments {

@@ -54,6 +54,7 @@ type Fit struct {
 	passes  Passes
 	history history
 	best    bestWeights
+	solved  solved // of a Solved head, once its solver has got so far
 	clock   clock
 }
 
@@ -133,9 +134,9 @@ func (f *Fit) begin(ctx context.Context, saved *Checkpoint) (err error) {
 	f.Arena = &compute.Arena{Device: f.Device}
 	f.rewire()
 
-	f.history = newHistory(f.Watch, f.Head.UntrainedLoss(f.Set))
+	f.history = newHistory(f.Watch, f.Head.UntrainedLoss(f.Set), !canChoose(f.Set))
 	f.best = newBestWeights(f.Net)
-	if saved == nil && f.keepsOutput() && !Testing.IgnoreStarts {
+	if saved == nil && f.keepsOutput() && canChoose(f.Set) && !Testing.IgnoreStarts {
 		if err := f.scoreStart(ctx); err != nil {
 			return err
 		}
@@ -167,11 +168,6 @@ func (f *Fit) scoreStart(ctx context.Context) error {
 		f.history.start = &start
 	}
 	return nil
-}
-
-// ValidationOutputs returns the net's outputs for the validation rows.
-func (f *Fit) ValidationOutputs(ctx context.Context) ([]float32, error) {
-	return f.Feed.Apply(ctx, f.Inference, len(f.Set.Train), len(f.Set.Validation))
 }
 
 // solve makes passes until there is a reason to stop. A pause is Interrupted.
@@ -225,13 +221,12 @@ func (f *Fit) finish(ctx context.Context, stop Stop) (*Result, error) {
 	if err != nil || !r.Scored() {
 		return r, err
 	}
-	n := len(f.Set.Validation)
-	outputs, err := f.Feed.Apply(ctx, f.Inference, len(f.Set.Train), n+len(f.Set.Test))
-	if err != nil {
+	if r.Validation, err = f.ValidationOutputs(ctx); err != nil {
 		return nil, err
 	}
-	split := n * f.Inference.Outputs()
-	r.Validation, r.Test = outputs[:split], outputs[split:]
+	if r.Test, err = f.Outputs(ctx, len(f.Set.Train)+len(f.Set.Validation), len(f.Set.Test)); err != nil {
+		return nil, err
+	}
 	r.Notes = slices.Concat(f.advice(r.Account), f.Notes, f.precisionNotes())
 	return r, nil
 }
@@ -242,8 +237,11 @@ func (f *Fit) snapshot(stop Stop) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	for name, t := range f.solved.tensors {
+		tensors[TensorName(len(f.Layers)-1, name)] = t
+	}
 	account := Account{
-		Layers: f.Net.Layers, Choice: f.choice,
+		Layers: f.Net.Layers, Choice: f.choice, Solution: f.solved.facts,
 		History: f.history.epochs, Best: f.history.kept, Start: f.history.start, Stop: stop,
 	}
 	return &Result{Account: account, Tensors: tensors, Device: f.Device.Name()}, nil

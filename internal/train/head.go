@@ -31,6 +31,15 @@ type Head interface {
 	UntrainedLoss(set *data.Set) float64
 }
 
+// A Distribution is a regression's head that says how far from its prediction a new observation may lie.
+// Each method sets a value for each target, in its own units, from one row of outputs.
+type Distribution interface {
+	Head
+	Deviation(dst []float64, outputs []float32)
+	// Quantile gives the values that an observation stays under with probability p, which is between 0 and 1.
+	Quantile(dst []float64, outputs []float32, p float64)
+}
+
 // A Loss computes those of a batch's results that are present. It must issue the same operations at every
 // step, and allocate nothing.
 type Loss func(Batch)
@@ -48,14 +57,26 @@ func (b Batch) fused() compute.Loss {
 	}
 }
 
-// PredictAll is a head's Predict for many rows, each of which gives so many values.
-func PredictAll(h Head, outputs []float32, width int) []float64 {
+// EachRow returns the values that one of a head's methods gives for many rows of outputs, so many for each.
+func EachRow(h Head, outputs []float32, width int, method func(dst []float64, outputs []float32)) []float64 {
 	rows := len(outputs) / h.Outputs()
 	values := make([]float64, rows*width)
 	for i := range rows {
-		h.Predict(values[i*width:][:width], outputs[i*h.Outputs():][:h.Outputs()])
+		method(values[i*width:][:width], outputs[i*h.Outputs():][:h.Outputs()])
 	}
 	return values
+}
+
+// QuantileAt returns a distribution's Quantile at p, as EachRow takes it.
+func QuantileAt(d Distribution, p float64) func(dst []float64, outputs []float32) {
+	return func(dst []float64, outputs []float32) { d.Quantile(dst, outputs, p) }
+}
+
+// coverage returns the share of some rows' targets that lie in a distribution's intervals.
+func coverage(d Distribution, outputs []float32, set *data.Set, rows []int32) float64 {
+	low := EachRow(d, outputs, len(set.Targets), QuantileAt(d, (1-score.Level)/2))
+	high := EachRow(d, outputs, len(set.Targets), QuantileAt(d, (1+score.Level)/2))
+	return score.Covered(low, high, set.TargetsOf(rows))
 }
 
 // Pick returns the values at some places.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/train/score"
@@ -30,12 +31,13 @@ const (
 
 // An Account tells how a stage was trained.
 type Account struct {
-	Layers  []Layer // with every γ
-	Choice  *Choice // if the run names no trainer
-	History []Epoch
-	Best    int          // the index of the pass that was kept, or -1
-	Start   *score.Score // on the validation rows, of a net that the stage took over whole
-	Stop    Stop
+	Layers   []Layer // with every γ
+	Choice   *Choice // if the run names no trainer
+	Solution *Facts  // of a Solved head
+	History  []Epoch
+	Best     int          // the index of the pass that was kept, or -1
+	Start    *score.Score // on the validation rows, of a net that the stage took over whole
+	Stop     Stop
 }
 
 // Kept returns the validation score of the weights that were kept.
@@ -55,7 +57,7 @@ func (a *Account) Scored() bool { return (a.Best >= 0 || a.Start != nil) && a.St
 // Record ends a pass with its scores. If they are the best so far, the net's present weights are the ones
 // to keep. It returns ErrDiverged if a loss is not finite.
 func (f *Fit) Record(training, validation score.Score) error {
-	if !nn.Finite(training.Loss + validation.Loss) {
+	if !nn.Finite(training.Loss) || len(f.Set.Validation) > 0 && !nn.Finite(validation.Loss) {
 		return ErrDiverged
 	}
 	e := Epoch{Train: training, Validation: validation, Time: time.Since(f.clock.began)}
@@ -68,13 +70,15 @@ func (f *Fit) Record(training, validation score.Score) error {
 
 // ScorePass ends a pass with the scores of the net as it is now, and reports it.
 func (f *Fit) ScorePass(ctx context.Context) error {
-	outputs, err := f.Feed.Apply(ctx, f.Inference, 0, len(f.Set.Train)+len(f.Set.Validation))
+	outputs, err := f.Outputs(ctx, 0, len(f.Set.Train))
 	if err != nil {
 		return err
 	}
-	split := len(f.Set.Train) * f.Inference.Outputs()
-	training := f.Head.Score(outputs[:split], f.Set, f.Set.Train)
-	if err := f.Record(training, f.Head.Score(outputs[split:], f.Set, f.Set.Validation)); err != nil {
+	training := f.Head.Score(outputs, f.Set, f.Set.Train)
+	if outputs, err = f.ValidationOutputs(ctx); err != nil {
+		return err
+	}
+	if err := f.Record(training, f.Head.Score(outputs, f.Set, f.Set.Validation)); err != nil {
 		return err
 	}
 	f.reportAt(float64(len(f.history.epochs)), training)
@@ -84,10 +88,17 @@ func (f *Fit) ScorePass(ctx context.Context) error {
 // History returns the passes so far, which must not be changed.
 func (f *Fit) History() []Epoch { return f.history.epochs }
 
+// fewestValidationRows is how many it takes for the best of many passes to be more than luck.
+const fewestValidationRows = 10
+
+// canChoose reports whether a set has enough validation rows to choose by.
+func canChoose(set *data.Set) bool { return len(set.Validation) >= fewestValidationRows }
+
 // history is the passes so far, and which of them to keep.
 type history struct {
 	watch     score.Metric
 	untrained float64 // the loss of a net that knows nothing
+	keepsLast bool    // there are too few validation rows to choose another
 
 	start  *score.Score
 	epochs []Epoch
@@ -95,8 +106,8 @@ type history struct {
 	gained int // the last pass that gained on the watched score; -1 at first
 }
 
-func newHistory(watch score.Metric, untrained float64) history {
-	return history{watch: watch, untrained: untrained, kept: -1, gained: -1}
+func newHistory(watch score.Metric, untrained float64, keepsLast bool) history {
+	return history{watch: watch, untrained: untrained, keepsLast: keepsLast, kept: -1, gained: -1}
 }
 
 // add appends a pass, and reports whether it is the one to keep.
@@ -109,7 +120,7 @@ func (h *history) add(e Epoch) bool {
 	}
 	var gain float64
 	switch {
-	case best == nil:
+	case best == nil || h.keepsLast:
 		gain = 1
 	case h.exploded(e.Validation) != h.exploded(*best):
 		gain = best.Loss - e.Validation.Loss // a net that has blown up can still rank its answers well
@@ -155,7 +166,7 @@ func (h *history) diverged(ending bool) bool {
 		limit = explosion * h.usualLoss()
 	}
 	last := h.epochs[len(h.epochs)-1]
-	return last.Train.Loss > limit && last.Validation.Loss > limit
+	return last.Train.Loss > limit && !(last.Validation.Loss <= limit) // NaN, if there are no such rows
 }
 
 // bestWeights is a copy, from the pass that is kept, of all that training changes in a net.

@@ -43,8 +43,8 @@ func newMoments(d compute.Device, features, targets int, weighted bool) *moments
 	return m
 }
 
-// add adds at most nn.Chunk rows.
-func (m *moments) add(z, targets compute.Matrix) {
+// add adds at most nn.Chunk rows. Their own weights, side by side, may be absent.
+func (m *moments) add(z, targets, own compute.Matrix) {
 	n := m.a.Cols
 	a, b, weights := m.a.Top(z.Rows), m.b.Top(z.Rows), m.weights.Columns(0, z.Rows)
 	if m.chunks == 0 {
@@ -52,6 +52,10 @@ func (m *moments) add(z, targets compute.Matrix) {
 	}
 	m.d.Add(a.Columns(0, n-1), 1, z, m.shift)
 	m.d.Copy(b.Columns(n, b.Cols), targets)
+	if own.Present() {
+		m.d.ScaleRows(b.Columns(n, b.Cols), b.Columns(n, b.Cols), own)
+		m.d.Copy(weights, own)
+	}
 	if m.weighted {
 		m.d.DotRows(weights, b.Columns(n, b.Cols), compute.Matrix{})
 	}

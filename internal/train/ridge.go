@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/input/data"
@@ -31,7 +32,7 @@ func (s Ridge) Traits() Traits {
 
 // A sharpener is a head whose least-squares outputs must be multiplied by a factor to mean what they should.
 type sharpener interface {
-	Sharpness(validationOutputs []float32, set *data.Set) float64
+	Sharpness(outputs []float32, set *data.Set, rows []int32) float64
 }
 
 // Begin implements Solver.
@@ -40,6 +41,9 @@ func (s Ridge) Begin(f *Fit) (Passes, error) {
 	if need := 32 * width * width; need > capacity {
 		return nil, fmt.Errorf("a ridge fit on %.0f features needs about %.3g GB, and %s has %.3g GB; "+
 			"use fewer, or another trainer", width, need/1e9, f.Device.Name(), capacity/1e9)
+	}
+	if weights := f.Set.WeightsOf(f.Set.Train); weights != nil {
+		s.Alpha /= stat.Mean(weights, nil) // as the feed's weights have been
 	}
 	weighted := len(f.Set.Classes) > 0
 	return &ridgePass{Ridge: s, fit: f, sums: newMoments(f.Device, f.Feed.Width(), f.Head.Outputs(), weighted)}, nil
@@ -73,7 +77,7 @@ func (p *ridgePass) Stop() Stop {
 func (p *ridgePass) Next(ctx context.Context) error {
 	f := p.fit
 	err := f.Feed.Chunks(ctx, p.sums.chunks*nn.Chunk, len(f.Set.Train), func(at int, z compute.Matrix) {
-		p.sums.add(z, f.Feed.Targets.Slice(at, at+z.Rows))
+		p.sums.add(z, f.Feed.Targets.Slice(at, at+z.Rows), f.Feed.Weights.Columns(at, at+z.Rows))
 		p.attend()
 	})
 	if err != nil {
@@ -85,11 +89,15 @@ func (p *ridgePass) Next(ctx context.Context) error {
 	}
 	p.setOutput(w, b, 1)
 	if head, ok := f.Head.(sharpener); ok {
-		outputs, err := f.ValidationOutputs(ctx)
+		first, rows := len(f.Set.Train), f.Set.Validation
+		if len(rows) == 0 {
+			first, rows = 0, f.Set.Train
+		}
+		outputs, err := f.Outputs(ctx, first, len(rows))
 		if err != nil {
 			return err
 		}
-		p.setOutput(w, b, head.Sharpness(outputs, f.Set))
+		p.setOutput(w, b, head.Sharpness(outputs, f.Set, rows))
 	}
 	return f.ScorePass(ctx)
 }

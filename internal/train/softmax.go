@@ -48,28 +48,49 @@ func (Softmax) Predict(dst []float64, outputs []float32) { score.Softmax(dst, ou
 
 // Score implements Head.
 func (h Softmax) Score(outputs []float32, set *data.Set, rows []int32) score.Score {
-	return score.Classify(outputs, Pick(set.Labels, rows), h.Classes, set.PositiveClass()).Score()
+	labels := Pick(set.Labels, rows)
+	s := score.Classify(outputs, labels, h.Classes, set.PositiveClass()).Score()
+	if set.Weights != nil {
+		s.Loss = meanLoss(score.CrossEntropies(outputs, labels, h.Classes), set, rows)
+	}
+	return s
 }
 
 // Baseline implements Head.
 func (h Softmax) Baseline(set *data.Set, rows []int32) score.Score {
 	training, labels := Pick(set.Labels, set.Train), Pick(set.Labels, rows)
-	return score.Majority(training, labels, h.Classes, set.PositiveClass()).Score()
+	s := score.Majority(training, labels, h.Classes, set.PositiveClass()).Score()
+	if set.Weights != nil {
+		s.Loss = h.Score(slices.Repeat(h.prior(set), len(rows)), set, rows).Loss
+	}
+	return s
+}
+
+// prior returns the logits of the classes' shares of the training rows.
+func (h Softmax) prior(set *data.Set) []float32 {
+	return score.Prior(Pick(set.Labels, set.Train), h.Classes)
 }
 
 // TrialLoss implements Head. Unlike a Score, it has the classes' weights.
 func (h Softmax) TrialLoss(outputs []float32, set *data.Set) float64 {
-	weights, _ := h.weights(set) // Targets has checked them
-	return score.CrossEntropy(outputs, Pick(set.Labels, set.Validation), weights)
+	labels := Pick(set.Labels, set.Validation)
+	return score.CrossEntropy(outputs, labels, h.rowWeights(set, set.Validation))
+}
+
+// rowWeights returns the product of each row's own weight and its class's.
+func (h Softmax) rowWeights(set *data.Set, rows []int32) []float64 {
+	byClass, _ := h.weights(set) // Targets has checked them
+	weights := ofClasses(byClass, Pick(set.Labels, rows))
+	floats.Mul(weights, relativeWeights(set, rows))
+	return weights
 }
 
 // UntrainedLoss implements Head. It is that of even odds.
 func (h Softmax) UntrainedLoss(*data.Set) float64 { return max(1, math.Log(float64(h.Classes))) }
 
-// Sharpness returns the factor that turns the validation rows' least-squares outputs into their best logits.
-func (h Softmax) Sharpness(outputs []float32, set *data.Set) float64 {
-	weights, _ := h.weights(set) // Targets has checked them
-	return score.Sharpness(outputs, Pick(set.Labels, set.Validation), weights)
+// Sharpness returns the factor that turns some rows' least-squares outputs into their best logits.
+func (h Softmax) Sharpness(outputs []float32, set *data.Set, rows []int32) float64 {
+	return score.Sharpness(outputs, Pick(set.Labels, rows), h.rowWeights(set, rows))
 }
 
 // weights returns the classes' weights, whose mean over the training rows is 1.

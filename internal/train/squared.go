@@ -8,9 +8,6 @@ import (
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
-// Scales has the mean and deviation of each of a regression's targets. A net learns them standardised.
-type Scales []data.Encoding
-
 // Squared is the head of a regression. Its outputs z are the standardised targets, and a row's loss
 // is the mean of (zⱼ − yⱼ)².
 type Squared struct{ Scales Scales }
@@ -20,13 +17,7 @@ func (h Squared) Outputs() int { return len(h.Scales) }
 
 // Targets implements Head.
 func (h Squared) Targets(set *data.Set) (compute.Table, error) {
-	t := compute.Table{Rows: len(set.Train), Cols: len(h.Scales)}
-	t.Values = make([]float32, t.Rows*t.Cols)
-	for i, y := range set.TargetsOf(set.Train) {
-		e := &h.Scales[i%t.Cols]
-		t.Values[i] = float32((y - e.Mean) / e.Deviation)
-	}
-	return t, nil
+	return h.Scales.table(set, 1), nil
 }
 
 // Loss implements Head.
@@ -46,22 +37,26 @@ func (h Squared) Predict(dst []float64, outputs []float32) {
 }
 
 // Score implements Head.
-func (h Squared) Score(outputs []float32, set *data.Set, rows []int32) (s score.Score) {
-	deviations := make([]float64, len(h.Scales))
-	for j, e := range h.Scales {
-		deviations[j] = e.Deviation
+func (h Squared) Score(outputs []float32, set *data.Set, rows []int32) score.Score {
+	values := EachRow(h, outputs, len(h.Scales), h.Predict)
+	s := h.Scales.score(values, set, rows)
+	if set.Weights != nil {
+		losses := make([]float64, len(rows))
+		for i, y := range set.TargetsOf(rows) {
+			e := (values[i] - y) / h.Scales[i%len(h.Scales)].Deviation
+			losses[i/len(h.Scales)] += e * e / float64(len(h.Scales))
+		}
+		s.Loss = meanLoss(losses, set, rows)
 	}
-	s.Loss, s.RMSE = score.Regress(PredictAll(h, outputs, len(h.Scales)), set.TargetsOf(rows), deviations)
 	return s
 }
 
 // Baseline implements Head. It is the score of the training rows' means.
 func (h Squared) Baseline(set *data.Set, rows []int32) score.Score {
-	var means []float32
-	for j, own := range data.TargetScales(set) {
-		means = append(means, float32((own.Mean-h.Scales[j].Mean)/h.Scales[j].Deviation))
-	}
-	return h.Score(slices.Repeat(means, len(rows)), set, rows)
+	s := h.Score(slices.Repeat(h.Scales.means(set), len(rows)), set, rows)
+	normal := Normal{h.Scales}.Baseline(set, rows)
+	s.LogLikelihood, s.Coverage = normal.LogLikelihood, normal.Coverage
+	return s
 }
 
 // TrialLoss implements Head.

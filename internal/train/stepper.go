@@ -36,6 +36,7 @@ type Batches struct {
 	state map[string]compute.Matrix
 
 	targets, grad compute.Matrix // a batch's targets, and the gradient of its loss
+	weights       compute.Matrix // of its rows, side by side; absent if they count alike
 
 	// The next three lie side by side in results, so that an epoch is read back at once.
 	totals     compute.Matrix // the epoch's summed loss and right answers so far
@@ -49,8 +50,13 @@ func newBatches(f *Fit, l2 float64) *Batches {
 	trainingRows, validationRows := len(f.Set.Train), len(f.Set.Validation)
 	split := 2 + trainingRows*width
 	results := d.Alloc(1, split+validationRows*width)
+	var weights compute.Matrix
+	if f.Feed.Weights.Present() {
+		weights = d.Alloc(1, f.batch())
+	}
 	return &Batches{
-		fit: f, l2: l2, loss: f.Head.Loss(d, f.batch()), state: map[string]compute.Matrix{},
+		weights: weights,
+		fit:     f, l2: l2, loss: f.Head.Loss(d, f.batch()), state: map[string]compute.Matrix{},
 		targets:    d.Alloc(f.batch(), f.Feed.Targets.Cols),
 		grad:       d.Alloc(f.batch(), width),
 		totals:     results.Columns(0, 2),
@@ -74,12 +80,20 @@ func (b *Batches) Forward(rows int) compute.Matrix {
 	b.fit.Device.Gather(targets, b.fit.Feed.Targets)
 	b.fit.Feed.gather(b.Net.Input(rows))
 	b.loss(Batch{Outputs: b.Net.Forward(rows), Targets: targets, Grad: grad, History: b.training, Totals: b.totals})
+	if b.weights.Present() {
+		all, weights := b.fit.Feed.Weights, b.weights.Columns(0, rows)
+		b.fit.Device.Gather(weights.Reshape(rows, 1), all.Reshape(all.Cols, 1))
+		b.fit.Device.ScaleRows(grad, grad, weights)
+	}
 	return grad
 }
 
 // Losses sets dst to each example's loss, if the current batch had these outputs. It counts nothing.
 func (b *Batches) Losses(dst, outputs compute.Matrix) {
 	b.loss(Batch{Outputs: outputs, Targets: b.targets.Top(outputs.Rows), Each: dst})
+	if b.weights.Present() {
+		b.fit.Device.Multiply(dst, dst, b.weights.Columns(0, outputs.Rows))
+	}
 }
 
 // State returns a matrix that starts at zero and lasts through the stage, interrupted or not.

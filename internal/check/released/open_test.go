@@ -2,6 +2,7 @@ package released
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -152,7 +153,7 @@ func TestStoreIsUsedOnlyUnderItsResultsVersion(t *testing.T) {
 		begun, _ := f.Look(paused()) // the error says that it is unfinished
 		m, err := f.Fit(t.Context(), paused())
 		check(t, err)
-		resumed := len(begun.History) > 0 && begun.History[0] == m.History[0] // to the nanosecond
+		resumed := len(begun.History) > 0 && fmt.Sprint(begun.History[0]) == fmt.Sprint(m.History[0]) // with its time
 		if resumed == old {
 			t.Errorf("the paused run went on: %v, and is outdated: %v", resumed, old)
 		}

@@ -155,7 +155,7 @@ func (f onDisk) describe(spec *data.Spec, s Split) error {
 	spec.File = f.File
 	spec.Inputs, spec.Ties = f.Inputs, f.Ties
 	spec.Rows, spec.TestRows, spec.ValidationRows = f.Rows, f.TestRows, f.ValidationRows
-	spec.Regression, spec.Several = f.Regression, f.Several
+	spec.Regression, spec.Several, spec.Weighted = f.Regression, f.Several, f.File.Weight != ""
 	switch {
 	case f.TestRows > 0 && s.Test > 0:
 		return fmt.Errorf("%s has its own test rows; leave Split.Test out", f.Name)

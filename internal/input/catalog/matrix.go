@@ -34,7 +34,7 @@ func OfMatrix(m Matrix) (*Entry, error) {
 	digest, inputs := set.Digest()
 	return &Entry{
 		name: m.Name, digest: digest, inputs: inputs, rows: len(set.Labels), classes: len(set.Classes), table: true,
-		format: inMemory{set: set, regression: set.Y != nil, several: len(set.Targets) > 1},
+		format: inMemory{set: set, regression: set.Y != nil, several: len(set.Targets) > 1, weighted: set.Weights != nil},
 	}, nil
 }
 
@@ -221,12 +221,13 @@ type inMemory struct {
 	set        *data.Set
 	regression bool
 	several    bool // targets
+	weighted   bool
 }
 
 // describe adds to a spec what is particular to a Matrix.
 func (f inMemory) describe(spec *data.Spec, e *Entry) {
 	spec.Held, spec.Rows = e, e.rows
-	spec.Regression, spec.Several = f.regression, f.several
+	spec.Regression, spec.Several, spec.Weighted = f.regression, f.several, f.weighted
 	spec.Images = f.set != nil && f.set.Pixels != nil
 }
 
@@ -245,6 +246,6 @@ func matrixEntry(spec data.Spec) *Entry {
 	}
 	return &Entry{
 		name: spec.Name, digest: spec.Digest, inputs: spec.Inputs, rows: spec.Rows, classes: spec.Classes, table: true,
-		format: inMemory{regression: spec.Regression, several: spec.Several},
+		format: inMemory{regression: spec.Regression, several: spec.Several, weighted: spec.Weighted},
 	}
 }

@@ -28,6 +28,7 @@ type Spec struct {
 	Inputs     string `json:"inputs,omitempty"` // the digest of their inputs alone
 	Regression bool   `json:"regression,omitempty"`
 	Several    bool   `json:"several_targets,omitempty"` // whether it has more than one target
+	Weighted   bool   `json:"weighted,omitempty"`        // whether its rows have weights
 	ByContent  bool   `json:"by_content,omitempty"`      // a row's part follows from its values, not its position
 	Held       any    `json:"-"`                         // the *catalog.Entry that has them; nil in a stored spec
 

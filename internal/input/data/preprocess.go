@@ -35,9 +35,11 @@ func NewPreprocessor(s *Set) *Preprocessor {
 		case c.Date:
 			e.learnDate(s, rows, values)
 		default:
-			// A rank leaps at a value that many rows share, so a new row must be rounded as those were.
+			// A new row is rounded as the set's were: a rank leaps at a value that many rows share.
+			// A logarithm is not, since rounding that too would blur it.
 			e.Rounded = s.Scaling == Quantile && !s.isExact(j)
 			e.learn(slices.Clone(values), s.Scaling)
+			e.Rounded = e.Rounded || !e.Log && !s.isExact(j)
 			if e.bends(values) {
 				bent = append(bent, j)
 			}

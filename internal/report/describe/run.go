@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Layers names the kinds of hidden layer in all of r's stages: "Dense → RFF".
@@ -196,11 +197,7 @@ func Choices(m *hybridnet.Model) (lines []string) {
 // The start of a stage that no epoch beat has only a validation score.
 func Kept(m *hybridnet.Model) (hybridnet.Epoch, bool) {
 	if KeptStart(m) {
-		nan := math.NaN()
-		train := hybridnet.Score{
-			Loss: nan, Accuracy: nan, RMSE: nan, BalancedAccuracy: nan, AUC: nan, AveragePrecision: nan,
-		}
-		return hybridnet.Epoch{Train: train, Validation: m.Validation}, true
+		return hybridnet.Epoch{Train: hybridnet.Score(score.Unmeasured()), Validation: m.Validation}, true
 	}
 	if m.Best < 0 || m.Best >= len(m.History) {
 		return hybridnet.Epoch{}, false

@@ -180,16 +180,22 @@ func rank(scores []float64, labels []int32, positive int32) (auc, precision floa
 	return auc / (p * n), precision / p
 }
 
-// Majority scores, on labels, the classifier that always gives the classes' shares of the training rows.
-func Majority(training, labels []int32, classes, positive int) Classes {
+// Prior returns the logits of the classes' shares of the training rows.
+func Prior(training []int32, classes int) []float32 {
 	counts := make([]float64, classes)
 	for _, label := range training {
 		counts[label]++
 	}
-	row := make([]float32, classes)
+	logits := make([]float32, classes)
 	for c, count := range counts {
-		row[c] = float32(math.Log(max(count, 0.5))) // an unseen class must not cost an infinite loss
+		logits[c] = float32(math.Log(max(count, 0.5))) // an unseen class must not cost an infinite loss
 	}
+	return logits
+}
+
+// Majority scores, on labels, the classifier that always gives the Prior.
+func Majority(training, labels []int32, classes, positive int) Classes {
+	row := Prior(training, classes)
 	count, n := make([]int, classes), float64(len(labels))
 	for _, label := range labels {
 		count[label]++

@@ -3,10 +3,10 @@ package score
 import "math"
 
 // Sharpness returns the factor that turns scores near 0 and 1 into the logits of
-// least weighted cross-entropy. As Platt (1999) does, it allows each label a chance of 1 in
+// least cross-entropy, with a weight a row. As Platt (1999) does, it allows each label a chance of 1 in
 // n + 2 of being wrong, so the factor is finite even if every answer is right.
-func Sharpness(scores []float32, labels []int32, classWeights []float64) float64 {
-	classes := len(classWeights)
+func Sharpness(scores []float32, labels []int32, weights []float64) float64 {
+	classes := len(scores) / len(labels)
 	doubt := 1 / float64(len(labels)+2)
 	p, z := make([]float64, classes), make([]float32, classes)
 	// The loss is convex in the factor, so its slope rises and bisection finds the zero.
@@ -20,9 +20,9 @@ func Sharpness(scores []float32, labels []int32, classWeights []float64) float64
 			}
 			Softmax(p, z)
 			for c, s := range row {
-				slope += classWeights[label] * (p[c] - doubt/float64(classes)) * float64(s)
+				slope += weights[i] * (p[c] - doubt/float64(classes)) * float64(s)
 			}
-			slope -= classWeights[label] * (1 - doubt) * float64(row[label])
+			slope -= weights[i] * (1 - doubt) * float64(row[label])
 		}
 		if slope < 0 {
 			lo = factor

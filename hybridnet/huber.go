@@ -1,0 +1,18 @@
+package hybridnet
+
+import (
+	"github.com/hybridnet-go/lab/internal/nn"
+	"github.com/hybridnet-go/lab/internal/train"
+)
+
+// Huber is the head of a regression that outliers among its targets pull far less (Huber, 1964).
+// An error e costs e² up to δ, and δ·(2|e| − δ) beyond that.
+type Huber struct {
+	Delta float64 // δ, in the targets' own units; default a tenth of each target's standard deviation
+}
+
+func (h Huber) resolve(bool) (Head, error) { return h, nn.CheckPositive("Delta", h.Delta) }
+
+func (h Huber) build(t task) train.Head { return train.NewHuber(h.Delta, t.scales) }
+
+func (Huber) traits() headTraits { return headTraits{valuesOnly: true} }
