@@ -16,7 +16,7 @@ func readJSON(t *testing.T, path string, into any) {
 
 // The golden losses are this library's own. They show not that it is right, but
 // that stored models are still what training would give. If they must change,
-// raise resultsVersion and test with -update, which a new run also needs.
+// raise model.ResultsVersion and test with -update, which a new run also needs.
 func TestGoldenResults(t *testing.T) {
 	const path = "testdata/golden.json"
 	losses := func(t *testing.T, r hn.Run) (all []float32) {
