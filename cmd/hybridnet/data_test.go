@@ -3,8 +3,10 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -129,4 +131,63 @@ func TestPredictARegression(t *testing.T) {
 		t.Errorf("without a column it writes %q, and says %q", out, message)
 	}
 	onData(t, 0, "predict", model, renamed, "--allow-missing-columns")
+}
+
+func TestPredictWritesIntervals(t *testing.T) {
+	path, model := dataFile(t, 60), filepath.Join(t.TempDir(), "m")
+	save := func(target string, head hybridnet.Head, validation float64) *hybridnet.Model {
+		m, err := hybridnet.Fit(t.Context(), hybridnet.Run{
+			Data: datasets.Split{Source: datasets.File{Path: path, Target: target}, Validation: validation},
+			Net:  hybridnet.Net{}, Head: head, Trainer: hybridnet.Adam{}, Epochs: 2,
+		})
+		if err != nil || m.Save(model) != nil {
+			t.Fatal(err)
+		}
+		return m
+	}
+	first := func(x *mat.Dense, err error) float64 {
+		if err != nil {
+			t.Fatal(err)
+		}
+		return x.At(0, 0)
+	}
+	x := mat.NewDense(1, 1, nil) // the first row, whose kind is the first
+	for _, c := range []struct {
+		head   hybridnet.Head
+		flags  []string
+		level  float64
+		header string
+	}{
+		{nil, []string{"--level", "0.5"}, 0.5, "row,size,sd(size),low(size),high(size)"},
+		{hybridnet.Quantiles{0.2, 0.9}, nil, 0.95, "row,size,sd(size),low(size),high(size),q0.2(size),q0.9(size)"},
+	} {
+		m := save("size", c.head, 0)
+		want := []float64{
+			1, first(m.Predict(x)), first(m.Deviation(x)), first(m.Quantile(x, (1-c.level)/2)),
+			first(m.Quantile(x, (1+c.level)/2)), first(m.Quantile(x, 0.2)), first(m.Quantile(x, 0.9)),
+		}
+		out, message := onData(t, 0, append([]string{"predict", model, path}, c.flags...)...)
+		lines := strings.Split(out, "\n")
+		if lines[0] != c.header || !strings.Contains(message, "95% intervals cover") {
+			t.Fatalf("the header is %s, and the message %s", lines[0], message)
+		}
+		for j, cell := range strings.Split(lines[1], ",") {
+			got, err := strconv.ParseFloat(cell, 64)
+			if err != nil || !(math.Abs(got-want[j]) <= 1e-4) {
+				t.Errorf("column %d of %s is %s, want %v", j, c.header, cell, want[j])
+			}
+		}
+	}
+	onData(t, 2, "predict", model, path, "--level", "95")
+
+	save("size", hybridnet.Huber{}, datasets.None)
+	out, message := onData(t, 0, "predict", model, path)
+	if !strings.HasPrefix(out, "row,size\n") || !strings.Contains(message, "no intervals") {
+		t.Errorf("with no validation rows it says %s", message)
+	}
+	onData(t, 1, "predict", model, path, "--level", "0.9")
+	save("kind", nil, 0)
+	if _, message := onData(t, 1, "predict", model, path, "--level", "0.9"); !strings.Contains(message, "classifier") {
+		t.Errorf("for a classifier it says %s", message)
+	}
 }

@@ -13,24 +13,33 @@ import (
 
 	"github.com/spf13/cobra"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/report/describe"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 func predictCommand() *cobra.Command {
 	var f datasets.File
 	var output string
+	var level float64
 	cmd := &cobra.Command{
 		Use:   "predict MODEL FILE",
 		Short: "Predict every row of a data file with a saved model",
 		Long: "Predict every row of a data file with a saved model, matching its columns by name.\n" +
 			"The predictions are printed as CSV. Warnings, and the score if the file has the target, " +
-			"go to standard error.",
-		Args: cobra.ExactArgs(2),
+			"go to standard error.\n" +
+			"A regression with a Head also gets deviations, intervals and any quantiles; with --level, any regression does.",
+		Args: cobra.MatchAll(cobra.ExactArgs(2), func(*cobra.Command, []string) error {
+			if level > 0 && level < 1 {
+				return nil
+			}
+			return fmt.Errorf("--level is %v; give a number between 0 and 1, such as 0.9", level)
+		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.Path = args[1]
 			if err := checkNotAmong(output, args[0], f.Path, f.LabelsPath); err != nil {
@@ -44,7 +53,19 @@ func predictCommand() *cobra.Command {
 			if err != nil {
 				return withFlags(errors.New(strings.TrimPrefix(err.Error(), "hybridnet: ")), cmd)
 			}
-			write := func(w io.Writer) error { return writePredictions(w, m, p) }
+			var spread []column
+			asked := cmd.Flags().Changed("level")
+			if asked || len(m.Targets) > 0 && m.Run.Head != nil {
+				spread, err = uncertainty(m, p, level)
+			}
+			if err != nil {
+				why := strings.TrimPrefix(err.Error(), "hybridnet: ")
+				if asked {
+					return fmt.Errorf("--level: %s", why)
+				}
+				p.Notes = append(p.Notes, "there are no intervals: "+why)
+			}
+			write := func(w io.Writer) error { return writePredictions(w, m, p, spread) }
 			if output == "" {
 				err = write(cmd.OutOrStdout())
 			} else {
@@ -58,6 +79,7 @@ func predictCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write the predictions to this `file`")
+	cmd.Flags().Float64Var(&level, "level", score.Level, "write a regression's intervals of this `probability`")
 	readingFlags(cmd.Flags(), &f)
 	return cmd
 }
@@ -74,9 +96,45 @@ func checkNotAmong(output string, inputs ...string) error {
 	return nil
 }
 
+// A column is a number for each row, beside a regression's values.
+type column struct {
+	name   string
+	values mat.Vector
+}
+
+// uncertainty returns each target's deviation and interval, and the quantiles that its head predicts.
+func uncertainty(m *hybridnet.Model, p *hybridnet.Predictions, level float64) (columns []column, err error) {
+	low, high, err := p.Interval(level)
+	if err != nil {
+		return nil, err
+	}
+	deviation, err := p.Deviation()
+	if err != nil {
+		return nil, err
+	}
+	kinds, matrices := []string{"sd", "low", "high"}, []*mat.Dense{deviation, low, high}
+	levels, _ := m.Run.Head.(hybridnet.Quantiles)
+	if len(levels) == 1 { // it is the prediction itself
+		levels = nil
+	}
+	for _, probability := range levels {
+		quantile, err := p.Quantile(probability)
+		if err != nil {
+			return nil, err
+		}
+		kinds, matrices = append(kinds, fmt.Sprint("q", probability)), append(matrices, quantile)
+	}
+	for j, target := range m.Targets {
+		for k, kind := range kinds {
+			columns = append(columns, column{kind + "(" + describe.Line(target) + ")", matrices[k].ColView(j)})
+		}
+	}
+	return columns, nil
+}
+
 // writePredictions writes a line for each row: its number from 1 or its image, and then
-// its class and each class's probability, or its values.
-func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions) error {
+// its class and each class's probability, or its values and their spread.
+func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions, spread []column) error {
 	out := csv.NewWriter(w)
 	line := []string{"row"}
 	if p.Files != nil {
@@ -90,6 +148,9 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 	}
 	for _, class := range m.Classes {
 		line = append(line, "p("+describe.Line(class)+")")
+	}
+	for _, c := range spread {
+		line = append(line, c.name)
 	}
 	bits := 64 // a value's common part must not crowd out its digits
 	if len(m.Classes) > 0 {
@@ -109,6 +170,9 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions)
 		}
 		for _, x := range values {
 			line = append(line, strconv.FormatFloat(x, 'g', -1, bits))
+		}
+		for _, c := range spread {
+			line = append(line, strconv.FormatFloat(c.values.AtVec(i), 'g', -1, bits))
 		}
 	}
 	return out.WriteAll([][]string{line})
@@ -132,8 +196,23 @@ func printScore(w io.Writer, p *hybridnet.Predictions) {
 	case math.IsNaN(s.Loss):
 		fmt.Fprintf(w, "%s. None can be scored.\n", rows)
 	case p.Y != nil:
-		fmt.Fprintf(w, "%s. RMSE %.6g.\n", rows, s.RMSE)
+		fmt.Fprintf(w, "%s. %s\n", rows, regressionScores(s))
 	default:
 		fmt.Fprintf(w, "%s. Accuracy %.2f%%, loss %.4f.\n", rows, 100*s.Accuracy, s.Loss)
 	}
+}
+
+// regressionScores leaves out those that the model or the rows do not have.
+func regressionScores(s hybridnet.Score) string {
+	var parts []string
+	for _, metric := range []hybridnet.Metric{hybridnet.RMSE, hybridnet.MAE, hybridnet.R2, hybridnet.LogLikelihood} {
+		if !math.IsNaN(s.Of(metric)) {
+			parts = append(parts, fmt.Sprintf("%s %.6g", metric, s.Of(metric)))
+		}
+	}
+	text := strings.Join(parts, ", ") + "."
+	if !math.IsNaN(s.Coverage) {
+		text += fmt.Sprintf(" The %v%% intervals cover %.1f%%.", 100*score.Level, 100*s.Coverage)
+	}
+	return text
 }

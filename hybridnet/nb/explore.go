@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
-	"github.com/hybridnet-go/lab/hybridnet/viz"
 )
 
 // Explore shows a slider for each number that f asks its trial for, a menu for each choice,
@@ -72,17 +69,10 @@ func Explore[T any](f func(*study.Trial) T, start ...any) {
 // present fits a run, and shows anything else.
 func present(result any) {
 	if r, ok := result.(hybridnet.Run); ok {
-		fitOne(r, false, summaryWithoutTest)
+		fitOne(r, false, true)
 	} else {
 		Show(result)
 	}
-}
-
-// summaryWithoutTest leaves out the scores of the test rows, which must have no say in a choice of settings.
-func summaryWithoutTest(m *hybridnet.Model) *viz.Table {
-	t := viz.Summary(m)
-	t.Rows = slices.DeleteFunc(t.Rows, func(row []string) bool { return strings.Contains(row[0], "test") })
-	return t
 }
 
 // The page reports its controls every second, or every minute if its tab is hidden.

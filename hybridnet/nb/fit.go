@@ -14,7 +14,8 @@ import (
 )
 
 // Fit returns r's model from the store, or trains it while showing live curves
-// and the time left. It leaves the final curves and the model's summary.
+// and the time left. It leaves the final curves and the model's summary. A run that
+// is solved in one pass has no curves, and leaves a figure of its fit.
 //
 // A call that is only part of a larger expression, or of a global's
 // declaration, leaves one line instead:
@@ -22,12 +23,14 @@ import (
 //	nb.Show(viz.Confusion(nb.Fit(deep)))
 //
 // If the run diverges, Fit shows its curves and fails the cell with advice.
-func Fit(r hybridnet.Run) *hybridnet.Model { return fitOne(r, usedInPassing("Fit"), viz.Summary) }
+func Fit(r hybridnet.Run) *hybridnet.Model { return fitOne(r, usedInPassing("Fit"), false) }
 
-func fitOne(r hybridnet.Run, brief bool, summary func(*hybridnet.Model) *viz.Table) *hybridnet.Model {
+// fitOne shows nothing of the test rows if the user is choosing settings.
+func fitOne(r hybridnet.Run, brief, choosing bool) *hybridnet.Model {
 	s := newScreen()
 	b := fitInTurn(s, []hybridnet.Run{r})
-	b.show(s, brief && b.err == nil && b.diverged[0] == nil, summary)
+	b.alone, b.choosing = true, choosing
+	b.show(s, brief && b.err == nil && b.diverged[0] == nil)
 	if b.err == nil {
 		b.err = b.diverged[0]
 	}
@@ -45,7 +48,7 @@ func fitOne(r hybridnet.Run, brief bool, summary func(*hybridnet.Model) *viz.Tab
 func FitAll(runs ...hybridnet.Run) []*hybridnet.Model {
 	s := newScreen()
 	b := fitInTurn(s, runs)
-	b.show(s, b.err == nil && usedInPassing("FitAll"), nil)
+	b.show(s, b.err == nil && usedInPassing("FitAll"))
 	b.end(s)
 	return b.models
 }
@@ -57,6 +60,9 @@ type batch struct {
 	diverged []error            // by run
 	err      error              // what stopped it
 	watch    *interrupts
+
+	alone    bool // it is the one run of Fit
+	choosing bool // it is shown without its test rows
 }
 
 // fitInTurn checks the runs, and then fits one after another until one fails.
@@ -110,7 +116,7 @@ func fitInTurn(s screen, runs []hybridnet.Run) *batch {
 }
 
 // show replaces the live figure with what is to stay: for one run its summary, else the results.
-func (b *batch) show(s screen, brief bool, summary func(*hybridnet.Model) *viz.Table) {
+func (b *batch) show(s screen, brief bool) {
 	if len(b.models) == 0 {
 		s.withdraw()
 		return
@@ -119,14 +125,14 @@ func (b *batch) show(s screen, brief bool, summary func(*hybridnet.Model) *viz.T
 		s.table(&viz.Table{Notes: append([]string{b.oneLine()}, b.notes()...)})
 		return
 	}
-	hasCurves := func(m *hybridnet.Model) bool { return len(m.History) > 0 || m.Parent != nil }
-	if showsPictures(s) && slices.ContainsFunc(b.models, hasCurves) {
-		if err := s.figure(viz.Curves(b.models...)); err != nil {
-			b.err = errors.Join(b.err, err)
+	if showsPictures(s) {
+		f := outcomeFigure(b.models, b.choosing)
+		if f != nil {
+			b.err = errors.Join(b.err, s.figure(f))
 		}
 	}
-	if summary != nil {
-		s.table(summary(b.models[0]))
+	if b.alone {
+		s.table(summaryOf(b.models[0], b.choosing))
 		return
 	}
 	results := viz.Results(b.models...)

@@ -3,6 +3,7 @@ package nb
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -80,13 +81,17 @@ func (f frame) state() string {
 		return describe.Line(f.Status)
 	}
 	parts := []string{fmt.Sprintf("epoch %.1f of %d", math.Floor(f.Epoch*10)/10, f.Run.Epochs)}
+	if describe.ClosedForm(f.Run) {
+		parts[0] = fmt.Sprintf("solving, %.0f%% done", math.Floor(100*f.Epoch))
+	}
 	if f.Left > 0 {
 		parts = append(parts, describe.Duration(f.Left)+" left")
 	}
 	if !math.IsNaN(f.Train.Loss) {
 		parts = append(parts, "loss "+describe.Score(f.Train.Loss))
 	}
-	if n := len(f.History); n > 0 {
+	n := len(f.History)
+	if n > 0 && describe.Validated(f.Run) {
 		watch := describe.Watched(f.model())
 		score := describe.Score(f.History[n-1].Validation.Of(watch))
 		parts = append(parts, fmt.Sprintf("validation %s %s", watch, score))
@@ -111,9 +116,9 @@ func (f frame) done() (share float64, known bool) {
 }
 
 // curves draws the stage under way beside the last stages of the finished runs.
-// It returns nil when no run is being fitted.
+// It returns nil when no run is being fitted, or none has a curve.
 func (f frame) curves() *viz.Figure {
-	if len(f.labels) == 0 {
+	if len(f.labels) == 0 || describe.ClosedForm(f.Run) && !slices.ContainsFunc(f.finished, hasCourse) {
 		return nil
 	}
 	var models []*hybridnet.Model
@@ -142,9 +147,11 @@ func (f frame) curves() *viz.Figure {
 
 // addTrail keeps the figure moving within a long epoch.
 func (f frame) addTrail(p *plot.Plot, metric hybridnet.Metric, style draw.LineStyle) {
+	_, log := p.Y.Scale.(plot.LogScale)
 	var points plotter.XYs
 	for _, s := range f.trail {
-		if y := s.score.Of(metric); y > 0 && !math.IsInf(y, 0) {
+		y := s.score.Of(metric)
+		if !math.IsInf(y, 0) && (y > 0 || y < 0 && !log) {
 			points = append(points, plotter.XY{X: s.epoch, Y: y})
 		}
 	}

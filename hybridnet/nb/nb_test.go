@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui/protocol"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
@@ -46,6 +47,12 @@ func unstable() hybridnet.Run {
 	return r
 }
 
+// solved is a regression on so many inputs that takes one pass.
+func solved(inputs int) hybridnet.Run {
+	x := mat.NewDense(50, inputs, floats.Span(make([]float64, 50*inputs), 0, 1))
+	return hybridnet.Run{Data: datasets.Matrix{X: x, Y: x.ColView(0)}, Net: hybridnet.Net{}, Trainer: hybridnet.Ridge{}}
+}
+
 func invalid() hybridnet.Run { return small(-1) }
 
 var cells = map[string]func(){
@@ -66,6 +73,8 @@ var cells = map[string]func(){
 	"search":           func() { Study(study.Search{Trials: 10, Prune: study.Halving{}, Run: rates(1e-4, 1e-3, 1e-2).Run}) },
 	"no study":         func() { Study(study.Grid{}) },
 	"endless study":    func() { Study(study.Grid{Run: func(*study.Trial) hybridnet.Run { return small(1e6) }}) },
+	"solved, wide":     func() { Fit(solved(3)) },
+	"solved, explored": func() { Explore(func(*study.Trial) hybridnet.Run { return solved(3) }) },
 	"none":             func() { FitAll() },
 	"show": func() {
 		m := Fit(small(3))
@@ -97,6 +106,24 @@ func TestFitLeavesOneFigureAndASummaryAndThenUsesTheStore(t *testing.T) {
 	contains(t, again.text(), "From the store")
 	if again.updates > 0 {
 		t.Errorf("a stored run drew %d live frames", again.updates)
+	}
+}
+
+func TestASolvedRunLeavesItsFit(t *testing.T) {
+	wide := runCell(t, t.TempDir(), "solved, wide")
+	wide.check(t, 0, "figure table")
+	contains(t, wide.text(), "y0: RMSE")
+	runCell(t, t.TempDir(), "solved, explored").check(t, 0, "text table")
+
+	m, err := hybridnet.Fit(t.Context(), solved(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for choosing, want := range map[bool]string{false: "test row", true: "validation row"} {
+		legend := outcomeFigure([]*hybridnet.Model{m}, choosing).Legend
+		if legend[0].Label != "prediction" || legend[len(legend)-1].Label != want {
+			t.Errorf("the legend runs from %q to %q, want %q last", legend[0].Label, legend[len(legend)-1].Label, want)
+		}
 	}
 }
 

@@ -69,15 +69,7 @@ func showStudy(s screen, r *study.Results) error {
 			t.Rows = t.Rows[:shownTrials]
 		}
 	} else {
-		// A grid may be for choosing from, so test scores are shown only when they are asked for.
-		measures := []study.Measure{
-			study.Validation(r.Objective), study.Validation(hybridnet.Loss), study.Total(study.Epochs),
-			study.Total(study.Seconds),
-		}
-		if r.Objective == hybridnet.Loss {
-			measures = measures[1:]
-		}
-		t = viz.Means(r, measures...)
+		t = validationMeans(r)
 		t.Limit = mostMeans
 	}
 	if t.Err != nil {
@@ -103,6 +95,25 @@ func showStudy(s screen, r *study.Results) error {
 	t.Notes = slices.Concat(t.Notes, []string{stateCounts(r)}, all.lines(len(r.Rows), 3))
 	s.table(t)
 	return nil
+}
+
+// validationMeans has no test scores, since a grid may be for choosing from.
+func validationMeans(r *study.Results) *viz.Table {
+	costs := []study.Measure{study.Total(study.Epochs), study.Total(study.Seconds)}
+	if !slices.ContainsFunc(r.Rows, func(row study.Row) bool { return describe.Validated(row.Run) }) {
+		t := viz.Means(r, costs...)
+		t.Notes = append(t.Notes, "The runs have no validation rows. viz.Means gives any test scores.")
+		return t
+	}
+	scores := []study.Measure{study.Validation(r.Objective)}
+	var runs []hybridnet.Run
+	for _, m := range r.Models() {
+		runs = append(runs, m.Run)
+	}
+	if r.Objective != hybridnet.Loss && !describe.MixedLosses(runs) {
+		scores = append(scores, study.Validation(hybridnet.Loss))
+	}
+	return viz.Means(r, slices.Concat(scores, costs)...)
 }
 
 // stateCounts says what became of a study's runs, and how many were trained now.
@@ -198,7 +209,7 @@ func (v studyView) curves() *viz.Figure {
 	var f *viz.Figure
 	if v.Results.Search {
 		f = viz.BestSoFar(v.Results)
-	} else if len(v.Results.By()) <= shownTrials {
+	} else if len(v.Results.By()) <= shownTrials && slices.ContainsFunc(v.Results.Models(), hasCourse) {
 		f = viz.Bands(v.Results)
 	}
 	if f != nil && f.Err == nil {
@@ -206,7 +217,12 @@ func (v studyView) curves() *viz.Figure {
 	}
 	var models []*hybridnet.Model
 	for _, p := range v.Running[:min(len(v.Running), shownTrials)] {
-		models = append(models, frame{Progress: p}.model())
+		if !describe.ClosedForm(p.Run) {
+			models = append(models, frame{Progress: p}.model())
+		}
+	}
+	if models == nil {
+		return nil
 	}
 	return viz.Curves(models...)
 }

@@ -27,14 +27,14 @@ func runTable(r hybridnet.Run) *viz.Table {
 	}
 	hidden, _ := r.Layers()
 	for i, l := range hidden {
-		name, branches := describe.Layer(l)
+		name, within := describe.Layer(l)
 		row := []string{strconv.Itoa(i), name}
 		if len(stages) > 1 {
 			row = append(row, strconv.Itoa(made[i]))
 		}
 		t.Rows = append(t.Rows, row)
-		for _, branch := range branches {
-			t.Rows = append(t.Rows, []string{"", branch})
+		for _, part := range within {
+			t.Rows = append(t.Rows, []string{"", part})
 		}
 	}
 	if len(t.Rows) == 0 {

@@ -29,6 +29,7 @@ type Grid struct {
 
 	// Objective is the validation score that [Results.Best] and Prune go by. The
 	// default is what the first run watches, but Accuracy for unweighted classes unless it names a Watch.
+	// Losses of different heads cannot be compared, so among those the default is RMSE or Accuracy.
 	Objective hybridnet.Metric
 
 	// Prune, if it is not nil, pauses the trials that do badly. All the trials are one round.

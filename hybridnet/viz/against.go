@@ -17,6 +17,7 @@ import (
 // Against draws each measure, by default the validation objective, against a setting, or
 // against each that varies if setting is "". A grid has a line for each combination of
 // its other settings, through the means, with bars of one standard deviation. A search has a dot for each trial.
+// Runs without validation rows are drawn by their test score.
 func Against(r *study.Results, setting string, measures ...study.Measure) *Figure {
 	settings := slices.DeleteFunc([]string{setting}, func(s string) bool { return s == "" })
 	if err := checkResults("Against", r, settings...); err != nil {
@@ -26,7 +27,7 @@ func Against(r *study.Results, setting string, measures ...study.Measure) *Figur
 		settings = varying(r)
 	}
 	if len(measures) == 0 {
-		measures = []study.Measure{objectiveOf(r)}
+		measures = []study.Measure{headline(r)}
 	}
 	var charts []Chart
 	var all []study.Stat

@@ -138,17 +138,18 @@ func TestFiguresOfAnswersNeedNoData(t *testing.T) {
 func TestAWrongKindOfModelIsRefused(t *testing.T) {
 	classifier, regression, empty := solved(t, halves(), hybridnet.Dense{Units: 1}), solved(t, slope()), awkward()["no epoch"][0]
 	for f, want := range map[*Figure]string{
-		ROC():                            "no models",
-		ROC(classifier, regression):      "is a regression",
-		Calibration(regression):          "viz.Calibration: the model is a regression",
-		PerClass(empty):                  "no weights",
-		Mistakes(classifier):             "not images",
-		Predicted(classifier):            "is a classifier",
-		Predicted(nil):                   "nil",
-		Importance(nil):                  "nil",
-		Embedding(classifier, 0):         "wider layer",
-		Embedding(classifier, 7):         "no layer 7",
-		Gram(reloaded(t, regression), 0): "Matrix",
+		ROC():                               "no models",
+		ROC(classifier, regression):         "is a regression",
+		Calibration(regression, classifier): "draw them apart",
+		Calibration(classifier, regression): "is a regression",
+		PerClass(empty):                     "no weights",
+		Mistakes(classifier):                "not images",
+		Predicted(classifier):               "is a classifier",
+		Predicted(nil):                      "nil",
+		Importance(nil):                     "nil",
+		Embedding(classifier, 0):            "wider layer",
+		Embedding(classifier, 7):            "no layer 7",
+		Gram(reloaded(t, regression), 0):    "Matrix",
 	} {
 		if f.Err == nil || !strings.Contains(f.Err.Error(), want) {
 			t.Errorf("want an error with %q, got %v", want, f.Err)

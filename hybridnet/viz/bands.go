@@ -27,6 +27,9 @@ func Bands(r *study.Results) *Figure {
 		return failedFigure(
 			errors.New("viz.Bands: no run has finished; viz.Curves draws the models as far as they got"))
 	}
+	if !validated(r) {
+		return failedFigure(errors.New("viz.Bands: the runs have no validation rows; viz.Curves draws their training"))
+	}
 	var charts []Chart
 	var repeated, thinned bool
 	var counts []string
@@ -34,7 +37,7 @@ func Bands(r *study.Results) *Figure {
 		counts = append(counts, counted("", []study.Stat{group.Mean(study.Epochs)}))
 	}
 	alike := len(slices.Compact(counts)) == 1 // so that n is said once
-	for _, metric := range union(finished, followed) {
+	for _, metric := range withoutLoss(union(finished, followed), runsOf(finished)) {
 		chart := Chart{X: "Epoch", Y: "Validation " + string(metric), metric: metric}
 		for _, group := range r.By() {
 			models := finishedModels(group)

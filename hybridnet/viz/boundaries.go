@@ -28,9 +28,8 @@ func Boundaries(models ...*hybridnet.Model) *Figure {
 		return failedFigure(err)
 	}
 	f := &Figure{Title: titleOf(models), Plots: make([]*plot.Plot, len(models))}
-	rows, columns := f.grid()
-	width, _ := f.Size()
-	side := (width - 2*margin - vg.Length(columns-1)*panelGap) / vg.Length(columns)
+	rows, _ := f.grid()
+	side := f.panelWidth()
 	var classes []string
 	for i, label := range labelsOf(models) {
 		m := models[i]
@@ -47,6 +46,9 @@ func Boundaries(models ...*hybridnet.Model) *Figure {
 		p := gridless()
 		kept, _ := describe.Kept(m)
 		score := "validation accuracy " + describe.Score(kept.Validation.Accuracy)
+		if !describe.Validated(m.Run) {
+			score = "training accuracy " + describe.Score(kept.Train.Accuracy)
+		}
 		if len(models) == 1 {
 			p.Title.Text, p.X.Label.Text, p.Y.Label.Text = score, m.Columns[0].Name, m.Columns[1].Name
 		} else {
@@ -63,7 +65,7 @@ func Boundaries(models ...*hybridnet.Model) *Figure {
 		f.Legend = append(f.Legend,
 			&Series{Label: className(class), LineStyle: draw.LineStyle{Color: Color(i)}, Shape: draw.CircleGlyph{}})
 	}
-	f.Height = vg.Length(rows)*(min(side, 3.5*vg.Inch)+3*panelGap) - panelGap + f.frameHeight(width)
+	f.Height = vg.Length(rows)*(min(side, 3.5*vg.Inch)+3*panelGap) - panelGap + f.frameHeight(f.width())
 	return f
 }
 
@@ -81,11 +83,12 @@ type regions struct {
 }
 
 func regionsOf(m *hybridnet.Model) (*regions, error) {
-	switch _, kept := describe.Kept(m); {
+	_, kept := describe.Kept(m)
+	switch {
 	case !kept:
 		return nil, errors.New(describe.Outcome(m))
 	case len(m.Targets) > 0:
-		return nil, errors.New("the model is a regression, which has no classes")
+		return nil, errors.New("the model is a regression, which has no classes; viz.Fitted draws its values")
 	case len(m.Columns) != 2 || m.Columns[0].Levels != nil || m.Columns[1].Levels != nil:
 		return nil, errors.New("the model's inputs must be two numbers, as from a datasets.Matrix of two columns")
 	}
@@ -95,16 +98,10 @@ func regionsOf(m *hybridnet.Model) (*regions, error) {
 	}
 	r := &regions{train: d.Train}
 	for j := range 2 {
-		values := slices.DeleteFunc(mat.Col(nil, j, d.Train.X), math.IsNaN)
-		if len(values) == 0 {
-			return nil, fmt.Errorf("column %s has no values", m.Columns[j].Name)
+		r.lo[j], r.hi[j], err = inputRange(m, j, 0.12, d.Train)
+		if err != nil {
+			return nil, err
 		}
-		lo, hi := slices.Min(values), slices.Max(values)
-		pad := 0.12 * (hi - lo)
-		if pad == 0 {
-			pad = max(1, math.Abs(lo))
-		}
-		r.lo[j], r.hi[j] = lo-pad, hi+pad
 	}
 	grid := mat.NewDense(gridSide*gridSide, 2, nil)
 	for i := range gridSide * gridSide {

@@ -16,7 +16,16 @@ import (
 // give, in ten bins of the test rows, and beside it how many rows each bin has. With two
 // classes the probability is the positive one's, and with more the predicted one's. The legend has
 // the expected calibration error (ECE): the mean distance from the diagonal. It reads no data.
+//
+// For regressions it draws the share of the test rows that lie in their intervals against the intervals'
+// level, and beside it how wide those are. Of two models that cover as they should, the narrower is the better.
 func Calibration(models ...*hybridnet.Model) *Figure {
+	if err := checkModels("Calibration", models...); err != nil {
+		return failedFigure(err)
+	}
+	if len(models[0].Targets) > 0 {
+		return coverageFigure(models)
+	}
 	tests, err := classified("Calibration", models...)
 	if err != nil {
 		return failedFigure(err)
@@ -47,6 +56,12 @@ func Calibration(models ...*hybridnet.Model) *Figure {
 	}
 	f := Lines(shares, counts)
 	f.Title, f.text = titleOf(models), text
+	f.compareWithDiagonal(intervals)
+	return f
+}
+
+// compareWithDiagonal completes a figure of two plots whose first has observed shares against promised ones.
+func (f *Figure) compareWithDiagonal(intervals []line) {
 	for i, l := range intervals {
 		f.Plots[0].Add(bars{l, f.Legend[i]})
 	}
@@ -55,10 +70,9 @@ func Calibration(models ...*hybridnet.Model) *Figure {
 	f.explain(perfect, &Series{Label: "bars: 95% intervals"})
 	unitAxes(&f.Plots[0].X, &f.Plots[0].Y, &f.Plots[1].X)
 	f.proportion(0.9)
-	return f
 }
 
-// A bin sums the rows whose probability lies in one tenth of the range.
+// A bin sums some rows: the probabilities that they were given, and how many came true.
 type bin struct{ rows, said, hits float64 }
 
 // calibrate returns the bins that have rows, and Σ |hits − said| / rows over them.

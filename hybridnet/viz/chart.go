@@ -22,7 +22,7 @@ type Chart struct {
 	names  []string         // of the places 0, 1, 2 and so on across, if those are no numbers
 	metric hybridnet.Metric // that the lines are curves of, if they are
 
-	ceiling float64 // if not 0, the axis need not reach a point above it
+	ceiling ceiling // the axis need not reach a point beyond it
 }
 
 // Add appends a point to the line with that label, and starts the line if it is new.
@@ -33,7 +33,7 @@ func (c *Chart) Point(label string, x, y float64) { c.line(label, scattered).add
 
 // Band extends the shaded band with that label to x, where it reaches from low to high.
 func (c *Chart) Band(label string, x, low, high float64) {
-	c.line(label, shaded).add(x, (low+high)/2, math.Abs(high-low)/2)
+	c.line(label, shaded).addBetween(x, low, high)
 }
 
 // Heat gives a value to the heat map's cell at (x, y). The map has a column for each x and a row for each y
@@ -90,14 +90,17 @@ func allWhole(values []float64) bool {
 
 // reached returns the points that p's axes must cover: the lines' own, and the ends of their spreads.
 func (c Chart) reached(p *plot.Plot) (xs, ys []float64) {
+	neverNegative := c.metric != "" && !slices.ContainsFunc(c.lines, func(l line) bool {
+		return slices.ContainsFunc(l.y, func(y float64) bool { return y < 0 })
+	})
 	for _, l := range c.lines {
 		for i, x := range l.x {
-			if !placeable(&p.X, x) || c.ceiling != 0 && l.y[i] > c.ceiling {
+			if !placeable(&p.X, x) || c.ceiling.passedBy(l.y[i]) {
 				continue
 			}
 			for _, y := range []float64{l.y[i], l.y[i] - l.spread[i], l.y[i] + l.spread[i]} {
 				// A deviation may exceed a score that is never negative.
-				impossible := c.metric != "" && y < 0 && l.y[i] >= 0
+				impossible := y < 0 && neverNegative
 				if placeable(&p.Y, y) && !impossible {
 					xs, ys = append(xs, x), append(ys, y)
 				}
@@ -111,7 +114,7 @@ func (c Chart) reached(p *plot.Plot) (xs, ys []float64) {
 func (c Chart) inWords() string {
 	t := Table{Title: c.Y + " against " + c.X}
 	for _, l := range c.lines {
-		if l.x != nil && l.label != overLabel {
+		if l.x != nil && l.label != overLabel && l.label != underLabel {
 			t.Header = []string{c.Title, "first", "last"}
 			t.Rows = append(t.Rows, []string{l.label, l.pointInWords(0), l.pointInWords(len(l.x) - 1)})
 		}

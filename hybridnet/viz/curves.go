@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -23,7 +24,7 @@ import (
 // drawn pale, and only once if several share it.
 //
 // The first entries of the figure's Legend are the models', in order; for a
-// single model they are its validation and its training curve.
+// single model they are its validation curve, if it has validation rows, and its training curve.
 func Curves(models ...*hybridnet.Model) *Figure {
 	if err := checkModels("Curves", models...); err != nil {
 		return failedFigure(err)
@@ -58,18 +59,25 @@ func curveFigure(models []*hybridnet.Model, timed bool) *Figure {
 		f.Legend = append(f.Legend, s)
 		stages = append(stages, &stage{Model: m, series: s, training: training, crowded: len(models) > 4, timed: timed})
 	}
+	validation := &Series{Label: "validation", LineStyle: draw.LineStyle{Color: slate, Width: 1.4}}
 	if len(models) == 1 {
-		f.Legend[0].Label, training.Color, training.Width = "validation", Color(1), 1.1
+		validation, f.Legend = f.Legend[0], nil
+		validation.Label, training.Color, training.Width = "validation", Color(1), 1.1
 		stages[0].alone = true
-		f.Legend = append(f.Legend, training)
 	} else {
-		f.Legend = append(f.Legend, nil,
-			&Series{Label: "validation", LineStyle: draw.LineStyle{Color: slate, Width: 1.4}}, training)
+		f.Legend = append(f.Legend, nil)
 	}
 	stages = append(earlierStages(stages), stages...)
+	if slices.ContainsFunc(stages, func(s *stage) bool { return describe.Validated(s.Run) }) {
+		f.Legend = append(f.Legend, validation)
+	}
+	f.Legend = append(f.Legend, training)
 	f.Legend = append(f.Legend, marksIn(stages)...)
 	for _, metric := range union(models, followed) {
 		f.Plots = append(f.Plots, curvePlot(stages, metric))
+	}
+	if describe.MixedLosses(runsOf(models)) {
+		f.Plots[0].Y.Label.Text = "Each head's own loss"
 	}
 	return f
 }
@@ -100,7 +108,7 @@ func earlierStages(listed []*stage) (earlier []*stage) {
 // sameHistory recognises one stage in two values, as two reads of the store give.
 func sameHistory(a, b *hybridnet.Model) bool {
 	return slices.EqualFunc(a.History, b.History, func(x, y hybridnet.Epoch) bool {
-		return math.Float64bits(x.Validation.Loss) == math.Float64bits(y.Validation.Loss)
+		return floats.Same([]float64{x.Train.Loss, x.Validation.Loss}, []float64{y.Train.Loss, y.Validation.Loss})
 	})
 }
 
@@ -172,6 +180,9 @@ func secondsAxis(a *plot.Axis, stages []*stage) {
 	}
 }
 
+// farthestLog is how much worse than its median an axis follows a score that no logarithmic scale can hold.
+const farthestLog = 5
+
 // scaleTo fits the axis to the values. Losses that span decades get a
 // logarithmic scale, and one that explodes may leave the plot, so that the
 // others stay legible.
@@ -182,18 +193,24 @@ func scaleTo(a *plot.Axis, values []float64, metric hybridnet.Metric) {
 	}
 	slices.Sort(values)
 	lo, hi, median := values[0], values[len(values)-1], values[(len(values)-1)/2]
-	if metric == hybridnet.Loss && median > 0 {
+	switch {
+	case metric == hybridnet.R2 || metric == hybridnet.LogLikelihood:
+		lo = max(lo, median-farthestLog)
+	case metric == hybridnet.Loss && lo < 0: // as a log density's may be
+		hi = min(hi, median+max(farthestLog, median-lo))
+	case metric == hybridnet.Loss && median > 0:
 		if hi > 1000*median {
 			i, _ := slices.BinarySearch(values, 1000*median)
 			hi = 2 * values[i-1]
 		}
-		if i := slices.IndexFunc(values, func(v float64) bool { return v > 0 }); hi > 10*median || hi > 100*values[i] {
+		i := slices.IndexFunc(values, func(v float64) bool { return v > 0 })
+		if hi > 10*median || hi > 100*values[i] {
 			span(a, values[i], hi, true)
 			return
 		}
 	}
 	span(a, lo, hi, false)
-	if metric != hybridnet.Loss && hi <= 1 {
+	if metric != hybridnet.Loss && metric != hybridnet.LogLikelihood && hi <= 1 {
 		a.Max = min(a.Max, 1)
 	}
 }

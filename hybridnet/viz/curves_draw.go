@@ -59,7 +59,7 @@ func (s *stage) ends() []float64 {
 // ringed reports whether the stage kept an epoch, other than the one that has its cross.
 func (s *stage) ringed() bool {
 	last := len(s.History) - 1
-	return s.Best >= 0 && (s.Best < last || s.Best == last && s.Stop != hybridnet.Diverged)
+	return s.Best >= 0 && !describe.KeptLast(s.Model) && (s.Best < last || s.Best == last && s.Stop != hybridnet.Diverged)
 }
 
 func (s *stage) styles() (validation, training draw.LineStyle) {
@@ -91,10 +91,11 @@ type curves struct {
 
 // Plot draws training curves first and marks last, so that what matters most lies on top.
 func (cs curves) Plot(c draw.Canvas, p *plot.Plot) {
-	validation := make([][]vg.Point, len(cs.stages))
+	training, validation := make([][]vg.Point, len(cs.stages)), make([][]vg.Point, len(cs.stages))
 	for i, s := range cs.stages {
 		_, style := s.styles()
-		stroke(c, style, cs.points(c, p, s, func(e hybridnet.Epoch) hybridnet.Score { return e.Train }))
+		training[i] = cs.points(c, p, s, func(e hybridnet.Epoch) hybridnet.Score { return e.Train })
+		stroke(c, style, training[i])
 		validation[i] = cs.points(c, p, s, func(e hybridnet.Epoch) hybridnet.Score { return e.Validation })
 	}
 	for i, s := range cs.stages {
@@ -108,6 +109,9 @@ func (cs curves) Plot(c draw.Canvas, p *plot.Plot) {
 	for i, s := range cs.stages {
 		style, _ := s.styles()
 		points := validation[i]
+		if !describe.Validated(s.Run) {
+			points = training[i]
+		}
 		if s.ringed() {
 			mark(c, style.Color, ring{}, points[s.Best])
 		}

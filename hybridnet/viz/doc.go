@@ -4,8 +4,8 @@
 //
 // # Figures
 //
-// [Curves], [CurvesByTime], [Confusion], [Boundaries], [Images] and [Lines] return
-// a [Figure], which is ordinary gonum plots with a title and a legend. Change any
+// [Curves], [CurvesByTime], [Confusion], [Fitted], [Boundaries], [Images] and [Lines]
+// return a [Figure], which is ordinary gonum plots with a title and a legend. Change any
 // of them, then call [Figure.Save] for PNG, SVG or PDF. Sizes are those of print:
 // text is 8 to 10 points at the figure's own size. [NewPlot] and [Color] give
 // plots of your own the same look.

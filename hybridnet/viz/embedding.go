@@ -22,7 +22,8 @@ import (
 
 // Embedding draws up to 2,000 test rows as a layer of m represents them: by its two outputs if
 // it has two, and otherwise by their first two principal components. A row has the colour of its
-// true class, or of its first target. Layers are numbered as in [Summary]. It reads the data.
+// true class, or of its first target. Layers are numbered as in [Summary]. It reads the data,
+// and takes training rows if there are no test rows.
 func Embedding(m *hybridnet.Model, layer int) *Figure {
 	r, err := represent("Embedding", m, layer, mostInCloud)
 	if err != nil {
@@ -32,7 +33,7 @@ func Embedding(m *hybridnet.Model, layer int) *Figure {
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = r.name, "Output 1", "Output 2"
 	switch rows, width := plane.Dims(); {
 	case width < 2 || rows < 2:
-		return failedFigure(fmt.Errorf("viz.Embedding: a plane needs two outputs and two test rows, "+
+		return failedFigure(fmt.Errorf("viz.Embedding: a plane needs two outputs and two rows, "+
 			"and there are %d and %d; choose a wider layer", width, rows))
 	case width > 2:
 		var shares [2]float64
@@ -45,12 +46,12 @@ func Embedding(m *hybridnet.Model, layer int) *Figure {
 		}
 	}
 	f := &Figure{Title: describe.Title(m.Run), Plots: []*plot.Plot{p}}
-	f.text = fmt.Sprintf("%s, for %s: %s across and %s up", r.name, describe.Plural(len(r.truth), "test row"),
+	f.text = fmt.Sprintf("%s, for %s: %s across and %s up", r.name, r.rowsInWords(),
 		p.X.Label.Text, p.Y.Label.Text)
 	legend, entryOf := colorsFor(m, r.truth)
 	var points cloud
 	for i, truth := range r.truth {
-		points = append(points, speck{plane.At(i, 0), plane.At(i, 1), legend[entryOf(truth)]})
+		points = append(points, speck{x: plane.At(i, 0), y: plane.At(i, 1), series: legend[entryOf(truth)]})
 	}
 	p.Add(points)
 	if len(legend) <= 20 {
@@ -65,12 +66,15 @@ func Embedding(m *hybridnet.Model, layer int) *Figure {
 	return f
 }
 
-// A representation is a layer's outputs for some test rows.
+// A representation is a layer's outputs for some rows.
 type representation struct {
 	name    string
+	part    string // that the rows are of
 	outputs *mat.Dense
 	truth   []float64 // each row's class, or first target
 }
+
+func (r representation) rowsInWords() string { return describe.Plural(len(r.truth), r.part+" row") }
 
 func represent(caller string, m *hybridnet.Model, layer, most int) (r representation, err error) {
 	if err := checkModels(caller, m); err != nil {
@@ -89,11 +93,13 @@ func represent(caller string, m *hybridnet.Model, layer, most int) (r representa
 			r.name = fmt.Sprintf("Layer %d: %s, %s", layer, describe.Options([]any{info.Layer})[0],
 				describe.Plural(info.Outputs, "output"))
 		}
-		rows := evenly(len(d.Test.Rows), most)
+		part := partOrTraining(d, d.Test, "test")
+		r.part = part.name
+		rows := evenly(len(part.Rows), most)
 		for _, row := range rows {
-			r.truth = append(r.truth, truthOf(d.Test, row))
+			r.truth = append(r.truth, truthOf(part.Part, row))
 		}
-		r.outputs, err = m.Features(layer, rowsOf(d.Test.X, rows))
+		r.outputs, err = m.Features(layer, rowsOf(part.X, rows))
 	}
 	if err != nil {
 		return r, fmt.Errorf("viz.%s: %w", caller, err)

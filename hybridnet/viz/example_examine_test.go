@@ -52,6 +52,18 @@ func ExamplePredicted() {
 	// Output: Actual area <nil>
 }
 
+func ExampleFitted() {
+	x, y := mat.NewDense(100, 1, nil), mat.NewDense(100, 1, nil)
+	for i := range 100 {
+		x.Set(i, 0, float64(i))
+		y.Set(i, 0, float64(i+i%7))
+	}
+	f := viz.Fitted(linear(datasets.Matrix{X: x, Y: y, Columns: []string{"day"}}))
+	f.Plots[0].X.Max = 150 // to see it extrapolate
+	fmt.Println(f.Plots[0].X.Label.Text, save(f, "fit.pdf"))
+	// Output: day <nil>
+}
+
 func ExampleMistakes() {
 	if err := viz.Mistakes(linear(datasets.FashionMNIST)).Save("mistakes.png"); err != nil {
 		log.Fatal(err)

@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image/color"
@@ -39,7 +40,8 @@ type Figure struct {
 	// Err is why the figure could not be made. Save returns it, and Draw draws it.
 	Err error
 
-	text string // what the figure says, for where it cannot be seen
+	text    string // what the figure says, for where it cannot be seen
+	columns int    // of plots, if not 0
 }
 
 const (
@@ -58,13 +60,7 @@ func failedFigure(err error) *Figure {
 func (f *Figure) Size() (width, height vg.Length) {
 	rows, columns := f.grid()
 	panel := 2.5 * vg.Inch
-	width, height = f.Width, f.Height
-	if width <= 0 {
-		width = 7 * vg.Inch
-		if columns == 1 {
-			width = 5 * vg.Inch
-		}
-	}
+	width, height = f.width(), f.Height
 	if columns == 1 {
 		panel = width * 0.6
 	}
@@ -74,6 +70,22 @@ func (f *Figure) Size() (width, height vg.Length) {
 	return width, height
 }
 
+func (f *Figure) width() vg.Length {
+	if f.Width > 0 {
+		return f.Width
+	}
+	if len(f.Plots) <= 1 {
+		return 5 * vg.Inch
+	}
+	return 7 * vg.Inch
+}
+
+// panelWidth is about the width of each of the figure's plots, with its axis.
+func (f *Figure) panelWidth() vg.Length {
+	_, columns := f.grid()
+	return (f.width()-2*margin+panelGap)/vg.Length(columns) - panelGap
+}
+
 // frameHeight is the height of all but the plots.
 func (f *Figure) frameHeight(width vg.Length) vg.Length {
 	return 2*margin + f.titleHeight() + f.legend(width-2*margin).height()
@@ -81,16 +93,15 @@ func (f *Figure) frameHeight(width vg.Length) vg.Length {
 
 // proportion sets the height at which the first plot's data has about this height over its width.
 func (f *Figure) proportion(ratio vg.Length) {
-	rows, columns := f.grid()
-	width, _ := f.Size()
-	side := (width-2*margin+panelGap)/vg.Length(columns) - panelGap
+	rows, _ := f.grid()
+	width, side := f.width(), f.panelWidth()
 	data := f.Plots[0].DataCanvas(draw.NewCanvas(nil, side, side)).Size()
 	f.Height = vg.Length(rows)*(ratio*data.X+side-data.Y+panelGap) - panelGap + f.frameHeight(width)
 }
 
 func (f *Figure) grid() (rows, columns int) {
 	n := max(len(f.Plots), 1)
-	columns = min(n, 3)
+	columns = min(n, cmp.Or(f.columns, 3))
 	if n == 4 {
 		columns = 2
 	}

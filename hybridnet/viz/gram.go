@@ -17,7 +17,7 @@ import (
 
 // Gram draws the inner products of a layer's outputs for up to 200 test rows, in the order of
 // their class or first target. For a kernel layer that is the kernel as it approximates it.
-// The colours span the 1st to the 99th percentile. It reads the data.
+// The colours span the 1st to the 99th percentile. It reads the data, as [Embedding] does.
 func Gram(m *hybridnet.Model, layer int) *Figure {
 	r, err := represent("Gram", m, layer, 200)
 	if err != nil {
@@ -27,7 +27,7 @@ func Gram(m *hybridnet.Model, layer int) *Figure {
 	values := slices.Sorted(slices.Values(gram.RawMatrix().Data))
 	low, high := stat.Quantile(0.01, stat.Empirical, values, nil), stat.Quantile(0.99, stat.Empirical, values, nil)
 	p := heat{gram, colorScale{low, high}}.plot()
-	p.Title.Text, p.X.Label.Text = r.name, "Inner products of "+describe.Plural(len(r.truth), "test row")+", by "
+	p.Title.Text, p.X.Label.Text = r.name, "Inner products of "+r.rowsInWords()+", by "
 	if len(m.Targets) > 0 {
 		p.X.Label.Text += "rising " + shorten(describe.Line(m.Targets[0]), p.X.Label.TextStyle, 100)
 	} else {

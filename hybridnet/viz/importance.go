@@ -23,7 +23,7 @@ import (
 // all. Images have a map, in squares of pixels that are shuffled together, up to 14 a side.
 //
 // Inputs that say the same thing cover for each other, so each may seem to matter little.
-// It reads the data, and predicts about 250,000 rows.
+// It reads the data, and predicts about 250,000 rows. With no validation rows it takes training rows.
 func Importance(m *hybridnet.Model) *Figure {
 	if err := checkModels("Importance", m); err != nil {
 		return failedFigure(err)
@@ -33,15 +33,16 @@ func Importance(m *hybridnet.Model) *Figure {
 		return failedFigure(fmt.Errorf("viz.Importance: %w", err))
 	}
 	groups, across := inputGroups(d)
-	rows := evenly(len(d.Validation.Rows), min(max(250_000/(shuffles*len(groups)), 100), 5000))
-	rises, err := shuffled(groups, rowsOf(d.Validation.X, rows),
-		func(x *mat.Dense) (float64, error) { return errorOn(m, x, d.Validation, rows) })
+	part := partOrTraining(d, d.Validation, "validation")
+	rows := evenly(len(part.Rows), min(max(250_000/(shuffles*len(groups)), 100), 5000))
+	rises, err := shuffled(groups, rowsOf(part.X, rows),
+		func(x *mat.Dense) (float64, error) { return errorOn(m, x, part.Part, rows) })
 	if err != nil {
 		return failedFigure(fmt.Errorf("viz.Importance: %w", err))
 	}
-	what := "Rise in validation loss"
+	what := "Rise in " + part.name + " loss"
 	if len(m.Targets) > 0 {
-		what = "Rise in validation RMSE"
+		what = "Rise in " + part.name + " RMSE"
 	}
 	var f *Figure
 	if across > 0 {

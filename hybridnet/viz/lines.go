@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
@@ -73,6 +74,9 @@ func (l *line) add(x, y, spread float64) {
 	l.x, l.y, l.spread = append(l.x, x), append(l.y, y), append(l.spread, spread)
 }
 
+// addBetween adds the point whose spread reaches from low to high.
+func (l *line) addBetween(x, low, high float64) { l.add(x, (low+high)/2, math.Abs(high-low)/2) }
+
 // drawn removes the lines that have no points.
 func drawn(lines []line) []line {
 	return slices.DeleteFunc(lines, func(l line) bool { return l.x == nil })
@@ -141,7 +145,7 @@ func (all styledLines) Plot(c draw.Canvas, p *plot.Plot) {
 
 func (l styledLine) cloud() (points cloud) {
 	for i, x := range l.x {
-		points = append(points, speck{x, l.y[i], l.series})
+		points = append(points, speck{x: x, y: l.y[i], series: l.series})
 	}
 	return points
 }

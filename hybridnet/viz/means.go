@@ -25,11 +25,7 @@ func Means(r *study.Results, measures ...study.Measure) *Table {
 		return &Table{Err: err}
 	}
 	if len(measures) == 0 {
-		measures = []study.Measure{
-			objectiveOf(r), study.Test(r.Objective), study.Test(hybridnet.Loss), study.Total(study.Epochs),
-			study.Total(study.Seconds),
-		}
-		measures = slices.CompactFunc(measures, func(a, b study.Measure) bool { return a.Name == b.Name })
+		measures = usualMeasures(r)
 	}
 	settings := varying(r)
 	t := &Table{Title: studyTitle(r), Header: slices.Concat(settings, measureHeadings(measures), []string{"n"})}
@@ -47,6 +43,20 @@ func Means(r *study.Results, measures ...study.Measure) *Table {
 	}
 	t.Notes = slices.Concat(t.Notes, caveats(all), failures(r))
 	return t
+}
+
+// usualMeasures leaves out the scores of a part that no run has.
+func usualMeasures(r *study.Results) (measures []study.Measure) {
+	if validated(r) {
+		measures = append(measures, objectiveOf(r))
+	}
+	if slices.ContainsFunc(r.Rows, func(row study.Row) bool { return describe.Tested(row.Run) }) {
+		for _, metric := range withoutLoss([]hybridnet.Metric{r.Objective, hybridnet.Loss}, runsIn(r)) {
+			measures = append(measures, study.Test(metric))
+		}
+	}
+	measures = append(measures, study.Total(study.Epochs), study.Total(study.Seconds))
+	return slices.CompactFunc(measures, func(a, b study.Measure) bool { return a.Name == b.Name })
 }
 
 func measureHeadings(measures []study.Measure) (headings []string) {

@@ -3,6 +3,7 @@ package viz
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,12 +29,14 @@ func checkModels(caller string, models ...*hybridnet.Model) error {
 	return nil
 }
 
-func labelsOf(models []*hybridnet.Model) []string {
+func labelsOf(models []*hybridnet.Model) []string { return describe.ModelLabels(models) }
+
+func runsOf(models []*hybridnet.Model) []hybridnet.Run {
 	runs := make([]hybridnet.Run, len(models))
 	for i, m := range models {
 		runs[i] = m.Run
 	}
-	return describe.Labels(runs)
+	return runs
 }
 
 // titleOf is one model's title, or the data that several have in common.
@@ -48,8 +51,11 @@ func titleOf(models []*hybridnet.Model) string {
 	return data
 }
 
+// A metricsOf lists some of a model's metrics.
+type metricsOf func(*hybridnet.Model) []hybridnet.Metric
+
 // union returns the scores that any of the models has in its list, each once.
-func union(models []*hybridnet.Model, list func(*hybridnet.Model) []hybridnet.Metric) (all []hybridnet.Metric) {
+func union(models []*hybridnet.Model, list metricsOf) (all []hybridnet.Metric) {
 	for _, m := range models {
 		for _, metric := range list(m) {
 			if !slices.Contains(all, metric) {
@@ -63,6 +69,22 @@ func union(models []*hybridnet.Model, list func(*hybridnet.Model) []hybridnet.Me
 // followed are the scores to follow m's training by.
 func followed(m *hybridnet.Model) []hybridnet.Metric {
 	return []hybridnet.Metric{hybridnet.Loss, describe.Headline(m), describe.Watched(m)}
+}
+
+// measured are the scores that tables give for m, without those of a distribution that it has nowhere.
+func measured(m *hybridnet.Model) []hybridnet.Metric {
+	return slices.DeleteFunc(describe.Reported(m), func(metric hybridnet.Metric) bool {
+		optional := metric == hybridnet.LogLikelihood || metric == hybridnet.Coverage
+		kept, _ := describe.Kept(m)
+		unmeasured := func(s hybridnet.Score) bool { return math.IsNaN(s.Of(metric)) }
+		return optional && unmeasured(m.Test) && unmeasured(m.Validation) && unmeasured(kept.Train)
+	})
+}
+
+// withoutLoss leaves the loss out of a list if the runs mean different things by it.
+func withoutLoss(metrics []hybridnet.Metric, runs []hybridnet.Run) []hybridnet.Metric {
+	mixed := describe.MixedLosses(runs)
+	return slices.DeleteFunc(metrics, func(m hybridnet.Metric) bool { return mixed && m == hybridnet.Loss })
 }
 
 // capital starts a word with a capital, unless it starts with a symbol such as γ.

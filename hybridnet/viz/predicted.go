@@ -1,6 +1,7 @@
 package viz
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -22,7 +23,7 @@ func Predicted(m *hybridnet.Model) *Figure {
 	if err := checkModels("Predicted", m); err != nil {
 		return failedFigure(err)
 	}
-	_, test, err := m.Predictions()
+	test, err := testAnswers(m)
 	if len(m.Classes) > 0 {
 		err = errors.New("the model is a classifier; viz.Confusion draws its predicted classes against the true ones")
 	}
@@ -35,8 +36,8 @@ func Predicted(m *hybridnet.Model) *Figure {
 	f := &Figure{Title: describe.Title(m.Run), Legend: []*Series{rows, exact}}
 	for j, name := range m.Targets[:min(len(m.Targets), 9)] {
 		truth, values := mat.Col(nil, j, test.Y), mat.Col(nil, j, test.Values)
-		rmse, r2 := floats.Distance(truth, values,
-			2)/math.Sqrt(float64(len(truth))), stat.RSquaredFrom(values, truth, nil)
+		rmse := floats.Distance(truth, values, 2) / math.Sqrt(float64(len(truth)))
+		r2 := stat.RSquaredFrom(values, truth, nil)
 		p := gridless()
 		p.Title.Text = fmt.Sprintf("RMSE %s, R² %s", describe.Number(rmse, 3), describe.Score(r2))
 		short := shorten(describe.Line(name), p.X.Label.TextStyle, 80)
@@ -46,7 +47,7 @@ func Predicted(m *hybridnet.Model) *Figure {
 		}
 		var points cloud
 		for _, i := range evenly(len(truth), mostInCloud) {
-			points = append(points, speck{truth[i], values[i], rows})
+			points = append(points, speck{x: truth[i], y: values[i], series: rows})
 		}
 		p.Add(points, exact.through(p.X.Min, p.X.Min, p.X.Max, p.X.Max))
 		f.Plots, f.text = append(f.Plots, p), f.text+name+": "+p.Title.Text+"\n"
@@ -69,13 +70,18 @@ type cloud []speck
 type speck struct {
 	x, y   float64
 	series *Series
+	scale  float64 // of its radius, if not 0
 }
 
 func (points cloud) Plot(c draw.Canvas, p *plot.Plot) {
 	radius := vg.Length(min(2, 6/math.Pow(float64(len(points)), 0.22)))
+	if len(points) > 100 {
+		radius *= min(1, max(0.7, c.Size().X/200)) // in a narrow plot they would hide each other
+	}
 	for _, s := range points {
 		if at := locate(c, p, s.x, s.y); !isGap(at) && s.series.Shape != nil {
-			c.DrawGlyph(draw.GlyphStyle{Color: s.series.Color, Radius: radius, Shape: s.series.Shape}, at)
+			own := radius * vg.Length(cmp.Or(s.scale, 1))
+			c.DrawGlyph(draw.GlyphStyle{Color: s.series.Color, Radius: own, Shape: s.series.Shape}, at)
 		}
 	}
 }

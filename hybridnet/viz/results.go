@@ -2,6 +2,7 @@ package viz
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -12,12 +13,13 @@ import (
 // Results tabulates the models, a row each: the epoch kept, its validation
 // scores, which are the ones to choose by, and its test scores. Below them is
 // the baseline of always answering with the training rows' commonest class.
-// Epochs and time are those of a model's last stage.
+// Epochs and time are those of a model's last stage. The loss is left out if the models' heads have different ones.
 func Results(models ...*hybridnet.Model) *Table {
 	if err := checkModels("Results", models...); err != nil {
 		return &Table{Err: err}
 	}
-	validation, reported := union(models, followed), union(models, describe.Reported)
+	validation := withoutLoss(union(models, onlyIf(describe.Validated, chosenBy)), runsOf(models))
+	reported := withoutLoss(union(models, onlyIf(describe.Tested, measured)), runsOf(models))
 	t := &Table{Title: titleOf(models)}
 	t.Header = slices.Concat([]string{"run", "kept\nepoch"}, headings("validation", validation),
 		headings("test", reported), []string{"time"})
@@ -64,6 +66,25 @@ func Results(models ...*hybridnet.Model) *Table {
 	t.Rows = append(t.Rows, baselines...)
 	t.Notes = append(positiveNotes(models...), mixedDevices(devices)...)
 	return t
+}
+
+// chosenBy are the validation scores to choose among models by.
+func chosenBy(m *hybridnet.Model) []hybridnet.Metric {
+	ownDistribution := len(m.Targets) > 0 && !math.IsNaN(m.Validation.LogLikelihood+m.Validation.Coverage)
+	if ownDistribution {
+		return append(followed(m), hybridnet.LogLikelihood)
+	}
+	return followed(m)
+}
+
+// onlyIf returns a list of metrics that is empty for a model without some part of the data.
+func onlyIf(has func(hybridnet.Run) bool, list metricsOf) metricsOf {
+	return func(m *hybridnet.Model) []hybridnet.Metric {
+		if !has(m.Run) {
+			return nil
+		}
+		return list(m)
+	}
 }
 
 func headings(part string, metrics []hybridnet.Metric) []string {

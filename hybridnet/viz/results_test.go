@@ -121,3 +121,17 @@ func TestEqualBaselinesAreGivenOnce(t *testing.T) {
 		t.Errorf("got %q", rows)
 	}
 }
+
+func TestAFormulaStaysText(t *testing.T) {
+	const text = "-where(x<a, x, x*x) // <b>$x_1$ & 5%"
+	m := madeUp(runAt(1e-3), 1, 1)
+	m.Run.Net = hybridnet.Net{hybridnet.Formula{Expr: text, Weights: map[string]float64{"a": 1}}}
+	other := madeUp(runAt(1e-3), 1, 1)
+	other.Run.Net = hybridnet.Net{hybridnet.Formula{Expr: "x"}}
+	table := Results(m, other)
+	contains(t, table.String(), text)
+	contains(t, table.HTML(), "x&lt;a", "&lt;b&gt;<span>$</span>")
+	contains(t, table.LaTeX(), `x\textless{}a`, `\$x\_1\$ \& 5\%`)
+	contains(t, table.Markdown(), `x\*x`)
+	contains(t, table.csv(), `"'-where(`)
+}

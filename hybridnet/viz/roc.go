@@ -144,7 +144,7 @@ func (l *line) corner(x, y float64) {
 	l.add(x, y, math.NaN())
 }
 
-// at interpolates a line whose x rises from 0 to 1.
+// at interpolates a line whose x rises, and reaches this one.
 func (l line) at(x float64) float64 {
 	i := max(1, sort.SearchFloat64s(l.x, x))
 	return l.y[i-1] + (l.y[i]-l.y[i-1])*(x-l.x[i-1])/cmp.Or(l.x[i]-l.x[i-1], 1)

@@ -9,9 +9,20 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 var errRegression = errors.New("the model is a regression, which has no classes; viz.Predicted draws its values")
+
+// testAnswers returns a model's stored answers for its test rows.
+func testAnswers(m *hybridnet.Model) (*hybridnet.Predictions, error) {
+	_, test, err := m.Predictions()
+	if err == nil && len(test.Rows) == 0 {
+		err = errors.New("the model has no test rows to draw, since its split's Test is None; " +
+			"draw a model that has some")
+	}
+	return test, err
+}
 
 // classified returns each model's stored answers for its test rows. The error names the caller.
 func classified(caller string, models ...*hybridnet.Model) (tests []*hybridnet.Predictions, err error) {
@@ -19,7 +30,7 @@ func classified(caller string, models ...*hybridnet.Model) (tests []*hybridnet.P
 		return nil, err
 	}
 	for i, m := range models {
-		_, test, err := m.Predictions()
+		test, err := testAnswers(m)
 		if len(m.Targets) > 0 {
 			err = errRegression
 		}
@@ -40,12 +51,7 @@ func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	var src datasets.Source
-	for _, stage := range m.Run.Stages() {
-		if stage.Data != nil {
-			src = stage.Data
-		}
-	}
+	src := describe.Source(m.Run)
 	d, err := loadAsTrained(m, src)
 	if err != nil {
 		return nil, err
@@ -55,6 +61,20 @@ func dataOf(m *hybridnet.Model) (*datasets.Data, error) {
 		return nil, fmt.Errorf("%s has changed since the model was trained; fit its run again", src)
 	}
 	return d, nil
+}
+
+// A namedPart is some of a source's rows, and what to call them.
+type namedPart struct {
+	datasets.Part
+	name string
+}
+
+// partOrTraining returns a part that is held out, or the training rows if that is empty.
+func partOrTraining(d *datasets.Data, part datasets.Part, name string) namedPart {
+	if len(part.Rows) == 0 {
+		return namedPart{d.Train, "training"}
+	}
+	return namedPart{part, name}
 }
 
 // evenly returns at most so many of 0 to n−1, evenly spaced.

@@ -76,6 +76,9 @@ func sourceTable(name string, d *datasets.Data) *Table {
 	if d.Format != "" {
 		t.Limit, t.Notes = mostDecisions, []string{"Read as " + d.Format + "."}
 	}
+	if d.Train.Weights != nil {
+		t.Notes = append(t.Notes, weightsInWords(d.Train.Weights))
+	}
 	for _, note := range d.Notes {
 		t.Notes = append(t.Notes, data.Sentence(note))
 	}
@@ -83,6 +86,14 @@ func sourceTable(name string, d *datasets.Data) *Table {
 		t.Notes = append(t.Notes, "Credit: "+d.Credit)
 	}
 	return t
+}
+
+// weightsInWords gives the weights' range, and Kish's effective number of rows, (Σw)²/Σw².
+func weightsInWords(weights []float64) string {
+	ratio := floats.Norm(weights, 1) / floats.Norm(weights, 2)
+	return fmt.Sprintf("The training rows have weights from %s to %s, so they tell as much as %s of equal weight. "+
+		"Scores and the figures above are not weighted.", describe.Number(floats.Min(weights), 3),
+		describe.Number(floats.Max(weights), 3), describe.Plural(int(math.Round(ratio*ratio)), "row"))
 }
 
 func classTable(d *datasets.Data) *Table {
@@ -126,10 +137,7 @@ func targetTable(d *datasets.Data) *Table {
 func columnTable(d *datasets.Data) *Table {
 	header := []string{"column", "kind", "levels (training rows)", "min", "median", "mean", "max", "missing", "why"}
 	const kind, levels, least, missing, why = 1, 2, 3, 7, 8
-	dates := map[string]bool{}
-	for _, c := range d.Decisions {
-		dates[c.Name] = strings.HasPrefix(c.Reason, "dates")
-	}
+	dates := dateColumns(d)
 	var rows [][]string
 	for j, column := range d.Columns {
 		all := mat.Col(nil, j, d.Train.X)
@@ -189,6 +197,15 @@ func columnTable(d *datasets.Data) *Table {
 		t.Rows = append(t.Rows, keep(row))
 	}
 	return t
+}
+
+// dateColumns says by name which columns were dates, and are now Unix times.
+func dateColumns(d *datasets.Data) map[string]bool {
+	dates := map[string]bool{}
+	for _, c := range d.Decisions {
+		dates[c.Name] = strings.HasPrefix(c.Reason, "dates")
+	}
+	return dates
 }
 
 func levelCounts(levels []string, values []float64) string {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
@@ -37,8 +38,12 @@ func checkMeasures(caller string, r *study.Results, measures []study.Measure) er
 		func(m study.Measure) bool { return r.Mean(m).N > 0 }) {
 		return nil
 	}
-	return fmt.Errorf("viz.%s: no finished run has a %q; their metrics are %q", caller, measures[0].Name,
-		describe.Reported(r.Rows[done].Model))
+	m := r.Rows[done].Model
+	if !describe.Validated(m.Run) || !describe.Tested(m.Run) {
+		return fmt.Errorf("viz.%s: no finished run has a %q; they are on %v, and their metrics are %q", caller,
+			measures[0].Name, m.Run.Data, measured(m))
+	}
+	return fmt.Errorf("viz.%s: no finished run has a %q; their metrics are %q", caller, measures[0].Name, measured(m))
 }
 
 // byProblem divides r into the groups within which scores can be compared.
@@ -152,6 +157,29 @@ func (t trial) of(m study.Measure) float64 {
 		return t.Mean(m).Mean
 	}
 	return math.NaN()
+}
+
+// runsIn returns a study's runs, but for those that failed and so may not be resolved.
+func runsIn(r *study.Results) (runs []hybridnet.Run) {
+	for _, row := range r.Rows {
+		if row.State != study.Failed {
+			runs = append(runs, row.Run)
+		}
+	}
+	return runs
+}
+
+// validated reports whether any of a study's runs has validation rows.
+func validated(r *study.Results) bool {
+	return slices.ContainsFunc(r.Rows, func(row study.Row) bool { return describe.Validated(row.Run) })
+}
+
+// headline is the objective on the validation rows, or on the test rows if there are none to choose by.
+func headline(r *study.Results) study.Measure {
+	if !validated(r) {
+		return study.Test(r.Objective)
+	}
+	return objectiveOf(r)
 }
 
 func objectiveOf(r *study.Results) study.Measure { return study.Validation(r.Objective) }

@@ -21,14 +21,19 @@ func Summary(m *hybridnet.Model) *Table {
 	t := &Table{Title: describe.Title(m.Run)}
 	if kept, ok := describe.Kept(m); ok {
 		t.Header = []string{""}
-		reported := describe.Reported(m)
+		reported := measured(m)
 		for _, metric := range reported {
 			t.Header = append(t.Header, string(metric))
 		}
 		row := func(name string, s hybridnet.Score) []string { return append([]string{name}, cells(s, reported)...) }
-		t.Rows = [][]string{
-			row("training", kept.Train), row("validation", kept.Validation),
-			row("test", m.Test), row(describe.Baseline(m)+" (test)", m.Baseline),
+		t.Rows = [][]string{row("training", kept.Train)}
+		if describe.Validated(m.Run) {
+			t.Rows = append(t.Rows, row("validation", kept.Validation))
+		}
+		if describe.Tested(m.Run) {
+			t.Rows = append(t.Rows, row("test", m.Test), row(describe.Baseline(m)+" (test)", m.Baseline))
+		} else if describe.Validated(m.Run) {
+			t.Rows = append(t.Rows, row(describe.Baseline(m)+" (validation)", m.ValidationBaseline))
 		}
 	}
 	if len(m.Layers) > 0 {
@@ -67,7 +72,7 @@ func layerTable(m *hybridnet.Model) *Table {
 		return describe.Count(n)
 	}
 	for i, l := range m.Layers {
-		name, branches := describe.Layer(l.Layer)
+		name, within := describe.Layer(l.Layer)
 		if i == len(m.Layers)-1 {
 			name += ", the output"
 		}
@@ -92,8 +97,8 @@ func layerTable(m *hybridnet.Model) *Table {
 			row = append(row, stage)
 		}
 		t.Rows = append(t.Rows, row)
-		for _, branch := range branches {
-			t.Rows = append(t.Rows, []string{"", branch})
+		for _, part := range within {
+			t.Rows = append(t.Rows, []string{"", part})
 		}
 	}
 	return t
@@ -121,12 +126,16 @@ func distance(layers []hybridnet.LayerInfo) string {
 func ending(m *hybridnet.Model) string {
 	text := "No epoch finished"
 	_, ok := describe.Kept(m)
-	if describe.KeptStart(m) {
+	switch {
+	case describe.KeptStart(m):
 		text = fmt.Sprintf("Kept the model that it started from, since no epoch had a better validation %s",
 			describe.Watched(m))
-	} else if ok && describe.ClosedForm(m.Run) {
+	case !ok:
+	case describe.ClosedForm(m.Run):
 		text = "The output layer is solved in closed form"
-	} else if ok {
+	case describe.KeptLast(m):
+		text = fmt.Sprintf("Kept epoch %d of %d, for want of validation rows to choose by", m.Best+1, len(m.History))
+	default:
 		text = fmt.Sprintf("Kept epoch %d of %d, by validation %s", m.Best+1, len(m.History), describe.Watched(m))
 	}
 	if m.Stop != "" && m.Stop != hybridnet.Completed {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
@@ -48,7 +49,7 @@ func (t ticks) Ticks(lo, hi float64) []plot.Tick {
 			break
 		}
 		label := strconv.FormatFloat(v, 'f', decimals, 64)
-		if size >= 1e6 || size < 1e-4 {
+		if size >= 1e8 || size >= 1e6 && step >= 1e5 || size < 1e-4 {
 			label = describe.Number(v, 6)
 		}
 		// Rounding must not push a mark at either end off the axis.
@@ -76,6 +77,56 @@ func logTicks(lo, hi float64) []plot.Tick {
 		}
 	}
 	return marks
+}
+
+// dateTicks marks an axis of Unix times at a few round dates, or times of day.
+type dateTicks struct{}
+
+func (dateTicks) Ticks(low, high float64) (marks []plot.Tick) {
+	const (
+		day, year = 86400, 365.2425 * 86400
+		most      = 4 // steps along the axis
+	)
+	least := (high - low) / most
+	if !(least > 0 && least < 1e4*year) {
+		return nil
+	}
+	from := time.Unix(int64(low), 0).UTC()
+	months := func(step int) func(int) time.Time {
+		first := from.Year() * 12 / step * step
+		return func(i int) time.Time { return time.Date(0, time.Month(1+first+i*step), 1, 0, 0, 0, 0, time.UTC) }
+	}
+	seconds := func(step int) func(int) time.Time {
+		first := from.Unix() / int64(step)
+		return func(i int) time.Time { return time.Unix((first+int64(i))*int64(step), 0).UTC() }
+	}
+	var nth func(int) time.Time
+	var layout string
+	switch {
+	case least > year/2:
+		nth, layout = months(12*stepOf(least/year, 1, 2, 5, 10, 20, 50, 100, 1000, 10_000)), "2006"
+	case least > 14*day:
+		nth, layout = months(stepOf(12*least/year, 1, 2, 3, 6)), "2006-01"
+	case least > day/2:
+		nth, layout = seconds(day*stepOf(least/day, 1, 2, 7, 14)), time.DateOnly
+	case least > 30:
+		nth, layout = seconds(60*stepOf(least/60, 1, 5, 15, 30, 60, 180, 360, 720)), "Jan 2 15:04"
+	default:
+		nth, layout = seconds(stepOf(least, 1, 5, 15, 30)), time.TimeOnly
+	}
+	for i := 0; float64(nth(i).Unix()) <= high; i++ {
+		at := float64(nth(i).Unix())
+		if at >= low {
+			marks = append(marks, plot.Tick{Value: at, Label: nth(i).Format(layout)})
+		}
+	}
+	return marks
+}
+
+// stepOf returns the first of some rising steps that is no less than the least, or else the last.
+func stepOf(least float64, steps ...int) int {
+	i, _ := slices.BinarySearch(steps, int(math.Ceil(least)))
+	return steps[min(i, len(steps)-1)]
 }
 
 // nameAxis puts names at 0, 1, 2 and so on.

@@ -21,10 +21,11 @@ type Course struct {
 	Design
 	Trials []*Trial // those of the rounds so far
 
-	total    int             // of trials, when it is complete
-	grid     []*Trial        // a grid's only round
-	sampler  *sampler        // nil for a grid
-	problems []hybridnet.Run // a run on each of the trials' data
+	total    int              // of trials, when it is complete
+	grid     []*Trial         // a grid's only round
+	sampler  *sampler         // nil for a grid
+	problems []hybridnet.Run  // a run on each of the trials' data
+	watched  hybridnet.Metric // the default objective, once there is a valid run
 }
 
 // IsSearch reports whether the trials are drawn, and are not a grid's.
@@ -36,16 +37,6 @@ func (c *Course) Widened(setting tpe.Dim) tpe.Dim {
 		return setting
 	}
 	return c.sampler.widened(setting, math.MaxInt)
-}
-
-// Metric is the objective, with its default filled in once there is a valid run.
-func (c *Course) Metric() hybridnet.Metric {
-	for _, t := range c.Trials {
-		if watched := t.jobs[0].objective; watched != "" {
-			return cmp.Or(c.Objective, watched)
-		}
-	}
-	return cmp.Or(c.Objective, hybridnet.Accuracy)
 }
 
 // Fit follows the course to its end, and trains what the store lacks.
@@ -146,6 +137,11 @@ func (c *Course) nextRound() ([]*Trial, error) {
 	}
 	for _, t := range round {
 		t.jobs = c.jobsFor(t.run)
+	}
+	if c.Objective == "" && c.watched == "" {
+		c.watched = defaultObjective(round)
+	}
+	for _, t := range round {
 		if err := c.admit(t); err != nil {
 			return nil, err
 		}
@@ -162,7 +158,10 @@ func (c *Course) admit(t *Trial) (err error) {
 		return t.err
 	}
 	t.problem, err = c.problemOf(first.Run)
-	return cmp.Or(checkObjective(c.Objective, first.Run), err)
+	if err != nil {
+		return err
+	}
+	return c.checkObjective(first.Run, c.problems[t.problem-1])
 }
 
 // problemOf numbers the data of a valid run from 1, so that runs whose scores can be compared have one number.

@@ -38,7 +38,7 @@ func (d Design) check(trials int) error {
 		return fmt.Errorf("the Objective is %q; use one of hybridnet's metrics, such as hybridnet.Accuracy or Loss",
 			d.Objective)
 	case d.Pruner != nil:
-		return d.Pruner.check()
+		return d.Pruner.check(d.Objective)
 	}
 	return nil
 }
@@ -60,16 +60,6 @@ func (c *Course) jobsFor(written hybridnet.Run) (jobs []*Job) {
 		}
 	}
 	return jobs
-}
-
-// objectiveOf is what a run watches. But a classifier that names nothing is judged by its
-// accuracy even where the loss picks its epoch, so that a pruner's Score means one thing.
-func objectiveOf(written, resolved hybridnet.Run) hybridnet.Metric {
-	spec, _ := sources.SpecOf(resolved.Data) // a run that does not resolve watches nothing
-	if written.Watch == "" && resolved.Watch == hybridnet.Loss && !spec.Regression {
-		return hybridnet.Accuracy
-	}
-	return cmp.Or(resolved.Watch, written.Watch)
 }
 
 // vary returns one repeat of a resolved run, on a fold from 1, or 0 for none.
@@ -97,14 +87,4 @@ func (c *Course) vary(r hybridnet.Run, repeat uint64, fold int) hybridnet.Run {
 		split.Fold = cmp.Or(fold, split.Fold)
 		stage.Data = split
 	})
-}
-
-// checkObjective refuses a score that a resolved run does not have.
-func checkObjective(objective hybridnet.Metric, r hybridnet.Run) error {
-	spec, _ := sources.SpecOf(r.Data)
-	if objective == "" || objective == hybridnet.Loss || spec.Regression == (objective == hybridnet.RMSE) {
-		return nil
-	}
-	return fmt.Errorf("the Objective is %s, which a run on %v does not have; leave it out, or use hybridnet.Loss",
-		objective, r.Data)
 }

@@ -108,11 +108,14 @@ func (j *Job) bestSoFar(objective hybridnet.Metric) float64 {
 	if !j.InLastStage() || j.Err != nil && len(j.Model.History) < j.Pause {
 		return math.NaN()
 	}
-	best := math.Inf(-1)
+	best := math.NaN()
 	for _, e := range j.Model.History[:min(j.Pause, len(j.Model.History))] {
-		best = max(best, describe.Merit(objective, e.Validation.Of(objective)))
+		score := e.Validation.Of(objective)
+		if describe.Compare(objective, score, best) > 0 {
+			best = score
+		}
 	}
-	return describe.Merit(objective, best)
+	return best
 }
 
 // Score is the objective at the kept epoch, or a pruned job's best before it was pruned. Otherwise it is NaN.

@@ -2,16 +2,18 @@ package search
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 
+	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
 // A Pruner is a rule for giving up on trials early. Each time that it judges them is a rung.
 type Pruner interface {
-	check() error
+	check(objective hybridnet.Metric) error
 
 	// rungs is how often a trial is judged, and pause after how many of its epochs.
 	rungs() int
@@ -20,13 +22,13 @@ type Pruner interface {
 	drops(standing) bool
 }
 
-// A standing is how a trial does at a rung. A merit is a score that is signed so that higher is better.
+// A standing is how a trial does at a rung. A merit is a score turned so that higher is better.
 type standing struct {
-	sign     float64 // turns a score into a merit
-	merit    float64
-	baseline float64 // the merit of answering with the majority class, or the mean
-	rivals   int     // the trials that have been judged at this rung, itself included
-	ahead    int     // those of them that beat it
+	objective hybridnet.Metric
+	merit     float64
+	baseline  float64 // the merit of answering with the majority class, or the mean
+	rivals    int     // the trials that have been judged at this rung, itself included
+	ahead     int     // those of them that beat it
 }
 
 // Hopeless is the rule that study.Hopeless documents.
@@ -35,9 +37,14 @@ type Hopeless struct {
 	After int
 }
 
-func (h Hopeless) check() error {
-	if h.After < 0 || h.Score < 0 || math.IsNaN(h.Score) {
-		return fmt.Errorf("Hopeless.Score is %v and After %d; neither may be negative or NaN", h.Score, h.After)
+func (h Hopeless) check(objective hybridnet.Metric) error {
+	switch {
+	case h.After < 0 || h.Score < 0 && !describe.Signed(objective) || math.IsNaN(h.Score):
+		return fmt.Errorf("Hopeless.Score is %v and After %d; neither may be negative or NaN, "+
+			"unless the study names an Objective that can be negative", h.Score, h.After)
+	case h.Score == 0 && objective == hybridnet.Coverage:
+		return errors.New("the baseline's intervals cover as well as any, so Hopeless would prune every trial; " +
+			"give it a Score, or the study another Objective")
 	}
 	return nil
 }
@@ -46,7 +53,12 @@ func (Hopeless) rungs() int { return 1 }
 
 func (h Hopeless) pause(_, epochs int) int { return cmp.Or(h.After, (epochs+2)/3) }
 
-func (h Hopeless) drops(s standing) bool { return s.merit <= cmp.Or(s.sign*h.Score, s.baseline) }
+func (h Hopeless) drops(s standing) bool {
+	if h.Score == 0 {
+		return s.merit <= s.baseline
+	}
+	return s.merit <= describe.Merit(s.objective, h.Score)
+}
 
 // Halving is the rule that study.Halving documents.
 type Halving struct {
@@ -54,7 +66,7 @@ type Halving struct {
 	Rungs  int
 }
 
-func (h Halving) check() error {
+func (h Halving) check(hybridnet.Metric) error {
 	if h.Factor < 0 || h.Factor == 1 || h.Rungs < 0 || h.Rungs > 30 {
 		return fmt.Errorf("Halving.Factor is %d and Rungs %d; give a Factor of 2 or more and 1 to 30 Rungs, "+
 			"or leave them out", h.Factor, h.Rungs)
@@ -142,12 +154,12 @@ func (c *Course) judge(round []*Trial, rung int, advance func([]*Job) error) err
 // Of two that tie, the earlier is ahead.
 func (c *Course) standing(t *Trial, rung int) standing {
 	objective := c.Metric()
-	s := standing{sign: describe.Merit(objective, 1), merit: t.merits[rung]}
-	s.baseline = s.sign * t.mean(func(j *Job) float64 {
+	s := standing{objective: objective, merit: t.merits[rung]}
+	s.baseline = t.mean(func(j *Job) float64 {
 		if j.Model == nil {
 			return math.NaN()
 		}
-		return j.Model.ValidationBaseline.Of(objective)
+		return describe.Merit(objective, j.Model.ValidationBaseline.Of(objective))
 	})
 	earlier := true
 	for _, rival := range c.Trials {

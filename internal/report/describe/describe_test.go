@@ -3,6 +3,7 @@ package describe
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -30,6 +31,10 @@ func TestLabels(t *testing.T) {
 	}
 	by := func(trainer hybridnet.Trainer) run { return with(func(r *run) { r.Trainer = trainer }) }
 	beside := func(l hybridnet.Layer) run { return net(hybridnet.Parallel{Branches: hybridnet.Net{rff, l}}) }
+	formula := func(text string) hybridnet.Layer { return hybridnet.Formula{Expr: text} }
+	two := []kernels.Kernel{kernels.RBF{}, kernels.Linear{}}
+	values := datasets.Matrix{X: mat.NewDense(20, 1, nil), Y: mat.NewDense(20, 1, nil)}
+	headed := func(h hybridnet.Head) run { return run{Data: values, Net: hybridnet.Net{dense}, Head: h} }
 	gamma := func(g float64) run { return net(dense, hybridnet.RFF{Kernel: kernels.RBF{Gamma: g}, Features: 16}) }
 
 	for _, c := range []struct {
@@ -79,6 +84,30 @@ func TestLabels(t *testing.T) {
 		{[]run{net(hybridnet.Custom{Function: Copy{}}), net(rff)}, []string{"Copy", "RFF"}},
 		{[]run{beside(rff), beside(hybridnet.RFF{Features: 4})}, []string{"branch 1 features 16", "branch 1 features 4"}},
 		{[]run{beside(rff), beside(hybridnet.Nystrom{})}, []string{"RFF + RFF", "RFF + Nystrom"}},
+		{[]run{net(formula("sin(x)")), net(formula("x*x"))}, []string{"sin(x)", "x*x"}},
+		{[]run{beside(hybridnet.Net{dense, rff}), beside(rff)}, []string{"RFF + (Dense → RFF)", "RFF + RFF"}},
+		{
+			[]run{net(hybridnet.Residual{dense}), net(hybridnet.Residual{hybridnet.Dense{Units: 4}})},
+			[]string{"layer 0 units 8", "layer 0 units 4"},
+		},
+		{
+			[]run{net(hybridnet.Residual{dense}), net(hybridnet.Residual{dense, hybridnet.ReLU})},
+			[]string{"x + (Dense)", "x + (Dense → ReLU)"},
+		},
+		{[]run{headed(nil), headed(hybridnet.Huber{})}, []string{"Dense", "Dense → Huber"}},
+		{[]run{headed(hybridnet.Huber{Delta: 1}), headed(&hybridnet.Huber{Delta: 2})}, []string{"δ 1", "δ 2"}},
+		{
+			[]run{headed(hybridnet.Quantiles{0.9}), headed(hybridnet.Quantiles{0.1, 0.9})},
+			[]string{"Quantiles{0.9}", "Quantiles{0.1, 0.9}"},
+		},
+		{
+			[]run{headed(hybridnet.LossFormula{Expr: "abs(z - y)"}), headed(hybridnet.LossFormula{Expr: "cosh(z - y)"})},
+			[]string{"abs(z - y)", "cosh(z - y)"},
+		},
+		{
+			[]run{net(hybridnet.Nystrom{Kernel: kernels.Sum(two)}), net(hybridnet.Nystrom{Kernel: kernels.Product(two)})},
+			[]string{"Sum{RBF{}, Linear{}}", "Product{RBF{}, Linear{}}"},
+		},
 		{[]run{base.Then(rff), base.Then(rff).Reseed(1)}, []string{"seed 0", "seed 1"}},
 		{[]run{base.Then(rff), base.Then(hybridnet.RFF{Features: 4})}, []string{"features 16", "stage 2 features 4"}},
 	} {
@@ -107,6 +136,39 @@ func TestValueOfAnyType(t *testing.T) {
 	l.Next = l
 	if got := Value(l); len(got) > 200 {
 		t.Errorf("a value that points to itself gives %s", got)
+	}
+}
+
+func TestTheLayersWithinOneAreNumberedAsTheirTensors(t *testing.T) {
+	own, within := Layer(hybridnet.Parallel{Branches: hybridnet.Net{
+		hybridnet.Formula{Expr: "c := a*x\nc", Weights: map[string]float64{"a": 1}},
+		hybridnet.Residual{hybridnet.Dense{Units: 4}, hybridnet.ReLU},
+	}})
+	want := []string{
+		`branch 0: Formula{Expr: "c := a*x\nc", Weights: {a: 1}}`,
+		"branch 1: Residual", "branch 1.0: Dense{Units: 4}", "branch 1.1: ReLU",
+	}
+	if own != "Parallel{}" || !slices.Equal(within, want) {
+		t.Errorf("got %s with %q", own, within)
+	}
+	long := hybridnet.Residual(slices.Repeat([]hybridnet.Layer{hybridnet.ReLU}, 9))
+	if kind := kindOf(long); kind != "Residual" {
+		t.Errorf("a long block is called %s", kind)
+	}
+}
+
+func TestModelsAreCalledByWhatWasAskedFor(t *testing.T) {
+	chosen := func(rate float64, l hybridnet.Layer) *hybridnet.Model {
+		r := hybridnet.Run{Data: datasets.Spambase, Net: hybridnet.Net{l}, Trainer: hybridnet.Adam{Rate: rate}}
+		return &hybridnet.Model{Run: r, Chosen: "Adam"}
+	}
+	first := chosen(0.1, hybridnet.RFF{})
+	for want, other := range map[string]*hybridnet.Model{
+		"RFF|Nystrom": chosen(0.2, hybridnet.Nystrom{}), "rate 0.1|rate 0.2": chosen(0.2, hybridnet.RFF{}),
+	} {
+		if got := strings.Join(ModelLabels([]*hybridnet.Model{first, other}), "|"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 

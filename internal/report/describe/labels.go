@@ -21,6 +21,33 @@ func Labels(runs []hybridnet.Run) []string {
 	for i, r := range runs {
 		all[i] = settingsOf(r)
 	}
+	return distinct(labelsBy(all, runs))
+}
+
+// ModelLabels is [Labels] for models. It leaves out what was chosen from the data, unless only that tells them apart.
+func ModelLabels(models []*hybridnet.Model) []string {
+	runs, given := make([]hybridnet.Run, len(models)), make([][]setting, len(models))
+	for i, m := range models {
+		runs[i], given[i] = m.Run, settingsOf(m.Run)
+		for stage := m; stage != nil; stage = stage.Parent {
+			number := len(stage.Run.Stages())
+			given[i] = slices.DeleteFunc(given[i], func(s setting) bool {
+				return stage.Chosen != "" && s.stage == number && choosable.MatchString(s.path)
+			})
+		}
+	}
+	labels := labelsBy(given, runs)
+	if slices.Equal(labels, distinct(slices.Clone(labels))) {
+		return labels
+	}
+	return Labels(runs)
+}
+
+// choosable matches the paths of the settings that a run may leave to the data.
+var choosable = regexp.MustCompile(`^(Trainer|Epochs)|/Scale$`)
+
+// labelsBy calls each run by those of its settings that differ.
+func labelsBy(all [][]setting, runs []hybridnet.Run) []string {
 	if !slices.ContainsFunc(all, namesWatch) {
 		for i := range all {
 			all[i] = slices.DeleteFunc(all[i], func(s setting) bool { return s.path == "Watch" })
@@ -37,7 +64,7 @@ func Labels(runs []hybridnet.Run) []string {
 			labels[i] = Layers(r)
 		}
 	}
-	return distinct(labels)
+	return labels
 }
 
 // A place is where in a run a setting lies. Its path holds the types that lead
@@ -85,7 +112,9 @@ func settingsOf(r hybridnet.Run) []setting {
 				w.value(name, "", name, field, 0)
 				w.list[len(w.list)-1].follows = watchFollows(stage)
 			case name == "Net":
-				w.net(stage.Net)
+				w.net(stage.Net, stage.Head)
+			case name == "Head":
+				w.head(stage.Head)
 			default:
 				w.value(name, "", name, field, 0)
 			}
@@ -107,7 +136,12 @@ func (w *walker) add(path, owner, name, value string) {
 
 func (w *walker) value(path, owner, name string, v reflect.Value, depth int) {
 	if branches, ok := v.Interface().(hybridnet.Net); ok {
-		w.branches(path, owner, branches, depth)
+		w.add(path, owner, "", strings.Join(kindsOf(branches), " + "))
+		w.parts(path, owner, "branch", branches, depth)
+		return
+	}
+	if isFormula(name, v) {
+		w.add(path, owner, "", v.String())
 		return
 	}
 	_, matrix := v.Interface().(mat.Matrix)
@@ -141,20 +175,27 @@ func off(v reflect.Value) bool {
 	return !v.IsValid() || v.IsZero() && !v.CanInt() && !v.CanUint() && !v.CanFloat()
 }
 
-// branches matches a parallel layer's branches by their numbers.
-func (w *walker) branches(path, owner string, net hybridnet.Net, depth int) {
-	w.add(path, owner, "", strings.Join(kindsOf(net), " + "))
+// parts matches a parallel layer's branches, or a block's layers, by their numbers.
+func (w *walker) parts(path, owner, noun string, net hybridnet.Net, depth int) {
 	for i, l := range net {
 		branch := walker{stage: w.stage}
 		branch.layer(fmt.Sprintf("%s/%d%s", path, i, kindOf(l)), owner, l, depth+1)
 		for _, s := range branch.list {
-			s.name = strings.TrimSpace(fmt.Sprintf("branch %d %s", i, s.name))
+			s.name = strings.TrimSpace(fmt.Sprintf("%s %d %s", noun, i, s.name))
 			w.list = append(w.list, s)
 		}
 	}
 }
 
 func (w *walker) layer(path, owner string, l hybridnet.Layer, depth int) {
+	layers, isBlock := blockOf(l)
+	if isBlock && depth <= maxDepth {
+		if _, residual := l.(hybridnet.Residual); residual { // whose kind does not say what it holds
+			w.add(path, owner, "", "x + "+kindOf(layers))
+		}
+		w.parts(path, owner, "layer", layers, depth)
+		return
+	}
 	if v, _, isLeaf := leaf(reflect.ValueOf(l), depth); !isLeaf && v.Kind() == reflect.Struct {
 		for name, field := range fields(v) {
 			w.value(path+"/"+name, owner, name, field, depth+1)
@@ -164,9 +205,9 @@ func (w *walker) layer(path, owner string, l hybridnet.Layer, depth int) {
 
 // net matches layers by kind and ordinal, so that a layer put between two
 // others does not make all that follow it differ.
-func (w *walker) net(net hybridnet.Net) {
+func (w *walker) net(net hybridnet.Net, head hybridnet.Head) {
 	kinds := kindsOf(net)
-	w.add("Net", "", "", chain(kinds))
+	w.add("Net", "", "", chain(withHead(kindsOf(net), head)))
 	ordinal := map[string]int{}
 	for i, l := range net {
 		owner := kinds[i]
@@ -175,6 +216,21 @@ func (w *walker) net(net hybridnet.Net) {
 			owner += fmt.Sprintf(" %d", ordinal[owner])
 		}
 		w.layer(fmt.Sprintf("Net/%s%d", kinds[i], ordinal[kinds[i]]), owner, l, 0)
+	}
+}
+
+// head lists a head's settings. Its kind goes with those of the layers.
+func (w *walker) head(head hybridnet.Head) {
+	v := reflect.Indirect(reflect.ValueOf(head))
+	switch {
+	case !v.IsValid():
+	case v.Kind() == reflect.Struct:
+		kind := v.Type().Name()
+		for name, field := range fields(v) {
+			w.value("Head/"+kind+"/"+name, kind, name, field, 1)
+		}
+	default:
+		w.add("Head/"+v.Type().Name(), "", "", literal(v, 0))
 	}
 }
 
@@ -218,6 +274,8 @@ func word(field string) string {
 	return strings.ToLower(wordStart.ReplaceAllString(field, "$1 $2"))
 }
 
-var words = map[string]string{"Alpha": "α", "Gamma": "γ", "Nu": "ν", "Rho": "ρ", "Learn": "learned"}
+var words = map[string]string{
+	"Alpha": "α", "Delta": "δ", "Gamma": "γ", "Nu": "ν", "Rho": "ρ", "Learn": "learned",
+}
 
 var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)

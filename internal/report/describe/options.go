@@ -21,7 +21,7 @@ func Options(options []any) []string {
 		case hybridnet.Run:
 			runs = append(runs, o)
 		case hybridnet.Net:
-			w.net(o)
+			w.net(o, nil)
 		default:
 			if v, _, isLeaf := leaf(reflect.ValueOf(o), 0); !isLeaf && v.Kind() == reflect.Struct {
 				w.value("", "", "", v, 0)

@@ -19,7 +19,11 @@ func TestOptions(t *testing.T) {
 		"Titanic|Spambase (log)": {
 			datasets.Titanic, datasets.Split{Source: datasets.Spambase, Scaling: datasets.Log},
 		},
-		"0.12345|0.12346|1e-5|3|true|a|a (2)": {0.12345, 0.12346, 1e-5, 3, true, "a", "a"},
+		"0.12345|0.12346|1e-5|3|true|a|a (2)":       {0.12345, 0.12346, 1e-5, 3, true, "a", "a"},
+		"none|Huber|Huber, δ 2|Quantiles{0.1, 0.9}": {nil, hn.Huber{}, hn.Huber{Delta: 2}, hn.Quantiles{0.1, 0.9}},
+		"Formula, exp(-r)|Formula, dot|Sum{Linear{}}": {
+			kernels.Formula{Expr: "exp(-r)"}, kernels.Formula{Expr: "dot"}, kernels.Sum{kernels.Linear{}},
+		},
 		"mine|epochs 2": {
 			hn.Run{Name: "mine", Data: datasets.Titanic}, hn.Run{Data: datasets.Titanic, Epochs: 2},
 		},

@@ -25,25 +25,33 @@ func SameProblem(a, b hybridnet.Run) bool {
 	case first.Rows != second.Rows || first.Name != second.Name && !first.Regression:
 		return false
 	}
-	return targetsOf(first) == targetsOf(second)
+	return digestsOf(first).targets == digestsOf(second).targets
 }
 
-// targetDigests is what targetsOf has found, by the digest of the data.
-var targetDigests sync.Map
+// digests are those of a source's labels or targets, and of its rows' weights.
+type digests struct{ targets, weights string }
 
-// targetsOf returns the digest of a source's labels or targets. For one that cannot be read it is that of all its data.
-func targetsOf(spec data.Spec) string {
-	if digest, known := targetDigests.Load(spec.Digest); known {
-		return digest.(string)
+// knownDigests is what digestsOf has found, by the digest of the data.
+var knownDigests sync.Map
+
+// digestsOf gives, for a source that cannot be read, the digest of all its data.
+func digestsOf(spec data.Spec) digests {
+	if found, known := knownDigests.Load(spec.Digest); known {
+		return found.(digests)
 	}
 	set, err := sources.Open(context.Background(), spec, nil)
 	if err != nil {
-		return spec.Digest
+		return digests{spec.Digest, spec.Digest}
 	}
+	found := digests{digest(set.Labels, set.Y), digest(set.Weights)}
+	knownDigests.Store(spec.Digest, found)
+	return found
+}
+
+func digest(slices ...any) string {
 	h := sha256.New()
-	_ = binary.Write(h, binary.LittleEndian, set.Labels) // a hash never fails
-	_ = binary.Write(h, binary.LittleEndian, set.Y)
-	digest := fmt.Sprintf("%x", h.Sum(nil))
-	targetDigests.Store(spec.Digest, digest)
-	return digest
+	for _, numbers := range slices {
+		_ = binary.Write(h, binary.LittleEndian, numbers) // a hash never fails
+	}
+	return fmt.Sprintf("%x", h.Sum(nil))
 }

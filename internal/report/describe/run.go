@@ -13,65 +13,6 @@ import (
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
-// Layers names the kinds of hidden layer in all of r's stages: "Dense → RFF".
-func Layers(r hybridnet.Run) string {
-	hidden, _ := r.Layers()
-	return chain(kindsOf(hidden))
-}
-
-// chain counts a stack of convolutions, whose layers would fill several lines.
-func chain(kinds []string) string {
-	if len(kinds) == 0 {
-		return "no hidden layer"
-	}
-	convolutions, end := 0, 0
-	for ; end < len(kinds) && slices.Contains([]string{"Conv", "Pool", "BatchNorm", "ReLU", "Tanh", "Sigmoid"},
-		kinds[end]); end++ {
-		if kinds[end] == "Conv" {
-			convolutions++
-		}
-	}
-	if convolutions > 1 {
-		kinds = append([]string{Plural(convolutions, "convolution")}, kinds[end:]...)
-	}
-	return strings.Join(kinds, " → ")
-}
-
-func kindsOf(net hybridnet.Net) []string {
-	kinds := make([]string, len(net))
-	for i, l := range net {
-		kinds[i] = kindOf(l)
-	}
-	return kinds
-}
-
-// kindOf is the name of a layer's type, or of the user's own that it holds.
-func kindOf(l hybridnet.Layer) string {
-	v, text, isLeaf := leaf(reflect.ValueOf(l), 0)
-	if isLeaf {
-		return text
-	}
-	if custom, ok := v.Interface().(hybridnet.Custom); ok {
-		if own := reflect.Indirect(reflect.ValueOf(custom.Function)); own.IsValid() && own.Type().Name() != "" {
-			return own.Type().Name()
-		}
-	}
-	return v.Type().Name()
-}
-
-// Layer writes l as [Value] does, but a parallel layer's branches on lines of their own.
-func Layer(l hybridnet.Layer) (head string, branches []string) {
-	parallel, ok := l.(hybridnet.Parallel)
-	if !ok {
-		return Value(l), nil
-	}
-	for i, branch := range parallel.Branches {
-		branches = append(branches, fmt.Sprintf("branch %d: %s", i, Value(branch)))
-	}
-	parallel.Branches = nil
-	return Value(parallel), branches
-}
-
 // ClosedForm reports whether r's own stage is solved in one pass, with no epochs to speak of.
 func ClosedForm(r hybridnet.Run) bool {
 	_, ridge := r.Trainer.(hybridnet.Ridge)
@@ -126,14 +67,13 @@ func Title(r hybridnet.Run) string {
 	return Line(name)
 }
 
-// Data names r's source, which a later stage may leave to an earlier one.
-func Data(r hybridnet.Run) (name string) {
-	for _, stage := range r.Stages() {
-		if stage.Data != nil {
-			name = Value(stage.Data)
-		}
+// Data names r's source, if it has one.
+func Data(r hybridnet.Run) string {
+	src := Source(r)
+	if src == nil {
+		return ""
 	}
-	return name
+	return Value(src)
 }
 
 // Settings says how r is trained: a line for each stage, or one for all if they agree.
@@ -213,26 +153,40 @@ func KeptStart(m *hybridnet.Model) bool {
 // Outcome says in a line how m's training ended and how well it does.
 func Outcome(m *hybridnet.Model) string {
 	text := "no epoch finished"
-	if kept, ok := Kept(m); ok {
-		watch := Watched(m)
-		if watch == hybridnet.Loss {
-			watch = Headline(m) // which says more
-		}
-		text = fmt.Sprintf("kept epoch %d of %d", m.Best+1, len(m.History))
-		if KeptStart(m) {
-			text = "kept its start"
-		} else if ClosedForm(m.Run) {
-			text = "closed form"
-		}
-		text += fmt.Sprintf(", validation %s %s", watch, Score(kept.Validation.Of(watch)))
-		if test := Score(m.Test.Of(watch)); test != Missing {
-			text += ", test " + test
-		}
+	_, ok := Kept(m)
+	switch {
+	case KeptStart(m):
+		text = "kept its start" + scores(m)
+	case ok && ClosedForm(m.Run):
+		text = "closed form" + scores(m)
+	case ok:
+		text = fmt.Sprintf("kept epoch %d of %d", m.Best+1, len(m.History)) + scores(m)
 	}
 	if Failed(m) {
 		text = string(m.Stop) + "; " + text
 	}
 	return text
+}
+
+// scores gives one metric of the kept epoch, on the held-out rows if there are any.
+func scores(m *hybridnet.Model) string {
+	kept, _ := Kept(m)
+	watch := Watched(m)
+	if watch == hybridnet.Loss {
+		watch = Headline(m) // which says more
+	}
+	test := Score(m.Test.Of(watch))
+	switch {
+	case Validated(m.Run) && test != Missing:
+		return fmt.Sprintf(", validation %s %s, test %s", watch, Score(kept.Validation.Of(watch)), test)
+	case Validated(m.Run):
+		return fmt.Sprintf(", validation %s %s", watch, Score(kept.Validation.Of(watch)))
+	case test != Missing:
+		return fmt.Sprintf(", test %s %s", watch, test)
+	case !math.IsNaN(kept.Train.Of(watch)):
+		return fmt.Sprintf(", training %s %s", watch, Score(kept.Train.Of(watch)))
+	}
+	return ""
 }
 
 // Failed reports whether m's training was cut short.

@@ -12,8 +12,9 @@ import (
 // regression goes by the scores as well as the targets, which the model of a
 // fit under way does not have yet.
 func regression(m *hybridnet.Model) bool {
-	return len(m.Targets) > 0 || m.Run.Watch == hybridnet.RMSE ||
-		slices.ContainsFunc(m.History, func(e hybridnet.Epoch) bool { return e.Validation.RMSE > 0 })
+	watch := score.Metric(m.Run.Watch)
+	hasRMSE := func(e hybridnet.Epoch) bool { return e.Train.RMSE > 0 || e.Validation.RMSE > 0 }
+	return len(m.Targets) > 0 || watch.Applies(true) && !watch.Applies(false) || slices.ContainsFunc(m.History, hasRMSE)
 }
 
 // Headline is the score that goes beside m's loss.
@@ -30,7 +31,9 @@ func Headline(m *hybridnet.Model) hybridnet.Metric {
 // Reported are the scores that tables give for m.
 func Reported(m *hybridnet.Model) []hybridnet.Metric {
 	if regression(m) {
-		return []hybridnet.Metric{hybridnet.Loss, hybridnet.RMSE}
+		return []hybridnet.Metric{
+			hybridnet.Loss, hybridnet.RMSE, hybridnet.MAE, hybridnet.R2, hybridnet.LogLikelihood, hybridnet.Coverage,
+		}
 	}
 	return []hybridnet.Metric{
 		hybridnet.Loss, hybridnet.Accuracy, hybridnet.BalancedAccuracy, hybridnet.AUC, hybridnet.AveragePrecision,
@@ -53,8 +56,13 @@ func Baseline(m *hybridnet.Model) string {
 	return "majority baseline"
 }
 
-// Merit signs a score so that higher is better.
+// Merit turns a score into one of which more is better. That of a coverage is no multiple of it.
 func Merit(objective hybridnet.Metric, x float64) float64 { return score.Merit(objective, x) }
+
+// Signed reports whether a metric can be negative.
+func Signed(metric hybridnet.Metric) bool {
+	return metric == hybridnet.Loss || metric == hybridnet.R2 || metric == hybridnet.LogLikelihood
+}
 
 // Compare is positive if a is the better score and negative if b is. NaN is the worst.
 func Compare(objective hybridnet.Metric, a, b float64) int {
@@ -63,3 +71,9 @@ func Compare(objective hybridnet.Metric, a, b float64) int {
 
 // Advice reports whether one of a model's Notes is about its own score, and not its data, device or store.
 func Advice(note string) bool { return strings.HasPrefix(note, "The validation") }
+
+// KeptLast reports whether m has its last epoch because it had too few validation rows to choose one.
+func KeptLast(m *hybridnet.Model) bool {
+	says := func(note string) bool { return strings.HasPrefix(note, "The last epoch was kept") }
+	return !Validated(m.Run) || slices.ContainsFunc(m.Notes, says)
+}

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -18,7 +19,7 @@ import (
 )
 
 // maxDepth ends the descent into a user's value that points to itself.
-const maxDepth = 6
+const maxDepth = 10
 
 // Value writes a layer, trainer or other setting much as it is written in Go,
 // without package names and zero fields: RFF{Kernel: RBF{Gamma: 0.5}, Features: 64}.
@@ -34,14 +35,31 @@ func literal(v reflect.Value, depth int) string {
 		for i := range v.Len() {
 			parts = append(parts, literal(v.Index(i), depth+1))
 		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return list(v, strings.Join(parts, ", "))
 	}
 	for name, field := range fields(v) {
-		if !field.IsZero() {
+		switch {
+		case field.IsZero():
+		case isFormula(name, field):
+			parts = append(parts, name+": "+strconv.Quote(field.String()))
+		default:
 			parts = append(parts, name+": "+literal(field, depth+1))
 		}
 	}
 	return v.Type().Name() + "{" + strings.Join(parts, ", ") + "}"
+}
+
+// list encloses a slice's contents. A named one has its name, by which alone a Sum differs from a Product.
+func list(v reflect.Value, contents string) string {
+	if v.Type().Name() == "" {
+		return "[" + contents + "]"
+	}
+	return v.Type().Name() + "{" + contents + "}"
+}
+
+// isFormula reports whether a field is the text of a layer, kernel or loss.
+func isFormula(name string, field reflect.Value) bool {
+	return name == "Expr" && field.Kind() == reflect.String
 }
 
 // leaf follows pointers and interfaces. It returns the text of a value that
@@ -70,7 +88,11 @@ func leaf(v reflect.Value, depth int) (_ reflect.Value, text string, ok bool) {
 	case reflect.Struct:
 		return v, "…", depth > maxDepth
 	case reflect.Slice, reflect.Array:
-		return v, Plural(v.Len(), "value"), v.Len() > 8 || depth > maxDepth
+		text = Plural(v.Len(), "value")
+		if v.Type().Name() != "" {
+			text = list(v, text)
+		}
+		return v, text, v.Len() > 8 || depth > maxDepth
 	case reflect.Float32, reflect.Float64:
 		return v, Number(v.Float(), 4), true
 	case reflect.Map:
