@@ -192,6 +192,25 @@ func TestPythonRefusesWhatItDoesNotKnow(t *testing.T) {
 	}
 }
 
+func TestPythonRefusesTheLayersThatItLacks(t *testing.T) {
+	scaled, quadratic := kernels.Product{kernels.Amplitude{Value: 4}, kernels.RBF{}}, kernels.RationalQuadratic{}
+	lacking := hn.Net{
+		snakeFormula, hn.Net{}, hn.Net{hn.Tanh}, hn.Residual{hn.Tanh}, hn.Parallel{Branches: hn.Net{hn.Net{hn.Tanh}}},
+		hn.RFF{PerColumn: true}, hn.RFF{Kernel: scaled, Features: 4}, hn.Fastfood{Kernel: quadratic, Features: 4},
+		hn.Nystrom{Kernel: scaled, Landmarks: 3}, hn.Nystrom{Kernel: cauchyFormula, Landmarks: 3},
+		hn.Nystrom{Kernel: kernels.Periodic{}, Landmarks: 3},
+	}
+	var requests []pythonRequest
+	for _, l := range lacking {
+		requests = append(requests, requestOf(savedForPython(t, fit(t, tiny(l))), normals(4, 4)))
+	}
+	for i, got := range askPython(t, manualsReader(t), requests) {
+		if !strings.HasPrefix(got.Error, "NotImplementedError") {
+			t.Errorf("with %#v, the error is %q", lacking[i], got.Error)
+		}
+	}
+}
+
 func TestThePythonOfTheManual(t *testing.T) {
 	file, dense := clinic(t), hn.Dense{Units: 5, Activation: hn.Tanh}
 	nystrom := func(k kernels.Kernel) hn.Nystrom { return hn.Nystrom{Kernel: k, Landmarks: 4} }
@@ -224,6 +243,8 @@ func TestThePythonOfTheManual(t *testing.T) {
 			},
 		}),
 		on(images, dense),
+		on(file, hn.Dense{Units: 5, Activation: hn.GELU, SpectralNorm: 0.9}, hn.LayerNorm{}, hn.SiLU),
+		on(striped, hn.Conv{Filters: 3, Activation: hn.SiLU}, hn.LayerNorm{}),
 		on(striped, hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.L2Norm{},
 			nystrom(kernels.ChiSquared{Learn: kernels.Shared}), hn.BatchNorm{}),
 		on(striped, hn.Conv{Filters: 3, Size: 2, Stride: 2, Padding: 1}, hn.Tanh, hn.Dropout{Rate: 0.1},

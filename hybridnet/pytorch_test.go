@@ -8,6 +8,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 // Each of these nets has a file in testdata with the weights to start from.
@@ -21,6 +22,15 @@ var torchNets = map[string]hn.Net{
 	},
 	"rff":     {hn.Dense{Units: 6}, hn.RFF{Features: 7}, hn.Dense{Units: 2}, hn.RFF{Features: 5}}, // the first two fold
 	"nystrom": {hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 4}, hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3}},
+	"formulas": {
+		hn.Dense{Units: 4}, snakeFormula, hn.Residual{hn.LayerNorm{}, hn.Dense{Units: 4, Activation: hn.GELU}}, gatedFormula,
+		hn.SiLU,
+	},
+	"kernels": {hn.Dense{Units: 5}, hn.Nystrom{Landmarks: 4, Sampling: kernels.KMeans, Kernel: kernels.Sum{
+		cauchyFormula, kernels.RationalQuadratic{Alpha: 2}, kernels.Product{
+			kernels.Amplitude{}, kernels.Columns{Kernel: kernels.Periodic{Period: 9}, Indices: []int{0, 3}},
+		},
+	}}},
 	"conv": {
 		hn.Conv{Filters: 3, Padding: 1}, hn.BatchNorm{Activation: hn.ReLU}, hn.Pool{}, hn.Conv{
 			Filters: 4, Size: 2, Stride: 2, Padding: 1,

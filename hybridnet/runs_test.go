@@ -74,6 +74,12 @@ var runs = map[string]hn.Run{
 			},
 		},
 	}}),
+	"formulas": brief(hn.SGD{Rate: 0.1}, hn.RFF{PerColumn: true, Features: 2, Mix: 1, Learn: true}, hn.Dense{Units: 4}, snakeFormula,
+		hn.Residual{hn.LayerNorm{}, hn.Dense{Units: 4, Activation: hn.GELU, SpectralNorm: 0.9}}, gatedFormula,
+		hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans, Kernel: kernels.Sum{
+			cauchyFormula, kernels.SpectralMixture{Components: 1},
+			kernels.Product{kernels.Amplitude{}, kernels.Columns{Kernel: kernels.RBF{Learn: kernels.Shared}, Indices: []int{1}}},
+		}}),
 	"upkeep": with(brief(hn.SGD{Rate: 0.1}, hn.Nystrom{Landmarks: 4, Sampling: kernels.KMeans, Redraw: 1, Carry: true},
 		hn.Nystrom{Landmarks: 3, Sampling: kernels.KMeans, Exact: true, Refresh: 1}), func(r *hn.Run) {
 		r.Balanced, r.Smoothing = true, 0.1

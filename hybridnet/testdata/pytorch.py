@@ -21,7 +21,7 @@ from torch.optim import lr_scheduler
 
 HERE = Path(__file__).parent
 TABLE = HERE / "../../internal/input/catalog/tables/titanic.csv.gz"
-ACTIVATIONS = {"ReLU": torch.relu, "tanh": torch.tanh, "sigmoid": torch.sigmoid}
+ACTIVATIONS = {"ReLU": torch.relu, "tanh": torch.tanh, "sigmoid": torch.sigmoid, "GELU": functional.gelu, "SiLU": functional.silu}
 
 
 @dataclass
@@ -78,7 +78,7 @@ class Model:
         self.learned = {
             k: v.requires_grad_()
             for k, v in self.tensors.items()
-            if k.endswith(("weights", "bias", "scale", "shift"))
+            if k.endswith(("weights", "bias", "scale", "shift", "weights1", "bias1", "weights2", "bias2", ".a", "log g", "log amplitude"))
         }
 
         self.levels = [c["levels"] for c in stage["schema"].get("columns", [])]
@@ -114,6 +114,12 @@ class Model:
                     x = self.batch_norm(i, x, training, landmarks=depth is not None)
                 case "L2Norm":
                     x = functional.normalize(flat(x))
+                case "Formula":
+                    x = self.formula(i, x)
+                case "Residual":
+                    assert [part["type"] for part in layer["value"]] == ["LayerNorm", "Dense"]
+                    normal = functional.layer_norm(x, x.shape[1:], t[f"{i}.0.scale"][0], t[f"{i}.0.shift"][0])
+                    x = x + ACTIVATIONS[layer["value"][1]["Activation"]](normal @ t[f"{i}.1.weights"] + t[f"{i}.1.bias"])
                 case "Activation":
                     x = ACTIVATIONS[layer["value"]](x)
                 case other:
@@ -122,10 +128,42 @@ class Model:
                 x = ACTIVATIONS[layer["Activation"]](x)
         return x
 
+    def formula(self, i: int, x: Tensor) -> Tensor:
+        t = {name.removeprefix(f"{i}."): v for name, v in self.tensors.items()}
+        match self.layers[i]["Expr"]:
+            case "x + pow(sin(a*x), 2)/a":
+                return x + torch.sin(t["a"] * x) ** 2 / t["a"]
+            case "linear(x, 3)*sigmoid(linear(x, 3))":
+                return functional.glu(torch.cat([x @ t[f"weights{n}"] + t[f"bias{n}"] for n in (1, 2)], 1))
+        raise ValueError(f"no formula for {self.layers[i]}")
+
+    def kernel(self, k: dict[str, Any], prefix: str, gaps: Tensor) -> Tensor:
+        """Takes the differences of the rows, by row, landmark and input."""
+        squares = gaps.square().sum(2)
+        parts = [self.kernel(part, f"{prefix}{j}.", gaps) for j, part in enumerate(k.get("value", []))]
+        match k["type"]:
+            case "RBF":
+                return torch.exp(-k["Gamma"] * squares)
+            case "RationalQuadratic":
+                return (1 + k["Gamma"] * squares / k["Alpha"]) ** -k["Alpha"]
+            case "Periodic":
+                return torch.exp(-2 * torch.sin(torch.pi * gaps / k["Period"]).square().sum(2) / k["Length"] ** 2)
+            case "kernels.Formula" if k["Expr"] == "1/(1 + positive(g)*r2)":
+                return 1 / (1 + self.tensors[f"{prefix}log g"].exp() * squares)
+            case "Amplitude":
+                return self.tensors[f"{prefix}log amplitude"].exp().expand_as(squares)
+            case "Columns":
+                return self.kernel(k["Kernel"], prefix, gaps[:, :, k["Indices"]])
+            case "Sum":
+                return torch.stack(parts).sum(0)
+            case "Product":
+                return torch.stack(parts).prod(0)
+        raise ValueError(f"no formula for {k}")
+
     def nystrom(self, i: int, x: Tensor, landmarks: Tensor) -> Tensor:
         layer = self.layers[i]
         maps = zip(x.flatten(2).unbind(1), landmarks.flatten(2).unbind(1)) if "PerMap" in layer else zip([x], [landmarks])
-        grams = [torch.exp(-layer["Kernel"]["Gamma"] * (a[:, None] - b).square().sum(2)) for a, b in maps]
+        grams = [self.kernel(layer["Kernel"], f"{i}.", a[:, None] - b) for a, b in maps]
         return torch.cat([k @ w for k, w in zip(grams, self.tensors[f"{i}.weights"].split(len(landmarks)), strict=True)], 1)
 
     def batch_norm(self, i: int, x: Tensor, training: bool, landmarks: bool) -> Tensor:
@@ -142,6 +180,8 @@ class Model:
     def penalty(self) -> Tensor:
         dense = [i for i, layer in enumerate(self.layers) if layer["type"] in ("Dense", "Conv")]
         weights = [self.tensors[f"{i}.weights"].flatten() for i in dense]
+        weights += [v.flatten() for k, v in self.tensors.items() if k.endswith(("weights1", "weights2"))]
+        weights += [self.tensors[f"{i}.1.weights"].flatten() for i, layer in enumerate(self.layers) if layer["type"] == "Residual"]
         return torch.cat(weights).square().sum()
 
 

@@ -1,14 +1,16 @@
 """The convolutional nets of the benchmark's PyTorch contestants."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 
-def inverse_root(landmarks: Tensor, gamma: float) -> nn.Parameter:
-    """Returns a Nyström layer's first W."""
+def inverse_root(landmarks: Tensor, kernel: Callable[[Tensor], Tensor]) -> nn.Parameter:
+    """Returns a Nyström layer's first W, for a kernel of the squared distance."""
     h = landmarks.detach().double()
-    values, vectors = torch.linalg.eigh(torch.exp(-gamma * torch.cdist(h, h).square()))
+    values, vectors = torch.linalg.eigh(kernel(torch.cdist(h, h).square()).detach())
     roots = torch.where(values > 1e-6 * values[-1], values.rsqrt(), 0)
     return nn.Parameter((vectors * roots @ vectors.T).float())
 
@@ -44,7 +46,7 @@ class ConvNet(nn.Module):
         if self.dense is None:
             self.gamma = 1 / float(torch.pdist(functional.normalize(self.features(x[:256])).detach()).square().median())
             self.landmarks = nn.Buffer(x[torch.randperm(len(x))[: s["landmarks"]]])
-            self.mix = inverse_root(functional.normalize(self.features(self.landmarks)), self.gamma)
+            self.mix = inverse_root(functional.normalize(self.features(self.landmarks)), lambda d2: torch.exp(-self.gamma * d2))
 
     def features(self, x: Tensor) -> Tensor:
         return self.base(x.view(-1, *self.shape).permute(0, 3, 1, 2).contiguous(memory_format=self.layout)).flatten(1)

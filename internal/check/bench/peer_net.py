@@ -48,13 +48,13 @@ class OneDNNLinear(torch.autograd.Function):
 
 
 class Net(torch.nn.Module):
-    """A dense layer, and RFF or adaptive Nyström. Its casts to a lower dtype are autocast's, but Ω is cast only once."""
+    """A dense layer, and RFF, adaptive Nyström or the snake activation. Its casts to a lower dtype are autocast's, but Ω is cast only once."""
 
     def __init__(self, s: Settings, x: Tensor, products: str, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
         torch.manual_seed(0)
         self.blas, self.dtype, self.packed = products == "BLAS", dtype, -1
-        self.width = s.get("features") or s["landmarks"]
+        self.width = s.get("features") or s.get("landmarks") or s["units"]
         self.dense = torch.nn.Linear(x.shape[1], s["units"])
         self.output = torch.nn.Linear(self.width, s["classes"])
         torch.nn.init.xavier_uniform_(self.dense.weight)
@@ -63,15 +63,20 @@ class Net(torch.nn.Module):
         probe = self.dense(x[torch.randperm(len(x))[:256]].float()).detach()
         self.gamma = s.get("scale", 1) / float(torch.pdist(probe).square().median())
         self.fourier = "features" in s
+        self.snake = torch.nn.Parameter(torch.ones(self.width)) if "snake" in s else None
+        self.log_g = torch.nn.Parameter(torch.tensor(math.log(s["cauchy"]))) if "cauchy" in s else None
         if self.fourier:
             self.omega = torch.nn.Buffer((torch.randn(self.width, s["units"]) * math.sqrt(2 * self.gamma)).to(dtype))
             self.phase = torch.nn.Buffer(torch.rand(self.width) * 2 * math.pi)
             if products == "packed oneDNN":
                 self.packed = len(PACKED)
                 PACKED.extend(torch.ops.mkldnn._reorder_linear_weight(w.contiguous(), s["batch"]) for w in (self.omega, self.omega.T))
-        else:
+        elif self.snake is None:
             self.landmarks = torch.nn.Buffer(x[torch.randperm(len(x))[: self.width]])
-            self.mix = inverse_root(self.dense(self.landmarks), self.gamma)
+            self.mix = inverse_root(self.dense(self.landmarks), self.kernel)
+
+    def kernel(self, d2: Tensor) -> Tensor:
+        return torch.exp(-self.gamma * d2) if self.log_g is None else 1 / (1 + self.log_g.exp() * d2)
 
     def linear(self, x: Tensor, w: Tensor, b: Tensor | None, packed: int = -1) -> Tensor:
         x, w, b = x.to(self.dtype), w.to(self.dtype), b if b is None else b.to(self.dtype)
@@ -81,9 +86,12 @@ class Net(torch.nn.Module):
         w, b = self.dense.weight, self.dense.bias
         if self.fourier:
             return math.sqrt(2 / self.width) * torch.cos(self.linear(self.linear(x, w, b), self.omega, self.phase, self.packed))
+        if self.snake is not None:
+            h = self.linear(x, w, b)
+            return h + torch.sin(self.snake * h).square() / self.snake
         h, marks = self.linear(torch.cat([x, self.landmarks]), w, b).split([len(x), self.width])
         d2 = h.square().sum(1, keepdim=True) + marks.square().sum(1) - 2 * self.linear(h, marks, None)
-        return self.linear(torch.exp(-self.gamma * d2.clamp(min=0)), self.mix, None)
+        return self.linear(self.kernel(d2.clamp(min=0)), self.mix, None)
 
     def forward(self, x: Tensor) -> Tensor:
         return functional.linear(self.features(x), self.output.weight.to(self.dtype), self.output.bias.to(self.dtype)).float()

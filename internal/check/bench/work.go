@@ -41,6 +41,26 @@ var (
 	rff   = hybridnet.RFF{Features: features}
 )
 
+// twinGamma is about 1 over the median squared distance above the dense layer, on either set.
+const twinGamma = 0.005
+
+// Built-in layers, their twins as formulas, and two formulas that PyTorch has no operation for.
+var (
+	tanh        = hybridnet.Dense{Units: units, Activation: hybridnet.Tanh}
+	tanhFormula = hybridnet.Formula{Expr: "tanh(x)"}
+	rbf         = hybridnet.Nystrom{Kernel: kernels.RBF{Gamma: twinGamma}, Landmarks: landmarks}
+	rbfFormula  = nystromOf("exp(-fixed(g)*r2)")
+
+	snake     = hybridnet.Formula{Expr: "x + pow(sin(a*x), 2)/a", Weights: map[string]float64{"a": 1}}
+	snakePeer = settings{"units": units, "snake": 1}
+	cauchy    = nystromOf("1/(1 + positive(g)*r2)")
+)
+
+func nystromOf(text string) hybridnet.Nystrom {
+	k := kernels.Formula{Expr: text, Weights: map[string]float64{"g": twinGamma}}
+	return hybridnet.Nystrom{Kernel: k, Landmarks: landmarks}
+}
+
 // madeUp is the flag of that name.
 var madeUp bool
 
@@ -79,6 +99,18 @@ var works = map[string]work{
 	"spambase-exact-1024":    {net(spambase, dense, hybridnet.Nystrom{Landmarks: 1024, Exact: true}), epochs, nil},
 	"spambase-rff":           {net(spambase, dense, rff), epochs, rffPeer},
 	"spambase-small":         {net(spambase, hybridnet.Dense{Units: 32}, hybridnet.RFF{Features: 64}), epochs, nil},
+
+	"fashion-tanh":          {net(fashion, tanh), epochs, nil},
+	"fashion-tanh-formula":  {net(fashion, dense, tanhFormula), epochs, nil},
+	"spambase-tanh":         {net(spambase, tanh), epochs, nil},
+	"spambase-tanh-formula": {net(spambase, dense, tanhFormula), epochs, nil},
+	"fashion-rbf":           {net(fashion, dense, rbf), epochs, nil},
+	"fashion-rbf-formula":   {net(fashion, dense, rbfFormula), epochs, nil},
+	"spambase-rbf":          {net(spambase, dense, rbf), epochs, nil},
+	"spambase-rbf-formula":  {net(spambase, dense, rbfFormula), epochs, nil},
+	"fashion-snake":         {net(fashion, dense, snake), epochs, snakePeer},
+	"spambase-snake":        {net(spambase, dense, snake), epochs, snakePeer},
+	"spambase-cauchy":       {net(spambase, dense, cauchy), epochs, nystromPeer.with("cauchy", twinGamma)},
 
 	"lenet-dense": {net(fashion, hybridnet.LeNet(relu)...), epochs, settings{"lenet": 1, "units": units}},
 	"lenet-nystrom": {
