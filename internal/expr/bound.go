@@ -150,7 +150,7 @@ func (b *Bound) Forward(out compute.Matrix, inputs, weights []compute.Matrix) {
 }
 
 // Backward takes the gradient of the last Forward's result, and sets the wanted gradients of what the formula uses.
-// The others may be absent. Forward's inputs and weights must be as they were.
+// The others may be absent. Forward's inputs, weights and result must be as they were.
 func (b *Bound) Backward(dOut compute.Matrix, inputGrads, weightGrads []compute.Matrix) {
 	b.set(b.f.gradients, inputGrads, weightGrads)
 	b.matrices[b.f.seed.id] = dOut

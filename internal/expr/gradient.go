@@ -20,11 +20,12 @@ type share struct {
 type backward struct {
 	*graph
 	shares map[*node][]share
+	result *node
 }
 
 // differentiate sets the formula's seed and gradients.
 func (r *reader) differentiate(f *Formula) {
-	b := backward{r.graph, map[*node][]share{}}
+	b := backward{r.graph, map[*node][]share{}, f.result}
 	forward := slices.Clone(r.nodes)
 	f.seed = b.fresh(form{kind: leaf, extent: f.result.extent, width: f.result.width})
 	b.add(f.result, share{f.seed, f.seed.extent, f.seed.width})
@@ -66,11 +67,21 @@ func (b *backward) total(n *node) *node {
 	return total
 }
 
+// valueOf returns n, or the result if that has stored it and so spares a second exponential.
+func (b *backward) valueOf(n *node) *node {
+	costly := n.op == chain.Exp || n.op == chain.Tanh || n.op == chain.Sigmoid
+	stored := form{kind: summed, args: [3]*node{n}, over: Full, extent: Full, width: b.result.width}
+	if costly && b.result.form == stored {
+		return b.result
+	}
+	return n
+}
+
 // passOn gives n's arguments their shares of its gradient.
 func (b *backward) passOn(n *node) {
 	switch n.kind {
 	case function:
-		names := map[string]*node{"a": n.args[0], "b": n.args[1], "c": n.args[2], "y": n}
+		names := map[string]*node{"a": n.args[0], "b": n.args[1], "c": n.args[2], "y": b.valueOf(n)}
 		for i, rule := range slopes[n.op] {
 			slope := b.expand(rule, names)
 			for _, s := range b.shares[n] {
