@@ -46,7 +46,7 @@ func (l Formula) resolve() (Layer, error) {
 	return l, nil
 }
 
-func (l Formula) build(in compute.Image, _ random.Scope) nn.Layer { return nn.Formula(l).Build(in) }
+func (l Formula) build(in compute.Image, _ random.Scope) nn.Layer { return nn.Formula(l).BuildOwn(in) }
 
 func (Formula) traits() layerTraits { return layerTraits{} }
 

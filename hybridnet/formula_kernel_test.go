@@ -148,11 +148,13 @@ func TestMistakesInKernelsAreNamed(t *testing.T) {
 	for want, layers := range map[string]hn.Net{
 		"layer 0 (Nystrom): Formula: at character 9: ^ is not": {hn.Nystrom{Kernel: kernels.Formula{Expr: "1/(1 + r^2)"}}},
 		`named "week"; there are ["other" "month"]`:            {hn.Nystrom{Kernel: named}},
-		"give it Indices":          {hn.Dense{Units: 2}, hn.Nystrom{Kernel: named}},
-		"there are 2 inputs":       {hn.RFF{Kernel: kernels.Columns{Kernel: kernels.RBF{}, Indices: []int{2}}}},
-		"no known spectrum":        {hn.RFF{Kernel: cauchyFormula}},
-		"set the layer's Learn":    {hn.RFF{Kernel: kernels.Periodic{Learn: true}}},
-		"an Exact or PerMap layer": {hn.Nystrom{Kernel: cauchyFormula, Exact: true}},
+		"give it Indices":                  {hn.Dense{Units: 2}, hn.Nystrom{Kernel: named}},
+		"there are 2 inputs":               {hn.RFF{Kernel: kernels.Columns{Kernel: kernels.RBF{}, Indices: []int{2}}}},
+		"NaN where the two rows are equal": {hn.Nystrom{Kernel: kernels.Formula{Expr: "sin(r)/r"}}},
+		"Lengths from the data; give both": {hn.Dense{Units: 2}, hn.RFF{Kernel: kernels.SpectralMixture{}, PerColumn: true}},
+		"no known spectrum":                {hn.RFF{Kernel: cauchyFormula}},
+		"set the layer's Learn":            {hn.RFF{Kernel: kernels.Periodic{Learn: true}}},
+		"an Exact or PerMap layer":         {hn.Nystrom{Kernel: cauchyFormula, Exact: true}},
 	} {
 		_, err := hn.Fit(t.Context(), leastSquaresOn(months(), layers...))
 		wantError(t, err, want)

@@ -82,6 +82,7 @@ func TestMistakesInLayersAreNamed(t *testing.T) {
 	}
 	for want, r := range map[string]hn.Run{
 		"at character 3: one side has 4 columns and the other 3": tiny(hn.Formula{Expr: "x + linear(x, 3)"}),
+		"layer 0 (Formula): before any training it gives NaN":    tiny(hn.Formula{Expr: "log(x)"}),
 		"take 4 inputs to 3 outputs":                             tiny(hn.Residual{hn.Dense{Units: 3}}),
 		"give each Conv a Padding":                               pictures(hn.Residual{hn.Conv{Filters: 2}}),
 		"window does not fit":                                    pictures(hn.Net{hn.Conv{Size: 99, Activation: hn.GELU}, hn.LayerNorm{}}),
@@ -92,6 +93,22 @@ func TestMistakesInLayersAreNamed(t *testing.T) {
 		}
 	}
 	fit(t, tiny(hn.Formula{Expr: "softplus(x)"}, hn.Nystrom{Kernel: kernels.ChiSquared{}, Landmarks: 3}))
+}
+
+func TestCheckReadsFormulas(t *testing.T) {
+	check(t, hn.Check(snakeFormula, 4))
+	check(t, hn.Check(cauchyFormula, 4))
+	wantError(t, hn.Check(hn.Formula{Expr: "x + linear(x, 3)"}, 4), "4 columns and the other 3")
+	wantError(t, hn.Check(&hn.Formula{Expr: "x**2"}, 4), "not a power")
+	wantError(t, hn.Check(kernels.Columns{Kernel: cauchyFormula, Indices: []int{4}}, 4), "there are 4 inputs")
+}
+
+func TestAFormulaKernelRecoversFromAPoorStart(t *testing.T) {
+	narrow := kernels.Formula{Expr: "exp(-positive(g)*r2)", Weights: starts{"g": 0.5}} // the median of r2 is about 40
+	m := fit(t, hn.Run{Data: blobs(600, 20, 4), Net: hn.Net{hn.Nystrom{Kernel: narrow, Landmarks: 16}}})
+	if !(m.Validation.Accuracy > 0.9) {
+		t.Errorf("the accuracy is %v, with log g at %v", m.Validation.Accuracy, must(m.Tensor(0, "log g"))(t).At(0, 0))
+	}
 }
 
 func TestARunSharesNothingWithItsFormulas(t *testing.T) {
@@ -138,6 +155,13 @@ func TestAKernelInANetTakesGammaFromItsOwnInputs(t *testing.T) {
 	slices.Sort(squares)
 	gamma := m.Layers[0].Layer.(hn.Net)[1].(hn.RFF).Kernel.(kernels.RBF).Gamma
 	wantNear(t, "γ times the median", gamma*squares[len(squares)/2], 1, 0.02)
+}
+
+func TestFeaturesOfEachColumnHaveTheKernelsAmplitude(t *testing.T) {
+	k := kernels.Product{kernels.Amplitude{Value: 9}, kernels.RBF{}}
+	m := fit(t, still(tiny(hn.RFF{Kernel: k, PerColumn: true, Features: 500})))
+	z := must(m.Features(0, normals(1, 4)))(t).RowView(0)
+	wantNear(t, "k(x, x), summed over four columns", mat.Dot(z, z), 4*9, 2)
 }
 
 func TestFormulasOnImages(t *testing.T) {

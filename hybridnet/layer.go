@@ -101,8 +101,11 @@ func asksToLearn(l Layer) bool {
 	return false
 }
 
-// onlyMixes reports whether all that a resolved layer learns is a linear mixture of fixed features.
-func onlyMixes(l Layer) bool { return l.traits().mixes && !asksToLearn(l) && !kernelOf(l).Learns() }
+// onlyMixes reports whether all that a resolved layer learns is a linear mixture of features that hardly move.
+// A built-in kernel's weights start from the data, and so need not. A formula's start from a guess.
+func onlyMixes(l Layer) bool {
+	return l.traits().mixes && !asksToLearn(l) && !kernelOf(l).LearnsFormula()
+}
 
 // heldLandmarks returns how many training rows a model keeps for a resolved layer.
 func heldLandmarks(l Layer) (count int) {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/canon"
+	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/nn/probe"
 	"github.com/hybridnet-go/lab/kernels"
 )
@@ -47,7 +49,7 @@ func notOwn(v any) error {
 
 // Check tries your own kernel or [Function] on random rows of the given width, and
 // says what is wrong and where. It compares gradients with finite differences, and
-// a kernel with its mirror image and with the mean over its frequencies.
+// a kernel with its mirror image and with the mean over its frequencies. A formula is only read.
 func Check(own any, inputs int) (err error) {
 	if inputs < 1 || inputs > 1<<20 {
 		return fmt.Errorf("hybridnet: Check cannot try rows of %d inputs; a few are enough", inputs)
@@ -55,6 +57,8 @@ func Check(own any, inputs int) (err error) {
 	switch v := byValue(own).(type) {
 	case nil:
 		return errors.New("hybridnet: Check needs a kernel or a Function that is not nil")
+	case Formula:
+		err = checkFormula(v, inputs)
 	case Custom:
 		return Check(v.Function, inputs)
 	case kernels.Kernel:
@@ -73,9 +77,20 @@ func Check(own any, inputs int) (err error) {
 	return nil
 }
 
+// checkFormula reads a formula for so many inputs. Its gradients are automatic, and need no trying.
+func checkFormula(f Formula, inputs int) error {
+	if _, err := f.resolve(); err != nil {
+		return err
+	}
+	return nn.Check(f.build(nn.Flat(inputs), random.Scope{}))
+}
+
 // checkKernel checks a kernel's settings, and tries any of the user's code that it is or holds.
 func checkKernel(k kernels.Kernel, inputs int) error {
 	form, err := kernel.Of(k)
+	if err == nil {
+		err = form.Fits(inputs)
+	}
 	for _, own := range form.OwnCode() {
 		err = cmp.Or(err, probe.CheckKernel(own, inputs))
 	}

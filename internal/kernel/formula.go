@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -106,11 +107,12 @@ func (k Formula) resolve() (Family, error) {
 	if len(k.Weights) == 0 {
 		k.Weights = nil
 	}
-	return k, k.checkSymmetric()
+	return k, k.try()
 }
 
-// checkSymmetric tries the formula both ways round on two rows, with its weights a little away from their starts.
-func (k Formula) checkSymmetric() error {
+// try computes the formula on two rows, both ways round and with themselves, with its weights a little away from
+// their starts. A formula that is not finite on them passes, since it may be meant for other rows.
+func (k Formula) try() error {
 	x, y := mat.NewDense(1, 3, []float64{0.31, 0.87, 0.12}), mat.NewDense(1, 3, []float64{0.64, 0.23, 0.45})
 	weights := Starts(k.weights(3))
 	for i := range weights {
@@ -118,8 +120,13 @@ func (k Formula) checkSymmetric() error {
 	}
 	h := k.onHost(hostSetting{cpu: cpu.New(1), inputs: 3, weights: weights})
 	value, mirrored := h.Against(y)(x).At(0, 0), h.Against(x)(y).At(0, 0)
-	if math.Abs(value-mirrored) > 1e-9*math.Abs(value)+1e-12 { // it may be NaN, if it is not meant for such rows
+	if math.Abs(value-mirrored) > 1e-9*math.Abs(value)+1e-12 {
 		return fmt.Errorf("it is not symmetric: k(x, y) = %.6g, but k(y, x) = %.6g", value, mirrored)
+	}
+	same := h.Against(x)(x).At(0, 0)
+	if math.Abs(value) <= math.MaxFloat64 && !(math.Abs(same) <= math.MaxFloat64) {
+		return fmt.Errorf("it is %v where the two rows are equal; give it its limit there, "+
+			"as in where(r > 0, sin(r)/r, 1)", same)
 	}
 	return nil
 }
@@ -134,7 +141,7 @@ func (k Formula) weights(int) (all []Weight) {
 	for _, w := range k.mustParse(givenDistance).Weights() {
 		weight := Weight{Name: w.Name, Start: []float64{w.Start}, Log: w.Positive, Pace: k.paces[w.Name]}
 		if w.Positive {
-			weight.Name = "log " + w.Name
+			weight.Name, weight.Pace = "log "+w.Name, cmp.Or(weight.Pace, LogPace)
 		}
 		all = append(all, weight)
 	}

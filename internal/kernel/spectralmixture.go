@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -124,6 +125,9 @@ func (k SpectralMixture) traits() Traits {
 // adapt starts the first of several components as a smooth trend, and each of the others as one input's cycle:
 // the targets' strongest, or with no targets ever shorter ones. In the other inputs a component is smooth.
 func (k SpectralMixture) adapt(s Sample) (Family, error) {
+	if s.Channels > 1 && (k.Periods == nil || k.Lengths == nil) {
+		return nil, errors.New("under PerMap or PerColumn it cannot take its Periods and Lengths from the data; give both")
+	}
 	span, trends := spans(s.Rows), min(1, k.Components-1)
 	inputs := len(span)
 	var found []cycle

@@ -55,8 +55,13 @@ func (k Kernel) GammaWeight(inputs int) Weight {
 	return Weight{Name: GammaName, Start: slices.Repeat([]float64{math.Log(k.Gamma)}, count), Log: true, Pace: LogPace}
 }
 
-// Learns reports whether k has any weights.
-func (k Kernel) Learns() bool { return len(k.Weights(1)) > 0 }
+// LearnsFormula reports whether k is, or holds, a user's formula that has weights.
+func (k Kernel) LearnsFormula() bool {
+	return slices.ContainsFunc(k.within(), func(part Kernel) bool {
+		_, isFormula := part.Family.(Formula)
+		return isFormula && len(part.Weights(1)) > 0
+	})
+}
 
 // LearnSet reports whether a field Learn is set in k, or in a kernel within it.
 func (k Kernel) LearnSet() bool {

@@ -67,7 +67,7 @@ func (l *columnFourier) blocks() int  { return cmp.Or(l.Mix, l.Features) }
 func (l *columnFourier) Outputs() int { return l.blocks() * l.inputs }
 
 func (l *columnFourier) Traits() Traits {
-	return Traits{Misfit: CheckSize("the number of its outputs", l.Outputs())}
+	return Traits{Misfit: cmp.Or(CheckSize("the number of its outputs", l.Outputs()), l.Kernel.Fits(1))}
 }
 
 func (l *columnFourier) Tensors() []*Tensor {
@@ -97,7 +97,7 @@ func (l *columnFourier) Op(d compute.Device, m Mode) Op {
 	if l.Mix > 0 {
 		text, terms = "sum(%v*a*cos(w*x + b))", l.Features
 	}
-	f := mustParse(fmt.Sprintf(text, math.Sqrt(2/float64(l.Features))), expr.Spec{
+	f := mustParse(fmt.Sprintf(text, math.Sqrt(2*l.Kernel.Variance()/float64(l.Features))), expr.Spec{
 		Kind: expr.Kernel,
 		Variables: []expr.Variable{
 			{Name: "x", Extent: expr.Full}, {Name: "w", Extent: expr.ColumnTerms},

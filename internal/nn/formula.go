@@ -1,6 +1,8 @@
 package nn
 
 import (
+	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -52,6 +54,35 @@ func (f Formula) Build(in compute.Image) Layer {
 		l.tensors = append(l.tensors, t)
 	}
 	return l
+}
+
+// BuildOwn is Build for a user's formula, which is tried on some training rows as soon as it has its first weights.
+func (f Formula) BuildOwn(in compute.Image) Layer { return ownFormula{f.Build(in)} }
+
+// ownFormula tells a formula that is undefined on its inputs from one that diverges in training.
+type ownFormula struct{ Layer }
+
+func (l ownFormula) Init(d compute.Device, scope random.Scope, rows Rows) ([]float64, error) {
+	const tried = 64
+	if _, err := l.Layer.Init(d, scope, rows); err != nil {
+		return nil, err
+	}
+	x, err := rows.Inputs(d, rows.Raw(scope.Stream("tried").Perm(rows.Len())[:min(tried, rows.Len())]))
+	if err != nil {
+		return nil, err
+	}
+	outputs, err := compute.Download(d, Stack{{Layer: l.Layer}}.Apply(d, x))
+	at := slices.IndexFunc(outputs, func(y float32) bool { return !(math.Abs(float64(y)) <= math.MaxFloat32) })
+	if err != nil || at < 0 {
+		return nil, err
+	}
+	inputs, err := compute.Download(d, x.Slice(at/l.Outputs(), at/l.Outputs()+1))
+	if err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("before any training it gives %v for a row whose inputs lie from %.3g to %.3g; "+
+		"keep what it divides by from 0, and what it takes a logarithm, root or power of above 0",
+		outputs[at], slices.Min(inputs), slices.Max(inputs))
 }
 
 // formula is a layer that package expr computes. If its outputs are
