@@ -190,7 +190,9 @@ def values(x: Tensor) -> list[float]:
 
 
 def train(model: Model, how: Training) -> dict[str, Any]:
-    optimizer = how.optimizer(list(model.learned.values()))
+    optimizer = how.optimizer([v for k, v in model.learned.items() if ".log " not in k])
+    logarithms = [v for k, v in model.learned.items() if ".log " in k]  # of a kernel, which move at ten times the rate
+    optimizer.add_param_group({"params": logarithms, "lr": 10 * optimizer.defaults["lr"]})
     schedule = how.schedule(optimizer)
     result: dict[str, Any] = {"Train": [], "Validation": []}
     for _ in range(how.epochs):
