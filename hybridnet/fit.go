@@ -35,7 +35,7 @@ type Fitter struct {
 	// Pause, if not 0, stops a run's last stage once it has so many epochs, unless
 	// it ends sooner. Fit then returns the model so far and an error that wraps
 	// [ErrUnfinished]; if the store has that many already, it trains nothing and returns
-	// what [Fitter.Look] would. A later Fit goes on from there, to the same bits.
+	// what [Fitter.Look] would. A later Fit goes on from there, to the same bits. An ensemble is never paused.
 	Pause int
 
 	// Progress, if not nil, is called about ten times a second and after every
@@ -48,6 +48,10 @@ type Progress struct {
 	Run           Run // the stage under way, resolved
 	Stage, Stages int // its number from 1, and how many the run has
 	Device        string
+
+	// While an ensemble's members train, the progress is that of the first that is under way.
+	// Member is its number from 1, and Members how many there are. Otherwise both are 0.
+	Member, Members int
 
 	Status  string        // what is being done, if it is not training
 	Epoch   float64       // how many are done, with the fraction of the one under way
@@ -119,6 +123,9 @@ func (f Fitter) open(looking bool) (_ *model.Fitter, err error) {
 
 // fitStage returns the model of a resolved stage of a run of so many, after those of the stages below it.
 func (f Fitter) fitStage(ctx context.Context, fitter *model.Fitter, r Run, stages int) (_ *Model, err error) {
+	if r.isEnsemble() {
+		return f.fitEnsemble(ctx, fitter, r)
+	}
 	var parent *Model
 	switch from := origin(r.From).(type) {
 	case *Model:

@@ -37,6 +37,7 @@ var changes = map[string]struct {
 	"Run.Data":         {to: datasets.Split{Source: datasets.Titanic, Seed: 1}},
 	"Run.From":         {to: small()},
 	"Run.Net":          {to: hn.Net{hn.Dropout{}}},
+	"Run.Members":      {to: []hn.Run{small(), hybrid()}},
 	"Run.Trainer":      {to: hn.Adam{Rate: 0.01}},
 	"Run.Schedule":     {to: hn.Constant{}},
 	"Run.Precision":    {to: hn.BF16},

@@ -17,7 +17,7 @@ var ErrUnfinished = train.ErrUnfinished
 // [ErrUnfinished] and says how far the run has got, and the model is that of
 // the first stage that is not finished. That model has no weights or test scores.
 // Its History goes as far as its checkpoint, and its Stop is [Interrupted], or empty if the
-// store has nothing of the stage.
+// store has nothing of the stage. An unfinished ensemble has only its Members, each as far as it has got.
 func (f Fitter) Look(r Run) (*Model, error) {
 	return f.follow(context.Background(), r, true)
 }

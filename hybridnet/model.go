@@ -23,6 +23,11 @@ type Model struct {
 	Key    string // what the store knows the run by
 	Parent *Model // the stage before, if any. That of a model from Load has no weights.
 
+	// Members are those of an [Ensemble], each a whole model with its own scores and its
+	// Weight in the blend. The ensemble's own History has one entry, and its Layers just the blend.
+	Members []*Model
+	Weight  float64
+
 	History []Epoch // of this run's own stage
 	Stop    Stop    // why training ended
 
@@ -108,6 +113,11 @@ func newModel(core *model.Model, parent *Model) *Model {
 	}
 	if core.Solution != nil {
 		m.Chosen = core.Solution.Description
+	}
+	for i, member := range core.Members {
+		m.Members = append(m.Members, withParents(member))
+		m.Members[i].Weight, m.Run.Members[i] = member.Weight, m.Members[i].Run.clone()
+		m.Chosen = core.Blending()
 	}
 	if warning := core.Warning(); warning != "" {
 		m.Notes = append(m.Notes, warning)

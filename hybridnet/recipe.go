@@ -15,6 +15,9 @@ func (r Run) recipe(below []train.Layer, head train.Head) train.Recipe {
 		Epochs: r.Epochs, Batch: r.Batch, Patience: r.Patience, Crop: r.Crop, Flip: r.Flip,
 		Watch: score.Metric(r.Watch), Weighted: r.Balanced || r.ClassWeights != nil,
 	}
+	if r.isEnsemble() {
+		return recipe
+	}
 	if head, solved := r.Head.(solvedHead); solved {
 		recipe.Solver = head.solver(r)
 		return recipe
@@ -38,7 +41,7 @@ func (r Run) allLayers(below []train.Layer, head train.Head) (layers []train.Lay
 	}
 	own := r.Net
 	switch {
-	case r.solvesHead():
+	case r.solvesHead() || r.isEnsemble():
 		own = append(slices.Clip(own), Net{}) // which passes the features on
 	case !r.keepsOutput():
 		own = append(slices.Clip(own), Dense{Units: head.Outputs()})

@@ -31,6 +31,13 @@ func (r Run) Resolve() (Run, error) {
 
 // resolve is Resolve on a run that the caller does not share.
 func (r Run) resolve() (_ Run, err error) {
+	if r.Members != nil {
+		return r.resolveEnsemble()
+	}
+	if parent, _ := runOf(r.From); parent.isEnsemble() {
+		return r, errors.New("an ensemble has no layers for a later stage to build on; " +
+			"build on one of its members, and make an ensemble of that")
+	}
 	t, isThawed := r.From.(thawed)
 	switch from := origin(r.From).(type) {
 	case Run:

@@ -65,6 +65,11 @@ func (r Run) idleNotes() []string {
 // checkLearning refuses a resolved run that ends with a ridge fit on a new layer whose Learn is set.
 // An earlier stage may have one, since a later stage can train it.
 func (r Run) checkLearning() error {
+	for i, member := range r.Members {
+		if err := member.checkLearning(); err != nil {
+			return inMember(i, member, err)
+		}
+	}
 	if !r.solvesOutputOnly() {
 		return nil
 	}

@@ -29,6 +29,9 @@ type Run struct {
 	// Head, if nil, is a dense output layer with the cross-entropy, or for a regression the squared error.
 	Head Head
 
+	// Members, if not nil, makes the run an [Ensemble] of them.
+	Members []Run
+
 	// Trainer, if nil, is Adam with settings from the data. Short trials on the validation rows
 	// choose its rate, the Epochs if those are 0, and the Scale of each kernel that has neither
 	// Gamma nor Scale. A linear regression is solved by [Ridge]. [Model.Run] has what was chosen.
@@ -77,12 +80,25 @@ type Run struct {
 
 // Reseed returns r with the given seed in every stage. A *Model in the chain is
 // already trained and stays as it is.
+//
+// An ensemble's members get the seed too. But those whose seeds differed still do, by multiples of a million.
 func (r Run) Reseed(seed uint64) Run {
-	return r.Edit(func(stage *Run) { stage.Seed = seed })
+	next := r.Edit(func(stage *Run) { stage.Seed = seed })
+	var seeds []uint64 // that the members had, each once
+	for i, member := range r.Members {
+		if !slices.Contains(seeds, member.Seed) {
+			seeds = append(seeds, member.Seed)
+		}
+		next.Members[i] = member.Reseed(seed + seedsApart*uint64(slices.Index(seeds, member.Seed)))
+	}
+	return next
 }
 
-// Edit returns a copy of r in which edit has changed every stage, from the first
-// to the last. A *Model in the chain is already trained and stays as it is.
+// seedsApart keeps the seeds of an ensemble's members from meeting those of its other repeats.
+const seedsApart = 1_000_000
+
+// Edit returns a copy of r in which edit has changed every stage, from the first to the last.
+// In an ensemble it changes each member's stages, and then the ensemble itself. A *Model in the chain is already trained and stays as it is.
 func (r Run) Edit(edit func(stage *Run)) Run { return r.copyChain(edit) }
 
 func (r Run) clone() Run { return r.copyChain(func(*Run) {}) }
@@ -93,6 +109,10 @@ func (r Run) copyChain(edit func(*Run)) Run {
 	r.Net, r.ClassWeights = r.Net.clone(), maps.Clone(r.ClassWeights)
 	r.Head = copyHead(r.Head)
 	r.From = copyStart(r.From, edit)
+	r.Members = slices.Clone(r.Members)
+	for i, member := range r.Members {
+		r.Members[i] = member.copyChain(edit)
+	}
 	edit(&r)
 	return r
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
 	"github.com/hybridnet-go/lab/internal/train"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // A resolved Run goes down to the packages that store and train it as a model.Run, and
@@ -25,7 +26,10 @@ func (r Run) lower() *model.Run {
 	lowered := &model.Run{
 		Name: r.Name, Data: r.Data, Hidden: len(r.hidden()), Learning: r.learning(), KeepsOutput: r.keepsOutput(),
 		Open: r.Trainer == nil && !r.solvesHead(), Epochs: r.Epochs, Seed: r.Seed, Precision: compute.Precision(r.Precision),
-		Settings: settings{r},
+		Watch: score.Metric(r.Watch), Settings: settings{r},
+	}
+	for _, member := range r.Members {
+		lowered.Members, lowered.Open = append(lowered.Members, member.lower()), false
 	}
 	if t, ok := r.From.(thawed); ok {
 		lowered.Retrain, lowered.Keep = t.layers, t.keep
@@ -46,12 +50,12 @@ func settingsOf(r *model.Run) settings { return r.Settings.(settings) }
 
 func (s settings) Marshal(refs *model.Refs) (json.RawMessage, error) {
 	r := s.run
-	r.Name, r.Data, r.From = "", nil, nil
+	r.Name, r.Data, r.From, r.Members = "", nil, nil, nil
 	return codec.Marshal(&r, refs)
 }
 
 func (s settings) Head(schema data.Schema, scales train.Scales) train.Head {
-	return s.run.head(schema, scales)
+	return s.run.blended().head(schema, scales)
 }
 
 func (s settings) Recipe(below []train.Layer, head train.Head) train.Recipe {
@@ -95,7 +99,7 @@ func (l layerSettings) Probe(inputs int) []canon.Number { return fingerprint(l.L
 type decoder struct{}
 
 func (decoder) Run(
-	name string, id model.Identity, below *model.Run, trained *model.Model, refs *model.Refs,
+	name string, id model.Identity, below *model.Run, trained *model.Model, members []*model.Run, refs *model.Refs,
 ) (_ *model.Run, err error) {
 	r := Run{Net: Net{}}
 	if err := codec.Unmarshal(id.Settings, &r, refs); err != nil {
@@ -104,6 +108,10 @@ func (decoder) Run(
 	r.Name = name
 	if r.Data, err = sources.FromSpec(id.Data); err != nil {
 		return nil, err
+	}
+	r.Members = nil
+	for _, member := range members {
+		r.Members = append(r.Members, settingsOf(member).run)
 	}
 	switch {
 	case trained != nil:

@@ -53,9 +53,7 @@ func (m *Model) Write(w io.Writer, folder, name string) (err error) {
 		}
 	}
 	r := m.record.portable(folder)
-	for i, stage := range m.Run.Stages() {
-		r.Stages[i].Name = stage.Name
-	}
+	r.name(m.Run)
 	r.last().Name = name
 	entries := map[string]any{}
 	if warning := m.Warning(); warning != "" {
@@ -67,7 +65,7 @@ func (m *Model) Write(w io.Writer, folder, name string) (err error) {
 // write writes a file of r, with any other entries in its metadata as JSON.
 func (r record) write(w io.Writer, entries map[string]any, tensors safetensors.Map) error {
 	entries[modelEntry] = r.portable("") // for a checkpoint, whose paths are never followed
-	maps.Copy(tensors, r.refs.Given())
+	r.putGiven(tensors, "")
 	metadata := map[string]string{formatEntry: strconv.Itoa(formatVersion)}
 	for name, entry := range entries {
 		text, err := json.Marshal(entry)
@@ -77,6 +75,26 @@ func (r record) write(w io.Writer, entries map[string]any, tensors safetensors.M
 		metadata[name] = string(text)
 	}
 	return safetensors.Write(w, metadata, tensors)
+}
+
+// name gives the stages and members of r, which nothing else may share, the names that they have in a run.
+func (r record) name(run *Run) {
+	for i, stage := range run.Stages() {
+		r.Stages[i].Name = stage.Name
+	}
+	for i, member := range run.Members {
+		r.Members[i].name(member)
+	}
+}
+
+// putGiven adds the user's matrices that r and its members name.
+func (r record) putGiven(to safetensors.Map, prefix string) {
+	for name, t := range r.refs.Given() {
+		to[prefix+name] = t
+	}
+	for i, member := range r.Members {
+		member.putGiven(to, prefix+memberPrefix(i))
+	}
 }
 
 // Load reads a finished model, with all its tensors.

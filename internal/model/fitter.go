@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/input/sources"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/model/store"
 	"github.com/hybridnet-go/lab/internal/train"
@@ -30,7 +31,8 @@ type Fitter struct {
 	// Notes are what the user should know about this call so far, and that is no part of a model.
 	Notes []string
 
-	set *data.Set // held so that the next stage finds it decoded
+	set     *data.Set         // held so that the next stage finds it decoded
+	trained map[string]*Model // by key, so that members that share a stage train it once, even with no store
 }
 
 // A Request is one stage to be fitted.
@@ -39,6 +41,9 @@ type Request struct {
 	Parent   *Model // of the stage before, if there is one
 	Pause    int    // if not 0, the stage stops once it has so many epochs
 	Progress func(train.Progress)
+
+	// FitMembers returns the models of an ensemble's members, those that diverged too. It is called if they are needed.
+	FitMembers func() ([]*Model, error)
 }
 
 // An Outcome is what there is of a stage.
@@ -88,14 +93,21 @@ func (f *Fitter) Fit(ctx context.Context, wanted Request) (_ Outcome, err error)
 	o, err := q.fulfil(ctx)
 	o.Key = q.key
 	if o.Model != nil {
-		o.Model.Run, o.Model.device = q.Run, f.Device
+		o.Model.setRun(q.Run)
+		o.Model.each(func(m *Model) { m.device = f.Device })
 	}
 	return o, err
 }
 
 func (q *request) fulfil(ctx context.Context) (Outcome, error) {
+	if m := q.fitter.trained[q.key]; m != nil {
+		return Outcome{Model: m}, nil
+	}
 	if m := q.stored(); m != nil {
 		return Outcome{Model: m, FromStore: true}, nil
+	}
+	if len(q.Run.Members) > 0 {
+		return q.fulfilEnsemble(ctx)
 	}
 	if q.fitter.Looking {
 		return q.soFar()
@@ -126,18 +138,27 @@ func (q *request) fulfil(ctx context.Context) (Outcome, error) {
 	case errors.Is(err, train.ErrUnfinished):
 		q.savePause(m)
 	}
+	if err == nil && q.key != "" {
+		if q.fitter.trained == nil {
+			q.fitter.trained = map[string]*Model{}
+		}
+		q.fitter.trained[q.key] = m
+	}
 	return Outcome{Model: m}, err
 }
 
 // storing reports whether the stage has a place in a store.
 func (q *request) storing() bool { return q.fitter.Store != "" && q.key != "" }
 
-// Note implements train.Observer.
-func (q *request) Note(text string) {
-	if !slices.Contains(q.fitter.Notes, text) {
-		q.fitter.Notes = append(q.fitter.Notes, text)
+// Note adds to the Notes, unless they have that already.
+func (f *Fitter) Note(text string) {
+	if !slices.Contains(f.Notes, text) {
+		f.Notes = append(f.Notes, text)
 	}
 }
+
+// Note implements train.Observer.
+func (q *request) Note(text string) { q.fitter.Note(text) }
 
 func (q *request) notef(format string, args ...any) { q.Note(fmt.Sprintf(format, args...)) }
 
@@ -177,7 +198,7 @@ func (q *request) stored() *Model {
 		q.key = q.id.Hash()
 		return q.stored()
 	}
-	if err == nil && (m.Key() != q.key || m.Stop == train.Interrupted) {
+	if err == nil && (m.Key() != q.key || m.Stop == train.Interrupted || !m.Run.isShapedLike(q.Run)) {
 		err = fmt.Errorf("%s: %w: it is not this run's finished model", path, safetensors.ErrDamaged)
 	}
 	if err != nil {
@@ -192,12 +213,26 @@ func (q *request) stored() *Model {
 // trained on copies of them, or before they moved.
 func (q *request) adopt(m *Model) {
 	m.record.last().Data.File = q.id.Data.File
+	for i, member := range m.Members {
+		member.adoptFiles(q.Run.Members[i])
+	}
 	if q.Parent == nil {
 		return
 	}
 	stages, below := m.record.Stages, q.Parent.record.Stages
 	for i := range min(len(stages)-1, len(below)) {
 		stages[i].Data.File = below[i].Data.File
+	}
+}
+
+// adoptFiles is adopt for a member.
+func (m *Model) adoptFiles(r *Run) {
+	for i, stage := range r.Stages() {
+		spec, _ := sources.SpecOf(stage.Data) // it has been resolved
+		m.record.Stages[i].Data.File = spec.File
+	}
+	for i, member := range m.Members {
+		member.adoptFiles(r.Members[i])
 	}
 }
 

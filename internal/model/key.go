@@ -24,6 +24,8 @@ type Identity struct {
 
 	ParentKey     string `json:"parent_key,omitempty"`
 	ParentWeights string `json:"parent_weights,omitempty"`
+
+	Members []string `json:"members,omitempty"` // of an ensemble, by their IDs
 }
 
 // Identify returns the identity of a run on top of parent, which may be nil.
@@ -35,7 +37,26 @@ func (r *Run) Identify(parent *Model, refs *Refs) (id Identity, err error) {
 	if parent != nil {
 		id.ParentKey, id.ParentWeights = parent.Key(), parent.Weights()
 	}
+	for _, member := range r.Members {
+		planned, err := member.Plan(refs)
+		if err != nil {
+			return id, err
+		}
+		id.Members = append(id.Members, planned.Hash())
+	}
 	id.Settings, err = r.Settings.Marshal(refs)
+	return id, err
+}
+
+// Plan returns the identity of a run whose earlier stages may be untrained. Its hash is the run's ID,
+// which covers all that the key will, but for those stages' weights.
+func (r *Run) Plan(refs *Refs) (Identity, error) {
+	id, err := r.Identify(r.Trained, refs)
+	if err != nil || r.Below == nil || r.Trained != nil {
+		return id, err
+	}
+	below, err := r.Below.Plan(refs)
+	id.ParentKey = below.Hash()
 	return id, err
 }
 

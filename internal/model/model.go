@@ -28,6 +28,9 @@ type Model struct {
 	Head   train.Head
 	Schema data.Schema
 
+	Members []*Model // of an ensemble
+	Weight  float64  // of a member
+
 	Test, Baseline, ValidationBaseline score.Score
 	TrainedOn                          string // the device
 	Notes                              []string
@@ -79,16 +82,25 @@ func (m *Model) HasOwnCode() bool {
 
 // Warning says that the model holds training rows. It is empty if it holds none.
 func (m *Model) Warning() string {
-	landmarks := 0
-	for _, l := range m.Layers {
-		landmarks += l.Settings.HeldRows()
-	}
+	var landmarks, solved int
+	m.each(func(m *Model) {
+		for _, l := range m.Layers {
+			landmarks += l.Settings.HeldRows()
+		}
+		if m.Solution != nil {
+			solved = max(solved, m.Solution.HeldRows)
+		}
+	})
 	var held []string
 	if landmarks > 0 {
 		held = append(held, fmt.Sprintf("its Nyström landmarks, %d in all, are taken from them", landmarks))
 	}
-	if m.Solution != nil && m.Solution.HeldRows > 0 {
-		held = append(held, fmt.Sprintf("its head keeps %d of them, or their features", m.Solution.HeldRows))
+	if solved > 0 {
+		head := "its head"
+		if len(m.Members) > 0 {
+			head = "a member's head"
+		}
+		held = append(held, fmt.Sprintf("%s keeps %d of them, or their features", head, solved))
 	}
 	if held == nil {
 		return ""
@@ -112,9 +124,14 @@ func (r record) open(decoder Decoder, tensors safetensors.Source) (m *Model, err
 	if err := r.Preprocessing.Check(); err != nil {
 		return nil, err
 	}
+	members, err := r.openMembers(decoder, tensors)
+	if err != nil {
+		return nil, err
+	}
 	for i := range r.Stages {
-		soFar := record{r.Preprocessing, r.Stages[:i+1], r.refs}
-		if m, err = soFar.openLast(decoder, m); err != nil {
+		soFar := r
+		soFar.Stages = r.Stages[:i+1]
+		if m, err = soFar.openLast(decoder, m, members); err != nil {
 			return nil, fmt.Errorf("stage %d: %w", i+1, err)
 		}
 	}
@@ -122,10 +139,10 @@ func (r record) open(decoder Decoder, tensors safetensors.Source) (m *Model, err
 	return m, nil
 }
 
-func (r record) openLast(decoder Decoder, parent *Model) (_ *Model, err error) {
+func (r record) openLast(decoder Decoder, parent *Model, members []*Model) (_ *Model, err error) {
 	s := r.last()
 	m := &Model{
-		Parent: parent, Schema: s.Schema, TrainedOn: s.Device, Notes: s.Notes,
+		Parent: parent, Members: members, Schema: s.Schema, TrainedOn: s.Device, Notes: s.Notes,
 		Test: s.Test.score(), Baseline: s.Baseline.score(), ValidationBaseline: s.ValidationBaseline.score(),
 		record: r, shapes: map[string]safetensors.Shape{},
 	}
@@ -133,7 +150,11 @@ func (r record) openLast(decoder Decoder, parent *Model) (_ *Model, err error) {
 	if parent != nil {
 		below = parent.Run
 	}
-	if m.Run, err = decoder.Run(s.Name, s.Identity, below, nil, r.refs); err != nil {
+	var runs []*Run
+	for _, member := range members {
+		runs = append(runs, member.Run)
+	}
+	if m.Run, err = decoder.Run(s.Name, s.Identity, below, nil, runs, r.refs); err != nil {
 		return nil, err
 	}
 	if m.Account, err = s.account(); err != nil {
@@ -150,12 +171,17 @@ func (r record) openLast(decoder Decoder, parent *Model) (_ *Model, err error) {
 			return nil, fmt.Errorf("layer %d: %w", i, err)
 		}
 	}
-	if _, solved := m.Head.(train.Solved); solved {
-		if err := m.addSolution(); err != nil {
-			return nil, err
-		}
-	} else if shape.Values() != m.Head.Outputs() || m.Solution != nil {
-		return nil, errors.New("its output layer does not fit its classes")
+	_, solved := m.Head.(train.Solved)
+	switch {
+	case len(members) > 0:
+		err = m.addMembers()
+	case solved:
+		err = m.addSolution()
+	case shape.Values() != m.Head.Outputs() || m.Solution != nil:
+		err = errors.New("its output layer does not fit its classes")
+	}
+	if err != nil {
+		return nil, err
 	}
 	for i := range s.Seen {
 		m.shapes[fingerprintsName(i)] = safetensors.Shape{Cols: 2, Ints: true}

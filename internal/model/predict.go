@@ -29,6 +29,9 @@ type Query struct {
 
 // Forward answers a query. A model keeps nothing on a GPU between calls, since nothing closes a model.
 func (m *Model) Forward(ctx context.Context, q Query) error {
+	if len(m.Members) > 0 {
+		return m.forwardMembers(ctx, q)
+	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if q.Layer == len(m.Layers)-1 {

@@ -108,6 +108,19 @@ func (m *Model) predictRows(ctx context.Context, set *data.Set, rows []int32) (*
 	return p, nil
 }
 
+// keepPredictions adds those of a stage's validation and test rows, and notes a part that has none.
+func (s *stageRecord) keepPredictions(to safetensors.Map, head train.Head, set *data.Set, validation, test []float32) {
+	keep := func(part string, outputs []float32, rows []int32) {
+		if len(rows) == 0 {
+			s.Empty = append(s.Empty, part)
+			return
+		}
+		putPredictions(to, part, head, outputs, set, rows)
+	}
+	keep(validationPart, validation, set.Validation)
+	keep(testPart, test, set.Test)
+}
+
 // putPredictions adds the answers for some rows of a set, and the truth.
 func putPredictions(to safetensors.Map, part string, head train.Head, outputs []float32, set *data.Set, rows []int32) {
 	n, width := len(rows), set.Outputs()

@@ -17,6 +17,7 @@ import (
 type record struct {
 	Preprocessing *data.Preprocessor `json:"preprocessing"`
 	Stages        []stageRecord      `json:"stages"`
+	Members       []memberRecord     `json:"members,omitempty"` // of an ensemble
 
 	refs *Refs
 }
@@ -49,6 +50,7 @@ type stageRecord struct {
 
 	Solution *train.Facts `json:"solution,omitempty"`    // of a head that is solved whole
 	Empty    []string     `json:"empty_parts,omitempty"` // which have no predictions
+	Blending string       `json:"blending,omitempty"`    // how an ensemble's weights were found
 }
 
 // layerRecord is a train.Layer in a file.
@@ -145,6 +147,10 @@ func (r record) moved(move func(path string) string) record {
 	r.Stages = slices.Clone(r.Stages)
 	for i := range r.Stages {
 		r.Stages[i].Data = r.Stages[i].Data.Moved(move)
+	}
+	r.Members = slices.Clone(r.Members)
+	for i := range r.Members {
+		r.Members[i].record = r.Members[i].moved(move)
 	}
 	return r
 }

@@ -2,11 +2,13 @@ package model
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/train"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // A Run is one resolved stage of a hybridnet.Run.
@@ -18,6 +20,9 @@ type Run struct {
 	Trained *Model // that stage's model, if the run starts from a model and not from a run
 	Retrain []int  // the layers below that go on learning
 	Keep    int    // if not 0, how many hidden layers are taken from below
+
+	Members []*Run       // of an ensemble
+	Watch   score.Metric // what an ensemble's weights are chosen by
 
 	Hidden      int   // how many hidden layers its net has, through all the stages
 	Learning    []int // the layers that its solver changes; the output layer's number is Hidden
@@ -43,8 +48,8 @@ type Settings interface {
 
 // A Decoder makes settings again from what a file holds.
 type Decoder interface {
-	// Run returns the run of an identity. Below and trained are as in a Run, and may be nil.
-	Run(name string, id Identity, below *Run, trained *Model, refs *Refs) (*Run, error)
+	// Run returns the run of an identity. Below, trained and members are as in a Run, and may be nil.
+	Run(name string, id Identity, below *Run, trained *Model, members []*Run, refs *Refs) (*Run, error)
 	// Layer is the inverse of train.LayerSettings.Marshal.
 	Layer(text json.RawMessage, refs *Refs) (train.LayerSettings, error)
 }
@@ -55,6 +60,11 @@ func (r *Run) Stages() []*Run {
 		return nil
 	}
 	return append(r.Below.Stages(), r)
+}
+
+// isShapedLike reports whether two runs have equally many stages and members, and so have those.
+func (r *Run) isShapedLike(other *Run) bool {
+	return len(r.Stages()) == len(other.Stages()) && slices.EqualFunc(r.Members, other.Members, (*Run).isShapedLike)
 }
 
 // sources returns the data of each stage.

@@ -43,16 +43,21 @@ func Summarise(path string, decoder Decoder) (s Summary, err error) {
 			return err
 		}
 		isLandmarks := func(name string) bool { return strings.HasSuffix(name, nn.LandmarksName) }
-		s.Landmarks = slices.ContainsFunc(h.Names(), isLandmarks)
-		if solution := r.last().Solution; solution != nil && solution.HeldRows > 0 {
-			s.Landmarks = true
-		}
+		s.Landmarks = slices.ContainsFunc(h.Names(), isLandmarks) || r.solutionHoldsRows()
 		if m, err := r.open(decoder, nil); err == nil {
 			s.Run, s.Choice = m.Run, m.Choice
 		}
 		return nil
 	})
 	return s, err
+}
+
+// solutionHoldsRows reports whether the head of r, or of one of its members, keeps rows of its data.
+func (r record) solutionHoldsRows() bool {
+	if len(r.Stages) > 0 && r.last().Solution != nil {
+		return r.last().Solution.HeldRows > 0
+	}
+	return slices.ContainsFunc(r.Members, memberRecord.solutionHoldsRows)
 }
 
 // summarise goes by the record and not by its model, which only a program with the run's code can make.

@@ -151,15 +151,7 @@ func (q *request) modelOf(result *train.Result) (*Model, error) {
 	last.Weights = tensors.Digest()
 	last.Seen = putFingerprints(tensors, q.earlier, set.Fingerprints())
 	if result.Scored() {
-		keep := func(part string, outputs []float32, rows []int32) {
-			if len(rows) == 0 {
-				last.Empty = append(last.Empty, part)
-				return
-			}
-			putPredictions(tensors, part, q.head, outputs, set, rows)
-		}
-		keep(validationPart, result.Validation, set.Validation)
-		keep(testPart, result.Test, set.Test)
+		last.keepPredictions(tensors, q.head, set, result.Validation, result.Test)
 		errs := errorsOf(q.head, result.Validation, set, set.Validation)
 		last.Test = recordScore(scoreWith(errs, q.head, result.Test, set, set.Test))
 		for _, note := range slices.Concat(q.leaks, set.Notes) {

@@ -2,12 +2,14 @@ package model
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/train"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
@@ -112,6 +114,16 @@ func (m *Model) heldOutErrors() ([]score.Errors, error) {
 		p, err := m.storedPredictions(validationPart)
 		if err != nil {
 			return nil, err
+		}
+		if len(m.Members) > 0 { // its own predictions are by weights that those rows chose
+			heldOut, err := m.tensors(heldOutName)
+			if err != nil {
+				return nil, err
+			}
+			if heldOut.Rows != len(p.Rows) {
+				return nil, fmt.Errorf("%w: %s does not fit its rows", safetensors.ErrDamaged, heldOutName)
+			}
+			p.Values = Dense(heldOut)
 		}
 		m.errors = score.ErrorsOf(p.Values.RawMatrix().Data, p.Y.RawMatrix().Data, len(m.Schema.Targets))
 	}

@@ -47,6 +47,7 @@ type pool struct {
 type task struct {
 	job    *Job
 	key    string
+	keys   []string // that one, and those of an ensemble's members that the store lacked
 	run    hybridnet.Run
 	last   bool // it is the job's whole run
 	fitter hybridnet.Fitter
@@ -109,11 +110,25 @@ func (p *pool) fill(ctx context.Context, jobs []*Job) {
 	}
 }
 
-// isTraining reports whether a task has the job, or the stage that it needs next.
+// isTraining reports whether a task has the job, or a stage that it needs next.
 func (p *pool) isTraining(j *Job) bool {
-	return slices.ContainsFunc(p.running, func(t *task) bool {
-		return t.job == j || t.key != "" && t.key == j.Model.Key
-	})
+	return slices.ContainsFunc(p.running, func(t *task) bool { return t.job == j || t.serves(j) })
+}
+
+// serves reports whether t trains a stage that an unfinished job needs next.
+func (t *task) serves(j *Job) bool {
+	return slices.ContainsFunc(lacking(j.Model), func(key string) bool { return slices.Contains(t.keys, key) })
+}
+
+// lacking returns the keys of an unfinished stage and of its unfinished members.
+func lacking(m *hybridnet.Model) (keys []string) {
+	if m.Key == "" || m.Stop != "" && m.Stop != hybridnet.Interrupted {
+		return nil
+	}
+	for _, member := range m.Members {
+		keys = append(keys, lacking(member)...)
+	}
+	return append(keys, m.Key)
 }
 
 // place returns the device and threads for a job, and whether they are free. Like
@@ -173,6 +188,7 @@ func small(r hybridnet.Run) bool {
 // start trains the next stage of a job on a goroutine of its own.
 func (p *pool) start(ctx context.Context, j *Job, f hybridnet.Fitter) {
 	t := &task{job: j, key: j.Model.Key, run: j.Model.Run, from: len(j.Model.History), began: time.Now()}
+	t.keys = lacking(j.Model)
 	t.last = j.InLastStage() || j.unstored || t.key == ""
 	if t.last {
 		t.run = j.Run
@@ -208,7 +224,7 @@ func (p *pool) finish(ctx context.Context, t *task, jobs []*Job) {
 	cancelled := ctx.Err() != nil && errors.Is(t.err, ctx.Err())
 	for _, j := range jobs {
 		// The store's model is taken even for the task's own job, since it holds no weights in memory.
-		if j == t.job || !cancelled && t.key != "" && !j.Reached() && j.Model.Key == t.key {
+		if j == t.job || !cancelled && !j.Reached() && t.serves(j) {
 			p.Look(j)
 		}
 	}

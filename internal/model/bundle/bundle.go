@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hybridnet-go/lab/internal/input/data"
-	"github.com/hybridnet-go/lab/internal/model"
 )
 
 // A Bundle holds each distinct stage of some runs once, after the stage that it
@@ -33,11 +32,12 @@ type Stage struct {
 	// that is yet to be trained. With no such parent it is the key.
 	ID    string `json:"id"`
 	Name  string `json:"name,omitempty"`
-	Depth int    `json:"depth"`         // 1, and one more for each stage below that is in the bundle
+	Depth int    `json:"depth"`         // one more than the greatest of the stages that it needs
 	Own   bool   `json:"own,omitempty"` // it needs a user's registered code
 
-	Parent   string          `json:"parent,omitempty"` // an earlier stage's ID, or
-	Model    string          `json:"model,omitempty"`  // the part that holds a trained parent
+	Parent   string          `json:"parent,omitempty"`  // an earlier stage's ID, or
+	Model    string          `json:"model,omitempty"`   // the part that holds a trained parent
+	Members  []string        `json:"members,omitempty"` // the IDs of an ensemble's, which are earlier stages
 	Retrain  []int           `json:"retrain,omitempty"`
 	Keep     int             `json:"keep,omitempty"`
 	Data     data.Spec       `json:"data"`
@@ -48,6 +48,14 @@ type Stage struct {
 	Err error `json:"-"`
 }
 
+// Needs returns the IDs of the stages that must be trained first.
+func (s Stage) Needs() []string {
+	if s.Parent != "" {
+		return []string{s.Parent}
+	}
+	return s.Members
+}
+
 // ErrOwnCode is wrapped by the error for a run whose code another process would lack.
 var ErrOwnCode = errors.New("it uses code of your own")
 
@@ -56,14 +64,5 @@ const (
 	rowsPrefix  = "rows."
 	modelPrefix = "model."
 )
-
-// plannedIdentity is the identity of a run whose parent may be untrained, and known only by its ID.
-func plannedIdentity(r *model.Run, parentID string, refs *model.Refs) (model.Identity, error) {
-	id, err := r.Identify(r.Trained, refs)
-	if r.Trained == nil {
-		id.ParentKey = parentID
-	}
-	return id, err
-}
 
 func inMemory(spec data.Spec) bool { return spec.Rows > 0 && spec.File == nil }

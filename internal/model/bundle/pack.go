@@ -34,8 +34,15 @@ func (b *Bundle) add(r *model.Run) (int, error) {
 	if err := b.addStart(&s, r); err != nil {
 		return 0, err
 	}
+	for _, member := range r.Members {
+		i, err := b.add(member)
+		if err != nil {
+			return 0, err
+		}
+		s.Members, s.Depth = append(s.Members, b.Stages[i].ID), max(s.Depth, b.Stages[i].Depth+1)
+	}
 	refs := model.NewRefs(nil)
-	id, err := plannedIdentity(r, s.Parent, refs)
+	id, err := r.Plan(refs)
 	if err != nil {
 		return 0, err
 	}

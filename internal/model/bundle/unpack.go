@@ -54,7 +54,10 @@ func (b *Bundle) Runs() (all []hybridnet.Run, err error) {
 	failures := map[string]error{} // by a stage's ID
 	for i := range b.Stages {
 		s := &b.Stages[i]
-		s.Err = failures[s.Parent]
+		s.Err = nil
+		for _, id := range s.Needs() {
+			s.Err = cmp.Or(s.Err, failures[id])
+		}
 		r, err := u.run(s)
 		if err != nil {
 			return nil, fmt.Errorf("run %s: %w", s.ID, err)
@@ -87,7 +90,7 @@ func (u *unpacker) run(s *Stage) (_ *model.Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	id, err = plannedIdentity(r, s.Parent, u.refs)
+	id, err = r.Plan(u.refs)
 	if err == nil && id.Hash() != s.ID {
 		err = errors.New("this program gives it another key, so the notebook would not find its model")
 	}
@@ -95,7 +98,14 @@ func (u *unpacker) run(s *Stage) (_ *model.Run, err error) {
 }
 
 func (u *unpacker) runOf(s *Stage, id model.Identity) (*model.Run, error) {
-	return u.decoder.Run(s.Name, id, u.runs[s.Parent], u.models[s.Model], u.refs)
+	var members []*model.Run
+	for _, member := range s.Members {
+		if u.runs[member] == nil {
+			return nil, fmt.Errorf("its member %s is missing or %w", member, safetensors.ErrDamaged)
+		}
+		members = append(members, u.runs[member])
+	}
+	return u.decoder.Run(s.Name, id, u.runs[s.Parent], u.models[s.Model], members, u.refs)
 }
 
 // readModel reads the model in a part, if one is named and it has not been read.

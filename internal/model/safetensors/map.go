@@ -11,8 +11,11 @@ import (
 // Source returns the named tensor, which must not be changed.
 type Source func(name string) (Tensor, error)
 
-// Within returns the tensors whose names begin with prefix, by the rest of their names.
+// Within returns the tensors whose names begin with prefix, by the rest of their names. A nil Source stays nil.
 func (s Source) Within(prefix string) Source {
+	if s == nil {
+		return nil
+	}
 	return func(name string) (Tensor, error) { return s(prefix + name) }
 }
 

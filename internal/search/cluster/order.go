@@ -97,11 +97,13 @@ func (o Order) plan(jobs []*search.Job) (*Plan, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", j.Label, err)
 		}
-		for _, s := range p.Stages[len(p.Goals):] {
+		for i, s := range p.Stages[len(p.Goals):] {
 			stage := len(j.Run.Stages()) - p.Stages[at].Depth + s.Depth
-			p.Goals = append(p.Goals, Goal{
-				Label: cmp.Or(describe.Line(s.Name), fmt.Sprintf("stage %d below %s", stage, j.Label)), Below: true,
-			})
+			label := fmt.Sprintf("stage %d below %s", stage, j.Label)
+			if len(j.Run.Members) > 0 {
+				label = fmt.Sprintf("part %d of %s", i+1, j.Label)
+			}
+			p.Goals = append(p.Goals, Goal{Label: cmp.Or(describe.Line(s.Name), label), Below: true})
 		}
 		// No pause is the latest of all.
 		if g := &p.Goals[at]; g.Below {
@@ -110,10 +112,12 @@ func (o Order) plan(jobs []*search.Job) (*Plan, error) {
 			g.Pause = j.Pause
 		}
 	}
-	parents := map[string]bool{}
+	needed := map[string]bool{}
 	for i, s := range slices.Backward(p.Stages) {
-		parents[s.Parent] = true
-		if parents[s.ID] {
+		for _, id := range s.Needs() {
+			needed[id] = true
+		}
+		if needed[s.ID] {
 			p.Goals[i].Pause = 0
 		}
 	}

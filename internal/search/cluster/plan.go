@@ -177,10 +177,14 @@ func read(path string) (*Plan, error) {
 func (p *Plan) consistent() bool {
 	depths := map[string]int{}
 	for _, s := range p.Stages {
-		depths[s.ID] = s.Depth
-		if s.Depth != depths[s.Parent]+1 {
+		deepest := 0
+		for _, id := range s.Needs() {
+			deepest = max(deepest, depths[id])
+		}
+		if s.Depth != deepest+1 {
 			return false
 		}
+		depths[s.ID] = s.Depth
 	}
 	return len(p.Goals) == len(p.Stages) && !slices.ContainsFunc(p.Goals, func(g Goal) bool { return g.Pause < 0 })
 }

@@ -59,24 +59,49 @@ func arrayShard() (Shard, error) {
 	return Shard{id / step % count, count}, nil
 }
 
-// share returns the indices of a shard's stages. Those of one depth are dealt
-// out in turn. If depth is 0 it is whole families that are, a first stage with
-// all that builds on it, so that no two shards train one stage.
+// share returns the indices of a shard's stages. Those of one depth are dealt out in turn.
+// If depth is 0 it is whole families that are, so that no two shards train one stage.
 func (p *Plan) share(depth int, s Shard) (stages []int) {
+	var families []int
+	if depth == 0 {
+		families = p.families()
+	}
 	dealt := 0
-	mine := map[string]bool{}
+	mine := make([]bool, len(p.Stages))
 	for i, stage := range p.Stages {
-		if stage.Depth == max(depth, 1) {
-			mine[stage.ID] = s.has(dealt)
+		if stage.Depth == depth || depth == 0 && families[i] == i {
+			mine[i] = s.has(dealt)
 			dealt++
 		} else if depth == 0 {
-			mine[stage.ID] = mine[stage.Parent]
+			mine[i] = mine[families[i]]
 		}
-		if mine[stage.ID] {
+		if mine[i] {
 			stages = append(stages, i)
 		}
 	}
 	return stages
+}
+
+// families returns for each stage the first of its family, which is all the stages that need one another.
+func (p *Plan) families() []int {
+	first, index := make([]int, len(p.Stages)), map[string]int{}
+	root := func(i int) int {
+		for first[i] != i {
+			i = first[i]
+		}
+		return i
+	}
+	for i, stage := range p.Stages {
+		first[i], index[stage.ID] = i, i
+		for _, id := range stage.Needs() {
+			a, b := root(i), root(index[id])
+			first[max(a, b)] = min(a, b)
+		}
+	}
+	for i := range first {
+		first[i] = root(i)
+	}
+	return first
 }
 
 // widths returns how many stages each depth has, from the first.
