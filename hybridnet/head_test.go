@@ -40,7 +40,7 @@ func whole(src datasets.Source) datasets.Source {
 // constant returns a run on every row that can learn only its outputs' biases.
 func constant(head hn.Head, y ...float64) hn.Run {
 	data := datasets.Matrix{X: mat.NewDense(len(y), 1, nil), Y: column(y...)}
-	return hn.Run{Data: whole(data), Net: hn.Net{}, Head: head, Trainer: hn.Adam{Rate: 0.02}, Epochs: 1500}
+	return hn.Run{Data: whole(data), Net: hn.Net{}, Head: head, Trainer: hn.Adam{Rate: 0.02}, Epochs: 500}
 }
 
 func TestEachHeadFindsItsOwnCentre(t *testing.T) {
@@ -149,6 +149,18 @@ func wantScoresOfItsRows(t *testing.T, m *hn.Model) {
 	if !mat.EqualApprox(must(stored.Quantile(0.975))(t), high, 1e-5) {
 		t.Error("the stored predictions have other intervals")
 	}
+}
+
+// A tenth of the rows lie far from the others, which have little noise.
+func TestMeanVarianceDoesNotGiveUpOnHardRows(t *testing.T) {
+	data := drawn(2000, func(x float64, rng *rand.Rand) float64 {
+		return math.Sin(3*x) + 10*math.Exp(-200*x*x) + 0.01*rng.NormFloat64()
+	})
+	r := hn.Run{
+		Data: data, Net: hn.Net{hn.Dense{Units: 32, Activation: hn.Tanh}, hn.Dense{Units: 32, Activation: hn.Tanh}},
+		Head: hn.MeanVariance{}, Trainer: hn.Adam{Rate: 0.02}, Epochs: 100,
+	}
+	wantNear(t, "the peak", must(fit(t, r).Predict(column(0)))(t).At(0, 0), 10, 1)
 }
 
 func TestQuantilesNeverCross(t *testing.T) {

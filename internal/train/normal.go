@@ -29,8 +29,23 @@ func (h Normal) Outputs() int { return 2 * len(h.Scales) }
 // Targets implements Head.
 func (h Normal) Targets(set *data.Set) (compute.Table, error) { return h.Scales.table(set, 1), nil }
 
-// Loss implements Head.
-func (h Normal) Loss(d compute.Device, batch int) Loss { return h.objective().loss(d, batch, false) }
+// Loss implements Head. A target's gradient is multiplied by its σ, which leaves a row's best μ and σ as they are.
+// Without that, rows that are hard at first get a large σ and are never learned. It is Seitzer et al.'s (2022) β = ½.
+func (h Normal) Loss(d compute.Device, batch int) Loss {
+	width := len(h.Scales)
+	loss, deviations := h.objective().loss(d, batch, false), d.Alloc(batch, width)
+	return func(b Batch) {
+		loss(b)
+		if !b.Grad.Present() {
+			return
+		}
+		sigma := deviations.Top(b.Grad.Rows)
+		d.Activate(sigma, compute.Matrix{}, b.Outputs.Columns(width, 2*width), compute.Exp)
+		for _, grad := range [...]compute.Matrix{b.Grad.Columns(0, width), b.Grad.Columns(width, 2*width)} {
+			d.Multiply(grad, grad, sigma)
+		}
+	}
+}
 
 // Predict implements Head.
 func (h Normal) Predict(dst []float64, outputs []float32) { Squared(h).Predict(dst, outputs) }
