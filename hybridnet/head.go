@@ -25,6 +25,7 @@ var headTypes = []any{Huber{}, Quantiles{}, MeanVariance{}, LossFormula{}}
 // headTraits are what a run must know of its head. The zero traits are those of the default one.
 type headTraits struct {
 	valuesOnly bool // it cannot classify
+	robust     bool // its targets are scaled by their quartiles
 
 	// outputs says what the output layer gives, unless that is just the values or the logits.
 	// A stage can take over the output layer below only if its head says the same.

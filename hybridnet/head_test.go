@@ -97,6 +97,7 @@ func TestDistributionsFollowNoiseThatVaries(t *testing.T) {
 	at := column(-0.7, 0, 0.7)
 	for _, head := range []hn.Head{hn.MeanVariance{}, hn.Quantiles{}} {
 		r := hn.Run{Data: drawn(4000, fan), Net: hn.Net{hn.Dense{Units: 16, Activation: hn.Tanh}}, Head: head}
+		r.Trainer, r.Epochs = hn.Adam{Rate: 0.02}, 40
 		m := reloaded(t, fit(t, r))
 		m.Run.Data = r.Data // which a file does not hold
 		means, deviations := must(m.Predict(at))(t), must(m.Deviation(at))(t)
@@ -161,6 +162,19 @@ func TestMeanVarianceDoesNotGiveUpOnHardRows(t *testing.T) {
 		Head: hn.MeanVariance{}, Trainer: hn.Adam{Rate: 0.02}, Epochs: 100,
 	}
 	wantNear(t, "the peak", must(fit(t, r).Predict(column(0)))(t).At(0, 0), 10, 1)
+}
+
+func TestHuberIsNotMovedByLargeOutliers(t *testing.T) {
+	data := drawn(400, func(x float64, rng *rand.Rand) float64 {
+		if rng.IntN(12) == 0 {
+			return 100 + 200*rng.Float64()
+		}
+		return math.Sin(6*x) + 0.1*rng.NormFloat64()
+	})
+	m := fit(t, hn.Run{Data: data, Net: hn.Net{hn.RFF{Features: 64}}, Head: hn.Huber{}, Batch: 64})
+	for _, x := range []float64{-0.8, -0.3, 0, 0.25, 0.7} {
+		wantNear(t, fmt.Sprint("the prediction at ", x), must(m.Predict(column(x)))(t).At(0, 0), math.Sin(6*x), 0.15)
+	}
 }
 
 func TestQuantilesNeverCross(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/mat"
@@ -110,6 +111,9 @@ func newModel(core *model.Model, parent *Model) *Model {
 		Image: datasets.Shape(schema.Image), Classes: slices.Clone(schema.Classes), Targets: slices.Clone(schema.Targets),
 		Device: core.TrainedOn, Notes: slices.Clone(core.Notes),
 		core: core,
+	}
+	if head, ok := core.Head.(train.Chooser); ok && head.Chosen() != "" {
+		m.Chosen = strings.TrimSuffix(head.Chosen()+"; "+m.Chosen, "; ")
 	}
 	if core.Solution != nil {
 		m.Chosen = core.Solution.Description

@@ -54,6 +54,13 @@ func (s settings) Marshal(refs *model.Refs) (json.RawMessage, error) {
 	return codec.Marshal(&r, refs)
 }
 
+func (s settings) Scales(set *data.Set) train.Scales {
+	if s.run.headTraits().robust {
+		return train.RobustScales(set)
+	}
+	return data.TargetScales(set)
+}
+
 func (s settings) Head(schema data.Schema, scales train.Scales) train.Head {
 	return s.run.blended().head(schema, scales)
 }

@@ -40,6 +40,8 @@ type Run struct {
 type Settings interface {
 	// Marshal returns them as canonical JSON, which the key hashes and the file holds.
 	Marshal(refs *Refs) (json.RawMessage, error)
+	// Scales returns those by which a regression's targets are standardised.
+	Scales(set *data.Set) train.Scales
 	// Head returns the head for data of the given schema. A classifier has no scales.
 	Head(schema data.Schema, scales train.Scales) train.Head
 	// Recipe returns what is to be trained, on top of the layers of the stage before.

@@ -72,7 +72,7 @@ func (q *request) read(ctx context.Context, status func(string)) error {
 	}
 	q.fitter.set = set
 	q.data = train.Data{Name: q.Run.Data.String(), Set: withPositive(set)}
-	q.scales = data.TargetScales(set)
+	q.scales = q.Run.Settings.Scales(set)
 	if q.Parent == nil {
 		q.data.Preprocessor = data.NewPreprocessor(set)
 	} else {

@@ -39,7 +39,10 @@ func (f Formula) Build(in compute.Image) Layer {
 	l := &formula{in: in}
 	l.f, l.misfit = f.parse(in.Values())
 	if l.misfit != nil {
-		l.f, _ = f.parse(0)
+		var err error
+		if l.f, err = f.parse(0); err != nil {
+			panic(err)
+		}
 	}
 	l.weights = l.f.Weights()
 	l.keepsShape = l.Outputs() == in.Values() && !slices.ContainsFunc(l.weights, isMap)

@@ -30,6 +30,7 @@ type Choice struct {
 	Epochs int     `json:"epochs,omitempty"` // 0 if the run names them
 	Scale  float64 `json:"scale,omitempty"`  // of the kernels whose bandwidth is left open
 	Trials int     `json:"trials"`           // how many it took
+	Lent   bool    `json:"lent,omitempty"`   // they held out training rows, for want of validation rows
 }
 
 // HasLength reports whether the epochs were chosen. The choice may be nil.
@@ -52,5 +53,9 @@ func (c *Choice) Describe() string {
 	if c.Trials == 0 {
 		return strings.Join(parts, ", ") + " (by the sizes of the net and the data)"
 	}
-	return fmt.Sprintf("%s (by %d short trials on the validation rows)", strings.Join(parts, ", "), c.Trials)
+	rows := "the validation rows"
+	if c.Lent {
+		rows = "rows held out of training"
+	}
+	return fmt.Sprintf("%s (by %d short trials on %s)", strings.Join(parts, ", "), c.Trials, rows)
 }

@@ -117,6 +117,7 @@ func (f *Fit) complete(ctx context.Context, saved *Checkpoint) (err error) {
 	} else if f.choice, err = f.choose(ctx); err != nil {
 		return err
 	}
+	f.choice.Lent = !canChoose(f.Set)
 	f.Recipe = f.Open.With(*f.choice)
 	return nil
 }

@@ -43,23 +43,6 @@ func regressionBy(text string, scales Scales) formula {
 	}
 }
 
-// NewHuber returns the head of Huber's (1964) robust regression. With e = |z − y|, a row's loss is the mean of
-//
-//	e² if e ≤ δ, and δ·(2e − δ) beyond.
-//
-// Delta is in the targets' own units. If it is 0, δ is a tenth of each target's deviation.
-func NewHuber(delta float64, scales Scales) Head {
-	h := regressionBy("e := abs(z - y); m := min(e, delta); m*(2*e - m)", scales)
-	deltas := slices.Repeat([]float64{0.1}, len(scales))
-	for j, e := range scales {
-		if delta != 0 {
-			deltas[j] = min(delta/e.Deviation, math.MaxFloat32)
-		}
-	}
-	h.objective.constants["delta"] = deltas
-	return h
-}
-
 // CheckFormula reports a mistake in the loss of a regression, or else of a classifier.
 func CheckFormula(text string, regression bool) error {
 	o := classObjective(text, 0)

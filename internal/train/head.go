@@ -40,6 +40,12 @@ type Distribution interface {
 	Quantile(dst []float64, outputs []float32, p float64)
 }
 
+// A Chooser is a head that takes some of its settings from the data.
+type Chooser interface {
+	// Chosen says what they are, or is empty.
+	Chosen() string
+}
+
 // A Loss computes those of a batch's results that are present. It must issue the same operations at every
 // step, and allocate nothing.
 type Loss func(Batch)
