@@ -33,7 +33,8 @@ func predictCommand() *cobra.Command {
 		Long: "Predict every row of a data file with a saved model, matching its columns by name.\n" +
 			"The predictions are printed as CSV. Warnings, and the score if the file has the target, " +
 			"go to standard error.\n" +
-			"A regression with a Head also gets deviations, intervals and any quantiles; with --level, any regression does.",
+			"A regression with a Head or members also gets deviations, intervals and any quantiles; " +
+			"with --level, any regression does.",
 		Args: cobra.MatchAll(cobra.ExactArgs(2), func(*cobra.Command, []string) error {
 			if level > 0 && level < 1 {
 				return nil
@@ -55,7 +56,7 @@ func predictCommand() *cobra.Command {
 			}
 			var spread []column
 			asked := cmd.Flags().Changed("level")
-			if asked || len(m.Targets) > 0 && m.Run.Head != nil {
+			if asked || len(m.Targets) > 0 && (m.Run.Head != nil || len(m.Members) > 0) {
 				spread, err = uncertainty(m, p, level)
 			}
 			if err != nil {
@@ -113,11 +114,7 @@ func uncertainty(m *hybridnet.Model, p *hybridnet.Predictions, level float64) (c
 		return nil, err
 	}
 	kinds, matrices := []string{"sd", "low", "high"}, []*mat.Dense{deviation, low, high}
-	levels, _ := m.Run.Head.(hybridnet.Quantiles)
-	if len(levels) == 1 { // it is the prediction itself
-		levels = nil
-	}
-	for _, probability := range levels {
+	for _, probability := range describe.Levels(m.Run) {
 		quantile, err := p.Quantile(probability)
 		if err != nil {
 			return nil, err

@@ -32,7 +32,8 @@ type step struct {
 
 // advance returns the frame in which p is the progress of the run that follows the finished ones.
 func (f frame) advance(finished []*hybridnet.Model, p hybridnet.Progress) frame {
-	if len(finished) != len(f.finished) || p.Stage != f.Stage || len(p.History) != len(f.History) {
+	sameStage := len(finished) == len(f.finished) && p.Member == f.Member && p.Stage == f.Stage
+	if !sameStage || len(p.History) != len(f.History) {
 		f.trail = nil
 	}
 	// Points are only appended, so a frame being drawn can share them.
@@ -55,10 +56,13 @@ func (f frame) model() *hybridnet.Model {
 	return &hybridnet.Model{Run: f.Run, History: f.History, Best: -1}
 }
 
-// position says which run and stage is under way, where there are several.
+// position says which run, member and stage is under way, where there are several.
 func (f frame) position() (parts []string) {
 	if len(f.labels) > 1 {
 		parts = append(parts, fmt.Sprintf("run %d of %d", len(f.finished)+1, len(f.labels)))
+	}
+	if f.Members > 0 {
+		parts = append(parts, fmt.Sprintf("member %d of %d", f.Member, f.Members))
 	}
 	if f.Stages > 1 {
 		parts = append(parts, fmt.Sprintf("stage %d of %d", f.Stage, f.Stages))

@@ -127,6 +127,20 @@ func TestASolvedRunLeavesItsFit(t *testing.T) {
 	}
 }
 
+func TestAnEnsembleIsShownWithItsMembers(t *testing.T) {
+	r := hybridnet.Ensemble(solved(1), solved(1).Then(hybridnet.RFF{Features: 4}))
+	contains(t, runTable(r).String(), "ensemble of 2", "Net{RFF{Kernel: RBF{", "Trainer: Ridge")
+	var headings string
+	m, err := hybridnet.Fitter{Progress: func(p hybridnet.Progress) { headings += frame{Progress: p}.heading() }}.Fit(t.Context(), r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, headings, "member 1 of 2")
+	if text := summaryOf(m, true).String(); strings.Contains(text, "test") || !strings.Contains(text, "weight") {
+		t.Errorf("for choosing by, the summary is\n%s", text)
+	}
+}
+
 func TestFitAsAnArgumentLeavesOneLine(t *testing.T) {
 	o := runCell(t, t.TempDir(), "argument")
 	o.check(t, 0, "table figure")

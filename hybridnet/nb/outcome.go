@@ -57,6 +57,21 @@ func summaryOf(m *hybridnet.Model, choosing bool) *viz.Table {
 	t := viz.Summary(m)
 	if choosing {
 		t.Rows = slices.DeleteFunc(t.Rows, func(row []string) bool { return strings.Contains(row[0], "test") })
+		for _, members := range t.More {
+			dropTestColumns(members)
+		}
 	}
 	return t
+}
+
+func dropTestColumns(t *viz.Table) {
+	for j := len(t.Header) - 1; j >= 0; j-- {
+		if !strings.HasPrefix(t.Header[j], "test\n") {
+			continue
+		}
+		t.Header = slices.Delete(t.Header, j, j+1)
+		for i, row := range t.Rows {
+			t.Rows[i] = slices.Delete(row, j, j+1)
+		}
+	}
 }

@@ -106,11 +106,7 @@ func validationMeans(r *study.Results) *viz.Table {
 		return t
 	}
 	scores := []study.Measure{study.Validation(r.Objective)}
-	var runs []hybridnet.Run
-	for _, m := range r.Models() {
-		runs = append(runs, m.Run)
-	}
-	if r.Objective != hybridnet.Loss && !describe.MixedLosses(runs) {
+	if r.Objective != hybridnet.Loss && !describe.MixedLosses(r.Models()) {
 		scores = append(scores, study.Validation(hybridnet.Loss))
 	}
 	return viz.Means(r, slices.Concat(scores, costs)...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,6 +20,13 @@ func runTable(r hybridnet.Run) *viz.Table {
 		return &viz.Table{Err: err}
 	}
 	t := &viz.Table{Title: describe.Title(r), Header: []string{"#", "layer"}, Notes: describe.Settings(r)}
+	if len(r.Members) > 0 {
+		t.Header = []string{"#", "member", "settings"}
+		for i, label := range describe.Labels(r.Members) {
+			t.Rows = append(t.Rows, []string{strconv.Itoa(i + 1), label, memberSettings(r.Members[i])})
+		}
+		return t
+	}
 	stages := r.Stages()
 	var made []int // the stage of each layer
 	for i, stage := range stages {
@@ -43,6 +51,16 @@ func runTable(r hybridnet.Run) *viz.Table {
 		t.Header = append(t.Header, "stage")
 	}
 	return t
+}
+
+// memberSettings gives a run's layers, and how each of its stages is trained, in a line.
+func memberSettings(r hybridnet.Run) string {
+	hidden, _ := r.Layers()
+	parts := describe.Settings(r)
+	if len(hidden) > 0 {
+		parts = slices.Insert(parts, 0, describe.Value(hidden))
+	}
+	return strings.Join(parts, "; ")
 }
 
 // matrixTable reads only the elements that it shows: the matrix may be a view of a whole data set.

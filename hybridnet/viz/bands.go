@@ -37,7 +37,7 @@ func Bands(r *study.Results) *Figure {
 		counts = append(counts, counted("", []study.Stat{group.Mean(study.Epochs)}))
 	}
 	alike := len(slices.Compact(counts)) == 1 // so that n is said once
-	for _, metric := range withoutLoss(union(finished, followed), runsOf(finished)) {
+	for _, metric := range withoutLoss(union(finished, followed), finished) {
 		chart := Chart{X: "Epoch", Y: "Validation " + string(metric), metric: metric}
 		for _, group := range r.By() {
 			models := finishedModels(group)

@@ -23,6 +23,8 @@ import (
 // earlier one ended. An earlier stage that is not itself among the models is
 // drawn pale, and only once if several share it.
 //
+// An ensemble that is given alone stands for its members.
+//
 // The first entries of the figure's Legend are the models', in order; for a
 // single model they are its validation curve, if it has validation rows, and its training curve.
 func Curves(models ...*hybridnet.Model) *Figure {
@@ -43,8 +45,11 @@ func CurvesByTime(models ...*hybridnet.Model) *Figure {
 }
 
 func curveFigure(models []*hybridnet.Model, timed bool) *Figure {
-	labels := labelsOf(models)
 	f := &Figure{Title: titleOf(models)}
+	if len(models) == 1 && len(models[0].Members) > 0 {
+		models = models[0].Members
+	}
+	labels := labelsOf(models)
 	training := &Series{
 		Label: "training", LineStyle: draw.LineStyle{Color: slate, Width: 0.8, Dashes: []vg.Length{3, 2}},
 	}
@@ -76,7 +81,7 @@ func curveFigure(models []*hybridnet.Model, timed bool) *Figure {
 	for _, metric := range union(models, followed) {
 		f.Plots = append(f.Plots, curvePlot(stages, metric))
 	}
-	if describe.MixedLosses(runsOf(models)) {
+	if describe.MixedLosses(models) {
 		f.Plots[0].Y.Label.Text = "Each head's own loss"
 	}
 	return f

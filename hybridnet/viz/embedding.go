@@ -90,8 +90,7 @@ func represent(caller string, m *hybridnet.Model, layer, most int) (r representa
 			const mostNumbers = 20_000_000 // a convolution may have 50,000 outputs
 			info := m.Layers[layer]
 			most = min(most, max(200, mostNumbers/info.Outputs))
-			r.name = fmt.Sprintf("Layer %d: %s, %s", layer, describe.Options([]any{info.Layer})[0],
-				describe.Plural(info.Outputs, "output"))
+			r.name = fmt.Sprintf("Layer %d: %s, %s", layer, layerName(m, layer), describe.Plural(info.Outputs, "output"))
 		}
 		part := partOrTraining(d, d.Test, "test")
 		r.part = part.name
@@ -105,6 +104,13 @@ func represent(caller string, m *hybridnet.Model, layer, most int) (r representa
 		return r, fmt.Errorf("viz.%s: %w", caller, err)
 	}
 	return r, nil
+}
+
+func layerName(m *hybridnet.Model, layer int) string {
+	if len(m.Members) > 0 {
+		return "the blend"
+	}
+	return describe.Options([]any{m.Layers[layer].Layer})[0]
 }
 
 // principal centres x, and returns its rows' first two principal components with their shares

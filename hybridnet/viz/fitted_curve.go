@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/hybridnet-go/lab/datasets"
-	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
@@ -157,11 +156,11 @@ func (c *fitCurve) between(low, high float64) (lines styledLines, err error) {
 	return lines, nil
 }
 
-// quantiles returns those that the model's head predicts, if it has several, or a few of them from end to end.
+// quantiles returns those that the model's head predicts, or a few of them from end to end.
 func (c *fitCurve) quantiles(x mat.Matrix) (all []*mat.Dense, err error) {
-	levels, _ := c.model.Run.Head.(hybridnet.Quantiles)
+	levels := describe.Levels(c.model.Run)
 	n := min(len(levels), mostQuantiles)
-	for i := 0; n > 1 && i < n; i++ {
+	for i := range n {
 		values, err := c.model.Quantile(x, levels[i*(len(levels)-1)/(n-1)])
 		if err != nil {
 			return nil, err

@@ -51,7 +51,7 @@ func usualMeasures(r *study.Results) (measures []study.Measure) {
 		measures = append(measures, objectiveOf(r))
 	}
 	if slices.ContainsFunc(r.Rows, func(row study.Row) bool { return describe.Tested(row.Run) }) {
-		for _, metric := range withoutLoss([]hybridnet.Metric{r.Objective, hybridnet.Loss}, runsIn(r)) {
+		for _, metric := range withoutLoss([]hybridnet.Metric{r.Objective, hybridnet.Loss}, r.Models()) {
 			measures = append(measures, study.Test(metric))
 		}
 	}

@@ -31,14 +31,6 @@ func checkModels(caller string, models ...*hybridnet.Model) error {
 
 func labelsOf(models []*hybridnet.Model) []string { return describe.ModelLabels(models) }
 
-func runsOf(models []*hybridnet.Model) []hybridnet.Run {
-	runs := make([]hybridnet.Run, len(models))
-	for i, m := range models {
-		runs[i] = m.Run
-	}
-	return runs
-}
-
 // titleOf is one model's title, or the data that several have in common.
 func titleOf(models []*hybridnet.Model) string {
 	if len(models) == 1 {
@@ -81,9 +73,9 @@ func measured(m *hybridnet.Model) []hybridnet.Metric {
 	})
 }
 
-// withoutLoss leaves the loss out of a list if the runs mean different things by it.
-func withoutLoss(metrics []hybridnet.Metric, runs []hybridnet.Run) []hybridnet.Metric {
-	mixed := describe.MixedLosses(runs)
+// withoutLoss leaves the loss out of a list if the models mean different things by it.
+func withoutLoss(metrics []hybridnet.Metric, models []*hybridnet.Model) []hybridnet.Metric {
+	mixed := describe.MixedLosses(models)
 	return slices.DeleteFunc(metrics, func(m hybridnet.Metric) bool { return mixed && m == hybridnet.Loss })
 }
 

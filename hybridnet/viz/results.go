@@ -18,8 +18,8 @@ func Results(models ...*hybridnet.Model) *Table {
 	if err := checkModels("Results", models...); err != nil {
 		return &Table{Err: err}
 	}
-	validation := withoutLoss(union(models, onlyIf(describe.Validated, chosenBy)), runsOf(models))
-	reported := withoutLoss(union(models, onlyIf(describe.Tested, measured)), runsOf(models))
+	validation := withoutLoss(union(models, onlyIf(describe.Validated, chosenBy)), models)
+	reported := withoutLoss(union(models, onlyIf(describe.Tested, measured)), models)
 	t := &Table{Title: titleOf(models)}
 	t.Header = slices.Concat([]string{"run", "kept\nepoch"}, headings("validation", validation),
 		headings("test", reported), []string{"time"})
@@ -40,6 +40,8 @@ func Results(models ...*hybridnet.Model) *Table {
 		}
 		if describe.KeptStart(m) {
 			epoch = "its start"
+		} else if describe.ClosedForm(m.Run) {
+			epoch = describe.Missing
 		}
 		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported),
 			[]string{describe.Duration(describe.Time(m))}))

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/hybridnet/study"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
@@ -157,16 +156,6 @@ func (t trial) of(m study.Measure) float64 {
 		return t.Mean(m).Mean
 	}
 	return math.NaN()
-}
-
-// runsIn returns a study's runs, but for those that failed and so may not be resolved.
-func runsIn(r *study.Results) (runs []hybridnet.Run) {
-	for _, row := range r.Rows {
-		if row.State != study.Failed {
-			runs = append(runs, row.Run)
-		}
-	}
-	return runs
 }
 
 // validated reports whether any of a study's runs has validation rows.

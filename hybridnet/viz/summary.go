@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
@@ -14,6 +15,7 @@ import (
 // baseline; in More, its layers with every resolved value, numbered as Retrain
 // and Features take them; and in Notes, each stage's settings, why training
 // stopped, the device, whether it came from the store, and the model's own notes.
+// An ensemble has its members, with their weights and scores, in place of layers.
 func Summary(m *hybridnet.Model) *Table {
 	if err := checkModels("Summary", m); err != nil {
 		return &Table{Err: err}
@@ -26,7 +28,9 @@ func Summary(m *hybridnet.Model) *Table {
 			t.Header = append(t.Header, string(metric))
 		}
 		row := func(name string, s hybridnet.Score) []string { return append([]string{name}, cells(s, reported)...) }
-		t.Rows = [][]string{row("training", kept.Train)}
+		if len(m.Members) == 0 {
+			t.Rows = [][]string{row("training", kept.Train)}
+		}
 		if describe.Validated(m.Run) {
 			t.Rows = append(t.Rows, row("validation", kept.Validation))
 		}
@@ -36,7 +40,9 @@ func Summary(m *hybridnet.Model) *Table {
 			t.Rows = append(t.Rows, row(describe.Baseline(m)+" (validation)", m.ValidationBaseline))
 		}
 	}
-	if len(m.Layers) > 0 {
+	if len(m.Members) > 0 {
+		t.More = []*Table{memberTable(m)}
+	} else if len(m.Layers) > 0 {
 		t.More = []*Table{layerTable(m)}
 	}
 	t.Notes = slices.Concat(positiveNotes(m), describe.Settings(m.Run), describe.Choices(m),
@@ -53,6 +59,40 @@ func positiveNotes(models ...*hybridnet.Model) (notes []string) {
 		}
 	}
 	return notes
+}
+
+// memberTable numbers an ensemble's members from 1, as its errors do.
+func memberTable(m *hybridnet.Model) *Table {
+	metrics := withoutLoss(union([]*hybridnet.Model{m}, followed), m.Members)
+	var validation, test []hybridnet.Metric
+	if describe.Validated(m.Run) {
+		validation = metrics
+	}
+	if describe.Tested(m.Run) {
+		test = metrics
+	}
+	t := &Table{Header: slices.Concat([]string{"#", "member", "weight"}, headings("validation", validation),
+		headings("test", test), []string{"time"})}
+	_, blended := describe.Kept(m)
+	for i, label := range labelsOf(m.Members) {
+		member, weight := m.Members[i], describe.Missing
+		if blended {
+			weight = strconv.FormatFloat(member.Weight, 'f', 3, 64)
+		}
+		if member.Run.Name != "" && member.Run.Name != describe.Layers(member.Run) {
+			label += ": " + describe.Layers(member.Run)
+		}
+		if describe.Failed(member) {
+			label += " (" + string(member.Stop) + ")"
+		}
+		var spent time.Duration
+		for stage := member; stage != nil; stage = stage.Parent {
+			spent += describe.Time(stage)
+		}
+		t.Rows = append(t.Rows, slices.Concat([]string{strconv.Itoa(i + 1), label, weight},
+			cells(member.Validation, validation), cells(member.Test, test), []string{describe.Duration(spent)}))
+	}
+	return t
 }
 
 func layerTable(m *hybridnet.Model) *Table {
@@ -130,6 +170,10 @@ func ending(m *hybridnet.Model) string {
 	case describe.KeptStart(m):
 		text = fmt.Sprintf("Kept the model that it started from, since no epoch had a better validation %s",
 			describe.Watched(m))
+	case len(m.Members) > 0 && !ok:
+		return "The members are not blended yet."
+	case len(m.Members) > 0:
+		text = "Model.Members has each member's own model"
 	case !ok:
 	case describe.ClosedForm(m.Run):
 		text = "The output layer is solved in closed form"

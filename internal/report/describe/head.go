@@ -2,6 +2,7 @@ package describe
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/input/sources"
@@ -28,23 +29,41 @@ func withHead(kinds []string, head hybridnet.Head) []string {
 
 // SameLoss reports whether two resolved runs on one problem mean the same by their Loss.
 func SameLoss(a, b hybridnet.Run) bool {
-	if !reflect.DeepEqual(lossOf(a), lossOf(b)) {
-		return false
-	}
 	first, _ := sources.SpecOf(a.Data) // they have been resolved
 	second, _ := sources.SpecOf(b.Data)
+	if !reflect.DeepEqual(lossOf(a, first.Regression), lossOf(b, second.Regression)) {
+		return false
+	}
 	return !first.Weighted && !second.Weighted || digestsOf(first).weights == digestsOf(second).weights
 }
 
-// lossOf returns a head that stands for all that have the loss of r's.
-func lossOf(r hybridnet.Run) hybridnet.Head { return r.Head }
+// MixedLosses reports whether some models have heads whose losses cannot be compared.
+func MixedLosses(models []*hybridnet.Model) bool {
+	values := slices.ContainsFunc(models, regression)
+	return slices.ContainsFunc(models, func(m *hybridnet.Model) bool {
+		return !reflect.DeepEqual(lossOf(m.Run, values), lossOf(models[0].Run, values))
+	})
+}
 
-// MixedLosses reports whether some runs, which are resolved, have heads whose losses cannot be compared.
-func MixedLosses(runs []hybridnet.Run) bool {
-	for _, r := range runs {
-		if !reflect.DeepEqual(lossOf(r), lossOf(runs[0])) {
-			return true
+// lossOf returns a head that stands for all that have the loss of r's. An ensemble
+// has the loss that its members agree on, or else the default one.
+func lossOf(r hybridnet.Run, regression bool) hybridnet.Head {
+	head := r.Head
+	for i, member := range r.Members {
+		own := lossOf(member, regression)
+		if i > 0 && !reflect.DeepEqual(own, head) {
+			return nil
 		}
+		head = own
 	}
-	return false
+	return head
+}
+
+// Levels returns those of the quantiles that a resolved run predicts, if there are several. One alone is its prediction.
+func Levels(r hybridnet.Run) []float64 {
+	levels, _ := lossOf(r, true).(hybridnet.Quantiles)
+	if len(levels) < 2 {
+		return nil
+	}
+	return levels
 }

@@ -44,7 +44,7 @@ func ModelLabels(models []*hybridnet.Model) []string {
 }
 
 // choosable matches the paths of the settings that a run may leave to the data.
-var choosable = regexp.MustCompile(`^(Trainer|Epochs)|/Scale$`)
+var choosable = regexp.MustCompile(`(^|/)(Trainer|Epochs)|/Scale$`)
 
 // labelsBy calls each run by those of its settings that differ.
 func labelsBy(all [][]setting, runs []hybridnet.Run) []string {
@@ -111,6 +111,10 @@ func settingsOf(r hybridnet.Run) []setting {
 			case name == "Watch":
 				w.value(name, "", name, field, 0)
 				w.list[len(w.list)-1].follows = watchFollows(stage)
+			case name == "Members":
+				w.members(stage)
+			case name == "Net" && len(stage.Members) > 0:
+				w.add(name, "", "", Layers(stage))
 			case name == "Net":
 				w.net(stage.Net, stage.Head)
 			case name == "Head":
@@ -216,6 +220,20 @@ func (w *walker) net(net hybridnet.Net, head hybridnet.Head) {
 			owner += fmt.Sprintf(" %d", ordinal[owner])
 		}
 		w.layer(fmt.Sprintf("Net/%s%d", kinds[i], ordinal[kinds[i]]), owner, l, 0)
+	}
+}
+
+// members matches an ensemble's members by their numbers, from 1. What they take from the ensemble is said of that.
+func (w *walker) members(ensemble hybridnet.Run) {
+	for i, member := range ensemble.Members {
+		for _, s := range settingsOf(member) {
+			if s.path == "Seed" || s.path == "Watch" || s.path == "Data" && s.value == Data(ensemble) {
+				continue
+			}
+			s.place = place{w.stage, fmt.Sprintf("Members/%d/%d/%s", i, s.stage, s.path)}
+			s.name = strings.TrimSpace(fmt.Sprintf("member %d %s", i+1, s.name))
+			w.list = append(w.list, s)
+		}
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 
 // Layers names the kinds of hidden layer in all of r's stages, and any head: "Dense → RFF → Huber".
 func Layers(r hybridnet.Run) string {
+	if len(r.Members) > 0 {
+		return fmt.Sprint("ensemble of ", len(r.Members))
+	}
 	hidden, _ := r.Layers()
 	return chain(withHead(kindsOf(hidden), headOf(r)))
 }

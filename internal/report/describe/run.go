@@ -13,15 +13,23 @@ import (
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
-// ClosedForm reports whether r's own stage is solved in one pass, with no epochs to speak of.
+// ClosedForm reports whether a resolved run's own stage is solved whole, with no epochs to speak of.
 func ClosedForm(r hybridnet.Run) bool {
 	_, ridge := r.Trainer.(hybridnet.Ridge)
-	return ridge
+	return ridge || len(r.Members) > 0
 }
 
 // ignored reports whether a field of r has no bearing on its stage.
 func ignored(r hybridnet.Run, field string) bool {
-	return ClosedForm(r) && slices.Contains([]string{"Schedule", "Epochs", "Batch", "L2", "Watch", "Patience"}, field)
+	switch field {
+	case "Schedule", "Epochs", "Batch", "L2", "Patience":
+		return ClosedForm(r)
+	case "Trainer":
+		return ClosedForm(r) && r.Trainer == nil
+	case "Watch":
+		return ClosedForm(r) && len(r.Members) == 0
+	}
+	return false
 }
 
 // retrained says what a stage does with the layers below it, unless it just keeps them all frozen.
@@ -100,7 +108,7 @@ func training(r hybridnet.Run) string {
 	var parts []string
 	for name, field := range fields(reflect.ValueOf(r)) {
 		switch name {
-		case "Name", "Data", "Net":
+		case "Name", "Data", "Net", "Members":
 		case "From":
 			if what := retrained(r); what != "" {
 				parts = append(parts, what)
@@ -111,7 +119,7 @@ func training(r hybridnet.Run) string {
 			}
 		}
 	}
-	if r.Trainer == nil {
+	if r.Trainer == nil && !ClosedForm(r) {
 		parts = append([]string{"Trainer: chosen from the data"}, parts...)
 	}
 	return strings.Join(parts, ", ")
@@ -157,6 +165,10 @@ func Outcome(m *hybridnet.Model) string {
 	switch {
 	case KeptStart(m):
 		text = "kept its start" + scores(m)
+	case len(m.Members) > 0 && ok:
+		text = "a blend of " + Plural(len(m.Members), "member") + scores(m)
+	case len(m.Members) > 0:
+		text = "its members are not blended yet"
 	case ok && ClosedForm(m.Run):
 		text = "closed form" + scores(m)
 	case ok:
