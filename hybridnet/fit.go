@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 	"time"
 
@@ -156,7 +157,7 @@ func (f Fitter) fitStage(ctx context.Context, fitter *model.Fitter, r Run, stage
 		m.FromStore = outcome.FromStore
 		m.Notes = append(m.Notes, fitter.Notes...)
 		if m.Stop == Diverged {
-			err = m.core.Divergence(m.Run.Trainer.solver(m.Run).Traits())
+			err = m.core.Divergence(m.Run.solver().Traits())
 		}
 	}
 	if err != nil {
@@ -169,7 +170,7 @@ func (f Fitter) fitStage(ctx context.Context, fitter *model.Fitter, r Run, stage
 func untrained(r Run, key string, parent *Model) *Model {
 	none := Score(score.Unmeasured())
 	return &Model{
-		Run: r.clone(), Key: key, Parent: parent, Best: -1,
+		Run: r.clone(), Key: key, Parent: parent, Best: -1, Evidence: math.NaN(),
 		Validation: none, Test: none, Baseline: none, ValidationBaseline: none,
 	}
 }

@@ -93,9 +93,11 @@ func runWith(setting any) hn.Run {
 
 func TestEveryFieldIsInTheKey(t *testing.T) {
 	untested := hn.StoredTypes()
-	// which has no fields
+	// The second has no fields, and the third only repeats a head's kernel.
 	untested = slices.DeleteFunc(untested,
-		func(name string) bool { return strings.HasPrefix(name, "own:") || name == "Activation" })
+		func(name string) bool {
+			return strings.HasPrefix(name, "own:") || name == "Activation" || name == "headKernel"
+		})
 	for _, setting := range settings {
 		kind := reflect.TypeOf(setting)
 		stored := kind.Name()

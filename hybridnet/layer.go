@@ -28,7 +28,7 @@ type Layer interface {
 var layerTypes = []any{
 	Dense{}, Dropout{}, RFF{}, Fastfood{}, Nystrom{}, Parallel{}, Custom{},
 	Conv{}, Pool{}, BatchNorm{}, L2Norm{}, ReLU,
-	Formula{}, LayerNorm{}, Residual{}, Net{},
+	Formula{}, LayerNorm{}, Residual{}, Net{}, headKernel{},
 }
 
 // layerTraits are what a stage must know of a layer's settings. What the layer computes is told by [nn.Traits].

@@ -3,6 +3,7 @@ package hybridnet
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,9 @@ type Model struct {
 	Baseline         Score // on the test rows, of always giving the training rows' shares of the classes, or their mean
 
 	ValidationBaseline Score // the same on the validation rows
+
+	// Evidence is log p(y) for a [GP]'s training rows, in the targets' units. It is NaN under any other head.
+	Evidence float64
 
 	Layers  []LayerInfo       // of all the stages, and then the output layer
 	Columns []datasets.Column // the inputs, in the order that Predict takes them; nil for images
@@ -110,13 +114,16 @@ func newModel(core *model.Model, parent *Model) *Model {
 		Baseline: Score(core.Baseline), ValidationBaseline: Score(core.ValidationBaseline),
 		Image: datasets.Shape(schema.Image), Classes: slices.Clone(schema.Classes), Targets: slices.Clone(schema.Targets),
 		Device: core.TrainedOn, Notes: slices.Clone(core.Notes),
-		core: core,
+		Evidence: math.NaN(), core: core,
 	}
 	if head, ok := core.Head.(train.Chooser); ok && head.Chosen() != "" {
 		m.Chosen = strings.TrimSuffix(head.Chosen()+"; "+m.Chosen, "; ")
 	}
 	if core.Solution != nil {
 		m.Chosen = core.Solution.Description
+	}
+	if core.Solution != nil && core.Solution.Evidence != nil {
+		m.Evidence = *core.Solution.Evidence
 	}
 	for i, member := range core.Members {
 		m.Members = append(m.Members, withParents(member))

@@ -18,16 +18,20 @@ func (r Run) recipe(below []train.Layer, head train.Head) train.Recipe {
 	if r.isEnsemble() {
 		return recipe
 	}
-	if head, solved := r.Head.(solvedHead); solved {
-		recipe.Solver = head.solver(r)
-		return recipe
-	}
-	if r.Trainer == nil {
+	if r.isOpen() {
 		recipe.Open = r.open(below, head)
 		return recipe
 	}
-	recipe.Solver, recipe.Notes = r.Trainer.solver(r), r.idleNotes()
+	recipe.Solver, recipe.Notes = r.solver(), r.idleNotes()
 	return recipe
+}
+
+// solver returns what fits a resolved run that leaves nothing open.
+func (r Run) solver() train.Solver {
+	if head, solved := r.Head.(solvedHead); solved {
+		return head.solver(r)
+	}
+	return r.Trainer.solver(r)
 }
 
 // allLayers lists the inherited layers, the run's own, and the output layer.
@@ -41,8 +45,10 @@ func (r Run) allLayers(below []train.Layer, head train.Head) (layers []train.Lay
 	}
 	own := r.Net
 	switch {
-	case r.solvesHead() || r.isEnsemble():
+	case r.isEnsemble():
 		own = append(slices.Clip(own), Net{}) // which passes the features on
+	case r.solvesHead():
+		own = append(slices.Clip(own), r.Head.(solvedHead).output())
 	case !r.keepsOutput():
 		own = append(slices.Clip(own), Dense{Units: head.Outputs()})
 	}
@@ -54,6 +60,14 @@ func (r Run) allLayers(below []train.Layer, head train.Head) (layers []train.Lay
 		layers[i].Frozen = !slices.Contains(learning, i)
 	}
 	return layers
+}
+
+// isOpen reports whether a resolved run leaves any settings of its layers, or of their training, to its data.
+func (r Run) isOpen() bool {
+	if h, ok := r.Head.(GP); ok {
+		return r.Trainer == nil && (h.trainsLayers(r) || r.Net.hasOpenBandwidth())
+	}
+	return r.Trainer == nil && !r.solvesHead()
 }
 
 // open describes what a resolved run with no trainer leaves to its data.
@@ -87,6 +101,9 @@ func (r Run) spelled(c *train.Choice) Run {
 	}
 	r.Epochs = cmp.Or(c.Epochs, r.Epochs)
 	r.Net = r.Net.withScale(cmp.Or(c.Scale, 1))
+	if r.solvesProcessOnly() {
+		return r
+	}
 	if c.Alpha != 0 {
 		r.Trainer, r.Schedule = Ridge{Alpha: c.Alpha}, Constant{}
 		return r

@@ -8,6 +8,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/input/sources"
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/nn"
@@ -25,7 +26,7 @@ var codec = canon.New(slices.Concat(layerTypes, kernelTypes, headTypes, trainerT
 func (r Run) lower() *model.Run {
 	lowered := &model.Run{
 		Name: r.Name, Data: r.Data, Hidden: len(r.hidden()), Learning: r.learning(), KeepsOutput: r.keepsOutput(),
-		Open: r.Trainer == nil && !r.solvesHead(), Epochs: r.Epochs, Seed: r.Seed, Precision: compute.Precision(r.Precision),
+		Open: r.isOpen(), Epochs: r.Epochs, Seed: r.Seed, Precision: compute.Precision(r.Precision),
 		Watch: score.Metric(r.Watch), Settings: settings{r},
 	}
 	for _, member := range r.Members {
@@ -91,6 +92,8 @@ func (l layerSettings) Adapt(in train.LayerInputs) (train.LayerSettings, error) 
 func (l layerSettings) InOwnUnits(inputs []data.Input) []data.Input {
 	return inOwnUnits(l.Layer, inputs)
 }
+
+func (l layerSettings) Kernel() kernel.Kernel { return kernelOf(l.Layer) }
 
 func (l layerSettings) Gamma() (float64, bool) { return gammaOf(l.Layer) }
 

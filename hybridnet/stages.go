@@ -121,7 +121,8 @@ func (m *Model) next(from Start) Run {
 func (r Run) next(from Start) Run {
 	next := r.clone()
 	next.Name, next.From, next.Net, next.Members = "", from, nil, nil
-	if next.solvesOutputOnly() && next.Epochs == 1 && next.Schedule == (Constant{}) {
+	onePass := next.solvesOutputOnly() || next.solvesHead() && next.Trainer == nil
+	if onePass && next.Epochs == 1 && next.Schedule == (Constant{}) {
 		next.Epochs, next.Schedule = 0, nil // Resolve set these, and another trainer must not inherit them
 	}
 	return next

@@ -67,6 +67,17 @@ func (k Periodic) adapt(s Sample) (Family, error) {
 	return k.resolve()
 }
 
+// LearningOpenPeriods returns a kernel that has not been adapted, with each period that is left to the data learned.
+func (k Kernel) LearningOpenPeriods() Kernel {
+	return k.rewrite(func(part Kernel) Kernel {
+		if p, ok := part.Family.(Periodic); ok && p.Period == 0 {
+			p.Learn = true
+			part.Family = p
+		}
+		return part
+	})
+}
+
 func (k Periodic) learningAll() Family {
 	k.learnLength = true
 	return k

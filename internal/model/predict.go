@@ -18,7 +18,7 @@ import (
 
 // A Query asks for one layer's outputs. Get and Put may be called for different rows at once.
 type Query struct {
-	Layer, Rows int
+	Layer, Rows int                              // layer −1 gives the preprocessed rows
 	Get         func(raw []float64, row int)     // lays out a row before preprocessing
 	Put         func(row int, outputs []float32) // which it must not keep
 
@@ -59,6 +59,12 @@ func (m *Model) Forward(ctx context.Context, q Query) error {
 	return m.answer(ctx, m.predictor, q)
 }
 
+// Site returns the place of a solved head's solution.
+func (m *Model) Site() train.Site {
+	output := m.Layers[len(m.Layers)-1].Settings
+	return train.Site{Inputs: m.record.Preprocessing.Width(), Features: m.features, Output: output}
+}
+
 // OpenSolution returns a solved head's solution, and nil for any other head.
 func (m *Model) OpenSolution() (train.Solution, error) {
 	m.mu.Lock()
@@ -75,7 +81,7 @@ func (m *Model) openSolution() (_ train.Solution, err error) {
 		return nil, fmt.Errorf("the model cannot predict, since its head was not solved (%s)", m.Stop)
 	}
 	tensors := func(name string) (safetensors.Tensor, error) { return m.Tensor(len(m.Layers)-1, name) }
-	solution, err := head.Open(m.Solution.State, tensors, m.features)
+	solution, err := head.Open(m.Solution.State, tensors, m.Site())
 	if err == nil {
 		m.solution = solution
 	}
@@ -103,6 +109,15 @@ func (m *Model) answer(ctx context.Context, p *predictor, q Query) error {
 		}
 		d.Write(x.Top(rows), features[:rows*m.features])
 		if err := m.solution.Outputs(ctx, d, outputs[:rows*width], x.Top(rows), q.PredictOnly); err != nil {
+			return err
+		}
+		if !q.PredictOnly {
+			err = train.Widen(ctx, m.solution, outputs[:rows*width], func() ([]float32, error) {
+				inputs := make([]float32, rows*p.pre.Width())
+				return inputs, p.preprocess(q, inputs, first, first+rows)
+			})
+		}
+		if err != nil {
 			return err
 		}
 		if err := put(q, first, outputs[:rows*width], width); err != nil {
@@ -183,17 +198,20 @@ func (p *predictor) forward(ctx context.Context, q Query) error {
 		p.layer = q.Layer
 		p.net = p.stack[:q.Layer+1].Inference(p.arena, in, 0)
 	}
-	get := func(inputs []float32, lo, hi int) error {
-		raw := make([]float64, p.pre.Inputs())
-		for i := lo; i < hi; i++ {
-			q.Get(raw, q.first+i)
-			if err := p.pre.Apply(inputs[(i-lo)*in:], raw); err != nil {
-				return fmt.Errorf("row %d: %w", q.first+i, err)
-			}
-		}
-		return nil
-	}
+	get := func(inputs []float32, lo, hi int) error { return p.preprocess(q, inputs, q.first+lo, q.first+hi) }
 	out := p.net.Outputs()
 	give := func(outputs []float32, lo, hi int) error { return put(q, q.first+lo, outputs[:(hi-lo)*out], out) }
 	return p.net.Each(ctx, q.Rows, get, give)
+}
+
+// preprocess sets inputs to a query's rows from lo to hi−1.
+func (p *predictor) preprocess(q Query, inputs []float32, lo, hi int) error {
+	raw, width := make([]float64, p.pre.Inputs()), p.pre.Width()
+	for i := lo; i < hi; i++ {
+		q.Get(raw, i)
+		if err := p.pre.Apply(inputs[(i-lo)*width:], raw); err != nil {
+			return fmt.Errorf("row %d: %w", i, err)
+		}
+	}
+	return nil
 }

@@ -49,6 +49,7 @@ type stageRecord struct {
 	Start  scoreRecord   `json:"start,omitempty"`  // the validation score of a net that the stage took over whole
 
 	Solution *train.Facts `json:"solution,omitempty"`    // of a head that is solved whole
+	Final    scoreRecord  `json:"final,omitempty"`       // its validation score, if it was solved after the passes
 	Empty    []string     `json:"empty_parts,omitempty"` // which have no predictions
 	Blending string       `json:"blending,omitempty"`    // how an ensemble's weights were found
 }
@@ -97,6 +98,9 @@ func (s *stageRecord) setAccount(a train.Account, widths []int, refs *Refs) (err
 	if a.Start != nil {
 		s.Start = recordScore(*a.Start)
 	}
+	if a.Final != nil {
+		s.Final = recordScore(*a.Final)
+	}
 	s.History = make([]epochRecord, len(a.History))
 	for i, e := range a.History {
 		s.History[i] = epochRecord{recordScore(e.Train), recordScore(e.Validation), e.Time}
@@ -125,6 +129,10 @@ func (s *stageRecord) account() (train.Account, error) {
 	if s.Start != nil {
 		start := s.Start.score()
 		a.Start = &start
+	}
+	if s.Final != nil {
+		final := s.Final.score()
+		a.Final = &final
 	}
 	for _, e := range s.History {
 		a.History = append(a.History, train.Epoch{Train: e.Train.score(), Validation: e.Validation.score(), Time: e.Time})

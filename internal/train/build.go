@@ -24,7 +24,7 @@ func (f *Fit) build(ctx context.Context, saved *Checkpoint) error {
 			err = f.Net.Restore(saved.Layers[i], scopes[i], saved.Tensors)
 		case layer.Inherited:
 			err = f.Net.Restore(layer, scopes[i], f.Inherited)
-		case i == len(f.Layers)-1:
+		case i == len(f.Layers)-1 && !layer.Settings.HasKernel():
 			// The output layer starts at zero. On a small table there are too few steps to unlearn random weights.
 			f.Net.push(layer, scopes[i])
 		default:

@@ -41,14 +41,20 @@ func (c *Choice) Describe() string {
 	if c == nil {
 		return ""
 	}
-	parts := []string{fmt.Sprintf("Adam at rate %g", c.Rate)}
+	var parts []string
 	if c.Alpha != 0 {
-		parts[0] = fmt.Sprintf("Ridge with α %g", c.Alpha)
-	} else if c.Epochs > 0 {
+		parts = append(parts, fmt.Sprintf("Ridge with α %g", c.Alpha))
+	} else if c.Rate != 0 {
+		parts = append(parts, fmt.Sprintf("Adam at rate %g", c.Rate))
+	}
+	if c.Alpha == 0 && c.Epochs > 0 {
 		parts = append(parts, fmt.Sprintf("%d epochs", c.Epochs))
 	}
 	if c.Scale != 0 {
 		parts = append(parts, fmt.Sprintf("kernel Scale %g", c.Scale))
+	}
+	if c.Trials == 0 && c.Scale != 0 {
+		return strings.Join(parts, ", ") + " (the Scale by the evidence)"
 	}
 	if c.Trials == 0 {
 		return strings.Join(parts, ", ") + " (by the sizes of the net and the data)"

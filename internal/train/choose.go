@@ -9,6 +9,9 @@ import (
 
 // choose finds the settings that the run leaves open.
 func (f *Fit) choose(ctx context.Context) (*Choice, error) {
+	if _, ok := f.Head.(processHead); ok {
+		return f.chooseBelowProcess(ctx)
+	}
 	if f.Open.LeastSquares && f.Preprocessor.Width() <= mostLeastSquares {
 		return f.chooseAlpha(ctx)
 	}

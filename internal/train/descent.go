@@ -36,10 +36,14 @@ func (s Descent) Traits() Traits {
 }
 
 // Begin implements Solver.
-func (s Descent) Begin(f *Fit) (Passes, error) {
+func (s Descent) Begin(f *Fit) (Passes, error) { return s.begin(f, nil), nil }
+
+// begin takes what stands in for the head's own loss, or nil.
+func (s Descent) begin(f *Fit, loss hostLoss) *epochs {
 	e := &epochs{Descent: s, fit: f, batches: newBatches(f, s.L2), steps: f.batches()}
+	e.batches.host = loss
 	e.recordSteps()
-	return e, nil
+	return e
 }
 
 // epochs is a Descent at work.
@@ -66,7 +70,7 @@ func (e *epochs) recordSteps() {
 			step(rows)
 			f.Device.Tick()
 		}
-		if onHost {
+		if onHost || e.batches.host != nil {
 			return whole
 		}
 		return f.Device.Record(whole)

@@ -107,6 +107,13 @@ func (f *Feed) Chunks(ctx context.Context, lo, hi int, visit func(at int, x comp
 	return nil
 }
 
+// inputs returns the rows from lo to hi−1, at most nn.Chunk of them, as the first layer takes them.
+func (f *Feed) inputs(lo, hi int) ([]float32, error) {
+	x := f.input.Top(hi - lo)
+	f.d.Copy(x, f.table.Slice(lo, hi))
+	return compute.Download(f.d, x)
+}
+
 // Apply returns net's outputs for the n rows from first on.
 func (f *Feed) Apply(ctx context.Context, net *nn.Inference, first, n int) ([]float32, error) {
 	width := net.Outputs()

@@ -243,7 +243,7 @@ func (f *Fit) snapshot(stop Stop) (*Result, error) {
 	}
 	account := Account{
 		Layers: f.Net.Layers, Choice: f.choice, Solution: f.solved.facts,
-		History: f.history.epochs, Best: f.history.kept, Start: f.history.start, Stop: stop,
+		History: f.history.epochs, Best: f.history.kept, Start: f.history.start, Final: f.solved.validation, Stop: stop,
 	}
 	return &Result{Account: account, Tensors: tensors, Device: f.Device.Name()}, nil
 }

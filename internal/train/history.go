@@ -37,12 +37,15 @@ type Account struct {
 	History  []Epoch
 	Best     int          // the index of the pass that was kept, or -1
 	Start    *score.Score // on the validation rows, of a net that the stage took over whole
+	Final    *score.Score // on the validation rows, of a head that was solved after the passes
 	Stop     Stop
 }
 
 // Kept returns the validation score of the weights that were kept.
 func (a *Account) Kept() score.Score {
 	switch {
+	case a.Final != nil:
+		return *a.Final
 	case a.Best >= 0:
 		return a.History[a.Best].Validation
 	case a.Start != nil:

@@ -7,6 +7,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/input/data"
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/canon"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/nn"
@@ -59,6 +60,8 @@ type LayerSettings interface {
 	Adapt(in LayerInputs) (LayerSettings, error)
 	// InOwnUnits returns those of a table's inputs that its kernels, in a first layer, take in the data's own units.
 	InOwnUnits(inputs []data.Input) []data.Input
+	// Kernel returns its own kernel, which may be absent.
+	Kernel() kernel.Kernel
 	// Gamma returns the γ of its kernel, if it has just one.
 	Gamma() (float64, bool)
 

@@ -26,6 +26,14 @@ type StepperTraits struct {
 	Gradients bool    // it back-propagates
 }
 
+// A hostLoss trains the layers below a Solved head, whose outputs the net does not give.
+type hostLoss interface {
+	// gradient returns that of the current batch's loss by its features, and counts the batch in the epoch's scores.
+	gradient(features compute.Matrix) compute.Matrix
+	// validate sets dst to the head's outputs for the validation rows.
+	validate(ctx context.Context, dst compute.Matrix) error
+}
+
 // Batches is what a stepper works with: the current batch, its loss, and state that lasts from step to step.
 type Batches struct {
 	Net *nn.Training // made by Train
@@ -33,6 +41,7 @@ type Batches struct {
 	fit   *Fit
 	l2    float64
 	loss  Loss
+	host  hostLoss // if not nil, it takes the place of that
 	state map[string]compute.Matrix
 
 	targets, grad compute.Matrix // a batch's targets, and the gradient of its loss
@@ -77,8 +86,11 @@ func (b *Batches) Train(gradients bool) *nn.Training {
 // in the epoch's scores, and returns the gradient of its loss by the outputs.
 func (b *Batches) Forward(rows int) compute.Matrix {
 	targets, grad := b.targets.Top(rows), b.grad.Top(rows)
-	b.fit.Device.Gather(targets, b.fit.Feed.Targets)
 	b.fit.Feed.gather(b.Net.Input(rows))
+	if b.host != nil {
+		return b.host.gradient(b.Net.Forward(rows))
+	}
+	b.fit.Device.Gather(targets, b.fit.Feed.Targets)
 	b.loss(Batch{Outputs: b.Net.Forward(rows), Targets: targets, Grad: grad, History: b.training, Totals: b.totals})
 	if b.weights.Present() {
 		all, weights := b.fit.Feed.Weights, b.weights.Columns(0, rows)
@@ -127,11 +139,18 @@ func (b *Batches) Updates(prefix string, params []*nn.Tensor, rule compute.Updat
 // epochResults are an epoch's totals and outputs on the host. On the CPU the next step changes them.
 type epochResults struct{ totals, training, validation []float32 }
 
+func (b *Batches) validate(ctx context.Context) error {
+	if b.host != nil {
+		return b.host.validate(ctx, b.validation)
+	}
+	return b.fit.Feed.applyTo(ctx, b.validation, b.fit.Inference, b.training.Rows)
+}
+
 // readEpoch takes the validation rows through the net, and reads their outputs with the epoch's own.
 func (b *Batches) readEpoch(ctx context.Context) (epochResults, error) {
 	f := b.fit
 	f.Inference.Refresh()
-	if err := f.Feed.applyTo(ctx, b.validation, f.Inference, b.training.Rows); err != nil {
+	if err := b.validate(ctx); err != nil {
 		return epochResults{}, err
 	}
 	all, _, err := compute.Borrow(f.Device, b.results)
