@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/compute/chain"
 )
 
 func sidesOf(x, y compute.Matrix, rows, cols int) [2]view {
@@ -83,34 +84,66 @@ func gaussianRow(j *rowsJob, s *scratch, i int) {
 	j.moveNearSlopes(i, near)
 }
 
-func maternRow(j *rowsJob, sc *scratch, i int) {
-	k, slope := j.dst.row(i), j.other.span(i, 0, j.cols, sc.spare)
-	gamma, own, share := j.x[0], j.a.values[i], float32(compute.CornerShare)
+// maternSquares sets d2 to row i's squared distances, and lists the near pairs in the scratch.
+func (j *rowsJob) maternSquares(s *scratch, i int, d2, norms, isNear []float32) {
+	const run = 64 // columns that are searched together, since few runs have a near pair
+	l, gamma, own, share := j.level, j.x[0], j.a.values[i], float32(compute.CornerShare)
 	if gamma*gamma*own > compute.Far {
 		share = compute.FarShare
 	}
-	minusS, decay, _, _, _ := sc.rows(j.cols)
-	rate := gamma * float32(math.Sqrt(float64(2*j.kind-1))) // s = rate·r
-	sc.near = slices.Grow(sc.near[:0], j.cols)
-	for c, norm := range j.b.row(0) {
-		norms := own + norm
-		d2 := norms - 2*k[c]
-		if d2 <= share*norms {
-			d2, sc.near = j.squaredDistance(sc, i, c), append(sc.near, int32(c))
-		}
-		minusS[c] = -rate * float32(math.Sqrt(float64(d2)))
+	l.affine(norms, s.ones, j.b.row(0), own)
+	l.affine(d2, j.dst.row(i), norms, -2)
+	l.affine(norms, norms, s.zeros, share)
+	l.chain[chain.AtMost](isNear, d2, norms, norms)
+	s.near = slices.Grow(s.near[:0], j.cols)
+	if l.dot(isNear, s.ones) == 0 {
+		return
 	}
-	j.level.exp(decay, slope, minusS)
+	for lo := 0; lo < j.cols; lo += run {
+		flags := isNear[lo:min(lo+run, j.cols)]
+		for c, left := 0, l.dot(flags, s.ones); left > 0; c++ {
+			if flags[c] != 0 {
+				d2[lo+c], s.near = j.squaredDistance(s, i, lo+c), append(s.near, int32(lo+c))
+				left--
+			}
+		}
+	}
+}
+
+func maternRow(j *rowsJob, sc *scratch, i int) {
+	l, k, shape := j.level, j.dst.row(i), compute.Shape(j.kind)
+	minusS, decay, spare, _, _ := sc.rows(j.cols)
+	rate := j.x[0] * float32(math.Sqrt(float64(2*j.kind-1))) // s = rate·r
+	j.maternSquares(sc, i, minusS, decay, spare)
+	l.chain[chain.Sqrt](minusS, minusS, minusS, minusS)
+	l.affine(minusS, minusS, sc.zeros, -rate)
+	l.exp(decay, spare, minusS)
+	switch shape {
+	case compute.Matern12:
+		copy(k, decay)
+	case compute.Matern32:
+		l.affine(k, minusS, sc.ones, -1)
+		l.multiply(k, k, decay)
+	default:
+		for c, e := range decay {
+			s := -minusS[c]
+			k[c] = e + s*e*(1+s/3)
+		}
+	}
+	if !j.other.present() {
+		return
+	}
+	slope := j.other.row(i)
 	for c, e := range decay {
 		switch s := -minusS[c]; {
 		case s == 0:
-			k[c], slope[c] = 1, 0
-		case compute.Shape(j.kind) == compute.Matern12:
-			k[c], slope[c] = e, -rate*rate*e/s
-		case compute.Shape(j.kind) == compute.Matern32:
-			k[c], slope[c] = (1+s)*e, -rate*rate*e
+			slope[c] = 0
+		case shape == compute.Matern12:
+			slope[c] = -rate * rate * e / s
+		case shape == compute.Matern32:
+			slope[c] = -rate * rate * e
 		default:
-			k[c], slope[c] = e+s*e*(1+s/3), -rate*rate*(1+s)*e/3
+			slope[c] = -rate * rate * (1 + s) * e / 3
 		}
 	}
 	j.moveNearSlopes(i, sc.near)
