@@ -7,6 +7,8 @@ import (
 	"errors"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 )
 
@@ -116,8 +118,41 @@ func (u Upper) BackSubstitute(d cpu.Double, b cpu.Dense) {
 
 // Solve replaces b by A⁻¹b.
 func (u Upper) Solve(d cpu.Double, b cpu.Dense) {
+	if b.Cols <= fewColumns {
+		u.solveFew(b)
+		return
+	}
 	u.Whiten(d, b)
 	u.BackSubstitute(d, b)
+}
+
+// fewColumns is the most that are solved more quickly as vectors than by products, whose tiles they would not fill.
+const fewColumns = 3
+
+// solveFew is Solve that reads each row of U once on the way down and once on the way up.
+func (u Upper) solveFew(b cpu.Dense) {
+	columns := cpu.NewDense(b.Cols, b.Rows)
+	for i := range b.Rows {
+		for j, x := range b.Row(i) {
+			columns.Row(j)[i] = x
+		}
+	}
+	for i := range u.Rows {
+		row := u.Row(i)[i:]
+		for j := range b.Cols {
+			x := columns.Row(j)[i:]
+			x[0] /= row[0]
+			floats.AddScaled(x[1:], -x[0], row[1:])
+		}
+	}
+	for i := u.Rows - 1; i >= 0; i-- {
+		row := u.Row(i)[i:]
+		for j := range b.Cols {
+			x := columns.Row(j)[i:]
+			x[0] = (x[0] - floats.Dot(x[1:], row[1:])) / row[0]
+			b.Row(i)[j] = x[0]
+		}
+	}
 }
 
 // Whitener sets dst to the lower triangle U⁻ᵀ, with zeros above it.
