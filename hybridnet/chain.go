@@ -77,7 +77,7 @@ func (r Run) unfrozen() (layers []int) {
 
 // learning lists those of them that its trainer changes.
 func (r Run) learning() []int {
-	if r.solvesOutputOnly() || r.solvesProcessOnly() {
+	if r.solvesOutputOnly() || r.solvesProcessOnly() || r.solvesMachine() {
 		return []int{len(r.hidden())}
 	}
 	return r.unfrozen()

@@ -9,7 +9,7 @@ import (
 )
 
 // Head turns the last hidden layer's outputs into predictions, and says what they cost.
-// It is one of [GP], [Huber], [Quantiles], [MeanVariance] and [LossFormula].
+// It is one of [GP], [KernelRidge], [Huber], [Quantiles], [MeanVariance] and [LossFormula].
 type Head interface {
 	// resolve checks the settings for a regression, or else for classes, and fills in the defaults.
 	resolve(regression bool) (Head, error)
@@ -20,7 +20,7 @@ type Head interface {
 }
 
 // headTypes has a value of each head's type. That lets the store hash it and the model file name it.
-var headTypes = []any{GP{}, Huber{}, Quantiles{}, MeanVariance{}, LossFormula{}}
+var headTypes = []any{GP{}, KernelRidge{}, Huber{}, Quantiles{}, MeanVariance{}, LossFormula{}}
 
 // headTraits are what a run must know of its head. The zero traits are those of the default one.
 type headTraits struct {

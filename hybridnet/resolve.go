@@ -68,6 +68,9 @@ func (r Run) resolve() (_ Run, err error) {
 		t.from = r.From
 		r.From = t
 	}
+	if stages, parted := r.withMachineApart(); parted {
+		return stages.resolve()
+	}
 	for _, part := range []func() error{
 		r.resolveData, r.resolveHead, r.resolveNet, r.resolveThawed,
 		r.resolveTrainer, r.resolveLoss, r.resolvePrecision,

@@ -41,6 +41,9 @@ type Learning string
 const (
 	Shared   Learning = "shared"    // one γ
 	PerInput Learning = "per input" // one for each input, which shows how much each matters
+
+	// FullMatrix is a whole metric, which also finds the directions that matter. It is for hybridnet.KernelRidge alone.
+	FullMatrix Learning = "full matrix"
 )
 
 // takeApart checks a kernel and returns what computes it. Nil is the default kernel.

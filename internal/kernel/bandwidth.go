@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -19,6 +20,8 @@ const (
 	Fixed    Learning = ""
 	Shared   Learning = "shared"
 	PerInput Learning = "per input"
+	// FullMatrix is a whole metric, which only a kernel machine learns.
+	FullMatrix Learning = "full matrix"
 )
 
 // scalable is a family that has a bandwidth γ. Its public type has the fields Gamma, Scale and Learn.
@@ -46,6 +49,10 @@ func (k Kernel) Power() float64 { return k.Family.(scalable).metric().power }
 
 // resolveBandwidth gives k its one canonical form: γ itself, or else the multiple of the data's.
 func (k *Kernel) resolveBandwidth() error {
+	if k.Learn == FullMatrix {
+		return errors.New("a kernel cannot learn a FullMatrix by itself; " +
+			"give the run the Head hybridnet.KernelRidge{Learn: kernels.FullMatrix}")
+	}
 	if k.Learn != Fixed && k.Learn != Shared && k.Learn != PerInput {
 		return fmt.Errorf("there is no Learning %q; use kernels.Shared or kernels.PerInput", k.Learn)
 	}

@@ -52,6 +52,14 @@ func (k Kernel) InOwnUnits(inputs []Input) (taken []Input) {
 	return taken
 }
 
+// ByColumn reports whether k's settings speak of the inputs' places or units, so that a map of them would mislead it.
+func (k Kernel) ByColumn() bool {
+	return slices.ContainsFunc(k.within(), func(part Kernel) bool {
+		_, isColumns := part.Family.(Columns)
+		return isColumns || part.Traits().ownUnits
+	})
+}
+
 func pick[T any](all []T, indices []int) []T {
 	picked := make([]T, len(indices))
 	for at, i := range indices {

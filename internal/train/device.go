@@ -45,7 +45,7 @@ func (f *Fit) preferGPU() error {
 	}
 	step := f.stepWork(f.Layers)
 	all := step * float64(f.batches()) * float64(f.mostEpochs())
-	if !(worthLaunching(step) && WorthGPU(all)) && !WorthGPU(f.solvingWork()) {
+	if !(worthLaunching(step) && WorthGPU(all)) && !WorthGPU(f.solvingWork()+f.machineWork()) {
 		return nil
 	}
 	return f.open(f.Devices)
