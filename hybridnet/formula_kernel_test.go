@@ -76,7 +76,8 @@ func TestARunSharesNothingWithItsKernels(t *testing.T) {
 func TestAFormulaKernelTrainsAsItsBuiltInTwinDoes(t *testing.T) {
 	for text, twin := range map[string]kernels.Kernel{
 		"exp(-0.3*r2)": kernels.RBF{Gamma: 0.3}, "exp(-0.3*r)": kernels.Laplacian{Gamma: 0.3, Euclidean: true},
-		"exp(-0.3*sum(abs(x - y)))": kernels.Laplacian{Gamma: 0.3}, "pow(0.3*dot + 1, 3)": kernels.Polynomial{Gamma: 0.3, Offset: 1},
+		"exp(0.3*(2*dot - sum(x*x) - sum(y*y)))": kernels.RBF{Gamma: 0.3},
+		"exp(-0.3*sum(abs(x - y)))":              kernels.Laplacian{Gamma: 0.3}, "pow(0.3*dot + 1, 3)": kernels.Polynomial{Gamma: 0.3, Offset: 1},
 	} {
 		train := func(k kernels.Kernel) *mat.Dense {
 			r := tiny(hn.Dense{Units: 6}, hn.Nystrom{Kernel: k, Landmarks: 5})
@@ -152,6 +153,7 @@ func TestMistakesInKernelsAreNamed(t *testing.T) {
 		"there are 2 inputs":               {hn.RFF{Kernel: kernels.Columns{Kernel: kernels.RBF{}, Indices: []int{2}}}},
 		"NaN where the two rows are equal": {hn.Nystrom{Kernel: kernels.Formula{Expr: "sin(r)/r"}}},
 		"Lengths from the data; give both": {hn.Dense{Units: 2}, hn.RFF{Kernel: kernels.SpectralMixture{}, PerColumn: true}},
+		"leave out OwnUnits":               {hn.Dense{Units: 2}, hn.RFF{Kernel: kernels.Columns{Kernel: kernels.RBF{}, OwnUnits: true}}},
 		"no known spectrum":                {hn.RFF{Kernel: cauchyFormula}},
 		"set the layer's Learn":            {hn.RFF{Kernel: kernels.Periodic{Learn: true}}},
 		"an Exact or PerMap layer":         {hn.Nystrom{Kernel: cauchyFormula, Exact: true}},

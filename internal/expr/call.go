@@ -113,7 +113,7 @@ func (r *reader) countSum(e *ast.CallExpr) {
 func (r *reader) sumOf(t term, mean bool, at token.Pos) term {
 	along, over, columns := PerColumn, t.extent, t.columns
 	if r.spec.Kind == Kernel {
-		along, over, columns = PerTerm, Full|PerTerm, r.inputs
+		along, columns = PerTerm, r.inputs
 	}
 	if !t.extent.has(along) {
 		r.fail(at, "there is nothing to sum: the argument does not vary from one column of a row to the next")

@@ -11,7 +11,6 @@ package expr
 
 import (
 	"fmt"
-	"math"
 	"slices"
 )
 
@@ -78,14 +77,6 @@ type Weight struct {
 	Positive   bool    // it is stored as its logarithm
 	Start      float64 // as it is stored
 	Limit      float64 // if not 0, this is a linear map's matrix, which starts as draws between −Limit and Limit
-}
-
-// Value returns what a stored number stands for.
-func (w Weight) Value(stored float64) float64 {
-	if w.Positive {
-		return math.Exp(stored)
-	}
-	return stored
 }
 
 // Error is a mistake in a formula. Its Line is 0 if the mistake has no place in the text.

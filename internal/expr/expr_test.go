@@ -48,7 +48,24 @@ func near(got, want, tolerance float64) bool {
 func at(t *testing.T, text string, z float64) (value, slope float64) {
 	p := parse(t, text, lossSpec(nil)).Point(0)
 	p.Inputs[0][0] = z
-	return p.Slopes(), p.InputGrads[0][0]
+	return p.Value(), slopesAt(p)[0][0]
+}
+
+// slopesAt returns the gradients of a point's variables, and then of its weights.
+func slopesAt(p *Point) (slopes [][]float64) {
+	var grads []compute.Matrix
+	for i, m := range slices.Concat(p.inputs, p.weights) {
+		slopes = append(slopes, make([]float64, m.Cols))
+		grads = append(grads, asRow(slopes[i]))
+	}
+	wanted := Wanted{Weights: true}
+	for _, v := range p.bound.f.variables {
+		wanted.Variables = append(wanted.Variables, v.Name)
+	}
+	b := p.bound.f.Bind(Host(), p.bound.size, wanted)
+	b.Forward(p.out, p.inputs, p.weights)
+	b.Backward(asRow([]float64{1}), grads[:len(p.inputs)], grads[len(p.inputs):])
+	return slopes
 }
 
 func TestValues(t *testing.T) {
@@ -191,7 +208,8 @@ func TestKernelAtAPoint(t *testing.T) {
 	copy(p.Inputs[2], []float64{1, 2})
 	copy(p.Inputs[3], []float64{0.5, 3})
 	k := math.Exp(-1.5)
-	got := slices.Concat([]float64{p.Slopes()}, p.InputGrads[0], p.InputGrads[2], p.InputGrads[3], p.WeightGrads)
+	by := slopesAt(p)
+	got := slices.Concat([]float64{p.Value()}, by[0], by[2], by[3], by[len(by)-1])
 	want := []float64{k + 3, 1.0 / 6, -k, k, k, -k, -1.5 * k}
 	if !slices.EqualFunc(got, want, func(a, b float64) bool { return near(a, b, 1e-14) }) {
 		t.Errorf("got %v, want %v", got, want)

@@ -47,6 +47,7 @@ func (s Sample) thinned() Sample {
 type Table struct {
 	Inputs []Input
 	// Columns is the zero kernels.Columns. A kernel whose settings are in the data's units is put within one.
+	// It is nil outside a network, where rows are as the user gave them.
 	Columns Evaluator
 }
 

@@ -170,6 +170,8 @@ func (k Columns) adapt(s Sample) (_ Family, err error) {
 		k, s.Table.Inputs, err = k.onTable(s.Table.Inputs)
 	case k.Names != nil && k.Indices == nil:
 		err = errors.New("its inputs have no names, since they are not a table's own columns; give it Indices")
+	case k.OwnUnits && k.Scales == nil && s.Table.Columns != nil:
+		err = errors.New("its inputs have no units, since they are not a table's own columns; leave out OwnUnits")
 	}
 	if err == nil {
 		err = k.checkIndices(inputs)
