@@ -168,9 +168,14 @@ func TestAnEnsemblesIntervalsAreNotNarrowedByTheChoiceOfWeights(t *testing.T) {
 		r.Members = append(r.Members, wiggle)
 	}
 	r.Data, r.Trainer = noise, hn.Ridge{Alpha: 1e-4}
-	m := fit(t, r)
-	if deviation := must(m.Deviation(column(0)))(t).At(0, 0); !(deviation > 1.05*m.Validation.RMSE) {
-		t.Errorf("the deviation is %v, and the validation rows' RMSE %v", deviation, m.Validation.RMSE)
+	// By the loss, a prior keeps the weights from following chance far, so there is less to make up for.
+	for watch, least := range map[hn.Metric]float64{hn.MAE: 1.05, hn.Loss: 1.01} {
+		r.Watch = watch
+		m := fit(t, r)
+		deviation := must(m.Deviation(column(0)))(t).At(0, 0)
+		if !(deviation > least*m.Validation.RMSE) {
+			t.Errorf("by the %s the deviation is %v, and the validation rows' RMSE %v", watch, deviation, m.Validation.RMSE)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package hybridnet_test
 
 import (
 	"fmt"
+	"log"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
@@ -26,4 +27,22 @@ func ExampleEnsemble() {
 	// linear: weight 0.1, validation loss 0.22
 	// net on logarithms: weight 0.9, validation loss 0.16
 	// together: 0.16
+}
+
+// Fit would train these members, and blend them.
+func ExampleAuto() {
+	r, err := hybridnet.Auto(datasets.Spambase).Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, member := range r.Members {
+		fmt.Println(member.Name)
+	}
+	// Output:
+	// whole metric
+	// column weights
+	// ranks
+	// net
+	// on the net
+	// on the net's columns
 }

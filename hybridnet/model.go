@@ -51,6 +51,10 @@ type Model struct {
 	Classes []string          // the outputs, in the order that Predict gives them
 	Targets []string          // the same of a regression
 
+	// Inputs names what a table's Columns become for the first layer, such as one input for each
+	// level of a category. A tensor that has a row or a column for each input has them in this order.
+	Inputs []string
+
 	// Positive is the one of two classes that average precision is of: the rarer, unless the data names one.
 	Positive string
 
@@ -114,7 +118,7 @@ func newModel(core *model.Model, parent *Model) *Model {
 		Baseline: Score(core.Baseline), ValidationBaseline: Score(core.ValidationBaseline),
 		Image: datasets.Shape(schema.Image), Classes: slices.Clone(schema.Classes), Targets: slices.Clone(schema.Targets),
 		Device: core.TrainedOn, Notes: slices.Clone(core.Notes),
-		Evidence: math.NaN(), core: core,
+		Inputs: core.InputLabels(), Evidence: math.NaN(), core: core,
 	}
 	if head, ok := core.Head.(train.Chooser); ok && head.Chosen() != "" {
 		m.Chosen = strings.TrimSuffix(head.Chosen()+"; "+m.Chosen, "; ")

@@ -211,6 +211,28 @@ func TestPythonRefusesTheLayersThatItLacks(t *testing.T) {
 	}
 }
 
+func TestPythonPredictsOrRefusesEachHead(t *testing.T) {
+	src := curves(50)
+	under := func(head hn.Head) hn.Run {
+		return hn.Run{Data: src, Net: hn.Net{}, Head: head, Trainer: hn.Adam{Rate: 0.1}, Epochs: 2}
+	}
+	known := []hn.Run{under(hn.Huber{}), under(hn.MeanVariance{}), under(hn.LossFormula{Expr: "abs(z - y)"})}
+	lacking := []hn.Run{under(hn.Quantiles{}), under(hn.GP{}), under(hn.KernelRidge{}), hn.Ensemble(known...)}
+	var requests []pythonRequest
+	var wanted []*mat.Dense
+	for _, r := range slices.Concat(known, lacking) {
+		m := fit(t, r)
+		requests, wanted = append(requests, requestOf(savedForPython(t, m), src.X)), append(wanted, must(m.Predict(src.X))(t))
+	}
+	for i, got := range askPython(t, manualsReader(t), requests) {
+		if i < len(known) {
+			wantAnswer(t, fmt.Sprintf("%T", known[i].Head), got, wanted[i])
+		} else if !strings.HasPrefix(got.Error, "NotImplementedError") {
+			t.Errorf("with the head %T, the error is %q", lacking[i-len(known)].Head, got.Error)
+		}
+	}
+}
+
 func TestThePythonOfTheManual(t *testing.T) {
 	file, dense := clinic(t), hn.Dense{Units: 5, Activation: hn.Tanh}
 	nystrom := func(k kernels.Kernel) hn.Nystrom { return hn.Nystrom{Kernel: k, Landmarks: 4} }

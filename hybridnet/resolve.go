@@ -31,12 +31,15 @@ func (r Run) Resolve() (Run, error) {
 
 // resolve is Resolve on a run that the caller does not share.
 func (r Run) resolve() (_ Run, err error) {
-	if r.Members != nil {
+	if r.Members != nil && !r.isAuto() {
 		return r.resolveEnsemble()
 	}
-	if parent, _ := runOf(r.From); parent.isEnsemble() {
+	if parent, _ := runOf(r.From); parent.isEnsemble() || parent.isAuto() {
 		return r, errors.New("an ensemble has no layers for a later stage to build on; " +
 			"build on one of its members, and make an ensemble of that")
+	}
+	if r.isAuto() {
+		return r.resolveAuto()
 	}
 	t, isThawed := r.From.(thawed)
 	switch from := origin(r.From).(type) {

@@ -1,7 +1,10 @@
 package hybridnet_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -90,5 +93,28 @@ func TestRidgeScalesItsLogitsToTheLeastValidationLoss(t *testing.T) {
 		if loss <= m.History[0].Validation.Loss {
 			t.Errorf("%v times the logits give a loss of %v, against %v", factor, loss, m.History[0].Validation.Loss)
 		}
+	}
+}
+
+func TestRidgeGoesOnFromAnyChunk(t *testing.T) {
+	r := hn.Run{Data: curves(13000), Net: hn.Net{hn.RFF{Features: 8}}, Trainer: hn.Ridge{}}
+	want := fit(t, r)
+	counted := &fuse{Context: t.Context(), left: math.MaxInt}
+	must(hn.Fitter{Threads: 1}.Fit(counted, r))(t)
+	looks, begun := math.MaxInt-counted.left, 0
+	for after := 1; after < looks; after += max(1, looks/12) {
+		f := hn.Fitter{Store: t.TempDir(), Threads: 1}
+		ctx, cancel := context.WithCancel(t.Context())
+		m, err := f.Fit(&fuse{ctx, cancel, after}, r)
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("cancelled after %d of %d looks, it ends with %v", after, looks, err)
+		}
+		if m != nil && len(m.History) == 0 {
+			begun++
+		}
+		wantSame(t, fitWith(t, f, r), want)
+	}
+	if begun < 2 {
+		t.Errorf("only %d fits were cut short within their pass", begun)
 	}
 }

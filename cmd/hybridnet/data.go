@@ -38,6 +38,12 @@ func dataCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	readingFlags(flags, &f)
+	learningFlags(flags, &f)
+	return cmd
+}
+
+// learningFlags adds the settings that say what is learned from a file, and how it is split.
+func learningFlags(flags *pflag.FlagSet, f *datasets.File) {
 	flags.StringSliceVar(&f.Targets, "targets", nil, "several `columns` to predict, for a regression")
 	flags.StringVar(&f.Positive, "positive", "", "the `class` of two that average precision is of")
 	flags.StringVar(&f.Weight, "weight", "", "a `column` that multiplies each row's training loss")
@@ -50,7 +56,6 @@ func dataCommand() *cobra.Command {
 	flags.StringSliceVar(&f.Categories, "categories", nil, "`columns` that are categories")
 	flags.IntVar(&f.Height, "height", 0, "of the images, in `pixels`")
 	flags.IntVar(&f.Width, "width", 0, "of the images, in `pixels`")
-	return cmd
 }
 
 // readingFlags adds the settings that say how a file is written.

@@ -6,6 +6,7 @@
 //	hybridnet kernel
 //	hybridnet report NOTEBOOK [-o FILE] [--set NAME=VALUE] [--stored-only]
 //	hybridnet train PLAN [--shard I/N] [--json] [--detach]
+//	hybridnet train FILE --target COLUMN [-o MODEL]
 //	hybridnet runs [remove KEY... | pack NOTEBOOK | unpack FILE]
 //	hybridnet data FILE
 //	hybridnet predict MODEL FILE [-o FILE]

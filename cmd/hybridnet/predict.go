@@ -43,7 +43,7 @@ func predictCommand() *cobra.Command {
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.Path = args[1]
-			if err := checkNotAmong(output, args[0], f.Path, f.LabelsPath); err != nil {
+			if err := checkNotAmong("the predictions", output, args[0], f.Path, f.LabelsPath); err != nil {
 				return err
 			}
 			m, err := hybridnet.Load(args[0])
@@ -86,12 +86,12 @@ func predictCommand() *cobra.Command {
 }
 
 // checkNotAmong refuses an output file that is one of the inputs.
-func checkNotAmong(output string, inputs ...string) error {
+func checkNotAmong(what, output string, inputs ...string) error {
 	written, absent := os.Stat(output)
 	for _, input := range inputs {
 		read, err := os.Stat(input)
 		if absent == nil && err == nil && os.SameFile(read, written) {
-			return fmt.Errorf("the predictions would replace %s; name another file to write", input)
+			return fmt.Errorf("%s would replace %s; name another file to write", what, input)
 		}
 	}
 	return nil

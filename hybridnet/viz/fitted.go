@@ -16,9 +16,9 @@ import (
 
 // Fitted draws what regressions of one or two numeric inputs predict, for each model and target, up to nine.
 //
-// Against one input it draws the prediction within its 95% interval, the rows, and
-// any quantiles that the head predicts. The curves follow a plot's X.Min and X.Max, so widening those shows
-// how the model extrapolates. Over two inputs it draws the prediction as a heat map with the
+// Against one input it draws the prediction within its 95% interval, the rows, and any quantiles that the head
+// predicts or three functions that a Gaussian process draws. The curves follow a plot's X.Min and X.Max,
+// so widening those shows how the model extrapolates. Over two inputs it draws the prediction as a heat map with the
 // training rows on it, and beside it the deviation if that varies. It reads the data.
 func Fitted(models ...*hybridnet.Model) *Figure {
 	if err := checkModels("Fitted", models...); err != nil {

@@ -13,13 +13,14 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // fitStyles are the legend's entries for what fitCurves draw.
 type fitStyles struct {
-	mean, interval, quantile           *Series
+	mean, interval, quantile, sample   *Series
 	training, validation, test, beyond *Series
 }
 
@@ -34,6 +35,7 @@ func stylesFor(fits []fit) fitStyles {
 		mean:       stroke("prediction", Color(0), 1.4),
 		interval:   stroke("95% interval", Color(0), 0),
 		quantile:   stroke("quantile", Color(0), 0.5),
+		sample:     stroke("sample of the function", Color(2), 0.5),
 		training:   dot(trainingRow(fits), slate, draw.CircleGlyph{}),
 		validation: dot("validation row", Color(1), draw.CircleGlyph{}),
 		test:       dot(describe.TestRow, Color(3), draw.CircleGlyph{}),
@@ -73,7 +75,8 @@ func (f *Figure) addCurves(fits []fit) error {
 		}
 	}
 	f.Legend = slices.DeleteFunc([]*Series{
-		styles.mean, styles.interval, styles.quantile, styles.training, styles.validation, styles.test, styles.beyond,
+		styles.mean, styles.interval, styles.quantile, styles.sample,
+		styles.training, styles.validation, styles.test, styles.beyond,
 	}, func(s *Series) bool { return !shown[s] })
 	return nil
 }
@@ -119,6 +122,7 @@ func newFitCurve(f fit, styles fitStyles) (c *fitCurve, err error) {
 const (
 	curvePoints   = 600
 	mostQuantiles = 9
+	samples       = 3
 )
 
 // between returns all that the model can say from one value of its input to another.
@@ -148,6 +152,13 @@ func (c *fitCurve) between(low, high float64) (lines styledLines, err error) {
 		return nil, err
 	}
 	add(c.styles.quantile, quantiles...)
+	if _, process := c.model.Run.Head.(hybridnet.GP); process {
+		functions, err := c.model.Samples(grid, samples, 0)
+		if err != nil {
+			return nil, err
+		}
+		add(c.styles.sample, functions...)
+	}
 	mean, err := c.model.Predict(grid)
 	if err != nil {
 		return nil, err

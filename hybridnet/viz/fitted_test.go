@@ -160,3 +160,20 @@ func TestDatesAreMarkedAtRoundOnes(t *testing.T) {
 		}
 	}
 }
+
+func TestFittedDrawsAProcessWithItsSamples(t *testing.T) {
+	m := trained(t, hybridnet.Run{Data: ramp(60), Head: hybridnet.GP{}})
+	lines := linesOf(t, m, 0, 0, 1)
+	sample, mean := lines["sample of the function"], lines["prediction"]
+	if len(sample.x) != curvePoints || floats.Equal(sample.y, mean.y) {
+		t.Fatalf("a sample has %d points, or is the mean", len(sample.x))
+	}
+	for i, x := range sample.x {
+		near(t, "a sample", sample.y[i], 2*x+1, 0.15)
+	}
+	summary := Summary(m).String()
+	contains(t, summary, "GP{}, the output", "solved whole", "log evidence")
+	if strings.Contains(summary, "Epochs") {
+		t.Errorf("a process has no epochs:\n%s", summary)
+	}
+}

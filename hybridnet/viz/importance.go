@@ -60,7 +60,10 @@ func Importance(m *hybridnet.Model) *Figure {
 	return f
 }
 
-const shuffles = 5
+const (
+	shuffles = 5
+	mostBars = 20
+)
 
 // inputGroups returns the inputs that are shuffled together, and for images how many groups make a row.
 func inputGroups(d *datasets.Data) (groups [][]int, across int) {
@@ -156,7 +159,7 @@ func columnBars(rises []rise, columns []datasets.Column, what string) *Figure {
 		t.Rows = append(t.Rows, []string{columns[r.group].Name, describe.Score(r.mean), describe.Score(r.deviation)})
 	}
 	b := barChart{
-		rises[:min(len(rises), 20)], &Series{
+		rises[:min(len(rises), mostBars)], &Series{
 			Label: "mean ± standard deviation", LineStyle: draw.LineStyle{Color: Color(5), Width: 8},
 		},
 	}

@@ -113,6 +113,9 @@ func layerTable(m *hybridnet.Model) *Table {
 	}
 	for i, l := range m.Layers {
 		name, within := describe.Layer(l.Layer)
+		if i == len(m.Layers)-1 && describe.SolvedHead(m.Run) {
+			name, within = describe.Value(m.Run.Head), nil
+		}
 		if i == len(m.Layers)-1 {
 			name += ", the output"
 		}
@@ -175,6 +178,8 @@ func ending(m *hybridnet.Model) string {
 	case len(m.Members) > 0:
 		text = "Model.Members has each member's own model"
 	case !ok:
+	case describe.ClosedForm(m.Run) && describe.SolvedHead(m.Run):
+		text = "The head is solved whole, with no epochs"
 	case describe.ClosedForm(m.Run):
 		text = "The output layer is solved in closed form"
 	case describe.KeptLast(m):

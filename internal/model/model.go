@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"weak"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
@@ -45,7 +46,11 @@ type Model struct {
 	mu        sync.Mutex
 	predictor *predictor     // on the CPU, made at the first prediction there
 	solution  train.Solution // opened at the first prediction
-	errors    []score.Errors // on the validation rows, read when they are first wanted
+
+	// fresh spares a process that is used at once from factoring again. It is
+	// weak, since a factor may take a gigabyte and a study keeps all its models.
+	fresh  weak.Pointer[train.Posterior]
+	errors []score.Errors // on the validation rows, read when they are first wanted
 }
 
 // A Size tells how large a layer is.
@@ -66,6 +71,9 @@ func (m *Model) HasWeights() bool { return m != nil && m.tensors != nil }
 
 // Inputs returns how many values a row has, before preprocessing.
 func (m *Model) Inputs() int { return m.record.Preprocessing.Inputs() }
+
+// InputLabels names what the first layer takes. It is nil for images.
+func (m *Model) InputLabels() []string { return m.record.Preprocessing.Labels(m.Schema.Columns) }
 
 // Tensor returns one of a layer's tensors, which must not be changed.
 func (m *Model) Tensor(layer int, name string) (safetensors.Tensor, error) {

@@ -80,6 +80,10 @@ func (m *Model) openSolution() (_ train.Solution, err error) {
 	if m.Solution == nil {
 		return nil, fmt.Errorf("the model cannot predict, since its head was not solved (%s)", m.Stop)
 	}
+	if posterior := m.fresh.Value(); posterior != nil {
+		m.solution = posterior
+		return posterior, nil
+	}
 	tensors := func(name string) (safetensors.Tensor, error) { return m.Tensor(len(m.Layers)-1, name) }
 	solution, err := head.Open(m.Solution.State, tensors, m.Site())
 	if err == nil {

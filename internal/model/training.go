@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"weak"
 
 	"github.com/hybridnet-go/lab/internal/compute/device"
 	"github.com/hybridnet-go/lab/internal/input/data"
@@ -163,6 +164,6 @@ func (q *request) modelOf(result *train.Result) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.Run = q.Run
+	m.Run, m.fresh = q.Run, weak.Make(result.Posterior)
 	return m, nil
 }

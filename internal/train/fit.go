@@ -207,6 +207,9 @@ type Result struct {
 
 	// These are the kept weights' outputs. They are nil if the stage was interrupted, or has no weights to keep.
 	Validation, Test []float32
+
+	// Posterior is a Gaussian process's, if it was solved. Unlike one that is opened from the tensors, it has its factor.
+	Posterior *Posterior
 }
 
 // finish goes back to the best pass's weights, and scores them.
@@ -229,6 +232,7 @@ func (f *Fit) finish(ctx context.Context, stop Stop) (*Result, error) {
 		return nil, err
 	}
 	r.Notes = slices.Concat(f.advice(r.Account), f.Notes, f.precisionNotes())
+	r.Posterior, _ = f.solved.Solution.(*Posterior)
 	return r, nil
 }
 

@@ -236,8 +236,9 @@ func (p *processPasses) labels() gp.Labels {
 	if p.output() > 0 {
 		return labels
 	}
+	labels.Names = p.fit.Preprocessor.Labels(p.fit.Set.Columns)
 	for _, input := range p.fit.Preprocessor.Describe() {
-		labels.Names, labels.Units = append(labels.Names, input.Name), append(labels.Units, input.Unit)
+		labels.Units = append(labels.Units, input.Unit)
 	}
 	return labels
 }

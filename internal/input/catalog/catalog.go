@@ -32,10 +32,11 @@ type Entry struct {
 	credit   string
 	digest   string // of the decoded content; stored runs are keyed by it
 	rows     int
-	official int    // rows that the set itself names for testing
-	classes  int    // 0 in a regression
-	inputs   string // names its images, if another set has them too
-	table    bool   // whether it takes a scaling. Every matrix does, since its spec does not say what it holds
+	official int        // rows that the set itself names for testing
+	classes  int        // 0 in a regression
+	inputs   string     // names its images, if another set has them too
+	table    bool       // whether it takes a scaling. Every matrix does, since its spec does not say what it holds
+	image    data.Shape // of a built-in set of images
 	format   format
 
 	inUse inUse

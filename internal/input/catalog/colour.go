@@ -12,11 +12,15 @@ import (
 
 const cifarCredit = "Alex Krizhevsky, Vinod Nair and Geoffrey Hinton (2009), University of Toronto"
 
+// colourImage is the shape of all these sets' images.
+var colourImage = data.Shape{Height: 32, Width: 32, Channels: 3}
+
 var cifarMirrors = []string{"https://www.cs.toronto.edu/~kriz/", "https://cave.cs.toronto.edu/kriz/"}
 
 var cifar10 = Entry{
 	name: CIFAR10, credit: cifarCredit, rows: 60000, official: 10000, classes: 10,
 	digest: "1948d1c8b2650d8bd4218cf38e6e075096fd811ff5939ca5cc01b4e30030c314",
+	image:  colourImage,
 	format: &asPublished{
 		origin: origin{folder: "cifar10", mirrors: cifarMirrors}, target: "class",
 		files: []officialFile{
@@ -32,6 +36,7 @@ var cifar100Archive = whole("cifar-100-binary.tar.gz", 168513733,
 var cifar100 = Entry{
 	name: CIFAR100, credit: cifarCredit, rows: 60000, official: 10000, classes: 100, inputs: cifar100Archive.packed,
 	digest: "20043806c751b7a7f486d28c7a3105caa44f88782bc00fc06049054894ce1afc",
+	image:  colourImage,
 	format: &asPublished{
 		origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "fine",
 		files: []officialFile{cifar100Archive},
@@ -41,6 +46,7 @@ var cifar100 = Entry{
 var coarse = Entry{
 	name: CIFAR100Coarse, credit: cifarCredit, rows: 60000, official: 10000, classes: 20, inputs: cifar100Archive.packed,
 	digest: "407e2a9021221a89fdbca824ed37bbcbc64234ba35be02d54e9dc5e8d1e7b975",
+	image:  colourImage,
 	format: &asPublished{
 		origin: origin{folder: "cifar100", mirrors: cifarMirrors}, target: "coarse",
 		files: []officialFile{cifar100Archive},
@@ -52,6 +58,7 @@ var svhn = Entry{
 	credit: "Yuval Netzer, Tao Wang, Adam Coates, Alessandro Bissacco, Bo Wu and Andrew Y. Ng (2011); " +
 		"for non-commercial use",
 	digest: "2f715a0f5ce1f66701dc61915176ac0352b60d8072aa17903c64151fc845fbbb",
+	image:  colourImage,
 	format: &asPublished{
 		origin: origin{folder: "svhn", mirrors: []string{"http://ufldl.stanford.edu/housenumbers/"}}, target: "digit",
 		files: []officialFile{

@@ -15,6 +15,7 @@ var mnist = Entry{
 	rows:     70000,
 	official: 10000,
 	classes:  10,
+	image:    data.Shape{Height: 28, Width: 28, Channels: 1},
 	format: &idxImages{
 		side:    28,
 		target:  "digit",
@@ -56,6 +57,7 @@ var fashion = Entry{
 	rows:     70000,
 	official: 10000,
 	classes:  10,
+	image:    data.Shape{Height: 28, Width: 28, Channels: 1},
 	format: &idxImages{
 		side:   28,
 		target: "article",

@@ -1,5 +1,7 @@
 package data
 
+import "fmt"
+
 // Input describes one value of a table's preprocessed row.
 type Input struct {
 	Column  int     // of the data, that it is made from
@@ -49,4 +51,26 @@ func (p *Preprocessor) KeepUnits(s *Set, j int) {
 		*e = line
 	}
 	e.Linear, e.Held, e.Known = nil, nil, nil
+}
+
+// Labels names each value of a preprocessed row, given the table's columns.
+func (p *Preprocessor) Labels(columns []Column) (labels []string) {
+	for j, e := range p.Columns {
+		if len(e.Shares) == 0 {
+			labels = append(labels, e.Name)
+		}
+		for level := range e.Shares {
+			if !e.Unseen(level) {
+				labels = append(labels, e.Name+" = "+columns[j].Levels[level])
+			}
+		}
+		for _, c := range e.Cycles {
+			cycle := fmt.Sprintf(" of a %.4g-day cycle)", c.Period/(24*60*60))
+			labels = append(labels, e.Name+" (sine"+cycle, e.Name+" (cosine"+cycle)
+		}
+		if e.Flag {
+			labels = append(labels, e.Name+" (missing)")
+		}
+	}
+	return labels
 }

@@ -2,6 +2,7 @@ package blend
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -33,7 +34,7 @@ type Problem struct {
 
 // Solve returns the members' weights, which are none negative and sum to 1. With too few rows they are equal.
 //
-// They are the mean of those that are selected on each of several halves of the rows. That steadies them,
+// They are the mean of those that are found on each of several halves of the rows. That steadies them,
 // and gives every row outputs by weights that it had no part in choosing, which are returned too.
 func (p Problem) Solve() (weights []float64, heldOut []float32) {
 	members, rows, width := len(p.Terms), len(p.Set.Validation), p.Head.Outputs()
@@ -47,7 +48,7 @@ func (p Problem) Solve() (weights []float64, heldOut []float32) {
 		order := random.New(0, fmt.Sprint("halves ", draw)).Perm(rows)
 		halves := [2][]int32{order[:rows/2], order[rows/2:]}
 		for i, half := range halves {
-			selected := p.on(half[:min(len(half), mostRows)]).selection()
+			selected := p.on(half[:min(len(half), mostRows)]).weights()
 			floats.Add(weights, selected)
 			for _, row := range halves[1-i] {
 				at := int(row) * width
@@ -79,8 +80,58 @@ func (p Problem) on(places []int32) Problem {
 	return p
 }
 
-// selection is that of Caruana et al. (2004). Time after time it picks the member that makes the mean of
-// those picked best, even one that it has picked before. It returns their shares at the best point on the way.
+func (p Problem) weights() []float64 {
+	if p.Watch == score.Loss || p.Watch == score.RMSE && len(p.Set.Targets) == 1 {
+		return p.likeliest()
+	}
+	return p.selection()
+}
+
+// likeliest returns the weights that are most probable, given the rows, under a Dirichlet prior. Members that the
+// rows cannot tell apart thus share the weight, and one that is clearly worse gets almost none.
+// It changes one weight at a time by a factor, and takes that factor's root when no change gains.
+func (p Problem) likeliest() []float64 {
+	const finest, mostRounds = 1.1, 30
+	weights := slices.Repeat([]float64{1 / float64(len(p.Terms))}, len(p.Terms))
+	least, factor := p.surprise(weights), 4.0
+	for round := 0; round < mostRounds && factor > finest && len(weights) > 1; round++ {
+		before := least
+		for member := range weights {
+			for _, by := range []float64{factor, 1 / factor} {
+				next := slices.Clone(weights)
+				next[member] *= by
+				floats.Scale(1/floats.Sum(next), next)
+				if s := p.surprise(next); s < least {
+					weights, least = next, s
+					break
+				}
+			}
+		}
+		if least == before {
+			factor = math.Sqrt(factor)
+		}
+	}
+	return weights
+}
+
+// surprise is −log of the weights' posterior density, but for a constant. A regression's
+// loss stands for a variance, and the normal distribution that has it gives the likelihood.
+func (p Problem) surprise(weights []float64) float64 {
+	const priorRows = 0.4 // that each member is credited with
+	perRow := p.Head.TrialLoss(Mix(p.Pool, p.Terms, weights), p.Set)
+	if len(p.Set.Targets) > 0 {
+		perRow = math.Log(perRow) / 2
+	}
+	total := float64(len(p.Set.Validation)) * perRow
+	for _, w := range weights {
+		total -= priorRows * math.Log(w)
+	}
+	return total
+}
+
+// selection serves the scores that are no likelihood. It is that of Caruana et al. (2004).
+// Time after time it picks the member that makes the mean of those picked best, even one that it has picked before.
+// It returns their shares at the best point on the way.
 func (p Problem) selection() (weights []float64) {
 	size := len(p.Terms[0])
 	sum, means, outputs := make([]float64, size), make([]float64, size), make([]float32, size)

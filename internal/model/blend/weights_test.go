@@ -68,3 +68,10 @@ func TestARowHasNoPartInItsHeldOutOutputs(t *testing.T) {
 			heldOut[7], otherHeldOut[7], weights, otherWeights)
 	}
 }
+
+func TestFewRowsLeaveEqualMembersNearlyEqual(t *testing.T) {
+	weights, _ := guesses(12, score.Loss, normal(1), normal(1), normal(1), normal(30)).Solve()
+	if min(weights[0], weights[1], weights[2]) < 0.1 || weights[3] > 0.05 {
+		t.Errorf("the weights are %.3f", weights)
+	}
+}

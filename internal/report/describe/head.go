@@ -49,6 +49,12 @@ func MixedLosses(models []*hybridnet.Model) bool {
 // has the loss that its members agree on, or else the default one.
 func lossOf(r hybridnet.Run, regression bool) hybridnet.Head {
 	head := r.Head
+	if SolvedHead(r) {
+		head = nil
+	}
+	if _, process := r.Head.(hybridnet.GP); process && regression {
+		head = hybridnet.MeanVariance{}
+	}
 	for i, member := range r.Members {
 		own := lossOf(member, regression)
 		if i > 0 && !reflect.DeepEqual(own, head) {

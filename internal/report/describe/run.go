@@ -16,7 +16,17 @@ import (
 // ClosedForm reports whether a resolved run's own stage is solved whole, with no epochs to speak of.
 func ClosedForm(r hybridnet.Run) bool {
 	_, ridge := r.Trainer.(hybridnet.Ridge)
-	return ridge || len(r.Members) > 0
+	onePass := r.Trainer == nil && r.Epochs == 1 && r.Schedule == hybridnet.Constant{}
+	return ridge || len(r.Members) > 0 || SolvedHead(r) && onePass
+}
+
+// SolvedHead reports whether r's head is fitted by a solver of its own, and has no dense output layer.
+func SolvedHead(r hybridnet.Run) bool {
+	switch r.Head.(type) {
+	case hybridnet.GP, hybridnet.KernelRidge:
+		return true
+	}
+	return false
 }
 
 // ignored reports whether a field of r has no bearing on its stage.
@@ -169,6 +179,8 @@ func Outcome(m *hybridnet.Model) string {
 		text = "a blend of " + Plural(len(m.Members), "member") + scores(m)
 	case len(m.Members) > 0:
 		text = "its members are not blended yet"
+	case ok && ClosedForm(m.Run) && SolvedHead(m.Run):
+		text = "solved" + scores(m)
 	case ok && ClosedForm(m.Run):
 		text = "closed form" + scores(m)
 	case ok:

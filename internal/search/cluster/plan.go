@@ -79,7 +79,8 @@ func (p *Plan) encode() ([]byte, error) {
 	return file.Bytes(), err
 }
 
-var errNotAPlan = errors.New("it is not a plan; name the file that nb.Plan wrote")
+// ErrNotAPlan is wrapped by the error for a file of some other kind.
+var ErrNotAPlan = errors.New("it is not a plan; name the file that nb.Plan wrote")
 
 // readFiles returns the contents of a plan's file, checked against their checksums.
 func readFiles(path string) (files map[string][]byte, err error) {
@@ -92,7 +93,7 @@ func readFiles(path string) (files map[string][]byte, err error) {
 		return nil, err
 	}
 	if !bytes.HasPrefix(content, []byte("PK")) {
-		return nil, errNotAPlan
+		return nil, ErrNotAPlan
 	}
 	damaged := func(err error) error {
 		return fmt.Errorf("it is %w (%w); copy it or write it again", hybridnet.ErrDamaged, err)
@@ -102,7 +103,7 @@ func readFiles(path string) (files map[string][]byte, err error) {
 		return nil, damaged(err)
 	}
 	if !slices.ContainsFunc(z.File, func(f *zip.File) bool { return f.Name == manifest }) {
-		return nil, errNotAPlan
+		return nil, ErrNotAPlan
 	}
 	files = map[string][]byte{}
 	for _, f := range z.File {
@@ -152,7 +153,7 @@ func read(path string) (*Plan, error) {
 	}
 	p.Parts = files
 	if err != nil || p.Format < 1 || !p.consistent() {
-		return nil, errNotAPlan
+		return nil, ErrNotAPlan
 	}
 	info, err := os.Stat(path)
 	if err != nil {

@@ -109,7 +109,7 @@ func (o Order) check() error {
 // checkReplaceable keeps a plan from overwriting a user's own files.
 func checkReplaceable(w *Written) error {
 	if hasContent(w.Path) {
-		if _, err := readFiles(w.Path); errors.Is(err, errNotAPlan) {
+		if _, err := readFiles(w.Path); errors.Is(err, ErrNotAPlan) {
 			return fmt.Errorf("%s exists and is not a plan; choose another name", w.Path)
 		}
 	}

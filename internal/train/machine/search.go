@@ -35,14 +35,20 @@ type search struct {
 	trials int
 }
 
-// sampleFor returns how many of n rows a search learns from. Its cost stays a small share of the solver's.
-func sampleFor(n int) int { return min(n, max(1500, min(n/20, 5000))) }
+// sampleFor returns how many of n rows a search learns from. A metric gains from more of them than a kernel does.
+func (f *fit) sampleFor(n int) int {
+	least := 1500
+	if f.Learn != kernel.Fixed {
+		least = 3000
+	}
+	return min(n, max(least, min(n/20, 5000)))
+}
 
 // choose returns the best setting that it finds, or the one that the state has.
 func (f *fit) choose() (setting, error) {
 	f.status, f.fraction = "choosing the kernel", 0
 	lo, hi := f.heldOut(mostJudging)
-	s := &search{fit: f, sample: f.all.top(sampleFor(f.learning)), judges: f.all.slice(lo, hi)}
+	s := &search{fit: f, sample: f.all.top(f.sampleFor(f.learning)), judges: f.all.slice(lo, hi)}
 	s.offset = s.sample.means()
 	x, err := f.gather(slices.Concat(s.sample.rows, s.judges.rows), Map{})
 	if err != nil {

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Command gp measures the Gaussian process.
 //
 //	go run ./internal/check/bench/gp uci [-splits N] [-validate] FILE…
@@ -15,13 +17,14 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"syscall"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/check/bench/madeup"
+	"github.com/hybridnet-go/lab/internal/check/bench/spent"
 )
 
 func main() {
@@ -38,13 +41,6 @@ func main() {
 	}
 }
 
-// usage returns the seconds that this process has run.
-func usage() float64 {
-	var r syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &r) // it fails only for bad arguments
-	return float64(r.Utime.Nano()+r.Stime.Nano()) / 1e9
-}
-
 func fit(r hybridnet.Run) (*hybridnet.Model, error) {
 	return hybridnet.Fitter{Device: "cpu"}.Fit(context.Background(), r)
 }
@@ -54,32 +50,21 @@ type result struct {
 	RMSE, LogLikelihood, Coverage, Noise, Seconds float64
 }
 
-// inputs and target return the parts of a table whose last column is the target.
-func inputs(table *mat.Dense) mat.Matrix {
-	rows, cols := table.Dims()
-	return table.Slice(0, rows, 0, cols-1)
-}
-
-func target(table *mat.Dense) mat.Matrix {
-	rows, cols := table.Dims()
-	return table.Slice(0, rows, cols-1, cols)
-}
-
 // measure fits a process to every row of one table, and scores it on another.
 func measure(head hybridnet.GP, train, test *mat.Dense) (r result, err error) {
-	began := usage()
-	rows := datasets.Matrix{X: inputs(train), Y: target(train)}
+	began := spent.Seconds()
+	rows, unseen := madeup.Regression(train), madeup.Regression(test)
 	m, err := fit(hybridnet.Run{
 		Data: datasets.Split{Source: rows, Test: datasets.None, Validation: datasets.None}, Head: head,
 	})
 	if err != nil {
 		return r, err
 	}
-	means, err := m.Predict(inputs(test))
+	means, err := m.Predict(unseen.X)
 	if err != nil {
 		return r, err
 	}
-	deviations, err := m.Deviation(inputs(test))
+	deviations, err := m.Deviation(unseen.X)
 	if err != nil {
 		return r, err
 	}
@@ -87,9 +72,9 @@ func measure(head hybridnet.GP, train, test *mat.Dense) (r result, err error) {
 	if err != nil {
 		return r, err
 	}
-	r.Noise, r.Seconds = noise.At(0, 0), usage()-began
+	r.Noise, r.Seconds = noise.At(0, 0), spent.Seconds()-began
 
-	truth := mat.Col(nil, 0, target(test))
+	truth := mat.Col(nil, 0, unseen.Y)
 	n := float64(len(truth))
 	for i, y := range truth {
 		predicted := distuv.Normal{Mu: means.At(i, 0), Sigma: deviations.At(i, 0)}

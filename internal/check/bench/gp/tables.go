@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -18,6 +20,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/check/bench/spent"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 )
 
@@ -135,7 +138,7 @@ func coverage(flags *flag.FlagSet, arguments []string) error {
 		if len(rows.Targets) == 0 { // a few whole numbers were taken for classes
 			file.Numbers = []string{rows.Target}
 		}
-		began := usage()
+		began := spent.Seconds()
 		m, err := fit(hybridnet.Run{Data: file, Head: hybridnet.GP{}})
 		if err != nil {
 			return err
@@ -147,7 +150,7 @@ func coverage(flags *flag.FlagSet, arguments []string) error {
 		shares = append(shares, s.Coverage)
 		name, _, _ := strings.Cut(filepath.Base(path), ".")
 		fmt.Printf("%-20s coverage %.3f, RMSE %.4g, log-likelihood %.3f, %.1f s\n",
-			name, s.Coverage, s.RMSE, s.LogLikelihood, usage()-began)
+			name, s.Coverage, s.RMSE, s.LogLikelihood, spent.Seconds()-began)
 	}
 	fmt.Printf("mean coverage %.3f\n", stat.Mean(shares, nil))
 	return nil

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Command machine measures KernelRidge{}.
 //
 //	go run ./internal/check/bench/machine [-python PYTHON] mnist|fashion
@@ -15,19 +17,15 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"math"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strconv"
-	"syscall"
-
-	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
-	"github.com/hybridnet-go/lab/internal/compute/random"
+	"github.com/hybridnet-go/lab/internal/check/bench/madeup"
+	"github.com/hybridnet-go/lab/internal/check/bench/spent"
 )
 
 //go:embed eigenpro.py
@@ -62,43 +60,21 @@ func measure(what string) error {
 	if err != nil || rows < 10 {
 		return fmt.Errorf("%q is neither mnist, fashion nor a number of rows from 10 up", what)
 	}
-	m, seconds, err := fit(friedman(rows))
+	m, seconds, err := fit(madeup.Regression(madeup.Friedman(rows, 20, "rows")))
 	if err != nil {
 		return err
 	}
-	status, _ := os.ReadFile("/proc/self/status") // not on every system
-	peak := regexp.MustCompile(`VmHWM:.*`).Find(status)
-	fmt.Printf("%d rows: RMSE %.4f in %.1f s; %s\n  %s\n", rows, m.Test.RMSE, seconds, peak, m.Chosen)
+	fmt.Printf("%d rows: RMSE %.4f in %.1f s, %.2f GB\n  %s\n", rows, m.Test.RMSE, seconds, spent.Gigabytes(), m.Chosen)
 	return nil
-}
-
-// usage returns the seconds that this process has run.
-func usage() float64 {
-	var r syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &r) // it fails only for bad arguments
-	return float64(r.Utime.Nano()+r.Stime.Nano()) / 1e9
 }
 
 // fit also returns its seconds, which include reading the data, choosing the settings and predicting the test rows.
 func fit(data datasets.Source) (*hybridnet.Model, float64, error) {
-	began := usage()
+	began := spent.Seconds()
 	m, err := hybridnet.Fitter{Device: "cpu"}.Fit(context.Background(), hybridnet.Run{
 		Data: data, Head: hybridnet.KernelRidge{},
 	})
-	return m, usage() - began, err
-}
-
-// friedman returns rows of Friedman's first problem. Five of the 20 inputs matter, and the noise is 1.
-func friedman(rows int) datasets.Matrix {
-	rng, inputs, y := random.New(0, "rows"), mat.NewDense(rows, 20, nil), mat.NewDense(rows, 1, nil)
-	for i := range rows {
-		x := inputs.RawRowView(i)
-		for j := range x {
-			x[j] = rng.Float64()
-		}
-		y.Set(i, 0, 10*math.Sin(math.Pi*x[0]*x[1])+20*(x[2]-0.5)*(x[2]-0.5)+10*x[3]+5*x[4]+rng.Normal())
-	}
-	return datasets.Matrix{X: inputs, Y: y}
+	return m, spent.Seconds() - began, err
 }
 
 func (r race) run() error {

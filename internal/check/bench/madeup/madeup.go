@@ -1,4 +1,4 @@
-// Package madeup draws images for the tests and races of a machine that has no data sets.
+// Package madeup draws tables and images for the tests and races of a machine that has no data sets.
 package madeup
 
 import (
