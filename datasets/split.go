@@ -9,7 +9,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/input/data"
 )
 
-// None, as [Split].Test or Validation, leaves that part empty. Its rows are split like the others, so
+// None leaves a part empty, as [Split].Test or Validation. Its rows are split like the others, so
 // with None for both every row is trained on.
 const None = -1
 

@@ -43,7 +43,7 @@ func (h GP) resolve(regression bool) (_ Head, err error) {
 	}
 	const mostLandmarks = 100_000 // whose Gram matrix takes 80 GB
 	if h.Landmarks < 0 || h.Landmarks > mostLandmarks {
-		return nil, fmt.Errorf("Landmarks is %d; give at most %d, or leave it at 0", h.Landmarks, mostLandmarks)
+		return nil, fmt.Errorf("its Landmarks is %d; give at most %d, or leave it at 0", h.Landmarks, mostLandmarks)
 	}
 	if byValue(h.Kernel) == nil {
 		h.Kernel = nil

@@ -66,7 +66,7 @@ func TestProcessIsWhatItsTensorsSay(t *testing.T) {
 	m := fit(t, byGP(whole(rows), hn.GP{Kernel: kernels.RBF{}}))
 	value := func(name string) float64 { return must(m.Tensor(hn.Output, name))(t).At(0, 0) }
 	length, amplitude, noise := value("lengths"), value("amplitude"), value("noise")
-	covariance := func(a, b float64) float64 { return amplitude * amplitude * math.Exp(-math.Pow((a-b)/length, 2)/2) }
+	covariance := func(a, b float64) float64 { return amplitude * amplitude * math.Exp(-(a-b)*(a-b)/(2*length*length)) }
 
 	const at = 1033
 	xs, y := mat.Col(nil, 0, &x), mat.Col(nil, 0, rows.Y)

@@ -271,7 +271,7 @@ func asFirstRelease(t *testing.T, f datasets.File, edit func(spec map[string]any
 	spec := must(sources.SpecOf(f))(t)
 	spec.ByContent = false
 	path := filepath.Join(t.TempDir(), "model")
-	check(t, fit(t, briefly(must(sources.FromSpec(spec))(t).(datasets.Source))).Save(path))
+	check(t, fit(t, briefly(must(sources.FromSpec(spec))(t))).Save(path))
 	content := bytes.NewReader(must(os.ReadFile(path))(t))
 	header := must(safetensors.ReadHeader(content, content.Size()))(t)
 	all := must(header.ReadAll(content))(t)

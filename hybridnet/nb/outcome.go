@@ -65,8 +65,8 @@ func summaryOf(m *hybridnet.Model, choosing bool) *viz.Table {
 }
 
 func dropTestColumns(t *viz.Table) {
-	for j := len(t.Header) - 1; j >= 0; j-- {
-		if !strings.HasPrefix(t.Header[j], "test\n") {
+	for j, heading := range slices.Backward(t.Header) {
+		if !strings.HasPrefix(heading, "test\n") {
 			continue
 		}
 		t.Header = slices.Delete(t.Header, j, j+1)

@@ -79,8 +79,10 @@ func memberTable(m *hybridnet.Model) *Table {
 		if blended {
 			weight = strconv.FormatFloat(member.Weight, 'f', 3, 64)
 		}
-		if member.Run.Name != "" && member.Run.Name != describe.Layers(member.Run) {
-			label += ": " + describe.Layers(member.Run)
+		const longest = 50 // bytes; a deep net's layers would widen every row
+		layers := describe.Layers(member.Run)
+		if member.Run.Name != "" && member.Run.Name != layers && len(layers) <= longest {
+			label += ": " + layers
 		}
 		if describe.Failed(member) {
 			label += " (" + string(member.Stop) + ")"

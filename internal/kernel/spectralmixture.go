@@ -54,7 +54,8 @@ func (k SpectralMixture) Eval(x, y []float64) (sum float64) {
 		periods, lengths := k.component(q, len(x))
 		var squares, turns float64
 		for i := range x {
-			squares += math.Pow((x[i]-y[i])/lengths[i], 2)
+			apart := (x[i] - y[i]) / lengths[i]
+			squares += apart * apart
 			turns += (x[i] - y[i]) / periods[i]
 		}
 		sum += math.Exp(-squares/2) * math.Cos(2*math.Pi*turns)

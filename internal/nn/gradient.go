@@ -2,6 +2,7 @@ package nn
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 )
@@ -36,8 +37,8 @@ func (g *InputGradient) Forward(x compute.Matrix) compute.Matrix { return forwar
 // Backward returns the gradient of Σ dy ⊙ y by the last Forward's x. Since each row of y depends on
 // its own row of x alone, that is each row's own gradient. It may overwrite dy, and each call needs a Forward of its own.
 func (g *InputGradient) Backward(dy compute.Matrix) compute.Matrix {
-	for i := len(g.ops) - 1; i >= 0; i-- {
-		dy = g.ops[i].Backward(dy)
+	for _, op := range slices.Backward(g.ops) {
+		dy = op.Backward(dy)
 	}
 	return dy
 }

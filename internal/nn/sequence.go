@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
@@ -143,12 +144,12 @@ func (l *sequence) Op(d compute.Device, m Mode) Op {
 		return l.frozenOp(d, m)
 	}
 	o := &sequenceOp{sequence: l, d: d, lowest: len(l.layers), places: make([]Span, len(l.layers))}
-	for i := len(l.layers) - 1; i >= 0; i-- {
-		if l.layers[i].Traits().Following {
-			o.places[i] = Span{o.extra, o.extra + Landmarks(l.layers[i])}
+	for i, layer := range slices.Backward(l.layers) {
+		if layer.Traits().Following {
+			o.places[i] = Span{o.extra, o.extra + Landmarks(layer)}
 			o.extra = o.places[i].Hi
 		}
-		if m.Propagate || Learns(l.layers[i]) {
+		if m.Propagate || Learns(layer) {
 			o.lowest = i
 		}
 	}

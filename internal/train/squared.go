@@ -54,7 +54,7 @@ func (h Squared) Score(outputs []float32, set *data.Set, rows []int32) score.Sco
 // Baseline implements Head. It is the score of the training rows' means.
 func (h Squared) Baseline(set *data.Set, rows []int32) score.Score {
 	s := h.Score(slices.Repeat(h.Scales.means(set), len(rows)), set, rows)
-	normal := Normal{h.Scales}.Baseline(set, rows)
+	normal := Normal(h).Baseline(set, rows)
 	s.LogLikelihood, s.Coverage = normal.LogLikelihood, normal.Coverage
 	return s
 }

@@ -60,7 +60,7 @@ func (f *fit) calibrate(p *Process, o observations) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	if means.Rows < enoughRows && !(f.Deep && means.Rows >= enoughDeepRows) {
+	if means.Rows < enoughRows && (!f.Deep || means.Rows < enoughDeepRows) {
 		if err := p.parts[0].addHeldOut(f.d, o, &means, &labels); err != nil {
 			return link{}, err
 		}

@@ -58,7 +58,7 @@ func (s *system) over(n int, coefficients cpu.Dense) expansion {
 func (s *system) raiseAlpha() {
 	s.alpha *= 10
 	maps.DeleteFunc(s.State, func(name string, _ cpu.Dense) bool { return name != sizesEntry })
-	s.commit(s.setting.entries())
+	s.commit(s.entries())
 }
 
 func (s *system) solveBoth() (final, before *Machine, err error) {

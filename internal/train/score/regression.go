@@ -35,7 +35,8 @@ func Regress(values, truth, deviations []float64) Score {
 			s.R2 = math.NaN() // there is nothing to explain
 		}
 		s.R2 += (1 - unexplained[j]/total[j]) / float64(width)
-		variance := max(unexplained[j]/rows, math.Pow(LeastDeviation*deviations[j], 2))
+		least := LeastDeviation * deviations[j]
+		variance := max(unexplained[j]/rows, least*least)
 		s.LogLikelihood -= (math.Log(2*math.Pi*variance) + unexplained[j]/rows/variance) / 2
 	}
 	return s
