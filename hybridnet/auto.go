@@ -66,10 +66,15 @@ const (
 	autoManyRows     = 20_000
 	autoProcessWidth = 64
 	autoWidth        = 512 // for what cannot be a matrix product: the distance ‖x − y‖₁, and features of each column
+	autoValues       = 1e8 // rows times inputs; a machine holds them all, where a net spreads out categories a batch at a time
 )
 
 // tableMembers returns runs whose errors differ, since that is what a blend gains from.
 func (r Run) tableMembers(size catalog.Size, regression bool) []Run {
+	net := r.tableNet(size, regression)
+	if float64(size.Rows)*float64(size.Width) > autoValues {
+		return []Run{net, machineOn(net.Then(), "on the net", "")}
+	}
 	small, narrow := size.Rows <= autoManyRows, size.Width <= autoWidth
 	members := []Run{{Name: "whole metric", Head: KernelRidge{Learn: kernels.FullMatrix}}}
 
@@ -86,8 +91,6 @@ func (r Run) tableMembers(size catalog.Size, regression bool) []Run {
 	if regression && size.Rows <= autoProcessRows && size.Width <= autoProcessWidth {
 		members = append(members, Run{Name: "process", Head: GP{}})
 	}
-
-	net := r.tableNet(size, regression)
 	members = append(members, net)
 	if small && size.Rows >= autoFewRows {
 		members = append(members, machineOn(net.Then(), "on the net", ""))

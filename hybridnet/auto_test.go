@@ -1,6 +1,7 @@
 package hybridnet_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -52,6 +53,15 @@ func TestAutoFitsItsMembersToTheData(t *testing.T) {
 	table := func(rows, columns int) datasets.Source {
 		return datasets.Matrix{X: normals(rows, columns), Y: mat.NewDense(rows, 1, normals(1, rows).RawRowView(0))}
 	}
+	shops := func(rows, levels int) datasets.Source {
+		text := []byte("shop,y\n")
+		for i := range rows {
+			text = fmt.Appendf(text, "s%d,%d.5\n", i%levels, i)
+		}
+		file := fileOf(t, string(text))
+		file.Categories = []string{"shop"}
+		return file
+	}
 	for _, c := range []struct {
 		data datasets.Source
 		want []string
@@ -59,6 +69,7 @@ func TestAutoFitsItsMembersToTheData(t *testing.T) {
 		{table(50, 1), []string{"whole metric", "column weights", "ranks", "process", "net"}},
 		{table(300, 600), []string{"whole metric", "column weights", "net", "on the net"}},
 		{table(30_000, 2), []string{"whole metric", "column weights", "net"}},
+		{shops(40_000, 4000), []string{"net", "on the net"}},
 		{datasets.CIFAR10, []string{"net", "on the net"}}, // which is not read
 	} {
 		got := memberNames(must(hn.Auto(c.data).Resolve())(t))
