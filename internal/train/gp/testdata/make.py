@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import gpytorch
 import numpy as np
@@ -12,7 +12,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
 from sklearn.linear_model import BayesianRidge
 
-Array = npt.NDArray[np.float64]
+Array: TypeAlias = npt.NDArray[np.float64]
 LENGTHS = np.array([0.7, 1.9, 4.0])
 NOISE = 0.03  # over the amplitude
 SMOOTHNESS = [np.inf, 0.5, 1.5, 2.5]  # in the order of the shapes
