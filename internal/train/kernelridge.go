@@ -201,7 +201,7 @@ func (p *machinePass) problem(ctx context.Context) machine.Problem {
 	problem := machine.Problem{
 		Settings: p.Settings, Shapes: p.Shapes, Pixels: p.output() == 0 && set.Pixels != nil,
 		Train: len(set.Train), Validation: len(set.Validation), Inputs: p.features(), Outputs: head.Outputs(),
-		Classes: len(set.Classes) > 0, Weights: p.weights(rows), Rank: p.rank(),
+		Classes: len(set.Classes) > 0, Weights: p.weights(rows), Rank: f.rank(),
 		Target: func(dst []float64, row int) { head.target(dst, set, rows[row]) },
 		Device: f.Device, Host: p.host, Scope: f.Scope.In("machine"), State: p.state, Report: p.report,
 	}
@@ -235,18 +235,6 @@ func (p *machinePass) weights(rows []int32) []float64 {
 		floats.Mul(byRow, weights)
 	}
 	return byRow
-}
-
-// rank orders the training rows so that those held out are the latest, or else whole groups. It is nil if neither is.
-func (p *machinePass) rank() func(row int) float64 {
-	set, key := p.fit.Set, p.fit.Scope.Key("held-out groups")
-	switch {
-	case set.Times != nil:
-		return func(row int) float64 { return set.Times[set.Train[row]] }
-	case set.Groups != nil:
-		return func(row int) float64 { return float64(key.Block(set.Groups[set.Train[row]], 0)[0]) }
-	}
-	return nil
 }
 
 // report saves a checkpoint and tells of the progress, as each falls due.

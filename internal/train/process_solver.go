@@ -214,11 +214,39 @@ func (p *processPasses) problem(ctx context.Context) (problem gp.Problem, err er
 	if p.deep != nil {
 		problem.Start = p.deep.best
 	}
+	problem.Tied = f.rank() != nil
+	if problem.Tied && len(f.Set.Validation) < gp.FewestValidating {
+		problem.Pilot, err = p.pilot(ctx, problem)
+		if err != nil {
+			return problem, err
+		}
+	}
 	// A linear kernel's model holds no rows, and is to stay so. Distances between pixels say little.
 	if problem.Deep && !p.classes() && f.Set.Pixels == nil && !gp.IsLinear(p.kernel) {
 		problem.Inputs, err = p.rowsOf(0, p.sample(sampledRows))
 	}
 	return problem, err
+}
+
+// pilot fits a process that is validated on the latest training rows, or on whole groups of them.
+// It is nil if those would be too few.
+func (p *processPasses) pilot(ctx context.Context, problem gp.Problem) (_ *gp.Process, err error) {
+	places := p.sample(gp.ExactRows)
+	count := max(len(places)/4, gp.FewestValidating)
+	if 2*count > len(places) {
+		return nil, nil
+	}
+	kept, held := holdOut(places, count, p.fit.rank())
+	problem.Journal = nil
+	problem.Train, err = p.rowsOf(p.output(), kept)
+	if err != nil {
+		return nil, err
+	}
+	problem.Validation, err = p.rowsOf(p.output(), held)
+	if err != nil {
+		return nil, err
+	}
+	return gp.Fit(p.host.Double(ctx), problem)
 }
 
 // inheritsWeights reports whether a layer below the process may have learned in an earlier stage.

@@ -73,21 +73,6 @@ func newTrials(ctx context.Context, f *Fit) *trials {
 	return t
 }
 
-// lend returns the trials' rows. If the stage has too few validation rows to choose by, training rows join them.
-func (f *Fit) lend() (training, validation []int32) {
-	training, validation = f.Set.Train, f.Set.Validation
-	if canChoose(f.Set) {
-		return training, validation
-	}
-	wanted := max(fewestValidationRows, len(training)/5) - len(validation)
-	lent := min(wanted, len(training)/3)
-	if f.Set.Times == nil {
-		training = Pick(training, f.Scope.Stream("rows lent to trials").Perm(len(training)))
-	}
-	kept := len(training) - lent
-	return training[:kept], slices.Concat(training[kept:], validation)
-}
-
 // mostEpochs is the length that the run names, or else that of one that never overfits.
 // A small table needs many epochs to have enough steps.
 func (f *Fit) mostEpochs() int {

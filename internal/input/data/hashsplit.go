@@ -20,6 +20,7 @@ type hashSplit struct {
 	set    *Set
 	keys   []uint64 // of each row's group
 	groups int
+	tied   bool // a tenth of the rows, or more, share a group with an earlier one
 }
 
 const (

@@ -163,7 +163,7 @@ func (s *Set) groupByContent() (notes []string, err error) {
 	t, err := s.tie(o.content)
 	if err == nil {
 		groups, _ := t.joined.measure(t.rows)
-		s.byHash = &hashSplit{set: o.whole, keys: t.groupKeys(o.content), groups: groups}
+		s.byHash = &hashSplit{set: o.whole, keys: t.groupKeys(o.content), groups: groups, tied: 10*groups <= 9*len(t.rows)}
 		o.owners, notes = t.owners, t.notes
 	}
 	if !o.drawsTest() && !o.drawsValidation() {

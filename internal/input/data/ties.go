@@ -20,6 +20,15 @@ func (s *Set) TiesDigest() string {
 	return hex.EncodeToString(h.Sum(nil))
 }
 
+// Tied returns a key for each row's group, whether its user named the groups or the split found them.
+// It is nil if the rows are independent, or nearly all are.
+func (s *Set) Tied() []uint64 {
+	if s.byHash != nil && s.byHash.tied {
+		return s.byHash.keys
+	}
+	return s.Groups
+}
+
 // ties join rows into groups that a split keeps in one part.
 type ties struct {
 	rows   []int32      // that are to be split

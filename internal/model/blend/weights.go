@@ -45,8 +45,7 @@ func (p Problem) Solve() (weights []float64, heldOut []float32) {
 	weights = make([]float64, members)
 	means := make([]float64, rows*width)
 	for draw := range Halves / 2 {
-		order := random.New(0, fmt.Sprint("halves ", draw)).Perm(rows)
-		halves := [2][]int32{order[:rows/2], order[rows/2:]}
+		halves := p.halves(random.New(0, fmt.Sprint("halves ", draw)))
 		for i, half := range halves {
 			selected := p.on(half[:min(len(half), mostRows)]).weights()
 			floats.Add(weights, selected)
@@ -93,7 +92,8 @@ func (p Problem) weights() []float64 {
 func (p Problem) likeliest() []float64 {
 	const finest, mostRounds = 1.1, 30
 	weights := slices.Repeat([]float64{1 / float64(len(p.Terms))}, len(p.Terms))
-	least, factor := p.surprise(weights), 4.0
+	worth := p.worth()
+	least, factor := p.surprise(weights, worth), 4.0
 	for round := 0; round < mostRounds && factor > finest && len(weights) > 1; round++ {
 		before := least
 		for member := range weights {
@@ -101,7 +101,7 @@ func (p Problem) likeliest() []float64 {
 				next := slices.Clone(weights)
 				next[member] *= by
 				floats.Scale(1/floats.Sum(next), next)
-				if s := p.surprise(next); s < least {
+				if s := p.surprise(next, worth); s < least {
 					weights, least = next, s
 					break
 				}
@@ -114,15 +114,15 @@ func (p Problem) likeliest() []float64 {
 	return weights
 }
 
-// surprise is −log of the weights' posterior density, but for a constant. A regression's
-// loss stands for a variance, and the normal distribution that has it gives the likelihood.
-func (p Problem) surprise(weights []float64) float64 {
+// surprise is −log of the weights' posterior density, but for a constant, if the rows are worth so many.
+// A regression's loss stands for a variance, and the normal distribution that has it gives the likelihood.
+func (p Problem) surprise(weights []float64, worth float64) float64 {
 	const priorRows = 0.4 // that each member is credited with
 	perRow := p.Head.TrialLoss(Mix(p.Pool, p.Terms, weights), p.Set)
 	if len(p.Set.Targets) > 0 {
 		perRow = math.Log(perRow) / 2
 	}
-	total := float64(len(p.Set.Validation)) * perRow
+	total := worth * perRow
 	for _, w := range weights {
 		total -= priorRows * math.Log(w)
 	}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/train"
 	"github.com/hybridnet-go/lab/internal/train/score"
@@ -73,5 +75,37 @@ func TestFewRowsLeaveEqualMembersNearlyEqual(t *testing.T) {
 	weights, _ := guesses(12, score.Loss, normal(1), normal(1), normal(1), normal(30)).Solve()
 	if min(weights[0], weights[1], weights[2]) < 0.1 || weights[3] > 0.05 {
 		t.Errorf("the weights are %.3f", weights)
+	}
+}
+
+// repeated returns a problem in which each row of p has become a group of ten copies.
+func repeated(p Problem) Problem {
+	var places []int32
+	for place := range int32(10 * len(p.Set.Validation)) {
+		places = append(places, place/10)
+	}
+	p = p.on(places)
+	p.Set.Y, p.Set.Validation = make([]float64, len(places)), nil
+	for row, group := range places {
+		p.Set.Validation, p.Set.Groups = append(p.Set.Validation, int32(row)), append(p.Set.Groups, uint64(group))
+	}
+	return p
+}
+
+func TestCopiesInAGroupAreNoMoreEvidenceThanOneRow(t *testing.T) {
+	p := guesses(20, score.Loss, normal(1), normal(1), normal(3))
+	want, _ := p.Solve()
+	if got, _ := repeated(p).Solve(); !floats.EqualApprox(got, want, 1e-6) {
+		t.Errorf("the weights are %.3f, and %.3f with one row of each group", got, want)
+	}
+}
+
+func TestUnlikeRowsOfAGroupAllCount(t *testing.T) {
+	p := guesses(4000, score.Loss, normal(1), normal(1))
+	for row := range uint64(4000) {
+		p.Set.Groups = append(p.Set.Groups, row/10)
+	}
+	if worth := p.worth(); worth < 3400 { // the estimate's deviation is √(2/400) of 4000
+		t.Errorf("4000 independent rows are worth %.0f", worth)
 	}
 }

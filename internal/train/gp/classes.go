@@ -20,11 +20,13 @@ type link [3]float64
 var usualLink = link{0, 0, math.Log(0.05)}
 
 const (
-	linkDeviation  = 2    // of the prior of each value
-	enoughRows     = 200  // validation rows, to calibrate on those alone
-	enoughDeepRows = 20   // the same above layers, to which no training row is new
-	mostRows       = 8000 // that calibrate
+	linkDeviation = 2    // of the prior of each value
+	enoughRows    = 200  // validation rows, to calibrate on those alone
+	mostRows      = 8000 // that calibrate
 )
+
+// FewestValidating is how many validation rows calibrate alone where no training row is new: if it is Deep or Tied.
+const FewestValidating = 20
 
 // apply replaces a row of means by logits.
 func (l link) apply(means []float64) {
@@ -46,6 +48,9 @@ func (p *Process) Logits(d cpu.Double, x cpu.Dense) (cpu.Dense, error) {
 // calibrate returns the link with the least cross-entropy on the validation rows.
 // If those are few it also predicts each training row from the others.
 func (f *fit) calibrate(p *Process, o observations) (link, error) {
+	if f.Pilot != nil {
+		return f.Pilot.link, nil
+	}
 	classes := p.Outputs()
 	means, labels := cpu.Dense{Cols: classes, Stride: classes}, cpu.Dense{Cols: classes, Stride: classes}
 	err := f.Validation.each(f.d, 0, func(x, y cpu.Dense, first int) (bool, error) {
@@ -60,7 +65,7 @@ func (f *fit) calibrate(p *Process, o observations) (link, error) {
 	if err != nil {
 		return link{}, err
 	}
-	if means.Rows < enoughRows && (!f.Deep || means.Rows < enoughDeepRows) {
+	if means.Rows < enoughRows && (!f.Deep && !f.Tied || means.Rows < FewestValidating) {
 		if err := p.parts[0].addHeldOut(f.d, o, &means, &labels); err != nil {
 			return link{}, err
 		}

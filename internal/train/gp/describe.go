@@ -112,7 +112,7 @@ func (p *part) describe(l Labels) string {
 		noise += " times a factor that varies"
 	}
 	if p.widened != 0 {
-		noise += fmt.Sprintf(" (both widened %.3g times by the validation rows)", math.Sqrt(p.widened))
+		noise += fmt.Sprintf(" (both widened %.3g times by held-out rows)", math.Sqrt(p.widened))
 	}
 	return strings.Join(append(facts, fmt.Sprintf("amplitude %.3g", unit), noise), ", ")
 }

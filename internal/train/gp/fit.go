@@ -37,6 +37,11 @@ type Problem struct {
 	Deep   bool
 	Inputs Rows
 
+	// Tied says that the training rows are in groups or in time, so that one that is left out is not like a new one.
+	// Pilot, if not nil, was fitted to some of them and validated on others. It lends its link, or its widening.
+	Tied  bool
+	Pilot *Process
+
 	// Start, if not nil, is the parameters that [Batches] have reached.
 	Start []float64
 

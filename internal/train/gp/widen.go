@@ -1,6 +1,7 @@
 package gp
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
@@ -10,6 +11,13 @@ import (
 // is above 1 by more than its standard error under the process. Lengths, and still more layers, that have been
 // fitted to the training rows make those look easier than new ones. Below layers any excess counts.
 func (f *fit) widen(p *Process) error {
+	if f.Pilot != nil {
+		for k, part := range p.parts {
+			part.widened = f.Pilot.parts[k].widened
+			part.amplitude *= cmp.Or(part.widened, 1)
+		}
+		return nil
+	}
 	const enough = 4000
 	sums, totals, counts := make([]float64, len(p.parts)), make([]float64, len(p.parts)), make([]float64, len(p.parts))
 	err := f.Validation.each(f.d, 0, func(x, y cpu.Dense, first int) (bool, error) {
