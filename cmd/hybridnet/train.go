@@ -112,11 +112,7 @@ func (t *fileTraining) settleOutput() error {
 	if err := checkNotAmong("the model", t.output, t.Path, t.TestPath, t.LabelsPath, t.TestLabelsPath); err != nil {
 		return err
 	}
-	target, plain, err := store.Destination(t.output)
-	if err == nil && plain {
-		err = store.CheckFolder(filepath.Dir(target))
-	}
-	if err != nil {
+	if err := store.CheckDestination(t.output); err != nil {
 		return fmt.Errorf("the model cannot be written to %s: %w", t.output, err)
 	}
 	return nil

@@ -60,10 +60,7 @@ func Importance(m *hybridnet.Model) *Figure {
 	return f
 }
 
-const (
-	shuffles = 5
-	mostBars = 20
-)
+const shuffles = 5
 
 // inputGroups returns the inputs that are shuffled together, and for images how many groups make a row.
 func inputGroups(d *datasets.Data) (groups [][]int, across int) {
@@ -153,32 +150,51 @@ func pixelMaps(rises []rise, across int, what string) *Figure {
 }
 
 func columnBars(rises []rise, columns []datasets.Column, what string) *Figure {
-	slices.SortStableFunc(rises, func(a, b rise) int { return cmp.Compare(b.mean, a.mean) })
+	name := func(column int) string { return columns[column].Name }
+	shown := largest(rises)
 	t := Table{Header: []string{"column", what, "deviation"}}
 	for _, r := range rises {
-		t.Rows = append(t.Rows, []string{columns[r.group].Name, describe.Score(r.mean), describe.Score(r.deviation)})
+		t.Rows = append(t.Rows, []string{name(r.group), describe.Score(r.mean), describe.Score(r.deviation)})
 	}
-	b := barChart{
-		rises[:min(len(rises), mostBars)], &Series{
-			Label: "mean ± standard deviation", LineStyle: draw.LineStyle{Color: Color(5), Width: 8},
-		},
+	f := &Figure{text: t.String()}
+	f.addBars(shown, name, what+" when the column is shuffled", "mean ± standard deviation")
+	f.Plots[0].Title.Text = firstOf(len(shown), len(rises), "column")
+	return f
+}
+
+// largest sorts rises from the largest down, and returns those that a figure has room for.
+func largest(rises []rise) []rise {
+	const most = 20
+	slices.SortStableFunc(rises, func(a, b rise) int { return cmp.Compare(b.mean, a.mean) })
+	return rises[:min(len(rises), most)]
+}
+
+// firstOf is the title of a plot that shows only some things. It is empty if all are shown.
+func firstOf(shown, all int, noun string) string {
+	if shown == all {
+		return ""
 	}
+	return fmt.Sprintf("The first %d of %s", shown, describe.Plural(all, noun))
+}
+
+// addBars gives f its one plot, with a named bar for each rise. An empty label leaves out the legend.
+func (f *Figure) addBars(rises []rise, name func(group int) string, axis, label string) {
 	var names []string
 	var low, high float64
-	for _, r := range slices.Backward(b.rises) {
-		names, low, high = append(names, columns[r.group].Name), min(low, r.mean-r.deviation), max(high,
-			r.mean+r.deviation)
+	for _, r := range slices.Backward(rises) {
+		names = append(names, name(r.group))
+		low, high = min(low, r.mean-r.deviation), max(high, r.mean+r.deviation)
+	}
+	series := &Series{Label: label, LineStyle: draw.LineStyle{Color: Color(5), Width: 8}}
+	if label != "" {
+		f.Legend = []*Series{series}
 	}
 	p := gridless()
-	p.X.Label.Text = what + " when the column is shuffled"
-	if len(names) < len(rises) {
-		p.Title.Text = fmt.Sprintf("The first %d of %s", len(names), describe.Plural(len(rises), "column"))
-	}
+	p.X.Label.Text = axis
 	span(&p.X, low, high, false)
-	p.Add(b)
-	f := &Figure{Plots: []*plot.Plot{p}, Legend: []*Series{b.series}, text: t.String()}
+	p.Add(barChart{rises, series})
+	f.Plots = []*plot.Plot{p}
 	f.listDown(names)
-	return f
 }
 
 // barChart has its first bar on top.

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
@@ -96,42 +95,26 @@ func inputShares(metric *mat.Dense, shares []float64, names []string) *Figure {
 	for j, share := range shares {
 		ranked = append(ranked, rise{group: j, mean: share})
 	}
-	slices.SortStableFunc(ranked, func(a, b rise) int { return cmp.Compare(b.mean, a.mean) })
+	shown := largest(ranked)
 	t := Table{Header: []string{"input", shareOfMetric}}
 	for _, r := range ranked {
 		t.Rows = append(t.Rows, []string{names[r.group], describe.Score(r.mean)})
 	}
-	shown := ranked[:min(len(ranked), mostBars)]
-	var labels []string
-	for _, r := range shown {
-		labels = append(labels, names[r.group])
-	}
 	f := &Figure{text: t.String()}
 	if metric.RawMatrix().Rows == 1 {
-		f.addShareBars(shown, labels)
+		f.addBars(shown, func(input int) string { return names[input] }, shareOfMetric, "")
 	} else {
-		f.addMetricMap(metric, shown, labels)
+		f.addMetricMap(metric, shown, names)
 	}
-	if len(shown) < len(ranked) {
-		f.Plots[0].Title.Text = fmt.Sprintf("The first %d of %s", len(shown), describe.Plural(len(ranked), "input"))
-	}
+	f.Plots[0].Title.Text = firstOf(len(shown), len(ranked), "input")
 	return f
 }
 
-func (f *Figure) addShareBars(shown []rise, labels []string) {
-	p := gridless()
-	p.X.Label.Text = shareOfMetric
-	span(&p.X, 0, shown[0].mean, false)
-	p.Add(barChart{shown, &Series{LineStyle: draw.LineStyle{Color: Color(5), Width: 8}}})
-	f.Plots = []*plot.Plot{p}
-	slices.Reverse(labels)
-	f.listDown(labels)
-}
-
-func (f *Figure) addMetricMap(metric *mat.Dense, shown []rise, labels []string) {
+func (f *Figure) addMetricMap(metric *mat.Dense, shown []rise, names []string) {
+	labels := make([]string, len(shown))
 	part, places := mat.NewDense(len(shown), len(shown), nil), make([]float64, len(shown))
 	for i, row := range shown {
-		places[i] = float64(i)
+		labels[i], places[i] = names[row.group], float64(i)
 		for j, column := range shown {
 			part.Set(i, j, metric.At(row.group, column.group))
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/hybridnet-go/lab/internal/check/bench/summary"
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cuda"
 )
@@ -34,9 +35,9 @@ func (r race) epochs() int {
 func (r race) verdict(all []*contestant) (string, error) {
 	precision, err := r.truePrecision()
 	ours := all[0]
-	parts := []string{fmt.Sprintf("%.4g ms, accuracy %.4f", 1e3*median(ours.seconds), ours.last.Accuracy)}
+	parts := []string{fmt.Sprintf("%.4g ms, accuracy %.4f", 1e3*summary.Median(ours.seconds), ours.last.Accuracy)}
 	for _, c := range all[1:] {
-		ratio := median(divide(c.seconds, ours.seconds))
+		ratio := summary.Median(divide(c.seconds, ours.seconds))
 		part := fmt.Sprintf("%.2f times %s (%.4f)", ratio, c.mode, c.last.Accuracy)
 		if goal := gpuGoals[c.mode]; r.name == "fashion-rff" && goal > 0 {
 			outcome := "met"

@@ -23,6 +23,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hybridnet-go/lab/internal/check/bench/summary"
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 )
 
@@ -137,13 +138,14 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 	}
 	fmt.Printf("%s, %d rounds\n", r.name, r.rounds)
 	if peaks != nil {
-		fmt.Printf("  multiply-add peak %.0f GFLOP/s\n", median(peaks)/1e9)
+		fmt.Printf("  multiply-add peak %.0f GFLOP/s\n", summary.Median(peaks)/1e9)
 	}
 	if lonePeaks != nil {
 		fmt.Printf("    which is %s that of one thread\n", times(peaks, lonePeaks))
 	}
 	for i, c := range all {
-		fmt.Printf("  %s\n    %.4g s %s, %.0f MB of the host's at most", c.last.Name, median(c.seconds), r.task.unit,
+		fmt.Printf("  %s\n    %.4g s %s, %.0f MB of the host's at most", c.last.Name, summary.Median(c.seconds),
+			r.task.unit,
 			c.last.Memory/1e6)
 		if c.last.Accuracy > 0 {
 			fmt.Printf(", accuracy %.4f", c.last.Accuracy)
@@ -154,7 +156,7 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 		} else if peaks != nil && peaks[0]*operations > 0 {
 			rates := divide(slices.Repeat([]float64{operations}, r.rounds), c.seconds)
 			fmt.Printf("    %.0f%% of float32's peak, counting the products as the net is written\n",
-				100*median(divide(rates, peaks)))
+				100*summary.Median(divide(rates, peaks)))
 		}
 	}
 	if r.device == "cpu" {
@@ -167,7 +169,7 @@ func (r race) hold(ctx context.Context, pythons []string) error {
 
 func times(a, b []float64) string {
 	ratios := divide(a, b)
-	return fmt.Sprintf("%.2f times (from %.2f to %.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
+	return fmt.Sprintf("%.2f times (from %.2f to %.2f)", summary.Median(ratios), slices.Min(ratios), slices.Max(ratios))
 }
 
 func divide(a, b []float64) []float64 {
@@ -176,9 +178,4 @@ func divide(a, b []float64) []float64 {
 		q[i] = a[i] / b[i]
 	}
 	return q
-}
-
-func median(values []float64) float64 {
-	s := slices.Sorted(slices.Values(values))
-	return (s[(len(s)-1)/2] + s[len(s)/2]) / 2
 }

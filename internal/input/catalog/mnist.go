@@ -17,7 +17,6 @@ var mnist = Entry{
 	classes:  10,
 	image:    data.Shape{Height: 28, Width: 28, Channels: 1},
 	format: &idxImages{
-		side:    28,
 		target:  "digit",
 		classes: []string{"0", "1", "2", "3", "4", "5", "6", "7", "8", "9"},
 		origin: origin{
@@ -59,7 +58,6 @@ var fashion = Entry{
 	classes:  10,
 	image:    data.Shape{Height: 28, Width: 28, Channels: 1},
 	format: &idxImages{
-		side:   28,
 		target: "article",
 		classes: []string{
 			"T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot",
@@ -99,7 +97,6 @@ var fashion = Entry{
 // files. Its set's digest is the SHA-256 of their decoded sums, one a line in the
 // order below, so checking every file checks the set.
 type idxImages struct {
-	side    int
 	target  string
 	classes []string
 	origin  origin
@@ -108,9 +105,9 @@ type idxImages struct {
 }
 
 func (f *idxImages) read(ctx context.Context, e *Entry, status func(string)) (*data.Set, error) {
-	train, test, side := int64(e.rows-e.official), int64(e.official), int64(f.side)
+	train, test, side := int64(e.rows-e.official), int64(e.official), int64(e.image.Height)
 	labels := make([]uint8, e.rows)
-	pixels := make([]uint8, e.rows*f.side*f.side)
+	pixels := make([]uint8, (train+test)*side*side)
 	into := func(dst []uint8, dims ...int64) func(io.Reader) error {
 		return func(r io.Reader) error { return idx.Read(r, dst, dims...) }
 	}
@@ -127,7 +124,7 @@ func (f *idxImages) read(ctx context.Context, e *Entry, status func(string)) (*d
 	}
 	set := &data.Set{
 		Schema: data.Schema{
-			Image: data.Shape{Height: f.side, Width: f.side, Channels: 1}, Target: f.target, Classes: f.classes,
+			Image: e.image, Target: f.target, Classes: f.classes,
 		},
 		Pixels: pixels,
 		Labels: make([]int32, e.rows),

@@ -73,12 +73,12 @@ func newTinySet(t *testing.T) *tinySet {
 		}
 	}
 	format := &idxImages{
-		side: 2, classes: []string{"a", "b"},
+		classes:     []string{"a", "b"},
 		origin:      origin{folder: "tiny", mirrors: []string{s.mirror}},
 		trainLabels: pinOf("train-labels-idx1-ubyte"), testLabels: pinOf("t10k-labels-idx1-ubyte"),
 		trainImages: pinOf(trainImages), testImages: pinOf("t10k-images-idx3-ubyte"),
 	}
-	s.Entry = &Entry{name: "Tiny", rows: 4, official: 1, format: format}
+	s.Entry = &Entry{name: "Tiny", rows: 4, official: 1, image: data.Shape{Height: 2, Width: 2, Channels: 1}, format: format}
 	s.cache, _ = format.origin.cache()
 	return s
 }

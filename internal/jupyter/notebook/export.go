@@ -57,11 +57,7 @@ func checkWritable(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	target, plain, err := store.Destination(path)
-	if err != nil || !plain {
-		return err
-	}
-	return store.CheckFolder(filepath.Dir(target))
+	return store.CheckDestination(path)
 }
 
 // Export writes the notebook to a path that [Notebook.Destination] returned, and

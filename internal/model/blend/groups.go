@@ -27,8 +27,7 @@ func (p Problem) groups() (groups [][]int32) {
 }
 
 // halves divides the validation rows' places at random, and keeps each group whole if there are enough of them.
-func (p Problem) halves(r *random.Stream) (halves [2][]int32) {
-	groups := p.groups()
+func (p Problem) halves(groups [][]int32, r *random.Stream) (halves [2][]int32) {
 	if len(groups) < FewestRows {
 		order := r.Perm(len(p.Set.Validation))
 		return [2][]int32{order[:len(order)/2], order[len(order)/2:]}

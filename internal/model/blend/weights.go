@@ -44,8 +44,9 @@ func (p Problem) Solve() (weights []float64, heldOut []float32) {
 	}
 	weights = make([]float64, members)
 	means := make([]float64, rows*width)
+	groups := p.groups()
 	for draw := range Halves / 2 {
-		halves := p.halves(random.New(0, fmt.Sprint("halves ", draw)))
+		halves := p.halves(groups, random.New(0, fmt.Sprint("halves ", draw)))
 		for i, half := range halves {
 			selected := p.on(half[:min(len(half), mostRows)]).weights()
 			floats.Add(weights, selected)

@@ -54,6 +54,15 @@ func WriteFile(path string, content []byte) error {
 	return nil
 }
 
+// CheckDestination finds out whether [Replace] could write to path, whose folder must exist.
+func CheckDestination(path string) error {
+	target, plain, err := Destination(path)
+	if err != nil || !plain {
+		return err
+	}
+	return CheckFolder(filepath.Dir(target))
+}
+
 // Destination returns what [Replace] would write to, and whether that is or will be a plain file.
 // If so, target is absolute and has no links. The folder must exist.
 func Destination(path string) (target string, plain bool, err error) {

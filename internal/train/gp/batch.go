@@ -11,6 +11,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/linalg"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Batches is the evidence of one batch at a time, by which the layers below a process learn. They overfit it far less
@@ -112,7 +113,7 @@ func (b *Batches) Step(d cpu.Double, x, y cpu.Dense, weights []float64) Step {
 		copy(s.ByInputs.Row(int(at)), own.dx.Row(i))
 	}
 	for i := 0; b.classes && i < x.Rows; i++ {
-		usualLink.apply(s.Mean.Row(i))
+		score.UsualLink.Apply(s.Mean.Row(i))
 	}
 	_, slopes := penalty(b.covariance, parameters)
 	floats.AddScaled(gradient, 1/values, slopes)

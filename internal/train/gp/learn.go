@@ -81,12 +81,14 @@ func (f *fit) learn(k kernel.Kernel, o observations, exact bool) (*candidate, er
 
 // refine leaves the best candidate first, at its best parameters for the evidence of all the rows.
 func (f *fit) refine(all evidence, candidates []*candidate) error {
-	for i := 0; i < len(candidates) && len(candidates) > 1; i++ {
-		if err := f.scan(all, candidates[i], []float64{0}); err != nil {
-			return err
+	if len(candidates) > 1 {
+		for _, c := range candidates {
+			if err := f.scan(all, c, []float64{0}); err != nil {
+				return err
+			}
 		}
+		rank(candidates)
 	}
-	rank(candidates)
 	// A sample takes for noise what changes quickly.
 	if err := f.scan(all, candidates[0], []float64{0, 1, 2}); err != nil {
 		return err

@@ -8,13 +8,14 @@ import (
 	"github.com/hybridnet-go/lab/internal/compute/cpu"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/kernel"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Process is a fitted Gaussian process. Its methods are safe for concurrent use.
 type Process struct {
 	kernel kernel.Kernel
 	parts  []*part
-	link   link       // of classes
+	link   score.Link // of classes
 	search []Progress // of the fit, if the process was not opened from a file
 }
 

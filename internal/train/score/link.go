@@ -15,10 +15,11 @@ import (
 // The values are the logarithms of power, slope and softness.
 type Link [3]float64
 
-// usualLink is the centre of a Link's normal prior, and linkDeviation its width.
-var usualLink = Link{0, 0, math.Log(0.05)}
+// UsualLink is the centre of a Link's normal prior.
+var UsualLink = Link{0, 0, math.Log(0.05)}
 
-const linkDeviation = 2
+// LinkDeviation is the width of that prior.
+const LinkDeviation = 2
 
 // Apply replaces means by logits.
 func (l Link) Apply(means []float64) {
@@ -31,7 +32,7 @@ func (l Link) Apply(means []float64) {
 // FitLink returns the most probable Link, by Fisher's scoring, given held-out
 // rows' means and how often each class was seen there. Both have a value for each row and class.
 func FitLink(means, counts []float64, classes int) Link {
-	l := usualLink
+	l := UsualLink
 	loss, step := l.scoring(means, counts, classes)
 	for tries := 0; tries < 40 && floats.Norm(step[:], math.Inf(1)) > 0.01; tries++ {
 		next := l
@@ -48,12 +49,12 @@ func FitLink(means, counts []float64, classes int) Link {
 
 // scoring returns the cross-entropy with the prior's penalty, and a step towards their least sum.
 func (l Link) scoring(means, counts []float64, classes int) (loss float64, step Link) {
-	const precision = 1.0 / (linkDeviation * linkDeviation)
+	const precision = 1.0 / (LinkDeviation * LinkDeviation)
 	var descent Link
 	information := make([]float64, len(l)*len(l))
 	for k := range l {
-		loss += precision * (l[k] - usualLink[k]) * (l[k] - usualLink[k]) / 2
-		descent[k], information[k*len(l)+k] = precision*(usualLink[k]-l[k]), precision
+		loss += precision * (l[k] - UsualLink[k]) * (l[k] - UsualLink[k]) / 2
+		descent[k], information[k*len(l)+k] = precision*(UsualLink[k]-l[k]), precision
 	}
 	power, slope, softness := math.Exp(l[0]), math.Exp(l[1]), math.Exp(l[2])
 	logits, slopes := make([]float64, classes), make([]Link, classes)

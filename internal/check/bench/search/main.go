@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hybridnet-go/lab/internal/check/bench/summary"
 	"github.com/hybridnet-go/lab/internal/compute/random"
 	"github.com/hybridnet-go/lab/internal/search/tpe"
 )
@@ -41,7 +42,7 @@ func main() {
 		strings.Repeat("---:|", 2+len(peers)))
 	for _, p := range problems {
 		tuned := ours(p, true)
-		fmt.Printf("| %s | %.3g | %s |", p.Name, median(tuned), beside(tuned, ours(p, false)))
+		fmt.Printf("| %s | %.3g | %s |", p.Name, summary.Median(tuned), beside(tuned, ours(p, false)))
 		for _, peer := range peers {
 			fmt.Printf(" %s |", beside(tuned, results[peer+": "+p.Name]))
 		}
@@ -126,11 +127,6 @@ func runPeers(path, kept string) (results map[string][]float64, err error) {
 	return results, nil
 }
 
-func median(x []float64) float64 {
-	x = slices.Sorted(slices.Values(x))
-	return (x[len(x)/2] + x[(len(x)-1)/2]) / 2
-}
-
 // beside gives another search's median, marked if Mann and Whitney's U tells it from ours.
 func beside(ours, other []float64) string {
 	if other == nil {
@@ -148,5 +144,5 @@ func beside(ours, other []float64) string {
 	} else if z < -1.96 {
 		mark = "< "
 	}
-	return fmt.Sprintf("%s%.3g", mark, median(other))
+	return fmt.Sprintf("%s%.3g", mark, summary.Median(other))
 }

@@ -22,8 +22,6 @@ import (
 	"strings"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/hybridnet-go/lab/datasets"
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/check/bench/spent"
@@ -112,9 +110,4 @@ func fit(r hybridnet.Run) (result, error) {
 		return result{Loss: m.Test.RMSE, Seconds: ended - began}, nil
 	}
 	return result{m.Test.Loss, m.Test.Accuracy, ended - began}, nil
-}
-
-func median(x []float64) float64 {
-	x = slices.Sorted(slices.Values(x))
-	return stat.Mean([]float64{x[(len(x)-1)/2], x[len(x)/2]}, nil)
 }

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hybridnet-go/lab/datasets"
+	"github.com/hybridnet-go/lab/internal/check/bench/summary"
 )
 
 //go:embed peer.py
@@ -58,7 +59,7 @@ func (p *peer) race(file datasets.File, regression bool, ours result) error {
 
 func (p *peer) summarise() {
 	if len(p.times) > 0 {
-		fmt.Printf("of %s's time: %.2f (median)\n", p.name, median(p.times))
+		fmt.Printf("of %s's time: %.2f (median)\n", p.name, summary.Median(p.times))
 	}
 	if len(p.losses) > 0 {
 		won := slices.DeleteFunc(slices.Clone(p.losses), func(ratio float64) bool { return ratio >= 1 })
