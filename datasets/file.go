@@ -59,7 +59,7 @@ type File struct {
 	// AllowMissingColumns lets a file that is tested on or predicted lack inputs, or have them empty in every row.
 	AllowMissingColumns bool
 
-	Format    string // "text", "xlsx", "arff", "libsvm", "npy", "npz", "idx", "images", "cifar" or "svhn"
+	Format    string // "text", "xlsx", "json", "parquet", "arff", "libsvm", "npy", "npz", "idx", "images", "cifar" or "svhn"
 	Encoding  string // as browsers name it, such as "shift_jis"
 	Separator string // " " is any run of spaces and tabs
 	Decimal   string // "." or ","

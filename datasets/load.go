@@ -26,6 +26,8 @@ type Data struct {
 	Format    string     // how a File was read
 	Decisions []Decision // about each of a File's columns, in its order
 	Notes     []string   // what its user should know, such as of leakage
+
+	set *data.Set
 }
 
 // Column is one input of a table.
@@ -76,6 +78,7 @@ func Load(ctx context.Context, s Source) (*Data, error) {
 		Test:       newPart(set, set.Test),
 		Format:     set.Format,
 		Notes:      slices.Clone(set.Notes),
+		set:        set,
 	}
 	for _, c := range set.Decisions {
 		d.Decisions = append(d.Decisions, Decision{c.Name, c.Missing, string(c.Kind), c.Reason})

@@ -56,13 +56,17 @@ type Model struct {
 	Inputs []string
 
 	// Positive is the one of two classes that average precision is of: the rarer, unless the data names one.
-	Positive string
+	// It is the model's answer where its probability is above Threshold, which is ½ unless [Model.WithThreshold] has set it.
+	Positive  string
+	Threshold float64
 
 	Device    string   // what trained it
 	FromStore bool     // this call did not train it
 	Notes     []string // what its user should know, such as that it could not be stored
 
 	core *model.Model // what the methods use, which the user cannot change
+
+	foreign *model.Foreign // instead, of a model from ReadPredictions
 }
 
 // Epoch is one pass over the training rows. The training score is taken batch
@@ -138,7 +142,7 @@ func newModel(core *model.Model, parent *Model) *Model {
 		m.Notes = append(m.Notes, warning)
 	}
 	if len(m.Classes) == 2 {
-		m.Positive = m.Classes[schema.PositiveClass()]
+		m.Positive, m.Threshold = m.Classes[schema.PositiveClass()], core.Threshold()
 	}
 	for i, l := range core.Layers {
 		m.Layers = append(m.Layers, layerInfo(l, core.Sizes[i]))
@@ -177,6 +181,9 @@ var errNoWeights = errors.New("the model has no weights; only one that Fit or Lo
 func (m *Model) check() error {
 	if m == nil {
 		return errors.New("hybridnet: the model is nil; look at the error that Fit or Load returned with it")
+	}
+	if m.foreign != nil {
+		return errors.New("hybridnet: the model is only another tool's predictions, and has no weights")
 	}
 	if !m.core.HasWeights() {
 		return fmt.Errorf("hybridnet: %w", errNoWeights)

@@ -39,6 +39,9 @@ func (m *Model) predictionsOf(p *model.Predictions) *Predictions {
 // They are part of the model, so this needs neither the data nor the weights.
 // A part that is [datasets.None] has empty matrices.
 func (m *Model) Predictions() (validation, test *Predictions, err error) {
+	if m != nil && m.foreign != nil {
+		return m.predictionsOf(m.foreign.Validation), m.predictionsOf(m.foreign.Test), nil
+	}
 	if err := m.check(); err != nil {
 		return nil, nil, err
 	}
@@ -47,6 +50,24 @@ func (m *Model) Predictions() (validation, test *Predictions, err error) {
 		return nil, nil, fmt.Errorf("hybridnet: %w", err)
 	}
 	return m.predictionsOf(v), m.predictionsOf(t), nil
+}
+
+// WithThreshold returns a model of two classes that answers with its Positive class wherever that has a probability
+// above the threshold. For 0 it takes the one that gives the validation rows the best balanced accuracy.
+//
+// The probabilities stay as they are. The accuracies, the figures and the predict command follow the threshold,
+// and [Model.Save] keeps it. Nothing is trained, and the store still has the model without it.
+func (m *Model) WithThreshold(threshold float64) (*Model, error) {
+	if err := m.check(); err != nil {
+		return nil, err
+	}
+	core, err := m.core.WithThreshold(threshold, decoder{})
+	if err != nil {
+		return nil, fmt.Errorf("hybridnet: %w", err)
+	}
+	decided := newModel(core, m.Parent)
+	decided.Run.Name, decided.FromStore = m.Run.Name, m.FromStore
+	return decided, nil
 }
 
 // Evaluate predicts and scores a source's test rows. A source that m was trained

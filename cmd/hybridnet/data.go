@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hybridnet-go/lab/datasets"
+	_ "github.com/hybridnet-go/lab/datasets/parquet" // the command reads every format
 	"github.com/hybridnet-go/lab/hybridnet/viz"
 	"github.com/hybridnet-go/lab/internal/input/data"
 	"github.com/hybridnet-go/lab/internal/input/ingest"
@@ -66,7 +67,7 @@ func readingFlags(flags *pflag.FlagSet, f *datasets.File) {
 	flags.StringSliceVar(&f.Missing, "missing", nil, "more `marks` of a missing value")
 	flags.BoolVar(&f.AllowMissingColumns, "allow-missing-columns", false,
 		"predict a file that lacks inputs, taking them for missing")
-	flags.StringVar(&f.Format, "format", "", "text, xlsx, arff, libsvm, npy, npz, idx, images, cifar or svhn")
+	flags.StringVar(&f.Format, "format", "", "text, xlsx, json, parquet, arff, libsvm, npy, npz, idx, images, cifar or svhn")
 	flags.StringVar(&f.Encoding, "encoding", "", "of text, such as shift_jis")
 	flags.StringVar(&f.Separator, "separator", "", `between cells; \t is a tab`)
 	flags.StringVar(&f.Decimal, "decimal", "", `"." or ","`)

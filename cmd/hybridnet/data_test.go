@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -92,6 +93,23 @@ func TestPredict(t *testing.T) {
 	}
 	if _, message := onData(t, 1, "predict", model, path, "-o", path); !strings.Contains(message, "would replace") {
 		t.Errorf("writing over the input gives %q", message)
+	}
+
+	piped, root := new(strings.Builder), rootCommand()
+	root.SetIn(strings.NewReader(fmt.Sprintf(`{%q: 1.5}`, m.Columns[0].Name)))
+	root.SetOut(piped)
+	root.SetErr(io.Discard)
+	root.SetArgs([]string{"predict", model})
+	if err := root.ExecuteContext(t.Context()); err != nil || piped.String() != lines[0]+"\n1"+lines[2][1:]+"\n" {
+		t.Errorf("standard input gives %q and %v", piped, err)
+	}
+
+	onData(t, 0, "export", model)
+	if file, _ := os.ReadFile(model + ".onnx"); !strings.Contains(string(file), "probabilities") {
+		t.Errorf("the export has %d bytes", len(file))
+	}
+	if _, message := onData(t, 1, "export", model, "-o", model); !strings.Contains(message, "would replace") {
+		t.Errorf("exporting over the model gives %q", message)
 	}
 }
 

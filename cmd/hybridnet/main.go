@@ -10,6 +10,7 @@
 //	hybridnet runs [remove KEY... | pack NOTEBOOK | unpack FILE]
 //	hybridnet data FILE
 //	hybridnet predict MODEL FILE [-o FILE]
+//	hybridnet export MODEL [-o FILE]
 //	hybridnet doctor
 //
 // The manual's docs/commands.md describes each.
@@ -46,7 +47,7 @@ func rootCommand() *cobra.Command {
 		root.Version = build.Main.Version
 	}
 	root.AddCommand(labCommand(), kernelCommand(), reportCommand(), trainCommand(), runsCommand(), dataCommand(),
-		predictCommand(), doctorCommand())
+		predictCommand(), exportCommand(), doctorCommand())
 	return root
 }
 

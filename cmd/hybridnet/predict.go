@@ -8,10 +8,12 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -28,28 +30,29 @@ func predictCommand() *cobra.Command {
 	var output string
 	var level float64
 	cmd := &cobra.Command{
-		Use:   "predict MODEL FILE",
+		Use:   "predict MODEL [FILE]",
 		Short: "Predict every row of a data file with a saved model",
 		Long: "Predict every row of a data file with a saved model, matching its columns by name.\n" +
+			"If FILE is - or is left out, the rows come from standard input.\n" +
 			"The predictions are printed as CSV. Warnings, and the score if the file has the target, " +
 			"go to standard error.\n" +
 			"A regression with a Head or members also gets deviations, intervals and any quantiles; " +
 			"with --level, any regression does.",
-		Args: cobra.MatchAll(cobra.ExactArgs(2), func(*cobra.Command, []string) error {
+		Args: cobra.MatchAll(cobra.RangeArgs(1, 2), func(*cobra.Command, []string) error {
 			if level > 0 && level < 1 {
 				return nil
 			}
 			return fmt.Errorf("--level is %v; give a number between 0 and 1, such as 0.9", level)
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			f.Path = args[1]
+			f.Path = append(args, "-")[1]
 			if err := checkNotAmong("the predictions", output, args[0], f.Path, f.LabelsPath); err != nil {
 				return err
 			}
 			m, err := hybridnet.Load(args[0])
 			var p *hybridnet.Predictions
 			if err == nil {
-				p, err = m.Evaluate(data.Whole(cmd.Context()), f)
+				p, err = predictWhole(cmd, m, f)
 			}
 			if err != nil {
 				return withFlags(errors.New(strings.TrimPrefix(err.Error(), "hybridnet: ")), cmd)
@@ -83,6 +86,47 @@ func predictCommand() *cobra.Command {
 	cmd.Flags().Float64Var(&level, "level", score.Level, "write a regression's intervals of this `probability`")
 	readingFlags(cmd.Flags(), &f)
 	return cmd
+}
+
+// predictWhole predicts every row. Standard input or a pipe is first copied to a file, which can be read twice.
+func predictWhole(cmd *cobra.Command, m *hybridnet.Model, f datasets.File) (*hybridnet.Predictions, error) {
+	ctx := data.Whole(cmd.Context())
+	name, stream := "standard input", cmd.InOrStdin()
+	if f.Path != "-" {
+		if info, err := os.Stat(f.Path); err != nil || info.Mode()&os.ModeNamedPipe == 0 {
+			return m.Evaluate(ctx, f)
+		}
+		pipe, err := os.Open(f.Path)
+		if err != nil {
+			return nil, err
+		}
+		defer pipe.Close()
+		name, stream = filepath.Base(f.Path), pipe
+	} else if file, ok := stream.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		return nil, errors.New("name a file to predict, or pipe its rows in")
+	}
+	folder, err := os.MkdirTemp("", "hybridnet-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	f.Path = filepath.Join(folder, name)
+	copied := make(chan error, 1)
+	go func() {
+		copied <- store.Replace(f.Path, func(w io.Writer) error {
+			_, err := io.Copy(w, stream)
+			return err
+		})
+	}()
+	select {
+	case <-ctx.Done(): // a read cannot be cancelled
+		return nil, ctx.Err()
+	case err = <-copied:
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	return m.Evaluate(ctx, f)
 }
 
 // checkNotAmong refuses an output file that is one of the inputs.
@@ -163,7 +207,7 @@ func writePredictions(w io.Writer, m *hybridnet.Model, p *hybridnet.Predictions,
 			line[0] = describe.Cell(p.Files[row])
 		}
 		if len(m.Classes) > 0 {
-			line = append(line, describe.Cell(m.Classes[floats.MaxIdx(values)]))
+			line = append(line, describe.Cell(m.Classes[describe.Answer(m, values)]))
 		}
 		for _, x := range values {
 			line = append(line, strconv.FormatFloat(x, 'g', -1, bits))

@@ -2,10 +2,13 @@ package main
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/hybridnet-go/lab/internal/jupyter/notebook"
+	"github.com/hybridnet-go/lab/internal/jupyter/parameter"
 	"github.com/hybridnet-go/lab/internal/jupyter/setup"
 )
 
@@ -45,6 +48,9 @@ writes nothing and exits with status 1. Only --update changes the notebook itsel
 				if err != nil {
 					return err
 				}
+			}
+			if strings.EqualFold(filepath.Ext(path), ".tex") {
+				n.Env = append(n.Env, parameter.VectorVariable+"=1")
 			}
 			session, err := startFor(cmd, n)
 			if err != nil {

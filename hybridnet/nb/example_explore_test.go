@@ -12,23 +12,21 @@ import (
 
 func tuned(t *study.Trial) hybridnet.Run { return shallow(t.Log("rate", 1e-4, 1e-2)) }
 
-func ExampleExplore() {
-	nb.Explore(tuned, "rate", 0.003) // curves and a summary
-
-	nb.Explore(func(t *study.Trial) *viz.Figure { return viz.Calibration(nb.Fit(tuned(t))) })
+func bell(t *study.Trial) *viz.Figure {
+	c, gamma := viz.Chart{X: "distance", Y: "RBF"}, t.Log("γ", 0.01, 100)
+	for d := 0.0; d <= 2; d += 0.125 {
+		c.Add("k", d, math.Exp(-gamma*d*d))
+	}
+	return viz.Lines(c)
 }
 
-// Outside a notebook, the result for the starting values is printed once.
-func ExampleExplore_figure() {
-	nb.Explore(func(t *study.Trial) *viz.Figure {
-		c, gamma := viz.Chart{X: "distance", Y: "RBF"}, t.Log("γ", 0.01, 100)
-		for d := 0.0; d <= 2; d += 0.125 {
-			c.Add("k", d, math.Exp(-gamma*d*d))
-		}
-		return viz.Lines(c)
-	})
+// Outside JupyterLab, the result for the starting values is printed once.
+func ExampleExplore() {
+	nb.Explore(bell, "γ", 1)
 	// Output:
-	// nb.At(f, "γ", 1) // f is the function that Explore was given
+	// %%
+	// nb.Show(nb.At(bell, "γ", 1))
+	// // There are no controls here: they need JupyterLab, as `hybridnet lab` starts it.
 	// [figure]
 	// RBF against distance
 	//     first         last

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
@@ -22,18 +25,20 @@ import (
 // as it is. The controls start at the given values, as [At] takes them, or else at its defaults.
 //
 // Moving a control cancels the fit under way, also one that f began with [Fit], and calls f again.
-// A run that was fitted before comes from the store. An error, such as a run that diverges, is
-// shown in place of the result. The Done button ends it, and leaves the Go for the chosen values.
+// A run that was fitted before comes from the store. An error or a panic is shown in place of the result.
+// The Done button ends it, and leaves a cell to paste, which shows the result for the chosen values.
 //
-// With no browser, as in a report or at a terminal, it shows the starting values' result and returns.
+// Only JupyterLab can show the controls. In VS Code, in a report or at a terminal, Explore says so,
+// shows the starting values' result and returns.
 func Explore[T any](f func(*study.Trial) T, start ...any) {
-	s := newScreen()
+	s, cell := newScreen(), pasteFor[T](f)
+	defer choosing.Store(choosing.Swap(true))
 	// The kernel has an id only if a Jupyter server started it.
 	served := gonbui.IsNotebook && os.Getenv(protocol.GONB_JUPYTER_KERNEL_ID_ENV) != ""
 	_, nested := s.(*pane)
 	if nested || !served {
 		result, asked := at("Explore", f, start)
-		s.text(callOfAt(f, asked))
+		s.text(cell.with(asked) + "\n// There are no controls here: they need JupyterLab, as `hybridnet lab` starts it.")
 		present(result)
 		return
 	}
@@ -56,7 +61,7 @@ func Explore[T any](f func(*study.Trial) T, start ...any) {
 		return nil
 	}
 	remark, err := e.run()
-	e.panel.close(func(asked []control) string { return callOfAt(f, asked) + remark })
+	e.panel.close(func(asked []control) string { return cell.with(asked) + remark })
 	s.flush()
 	if watch.stop() {
 		fail(s, statusInterrupted, "Interrupted. Any fit that was under way will go on from where it stopped.")
@@ -66,10 +71,13 @@ func Explore[T any](f func(*study.Trial) T, start ...any) {
 	}
 }
 
+// choosing is true while Explore runs. The user is choosing settings, so nothing shows a test score unasked.
+var choosing atomic.Bool
+
 // present fits a run, and shows anything else.
 func present(result any) {
 	if r, ok := result.(hybridnet.Run); ok {
-		fitOne(r, false, true)
+		fitOne(r, false)
 	} else {
 		Show(result)
 	}
@@ -111,14 +119,17 @@ func (e *exploration) run() (remark string, err error) {
 			return "", e.cancel(nil)
 		case <-e.panel.news:
 			heard, patience = time.Now(), longestSilence
-			moved, done := e.panel.reported(e.values)
+			moved, last := e.panel.reported(e.values)
+			if last.Gone {
+				return "\n// The page was closed or reloaded, so the controls are gone.", e.cancel(errMoved)
+			}
 			if !maps.Equal(moved, e.values) {
 				if err := e.cancel(errMoved); err != nil {
 					return "", err
 				}
 				e.values = moved
 				e.begin(false)
-			} else if done {
+			} else if last.Done {
 				return "", e.cancel(nil)
 			}
 		case <-check.C:
@@ -146,12 +157,29 @@ func (e *exploration) begin(first bool) {
 		var err error
 		exploring.Store(p)
 		defer func() { // also after pane.abandon
+			if cause := recover(); cause != nil {
+				p.showFailure(fmt.Sprintf("panic: %v%s", cause, placeOfPanic()))
+			}
 			exploring.Store(nil)
 			p.withdraw()
 			ended <- err
 		}()
 		err = e.work(v, first)
 	}()
+}
+
+// placeOfPanic names the innermost of the user's functions on a panicking stack.
+func placeOfPanic() string {
+	stack := make([]uintptr, 64)
+	frames := runtime.CallersFrames(stack[:runtime.Callers(0, stack)])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if name, ok := strings.CutPrefix(frame.Function, "main."); ok && !strings.HasPrefix(name, "main.") {
+			return ", in " + name
+		}
+	}
+	return ""
 }
 
 // cancel waits for the turn to end. Code of the user's own cannot be cancelled, so after an interrupt it

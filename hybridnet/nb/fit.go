@@ -23,13 +23,12 @@ import (
 //	nb.Show(viz.Confusion(nb.Fit(deep)))
 //
 // If the run diverges, Fit shows its curves and fails the cell with advice.
-func Fit(r hybridnet.Run) *hybridnet.Model { return fitOne(r, usedInPassing("Fit"), false) }
+func Fit(r hybridnet.Run) *hybridnet.Model { return fitOne(r, usedInPassing("Fit")) }
 
-// fitOne shows nothing of the test rows if the user is choosing settings.
-func fitOne(r hybridnet.Run, brief, choosing bool) *hybridnet.Model {
+func fitOne(r hybridnet.Run, brief bool) *hybridnet.Model {
 	s := newScreen()
 	b := fitInTurn(s, []hybridnet.Run{r})
-	b.alone, b.choosing = true, choosing
+	b.alone = true
 	b.show(s, brief && b.err == nil && b.diverged[0] == nil)
 	if b.err == nil {
 		b.err = b.diverged[0]
@@ -61,8 +60,7 @@ type batch struct {
 	err      error              // what stopped it
 	watch    *interrupts
 
-	alone    bool // it is the one run of Fit
-	choosing bool // it is shown without its test rows
+	alone bool // it is the one run of Fit
 }
 
 // fitInTurn checks the runs, and then fits one after another until one fails.
@@ -126,16 +124,16 @@ func (b *batch) show(s screen, brief bool) {
 		return
 	}
 	if showsPictures(s) {
-		f := outcomeFigure(b.models, b.choosing)
+		f := outcomeFigure(b.models, choosing.Load())
 		if f != nil {
 			b.err = errors.Join(b.err, s.figure(f))
 		}
 	}
 	if b.alone {
-		s.table(summaryOf(b.models[0], b.choosing))
+		s.table(summaryOf(b.models[0], choosing.Load()))
 		return
 	}
-	results := viz.Results(b.models...)
+	results := resultsOf(b.models, choosing.Load())
 	results.Notes = slices.Concat(results.Notes, []string{b.origins()}, b.notes())
 	s.table(results)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/hybridnet-go/lab/hybridnet/internal/picture"
 	"github.com/hybridnet-go/lab/hybridnet/viz"
+	"github.com/hybridnet-go/lab/internal/jupyter/parameter"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
@@ -68,8 +70,13 @@ func (n *notebook) figure(f *viz.Figure) error {
 	// With no height the picture keeps its shape in a narrow window. A nested
 	// map[string]any here would not pass through gob, and end all display.
 	width, _ := pixels(f)
-	n.send(bundle{protocol.MIMEImagePNG: png, protocol.MIMETextPlain: f.String()},
-		map[string]any{string(protocol.MIMEImagePNG): map[string]int{"width": width}})
+	forms := bundle{protocol.MIMEImagePNG: png, protocol.MIMETextPlain: f.String()}
+	if os.Getenv(parameter.VectorVariable) != "" {
+		if forms["application/pdf"], err = picture.PDF(f); err != nil {
+			return err
+		}
+	}
+	n.send(forms, map[string]any{string(protocol.MIMEImagePNG): map[string]int{"width": width}})
 	return nil
 }
 

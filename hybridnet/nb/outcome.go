@@ -64,6 +64,15 @@ func summaryOf(m *hybridnet.Model, choosing bool) *viz.Table {
 	return t
 }
 
+// resultsOf is as summaryOf, for several models.
+func resultsOf(models []*hybridnet.Model, choosing bool) *viz.Table {
+	t := viz.Results(models...)
+	if choosing {
+		dropTestColumns(t)
+	}
+	return t
+}
+
 func dropTestColumns(t *viz.Table) {
 	for j, heading := range slices.Backward(t.Header) {
 		if !strings.HasPrefix(heading, "test\n") {

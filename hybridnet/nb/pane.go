@@ -78,7 +78,11 @@ func (p *pane) flush() {}
 
 // abandon ends the turn where the cell would have failed.
 func (p *pane) abandon(message any) {
+	p.showFailure(message)
+	runtime.Goexit()
+}
+
+func (p *pane) showFailure(message any) {
 	p.failure = fmt.Errorf("%v", message)
 	p.text(p.failure.Error())
-	runtime.Goexit()
 }

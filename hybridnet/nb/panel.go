@@ -36,6 +36,7 @@ type report struct {
 	At     float64 // when the user last touched them, by the browser's clock
 	Values values  // of those that the user has moved
 	Done   bool
+	Gone   bool // the page is being closed or reloaded
 }
 
 func openPanel() *panel {
@@ -65,13 +66,13 @@ func (p *panel) address() string { return "/hybridnet/" + p.id }
 // connect has GoNB open its socket to the page anew if that is lost, as on a busy machine or after a reload.
 func (p *panel) connect() { comms.Start() }
 
-// reported returns v as the user has changed it, and whether Done was pressed.
-func (p *panel) reported(v values) (moved values, done bool) {
+// reported returns v as the user has changed it, and the latest report.
+func (p *panel) reported(v values) (moved values, last report) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	moved = maps.Clone(v)
 	maps.Copy(moved, p.latest.Values)
-	return moved, p.latest.Done
+	return moved, p.latest
 }
 
 // extend shows the settings that a function has asked for so far, and any after them that it may yet ask for again.

@@ -71,9 +71,9 @@ func show(s screen, thing any) error {
 	case *hybridnet.Run:
 		return show(s, runTable(*x))
 	case *hybridnet.Model:
-		return show(s, viz.Summary(x))
+		return show(s, summaryOf(x, choosing.Load()))
 	case []*hybridnet.Model:
-		return show(s, viz.Results(x...))
+		return show(s, resultsOf(x, choosing.Load()))
 	case *study.Results:
 		return showStudy(s, x)
 	case datasets.Source:

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"reflect"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -153,16 +152,4 @@ func listed(controls []control) string {
 		pairs = append(pairs, strconv.Quote(c.Name)+", "+text)
 	}
 	return strings.Join(pairs, ", ")
-}
-
-// callOfAt is the Go that gives what f does at the controls' values.
-func callOfAt(f any, controls []control) string {
-	name := runtime.FuncForPC(reflect.ValueOf(f).Pointer()).Name()
-	remark := ""
-	name = strings.TrimPrefix(name[strings.LastIndex(name, "/")+1:], "main.")
-	if strings.Contains(name, ".func") || strings.ContainsAny(name, "-[") { // a literal, a method or an instance
-		name = "f"
-		remark = " // f is the function that Explore was given"
-	}
-	return "nb.At(" + strings.TrimSuffix(name+", "+listed(controls), ", ") + ")" + remark
 }

@@ -54,7 +54,7 @@ func TestThePrintedGoGivesTheSameValues(t *testing.T) {
 		At(pick, "map", "Nystrom", "rate", 2.5e-5, "units", 2000000, "depth", 2) != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if text := callOfAt(pick, asked); text != `nb.At(nb.pick, "map", "Nystrom", "rate", 2.5e-5, "units", 2000000, "depth", 2)` {
+	if text := listed(asked); text != `"map", "Nystrom", "rate", 2.5e-5, "units", 2000000, "depth", 2` {
 		t.Error(text)
 	}
 }

@@ -1,6 +1,8 @@
 package study
 
 import (
+	"math"
+
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/report/describe"
 	"github.com/hybridnet-go/lab/internal/search"
@@ -35,11 +37,21 @@ func Validation(metric hybridnet.Metric) Measure {
 
 // Epochs and Seconds measure the training of a model's own stage.
 var (
-	Epochs  = Measure{Name: "epochs", Of: func(m *hybridnet.Model) float64 { return float64(len(m.History)) }}
+	Epochs  = Measure{Name: "epochs", Of: ofTraining(func(m *hybridnet.Model) float64 { return float64(len(m.History)) })}
 	Seconds = Measure{
-		Name: "seconds", Of: func(m *hybridnet.Model) float64 { return describe.Time(m).Seconds() }, timed: true,
+		Name: "seconds", Of: ofTraining(func(m *hybridnet.Model) float64 { return describe.Time(m).Seconds() }), timed: true,
 	}
 )
+
+// ofTraining makes a measure NaN for another tool's predictions, whose training is not known.
+func ofTraining(of func(*hybridnet.Model) float64) func(*hybridnet.Model) float64 {
+	return func(m *hybridnet.Model) float64 {
+		if describe.Foreign(m) {
+			return math.NaN()
+		}
+		return of(m)
+	}
+}
 
 // Total sums a measure over a model's stages: Total(Seconds).
 func Total(m Measure) Measure {

@@ -164,6 +164,18 @@ func (r *Results) Where(setting string, value any) *Results {
 	return r.with(rows)
 }
 
+// Reference returns the results with the rows of one value first, given as for Where.
+// Tables take their differences from that value.
+func (r *Results) Reference(setting string, value any) *Results {
+	first := r.Where(setting, value)
+	if first.Err != nil {
+		return first
+	}
+	label := first.Rows[0].Values[setting].Label
+	rest := slices.DeleteFunc(slices.Clone(r.Rows), func(row Row) bool { return row.Values[setting].Label == label })
+	return r.with(append(first.Rows, rest...))
+}
+
 // By divides the rows into groups that agree on the given settings, or on all of
 // them if none is given. The groups are in the order of their first rows.
 func (r *Results) By(settings ...string) (groups []*Results) {

@@ -42,7 +42,7 @@ func TestDifferenceIsStudentsPairedInterval(t *testing.T) {
 		t.Errorf("got %v from %v to %v: %v", s, s.Low, s.High, err)
 	}
 	want(t, []string{s.String(), scored(1, 0.5).Mean(Test(hn.Accuracy)).String(), a.Mean(Test(hn.RMSE)).String()},
-		"-1.5800 [-2.4599, -0.7001] (n = 10, 1 failed, 1 missing)", "0.5000 (n = 1)", "– (n = 0, 12 missing)")
+		"-1.58 [-2.46, -0.70] (n = 10, 1 failed, 1 missing)", "0.5000 (n = 1)", "– (n = 0, 12 missing)")
 	times, _ := Difference(a, b, Total(Seconds))
 	want(t, append(times.Devices, s.Devices...), "cpu 1", "cpu 2")
 

@@ -49,13 +49,17 @@ func (s Stat) String() string {
 // several rows share, as an earlier stage may be, counts once.
 func (r *Results) Mean(m Measure) Stat {
 	s := sample{Stat: Stat{err: r.Err}}
-	seen := map[string]bool{}
+	seen := map[any]bool{}
 	for _, row := range r.Rows {
-		if row.State == Done && row.Model.Key != "" {
-			if seen[row.Model.Key] {
+		if row.State == Done {
+			var identity any = row.Model.Key
+			if row.Model.Key == "" {
+				identity = row.Model
+			}
+			if seen[identity] {
 				continue
 			}
-			seen[row.Model.Key] = true
+			seen[identity] = true
 		}
 		s.add(m, row)
 	}

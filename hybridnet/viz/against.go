@@ -17,34 +17,33 @@ import (
 // Against draws each measure, by default the validation objective, against a setting, or
 // against each that varies if setting is "". A grid has a line for each combination of
 // its other settings, through the means, with bars of one standard deviation. A search has a dot for each trial.
-// Runs without validation rows are drawn by their test score.
+// Runs without validation rows are drawn by their test score. Each data set has a plot, and so an axis, of its own.
 func Against(r *study.Results, setting string, measures ...study.Measure) *Figure {
 	settings := slices.DeleteFunc([]string{setting}, func(s string) bool { return s == "" })
 	if err := checkResults("Against", r, settings...); err != nil {
 		return failedFigure(err)
-	}
-	if setting == "" {
-		settings = varying(r)
 	}
 	if len(measures) == 0 {
 		measures = []study.Measure{headline(r)}
 	}
 	var charts []Chart
 	var all []study.Stat
+	problems := byProblem(r)
 	for _, m := range measures {
-		for _, name := range settings {
-			axis := axisOf(r, name)
-			chart := Chart{X: name, Y: capital(m.Name), LogX: axis.log, names: axis.names}
-			if r.Search {
-				chart.lines = trialDots(r, m, axis.scatter)
-			} else {
-				chart.lines = meanLines(r, m, axis)
+		for _, problem := range problems {
+			if setting == "" {
+				settings = varying(problem)
 			}
-			chart.limit(ceilingOf(m, r))
-			if chart.plot() == nil {
-				return failedFigure(fmt.Errorf("viz.Against: no finished run has both %q and a %s", name, m.Name))
+			for _, name := range settings {
+				chart := chartAgainst(problem, name, m)
+				if chart.plot() == nil {
+					return failedFigure(fmt.Errorf("viz.Against: no finished run has both %q and a %s", name, m.Name))
+				}
+				if len(problems) > 1 {
+					chart.Title = cmp.Or(groupLabel(problem, varying(r, varying(problem)...)), describe.Data(problem.Rows[0].Run))
+				}
+				charts = append(charts, chart)
 			}
-			charts = append(charts, chart)
 		}
 		for _, group := range r.By() {
 			all = append(all, group.Mean(m))
@@ -64,6 +63,19 @@ func Against(r *study.Results, setting string, measures ...study.Measure) *Figur
 	}
 	f.explain(marks...)
 	return f
+}
+
+// chartAgainst takes runs whose scores can be compared.
+func chartAgainst(r *study.Results, setting string, m study.Measure) Chart {
+	axis := axisOf(r, setting)
+	chart := Chart{X: setting, Y: capital(m.Name), LogX: axis.log, names: axis.names}
+	if r.Search {
+		chart.lines = trialDots(r, m, axis.scatter)
+	} else {
+		chart.lines = meanLines(r, m, axis)
+	}
+	chart.limit(ceilingOf(m, r))
+	return chart
 }
 
 // An axis places a setting's values: numbers at themselves, and names at 0, 1, 2 and so on.

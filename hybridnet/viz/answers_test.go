@@ -97,7 +97,7 @@ func TestPerClassByHand(t *testing.T) {
 
 func TestTheWorstMistakeIsFirst(t *testing.T) {
 	p := &hybridnet.Predictions{Labels: []int{0, 0, 1, 1}, Values: mat.NewDense(4, 2, []float64{.4, .6, .9, .1, .99, .01, .7, .3})}
-	if got := worstFirst(p); !slices.Equal(got, []int{2, 3, 0}) {
+	if got := worstFirst(&hybridnet.Model{}, p); !slices.Equal(got, []int{2, 3, 0}) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -76,6 +75,7 @@ const (
 
 // regions is a model's predictions at the centres of a grid's cells.
 type regions struct {
+	model  *hybridnet.Model
 	lo, hi [2]float64
 	chance *mat.Dense // of each class; the first input changes fastest
 	train  datasets.Part
@@ -96,7 +96,7 @@ func regionsOf(m *hybridnet.Model) (*regions, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &regions{train: d.Train}
+	r := &regions{model: m, train: d.Train}
 	for j := range 2 {
 		r.lo[j], r.hi[j], err = inputRange(m, j, 0.12, d.Train)
 		if err != nil {
@@ -118,7 +118,7 @@ func (r *regions) input(j, i int) float64 {
 
 func (r *regions) at(cell image.Point) (chance []float64, class int) {
 	chance = r.chance.RawRowView(cell.Y*gridSide + cell.X)
-	return chance, floats.MaxIdx(chance)
+	return chance, describe.Answer(r.model, chance)
 }
 
 func (r *regions) Plot(c draw.Canvas, p *plot.Plot) {

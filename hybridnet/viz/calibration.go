@@ -20,13 +20,23 @@ import (
 // For regressions it draws the share of the test rows that lie in their intervals against the intervals'
 // level, and beside it how wide those are. Of two models that cover as they should, the narrower is the better.
 func Calibration(models ...*hybridnet.Model) *Figure {
-	if err := checkModels("Calibration", models...); err != nil {
+	return calibrationFigure("Calibration", testRows, models)
+}
+
+// ValidationCalibration is [Calibration] for the validation rows, which are the ones to choose by.
+// They flatter a model whose probabilities or intervals were set on them.
+func ValidationCalibration(models ...*hybridnet.Model) *Figure {
+	return calibrationFigure("ValidationCalibration", validationRows, models)
+}
+
+func calibrationFigure(caller string, part heldOut, models []*hybridnet.Model) *Figure {
+	if err := checkModels(caller, models...); err != nil {
 		return failedFigure(err)
 	}
 	if len(models[0].Targets) > 0 {
-		return coverageFigure(models)
+		return coverageFigure(caller, part, models)
 	}
-	tests, err := classified("Calibration", models...)
+	tests, err := part.classified(caller, models...)
 	if err != nil {
 		return failedFigure(err)
 	}
@@ -39,7 +49,7 @@ func Calibration(models ...*hybridnet.Model) *Figure {
 		class := describe.Line(className(models[0].Positive))
 		shares.X, shares.Y = "Predicted probability of "+class, "Observed share of "+class
 	}
-	counts := Chart{X: shares.X, Y: "Test rows", LogY: true}
+	counts := Chart{X: shares.X, Y: capital(string(part)) + " rows", LogY: true}
 	var intervals []line
 	var text string
 	for i, label := range labelsOf(models) {
@@ -55,7 +65,7 @@ func Calibration(models ...*hybridnet.Model) *Figure {
 		intervals, text = append(intervals, interval), text+fmt.Sprintln(label)
 	}
 	f := Lines(shares, counts)
-	f.Title, f.text = titleOf(models), text
+	f.Title, f.text = part.title(models), text
 	f.compareWithDiagonal(intervals)
 	return f
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 	"strconv"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -21,11 +20,11 @@ import (
 // that a rare class shows as clearly as a common one, and holds its count if
 // there is room. It reads the predictions kept in the model, and no data.
 func Confusion(m *hybridnet.Model) *Figure {
-	tests, err := classified("Confusion", m)
+	tests, err := testRows.classified("Confusion", m)
 	if err != nil {
 		return failedFigure(err)
 	}
-	return tally(m.Classes, tests[0]).figure(describe.Title(m.Run))
+	return tally(m, tests[0]).figure(describe.Title(m.Run))
 }
 
 // confusion is counts by true class, then by predicted class.
@@ -35,13 +34,14 @@ type confusion struct {
 	totals  []int // of each row
 }
 
-func tally(classes []string, p *hybridnet.Predictions) confusion {
+func tally(m *hybridnet.Model, p *hybridnet.Predictions) confusion {
+	classes := m.Classes
 	c := confusion{classes: classes, totals: make([]int, len(classes))}
 	for range classes {
 		c.counts = append(c.counts, make([]int, len(classes)))
 	}
 	for i, label := range p.Labels {
-		c.counts[label][floats.MaxIdx(p.Values.RawRowView(i))]++
+		c.counts[label][describe.Answer(m, p.Values.RawRowView(i))]++
 		c.totals[label]++
 	}
 	return c

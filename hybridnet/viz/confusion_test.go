@@ -16,7 +16,7 @@ import (
 )
 
 func TestConfusionRowsAreTrueClasses(t *testing.T) {
-	c := tally([]string{"a", "b", "absent"}, &hybridnet.Predictions{
+	c := tally(&hybridnet.Model{Classes: []string{"a", "b", "absent"}}, &hybridnet.Predictions{
 		Labels: []int{0, 0, 0, 1},
 		Values: mat.NewDense(4, 3, []float64{.8, .1, .1, .2, .7, .1, .1, .6, .3, 0, 1, 0}),
 	})
@@ -48,7 +48,7 @@ func TestConfusionOfAnySize(t *testing.T) {
 			p.Labels = append(p.Labels, i)
 			p.Values.Set(i, i, 1)
 		}
-		f := tally(classes, p).figure("title")
+		f := tally(&hybridnet.Model{Classes: classes}, p).figure("title")
 		checkInside(t, f)
 		w, h := f.Size()
 		area := draw.NewCanvas(nil, w-2*margin, h-f.frameHeight(w))

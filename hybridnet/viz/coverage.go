@@ -15,15 +15,15 @@ import (
 var coverageLevels = []float64{0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, score.Level, 0.99}
 
 // coverageFigure is Calibration for regressions.
-func coverageFigure(models []*hybridnet.Model) *Figure {
-	shares := Chart{X: "Level of the interval", Y: "Share of the test rows inside"}
+func coverageFigure(caller string, part heldOut, models []*hybridnet.Model) *Figure {
+	shares := Chart{X: "Level of the interval", Y: "Share of the " + string(part) + " rows inside"}
 	widths := Chart{X: shares.X, Y: "Mean width of the interval"}
 	t := Table{Header: []string{"run", "level", "inside", "mean width"}}
 	var intervals []line
 	for i, name := range labelsOf(models) {
-		all, err := coveragesOf(models[i])
+		all, err := coveragesOf(models[i], part)
 		if err != nil {
-			return failedFigure(fmt.Errorf("viz.Calibration: %s: %w", name, err))
+			return failedFigure(fmt.Errorf("viz.%s: %s: %w", caller, name, err))
 		}
 		usual := all[slices.Index(coverageLevels, score.Level)]
 		label := fmt.Sprintf("%s (95%% intervals cover %.1f%%)", name, 100*usual.share)
@@ -40,7 +40,7 @@ func coverageFigure(models []*hybridnet.Model) *Figure {
 		intervals = append(intervals, interval)
 	}
 	f := Lines(shares, widths)
-	f.Title, f.text = titleOf(models), t.String()
+	f.Title, f.text = part.title(models), t.String()
 	f.Plots[1].Y.Min = 0
 	f.compareWithDiagonal(intervals)
 	return f
@@ -49,11 +49,11 @@ func coverageFigure(models []*hybridnet.Model) *Figure {
 // A coverage is how a model's intervals of one level do on so many rows, over all its targets.
 type coverage struct{ level, rows, share, width float64 }
 
-func coveragesOf(m *hybridnet.Model) (all []coverage, err error) {
+func coveragesOf(m *hybridnet.Model, part heldOut) (all []coverage, err error) {
 	if len(m.Classes) > 0 {
 		return nil, errors.New("the model is a classifier, and the first is a regression; draw them apart")
 	}
-	test, err := testAnswers(m)
+	test, err := part.answers(m)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/hybridnet-go/lab/internal/report/describe"
 )
 
-// Differences compares a setting's first value with each of its others, wherever a grid's other
+// Differences compares a setting's first value, or the one that [study.Results.Reference] has chosen, with
+// each of its others, wherever a grid's other
 // settings agree, by [study.Difference]: the mean of the paired differences, and its
 // 95% interval. The default measure is the objective's score on the test rows.
 func Differences(r *study.Results, setting string, measures ...study.Measure) *Table {

@@ -49,7 +49,7 @@ func lacks(t *testing.T, text string, words ...string) {
 
 func TestCoverageAndWidthAreThoseOfTheNoise(t *testing.T) {
 	m := solved(t, datasets.Split{Source: scatter(20_000), Test: 0.4, Validation: 0.5})
-	all, err := coveragesOf(reloaded(t, m))
+	all, err := coveragesOf(reloaded(t, m), testRows)
 	if err != nil || len(all) != len(coverageLevels) {
 		t.Fatal(all, err)
 	}

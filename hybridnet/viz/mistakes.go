@@ -7,7 +7,6 @@ import (
 	"image"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -22,7 +21,7 @@ import (
 // worst first. Each has its true class above, and the predicted one and its probability
 // below. Printing the figure lists their row numbers. It reads the data.
 func Mistakes(m *hybridnet.Model) *Figure {
-	tests, err := classified("Mistakes", m)
+	tests, err := testRows.classified("Mistakes", m)
 	if err != nil {
 		return failedFigure(err)
 	}
@@ -35,11 +34,12 @@ func Mistakes(m *hybridnet.Model) *Figure {
 		return failedFigure(fmt.Errorf("viz.Mistakes: %w", err))
 	}
 	test, sheet := tests[0], contactSheet{aspect: vg.Length(m.Image.Height) / vg.Length(m.Image.Width)}
-	wrong := worstFirst(test)
+	wrong := worstFirst(m, test)
 	t := Table{Header: []string{"row", "true", "predicted", "probability"}}
 	for _, i := range wrong[:min(len(wrong), 3*sheetColumns)] {
 		chance := test.Values.RawRowView(i)
-		truth, said, sure := m.Classes[test.Labels[i]], m.Classes[floats.MaxIdx(chance)], floats.Max(chance)
+		answer := describe.Answer(m, chance)
+		truth, said, sure := m.Classes[test.Labels[i]], m.Classes[answer], chance[answer]
 		t.Rows = append(t.Rows, []string{fmt.Sprint(test.Rows[i]), truth, said, describe.Score(sure)})
 		sheet.photos = append(sheet.photos, photo{imageAt(d.Test, d.Image, i), truth, said, fmt.Sprintf(" %.2f", sure)})
 	}
@@ -61,9 +61,9 @@ func Mistakes(m *hybridnet.Model) *Figure {
 }
 
 // worstFirst returns the misclassified rows by falling loss.
-func worstFirst(p *hybridnet.Predictions) (wrong []int) {
+func worstFirst(m *hybridnet.Model, p *hybridnet.Predictions) (wrong []int) {
 	for i, label := range p.Labels {
-		if floats.MaxIdx(p.Values.RawRowView(i)) != label {
+		if describe.Answer(m, p.Values.RawRowView(i)) != label {
 			wrong = append(wrong, i)
 		}
 	}

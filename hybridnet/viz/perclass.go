@@ -17,11 +17,11 @@ import (
 // Of over 30 classes it draws the worst 30; printing the figure lists all. A class that
 // is never predicted has no precision, and one without rows no recall. It reads no data.
 func PerClass(m *hybridnet.Model) *Figure {
-	tests, err := classified("PerClass", m)
+	tests, err := testRows.classified("PerClass", m)
 	if err != nil {
 		return failedFigure(err)
 	}
-	all := tally(m.Classes, tests[0]).perClass()
+	all := tally(m, tests[0]).perClass()
 	t := Table{Header: []string{"class", "test rows", "precision", "recall", "F1"}}
 	for _, c := range all {
 		t.Rows = append(t.Rows, []string{

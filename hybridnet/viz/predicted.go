@@ -23,7 +23,7 @@ func Predicted(m *hybridnet.Model) *Figure {
 	if err := checkModels("Predicted", m); err != nil {
 		return failedFigure(err)
 	}
-	test, err := testAnswers(m)
+	test, err := testRows.answers(m)
 	if len(m.Classes) > 0 {
 		err = errors.New("the model is a classifier; viz.Confusion draws its predicted classes against the true ones")
 	}

@@ -38,13 +38,16 @@ func Results(models ...*hybridnet.Model) *Table {
 		if kept, ok := describe.Kept(m); ok {
 			epoch, scores = fmt.Sprintf("%d of %d", m.Best+1, len(m.History)), cells(kept.Validation, validation)
 		}
-		if describe.KeptStart(m) {
+		took := describe.Duration(describe.Time(m))
+		switch {
+		case describe.Foreign(m):
+			epoch, took = describe.Missing, describe.Missing
+		case describe.KeptStart(m):
 			epoch = "its start"
-		} else if describe.ClosedForm(m.Run) {
+		case describe.ClosedForm(m.Run):
 			epoch = describe.Missing
 		}
-		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported),
-			[]string{describe.Duration(describe.Time(m))}))
+		t.Rows = append(t.Rows, slices.Concat([]string{label, epoch}, scores, cells(m.Test, reported), []string{took}))
 
 		if name := describe.Data(m.Run); !slices.Contains(data, name) && m.Baseline.Of(describe.Headline(m)) > 0 {
 			label := describe.Baseline(m)
@@ -55,7 +58,7 @@ func Results(models ...*hybridnet.Model) *Table {
 			baselines = append(baselines,
 				slices.Concat([]string{label, ""}, make([]string, len(validation)), cells(m.Baseline, reported)))
 		}
-		if !slices.Contains(devices, m.Device) {
+		if !describe.Foreign(m) && !slices.Contains(devices, m.Device) {
 			devices = append(devices, m.Device)
 		}
 	}

@@ -20,8 +20,20 @@ import (
 // recall. The legend has their areas, AUC and average precision (AP). Of two classes they
 // are those of Model.Positive. Of more, each is taken against the rest: a lone model of up
 // to ten has a curve for each, and otherwise a model has their mean. It reads no data.
-func ROC(models ...*hybridnet.Model) *Figure {
-	tests, err := classified("ROC", models...)
+func ROC(models ...*hybridnet.Model) *Figure { return rocFigure("ROC", testRows, models) }
+
+// ValidationROC is [ROC] for the validation rows, which are the ones to choose by. For a lone model of two
+// classes it marks some thresholds on both curves, and its own, which [hybridnet.Model.WithThreshold] sets.
+func ValidationROC(models ...*hybridnet.Model) *Figure {
+	f := rocFigure("ValidationROC", validationRows, models)
+	if f.Err == nil && len(models) == 1 && len(models[0].Classes) == 2 {
+		f.markThresholds(models[0])
+	}
+	return f
+}
+
+func rocFigure(caller string, part heldOut, models []*hybridnet.Model) *Figure {
+	tests, err := part.classified(caller, models...)
 	if err != nil {
 		return failedFigure(err)
 	}
@@ -38,8 +50,8 @@ func ROC(models ...*hybridnet.Model) *Figure {
 		classes, rankings := rankingsOf(tests[i], positiveOf(models[i]))
 		switch {
 		case rankings == nil:
-			return failedFigure(fmt.Errorf("viz.ROC: %s: the test rows are all of one class, "+
-				"so there is nothing to rank", label))
+			return failedFigure(fmt.Errorf("viz.%s: %s: the %s rows are all of one class, "+
+				"so there is nothing to rank", caller, label, part))
 		case len(models) == 1 && len(rankings) <= 10:
 			for j, r := range rankings {
 				add(className(models[0].Classes[classes[j]]), r)
@@ -52,7 +64,7 @@ func ROC(models ...*hybridnet.Model) *Figure {
 		}
 	}
 	f := Lines(roc, recall)
-	f.Title, f.text = titleOf(models), text
+	f.Title, f.text = part.title(models), text
 	chance := guide("chance")
 	f.Plots[0].Add(chance.through(0, 0, 1, 1))
 	if floats.Max(shares)-floats.Min(shares) < 0.005 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -14,23 +15,46 @@ import (
 
 var errRegression = errors.New("the model is a regression, which has no classes; viz.Predicted draws its values")
 
-// testAnswers returns a model's stored answers for its test rows.
-func testAnswers(m *hybridnet.Model) (*hybridnet.Predictions, error) {
-	_, test, err := m.Predictions()
-	if err == nil && len(test.Rows) == 0 {
-		err = errors.New("the model has no test rows to draw, since its split's Test is None; " +
-			"draw a model that has some")
+// heldOut is one of the two parts whose answers a model keeps.
+type heldOut string
+
+const (
+	validationRows heldOut = "validation"
+	testRows       heldOut = "test"
+)
+
+// answers returns a model's stored answers for the part.
+func (part heldOut) answers(m *hybridnet.Model) (*hybridnet.Predictions, error) {
+	p, test, err := m.Predictions()
+	if part == testRows {
+		p = test
 	}
-	return test, err
+	switch {
+	case err != nil || len(p.Rows) > 0:
+	case describe.Foreign(m):
+		err = fmt.Errorf("the predictions are of no %s rows", part)
+	default:
+		err = fmt.Errorf("the model has no %s rows to draw, since its split's %s is None; draw a model that has some",
+			part, capital(string(part)))
+	}
+	return p, err
 }
 
-// classified returns each model's stored answers for its test rows. The error names the caller.
-func classified(caller string, models ...*hybridnet.Model) (tests []*hybridnet.Predictions, err error) {
+// title is that of the models, and says so if the rows are not the usual ones.
+func (part heldOut) title(models []*hybridnet.Model) string {
+	if part == testRows {
+		return titleOf(models)
+	}
+	return strings.TrimPrefix(titleOf(models)+", validation rows", ", ")
+}
+
+// classified returns each classifier's stored answers for the part. The error names the caller.
+func (part heldOut) classified(caller string, models ...*hybridnet.Model) (tests []*hybridnet.Predictions, err error) {
 	if err := checkModels(caller, models...); err != nil {
 		return nil, err
 	}
 	for i, m := range models {
-		test, err := testAnswers(m)
+		test, err := part.answers(m)
 		if len(m.Targets) > 0 {
 			err = errRegression
 		}

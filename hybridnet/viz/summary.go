@@ -28,7 +28,7 @@ func Summary(m *hybridnet.Model) *Table {
 			t.Header = append(t.Header, string(metric))
 		}
 		row := func(name string, s hybridnet.Score) []string { return append([]string{name}, cells(s, reported)...) }
-		if len(m.Members) == 0 {
+		if len(m.Members) == 0 && !describe.Foreign(m) {
 			t.Rows = [][]string{row("training", kept.Train)}
 		}
 		if describe.Validated(m.Run) {
@@ -45,17 +45,26 @@ func Summary(m *hybridnet.Model) *Table {
 	} else if len(m.Layers) > 0 {
 		t.More = []*Table{layerTable(m)}
 	}
-	t.Notes = slices.Concat(positiveNotes(m), describe.Settings(m.Run), describe.Choices(m),
-		[]string{ending(m)}, m.Notes)
+	account := slices.Concat(describe.Settings(m.Run), describe.Choices(m), []string{ending(m)})
+	if describe.Foreign(m) {
+		account = []string{"The predictions are another tool's."}
+	}
+	t.Notes = slices.Concat(positiveNotes(m), account, m.Notes)
 	return t
 }
 
-// positiveNotes names the class that each model's average precision is of.
+// positiveNotes names the class that each model's average precision is of, and any threshold for it.
 func positiveNotes(models ...*hybridnet.Model) (notes []string) {
 	for _, m := range models {
 		note := fmt.Sprintf("Average precision is of the class %q.", m.Positive)
 		if m.Positive != "" && !slices.Contains(notes, note) {
 			notes = append(notes, note)
+		}
+	}
+	for _, m := range models {
+		if describe.HasThreshold(m) {
+			notes = append(notes, fmt.Sprintf("%s answers %q above a probability of %s.",
+				describe.Title(m.Run), m.Positive, describe.Number(m.Threshold, 3)))
 		}
 	}
 	return notes

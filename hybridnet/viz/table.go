@@ -22,6 +22,12 @@ type Table struct {
 	More   []*Table   // further tables that belong with this one
 	Notes  []string   // paragraphs under them all
 
+	// Bold has the cells to stress, by their row and column in Rows. Plain text puts a star after them.
+	Bold map[[2]int]bool
+
+	// Caption, if not empty, is a paragraph above all the rest. In LaTeX it makes the table a numbered float.
+	Caption string
+
 	// Limit, if not 0, is the most rows written of this table and of each in
 	// More. Those in the middle are left out, and a line says how many.
 	Limit int
@@ -34,11 +40,13 @@ type Table struct {
 type block struct {
 	paragraph string
 	title     bool // the paragraph is a title
+	caption   bool // or a caption
 
 	header [][]string // by column, then line
 	rows   [][]string // a nil row stands for those left out
 	gap    string     // what is written in its place
 	right  []bool     // by column
+	bold   [][]bool   // as rows
 }
 
 func (t *Table) blocks(limit int) []block {
@@ -52,6 +60,9 @@ func (t *Table) blocks(limit int) []block {
 		limit = t.Limit
 	}
 	var list []block
+	if t.Caption != "" {
+		list = append(list, block{paragraph: describe.Line(t.Caption), caption: true})
+	}
 	if t.Title != "" {
 		list = append(list, block{paragraph: describe.Line(t.Title), title: true})
 	}
@@ -93,19 +104,34 @@ func (t *Table) grid(limit int) block {
 	}
 	for i, row := range t.Rows {
 		if i == from {
-			b.rows = append(b.rows, nil)
+			b.rows, b.bold = append(b.rows, nil), append(b.bold, nil)
 		}
 		if i >= from && i < to {
 			continue
 		}
-		cells := make([]string, columns)
+		cells, bold := make([]string, columns), make([]bool, columns)
 		for j, cell := range row {
-			cells[j] = describe.Line(cell)
+			cells[j], bold[j] = describe.Line(cell), t.Bold[[2]int{i, j}]
 			b.right[j] = b.right[j] && numeric.MatchString(cell) && len(cell) < 24
 		}
-		b.rows = append(b.rows, cells)
+		b.rows, b.bold = append(b.rows, cells), append(b.bold, bold)
 	}
 	return b
+}
+
+// marked returns the rows with each cell escaped, and the bold ones put in a form such as "<b>%s</b>".
+func (b block) marked(escape func(string) string, bold string) [][]string {
+	rows := make([][]string, len(b.rows))
+	for i, row := range b.rows {
+		for j, cell := range row {
+			cell = escape(cell)
+			if b.bold[i][j] && cell != "" {
+				cell = fmt.Sprintf(bold, cell)
+			}
+			rows[i] = append(rows[i], cell)
+		}
+	}
+	return rows
 }
 
 // String returns the table as aligned plain text.
@@ -139,7 +165,7 @@ func (b block) writeText(out *strings.Builder) {
 			}
 		}
 	}
-	rows = append(rows, b.rows...)
+	rows = append(rows, b.marked(describe.Line, "%s*")...)
 	widths := make([]int, len(b.right))
 	for _, row := range rows {
 		for j, cell := range row {

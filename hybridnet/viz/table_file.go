@@ -70,11 +70,10 @@ func (t *Table) Markdown() string {
 }
 
 func (b block) markdown() string {
-	line := func(cells []string) (text string) {
-		for _, cell := range cells {
-			text += "| " + markdown.Replace(cell) + " "
-		}
-		return text + "|"
+	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
+	headings := b.headings()
+	for j, heading := range headings {
+		headings[j] = markdown.Replace(heading)
 	}
 	rules := make([]string, len(b.right))
 	for j, right := range b.right {
@@ -83,8 +82,8 @@ func (b block) markdown() string {
 			rules[j] = "---:"
 		}
 	}
-	lines := []string{line(b.headings()), "|" + strings.Join(rules, "|") + "|"}
-	for _, row := range b.rows {
+	lines := []string{line(headings), "|" + strings.Join(rules, "|") + "|"}
+	for _, row := range b.marked(markdown.Replace, "**%s**") {
 		if row == nil {
 			row = []string{b.gap}
 		}

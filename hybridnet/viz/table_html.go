@@ -45,7 +45,7 @@ func (b block) writeHTML(out *strings.Builder) {
 		out.WriteString("</tr></thead>\n")
 	}
 	out.WriteString("<tbody>\n")
-	for _, row := range b.rows {
+	for _, row := range b.marked(describe.HTML, "<b>%s</b>") {
 		out.WriteString("<tr>")
 		if row == nil {
 			fmt.Fprintf(out, `<td colspan="%d" style="text-align:left;padding:3px 8px"><i>%s</i></td>`,
@@ -56,7 +56,7 @@ func (b block) writeHTML(out *strings.Builder) {
 			if b.right[j] {
 				more = ";white-space:nowrap"
 			}
-			cell("td", j, more, describe.HTML(content))
+			cell("td", j, more, content)
 		}
 		out.WriteString("</tr>\n")
 	}

@@ -16,24 +16,28 @@ const pageRows = 30
 func (t *Table) LaTeX() string {
 	var out strings.Builder
 	out.WriteString("\\begingroup\\footnotesize\\setlength{\\tabcolsep}{4pt}\n")
-	for _, b := range t.blocks(0) {
+	blocks := t.blocks(0)
+	for _, b := range blocks {
 		switch {
+		case b.caption:
 		case b.title:
 			fmt.Fprintf(&out, "\\par\\noindent\\textbf{%s}\\par\\nopagebreak\\smallskip\n", describe.LaTeX(b.paragraph))
 		case b.paragraph != "":
 			fmt.Fprintf(&out, "\\par\\noindent %s\\par\n", describe.LaTeX(b.paragraph))
 		default:
-			for rows := b.rows; ; rows = rows[pageRows:] {
-				b.rows = rows[:min(len(rows), pageRows)]
-				b.writeLaTeX(&out)
-				if len(rows) <= pageRows {
-					break
-				}
+			for lo := 0; lo == 0 || lo < len(b.rows); lo += pageRows {
+				page, hi := b, min(lo+pageRows, len(b.rows))
+				page.rows, page.bold = b.rows[lo:hi], b.bold[lo:hi]
+				page.writeLaTeX(&out)
 			}
 		}
 	}
 	out.WriteString("\\endgroup")
-	return out.String()
+	if len(blocks) == 0 || !blocks[0].caption {
+		return out.String()
+	}
+	return fmt.Sprintf("\\begin{table}[htbp]\n\\centering\n\\caption{%s}\n%s\n\\end{table}",
+		describe.LaTeX(blocks[0].paragraph), &out)
 }
 
 func (b block) writeLaTeX(out *strings.Builder) {
@@ -54,11 +58,11 @@ func (b block) writeLaTeX(out *strings.Builder) {
 		line(cells)
 		out.WriteString("\\midrule\n")
 	}
-	for _, row := range b.rows {
+	for _, row := range b.marked(describe.LaTeX, `{\bfseries\boldmath %s}`) {
 		if row == nil {
 			line([]string{fmt.Sprintf(`\multicolumn{%d}{l}{%s}`, len(b.right), describe.LaTeX(b.gap))})
 		} else {
-			line(latexAll(row))
+			line(row)
 		}
 	}
 	out.WriteString("\\bottomrule\n\\end{tabular}\\par\\medskip\n")

@@ -72,6 +72,12 @@ func (m *Model) HasWeights() bool { return m != nil && m.tensors != nil }
 // Inputs returns how many values a row has, before preprocessing.
 func (m *Model) Inputs() int { return m.record.Preprocessing.Inputs() }
 
+// Preprocessing returns what makes the first layer's inputs from a row. It must not be changed.
+func (m *Model) Preprocessing() *data.Preprocessor { return m.record.Preprocessing }
+
+// Scales returns those by which a regression's targets are standardised.
+func (m *Model) Scales() train.Scales { return m.record.last().Scales }
+
 // InputLabels names what the first layer takes. It is nil for images.
 func (m *Model) InputLabels() []string { return m.record.Preprocessing.Labels(m.Schema.Columns) }
 
@@ -169,6 +175,9 @@ func (r record) openLast(decoder Decoder, parent *Model, members []*Model) (_ *M
 		return nil, err
 	}
 	if s.Schema.Inputs() != m.Inputs() || len(s.Layers) != m.Run.Hidden+1 || len(s.Scales) != len(s.Schema.Targets) {
+		return nil, errInconsistent
+	}
+	if s.Threshold != 0 && (len(s.Schema.Classes) != 2 || s.Threshold < 0 || s.Threshold >= 1) {
 		return nil, errInconsistent
 	}
 	m.Head = m.Run.Settings.Head(s.Schema, s.Scales)

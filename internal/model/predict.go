@@ -185,14 +185,23 @@ type predictor struct {
 	net   *nn.Inference
 }
 
-func (m *Model) newPredictor(d compute.Device) (*predictor, error) {
+// Stack places the model's layers on a device.
+func (m *Model) Stack(d compute.Device) (nn.Stack, error) {
 	n := train.NewNetwork(d, m.Schema, m.record.Preprocessing)
 	for _, l := range m.Layers {
 		if err := n.Restore(l, random.Scope{}, m.tensors); err != nil {
 			return nil, err
 		}
 	}
-	return &predictor{stack: n.Stack, pre: m.record.Preprocessing, arena: &compute.Arena{Device: d}}, nil
+	return n.Stack, nil
+}
+
+func (m *Model) newPredictor(d compute.Device) (*predictor, error) {
+	stack, err := m.Stack(d)
+	if err != nil {
+		return nil, err
+	}
+	return &predictor{stack: stack, pre: m.record.Preprocessing, arena: &compute.Arena{Device: d}}, nil
 }
 
 func (p *predictor) forward(ctx context.Context, q Query) error {

@@ -57,11 +57,16 @@ func (m *Model) storedPredictions(part string) (*Predictions, error) {
 	if !slices.Contains(m.record.last().Empty, part) {
 		return readPredictions(m.tensors, part, m.Head, m.Schema)
 	}
+	return noPredictions(m.Schema), nil
+}
+
+// noPredictions returns those of an empty part.
+func noPredictions(schema data.Schema) *Predictions {
 	p := &Predictions{Values: &mat.Dense{}}
-	if len(m.Schema.Targets) > 0 {
+	if len(schema.Targets) > 0 {
 		p.Y = &mat.Dense{}
 	}
-	return p, nil
+	return p
 }
 
 // predictRows predicts some rows of a set, and scores those that have a target.
@@ -105,6 +110,9 @@ func (m *Model) predictRows(ctx context.Context, set *data.Set, rows []int32) (*
 		return nil, err
 	}
 	p.Score = scoreWith(errs, m.Head, scored, &named, labelled)
+	if m.Threshold() != UsualThreshold {
+		p.Score = p.scoreAt(m.Threshold(), m.Schema.PositiveClass())
+	}
 	return p, nil
 }
 

@@ -52,6 +52,8 @@ type stageRecord struct {
 	Final    scoreRecord  `json:"final,omitempty"`       // its validation score, if it was solved after the passes
 	Empty    []string     `json:"empty_parts,omitempty"` // which have no predictions
 	Blending string       `json:"blending,omitempty"`    // how an ensemble's weights were found
+
+	Threshold float64 `json:"threshold,omitempty"` // of two classes, if a user has set one
 }
 
 // layerRecord is a train.Layer in a file.

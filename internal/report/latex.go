@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -24,6 +25,8 @@ func (j *job) latex(context.Context) ([]byte, error) {
 		case b.LaTeX != "":
 			parts = append(parts, b.LaTeX)
 		case b.Raw:
+		case len(b.PDF) > 0:
+			parts = append(parts, `\noindent`+j.graphic(j.beside(Picture{Type: "application/pdf", Content: b.PDF}), b.Picture.Width))
 		case b.Picture != nil:
 			parts = append(parts, `\noindent`+j.graphic(j.beside(*b.Picture), b.Picture.Width))
 		case b.Markdown != "":
@@ -62,7 +65,7 @@ func (j *job) lacking(body string) (declarations string) {
 // graphic includes one of the figures, whose width may be 0.
 func (j *job) graphic(path string, width int) string {
 	name, ours := strings.CutPrefix(path, j.Folder+"/")
-	if !ours || !strings.HasSuffix(name, ".png") && !strings.HasSuffix(name, ".jpeg") {
+	if !ours || !slices.Contains([]string{".png", ".jpeg", ".pdf"}, filepath.Ext(name)) {
 		if ours {
 			j.warn("%s is not in the report: LaTeX takes only PNG and JPEG pictures", path)
 		}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -33,12 +34,11 @@ func (p Picture) dataURL() string {
 }
 
 // FigureName matches what a report calls its figures.
-var FigureName = regexp.MustCompile(`^figure-\d+\.(png|jpeg|svg|gif|webp)$`)
+var FigureName = regexp.MustCompile(`^figure-\d+\.(png|jpeg|svg|gif|webp|pdf)$`)
 
 // beside adds p to the figures and returns its path from the report.
 func (j *job) beside(p Picture) string {
-	name := fmt.Sprintf("figure-%d.%s", len(j.Figures)+1,
-		strings.TrimSuffix(strings.TrimPrefix(p.Type, "image/"), "+xml"))
+	name := fmt.Sprintf("figure-%d.%s", len(j.Figures)+1, strings.TrimSuffix(path.Base(p.Type), "+xml"))
 	j.Figures[name] = p.Content
 	return j.Folder + "/" + name
 }

@@ -28,6 +28,7 @@ type Block struct {
 	Code, Text            string // never markup
 	Markdown, HTML, LaTeX string
 	Picture               *Picture
+	PDF                   []byte // the picture as a vector drawing
 
 	Attachments map[string]Picture // that its Markdown names
 	Raw         bool               // it is left out of a format that has to convert it

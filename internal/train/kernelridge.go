@@ -82,6 +82,10 @@ func (s *machineSolution) Outputs(ctx context.Context, d compute.Device, dst []f
 	return s.predictor.Outputs(ctx, dst, x)
 }
 
+func (s *machineSolution) Expansions() ([]kernel.Expansion, *score.Link) {
+	return []kernel.Expansion{s.machine.Expansion()}, s.machine.Link
+}
+
 // MachineSolver fits a kernel machine to the last hidden layer's outputs, in what counts as one pass.
 type MachineSolver struct {
 	machine.Settings

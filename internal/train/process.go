@@ -17,6 +17,7 @@ import (
 	"github.com/hybridnet-go/lab/internal/linalg"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/train/gp"
+	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
 // Process is the settings of a Gaussian process, as in hybridnet.GP. Package gp has its mathematics.
@@ -151,6 +152,25 @@ func (p *Posterior) outputs(ctx context.Context, dst []float32, x cpu.Dense, pre
 		}
 	}
 	return err
+}
+
+// Expansions implements Solution.
+func (p *Posterior) Expansions() ([]kernel.Expansion, *score.Link) {
+	parts, link := p.process.Expansions()
+	if p.scales == nil {
+		return parts, &link
+	}
+	scales := p.scales
+	for _, part := range parts {
+		for j, e := range scales[:len(part.Offset)] {
+			part.Offset[j] = (part.Offset[j] - e.Mean) / e.Deviation
+			for i := range part.Coefficients.Rows {
+				part.Coefficients.Row(i)[j] /= e.Deviation
+			}
+		}
+		scales = scales[len(part.Offset):]
+	}
+	return parts, nil
 }
 
 // logDeviation returns a Normal head's output for a standardised deviation, which may be 0.

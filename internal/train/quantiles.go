@@ -55,17 +55,24 @@ func (h Quantiles) sorted(outputs []float32, target int) []float32 {
 }
 
 // Predict implements Head. It gives the median, or the nearest level's quantile if all lie to one side of that.
-func (h Quantiles) Predict(dst []float64, outputs []float32) {
-	h.Quantile(dst, outputs, min(max(0.5, h.Levels[0]), h.Levels[len(h.Levels)-1]))
+func (h Quantiles) Predict(dst []float64, outputs []float32) { h.Quantile(dst, outputs, h.centre()) }
+
+func (h Quantiles) centre() float64 { return min(max(0.5, h.Levels[0]), h.Levels[len(h.Levels)-1]) }
+
+// CentreWeights returns the share that each of the sorted quantiles has in what Predict gives.
+func (h Quantiles) CentreWeights() []float64 {
+	weights := make([]float64, len(h.Levels))
+	below, above, share := h.between(h.centre())
+	weights[below] += 1 - share
+	weights[above] += share
+	return weights
 }
 
-// Quantile implements Distribution. Between two levels it is linear in the normal
-// distribution's own quantile. Beyond them all it follows the line through the outermost two.
-func (h Quantiles) Quantile(dst []float64, outputs []float32, p float64) {
+// between returns the levels that the quantile of p is taken from, and its share of the way from one to the other.
+func (h Quantiles) between(p float64) (below, above int, share float64) {
 	last := len(h.Levels) - 1
 	above, exact := slices.BinarySearch(h.Levels, p)
-	below := above - 1
-	var share float64 // of the way from below to above
+	below = above - 1
 	switch {
 	case exact:
 		below = above
@@ -76,6 +83,13 @@ func (h Quantiles) Quantile(dst []float64, outputs []float32, p float64) {
 		from, to := score.Probit(h.Levels[below]), score.Probit(h.Levels[above])
 		share = (score.Probit(p) - from) / (to - from)
 	}
+	return below, above, share
+}
+
+// Quantile implements Distribution. Between two levels it is linear in the normal
+// distribution's own quantile. Beyond them all it follows the line through the outermost two.
+func (h Quantiles) Quantile(dst []float64, outputs []float32, p float64) {
+	below, above, share := h.between(p)
 	for j, e := range h.Scales {
 		q := h.sorted(outputs, j)
 		low, high := float64(q[below]), float64(q[above])

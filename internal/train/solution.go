@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/hybridnet-go/lab/internal/compute"
+	"github.com/hybridnet-go/lab/internal/kernel"
 	"github.com/hybridnet-go/lab/internal/model/safetensors"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
@@ -30,6 +31,9 @@ type Solution interface {
 	// Outputs sets dst to the head's outputs for the rows of x, which are on d. If only those
 	// that the head's Predict reads are wanted, it may leave the others at zero.
 	Outputs(ctx context.Context, d compute.Device, dst []float32, x compute.Matrix, predictOnly bool) error
+	// Expansions returns the function, in parts that each give some of the standardised targets or the
+	// classes' means. A classifier has a link, which makes those logits.
+	Expansions() ([]kernel.Expansion, *score.Link)
 }
 
 // A Widener is a solution whose deviations may also depend on the net's own inputs.

@@ -60,10 +60,15 @@ func openTab(t *testing.T, address string) tab {
 	page := newPage(t).MustSetViewport(1280, 3000, 1, false)
 	b := tab{t, page.MustNavigate(address)}
 	t.Cleanup(func() { b.keep("end.png") })
-	// JupyterLab 4.6 calls a connected GoNB's state unknown until it has run a cell.
+	b.connected()
+	return b
+}
+
+func (b tab) connected() {
+	b.t.Helper()
+	// JupyterLab 4.6 may call a connected GoNB's state unknown until it has run a cell.
 	connected := regexp.MustCompile(`Go \(hybridnet\) \| (Idle|Unknown)`)
 	b.until("the kernel is connected", func() bool { return connected.MatchString(b.text("#jp-main-statusbar")) })
-	return b
 }
 
 // keep saves a picture of the page, which go test -artifacts does not delete.
@@ -79,7 +84,12 @@ func (b tab) keep(name string) {
 
 func (b tab) until(what string, done func() bool) {
 	b.t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(50 * time.Millisecond) {
+	b.within(3*time.Minute, what, done)
+}
+
+func (b tab) within(limit time.Duration, what string, done func() bool) {
+	b.t.Helper()
+	for deadline := time.Now().Add(limit); !done(); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.t.Fatalf("gave up waiting until %s; the notebook shows:\n%s", what, b.text(".jp-Notebook"))
 		}
@@ -133,10 +143,43 @@ func (b tab) interrupt() {
 // click presses the mouse on the middle of an element.
 func (b tab) click(selector string) {
 	b.t.Helper()
+	b.clickOn(b.page.Timeout(time.Minute).MustElement(selector))
+}
+
+func (b tab) clickOn(element *rod.Element) {
+	b.t.Helper()
 	// Not the element's own Click, which can wait for ever on a page that keeps changing.
-	point := b.page.Timeout(time.Minute).MustElement(selector).MustShape().OnePointInside()
+	point := element.MustShape().OnePointInside()
 	if point == nil {
-		b.t.Fatalf("%s is not shown", selector)
+		b.t.Fatalf("%s is not shown", element)
 	}
 	b.page.Mouse.MustMoveTo(point.X, point.Y).MustClick(proto.InputMouseButtonLeft)
+}
+
+// shows waits until a cell's output has had each of the words, in turn.
+func (b tab) shows(c cell, words ...string) {
+	b.t.Helper()
+	for _, w := range words {
+		b.until("the cell shows "+w, func() bool { return strings.Contains(b.output(c), w) })
+	}
+}
+
+// menu chooses from JupyterLab's menus, by the label of one and then of its items.
+func (b tab) menu(name string, items ...string) {
+	b.t.Helper()
+	page := b.page.Timeout(time.Minute)
+	b.clickOn(page.MustElementR(".lm-MenuBar-itemLabel", "^"+name+"$"))
+	for _, item := range items {
+		b.clickOn(page.MustElementR(".lm-Menu-itemLabel", "^"+item+"$"))
+	}
+}
+
+// save saves the notebook, and waits until its file holds a word.
+func (b tab) save(dir, word string) {
+	b.t.Helper()
+	b.click(`[data-command="docmanager:save"]`)
+	b.until("the notebook is saved", func() bool {
+		text, _ := os.ReadFile(filepath.Join(dir, book))
+		return strings.Contains(string(text), word)
+	})
 }

@@ -171,5 +171,8 @@ func TestReportFormats(t *testing.T) {
 		text := textOf(t, dir, "my paper.pdf")
 		shows(t, text)
 		contains(t, text, "a remark in the code", "[U+4E2D]")
+		if vector := regexp.MustCompile(`figure-\d+\.pdf`); !vector.MatchString(read(t, dir, "my paper.tex")) {
+			t.Error("no figure is a vector drawing")
+		}
 	})
 }

@@ -10,7 +10,10 @@ import (
 	"time"
 )
 
-const rounds = 3 // tries of a mirror whose failures may pass
+const (
+	rounds      = 3               // tries of a mirror whose failures may pass, unless they bring new bytes
+	longestWait = 2 * time.Minute // that a server may ask for
+)
 
 // File names a file and pins its content.
 type File struct {
@@ -35,15 +38,16 @@ type Client struct {
 // Get puts f at path, creating its folder. The file appears whole and checked or
 // not at all. Get goes round the mirrors, and comes back only to those that were
 // reached and may yet deliver, so without a network it fails at once.
+// What has arrived is kept, and the next try or call asks for the rest.
 func (c *Client) Get(ctx context.Context, f File, path string) error {
 	if len(c.Mirrors) == 0 {
 		return errors.New("no address is known")
 	}
-	part, err := newPartial(path)
+	part, err := newPartial(path, f.Size)
 	if err != nil {
 		return err
 	}
-	defer part.discard()
+	defer part.keep()
 	web := c.httpClient()
 	defer web.CloseIdleConnections()
 
@@ -53,13 +57,11 @@ func (c *Client) Get(ctx context.Context, f File, path string) error {
 	}
 	failures := make([]error, len(mirrors))
 	pause := cmp.Or(c.Pause, 500*time.Millisecond)
-	for round := 1; ; round++ {
+	furthest := part.size
+	for fruitless := 0; ; {
 		for i, mirror := range mirrors {
-			if round > 1 && !mayPass(failures[i]) {
+			if failures[i] != nil && !isDue(failures[i]) {
 				continue
-			}
-			if err := part.rewind(); err != nil {
-				return err
 			}
 			err := c.transfer(ctx, web, mirror+f.Name, f, part)
 			switch {
@@ -73,21 +75,44 @@ func (c *Client) Get(ctx context.Context, f File, path string) error {
 			}
 			failures[i] = fmt.Errorf("%s%s: %w", mirror, f.Name, err)
 		}
-		if round == rounds || !slices.ContainsFunc(failures, mayPass) {
+		if part.resumed && part.size > furthest {
+			fruitless = 0
+		} else {
+			fruitless++
+		}
+		furthest = max(furthest, part.size)
+		wait, hope := soonest(failures)
+		if fruitless == rounds || !hope {
 			return errors.Join(failures...)
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(pause):
-			pause *= 2
+		case <-time.After(max(wait, pause<<max(fruitless-1, 0))):
 		}
 	}
 }
 
 // passing marks a failure that another try may not meet.
-type passing struct{ error }
+type passing struct {
+	error
+	notBefore time.Time // as the server has asked
+}
 
 func (p passing) Unwrap() error { return p.error }
 
-func mayPass(err error) bool { return errors.As(err, new(passing)) }
+func isDue(failure error) bool {
+	p, ok := errors.AsType[passing](failure)
+	return ok && !time.Now().Before(p.notBefore)
+}
+
+// soonest returns the time until one of the failed mirrors may be tried again, if any may.
+func soonest(failures []error) (wait time.Duration, hope bool) {
+	wait = longestWait
+	for _, failure := range failures {
+		if p, ok := errors.AsType[passing](failure); ok {
+			wait, hope = min(wait, time.Until(p.notBefore)), true
+		}
+	}
+	return wait, hope
+}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -70,11 +71,14 @@ func answer(code int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body, code) }
 }
 
-// checkFolder requires path's folder to hold the true file alone or, if it is not wanted, nothing.
+// checkFolder requires path's folder to hold the true file alone or, if it is not wanted, at most the start of it.
 func checkFolder(t *testing.T, path string, wanted bool) {
 	t.Helper()
 	entries, _ := os.ReadDir(filepath.Dir(path))
 	got, _ := os.ReadFile(path)
+	if kept, err := os.ReadFile(path + keptMark); !wanted && err == nil && bytes.HasPrefix(content, kept) {
+		entries = entries[1:]
+	}
 	if wanted && (len(entries) != 1 || !bytes.Equal(got, content)) || !wanted && len(entries) != 0 {
 		t.Errorf("the folder holds %v, and the file %d bytes", entries, len(got))
 	}
@@ -256,4 +260,80 @@ func TestTwoProcesses(t *testing.T) {
 	}
 	processes.Wait()
 	checkFolder(t, path, true)
+}
+
+// ranged honours Range, notes where it was asked to start, and hangs up after most bytes.
+func ranged(most int, asked *[]string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		*asked = append(*asked, r.Header.Get("Range"))
+		whole := httptest.NewRecorder()
+		http.ServeContent(whole, r, "", time.Time{}, bytes.NewReader(content))
+		maps.Copy(w.Header(), whole.Header())
+		w.WriteHeader(whole.Code)
+		send(w, whole.Body.Bytes()[:min(most, whole.Body.Len())])
+	}
+}
+
+func TestALineThatKeepsBreakingStillDelivers(t *testing.T) {
+	var asked []string
+	address, _ := mirror(t, ranged(20000, &asked))
+	path := filepath.Join(t.TempDir(), file.Name)
+	if err := (&Client{Mirrors: []string{address}, Pause: time.Millisecond}).Get(t.Context(), file, path); err != nil {
+		t.Fatal(err)
+	}
+	if want := []string{"", "bytes=20000-", "bytes=40000-", "bytes=60000-", "bytes=80000-"}; !slices.Equal(asked, want) {
+		t.Errorf("it asked for %q", asked)
+	}
+	checkFolder(t, path, true)
+}
+
+func TestALaterCallResumes(t *testing.T) {
+	for name, c := range map[string]struct {
+		first http.HandlerFunc
+		want  []string
+	}{
+		"the right start": {breaksOff, []string{"bytes=500-"}},
+		"a wrong start":   {func(w http.ResponseWriter, r *http.Request) { send(w, []byte("wrong")); hangsUp(w, r) }, []string{"bytes=5-", ""}},
+	} {
+		var asked []string
+		broken, _ := mirror(t, c.first)
+		mended, _ := mirror(t, ranged(len(content), &asked))
+		path := filepath.Join(t.TempDir(), file.Name)
+		if (&Client{Mirrors: []string{broken}, Pause: time.Millisecond}).Get(t.Context(), file, path) == nil {
+			t.Fatal("half a file was taken for the whole")
+		}
+		err := (&Client{Mirrors: []string{mended}, Pause: time.Millisecond}).Get(t.Context(), file, path)
+		if err != nil || !slices.Equal(asked, c.want) {
+			t.Errorf("%s: %v, after asking for %q", name, err, asked)
+		}
+		checkFolder(t, path, true)
+	}
+}
+
+func TestRetryAfter(t *testing.T) {
+	get := func(header string, then http.HandlerFunc) error {
+		address, _ := mirror(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", header)
+			w.WriteHeader(http.StatusTooManyRequests)
+		}, then)
+		return (&Client{Mirrors: []string{address}, Pause: time.Millisecond}).Get(t.Context(), file, filepath.Join(t.TempDir(), file.Name))
+	}
+	opens := time.Now().Add(2 * time.Second).Truncate(time.Second)
+	for _, header := range []string{opens.UTC().Format(http.TimeFormat), "1"} {
+		if header == "1" {
+			opens = time.Now().Add(time.Second)
+		}
+		err := get(header, func(w http.ResponseWriter, r *http.Request) {
+			if time.Now().Before(opens) {
+				t.Errorf("it came back before %q", header)
+			}
+			good(w, r)
+		})
+		if err != nil {
+			t.Error(err)
+		}
+	}
+	if err := get("3600", good); err == nil || !strings.Contains(err.Error(), "again in 1h0m0s") {
+		t.Errorf("asked to wait for an hour, it says %v", err)
+	}
 }

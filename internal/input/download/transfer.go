@@ -3,7 +3,6 @@ package download
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strconv"
 	"sync/atomic"
 	"time"
 )
@@ -27,8 +27,8 @@ func (c *Client) httpClient() *http.Client {
 	}}
 }
 
-// transfer makes one try at copying f from address to w.
-func (c *Client) transfer(ctx context.Context, web *http.Client, address string, f File, w io.Writer) error {
+// transfer makes one try at copying the rest of f from address to part.
+func (c *Client) transfer(ctx context.Context, web *http.Client, address string, f File, part *partial) error {
 	// A limit on silence, not on the whole, lets a slow line finish.
 	stall := cmp.Or(c.Stall, 20*time.Second)
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -36,39 +36,51 @@ func (c *Client) transfer(ctx context.Context, web *http.Client, address string,
 	watchdog := time.AfterFunc(stall, func() { cancel(fmt.Errorf("nothing arrived for %v", stall)) })
 	defer watchdog.Stop()
 
-	response, err := request(ctx, web, address)
+	response, err := request(ctx, web, address, part.size)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	if n := response.ContentLength; n >= 0 && n != f.Size {
-		return fmt.Errorf("it has %d bytes, not the official file's %d", n, f.Size)
+	part.resumed = response.StatusCode == http.StatusPartialContent
+	size := response.ContentLength
+	if part.resumed && size >= 0 {
+		size += part.size
+	}
+	if size >= 0 && size != f.Size {
+		return fmt.Errorf("it has %d bytes, not the official file's %d", size, f.Size)
+	}
+	if !part.resumed {
+		part.rewind()
 	}
 
-	sum := sha256.New()
-	m := &meter{watchdog: watchdog, stall: stall, progress: c.Progress, size: f.Size}
+	m := &meter{watchdog: watchdog, stall: stall, progress: c.Progress, done: part.size, size: f.Size}
 	m.report()
-	n, err := io.Copy(io.MultiWriter(w, sum, m), io.LimitReader(response.Body, f.Size+1))
+	_, err = io.Copy(io.MultiWriter(part, m), io.LimitReader(response.Body, f.Size+1-part.size))
 	switch {
-	case n > f.Size:
+	case part.size > f.Size:
+		part.rewind()
 		return fmt.Errorf("it is longer than the official file's %d bytes", f.Size)
-	case n < f.Size || err != nil:
+	case part.size < f.Size:
 		why := cmp.Or(context.Cause(ctx), err, io.ErrUnexpectedEOF)
-		return passing{fmt.Errorf("it broke off after %d of %d bytes: %w", n, f.Size, why)}
+		return passing{error: fmt.Errorf("it broke off after %d of %d bytes: %w", part.size, f.Size, why)}
 	}
-	if got := hex.EncodeToString(sum.Sum(nil)); got != f.SHA256 {
-		return passing{fmt.Errorf("its SHA-256 checksum is %s, not the official file's %s", got, f.SHA256)}
+	if got := hex.EncodeToString(part.sum.Sum(nil)); got != f.SHA256 {
+		part.rewind()
+		return passing{error: fmt.Errorf("its SHA-256 checksum is %s, not the official file's %s", got, f.SHA256)}
 	}
 	return nil
 }
 
-// request returns a successful response, following redirects.
-func request(ctx context.Context, web *http.Client, address string) (*http.Response, error) {
+// request returns a successful response, following redirects. A server may ignore from, and send the whole file.
+func request(ctx context.Context, web *http.Client, address string, from int64) (*http.Response, error) {
 	var reached atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { reached.Store(true) }}
 	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
+	}
+	if from > 0 {
+		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", from))
 	}
 	response, err := web.Do(req)
 	if err != nil {
@@ -79,20 +91,33 @@ func request(ctx context.Context, web *http.Client, address string) (*http.Respo
 		// which callers would take for their own.
 		err = errors.New(cmp.Or(context.Cause(ctx), err).Error())
 		if reached.Load() {
-			err = passing{err}
+			err = passing{error: err}
 		}
 		return nil, err
 	}
 	code := response.StatusCode
-	if code == http.StatusOK {
+	if code == http.StatusOK || code == http.StatusPartialContent {
 		return response, nil
 	}
 	_ = response.Body.Close()
 	err = fmt.Errorf("the server answered %d %s", code, http.StatusText(code))
-	if code >= 500 || code == http.StatusTooManyRequests || code == http.StatusRequestTimeout {
-		err = passing{err}
+	if code < 500 && code != http.StatusTooManyRequests && code != http.StatusRequestTimeout {
+		return nil, err
 	}
-	return nil, err
+	wait := retryAfter(response.Header.Get("Retry-After"))
+	if wait > longestWait {
+		return nil, fmt.Errorf("%w, and asks to be tried again in %v", err, wait.Round(time.Second))
+	}
+	return nil, passing{err, time.Now().Add(wait)}
+}
+
+// retryAfter reads the header, which holds seconds or a date.
+func retryAfter(header string) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseInt(header, 10, 32)
+	return time.Duration(seconds) * time.Second
 }
 
 // meter counts the bytes written to it, reports them and holds the watchdog off.

@@ -21,11 +21,14 @@ func looseLevel(level string) string {
 	return strings.ToLower(strings.TrimSuffix(width.Fold.String(level), "."))
 }
 
+// LevelFinder returns a function that gives the number of the level that a word stands for, or −1.
+func LevelFinder(levels []string) func(word string) int { return indexOf(levels, looseLevel) }
+
 // codesIn returns each of a column's words as one of levels, or NaN, and lists the words that are none.
 func (m *matching) codesIn(
 	c *table.Column, levels []string, unseen func(level int) bool,
 ) (codes []float32, unknown []string) {
-	at, noted := indexOf(levels, looseLevel), false
+	at, noted := LevelFinder(levels), false
 	for i, word := range c.Words {
 		level := at(word)
 		codes = append(codes, float32(level))

@@ -19,6 +19,7 @@ const (
 
 var (
 	errNoRows = errors.New("it has no rows of data")
+	errGrew   = errors.New("it grew while it was read; try again once it is written")
 	errBomb   = fmt.Errorf("it unpacks to over %d times its size, which data seldom does; "+
 		"if it is sound, unpack it or save it without compression", maxGrowth)
 )

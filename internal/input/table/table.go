@@ -71,6 +71,8 @@ var formats = []format{
 	{"npz", isNPZ, readNPZ},
 	{"xlsx", isXLSX, readXLSX},
 	{"idx", isIDX, readIDX},
+	{"parquet", isParquet, readParquet},
+	{"json", isJSON, readJSON},
 	{"arff", isARFF, readARFF},
 	{"libsvm", isLIBSVM, readLIBSVM},
 	{"text", func(*input) bool { return true }, readText},

@@ -13,7 +13,6 @@ import (
 var foreign = [][2]string{
 	{"\xd0\xcf\x11\xe0", "an old Excel workbook, or one with a password; save it as xlsx without one, or as CSV"},
 	{zipMagic, "a zip archive, and neither xlsx nor npz; unpack it, or save it as xlsx or CSV"},
-	{"PAR1", "a Parquet file; save it as CSV or npz"},
 	{"\x89HDF", "an HDF5 file; save it as CSV or npz"},
 	{"MATLAB", "a MAT file of a version that cannot be read; save it as CSV or npz"},
 	{"BZh91AY", "packed with bzip2; unpack it, or use gzip"},
@@ -25,8 +24,6 @@ var foreign = [][2]string{
 	{"<!doctype", "a web page; download the raw file"},
 	{"<html", "a web page; download the raw file"},
 	{"<?xml", "XML; save it as CSV or xlsx"},
-	{`{"`, "JSON; save it as CSV"},
-	{`[{`, "JSON; save it as CSV"},
 }
 
 var separatorNames = map[string]string{",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars"}
@@ -139,7 +136,7 @@ func (t *Table) readUntilChecked(rows int64, read func() error) (err error) {
 // addRow begins the row on a line, and returns its number.
 func (t *Table) addRow(line int) (int, error) {
 	if t.Rows == cap(t.lines) {
-		return 0, errors.New("it grew while it was read; try again once it is written")
+		return 0, errGrew
 	}
 	t.lines = append(t.lines, int32(line))
 	t.Rows++

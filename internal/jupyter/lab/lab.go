@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,14 +56,21 @@ func NewServer(target string) (Server, error) {
 	return Server{Root: filepath.Dir(target), Open: filepath.Base(target)}, nil
 }
 
+//go:embed settings.py
+var serverSettings []byte
+
 // Run serves until ctx is done or the user shuts JupyterLab down, and calls
 // ready with the address to visit. The session must be one of
 // [setup.JupyterLab].
 func (s Server) Run(ctx context.Context, session *setup.Session, ready func(address string)) error {
 	noNewsPrompt(session.Setup.Settings())
+	settings := filepath.Join(session.Dir, "settings.py")
+	if err := os.WriteFile(settings, serverSettings, 0o600); err != nil {
+		return err
+	}
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	cmd := session.Command(serving, s.args()...)
+	cmd := session.Command(serving, append(s.args(), "--config", settings)...)
 	cmd.Dir = s.Root
 	// Other users can read a command line, but not the environment.
 	cmd.Env = append(cmd.Env, "JUPYTER_TOKEN="+rand.Text())

@@ -78,6 +78,7 @@ func (o Output) block() report.Block {
 		var sizes map[string]struct{ Width int }
 		_ = json.Unmarshal(o.Metadata, &sizes) // other entries have other forms
 		b.Picture.Width = sizes[b.Picture.Type].Width
+		b.PDF, _ = base64.StdEncoding.DecodeString(data.text("application/pdf")) // or else the picture serves
 	}
 	return b
 }

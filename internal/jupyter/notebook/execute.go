@@ -75,10 +75,6 @@ func (n *Notebook) Execute(ctx context.Context, s *setup.Session, progress io.Wr
 		return err
 	}
 	n.Cells, n.Metadata = executed.Cells, executed.Metadata
-	// GoNB leaves this empty, and nbconvert then colours the cells as Python.
-	if language, ok := n.Metadata["language_info"].(map[string]any); ok {
-		language["pygments_lexer"] = "go"
-	}
 	n.noteSettings()
 	for i := range n.Cells {
 		n.Cells[i].joinStreams()

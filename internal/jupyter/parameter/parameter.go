@@ -73,3 +73,6 @@ func list[T any](values []T) string {
 	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
 }
+
+// VectorVariable is set for a report that takes figures as PDF too. Other notebooks are spared their size and time.
+const VectorVariable = "HYBRIDNET_VECTOR_FIGURES"

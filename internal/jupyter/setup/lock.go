@@ -2,8 +2,10 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -17,8 +19,18 @@ func locked(ctx context.Context, dir string, work func() error) error {
 	}
 	lock := flock.New(dir + ".lock")
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
-		return fmt.Errorf("locking %s: %w", lock.Path(), err)
+		return lockFailure(lock.Path(), err)
 	}
 	defer lock.Close()
 	return work()
+}
+
+// lockFailure says what to set if the file system has no locks. The go command needs them too, so it is no use to go on without.
+func lockFailure(path string, err error) error {
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) {
+		return fmt.Errorf("the file system of %s has no file locks (%w), which this set-up and Go's caches need: "+
+			"set XDG_CACHE_HOME and GOPATH to folders on a disk that has them, as in\n"+
+			"    export XDG_CACHE_HOME=/tmp/$USER/cache GOPATH=/tmp/$USER/go", path, err)
+	}
+	return fmt.Errorf("locking %s: %w", path, err)
 }

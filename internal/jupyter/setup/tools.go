@@ -24,32 +24,14 @@ type Tool struct {
 	patches       []patch
 }
 
-// A patch replaces the one occurrence of old in a copy of a module's file.
+// A patch replaces the one occurrence of old in a copy of a module's file. With no old, it adds the file.
 type patch struct{ file, old, new string }
 
 // The pinned tools. Gopls only adds completion and hover.
 var (
 	GoNB = Tool{
-		Name: "gonb", Version: "v0.11.3", pkg: ".",
-		module: "github.com/janpfeifer/gonb", sum: "h1:aO9hpD2oEEvh7ZZ/oEXP0Z1bFGE2IetEbpYP5JPDg9g=",
-		patches: []patch{{
-			// When a cell's program fails, GoNB prints "exit status 1" to the cell's
-			// stderr and tells Jupyter that all went well. No client can tell that from
-			// a cell that prints those words, so the kernel has to report the error.
-			file: "internal/jpyexec/jpyexec.go",
-			old:  "_ = kernel.PublishWriteStream(exec.Msg, kernel.StreamStderr, errMsg)",
-			new:  "exec.Msg.Kernel().UnsubscribeInterrupt(interruptId); return errors.New(errMsg)",
-		}, {
-			// The workspace has all that cells may import, so `go get` in each would only cost time.
-			file: "internal/goexec/goexec.go",
-			old:  "AutoGet:         true,",
-			new:  "AutoGet: false,",
-		}, {
-			// In the kernel's environment this would reach the cells' own programs too.
-			file: "internal/goexec/execcode.go",
-			old:  "\tif s.CellIsWasm {\n\t\t// Set GOARCH",
-			new:  "\tcmd.Env = append(cmd.Environ(), `" + lazyCollector + "`)\n\tif s.CellIsWasm {\n\t\t// Set GOARCH",
-		}},
+		Name: "gonb", Version: "v0.11.4", pkg: ".", patches: gonbPatches,
+		module: "github.com/janpfeifer/gonb", sum: "h1:yzRUqCTS3IXX91MDkiXFpOMstZH0eLj1ZWZc8jedWOw=",
 	}
 	Goimports = Tool{
 		Name: "goimports", Version: "v0.53.0", pkg: "./cmd/goimports",
@@ -140,6 +122,9 @@ func (t Toolchain) download(ctx context.Context, version, sum string) (string, e
 
 func (p patch) apply(module string) error {
 	path := filepath.Join(module, p.file)
+	if p.old == "" {
+		return os.WriteFile(path, []byte(p.new), 0o644)
+	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err

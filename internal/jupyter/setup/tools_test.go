@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -126,4 +127,11 @@ func TestOnlySlowStepsAreAnnounced(t *testing.T) {
 			t.Errorf("said %q, want %q", said.String(), want)
 		}
 	})
+}
+
+func TestAFolderWithoutLocksSaysWhatToSet(t *testing.T) {
+	// What Lustre without flock, NFS without its lock daemon, and some FUSE file systems answer.
+	for _, errno := range []syscall.Errno{syscall.ENOSYS, syscall.ENOLCK, syscall.EOPNOTSUPP} {
+		contains(t, lockFailure("/home/x", errno), "/home/x has no file locks", "XDG_CACHE_HOME", "GOPATH")
+	}
 }

@@ -10,7 +10,7 @@ import (
 var cellImports = []string{
 	ModulePath + "/hybridnet/...",
 	ModulePath + "/kernels/...",
-	ModulePath + "/datasets/...",
+	ModulePath + "/datasets",
 	"gonum.org/v1/gonum/mat",
 	"gonum.org/v1/gonum/stat",
 	"gonum.org/v1/plot/plotter",

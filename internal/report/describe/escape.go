@@ -2,9 +2,10 @@ package describe
 
 import (
 	"html"
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/hybridnet-go/lab/internal/input/spreadsheet"
 )
 
 // Line makes a name safe to print on one line: control characters, which could
@@ -25,14 +26,5 @@ func HTML(s string) string { return noMath.Replace(html.EscapeString(s)) }
 
 var noMath = strings.NewReplacer("$", "<span>$</span>", `\`, `<span>\</span>`)
 
-// Cell keeps a spreadsheet from running a name in a CSV file as a formula. Numbers stay as they are.
-func Cell(s string) string {
-	name := strings.TrimSpace(s)
-	if len(name) > 1 && strings.ContainsRune("=+-@", rune(name[0])) && !numbers.MatchString(name) {
-		s = "'" + s
-	}
-	return Line(s)
-}
-
-// numbers matches a signed number, also with an interval or a deviation after it: nothing that could call a function.
-var numbers = regexp.MustCompile(`^[-+](Inf|[\d.]+(e[-+]?\d+)?%?( [±(\[][-+\d.,e% ±)\]to]*)?)$`)
+// Cell is a name for a CSV file: on one line, and no formula to a spreadsheet.
+func Cell(s string) string { return Line(spreadsheet.Text(s)) }

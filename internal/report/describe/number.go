@@ -83,10 +83,26 @@ func Measured(name string, x, size float64) string {
 	return strconv.FormatFloat(x, 'f', decimals, 64)
 }
 
-// Spread writes "0.9312 ± 0.0041", or the mean alone if there is no deviation.
+// toUncertainty writes x down to the second digit of its uncertainty. That is no use if it is 0,
+// and epochs and seconds need fewer digits.
+func toUncertainty(name string, x, uncertainty float64) (text string, ok bool) {
+	counted := strings.HasSuffix(name, "epochs") || strings.HasSuffix(name, "seconds")
+	if counted || !(uncertainty > 1e-9 && uncertainty < 1e6 && math.Abs(x) < 1e6) {
+		return "", false
+	}
+	decimals := 1 - int(math.Floor(math.Log10(uncertainty/0.995))) // 0.0996 is 0.10
+	unit := math.Pow10(-decimals)
+	return strconv.FormatFloat(math.Round(x/unit)*unit+0, 'f', max(decimals, 0), 64), true
+}
+
+// Spread writes "0.9312 ± 0.0041" or "2.42 ± 0.36", or the mean alone if there is no deviation.
 func Spread(name string, mean, deviation float64) string {
 	if math.IsNaN(deviation) {
 		return Measured(name, mean, mean)
+	}
+	if text, ok := toUncertainty(name, mean, deviation); ok {
+		spread, _ := toUncertainty(name, deviation, deviation)
+		return text + " ± " + spread
 	}
 	size := mean
 	if strings.HasSuffix(name, "epochs") && deviation != 0 {
@@ -102,10 +118,14 @@ func Interval(name string, mean, low, high float64) string {
 		size = max(-low, high)
 	}
 	signed := func(x float64) string {
-		if x > 0 {
-			return "+" + Measured(name, x, size)
+		text, ok := toUncertainty(name, x, (high-low)/2)
+		if !ok {
+			text = Measured(name, x, size)
 		}
-		return Measured(name, x, size)
+		if x > 0 {
+			return "+" + text
+		}
+		return text
 	}
 	if math.IsNaN(low) {
 		return signed(mean)

@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hybridnet-go/lab/internal/model"
+
 	"github.com/hybridnet-go/lab/hybridnet"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
@@ -77,3 +81,23 @@ func KeptLast(m *hybridnet.Model) bool {
 	says := func(note string) bool { return strings.HasPrefix(note, "The last epoch was kept") }
 	return !Validated(m.Run) || slices.ContainsFunc(m.Notes, says)
 }
+
+// Answer returns the number of the class that m gives a row of these probabilities.
+func Answer(m *hybridnet.Model, chances []float64) int {
+	positive := slices.Index(m.Classes, m.Positive)
+	switch {
+	case !HasThreshold(m):
+		return floats.MaxIdx(chances)
+	case chances[positive] > m.Threshold:
+		return positive
+	}
+	return 1 - positive
+}
+
+// HasThreshold reports whether m's answer may be the less likely of its two classes.
+func HasThreshold(m *hybridnet.Model) bool {
+	return m.Threshold != 0 && m.Threshold != model.UsualThreshold
+}
+
+// Foreign reports whether m is only the predictions of another tool.
+func Foreign(m *hybridnet.Model) bool { return m.Device == model.ForeignDevice }

@@ -57,6 +57,18 @@ func (m *Machine) Kernel() kernel.Kernel { return m.kernel }
 // Centres returns how many rows m keeps.
 func (m *Machine) Centres() int { return m.centres.rows }
 
+// Expansion returns m's function, before any link.
+func (m *Machine) Expansion() kernel.Expansion {
+	e := kernel.Expansion{
+		Root: m.inputs.root, Map: m.inputs.matrix, Kernel: m.kernel,
+		Centres: cpu.DenseOf(m.centres.wide()), Coefficients: m.coefficients, Offset: m.Offset,
+	}
+	if m.inputs.scales.Rows > 0 {
+		e.Scales = m.inputs.scales.Row(0)
+	}
+	return e
+}
+
 // The names of a machine's tensors. It has a metric if it has learned one, and a map if that mixes the inputs.
 const (
 	centresName      = "centres"
