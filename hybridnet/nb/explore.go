@@ -84,9 +84,11 @@ func present(result any) {
 }
 
 // The page reports its controls every second, or every minute if its tab is hidden.
+// A browser may lose its last words at a reload, so a short silence of controls in view ends them too.
 const (
 	checkEvery        = 4 * time.Second
 	firstAnswerWithin = 5 * checkEvery
+	silenceInView     = 2 * checkEvery
 	longestSilence    = 3 * time.Minute
 )
 
@@ -120,6 +122,9 @@ func (e *exploration) run() (remark string, err error) {
 		case <-e.panel.news:
 			heard, patience = time.Now(), longestSilence
 			moved, last := e.panel.reported(e.values)
+			if last.Shown {
+				patience = silenceInView
+			}
 			if last.Gone {
 				return "\n// The page was closed or reloaded, so the controls are gone.", e.cancel(errMoved)
 			}

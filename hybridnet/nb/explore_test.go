@@ -30,6 +30,19 @@ func TestExploringEndsWhenNoBrowserAnswers(t *testing.T) {
 	})
 }
 
+func TestSilenceEndsControlsInViewSooner(t *testing.T) {
+	for shown, want := range map[bool]time.Duration{true: silenceInView, false: longestSilence} {
+		synctest.Test(t, func(t *testing.T) {
+			e, start := quietExploration(t, func(values, bool) error { return nil }), time.Now()
+			e.panel.latest.Shown = shown
+			e.panel.news <- struct{}{}
+			if _, err := e.run(); err != nil || time.Since(start) != want+checkEvery {
+				t.Errorf("shown is %v: %v after %v", shown, err, time.Since(start))
+			}
+		})
+	}
+}
+
 func TestAMoveCancelsTheTurnAndAFailedTurnIsNotTheEnd(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log []string

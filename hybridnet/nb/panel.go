@@ -37,6 +37,7 @@ type report struct {
 	Values values  // of those that the user has moved
 	Done   bool
 	Gone   bool // the page is being closed or reloaded
+	Shown  bool // the controls are in view, so that the next report is due in a second
 }
 
 func openPanel() *panel {
@@ -52,6 +53,7 @@ func openPanel() *panel {
 		if r.At > p.latest.At {
 			p.latest = r
 		}
+		p.latest.Shown = r.Shown
 		select {
 		case p.news <- struct{}{}:
 		default:

@@ -53,8 +53,8 @@ func madeUpSearch(name string, scores ...float64) *study.Results {
 func TestMeansAndDifferences(t *testing.T) {
 	r, accuracy := madeUpGrid(), study.Test(hybridnet.Accuracy)
 	r.Rows[0].Model.Device = "cuda:0"
-	contains(t, Means(r, accuracy).Markdown(), "| map | rate | test accuracy | n |\n|---|---:|---:|---:|\n| RFF | 0.01 | 0.8200 "+
-		"± 0.0200 | 3 |",
+	contains(t, Means(r, accuracy).Markdown(), "| map | rate | test accuracy | n |\n|---|---:|---:|---:|\n| RFF | 0.01 | 0.820 "+
+		"± 0.020 | 3 |",
 		"| Nystrom | 1 | 0.870 ± 0.014 | 2, 1 failed |", "standard deviation", "Nystrom, rate 1: it blew up")
 	if text := Means(r, accuracy).String(); strings.Contains(text, "devices") {
 		t.Errorf("a table with no times speaks of devices:\n%s", text)

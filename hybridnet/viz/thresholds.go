@@ -70,7 +70,7 @@ func (marks thresholdMarks) Plot(c draw.Canvas, p *plot.Plot) {
 			glyph = draw.GlyphStyle{Color: Color(4), Radius: 3.5, Shape: ring{}}
 		}
 		c.DrawGlyph(glyph, at)
-		style, offset := p.X.Tick.Label, vg.Point{X: 4, Y: -3}
+		style, offset := p.X.Tick.Label, vg.Point{X: 4, Y: -5.5}
 		style.XAlign, style.YAlign = text.XLeft, text.YTop
 		if p.Y.Label.Text == "Precision" || m.x > 0.85 { // below the curve there is to the left
 			style.XAlign, offset.X = text.XRight, -4

@@ -26,7 +26,7 @@ gonbui.DisplayHTML("<script>document.title = 'hacked'</script><img src=x onerror
 		return exported != ""
 	})
 	contains(t, exported, "sanitize_html=true")
-	b.page.MustNavigate(strings.Replace(exported, "download=true", "download=false", 1))
+	b.page.MustEval(`url => { location.href = url }`, strings.Replace(exported, "download=true", "download=false", 1))
 	b.until("the page is there", func() bool { return strings.Contains(b.text("body"), "Trained on") })
 
 	contains(t, b.text("h1"), "Résumé")

@@ -57,7 +57,7 @@ func formatReadings(t testing.TB) []reading {
 				1) + "1,1,'5% off' % it's so\n2,1,z%why\n{0 3, 2 q}% {\n", want: "a b k s/1 '1' '5% off'/2 '1' 'z'/3 '1' 'q'",
 		},
 		{name: "JSON Lines", content: "{\"a\": 1.5, \"k\": \"x\"}\r\n\n{\"k\": \" é\", \"a\": NaN}\n{\"a\": \"2\", \"k\": \"NaN b\"}", want: "a k/1.5 'x'/_ 'é'/2 'NaN b'"},
-		{name: "JSON array", content: utf8Mark + "\n[\n {\"a\": 1, \"k\": null},\n {\"late\": true}\n]\n", want: "a k late/1 _ _/_ _ 'true'"},
+		{name: "JSON array", content: utf8Mark + "\n[\n {\"a\": 1, \"k\": null},\n {\"a\": 2, \"late\": true}\n]\n", want: "a late k/1 _ _/2 'true' _"},
 		{name: "JSON nested", content: `[{"p": {"x": 1, "y": 2}, "v": [3, 4]}]`, want: "p.x p.y v.0 v.1/1 2 3 4"},
 		{name: "JSON of one record", content: `{"a": 1, "b": 2}`, want: "a b/1 2"},
 		{name: "JSON by columns", content: `{"a": {"0": 1, "1": 2}}`, want: `!orient="records"`},

@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	jsonStart = regexp.MustCompile(`^\s*(\{\s*"|\[\s*[{[])`)
+	// Comments are no JSON, but a file that begins with one is then refused as what it is.
+	jsonStart = regexp.MustCompile(`^(\s*(//|#|\x60{3}).*\n)*\s*(\{\s*"|\[\s*[{[])`)
 	// Python writes a missing number as NaN, which JSON lacks.
 	stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN`)
 )

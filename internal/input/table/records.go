@@ -15,47 +15,48 @@ type Field struct {
 // Records gives each record of a file to visit, from the first, which may not keep it. It can be called again.
 type Records func(visit func([]Field) error) error
 
-// recordColumns finds the columns of records, in the order in which they first appear.
+// recordColumns are the columns of some records.
 type recordColumns struct {
-	names  []string
-	places map[string]int
-	words  []int // by column, how many more of the first cells are words than numbers
+	names []string
+	words map[string]int // by name, how many more of the first cells are words than numbers
 }
 
-// place returns the column of a record's field, which is usually in the same place.
-func (r *recordColumns) place(i int, name string) int {
-	if i < len(r.names) && r.names[i] == name {
-		return i
-	}
-	j, known := r.places[name]
-	if !known {
-		j = len(r.names)
-		r.places[name], r.names, r.words = j, append(r.names, name), append(r.words, 0)
-	}
-	return j
-}
-
-func (r *recordColumns) count(column int, cell string) {
-	if isNumber(cell) {
-		r.words[column]--
-	} else {
-		r.words[column]++
+// add takes in a record. A field that earlier ones lacked goes where this one has it, so the last column stays the last.
+func (r *recordColumns) add(record []Field, count func(cell string) int) {
+	for i, f := range record {
+		_, known := r.words[f.Name]
+		switch {
+		case known:
+		case i == 0:
+			r.names = slices.Insert(r.names, 0, f.Name)
+		case r.names[len(r.names)-1] == record[i-1].Name:
+			r.names = append(r.names, f.Name)
+		default:
+			r.names = slices.Insert(r.names, slices.Index(r.names, record[i-1].Name)+1, f.Name)
+		}
+		if n := count(string(f.Text)); n != 0 || !known {
+			r.words[f.Name] += n
+		}
 	}
 }
 
 // readRecords fills the table. A cell means what it would in a text, so a table gives the same model in any format.
 func (t *Table) readRecords(records Records) error {
 	const sampled = 1000
-	columns := recordColumns{places: map[string]int{}}
+	columns := recordColumns{words: map[string]int{}}
 	var rows, cells int64
+	count := func(cell string) int {
+		switch {
+		case rows > sampled || IsMark(cell, true) || t.in.marks[cell]:
+			return 0
+		case isNumber(cell):
+			return -1
+		}
+		return 1
+	}
 	err := records(func(record []Field) error {
 		rows, cells = rows+1, cells+int64(len(record))
-		for i, f := range record {
-			j := columns.place(i, f.Name)
-			if rows <= sampled && !IsMark(string(f.Text), true) && !t.in.marks[string(f.Text)] {
-				columns.count(j, string(f.Text))
-			}
-		}
+		columns.add(record, count)
 		if width := int64(len(columns.names)); overgrown(cells, 4*rows*width) {
 			return fmt.Errorf("its first %d records have %d different fields, and few in common; "+
 				"give every record the same fields", rows, width)
@@ -65,30 +66,30 @@ func (t *Table) readRecords(records Records) error {
 	if err != nil || len(columns.names) == 0 {
 		return err
 	}
-	names := slices.Clone(columns.names)
+	names, places := slices.Clone(columns.names), map[string]int{}
 	for j, name := range names {
-		names[j] = strings.Join(strings.Fields(decode([]byte(name))), " ")
+		names[j], places[name] = strings.Join(strings.Fields(decode([]byte(name))), " "), j
 	}
 	if err := t.name(names); err != nil {
 		return err
 	}
 	for j, c := range t.Columns {
-		c.Text, c.decimal = columns.words[j] > 0, (t.in.Decimal + ".")[0]
+		c.Text, c.decimal = columns.words[columns.names[j]] > 0, (t.in.Decimal + ".")[0]
 	}
 	if err := t.plan(); err != nil {
 		return err
 	}
-	return t.readUntilChecked(rows, func() error { return t.putRecords(records, &columns, int(rows)) })
+	return t.readUntilChecked(rows, func() error { return t.putRecords(records, places, int(rows)) })
 }
 
-func (t *Table) putRecords(records Records, columns *recordColumns, rows int) error {
+func (t *Table) putRecords(records Records, places map[string]int, rows int) error {
 	filled := make([]bool, len(t.Columns))
 	return records(func(record []Field) error {
 		clear(filled)
-		for i, f := range record {
-			j := columns.place(i, f.Name)
+		for _, f := range record {
+			j, known := places[f.Name]
 			switch {
-			case j >= len(filled) || t.Rows == rows:
+			case !known || t.Rows == rows:
 				return errGrew
 			case filled[j]:
 				return fmt.Errorf("%s has the field %q twice", t.Where(t.Rows), f.Name)
