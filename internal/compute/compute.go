@@ -161,7 +161,8 @@ type Product struct {
 	// Reused promises that B will be used many times before it next changes,
 	// so that rearranging it is worth while. It does not affect the result.
 	Reused bool
-	// LowPrecision allows the device's lower precision, if it has one.
+	// LowPrecision allows the device's lower precision, if it has one, or a way of
+	// summing whose error is bounded by the factors' norms and not term by term.
 	LowPrecision bool
 
 	// Then, if set, follows, with C as its Grad. The product must be plain A·B, and

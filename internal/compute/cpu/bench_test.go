@@ -19,11 +19,13 @@ func BenchmarkProduct(b *testing.B) {
 		{"features-back", 128, 2048, 1024, compute.Product{Reused: true, TransB: true}},
 		{"dense-back", 128, 1024, 2048, compute.Product{TransB: true}},
 		{"gradient", 784, 128, 1024, compute.Product{TransA: true}},
+		{"folding", 58, 1024, 2048, compute.Product{Reused: true}},
+		{"wide", 128, 2048, 1024, compute.Product{}},
 		{"output", 128, 2048, 10, compute.Product{}},
 		{"output-back", 128, 10, 2048, compute.Product{TransB: true}},
 		{"output-gradient", 2048, 128, 10, compute.Product{TransA: true}},
 	} {
-		b.Run(c.name, func(b *testing.B) {
+		timeIt := func(b *testing.B) {
 			d := New(0)
 			matrix := func(rows, cols int, trans bool) compute.Matrix {
 				if trans {
@@ -39,7 +41,10 @@ func BenchmarkProduct(b *testing.B) {
 			rate := 2 * float64(c.m*c.k*c.n) * float64(b.N) / b.Elapsed().Seconds()
 			b.ReportMetric(rate/1e9, "GFLOP/s")
 			b.ReportMetric(100*rate/d.Peak(), "%peak")
-		})
+		}
+		b.Run(c.name, timeIt)
+		c.p.LowPrecision = true
+		b.Run(c.name+", in training", timeIt)
 	}
 }
 

@@ -27,6 +27,7 @@ type Device struct {
 
 	// The jobs live here so that handing one to the team allocates nothing.
 	product  productJob
+	winograd winogradJob
 	terms    termsJob
 	packing  packJob
 	rows     rowsJob

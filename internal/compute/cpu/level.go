@@ -46,7 +46,8 @@ type level struct {
 	precise *preciseTiles // if nil, the portable ones serve
 	doubles *doubles      // likewise
 
-	pairing *pairing // if the processor has bf16
+	pairing  *pairing  // if the processor has bf16
+	winograd *winograd // if it has adders that work beside its multipliers
 
 	peak func(rounds int) // twelve vectors of multiply-adds a round
 }

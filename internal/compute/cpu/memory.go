@@ -19,8 +19,9 @@ type buffer struct {
 	runs   []compute.Run // of a table whose values hold codes
 	cols   int           // of that table, with its runs spread out
 
-	version int          // counts writes, so that a stale packed copy is noticed
-	packed  [2][2]packed // by whether it is transposed, and whether in pairs
+	version  int          // counts writes, so that a stale packed copy is noticed
+	packed   [2][2]packed // by whether it is transposed, and whether in pairs
+	balanced [2]packed    // the same for Winograd's products
 
 	byColumns bool // each worker last wrote some of the columns, and not some of the rows
 }

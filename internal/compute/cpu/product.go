@@ -90,6 +90,20 @@ func (d *Device) Product(p compute.Product) {
 	}
 	j.direct = k > 0 && p.Bias.Memory != p.C.Memory && !j.turned && j.then.rule == nil
 	pairs := p.LowPrecision && d.precision == compute.BF16 && min(n, k) >= minPaired
+	if p.LowPrecision && !pairs && j.suitsWinograd() && !j.isMostlyZeros() {
+		j.byWinograd(&p)
+	} else {
+		j.byTiles(&p, pairs)
+	}
+	if p.Then != nil && j.then.rule == nil {
+		d.Update(*p.Then)
+	}
+}
+
+// byTiles computes the product term by term, or with pairs set by pairs of terms in bf16.
+func (j *productJob) byTiles(p *compute.Product, pairs bool) {
+	d := j.Device
+	m, n, k := p.Dims()
 	if p.Reused && k > 0 && !j.turned {
 		j.packed = d.packWhole(p.B, p.TransB, pairs, k, n)
 	} else if pairs {
@@ -105,9 +119,6 @@ func (d *Device) Product(p compute.Product) {
 		d.terms.list(j)
 	}
 	d.team.run(j, ceilDiv(j.m, j.height)*ceilDiv(j.n, j.width))
-	if p.Then != nil && j.then.rule == nil {
-		d.Update(*p.Then)
-	}
 }
 
 // cut chooses the blocks, making about the wanted number if full-sized ones are too few.

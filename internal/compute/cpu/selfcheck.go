@@ -15,7 +15,7 @@ import (
 // emulator gets wrong from ever producing a result.
 func (l *level) agrees() bool {
 	return l.tilesAgree() && l.packs() && l.pairsAgree() && l.preciseTilesAgree() && l.doublesAgree() &&
-		slices.EqualFunc(l.sample(), portable.sample(), near)
+		l.winogradAgrees() && slices.EqualFunc(l.sample(), portable.sample(), near)
 }
 
 func near(a, b float32) bool { return math.Abs(float64(a-b)) <= 1e-4*(1+math.Abs(float64(b))) }

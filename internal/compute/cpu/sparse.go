@@ -25,19 +25,27 @@ func (o *operand) needed(top, rows, p int) int {
 	return int((uint64(some) + math.MaxUint32) >> 32) // a branch would be mispredicted
 }
 
-// seemsSparse reports, from a few of them, whether enough terms can be left out to repay listing the rest.
-func (j *productJob) seemsSparse() bool {
-	const probes = 64
+// probes is how many of A's terms are looked at to judge it.
+const probes = 64
+
+// neededProbes returns how many of the probes are needed, or all if no term can be left out.
+func (j *productJob) neededProbes() (needed int) {
 	if j.pickers[0] == nil || j.n < 4*j.level.panel || j.k < minDepth {
-		return false
+		return probes
 	}
-	needed, strips := 0, ceilDiv(j.m, tileRows)
+	strips := ceilDiv(j.m, tileRows)
 	for i := range probes {
 		top := i * strips / probes * tileRows
 		needed += j.a.needed(top, min(tileRows, j.m-top), int(uint64(uint32(i)*0x9e3779b9)*uint64(j.k)>>32))
 	}
-	return needed < probes-probes/32
+	return needed
 }
+
+// seemsSparse reports whether enough terms can be left out to repay listing the rest.
+func (j *productJob) seemsSparse() bool { return j.neededProbes() < probes-probes/32 }
+
+// isMostlyZeros reports whether leaving terms out saves more than Winograd's way would.
+func (j *productJob) isMostlyZeros() bool { return j.neededProbes() < probes*3/4 }
 
 func (t *termsJob) list(j *productJob) {
 	strips := ceilDiv(j.m, tileRows)

@@ -217,3 +217,12 @@ var pairingAVX512 = pairing{
 		pickers: [tileRows]picker{pairTile1PickingAVX512, pairTile2PickingAVX512, pairTile3PickingAVX512, pairTile4PickingAVX512, pairTile5PickingAVX512, pairTile6PickingAVX512},
 	},
 }
+
+var winogradAVX512 = winograd{
+	balance: balanceAVX512,
+	tiles: [tileRows / 2][winogradVectors]winogradTile{
+		{winograd2x1AVX512, winograd2x2AVX512, winograd2x3AVX512},
+		{winograd4x1AVX512, winograd4x2AVX512, winograd4x3AVX512},
+		{winograd6x1AVX512, winograd6x2AVX512, winograd6x3AVX512},
+	},
+}

@@ -1736,3 +1736,35 @@ func pairTile6PickingAVX512(c *float32, a *float32, b *float32, w *struct {
 	ahead     int
 	aheadStep int
 }, terms *uint8, add bool)
+
+func cpuid(leaf uint32) (ax uint32, bx uint32)
+
+//go:noescape
+func balanceAVX512(dst *float32, src *float32, stride int, depth int, groups int)
+
+//go:noescape
+func winograd2x1AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd2x2AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd2x3AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd4x1AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd4x2AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd4x3AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd6x1AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd6x2AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)
+
+//go:noescape
+func winograd6x3AVX512(c *float32, a *float32, b *float32, groups int, cStep int, ahead int, aheadStep int, add bool)

@@ -98,6 +98,7 @@ func main() {
 		tiler{isa: s, kind: "tile", addProduct: b.VFMADD231PS}.list(table)
 		if s.wide() {
 			listPairing(table, s)
+			listWinograd(table, s)
 		}
 	}
 	b.Generate()
