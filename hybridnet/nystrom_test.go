@@ -151,3 +151,31 @@ func TestGivenMatricesAreKeyedByContentAndStored(t *testing.T) {
 		wantSame(t, fit(t, with(loaded.Run, func(r *hn.Run) { r.Data = tiny().Data })), first)
 	}
 }
+
+// With no rate to speak of, a model's output weights are those that it started from.
+func TestOutputStartsAtRandomOnlyAboveALearnedWInALongFit(t *testing.T) {
+	for name, c := range map[string]struct {
+		layer  hn.Layer
+		epochs int
+		random bool
+	}{
+		"adaptive": {hn.Nystrom{Landmarks: 8}, 10, true},
+		"short":    {hn.Nystrom{Landmarks: 8}, 2, false},
+		"exact":    {hn.Nystrom{Landmarks: 8, Exact: true}, 10, false},
+		"RFF":      {hn.RFF{Features: 8}, 10, false},
+	} {
+		m, err := hn.Fit(t.Context(), hn.Run{
+			Data: datasets.Titanic, Net: hn.Net{c.layer}, Trainer: hn.SGD{Rate: 1e-12}, Batch: 10, Epochs: c.epochs,
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		w, err := m.Tensor(1, "weights")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if largest := mat.Max(w); largest > 0.01 != c.random {
+			t.Errorf("%s: the largest output weight is %g", name, largest)
+		}
+	}
+}

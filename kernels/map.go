@@ -131,11 +131,8 @@ func (m *Map) transformNear(z *mat.Dense, x rows, indices []int32) error {
 		}
 		return nil
 	}
-	width := m.net.Outputs()
-	put := func(features []float32, lo, hi int) error {
-		for at, i := range indices[lo:hi] {
-			linalg.Convert(z.RawRowView(int(i)), features[at*width:][:width])
-		}
+	put := func(features []float32, row int) error {
+		linalg.Convert(z.RawRowView(int(indices[row])), features)
 		return nil
 	}
 	return m.net.Each(context.Background(), len(indices), get, put)

@@ -212,8 +212,7 @@ func (p *predictor) forward(ctx context.Context, q Query) error {
 		p.net = p.stack[:q.Layer+1].Inference(p.arena, in, 0)
 	}
 	get := func(inputs []float32, lo, hi int) error { return p.preprocess(q, inputs, q.first+lo, q.first+hi) }
-	out := p.net.Outputs()
-	give := func(outputs []float32, lo, hi int) error { return put(q, q.first+lo, outputs[:(hi-lo)*out], out) }
+	give := func(outputs []float32, row int) error { return put(q, q.first+row, outputs, len(outputs)) }
 	return p.net.Each(ctx, q.Rows, get, give)
 }
 

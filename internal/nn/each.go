@@ -4,34 +4,41 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/cores"
 )
 
 // Each takes so many rows from the host through n and back, a chunk at a time. get lays out rows lo to
-// hi−1 and put takes their outputs. Each may be called for different rows at once.
-func (n *Inference) Each(ctx context.Context, rows int, get, put func(values []float32, lo, hi int) error) error {
+// hi−1, and put reads one row's outputs. Each may be called for different rows at once.
+func (n *Inference) Each(ctx context.Context, rows int, get func(inputs []float32, lo, hi int) error,
+	put func(outputs []float32, row int) error,
+) error {
 	if !n.input.Present() {
 		n.input = n.d.Alloc(Chunk, n.inputs)
 	}
-	size := min(rows, Chunk) * max(n.inputs, n.width)
-	if len(n.staging) < size {
+	if size := min(rows, Chunk) * n.inputs; len(n.staging) < size {
 		n.staging = make([]float32, size)
 	}
 	for first := 0; first < rows; first += Chunk {
 		x := n.input.Top(min(Chunk, rows-first))
-		inParts := func(visit func([]float32, int, int) error, cols int) error {
-			return cores.Rows(x.Rows, cols, func(lo, hi int) error {
-				return visit(n.staging[lo*cols:hi*cols], first+lo, first+hi)
-			})
-		}
-		if err := cmp.Or(ctx.Err(), inParts(get, n.inputs)); err != nil {
+		fill := func(lo, hi int) error { return get(n.staging[lo*n.inputs:hi*n.inputs], first+lo, first+hi) }
+		if err := cmp.Or(ctx.Err(), cores.Rows(x.Rows, n.inputs, fill)); err != nil {
 			return err
 		}
 		n.d.Write(x, n.staging[:x.Rows*n.inputs])
-		if err := n.d.Read(n.staging[:x.Rows*n.width], n.Forward(x)); err != nil {
+		outputs, stride, err := compute.Borrow(n.d, n.Forward(x))
+		if err != nil {
 			return err
 		}
-		if err := inParts(put, n.width); err != nil {
+		err = cores.Rows(x.Rows, n.width, func(lo, hi int) error {
+			for i := lo; i < hi; i++ {
+				if err := put(outputs[i*stride:][:n.width], first+i); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}

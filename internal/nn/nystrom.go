@@ -141,7 +141,7 @@ func (l *nystrom) Traits() Traits {
 		Misfit:    l.Kernel.Fits(l.inputs),
 		Landmarks: l.Count, Following: !l.keepsCentres(),
 		NeedsNonNegative: k.NeedsNonNegative, NeedsClasses: l.Sampling == ByClass,
-		OnHost: k.UserCode, NoInputGradient: k.NoGradient,
+		OnHost: k.UserCode, NoInputGradient: k.NoGradient, MixesKernels: l.mix.w.Learnable,
 		Workspace: Workspace{
 			Fixed:  8*m*m + 6*m*inputs*parts, // factoring is in float64
 			PerRow: 4*m*parts + 2*inputs*(parts-1),

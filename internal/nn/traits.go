@@ -27,6 +27,7 @@ type Traits struct {
 	OnHost           bool // it runs a user's code, so a step with it cannot be recorded
 	Random           bool // while it learns, it draws new random numbers at each step
 	MixesRows        bool // while it learns, a row of its outputs depends on other examples
+	MixesKernels     bool // its last step multiplies kernel values by a matrix that it learns
 
 	// Backward cannot give the gradient of its inputs, or of its own tensors.
 	NoInputGradient, NoWeightGradient bool

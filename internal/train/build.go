@@ -24,8 +24,7 @@ func (f *Fit) build(ctx context.Context, saved *Checkpoint) error {
 			err = f.Net.Restore(saved.Layers[i], scopes[i], saved.Tensors)
 		case layer.Inherited:
 			err = f.Net.Restore(layer, scopes[i], f.Inherited)
-		case i == len(f.Layers)-1 && !layer.Settings.HasKernel():
-			// The output layer starts at zero. On a small table there are too few steps to unlearn random weights.
+		case i == len(f.Layers)-1 && !layer.Settings.HasKernel() && f.outputStartsAtZero():
 			f.Net.push(layer, scopes[i])
 		default:
 			err = f.addLayer(layer, scopes[i])
@@ -35,6 +34,21 @@ func (f *Fit) build(ctx context.Context, saved *Checkpoint) error {
 		}
 	}
 	return nil
+}
+
+// stepsToUnlearn is how many steps a fit needs before random output weights do it no harm.
+const stepsToUnlearn = 1000
+
+// outputStartsAtZero reports whether it does, on top of the layers built so far.
+//
+// It usually does, since on a small table there are too few steps to unlearn random weights. But above
+// Nyström's learned W, zero is a saddle of the two matrices' product, which a classifier is slow to leave.
+func (f *Fit) outputStartsAtZero() bool {
+	if len(f.Net.Stack) == 0 || len(f.Set.Classes) == 0 || f.Epochs*f.batches() < stepsToUnlearn {
+		return true
+	}
+	below := f.Net.Stack[len(f.Net.Stack)-1]
+	return !below.Learn || !below.Traits().MixesKernels
 }
 
 // addLayer places a new layer on top, taking its γ and landmarks from the training rows.

@@ -25,6 +25,9 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 	if r.peer == nil {
 		return 0, fmt.Errorf("the peers have no %s; time it with -against", r.name)
 	}
+	if r.run().Data == nil {
+		return 0, writePeers(dir, r.peer.with("threads", float64(r.threads)))
+	}
 	spec, err := sources.SpecOf(r.run().Data)
 	if err != nil {
 		return 0, err
@@ -56,9 +59,8 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 		"threads": float64(r.threads),
 	}
 	maps.Copy(s, r.peer)
-	text, err := json.Marshal(s)
-	err = errors.Join(err, os.CopyFS(dir, peers))
-	for name, content := range map[string][]byte{"settings.json": text, "rows": rows, "labels": labels} {
+	err = writePeers(dir, s)
+	for name, content := range map[string][]byte{"rows": rows, "labels": labels} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 
@@ -76,4 +78,9 @@ func (r race) export(ctx context.Context, dir string) (operations float64, err e
 		backward = forward + features*classes
 	}
 	return 2 * ((forward+backward)*s["train"] + forward*s["validation"]), err
+}
+
+func writePeers(dir string, s settings) error {
+	text, err := json.Marshal(s)
+	return errors.Join(err, os.CopyFS(dir, peers), os.WriteFile(filepath.Join(dir, "settings.json"), text, 0o600))
 }

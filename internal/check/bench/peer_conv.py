@@ -40,6 +40,10 @@ class ConvNet(nn.Module):
         self.shape = (32, 32, 3) if "vgg" in s else (28, 28, 1)
         self.layout = torch.contiguous_format if layout == "channels first" else torch.channels_last
         self.base = nn.Sequential(*(vgg19(s["vgg"]) if "vgg" in s else lenet()))
+        for layer in self.base:  # He's rule, as in the library
+            if isinstance(layer, nn.Conv2d) and layer.bias is not None:
+                nn.init.kaiming_uniform_(layer.weight, nonlinearity="relu")
+                nn.init.zeros_(layer.bias)
         self.base.to(memory_format=self.layout)  # type: ignore[call-overload, unused-ignore]
         self.dense = nn.Linear(self.features(x[:2]).shape[1], s["units"]) if "units" in s else None
         self.output = nn.Linear(s.get("units") or s["landmarks"], s["classes"])

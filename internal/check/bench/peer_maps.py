@@ -1,4 +1,4 @@
-"""scikit-learn's feature maps, fitted on the test rows and applied to them, in float32."""
+"""scikit-learn's feature maps, fitted on the test rows and applied to them, in float32 or float64."""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,7 @@ from sklearn.kernel_approximation import Nystroem, RBFSampler
 
 def main(folder: Path) -> None:
     s, rows, _ = read(folder)
-    x = rows[s["train"] + s["validation"] :]
+    x = rows[s["train"] + s["validation"] :].astype(np.float64 if "double" in s else np.float32)
     kind, size = (RBFSampler, s["features"]) if "features" in s else (Nystroem, s["landmarks"])
 
     def fit_and_transform() -> None:

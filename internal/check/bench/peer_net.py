@@ -73,6 +73,7 @@ class Net(torch.nn.Module):
                 PACKED.extend(torch.ops.mkldnn._reorder_linear_weight(w.contiguous(), s["batch"]) for w in (self.omega, self.omega.T))
         elif self.snake is None:
             self.landmarks = torch.nn.Buffer(x[torch.randperm(len(x))[: self.width]])
+            torch.nn.init.xavier_uniform_(self.output.weight)
             self.mix = inverse_root(self.dense(self.landmarks), self.kernel)
 
     def kernel(self, d2: Tensor) -> Tensor:

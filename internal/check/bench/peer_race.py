@@ -28,6 +28,12 @@ def timed(call: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
+def report(name: str, seconds: float, accuracy: float | None = None) -> bool:
+    """Prints a lap, and returns whether another is wanted."""
+    print(json.dumps({"name": name, "seconds": seconds, "accuracy": accuracy, "memory": most_memory()}), flush=True)
+    return bool(sys.stdin.readline())
+
+
 def laps(name: str, lap: Callable[[], float | None], calls: int = 1, untimed: int = 0) -> None:
     """Does a lap, and one more for each line read. A lap is so many calls after the untimed ones, and may return an accuracy."""
     while True:
@@ -36,8 +42,7 @@ def laps(name: str, lap: Callable[[], float | None], calls: int = 1, untimed: in
         start = time.perf_counter()
         accuracy = [lap() for _ in range(calls)][-1]
         seconds = (time.perf_counter() - start) / calls
-        print(json.dumps({"name": name, "seconds": seconds, "accuracy": accuracy, "memory": most_memory()}), flush=True)
-        if not sys.stdin.readline():
+        if not report(name, seconds, accuracy):
             return
 
 

@@ -134,10 +134,19 @@ var works = map[string]work{
 		net(fashion), featureMap(kernels.RFF{Kernel: kernels.RBF{Gamma: gamma}, Features: features}),
 		mapPeer.with("features", features),
 	},
+	"kernels-rff-float64": {
+		net(fashion), featureMap(kernels.RFF{Kernel: kernels.RBF{Gamma: gamma}, Features: features}),
+		mapPeer.with("features", features).with("double", 1),
+	},
 	"kernels-nystrom": {
 		net(fashion), featureMap(kernels.Nystrom{Kernel: kernels.RBF{Gamma: gamma}, Landmarks: 1024}),
 		mapPeer.with("landmarks", 1024),
 	},
+
+	"cholesky-4000":      cholesky(4000),
+	"cholesky-8000":      cholesky(8000),
+	"kernel-product-20":  kernelProduct(10_000, 20),
+	"kernel-product-500": kernelProduct(10_000, 500),
 }
 
 func workNames() []string { return slices.Sorted(maps.Keys(works)) }
