@@ -71,6 +71,23 @@ func TestFullDiskCostsNoModel(t *testing.T) {
 	})
 }
 
+func TestFullDiskCostsNoModelOfAnyHead(t *testing.T) {
+	onSmallDisk(t, func(disk string) {
+		f, filler := hn.Fitter{Store: filepath.Join(disk, "store"), Checkpoint: 1}, filepath.Join(disk, "filler")
+		must(f.Fit(t.Context(), small()))(t)
+		if err := os.WriteFile(filler, make([]byte, 1<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+			t.Fatal("filling the disk: ", err)
+		}
+		m := must(f.Fit(t.Context(), everyHead()))(t)
+		wantSameEnsemble(t, m, fit(t, everyHead()))
+		wantNote(t, m, "no space left on device")
+		wantSameEnsemble(t, reloaded(t, m), m)
+		if got := files(t, f, "*"); len(got) != 1 {
+			t.Errorf("the store has %q, want only the first model", got)
+		}
+	})
+}
+
 func TestReadOnlyStoreServesWhatItHasAndCostsNoModel(t *testing.T) {
 	onSmallDisk(t, func(disk string) {
 		f, deep := hn.Fitter{Store: disk, Checkpoint: 1}, hybrid().Then(hn.Dense{Units: 3})

@@ -1,10 +1,26 @@
 // Package hybridnet trains hybrid neural-kernel networks: neural nets whose
 // nonlinearities are kernel feature maps.
 //
-// An experiment is a [Run], a plain value that costs nothing to declare. [Fit]
-// trains it and returns a [Model]. A [Fitter] with a store first looks the run
-// up by its content: the same run comes back at once, an interrupted one goes
-// on, and a later stage reuses the earlier ones.
+// Most work needs these ten names:
+//
+//   - [Run] describes an experiment. It is a plain value, and needs only its data.
+//   - [Fit] trains it. In a notebook, nb.Fit does that with live curves and a store.
+//   - [Model] is the result, which has the scores and predicts.
+//   - [Load] reads a model that was saved.
+//   - [Auto] is the run for a table that you do not want to tune.
+//   - [GP] is the head that gives error bars.
+//   - [Dense], [RFF] and [Nystrom] are the layers of a hybrid net.
+//   - [Formula] is a layer of your own, in a line of text.
+//
+// For example:
+//
+//	m, err := hybridnet.Fit(ctx, hybridnet.Run{
+//		Data: datasets.File{Path: "houses.csv", Target: "price"},
+//		Net:  hybridnet.Net{hybridnet.Dense{Units: 256}, hybridnet.RFF{}},
+//	})
+//
+// A [Fitter] with a store first looks a run up by its content. The same run then comes back
+// at once, an interrupted one goes on, and a later stage reuses the earlier ones.
 //
 // # Conventions
 //

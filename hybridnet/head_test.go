@@ -153,6 +153,28 @@ func wantScoresOfItsRows(t *testing.T, m *hn.Model) {
 }
 
 // A tenth of the rows lie far from the others, which have little noise.
+// A net learns the noise of so few rows, and its own intervals would be far too narrow for new ones.
+func TestLearnedIntervalsHoldOnNewRows(t *testing.T) {
+	const rows, inputs = 4000, 10
+	rng, x, y := rand.New(rand.NewPCG(1, 2)), mat.NewDense(rows, inputs, nil), mat.NewDense(rows, 1, nil)
+	x.Apply(func(_, _ int, _ float64) float64 { return rng.NormFloat64() }, x)
+	y.Apply(func(i, _ int, _ float64) float64 {
+		return math.Sin(2*x.At(i, 0)) + x.At(i, 1)*x.At(i, 2) + 0.2*rng.NormFloat64()
+	}, y)
+	for _, head := range []hn.Head{hn.MeanVariance{}, hn.Quantiles{}} {
+		m := reloaded(t, fit(t, hn.Run{
+			Data: datasets.Split{Source: datasets.Matrix{X: x, Y: y}, Test: 0.7, Validation: 0.6}, Head: head,
+			Net: hn.Net{hn.Dense{Units: 64, Activation: hn.ReLU}}, Trainer: hn.Adam{Rate: 0.02}, Epochs: 200,
+		}))
+		if learned := m.History[m.Best].Validation.Coverage; learned > 0.92 {
+			t.Errorf("%T has learned intervals that cover %.3f, and so tests nothing", head, learned)
+		}
+		// These are three standard errors, of the 720 rows that set the intervals and the 2,800 that test them.
+		wantNear(t, fmt.Sprintf("the test coverage of %T", head), m.Test.Coverage, 0.95, 0.027)
+		wantNear(t, fmt.Sprintf("the validation coverage of %T", head), m.Validation.Coverage, 0.95, 0.015)
+	}
+}
+
 func TestMeanVarianceDoesNotGiveUpOnHardRows(t *testing.T) {
 	data := drawn(2000, func(x float64, rng *rand.Rand) float64 {
 		return math.Sin(3*x) + 10*math.Exp(-200*x*x) + 0.01*rng.NormFloat64()

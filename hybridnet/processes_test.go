@@ -17,6 +17,7 @@ import (
 
 	"github.com/hybridnet-go/lab/datasets"
 	hn "github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/kernels"
 )
 
 // childStore, in its environment, makes the test binary a child that fits runs into that store.
@@ -31,17 +32,39 @@ func stateful(seed int) hn.Run {
 		Then(hn.Dense{Units: 3}, hn.Nystrom{Landmarks: 3, Redraw: 1, Carry: true}).Reseed(uint64(seed))
 }
 
-// child says that it is ready and waits for the end of its input. For each argument, which is a seed
-// of stateful or a data file, it then prints the model's key, its first epoch's time and whether it was stored.
+// everyHead is an ensemble of a deep process, a kernel machine and a net of quantiles, with formulas among them.
+func everyHead() hn.Run {
+	net := hn.Net{hn.Dense{Units: 3}, snakeFormula}
+	r := hn.Ensemble(
+		hn.Run{Net: net, Head: hn.GP{Kernel: kernels.RBF{}}},
+		hn.Run{Head: hn.KernelRidge{Kernel: kernels.Laplacian{}, Learn: kernels.PerInput}},
+		hn.Run{Net: net, Head: hn.Quantiles{}},
+	)
+	r.Data = drawn(80, fan)
+	for _, i := range []int{0, 2} {
+		r.Members[i].Trainer, r.Members[i].Epochs, r.Members[i].Batch = hn.Adam{Rate: 0.02}, 3, 20
+	}
+	return r
+}
+
+// childRun returns the run that a child's argument stands for: "heads", a seed of stateful, or a data file.
+func childRun(arg string) hn.Run {
+	if arg == "heads" {
+		return everyHead()
+	}
+	if seed, err := strconv.Atoi(arg); err == nil {
+		return stateful(seed)
+	}
+	return onFile(datasets.File{Path: arg, Ignore: []string{"padding"}})
+}
+
+// child says that it is ready and waits for the end of its input. For each argument
+// it then prints the model's key, its first epoch's time and whether it was stored.
 func child(store string, args []string) {
 	fmt.Println()
 	_, _ = io.ReadAll(os.Stdin)
 	for _, arg := range args {
-		r := onFile(datasets.File{Path: arg, Ignore: []string{"padding"}})
-		if seed, err := strconv.Atoi(arg); err == nil {
-			r = stateful(seed)
-		}
-		m, err := hn.Fitter{Store: store, Checkpoint: time.Nanosecond, Threads: 1}.Fit(context.Background(), r)
+		m, err := hn.Fitter{Store: store, Checkpoint: time.Nanosecond, Threads: 1}.Fit(context.Background(), childRun(arg))
 		if err != nil {
 			log.Print(err)
 			os.Exit(childFailed)
@@ -83,17 +106,18 @@ func (p process) finish(t *testing.T) (lines [][]string) {
 // the last one left, until one finishes. Four lines of them run side by side, since they mostly wait.
 func TestKilledAtRandomMomentsResumesToTheSameBits(t *testing.T) {
 	var lines sync.WaitGroup
-	for seed := range 4 {
-		lines.Go(func() { t.Run(fmt.Sprint(seed), func(t *testing.T) { killAtRandom(t, seed, 50) }) })
+	for _, arg := range []string{"0", "1", "2", "heads"} {
+		lines.Go(func() { t.Run(arg, func(t *testing.T) { killAtRandom(t, arg, 50) }) })
 	}
 	lines.Wait()
 }
 
-func killAtRandom(t *testing.T, seed, kills int) {
-	want, f := fit(t, stateful(seed)), hn.Fitter{Store: t.TempDir()}
+func killAtRandom(t *testing.T, arg string, kills int) {
+	r := childRun(arg)
+	want, f := fit(t, r), hn.Fitter{Store: t.TempDir()}
 	span, checkpoints := 10*time.Millisecond, 0
 	for kills > 0 {
-		p := spawn(t, f, fmt.Sprint(seed))
+		p := spawn(t, f, arg)
 		check(t, p.begin.Close())
 		time.Sleep(rand.N(span))
 		_ = p.Process.Kill() // it may have ended
@@ -102,24 +126,24 @@ func killAtRandom(t *testing.T, seed, kills int) {
 			t.Fatalf("a child ended with %v, and set aside %q", p.ProcessState, damaged)
 		}
 		// The span follows the machine's speed, so that a run takes several kills.
-		if len(must(filepath.Glob(filepath.Join(f.Store, "models", "*.safetensors")))(t)) == 2 {
-			wantSame(t, must(f.Look(stateful(seed)))(t), want)
+		if m, err := f.Look(r); err == nil {
+			wantSameEnsemble(t, m, want)
 			f.Store, span = t.TempDir(), span/2+1
 		} else {
 			kills, span, checkpoints = kills-1, span*11/10, checkpoints+len(files(t, f, "checkpoints"))
 		}
 	}
-	wantSame(t, must(f.Fit(t.Context(), stateful(seed)))(t), want)
+	wantSameEnsemble(t, must(f.Fit(t.Context(), r))(t), want)
 	if len(files(t, f, "damaged")) > 0 || checkpoints == 0 {
 		t.Errorf("the kills left %d checkpoints, and %q are damaged", checkpoints, files(t, f, "damaged"))
 	}
 }
 
 func TestEightProcessesShareAStore(t *testing.T) {
-	f, seeds := hn.Fitter{Store: filepath.Join(t.TempDir(), "new")}, []string{"0", "1", "2", "0", "1"}
+	f, args := hn.Fitter{Store: filepath.Join(t.TempDir(), "new")}, []string{"0", "1", "heads", "0", "1"}
 	var all []process
 	for i := range 8 {
-		all = append(all, spawn(t, f, seeds[i%3:][:3]...))
+		all = append(all, spawn(t, f, args[i%3:][:3]...))
 	}
 	for _, p := range all {
 		check(t, p.begin.Close())
@@ -127,17 +151,17 @@ func TestEightProcessesShareAStore(t *testing.T) {
 	for i, p := range all {
 		lines := p.finish(t)
 		for j := range 3 {
-			r := stateful((i + j) % 3)
+			r := childRun(args[(i+j)%3])
 			m := must(f.Look(r))(t)
 			// Only its times tell one process's model from another's.
-			wantSame(t, m, fit(t, r))
+			wantSameEnsemble(t, m, fit(t, r))
 			if lines[j][0] != m.Key || lines[j][1] != m.History[0].Time.String() {
 				t.Errorf("process %d returned %q, which is not the store's model", i, lines[j])
 			}
 		}
 	}
-	if got := files(t, f, "*"); len(got) != 6 || len(files(t, f, "models")) != 6 {
-		t.Errorf("the store has %q, want six models", got)
+	if got := files(t, f, "*"); len(got) != 8 || len(files(t, f, "models")) != 8 {
+		t.Errorf("the store has %q, want four stages, three members and their ensemble", got)
 	}
 }
 

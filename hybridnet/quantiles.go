@@ -14,6 +14,8 @@ import (
 // on normal probability paper: between two neighbours, or through the outermost two.
 // [Model.Predict] gives the median, or the nearest level's quantile if all lie to one side of it.
 // So Quantiles{0.9} predicts just that quantile; with one level, the intervals come from the validation rows' errors.
+//
+// A quantile that clearly too many validation rows lie beyond is then moved outwards until it holds.
 type Quantiles []float64
 
 func (h Quantiles) resolve(bool) (Head, error) {

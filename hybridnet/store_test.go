@@ -132,6 +132,22 @@ func TestDamagedFilesAreSetAside(t *testing.T) {
 	test("another run's", func([]byte) []byte { return must(os.ReadFile(other))(t) })
 }
 
+func TestDamagedModelsOfAnyHeadAreFittedAgain(t *testing.T) {
+	want := fit(t, everyHead())
+	for name, change := range damages {
+		f := hn.Fitter{Store: t.TempDir()}
+		must(f.Fit(t.Context(), everyHead()))(t)
+		models := files(t, f, "models")
+		for _, path := range models {
+			damage(t, path, change)
+		}
+		wantSameEnsemble(t, must(f.Fit(t.Context(), everyHead()))(t), want)
+		if aside := files(t, f, "damaged"); len(aside) != len(models) {
+			t.Errorf("%s: of %d models, %q were set aside", name, len(models), aside)
+		}
+	}
+}
+
 func TestCheckpointIsNeverTakenForAModel(t *testing.T) {
 	f := hn.Fitter{Store: t.TempDir()}
 	m, err := interrupt(t, f, hybrid(), newSpy(t), 6)

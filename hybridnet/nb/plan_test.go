@@ -10,13 +10,6 @@ import (
 	"github.com/hybridnet-go/lab/hybridnet/study"
 )
 
-func ExamplePlan() {
-	grid := study.Grid{Repeats: 5, Run: func(t *study.Trial) hybridnet.Run { return shallow(t.Log("rate", 1e-4, 1e-2)) }}
-
-	nb.Plan("rates.plan", grid, nb.Slurm{Options: "--time=1:00:00"}) // then, in a shell: sh rates.sh
-	nb.Look(grid)
-}
-
 func ExampleLook() {
 	store, _ := os.MkdirTemp("", "store")
 	defer os.RemoveAll(store)

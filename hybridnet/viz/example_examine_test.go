@@ -65,9 +65,9 @@ func ExampleFitted() {
 }
 
 func ExampleMistakes() {
-	if err := viz.Mistakes(linear(datasets.FashionMNIST)).Save("mistakes.png"); err != nil {
-		log.Fatal(err)
-	}
+	m := linear(stripes())
+	fmt.Println(m.Test.Accuracy < 1, save(viz.Mistakes(m), "mistakes.png"))
+	// Output: true <nil>
 }
 
 func ExampleEmbedding() {
@@ -86,4 +86,16 @@ func ExampleImportance() {
 	f := viz.Importance(linear(datasets.Titanic))
 	fmt.Println(f.Plots[0].X.Label.Text, save(f, "columns.pdf"))
 	// Output: Rise in validation loss when the column is shuffled <nil>
+}
+
+func ExampleValidationROC() {
+	m := linear(datasets.Titanic)
+	f := viz.ValidationROC(m) // choose a threshold here, and give it to m.WithThreshold
+	fmt.Println(m.Positive, len(f.Plots), save(f, "thresholds.pdf"))
+	// Output: yes 2 <nil>
+}
+
+func ExampleValidationCalibration() {
+	fmt.Println(save(viz.ValidationCalibration(linear(datasets.Titanic)), "calibration.pdf"))
+	// Output: <nil>
 }

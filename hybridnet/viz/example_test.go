@@ -35,6 +35,22 @@ func fit(rate float64) *hybridnet.Model {
 	return m
 }
 
+// stripes are 200 images of 4×4 pixels, whose stripes lie across or down. One label in three is wrong.
+func stripes() datasets.Matrix {
+	images := datasets.Matrix{Classes: []string{"across", "down"}, Image: datasets.Shape{Height: 4, Width: 4, Channels: 1}}
+	for i := range 200 {
+		pixels, label := make([]float64, 16), i%2
+		for j := range pixels {
+			pixels[j] = float64([]int{j / 4, j}[label] % 2 * (55 + i))
+		}
+		if i%3 == 0 {
+			label = 1 - label
+		}
+		images.Rows, images.Labels = append(images.Rows, pixels), append(images.Labels, label)
+	}
+	return images
+}
+
 func save(f *viz.Figure, name string) error {
 	dir, err := os.MkdirTemp("", "figures")
 	if err != nil {
@@ -107,9 +123,8 @@ func ExampleConfusion() {
 }
 
 func ExampleImages() {
-	if err := viz.Images(datasets.FashionMNIST).Save("samples.png"); err != nil {
-		log.Fatal(err)
-	}
+	fmt.Println(save(viz.Images(stripes()), "samples.png"))
+	// Output: <nil>
 }
 
 func ExampleNewPlot() {

@@ -221,6 +221,11 @@ func (f *Fit) finish(ctx context.Context, stop Stop) (*Result, error) {
 	if err := f.measureSpreads(); err != nil {
 		return nil, err
 	}
+	if stop == Completed || stop == Stalled {
+		if err := f.addMargins(ctx); err != nil {
+			return nil, err
+		}
+	}
 	r, err := f.snapshot(stop)
 	if err != nil || !r.Scored() {
 		return r, err

@@ -37,7 +37,7 @@ type Account struct {
 	History  []Epoch
 	Best     int          // the index of the pass that was kept, or -1
 	Start    *score.Score // on the validation rows, of a net that the stage took over whole
-	Final    *score.Score // on the validation rows, of a head that was solved after the passes
+	Final    *score.Score // on the validation rows, of a head that was solved or widened after the passes
 	Stop     Stop
 }
 

@@ -69,6 +69,75 @@ func releasedRuns() map[string]hn.Run {
 	}
 }
 
+// secondRuns are code written against the second release, and must not be edited either.
+func secondRuns() map[string]hn.Run {
+	values, classes := datasets.File{Path: "table.csv", Target: "weight"}, datasets.File{Path: "table.csv", Target: "kind"}
+	snake := hn.Formula{Expr: "x + pow(sin(a*x), 2)/a", Weights: map[string]float64{"a": 1}}
+	power := kernels.Formula{Expr: "exp(-positive(g)*r)", Weights: map[string]float64{"g": 0.5}}
+	block := hn.Residual{hn.LayerNorm{}, hn.Dense{Units: 3, Activation: hn.GELU, SpectralNorm: 0.9}}
+	trained := func(data datasets.Source, head hn.Head, net ...hn.Layer) hn.Run {
+		return hn.Run{Data: data, Head: head, Net: net, Trainer: hn.Adam{Rate: 0.05}, Epochs: 3}
+	}
+	all := map[string]hn.Run{
+		"process": {Data: values, Head: hn.GP{VaryingNoise: true, Kernel: kernels.Sum{
+			kernels.Matern{}, kernels.Product{kernels.Amplitude{}, kernels.Columns{Kernel: kernels.Periodic{Period: 2}, Names: []string{"length"}}},
+		}}},
+		"deep process": trained(classes, hn.GP{Landmarks: 5}, hn.Dense{Units: 2}),
+		"machine":      {Data: values, Head: hn.KernelRidge{Learn: kernels.FullMatrix}},
+		"formula": trained(classes, hn.LossFormula{Expr: "-sum(y*pow(1 - p, 2)*logp)"},
+			hn.Dense{Units: 3}, snake, block, hn.Nystrom{Kernel: power, Landmarks: 3}),
+		"quantiles": trained(values, hn.Quantiles{0.1, 0.5, 0.9}, hn.RFF{PerColumn: true, Features: 2, Mix: 1}),
+		"variance":  trained(values, hn.MeanVariance{}, hn.Dense{Units: 2}),
+		"open":      {Data: values, Head: hn.Huber{}, Net: hn.Net{hn.RFF{Features: 4}}, Epochs: 3},
+	}
+	all["ensemble"] = hn.Ensemble(all["process"], all["machine"], all["variance"])
+	return all
+}
+
+// writeSecond keeps secondRuns in a store and a plan of their own, and the ensemble in a file as well.
+func writeSecond(t *testing.T) {
+	all := map[string]uncertainAnswers{}
+	var planned []hn.Run
+	for _, name := range slices.Sorted(maps.Keys(secondRuns())) {
+		r := secondRuns()[name]
+		m, err := hn.Fitter{Store: "heads"}.Fit(t.Context(), r)
+		check(t, err)
+		all[name], planned = uncertainAnswersOf(t, m), append(planned, r)
+		if name == "ensemble" {
+			check(t, m.Save("ensemble.safetensors"))
+		}
+	}
+	text, err := json.MarshalIndent(all, "", " ")
+	check(t, errors.Join(err, os.WriteFile("heads.json", append(text, '\n'), 0o666)))
+	w, err := cluster.Write(t.Context(), cluster.Order{Path: "heads", Store: "empty", Runs: planned, Program: true})
+	check(t, err)
+	check(t, errors.Join(os.Remove(w.Script), os.RemoveAll("heads.jobs"), os.RemoveAll("empty"), os.Remove("heads/.gitignore")))
+}
+
+// uncertainAnswers add a regression's deviations.
+type uncertainAnswers struct {
+	answers
+	Deviations []float64
+}
+
+func uncertainAnswersOf(t *testing.T, m *hn.Model) uncertainAnswers {
+	t.Helper()
+	x, err := m.Rows(
+		map[string]any{"length": 2.5, "colour": "red", "weight": 50, "kind": "small"},
+		map[string]any{"length": nil, "colour": "blue", "weight": 57, "kind": "large"},
+	)
+	check(t, err)
+	p, err := m.Predict(x)
+	check(t, err)
+	a := uncertainAnswers{answers: answers{m.Key, len(m.History), m.Test.Loss, p.RawMatrix().Data}}
+	if len(m.Targets) > 0 {
+		deviations, err := m.Deviation(x)
+		check(t, err)
+		a.Deviations = deviations.RawMatrix().Data
+	}
+	return a
+}
+
 type cauchy struct{ Gamma float64 }
 
 func (k cauchy) Eval(x, y []float64) float64 {
@@ -183,4 +252,5 @@ func TestWrite(t *testing.T) {
 	w, err := cluster.Write(t.Context(), cluster.Order{Path: "runs", Store: "store", Runs: planned, Program: true})
 	check(t, err)
 	check(t, errors.Join(os.Remove(w.Script), os.RemoveAll("runs.jobs"), os.Remove("store/.gitignore")))
+	writeSecond(t)
 }
