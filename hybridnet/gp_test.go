@@ -287,7 +287,7 @@ func TestProcessRefusals(t *testing.T) {
 	wantError(t, err, "only a regression whose Head is a GP")
 }
 
-func TestProcessOnGPUAgreesWithCPU(t *testing.T) {
+func TestGPUProcessAgreesWithCPU(t *testing.T) {
 	f, all := gpu(t), processes()
 	for _, name := range []string{"landmarks", "weights", "deep"} {
 		r := all[name]

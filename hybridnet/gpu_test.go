@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -66,6 +67,9 @@ func TestGPUAgreesWithCPU(t *testing.T) {
 		Data: datasets.Matrix{X: normals(60, 20), Y: normals(60, 2)}, Net: hn.Net{
 			hn.Dense{Units: 24}, hn.RFF{Features: 40},
 		}, Trainer: hn.RMSprop{}, Epochs: 3, Batch: 20,
+	}
+	for _, head := range []hn.Head{hn.Huber{}, hn.Quantiles{}, hn.MeanVariance{}, hn.LossFormula{Expr: "log(cosh(z - y))"}} {
+		all[fmt.Sprintf("%T", head)] = with(all["regression"], func(r *hn.Run) { r.Head, r.Trainer = head, hn.SGD{} })
 	}
 	for name, r := range all {
 		t.Run(name, func(t *testing.T) {

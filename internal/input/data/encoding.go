@@ -12,11 +12,11 @@ type Encoding struct {
 	Name      string    `json:"name"`
 	Mean      float64   `json:"mean"`
 	Deviation float64   `json:"deviation"`
-	Log       bool      `json:"log,omitempty"`
+	Log       bool      `json:"log,omitempty"`     // sign(x)·log(1 + |x|) is taken first
 	Missing   float32   `json:"missing,omitempty"` // the training rows' mean, scaled
-	Shares    []float32 `json:"shares,omitempty"`
+	Shares    []float32 `json:"shares,omitempty"`  // of a category's levels, which stand for a missing one
 
-	Quantiles []float64 `json:"quantiles,omitempty"`
+	Quantiles []float64 `json:"quantiles,omitempty"` // at even ranks; x becomes its rank between them
 	OnlySeen  bool      `json:"only_seen,omitempty"` // a level whose share is 0 has no output, and is taken for missing
 	Flag      bool      `json:"flag,omitempty"`      // one more output is 1 if the value is missing
 

@@ -23,7 +23,8 @@ type parzen struct {
 
 // newParzen narrows the kernels as the trials grow many. Among good points the first weigh most.
 // The others' kernels are narrower, so that l/g shuns the very places that have been tried.
-// The prior weighs as much as the mean point. The constants were chosen by trial: see docs/studies.md.
+// The prior weighs as much as the mean point. The constants were chosen by trial, on eight problems
+// built from the sphere, Levy, Dixon–Price, Michalewicz and six-hump camel functions.
 func newParzen(h *History, centres []int, trials int, good bool) parzen {
 	shrink := float64(startup) / float64(max(trials, startup))
 	p := parzen{
