@@ -1,6 +1,8 @@
 package machine
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/hybridnet-go/lab/internal/compute"
@@ -48,26 +50,67 @@ func (e expansion) on(d compute.Device, host *cpu.Device, rows int) evaluator {
 	if e.precise {
 		return e.onHost(d, host)
 	}
-	tileRows, tileCols := tileFor(d)
+	_, tileCols := tileFor(d)
 	centres, a := e.centres.upload(d), narrow(e.coefficients).upload(d)
-	var ops []kernel.Op
+	l := e.lanesFor(d, host)
+	var tiles []tile
 	for lo, hi := range spans(centres.Rows, tileCols) {
-		ops = append(ops, against(d, e.kernel, min(rows, tileRows), centres.Slice(lo, hi)))
+		own := l.devices[len(tiles)%len(l.devices)]
+		tiles = append(tiles, tile{against(own, e.kernel, min(rows, l.rows), centres.Slice(lo, hi)), a.Slice(lo, hi)})
 	}
-	room := d.Alloc(rows, a.Cols)
+	room, parts := d.Alloc(rows, a.Cols), make([]compute.Matrix, len(l.devices))
+	for i := range parts {
+		parts[i] = d.Alloc(rows, a.Cols)
+	}
 	return func(dst cpu.Dense, z compute.Matrix, poll func() error) error {
-		d.Fill(room, 0)
-		for left, right := range spans(centres.Rows, tileCols) {
-			for lo, hi := range spans(z.Rows, tileRows) {
-				if err := poll(); err != nil {
-					return err
+		sums := room.Top(z.Rows)
+		d.Fill(sums, 0)
+		for round := range slices.Chunk(tiles, len(l.devices)) {
+			if err := poll(); err != nil {
+				return err
+			}
+			l.run(len(round), func(i int) {
+				for lo, hi := range spans(z.Rows, l.rows) {
+					k := round[i].op.Forward(z.Slice(lo, hi))
+					l.devices[i].Product(compute.Product{C: parts[i].Slice(lo, hi), A: k, B: round[i].coefficients})
 				}
-				k, sums := ops[left/tileCols].Forward(z.Slice(lo, hi)), room.Slice(lo, hi)
-				d.Product(compute.Product{C: sums, A: k, B: a.Slice(left, right), Bias: sums})
+			})
+			for i := range round { // in the tiles' order, so that the number of lanes changes no bit
+				d.Add(sums, 1, sums, parts[i].Top(z.Rows))
 			}
 		}
-		return fetch(d, dst, room.Top(z.Rows))
+		return fetch(d, dst, sums)
 	}
+}
+
+// A tile is some of an expansion's terms.
+type tile struct {
+	op           kernel.Op
+	coefficients compute.Matrix
+}
+
+// lanes are the devices that an expansion's tiles are dealt to.
+type lanes struct {
+	devices []compute.Device
+	rows    int // at a time
+	run     func(n int, work func(lane int))
+}
+
+// laneRows is how many rows of a tile stay in the cache of one core.
+const laneRows = 66
+
+// lanesFor gives each of the processor's threads tiles of its own, if there are enough for all.
+func (e expansion) lanesFor(d compute.Device, host *cpu.Device) lanes {
+	tileRows, tileCols := tileFor(d)
+	if d.Traits().Remote || e.kernel.Traits().UserCode || e.centres.rows < 2*tileCols*host.Threads() {
+		return lanes{[]compute.Device{d}, tileRows, func(_ int, work func(int)) { work(0) }}
+	}
+	threads := host.Lanes()
+	l := lanes{rows: laneRows, run: threads.Run}
+	for _, own := range threads.Devices {
+		l.devices = append(l.devices, own)
+	}
+	return l
 }
 
 // hostRows is how many rows of a kernel matrix the host computes at a time.
