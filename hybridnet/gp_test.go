@@ -3,8 +3,11 @@ package hybridnet_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -165,6 +168,30 @@ func TestSumOfKernelsExtrapolatesASeason(t *testing.T) {
 	wantNear(t, "the period", must(m.Tensor(hn.Output, "1.0.period"))(t).At(0, 0), 12, 0.05)
 	for _, month := range []float64{99, 105} {
 		wantNear(t, "a forecast", must(m.Predict(column(month)))(t).At(0, 0), truth(month), 1.5)
+	}
+}
+
+// No one harmonic of such a season stands out, and the highest may be any of them.
+func TestPeriodicFindsASharpSeason(t *testing.T) {
+	for seed := range uint64(6) {
+		for _, wave := range []float64{0, 8} {
+			rng, text := rand.New(rand.NewPCG(seed, 2)), "month,sales\n"
+			for i := range 120 {
+				sales := 100 + 0.8*float64(i) + wave*math.Sin(2*math.Pi*float64(i)/12) + 2.5*rng.NormFloat64()
+				if i%12 == 11 {
+					sales += 40
+				}
+				text += fmt.Sprintf("%d-%02d,%.2f\n", 2014+i/12, i%12+1, sales)
+			}
+			file := datasets.File{Path: filepath.Join(t.TempDir(), "sales.csv"), Time: "month"}
+			check(t, os.WriteFile(file.Path, []byte(text), 0o600))
+			m := fit(t, byGP(file, hn.GP{Kernel: kernels.Sum{kernels.Linear{}, kernels.Periodic{}}}))
+			wantNear(t, "the period in days", must(m.Tensor(hn.Output, "1.0.period"))(t).At(0, 0)/86400, 365.25, 2)
+			wantNear(t, "the forecast's error", m.Test.RMSE, 2.5, 2.5)
+
+			_, err := hn.Fit(t.Context(), byGP(file, hn.GP{Kernel: kernels.Periodic{Period: 12}}))
+			wantError(t, err, "Period is 12", "seconds")
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hybridnet-go/lab/internal/compute"
 	"github.com/hybridnet-go/lab/internal/compute/random"
@@ -51,20 +52,28 @@ func (k Periodic) resolve() (Family, error) {
 
 func (k Periodic) traits() Traits { return Traits{Far: alwaysFar, ownUnits: true, learnSet: k.Learn} }
 
-// adapt takes the strongest cycle of the targets. With none, the period is so long that no rows wrap round.
+// adapt takes the strongest season of the targets. With none, the period is so long that no rows wrap round.
 func (k Periodic) adapt(s Sample) (Family, error) {
 	inputs := s.Rows.RawMatrix().Cols / max(s.Channels, 1)
 	k.Length = cmp.Or(k.Length, math.Sqrt(float64(inputs)))
 	if k.Period != 0 {
-		return k, nil
+		return k, k.checkUnits(s)
 	}
 	for _, span := range spans(s.Rows) {
 		k.Period = max(k.Period, 2*span)
 	}
-	for _, c := range cycles(s, 1) {
-		k.Period = c.period
-	}
+	k.Period = cmp.Or(season(s), k.Period)
 	return k.resolve()
+}
+
+// checkUnits refuses a period that would turn a thousand times between any two rows.
+func (k Periodic) checkUnits(s Sample) error {
+	clocks := clocksOf(s.Rows)
+	if len(clocks) == 0 || slices.ContainsFunc(clocks, func(c clock) bool { return c.step < 1000*k.Period }) {
+		return nil
+	}
+	return fmt.Errorf("its Period is %v, but the rows lie at least %.3g apart; give it in the column's own units, "+
+		"which for dates are seconds, so that a year is 365.25 * 86400", k.Period, clocks[0].step)
 }
 
 // LearningOpenPeriods returns a kernel that has not been adapted, with each period that is left to the data learned.

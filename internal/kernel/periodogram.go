@@ -45,29 +45,14 @@ func cycles(s Sample, count int) (found []cycle) {
 	if s.Targets == nil {
 		return nil
 	}
-	clocks := clocksOf(s.Rows)
-	fit := leastSquares{
-		residual: slices.Clone(s.Targets), basis: mat.NewDense(1+trendDegree*len(clocks)+2*count, len(s.Targets), nil),
-	}
-	for _, c := range clocks {
-		for degree := range trendDegree + 1 {
-			fit.add(c.times, func(t float64) float64 { return math.Pow(t, float64(degree)) })
-		}
-	}
+	clocks, fit := detrended(s, 2*count)
 	for len(found) < count && len(clocks) > 0 {
-		var best clock
-		var turns, highest float64
-		for _, c := range clocks {
-			at, height := c.peak(fit.residual, mostTurns/float64(len(clocks)))
-			if height > highest {
-				best, turns, highest = c, at, height
-			}
-		}
+		best, turns, highest := highestPeak(clocks, fit.residual)
 		if highest == 0 || fit.size+2 >= len(s.Targets) {
 			break
 		}
-		turns = fit.refine(best.times, turns)
-		saving := fit.addCycle(best.times, turns)
+		turns = fit.refine(best.times, turns, 2*turnStep, 1)
+		saving := fit.addCycle(best.times, turns, 1)
 		variance := floats.Dot(fit.residual, fit.residual) / float64(len(s.Targets)-fit.size)
 		if !(saving > clearCycle*variance) {
 			break
@@ -75,6 +60,69 @@ func cycles(s Sample, count int) (found []cycle) {
 		found = append(found, cycle{best.input, best.span / turns})
 	}
 	return found
+}
+
+// season returns the period of the strongest pattern that repeats in a sample's targets, or 0 if none is clear.
+//
+// A sharp one, such as a peak in each December, is spread over many harmonics, of which the highest need be neither
+// clear nor the first. So that peak is tried as each harmonic in turn, and the Bayesian information criterion decides.
+func season(s Sample) (period float64) {
+	const fewestHarmonics, mostHarmonics = 6, 12
+	if s.Targets == nil {
+		return 0
+	}
+	clocks, fit := detrended(s, 2*mostHarmonics)
+	c, peak, height := highestPeak(clocks, fit.residual)
+	if height == 0 || fit.size+2 >= len(s.Targets) {
+		return 0
+	}
+	peak = fit.refine(c.times, peak, 2*turnStep, 1)
+	free, whole := float64(len(s.Targets)-fit.size), floats.Dot(fit.residual, fit.residual)
+	gain := func(turns float64, harmonics int) float64 {
+		const rounding = 1e-10 // a smaller share of the targets is not worth a harmonic
+		left := max(rounding, 1-fit.saving(c.times, turns, harmonics)/whole)
+		return -free*math.Log(left) - clearCycle - 2*float64(harmonics-1)*math.Log(free)
+	}
+	var most float64
+	for _, lone := range cycles(s, 1) {
+		period, most = lone.period, max(0, gain(peak, 1))
+	}
+	for nth := 1; nth <= mostHarmonics && peak/float64(nth) >= fewestTurns; nth++ {
+		turns := peak / float64(nth)
+		harmonics := min(max(nth, fewestHarmonics), int(c.span/(2*c.step)/turns+0.5), int(free)/6)
+		if harmonics < max(nth, 2) {
+			continue
+		}
+		turns = fit.refine(c.times, turns, turnStep/float64(nth), harmonics)
+		if g := gain(turns, harmonics); g > most {
+			period, most = c.span/turns, g
+		}
+	}
+	return period
+}
+
+// detrended returns a sample's clocks, and a fit of a trend in each that has room for so many more terms.
+func detrended(s Sample, room int) ([]clock, *leastSquares) {
+	clocks := clocksOf(s.Rows)
+	fit := &leastSquares{
+		residual: slices.Clone(s.Targets), basis: mat.NewDense(1+trendDegree*len(clocks)+room, len(s.Targets), nil),
+	}
+	for _, c := range clocks {
+		for degree := range trendDegree + 1 {
+			fit.add(c.times, func(t float64) float64 { return math.Pow(t, float64(degree)) })
+		}
+	}
+	return clocks, fit
+}
+
+// highestPeak returns that of the periodograms of some values, on any of the clocks.
+func highestPeak(clocks []clock, values []float64) (best clock, turns, highest float64) {
+	for _, c := range clocks {
+		if at, height := c.peak(values, mostTurns/float64(len(clocks))); height > highest {
+			best, turns, highest = c, at, height
+		}
+	}
+	return best, turns, highest
 }
 
 // clock is an input that may have cycles.
@@ -147,19 +195,26 @@ func (f *leastSquares) add(times []float64, term func(t float64) float64) float6
 	return share * share
 }
 
-// addCycle is add for the cosine and the sine of a cycle.
-func (f *leastSquares) addCycle(times []float64, turns float64) float64 {
-	return f.add(times, func(t float64) float64 { return math.Cos(2 * math.Pi * turns * t) }) +
-		f.add(times, func(t float64) float64 { return math.Sin(2 * math.Pi * turns * t) })
+// addCycle is add for the cosines and the sines of a cycle's first harmonics.
+func (f *leastSquares) addCycle(times []float64, turns float64, harmonics int) (saved float64) {
+	for h := range harmonics {
+		rate := 2 * math.Pi * turns * float64(h+1)
+		saved += f.add(times, func(t float64) float64 { return math.Cos(rate * t) }) +
+			f.add(times, func(t float64) float64 { return math.Sin(rate * t) })
+	}
+	return saved
 }
 
-// refine returns the turns, near a peak of the periodogram, of the cycle that would save most.
-func (f *leastSquares) refine(times []float64, turns float64) float64 {
-	saving := func(turns float64) float64 {
-		trial := leastSquares{slices.Clone(f.residual), f.basis, f.size} // it uses the basis's spare rows
-		return trial.addCycle(times, turns)
-	}
-	lo, hi := turns-2*turnStep, turns+2*turnStep
+// saving returns what addCycle would, and leaves the fit as it is.
+func (f *leastSquares) saving(times []float64, turns float64, harmonics int) float64 {
+	trial := leastSquares{slices.Clone(f.residual), f.basis, f.size} // it uses the basis's spare rows
+	return trial.addCycle(times, turns, harmonics)
+}
+
+// refine returns the turns, within reach of some, of the cycle that would save most.
+func (f *leastSquares) refine(times []float64, turns, reach float64, harmonics int) float64 {
+	saving := func(turns float64) float64 { return f.saving(times, turns, harmonics) }
+	lo, hi := turns-reach, turns+reach
 	for range 40 {
 		third := (hi - lo) / 3
 		if saving(lo+third) < saving(hi-third) {

@@ -138,7 +138,11 @@ func (m *matching) plan(t *table.Table) (err error) {
 	m.planWeight(t)
 	m.inputs, m.ids = columnsNamed(t, m.inputNames()), columnsNamed(t, m.identifiers)
 	var absent []string
+	ignored := columnsNamed(t, m.file.Ignore)
 	for j, c := range m.inputs {
+		if !wantsImages && slices.Contains(ignored, c) {
+			c, m.inputs[j] = nil, nil
+		}
 		switch {
 		case c == nil && !t.Sparse:
 			absent = append(absent, m.Columns[j].Name)

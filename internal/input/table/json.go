@@ -44,11 +44,17 @@ func readJSON(t *Table) error {
 	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("[")) {
 		t.Format = "JSON, an array of records"
 	}
-	return t.readRecords(func(visit func([]Field) error) error {
+	records := func(visit func([]Field) error) error {
 		r := jsonReader{Decoder: json.NewDecoder(&meter{ctx: t.in.ctx, r: bytes.NewReader(text)}), visit: visit}
 		r.UseNumber()
 		return r.explain(text, r.all())
-	})
+	}
+	if longNumber.Match(text) {
+		if records, err = withDates(records); err != nil {
+			return err
+		}
+	}
+	return t.readRecords(records)
 }
 
 // A jsonReader flattens each record: a field within another is named "outer.inner", and an array's "name.0" and so on.
