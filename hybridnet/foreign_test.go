@@ -15,13 +15,14 @@ import (
 
 // predictionsFile writes a header, and a line for each row of some predictions.
 func predictionsFile(t *testing.T, header string, line func(values []float64) string, parts ...*hn.Predictions) string {
-	text := header + "\n"
+	var text strings.Builder
+	text.WriteString(header + "\n")
 	for _, p := range parts {
 		for i, row := range p.Rows {
-			text += fmt.Sprintf("%d,%s\n", row+1, line(p.Values.RawRowView(i)))
+			fmt.Fprintf(&text, "%d,%s\n", row+1, line(p.Values.RawRowView(i)))
 		}
 	}
-	return fileOf(t, text).Path
+	return fileOf(t, text.String()).Path
 }
 
 func TestOurOwnPredictionsReadBackWithTheirScores(t *testing.T) {
@@ -61,11 +62,12 @@ func TestOurOwnPredictionsReadBackWithTheirScores(t *testing.T) {
 }
 
 func TestASplitIsWrittenOutAndAnotherToolIsScored(t *testing.T) {
-	text := "row,=cmd,day,y\n"
+	var text strings.Builder
+	text.WriteString("row,=cmd,day,y\n")
 	for i := range 60 {
-		text += fmt.Sprintf("%d.1,%s,2024-03-%02d,%d.5\n", i%9, []string{"=1+1", "b", ""}[i%3], 1+i%28, i*7%31)
+		fmt.Fprintf(&text, "%d.1,%s,2024-03-%02d,%d.5\n", i%9, []string{"=1+1", "b", ""}[i%3], 1+i%28, i*7%31)
 	}
-	file, path := fileOf(t, text), filepath.Join(t.TempDir(), "split.csv")
+	file, path := fileOf(t, text.String()), filepath.Join(t.TempDir(), "split.csv")
 	d := rowsOf(t, file)
 	check(t, d.Save(path))
 	lines := must(csv.NewReader(strings.NewReader(string(must(os.ReadFile(path))(t)))).ReadAll())(t)

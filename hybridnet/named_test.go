@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 	"time"
 
@@ -12,11 +13,12 @@ import (
 )
 
 func TestRowsFromNamedValues(t *testing.T) {
-	text := "mass,ward,day,dose,y\n"
+	var text strings.Builder
+	text.WriteString("mass,ward,day,dose,y\n")
 	for i := range 60 {
-		text += fmt.Sprintf("%d kg,%s,%02d/03/2024,%d.5,%d\n", 50+i%17, []string{"east", "west"}[i%2], 1+i%28, i%7, i%5%2)
+		fmt.Fprintf(&text, "%d kg,%s,%02d/03/2024,%d.5,%d\n", 50+i%17, []string{"east", "west"}[i%2], 1+i%28, i%7, i%5%2)
 	}
-	m := fit(t, hn.Run{Data: fileOf(t, text), Net: hn.Net{}, Trainer: hn.Adam{}, Epochs: 1})
+	m := fit(t, hn.Run{Data: fileOf(t, text.String()), Net: hn.Net{}, Trainer: hn.Adam{}, Epochs: 1})
 	day, dose := time.Date(2024, 3, 2, 0, 0, 0, 0, time.UTC), float32(0.1)
 	x := must(m.Rows(
 		map[string]any{"mass": 61, "ward": "west", "day": day, "dose": &dose, "other": "passed over"},

@@ -172,12 +172,13 @@ func TestExportOfEachKindOfColumn(t *testing.T) {
 }
 
 func TestExportTakesWordsAndGapsByName(t *testing.T) {
-	text := "probabilities,_1,colour,y\n"
+	var text strings.Builder
+	text.WriteString("probabilities,_1,colour,y\n")
 	for i := range 120 {
-		text += fmt.Sprintf("%d,%s,%s,%s\n", i%7, []string{"1", "2.5", "", "4"}[i%4], []string{"red", "Green", "", "bleu é"}[i%5%4],
+		fmt.Fprintf(&text, "%d,%s,%s,%s\n", i%7, []string{"1", "2.5", "", "4"}[i%4], []string{"red", "Green", "", "bleu é"}[i%5%4],
 			[]string{"no", "yes", "no"}[i%5%3])
 	}
-	m := must(fit(t, hn.Run{Data: fileOf(t, text), Net: hn.Net{}, Trainer: hn.Adam{Rate: 0.1}, Epochs: 3}).WithThreshold(0.25))(t)
+	m := must(fit(t, hn.Run{Data: fileOf(t, text.String()), Net: hn.Net{}, Trainer: hn.Adam{Rate: 0.1}, Epochs: 3}).WithThreshold(0.25))(t)
 	var records []map[string]any
 	for _, colour := range []any{"red", "Green", "bleu é", nil, nil} {
 		records = append(records, map[string]any{"probabilities": 3, "_1": nil, "colour": colour})

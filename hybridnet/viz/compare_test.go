@@ -72,14 +72,15 @@ func TestAnotherToolJoinsTheTable(t *testing.T) {
 	}
 	files := must(os.ReadDir(splits))
 	for i, file := range files { // the tool is off by 0.01 in two repeats, and 0.03 in the others
-		text := "row,prediction\n"
+		var text strings.Builder
+		text.WriteString("row,prediction\n")
 		for _, line := range strings.Fields(string(must(os.ReadFile(filepath.Join(splits, file.Name())))))[1:] {
 			cells := strings.Split(line, ",")
 			var y float64
 			must(fmt.Sscan(cells[3], &y))
-			text += fmt.Sprintf("%s,%v\n", cells[0], y+0.01+0.02*float64(i%2))
+			fmt.Fprintf(&text, "%s,%v\n", cells[0], y+0.01+0.02*float64(i%2))
 		}
-		if err := os.WriteFile(filepath.Join(answers, file.Name()), []byte(text), 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(answers, file.Name()), []byte(text.String()), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}

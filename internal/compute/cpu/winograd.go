@@ -60,7 +60,7 @@ func (j *productJob) suitsWinograd() bool {
 func (j *winogradJob) panelSize() int { return (3*j.groups + 2) * winogradPanel }
 
 func (j *productJob) byWinograd(p *compute.Product) {
-	w := &j.Device.winograd
+	w := &j.winograd
 	slabs := ceilDiv(j.k, 3*mostGroups)
 	*w = winogradJob{
 		productJob: j, slabs: slabs, groups: ceilDiv(j.k, 3*slabs),
