@@ -20,7 +20,7 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             for i in session.get_inputs()
         }
         (outputs,) = session.run(None, inputs)
-    except Exception as error:  # the test reports it
+    except Exception as error:  # noqa: BLE001 (onnxruntime has no base class of its own, and the test reports it)
         return {"Error": repr(error)}
     return {
         "Output": session.get_outputs()[0].name,

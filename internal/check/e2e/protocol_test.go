@@ -29,7 +29,7 @@ type client struct {
 
 func newClient(t *testing.T) *client {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "k") // a socket's path must be short
+	dir, err := os.MkdirTemp("", "k") //nolint:usetesting // a socket's path must be short
 	if err != nil {
 		t.Fatal(err)
 	}
