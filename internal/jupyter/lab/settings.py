@@ -18,8 +18,11 @@ def allowed(tag: str, name: str, value: str) -> bool:
 
 def clean_html(element: Any) -> str:
     # The server starts without these, which only an export needs.
-    import bleach
-    from bleach.css_sanitizer import ALLOWED_CSS_PROPERTIES, CSSSanitizer
+    import bleach  # type: ignore[import-untyped, unused-ignore]
+    from bleach.css_sanitizer import (  # type: ignore[import-untyped, unused-ignore]
+        ALLOWED_CSS_PROPERTIES,
+        CSSSanitizer,
+    )
 
     return bleach.clean(
         element.decode() if isinstance(element, bytes) else str(element),
