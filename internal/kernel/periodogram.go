@@ -52,9 +52,7 @@ func cycles(s Sample, count int) (found []cycle) {
 			break
 		}
 		turns = fit.refine(best.times, turns, 2*turnStep, 1)
-		saving := fit.addCycle(best.times, turns, 1)
-		variance := floats.Dot(fit.residual, fit.residual) / float64(len(s.Targets)-fit.size)
-		if !(saving > clearCycle*variance) {
+		if !fit.addClearCycle(best.times, turns) {
 			break
 		}
 		found = append(found, cycle{best.input, best.span / turns})
@@ -80,12 +78,12 @@ func season(s Sample) (period float64) {
 	free, whole := float64(len(s.Targets)-fit.size), floats.Dot(fit.residual, fit.residual)
 	gain := func(turns float64, harmonics int) float64 {
 		const rounding = 1e-10 // a smaller share of the targets is not worth a harmonic
-		left := max(rounding, 1-fit.saving(c.times, turns, harmonics)/whole)
+		left := max(rounding, 1-fit.trial().addCycle(c.times, turns, harmonics)/whole)
 		return -free*math.Log(left) - clearCycle - 2*float64(harmonics-1)*math.Log(free)
 	}
 	var most float64
-	for _, lone := range cycles(s, 1) {
-		period, most = lone.period, max(0, gain(peak, 1))
+	if fit.trial().addClearCycle(c.times, peak) {
+		period, most = c.span/peak, max(0, gain(peak, 1))
 	}
 	for nth := 1; nth <= mostHarmonics && peak/float64(nth) >= fewestTurns; nth++ {
 		turns := peak / float64(nth)
@@ -205,15 +203,21 @@ func (f *leastSquares) addCycle(times []float64, turns float64, harmonics int) (
 	return saved
 }
 
-// saving returns what addCycle would, and leaves the fit as it is.
-func (f *leastSquares) saving(times []float64, turns float64, harmonics int) float64 {
-	trial := leastSquares{slices.Clone(f.residual), f.basis, f.size} // it uses the basis's spare rows
-	return trial.addCycle(times, turns, harmonics)
+// addClearCycle fits a cycle with no harmonics, and reports whether it saves clearly more than noise would.
+func (f *leastSquares) addClearCycle(times []float64, turns float64) bool {
+	saving := f.addCycle(times, turns, 1)
+	variance := floats.Dot(f.residual, f.residual) / float64(len(f.residual)-f.size)
+	return saving > clearCycle*variance
+}
+
+// trial returns a copy of the fit to try terms on. It uses the basis's spare rows.
+func (f *leastSquares) trial() *leastSquares {
+	return &leastSquares{slices.Clone(f.residual), f.basis, f.size}
 }
 
 // refine returns the turns, within reach of some, of the cycle that would save most.
 func (f *leastSquares) refine(times []float64, turns, reach float64, harmonics int) float64 {
-	saving := func(turns float64) float64 { return f.saving(times, turns, harmonics) }
+	saving := func(turns float64) float64 { return f.trial().addCycle(times, turns, harmonics) }
 	lo, hi := turns-reach, turns+reach
 	for range 40 {
 		third := (hi - lo) / 3

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
@@ -32,7 +34,7 @@ func (m *Model) WithThreshold(threshold float64, decoder Decoder) (*Model, error
 		if !slices.Contains(validation.Labels, 0) || !slices.Contains(validation.Labels, 1) {
 			return nil, errors.New("a threshold is chosen on validation rows of both classes, which the model lacks; give one")
 		}
-		threshold = score.BestThreshold(validation.chances(positive), validation.Labels, positive)
+		threshold = score.BestThreshold(mat.Col(nil, positive, validation.Values), validation.Labels, positive)
 	}
 
 	r := m.record
@@ -58,20 +60,11 @@ func (m *Model) WithThreshold(threshold float64, decoder Decoder) (*Model, error
 	return decided, nil
 }
 
-// chances returns each row's probability of a class.
-func (p *Predictions) chances(class int) []float64 {
-	chances := make([]float64, len(p.Rows))
-	for i := range chances {
-		chances[i] = p.Values.At(i, class)
-	}
-	return chances
-}
-
 // scoreAt returns the score, with the accuracies that a threshold gives.
 func (p *Predictions) scoreAt(threshold float64, positive int) score.Score {
 	s := p.Score
 	if len(p.Labels) > 0 {
-		s.Accuracy, s.BalancedAccuracy = score.AccuraciesAt(threshold, p.chances(positive), p.Labels, positive)
+		s.Accuracy, s.BalancedAccuracy = score.AccuraciesAt(threshold, mat.Col(nil, positive, p.Values), p.Labels, positive)
 	}
 	return s
 }

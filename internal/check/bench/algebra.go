@@ -49,7 +49,7 @@ func kernelProduct(side, inputs int) work {
 		if err != nil {
 			return err
 		}
-		centres, err := m.Tensor(len(m.Layers)-1, "centres")
+		centres, err := m.Tensor(hybridnet.Output, "centres")
 		if err != nil {
 			return err
 		}

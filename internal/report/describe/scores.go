@@ -7,9 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hybridnet-go/lab/internal/model"
-
 	"github.com/hybridnet-go/lab/hybridnet"
+	"github.com/hybridnet-go/lab/internal/model"
 	"github.com/hybridnet-go/lab/internal/train/score"
 )
 
